@@ -1,0 +1,3 @@
+"""Memory and rules for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Agent clients: their hook payloads, their answers and their config."""

@@ -1,0 +1,88 @@
+"""A hook call and its answer, in terms that no client owns. Plain classes, for import speed."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from byheart.guard.action import Action
+
+    Kind = Literal["start", "prompt", "before_tool", "after_tool", "subagent", "stop", "other"]
+    Decision = Literal["allow", "ask", "block"]
+
+
+class Traits:
+    """What a client can be shown and can be stopped from doing."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        can_ask: bool = False,
+        context_before_tool: bool = True,
+        context_at_prompt: bool = True,
+        reports_compaction: bool = True,
+        reports_subagents: bool = True,
+        limit: int = 10_000,
+    ) -> None:
+        self.name = name
+        self.can_ask = can_ask
+        """Whether it puts a decision to the user safely."""
+        self.context_before_tool = context_before_tool
+        """If not, context for an action is asked for at `after_tool`."""
+        self.context_at_prompt = context_at_prompt
+        self.reports_compaction = reports_compaction
+        self.reports_subagents = reports_subagents
+        """If not, the context answered to a call that spawns one is meant for the subagent."""
+        self.limit = limit
+        """The UTF-8 bytes of context that one answer may carry."""
+
+
+class Event:
+    """One call of the hook."""
+
+    def __init__(
+        self,
+        client: Traits,
+        kind: Kind,
+        *,
+        name: str,
+        session: str,
+        cwd: str,
+        source: str = "",
+        prompt: str = "",
+        action: Action | None = None,
+        agent_id: str = "",
+        agent_type: str = "",
+        headless: bool = False,
+    ) -> None:
+        self.client = client
+        self.kind = kind
+        self.name = name
+        """The client's own name for the event."""
+        self.session = session
+        self.cwd = cwd
+        self.source = source
+        """Why a conversation starts: `startup`, `resume` or `compact`."""
+        self.prompt = prompt
+        """The user's own words: empty for machine text, and without earlier hook context."""
+        self.action = action
+        self.agent_id = agent_id
+        self.agent_type = agent_type
+        self.headless = headless
+
+
+class Answer:
+    """What the hook says. `allow` only means no objection: it never approves a call."""
+
+    def __init__(
+        self, decision: Decision = "allow", reason: str = "", context: str = "", notice: str = ""
+    ) -> None:
+        self.decision = decision
+        """At `stop`, a block holds the agent back from ending its turn."""
+        self.reason = reason
+        self.context = context
+        """For the model."""
+        self.notice = notice
+        """For the user."""

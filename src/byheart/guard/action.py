@@ -1,0 +1,79 @@
+"""What an agent is about to do, in terms that no client owns.
+
+This is on the hook's path, where `dataclasses` and `typing` cost more to import than all the
+rest, so these are plain classes.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+
+    Edit = tuple[str, str, bool]
+    """Old text, new text, and whether every occurrence is replaced."""
+
+
+class Write:
+    """A write to the file at an absolute `path`, with as much of its effect as is known.
+
+    At most one of the keywords is given. With none, the file changes in a way that the action
+    does not show, as with `make > build.log`.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        *,
+        content: str | None = None,
+        appended: str | None = None,
+        edits: Sequence[Edit] = (),
+        source: str | None = None,
+        rewrite: Callable[[str], str] | None = None,
+    ) -> None:
+        self.path = path
+        self.content = content
+        self.appended = appended
+        self.edits = edits
+        self.source = source
+        """The absolute path of a file that is copied or moved here."""
+        self.rewrite = rewrite
+        """Gives the new text from the old, as for `sed -i`."""
+
+    def __repr__(self) -> str:
+        known = {key: value for key, value in vars(self).items() if value not in (None, ())}
+        return f"Write({known})"
+
+
+class Action:
+    """One tool call. Every path is absolute and normalised."""
+
+    def __init__(
+        self,
+        tool: str,
+        cwd: str,
+        *,
+        command: str | None = None,
+        writes: Sequence[Write] = (),
+        deletes: Sequence[str] = (),
+        reads: Sequence[str] = (),
+        skill: str | None = None,
+        spawns: str | None = None,
+        mcp: tuple[str, str] | None = None,
+        arguments: Mapping[str, object] | None = None,
+    ) -> None:
+        self.tool = tool
+        """The client's own name for the tool."""
+        self.cwd = cwd
+        self.command = command
+        """The shell line, whose own writes, deletes and reads are found by reading it."""
+        self.writes = writes
+        self.deletes = deletes
+        self.reads = reads
+        self.skill = skill
+        """The skill that this call starts."""
+        self.spawns = spawns
+        """The type of the subagent that this call starts."""
+        self.mcp = mcp
+        """The server and the tool, for an MCP call."""
+        self.arguments = arguments or {}

@@ -1,0 +1,1 @@
+"""What is true of this machine: its folders, settings, projects and local state."""

@@ -1,0 +1,1 @@
+"""Items, their fields and their Markdown form. Nothing here touches a disk."""

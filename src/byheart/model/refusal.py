@@ -1,0 +1,45 @@
+"""The two ways that a call can end badly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+
+class ByheartError(Exception):
+    """Something that a user can cause and mend: a stable code, the cause and the fix."""
+
+    def __init__(self, code: str, message: str, fix: str) -> None:
+        super().__init__(code, message, fix)
+        self.code = code
+        self.message = message
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.message} Fix: {self.fix}"
+
+    def as_json(self) -> dict[str, object]:
+        return {"code": self.code, "message": self.message, "fix": self.fix}
+
+
+class Failure(ByheartError):
+    """The request was sound but the machine let it down, as with a full disk."""
+
+
+class Refusal(ByheartError):
+    """The request was turned down and nothing was written."""
+
+    def __init__(self, code: str, message: str, fix: str, problems: Sequence[Refusal] = ()) -> None:
+        super().__init__(code, message, fix)
+        self.problems: tuple[Refusal, ...] = tuple(problems) or (self,)
+
+    def as_json(self) -> dict[str, object]:
+        return {**super().as_json(), "problems": [ByheartError.as_json(p) for p in self.problems]}
+
+
+def refuse_if_any(problems: Sequence[Refusal]) -> None:
+    """Raise one refusal that lists every problem, under the code of the first."""
+    flat = [single for problem in problems for single in problem.problems]
+    if flat:
+        message = " ".join(problem.message for problem in flat)
+        fix = " ".join(dict.fromkeys(problem.fix for problem in flat))
+        raise Refusal(flat[0].code, message, fix, flat)

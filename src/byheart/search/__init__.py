@@ -1,0 +1,1 @@
+"""The disposable index of a brain, and ranking by words and by meaning."""
