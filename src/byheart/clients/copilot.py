@@ -1,0 +1,119 @@
+"""GitHub Copilot's hook payloads and answers, for the CLI and VS Code, from their documents."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import claude_code, dialect, tools
+from byheart.clients.events import Answer, Event, Traits
+from byheart.clients.fields import decoded, home, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from byheart.clients.fields import Json
+    from byheart.guard.action import Action
+
+CLI = Traits(
+    "copilot",
+    can_ask=True,
+    context_before_tool=False,
+    context_at_prompt=False,
+    reports_compaction=False,
+)
+VS_CODE = Traits("copilot", can_ask=True, context_at_prompt=False, reports_compaction=False)
+_EVENT_BY_FIELD = {
+    "toolResult": "PostToolUse",
+    "error": "ErrorOccurred",
+    "toolName": "PreToolUse",
+    "stopReason": "Stop",
+    "agentName": "SubagentStart",
+    "source": "SessionStart",
+    "prompt": "UserPromptSubmit",
+}
+"""The CLI does not name an event that was hooked in camel case. The first field present does."""
+
+
+def _any_edit(action: Action, arguments: Json) -> None:
+    """Under Claude Code's names, `Edit` also stands for a patch or a whole file."""
+    if "file_text" in arguments:
+        tools.write(action, arguments)
+    elif "input" in arguments or "patch" in arguments:
+        tools.patch(action, arguments)
+    else:
+        tools.edit(action, arguments)
+
+
+TOOLS = {
+    **claude_code.TOOLS,
+    "Edit": _any_edit,
+    "bash": tools.shell,
+    "powershell": tools.shell,
+    "view": tools.read,
+    "grep": tools.search,
+    "rg": tools.search,
+    "create": tools.write,
+    "edit": _any_edit,
+    "apply_patch": tools.patch,
+    "skill": tools.skill,
+    "task": tools.spawn,
+    "run_in_terminal": tools.shell,
+    "read_file": tools.read,
+    "grep_search": tools.search,
+    "create_file": tools.write,
+    "replace_string_in_file": tools.edit,
+    "multi_replace_string_in_file": tools.edit,
+    "insert_edit_into_file": tools.insert,
+    "edit_notebook_file": tools.insert,
+    "runSubagent": tools.spawn,
+}
+
+
+def read(payload: Json, environ: Mapping[str, str]) -> Event:
+    name = text(payload, "hook_event_name", "hookEventName")
+    in_editor = bool(name) and any(
+        key in payload for key in ("hookEventName", "transcript_path", "tool_use_id")
+    )
+    tool = text(payload, "tool_name", "toolName")
+    plain = {
+        **payload,
+        "hook_event_name": name
+        or next((event for key, event in _EVENT_BY_FIELD.items() if key in payload), ""),
+        "session_id": text(payload, "session_id", "sessionId"),
+        "agent_type": text(payload, "agent_type", "agentName"),
+        "tool_name": tool,
+        "tool_input": decoded(payload.get("tool_input", payload.get("toolArgs"))),
+    }
+    mcp = tools.split_mcp(tool, "mcp_", "_") or tools.split_mcp(tool, "", "-")
+    headless = "COPILOT_AGENT_PROMPT" in environ
+    traits = VS_CODE if in_editor else CLI
+    return dialect.read(traits, plain, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+
+
+def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    if event.kind == "stop" and answer.decision == "block":
+        # The CLI reads the top level and VS Code the wrapper; their stop payloads look alike.
+        held = {"decision": "block", "reason": answer.reason}
+        return {**held, "hookSpecificOutput": {"hookEventName": event.name, **held}}
+    if event.client is VS_CODE:
+        # The reason is shown only to the user.
+        return dialect.write(event, answer, dialect.joined(answer.reason, answer.context))
+    if answer.decision != "allow":
+        reason = dialect.joined(answer.reason, answer.context)
+        return dialect.permission(Answer(answer.decision, reason))
+    return {"additionalContext": answer.context} if answer.context else {}
+
+
+def folder(environ: Mapping[str, str]) -> str:
+    return environ.get("COPILOT_HOME") or os.path.join(home(environ), ".copilot")
+
+
+def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+    in_project = os.path.join(project_root, ".github", "copilot")
+    return [
+        os.path.join(folder(environ), "hooks", "byheart.json"),
+        os.path.join(folder(environ), "settings.json"),
+        os.path.join(in_project, "settings.json"),
+        os.path.join(in_project, "settings.local.json"),
+    ]

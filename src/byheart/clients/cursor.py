@@ -1,0 +1,90 @@
+"""Cursor's hook payloads and answers, from its documented contract."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import claude_code, dialect, tools
+from byheart.clients.events import Answer, Event, Traits
+from byheart.clients.fields import decoded, home, items, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from byheart.clients.events import Kind
+    from byheart.clients.fields import Json
+    from byheart.guard.action import Action
+
+TRAITS = Traits(
+    "cursor",
+    context_before_tool=False,
+    context_at_prompt=False,
+    reports_compaction=False,
+    reports_subagents=False,
+)
+KINDS: dict[str, Kind] = {
+    **dialect.KINDS,
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "before_tool",
+    "beforeShellExecution": "before_tool",
+    "postToolUse": "after_tool",
+    "stop": "stop",
+}
+
+
+def _write_or_edit(action: Action, arguments: Json) -> None:
+    """`Write` stands for every change to a file, and its arguments are not documented."""
+    edits = "new_string" in arguments or "edits" in arguments
+    (tools.edit if edits else tools.write)(action, arguments)
+
+
+TOOLS = {
+    **claude_code.TOOLS,
+    "Shell": tools.shell,
+    "Write": _write_or_edit,
+    "StrReplace": tools.edit,
+    "ApplyPatch": tools.patch,
+    "Delete": tools.delete,
+}
+
+
+def read(payload: Json, environ: Mapping[str, str]) -> Event:
+    # A user's hooks run in Cursor's own folder, so the process's folder means nothing.
+    roots = items(payload, str, "workspace_roots")
+    plain = {
+        **payload,
+        "session_id": text(payload, "conversation_id", "session_id"),
+        "cwd": text(payload, "cwd") or next(iter(roots), home(environ)),
+        "tool_input": decoded(payload.get("tool_input")),
+    }
+    if payload.get("hook_event_name") == "beforeShellExecution":
+        plain |= {"tool_name": "Shell", "tool_input": {"command": payload.get("command")}}
+    tool = text(plain, "tool_name")
+    mcp = (text(payload, "mcp_server_name"), tool[4:]) if tool.startswith("MCP:") else None
+    headless = payload.get("is_background_agent") is True
+    return dialect.read(TRAITS, plain, KINDS, TOOLS, mcp=mcp, headless=headless)
+
+
+def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    if event.kind == "stop":
+        return {"followup_message": answer.reason} if answer.decision == "block" else {}
+    if answer.decision == "block":
+        return {
+            "permission": "deny",
+            "agent_message": dialect.joined(answer.reason, answer.context),
+            "user_message": dialect.joined(answer.reason, answer.notice),
+        }
+    if event.kind in ("start", "after_tool") and answer.context:
+        return {"additional_context": answer.context}
+    arguments = tools.briefed(event.action, answer.context)
+    return {"updated_input": arguments} if arguments else {}
+
+
+def folder(environ: Mapping[str, str]) -> str:
+    return os.path.join(home(environ), ".cursor")
+
+
+def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+    return [os.path.join(folder(environ), "hooks.json")]

@@ -1,0 +1,79 @@
+"""The hook JSON that began with Claude Code and that most clients speak in part."""
+
+from __future__ import annotations
+
+from byheart.clients.events import Answer, Event, Traits
+from byheart.clients.fields import own_words, start_source, text, working_folder
+from byheart.clients.tools import read_action
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from byheart.clients.events import Kind
+    from byheart.clients.fields import Json
+    from byheart.clients.tools import Reader
+
+KINDS: dict[str, Kind] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before_tool",
+    "PostToolUse": "after_tool",
+    "SubagentStart": "subagent",
+    "Stop": "stop",
+}
+
+
+def read(
+    client: Traits,
+    payload: Json,
+    kinds: Mapping[str, Kind],
+    readers: Mapping[str, Reader],
+    *,
+    mcp: tuple[str, str] | None,
+    headless: bool,
+) -> Event:
+    name = text(payload, "hook_event_name")
+    event = Event(
+        client,
+        kinds.get(name, "other"),
+        name=name,
+        session=text(payload, "session_id"),
+        cwd=working_folder(text(payload, "cwd")),
+        agent_id=text(payload, "agent_id"),
+        agent_type=text(payload, "agent_type"),
+        headless=headless,
+    )
+    if event.kind == "start":
+        event.source = start_source(payload)
+    elif event.kind == "prompt" and not event.agent_id:
+        event.prompt = own_words(text(payload, "prompt"))
+    elif event.kind in ("before_tool", "after_tool"):
+        tool = text(payload, "tool_name")
+        event.action = read_action(readers, tool, payload.get("tool_input"), event.cwd, mcp)
+    return event
+
+
+def joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def permission(answer: Answer) -> dict[str, object]:
+    """No objection is no decision at all: `allow` would skip the user's own approval."""
+    if answer.decision == "allow":
+        return {}
+    decision = "ask" if answer.decision == "ask" else "deny"
+    return {"permissionDecision": decision, "permissionDecisionReason": answer.reason}
+
+
+def write(event: Event, answer: Answer, context: str) -> dict[str, object]:
+    reply: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
+    if event.kind == "stop":
+        held = answer.decision == "block"
+        return {**reply, "decision": "block", "reason": answer.reason} if held else reply
+    specific = permission(answer)
+    if context:
+        specific["additionalContext"] = context
+    if specific:
+        reply["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
+    return reply

@@ -1,0 +1,70 @@
+"""Gemini CLI's hook payloads and answers."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import dialect, tools
+from byheart.clients.events import Answer, Event, Traits
+from byheart.clients.fields import home, table, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from byheart.clients.events import Kind
+    from byheart.clients.fields import Json
+
+TRAITS = Traits(
+    "gemini", context_before_tool=False, reports_compaction=False, reports_subagents=False
+)
+KINDS: dict[str, Kind] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before_tool",
+    "AfterTool": "after_tool",
+    "AfterAgent": "stop",
+}
+TOOLS = {
+    "run_shell_command": tools.shell,
+    "read_file": tools.read,
+    "read_many_files": tools.read_many,
+    "grep_search": tools.search,
+    "search_file_content": tools.search,
+    "write_file": tools.write,
+    "replace": tools.edit,
+    "activate_skill": tools.skill,
+    "invoke_agent": tools.spawn,
+}
+
+
+def read(payload: Json, environ: Mapping[str, str]) -> Event:
+    if server := table(payload, "mcp_context"):
+        mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
+    else:
+        mcp = tools.split_mcp(text(payload, "tool_name"), "mcp_", "_")
+    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=False)
+
+
+def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    reply = dialect.write(event, Answer(notice=answer.notice), "")
+    if answer.decision == "block":
+        return {
+            **reply,
+            "decision": "deny",
+            "reason": dialect.joined(answer.reason, answer.context),
+        }
+    if event.kind != "before_tool":
+        return dialect.write(event, answer, answer.context)
+    if arguments := tools.briefed(event.action, answer.context):
+        reply["hookSpecificOutput"] = {"hookEventName": event.name, "tool_input": arguments}
+    return reply
+
+
+def folder(environ: Mapping[str, str]) -> str:
+    return os.path.join(environ.get("GEMINI_CLI_HOME") or home(environ), ".gemini")
+
+
+def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+    folders = (folder(environ), os.path.join(project_root, ".gemini"))
+    return [os.path.join(place, "settings.json") for place in folders]

@@ -1,0 +1,91 @@
+"""OpenCode's callbacks, as `installers/opencode.js` passes them on, and the plugin's answers."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import tools
+from byheart.clients.dialect import joined
+from byheart.clients.events import Answer, Event, Traits
+from byheart.clients.fields import home, items, start_source, table, text, working_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from byheart.clients.events import Kind
+    from byheart.clients.fields import Json
+
+TRAITS = Traits("opencode", context_before_tool=False)
+KINDS: dict[str, Kind] = {
+    "experimental.chat.system.transform": "start",
+    "chat.message": "prompt",
+    "tool.execute.before": "before_tool",
+    "tool.execute.after": "after_tool",
+    "session.idle": "stop",
+}
+TOOLS = {
+    "bash": tools.shell,
+    "read": tools.read,
+    "grep": tools.search,
+    "write": tools.write,
+    "edit": tools.edit,
+    "multiedit": tools.edit,
+    "apply_patch": tools.patch,
+    "patch": tools.patch,
+    "skill": tools.skill,
+    "task": tools.spawn,
+}
+
+
+def read(payload: Json, environ: Mapping[str, str]) -> Event:
+    name = text(payload, "hook_event_name")
+    given, output = table(payload, "input"), table(payload, "output")
+    session, parent = text(given, "sessionID"), text(payload, "parent")
+    kind = KINDS.get(name, "other")
+    event = Event(
+        TRAITS,
+        "subagent" if parent and kind == "start" else kind,
+        name=name,
+        session=parent or session,
+        cwd=working_folder(text(payload, "directory")),
+        agent_id=session if parent else "",
+        agent_type=text(payload, "agent") if parent else "",
+        headless=payload.get("headless") is True,
+    )
+    if event.kind == "start":
+        event.source = start_source(payload)
+    elif kind == "prompt" and not parent:
+        parts = [part for part in items(output, dict, "parts") if not part.get("synthetic")]
+        event.prompt = joined(*(text(part, "text") for part in parts))
+    elif kind in ("before_tool", "after_tool"):
+        tool = text(given, "tool")
+        arguments = (output if kind == "before_tool" else given).get("args")
+        mcp = _mcp(tool, items(payload, str, "servers") or ["byheart"])
+        event.action = tools.read_action(TOOLS, tool, arguments, event.cwd, mcp)
+    return event
+
+
+def _mcp(tool: str, servers: list[str]) -> tuple[str, str] | None:
+    """A tool is named SERVER_TOOL, so only the list of servers tells it from a built-in."""
+    owners = [server for server in servers if tool.startswith(f"{server}_")]
+    if not owners or tool in TOOLS:
+        return None
+    server = max(owners, key=len)
+    return server, tool[len(server) + 1 :]
+
+
+def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    reply: dict[str, object] = {"notice": answer.notice} if answer.notice else {}
+    if answer.decision == "block":
+        return {**reply, "decision": "deny", "reason": joined(answer.reason, answer.context)}
+    return {**reply, "context": answer.context} if answer.context else reply
+
+
+def folder(environ: Mapping[str, str]) -> str:
+    base = environ.get("XDG_CONFIG_HOME") or os.path.join(home(environ), ".config")
+    return os.path.join(base, "opencode")
+
+
+def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+    return [os.path.join(folder(environ), "plugins", "byheart.js")]

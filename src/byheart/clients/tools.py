@@ -1,0 +1,150 @@
+"""What a call to each kind of tool does. Clients differ only in how they spell the arguments."""
+
+from __future__ import annotations
+
+from byheart.clients.fields import absolute, items, optional, text
+from byheart.guard.action import Action, Write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from byheart.clients.fields import Json
+    from byheart.guard.action import Edit
+
+    Reader = Callable[[Action, Json], None]
+    """Fills in an action from the tool's arguments."""
+
+_PATH = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
+_PATCH_START = "*** Begin Patch"
+
+
+def read_action(
+    readers: Mapping[str, Reader],
+    tool: str,
+    arguments: object,
+    cwd: str,
+    mcp: tuple[str, str] | None = None,
+) -> Action:
+    """The action of one call. A tool that `readers` lacks has no effect that we know of."""
+    if not tool:
+        raise ValueError("the hook's payload is for a tool call but names no tool")
+    reader = None if mcp else readers.get(tool)
+    if isinstance(arguments, str) and (reader is None or arguments.startswith(_PATCH_START)):
+        arguments = {"input": arguments}
+    if arguments is not None and not isinstance(arguments, dict):
+        raise ValueError(f"the arguments of {tool} in the hook's payload must be an object")
+    action = Action(tool, cwd, mcp=mcp, arguments=arguments)
+    if reader:
+        reader(action, action.arguments)
+    return action
+
+
+def split_mcp(tool: str, prefix: str, separator: str) -> tuple[str, str] | None:
+    """The server and the tool in a name such as `mcp__SERVER__TOOL`."""
+    server, found, name = tool.removeprefix(prefix).partition(separator)
+    return (server, name) if found and tool.startswith(prefix) else None
+
+
+def _paths(action: Action, arguments: Json) -> list[str]:
+    path = text(arguments, *_PATH)
+    return [absolute(path, action.cwd)] if path else []
+
+
+def shell(action: Action, arguments: Json) -> None:
+    action.command = optional(arguments, str, "command")
+    folder = text(arguments, "workdir", "dir_path", "working_directory")
+    action.cwd = absolute(folder, action.cwd)
+    if action.command and _PATCH_START in action.command:
+        from byheart.clients.patch import read_shell_patches
+
+        action.writes, action.deletes = read_shell_patches(action.command, action.cwd)
+
+
+def read(action: Action, arguments: Json) -> None:
+    action.reads = _paths(action, arguments)
+
+
+def read_many(action: Action, arguments: Json) -> None:
+    action.reads = [absolute(p, action.cwd) for p in items(arguments, str, "include", "paths")]
+
+
+def search(action: Action, arguments: Json) -> None:
+    """A search reads what it names: a path, or a filter that can only mean one file name."""
+    where = absolute(text(arguments, "dir_path", *_PATH), action.cwd)
+    action.reads = [where] if where != action.cwd else []
+    only = text(arguments, "glob", "include", "include_pattern", "includePattern")
+    only = only.removeprefix("**/")
+    if only and not any(mark in only for mark in "*?[{!"):
+        action.reads = [*action.reads, absolute(only, where)]
+
+
+def write(action: Action, arguments: Json) -> None:
+    content = optional(arguments, str, "content", "contents", "file_text")
+    action.writes = [Write(path, content=content) for path in _paths(action, arguments)]
+
+
+def _replacement(arguments: Json) -> Edit | None:
+    new = optional(arguments, str, "new_string", "newString", "new_str")
+    old = text(arguments, "old_string", "oldString", "old_str")
+    everywhere = optional(arguments, bool, "replace_all", "replaceAll", "allow_multiple")
+    return None if new is None else (old, new, bool(everywhere))
+
+
+def _edited(path: str, edits: list[Edit]) -> Write:
+    if not edits or edits[0][0]:
+        return Write(path, edits=edits)
+    # Replacing nothing is how an edit tool makes a new file.
+    content = edits[0][1]
+    for old, new, everywhere in edits[1:]:
+        content = content.replace(old, new, -1 if everywhere else 1)
+    return Write(path, content=content)
+
+
+def edit(action: Action, arguments: Json) -> None:
+    """One replacement, or a list of them that may each name a file of their own."""
+    by_file: dict[str, list[Edit]] = {}
+    for step in items(arguments, dict, "edits", "replacements") or [arguments]:
+        replacement = _replacement(step)
+        for path in _paths(action, step) or _paths(action, arguments):
+            by_file.setdefault(path, []).extend([replacement] if replacement else [])
+    action.writes = [_edited(path, edits) for path, edits in by_file.items()]
+
+
+def insert(action: Action, arguments: Json) -> None:
+    """New text at a place that the call does not spell out, such as a notebook's cell."""
+    if isinstance(arguments.get("newCode"), list):
+        added = "\n".join(items(arguments, str, "newCode"))
+    else:
+        added = text(arguments, "new_source", "newCode", "code", "insert_text", "new_str")
+    action.writes = [Write(path, appended=added or None) for path in _paths(action, arguments)]
+
+
+def delete(action: Action, arguments: Json) -> None:
+    action.deletes = _paths(action, arguments)
+
+
+def patch(action: Action, arguments: Json) -> None:
+    from byheart.clients.patch import read_patch
+
+    body = text(arguments, "command", "patchText", "input", "patch")
+    action.writes, action.deletes = read_patch(body, action.cwd)
+
+
+def skill(action: Action, arguments: Json) -> None:
+    action.skill = text(arguments, "skill", "name").removeprefix("/") or None
+
+
+def spawn(action: Action, arguments: Json) -> None:
+    kind = text(arguments, "subagent_type", "agent_type", "agent_name", "agentName")
+    action.spawns = kind or "default"
+
+
+def briefed(action: Action | None, context: str) -> dict[str, object]:
+    """All the arguments of a call that starts a subagent, with `context` after its prompt.
+
+    Empty for any other call, or if there is nothing to add.
+    """
+    if not (action and action.spawns and context):
+        return {}
+    return {**action.arguments, "prompt": f"{action.arguments.get('prompt', '')}\n\n{context}"}
