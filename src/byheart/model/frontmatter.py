@@ -1,0 +1,212 @@
+"""Frontmatter as people write it: read one key at a time, and edited in place.
+
+Real files hold values that YAML rejects (`paths: **/*.ts`), and round-trip libraries rewrite
+lines that nobody touched. So each key keeps its own span, and only a changed span is replaced.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from byheart.model.encoding import tidy
+from byheart.model.refusal import Refusal
+
+MAX_BYTES = 64 * 1024
+MAX_DEPTH = 16
+
+Scalar = str | bool | int | float
+Value = Scalar | Sequence[str]
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_END = r"(?:\r\n|\r(?!\n)|\n)"
+_BLANKS = rf"(?:[ \t]*{_END})*+"
+_OPENING = re.compile(rf"{_BLANKS}(?P<title>(?!---)[^\r\n]+{_END}{_BLANKS})?---[ \t]*{_END}")
+_CLOSING = re.compile(rf"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)")
+_LINE = re.compile(rf"[^\r\n]*{_END}|[^\r\n]+")
+_KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t]*:(?!//)""")
+_PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
+_LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|[\d._]+(e\d+)?|0[xob]\w+")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One top-level key. Scalars are always text; a value of another tool's may nest."""
+
+    key: str
+    value: object
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Document:
+    """Text split at its frontmatter. Offsets are into `raw`."""
+
+    raw: str
+    entries: tuple[Entry, ...] = ()
+    title: str = ""
+    """A line that stands above the block."""
+    closing: int | None = None
+    body_start: int = 0
+    damage: str = ""
+    """What is wrong with the block, if anything."""
+
+    @property
+    def body(self) -> str:
+        return tidy(self.raw[self.body_start :]).strip("\n").rstrip()
+
+
+def fold_key(key: str) -> str:
+    """`Forbid-Command`, `forbidCommand` and `forbid_command` are one key."""
+    return key.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def parse(raw: str) -> Document:
+    """Find the frontmatter, which blank lines or a title may stand above."""
+    opening = _OPENING.match(raw)
+    if not opening:
+        return Document(raw)
+    closing = _CLOSING.search(raw, opening.end())
+    block = raw[opening.end() : closing.start() if closing else len(raw)]
+    lines: list[str] = _LINE.findall(block)
+    filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if filled and not _KEY.match(filled[0].lstrip()):
+        return Document(raw)  # The dashes are a divider.
+    if opening["title"] and not (closing and filled and all(map(_is_yaml_line, lines))):
+        return Document(raw)  # The dashes underline a heading.
+    if not closing:
+        return Document(raw, damage="Its frontmatter has no closing `---` line." if filled else "")
+    if len(block.encode("utf-8", "replace")) > MAX_BYTES:
+        raise Refusal(
+            "too_large", "Its frontmatter is over 64 KiB.", "Move long values into the text."
+        )
+    entries, damage = _entries(lines, opening.end())
+    title = tidy(opening["title"] or "").strip().lstrip("#").strip()
+    return Document(raw, entries, title, closing.start(), closing.end(), damage)
+
+
+def _is_yaml_line(line: str) -> bool:
+    key = _KEY.match(line)
+    return " " not in key[2] if key else line[0] in " \t-]"
+
+
+def _entries(lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
+    spans: list[tuple[str, int, int, int]] = []
+    base, damage, margin = offset, "", None
+    for line in lines:
+        content = line.strip()
+        indent = len(line) - len(line.lstrip())
+        if content and not content.startswith("#"):
+            margin = indent if margin is None else margin
+            if indent <= margin and (key := _KEY.match(line, indent)):
+                spans.append((key[2], offset, offset + key.end(), offset + len(line)))
+            elif indent > margin or content[0] in "-]}":
+                spans[-1] = (*spans[-1][:3], offset + len(line))
+            else:
+                damage = f"The frontmatter line {content[:40]!r} is not `key: value`."
+        offset += len(line)
+    block = "".join(lines)
+    entries = []
+    for name, start, colon, end in spans:
+        source = tidy(block[colon - base : end - base])
+        if source.lstrip().startswith("[") and "]" not in source:
+            damage = f"The list after `{name}` has no closing bracket."
+        entries.append(Entry(name, _value(source), start, end))
+    return tuple(entries), damage
+
+
+def _value(source: str) -> object:
+    text = source.strip()
+    if not text or _PLAIN.fullmatch(text):
+        return text
+    try:
+        value = _yaml(source)
+    except (yaml.YAMLError, ValueError):
+        return _loosely(text)
+    if isinstance(value, list) and not all(isinstance(part, str) for part in value):
+        return _loosely(text) if "\n  " not in text else value  # `[TODO: fix]` is no mapping.
+    return text if isinstance(value, dict) and text.startswith("{") else value
+
+
+def _yaml(source: str) -> object:
+    snippet, depth = f"key: {source}", 0
+    for event in yaml.parse(snippet, _LOADER):
+        if getattr(event, "anchor", None) or getattr(event, "tag", None):
+            raise ValueError("a leading *, & or ! is meant as text")
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise Refusal("too_deep", "Its frontmatter nests more than 16 deep.", "Flatten it.")
+    return yaml.load(snippet, _LOADER)["key"]
+
+
+def _loosely(text: str) -> str | list[str]:
+    lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
+    if lines and all(line.startswith("- ") for line in lines):
+        return [_unquote(line[2:]) for line in lines]
+    joined = " ".join(lines)
+    if listed := re.fullmatch(r"\[(.*)\](?:\s+#.*)?", joined):
+        return split_commas(listed[1])
+    return _unquote(joined)
+
+
+def _unquote(text: str) -> str:
+    quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1(?:\s+#.*)?""", text.strip())
+    return quoted[2] if quoted else text.partition(" # ")[0].strip()
+
+
+def split_commas(text: str) -> list[str]:
+    """Split on commas outside braces and quotes, so that `*.{ts,tsx}` stays whole."""
+    parts = re.findall(r"""(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^,])+""", text)
+    return [_unquote(part) for part in parts if part.strip()]
+
+
+def line(key: str, value: Value) -> str:
+    """One entry that any YAML reader understands, without its line end."""
+    if isinstance(value, Scalar):
+        return f"{key}: {_scalar(value)}"
+    return f"{key}: [{', '.join(map(_scalar, value))}]"
+
+
+def _scalar(value: Scalar) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and not _LOOKS_TYPED.fullmatch(value):
+        return value
+    return _UNPRINTABLE.sub(lambda m: f"\\u{ord(m[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def render(fields: Mapping[str, Value], body: str) -> str:
+    lines = "".join(f"{line(key, value)}\n" for key, value in fields.items())
+    return f"---\n{lines}---\n{body}\n"
+
+
+def edit(
+    document: Document, changes: Mapping[str, Value | None], body: str | None, newline: str
+) -> str:
+    """Set or drop keys and replace the body, leaving every other character as it is."""
+    spans = {key: "" if v is None else line(key, v) + newline for key, v in changes.items()}
+    return splice(document, spans, body and body.replace("\n", newline) + newline, newline)
+
+
+def splice(document: Document, spans: Mapping[str, str], body: str | None, newline: str) -> str:
+    """Put the given source text in place of each key's own, and of the body."""
+    raw = document.raw
+    tail = raw[document.body_start :] if body is None else body
+    pending = {fold_key(key): span for key, span in spans.items()}
+    if document.closing is None:
+        added = "".join(pending.values())
+        return f"---{newline}{added}---{newline}{tail}" if added or tail[:3] == "---" else tail
+    pieces, at, changed = [], 0, set(pending)
+    for entry in document.entries:
+        if fold_key(entry.key) in changed:
+            pieces += [raw[at : entry.start], pending.pop(fold_key(entry.key), "")]
+            at = entry.end
+    fence = raw[document.closing : document.body_start]
+    if tail and not fence.endswith(("\n", "\r")):
+        fence += newline
+    return "".join([*pieces, raw[at : document.closing], *pending.values(), fence, tail])

@@ -1,0 +1,223 @@
+"""An item, and the one declaration of its fields.
+
+Flags, tool schemas and the reader all follow from the declarations on `Item`.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from byheart.model import scope
+from byheart.model.frontmatter import Value
+
+KINDS = ("note", "rule", "orientation", "report", "lookup", "chunk")
+BINDING = ("rule", "orientation")
+CATEGORIES = ("decision", "preference", "fact", "procedure", "episode", "goal")
+MOMENTS = (
+    *("commit", "push", "publish", "deploy", "delete", "install", "credentials"),
+    *("configure", "send", "spend", "prod_data", "remember", "finish"),
+)
+MAX_BYTES = 1024 * 1024
+MAX_SHOWN = 300
+MAX_RULES = 10_000
+
+Group = Literal["about", "scope", "delivery", "trigger", "check", "enforcement"]
+Shape = Literal[
+    "text", "name", "flag", "integer", "share", "time", "names", "globs", "commands", "literals"
+]
+_LISTS = ("names", "globs", "commands", "literals")
+
+
+@dataclass(frozen=True)
+class Field:
+    """How one field is read, checked and described."""
+
+    name: str
+    shape: Shape
+    group: Group
+    help: str
+    choices: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = KINDS
+
+    @property
+    def is_list(self) -> bool:
+        return self.shape in _LISTS
+
+
+def _declare(shape: Shape, group: Group, help: str, default: object = None, **more: object) -> Any:
+    if group not in ("about", "scope"):
+        more.setdefault("kinds", BINDING)
+    return field(
+        default=() if shape in _LISTS else default,
+        metadata={"shape": shape, "group": group, "help": help, **more},
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One Markdown file of a brain."""
+
+    id: str
+    text: str
+    """The whole text. Agents are shown its first paragraph."""
+    brain: str = "personal"
+    path: str = ""
+    """Relative to the brain, with `/` between folders."""
+    version: str = ""
+    """Changes whenever the file does."""
+    problems: tuple[str, ...] = ()
+    """What could not be read as its author meant it."""
+
+    kind: str = _declare("name", "about", "What the item is.", "note", choices=KINDS)
+    title: str | None = _declare("text", "about", "A short name for it.")
+    key: str | None = _declare("name", "about", "What fetches a lookup.", kinds=("lookup",))
+    category: str | None = _declare("name", "about", "Its sort.", choices=CATEGORIES)
+    tags: tuple[str, ...] = _declare("names", "about", "A tag. The first is its topic.")
+    realm: str | None = _declare("name", "about", "A label to filter by. It is no scope.")
+    shelf: str | None = _declare("name", "about", "The shelf it is kept on.", kinds=("note",))
+    source: str | None = _declare(
+        "name", "about", "How it came here.", choices=("manual", "learned", "imported")
+    )
+    confidence: float | None = _declare("share", "about", "How sure it is, from 0 to 1.")
+    enabled: bool = _declare("flag", "about", "Whether it is in use.", True)
+    created: str | None = _declare("time", "about", "When it was made.")
+    expires: str | None = _declare("time", "about", "When a report lapses.", kinds=("report",))
+    origin: str | None = _declare("text", "about", "The file, URL or conversation it came from.")
+    supersedes: tuple[str, ...] = _declare("names", "about", "The id of an item it replaces.")
+    contradicts: tuple[str, ...] = _declare("names", "about", "The id of an item it disputes.")
+
+    project: str | None = _declare("name", "scope", "The project it holds in.")
+    profile: str | None = _declare("name", "scope", "Only in this working mode.")
+    subtree: str | None = _declare("name", "scope", "Only at and under this address or folder.")
+    agent_class: str | None = _declare("name", "scope", "Only for agents of this type.")
+    agent: str | None = _declare("name", "scope", "Only for this named agent.")
+    skill: str | None = _declare("name", "scope", "Only while this skill is in use.")
+    paths: tuple[str, ...] = _declare("globs", "scope", "Only for files that match this glob.")
+    except_paths: tuple[str, ...] = _declare("globs", "scope", "Not for files that match this.")
+    instance: str | None = _declare("name", "scope", "Only for this artifact or running agent.")
+
+    always: bool = _declare("flag", "delivery", "Pin it to every conversation.", False)
+    standing: bool = _declare("flag", "delivery", "Show it at the start, room allowing.", False)
+    priority: int | None = _declare("integer", "delivery", "Its rank, in place of its scope's.")
+    overrides: tuple[str, ...] = _declare(
+        "names", "delivery", "A rule it replaces where both hold."
+    )
+
+    commands: tuple[str, ...] = _declare("commands", "trigger", "Show it when this command runs.")
+    moments: tuple[str, ...] = _declare(
+        "names", "trigger", "Show it at this moment.", choices=MOMENTS
+    )
+    tools: tuple[str, ...] = _declare("names", "trigger", "Show it when this tool is called.")
+    mentions: tuple[str, ...] = _declare("commands", "trigger", "Show it when an action says this.")
+
+    forbid_command: tuple[str, ...] = _declare("commands", "check", "Stop this command.")
+    forbid_text: tuple[str, ...] = _declare("literals", "check", "Stop a write that adds this.")
+    forbid_pattern: tuple[str, ...] = _declare(
+        "literals", "check", "Stop a write that adds a match of this regex."
+    )
+    keep_text: tuple[str, ...] = _declare("literals", "check", "Stop removing this from its paths.")
+    keep_path: tuple[str, ...] = _declare("globs", "check", "Stop deleting or moving this path.")
+    read_only: tuple[str, ...] = _declare("globs", "check", "Stop any write to this glob.")
+    forbid_read: tuple[str, ...] = _declare("globs", "check", "Stop reading this glob.")
+    require: tuple[str, ...] = _declare(
+        "literals", "check", "Stop its commands, or new files in its paths, that lack this."
+    )
+    run_first: tuple[str, ...] = _declare(
+        "commands", "check", "Stop its moments and commands until this has run since the last edit."
+    )
+    never_store: tuple[str, ...] = _declare(
+        "literals", "check", "Keep this phrase out of the brain."
+    )
+
+    except_commands: tuple[str, ...] = _declare("commands", "enforcement", "Exempt this command.")
+    action: str | None = _declare(
+        "name", "enforcement", "What a failed check does.", choices=("block", "ask", "warn")
+    )
+    severity: str | None = _declare(
+        "name",
+        "enforcement",
+        "What a breach costs.",
+        choices=("irreversible", "costly", "house_style"),
+    )
+    example: str | None = _declare("text", "enforcement", "A command or text the check must stop.")
+    falsifier: str | None = _declare("text", "about", "What would show that it no longer holds.")
+
+    @property
+    def shown(self) -> str:
+        """The first paragraph that is more than a heading."""
+        prose = re.sub(r"\A(?:#{1,6} [^\n]*\n+)+", "", self.text)
+        return re.split(r"\n[ \t]*\n", prose, maxsplit=1)[0].strip()
+
+    @property
+    def retired(self) -> bool:
+        return self.path.startswith("archive/")
+
+    def __repr__(self) -> str:
+        return f"Item(id={self.id!r}, kind={self.kind!r}, text={self.shown[:60]!r})"
+
+
+FIELDS = {f.name: Field(f.name, **f.metadata) for f in dataclasses.fields(Item) if f.metadata}
+CHECKS = tuple(name for name, f in FIELDS.items() if f.group == "check")
+TRIGGERS = tuple(name for name, f in FIELDS.items() if f.group == "trigger")
+_DEFAULTS = {f.name: f.default for f in dataclasses.fields(Item) if f.metadata}
+
+
+def set_fields(item: Item) -> dict[str, Value]:
+    """The fields that differ from their defaults, in the order of their declaration."""
+    return {name: v for name, empty in _DEFAULTS.items() if (v := getattr(item, name)) != empty}
+
+
+def default(name: str) -> object:
+    return _DEFAULTS[name]
+
+
+def conditions(item: Item) -> dict[str, str]:
+    """The scope as `Situation.unmet` takes it. Globs are matched apart."""
+    names = {name: getattr(item, name) for name in scope.PRIORITIES if name != "paths"}
+    return {name: scope.key(name, value) for name, value in names.items() if value}
+
+
+def same_scope(one: Item, other: Item) -> bool:
+    return conditions(one) == conditions(other) and set(one.paths) == set(other.paths)
+
+
+def priority(item: Item) -> int:
+    if item.priority is not None:
+        return item.priority
+    return max((rank for name, rank in scope.PRIORITIES.items() if getattr(item, name)), default=0)
+
+
+def lane(item: Item) -> str:
+    if item.always:
+        return "pinned"
+    triggered = any(getattr(item, n) for n in (*TRIGGERS, *CHECKS, "paths", "agent", "skill"))
+    return "triggered" if triggered and not item.standing else "standing"
+
+
+def blocks(item: Item) -> bool:
+    """Whether the item, where it stands, can stop an action or a write."""
+    if not (item.enabled and item.path.startswith("rules/")) or item.action == "warn":
+        return False
+    pauses = item.severity == "irreversible" and lane(item) == "triggered"
+    return pauses or any(getattr(item, name) for name in CHECKS)
+
+
+def instant(time: str) -> datetime:
+    """A stored time. One with no zone is in UTC."""
+    moment = datetime.fromisoformat(time)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def lapses(item: Item) -> datetime | None:
+    """When a report stops counting: a bare date is good to its end."""
+    if not item.expires:
+        return None
+    return instant(item.expires) + timedelta(seconds=86_399 if len(item.expires) == 10 else 0)
+
+
+def stamp(now: datetime) -> str:
+    return now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,81 @@
+"""Which folder of a brain holds what, and how files are named."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+
+from byheart.model.item import BINDING, Item
+from byheart.model.scope import GLOBAL, is_device, slug
+
+FORMAT = 1
+FOLDERS = ("rules", "memory", "library", "proposals", "archive", ".ledger")
+SETTINGS = "byheart.toml"
+LESSON_INDEX = "MEMORY.md"
+EXCLUDED = ".excluded"
+"""Lists what `exclude` hid: a path a line, after `BRAIN:` for another brain's."""
+MAX_ID = 64
+
+_ID = re.compile(r"[a-z0-9][a-z0-9-]*")
+_SLUG_WORDS = 6
+_SLUG_LENGTH = 40
+
+
+def home(item: Item, collection: str | None = None) -> str:
+    """The path that an item's kind, category and project give it."""
+    project = slug(item.project) if item.project else None
+    if item.kind in BINDING:
+        folder = "rules"
+    elif item.shelf or collection:
+        folder = f"library/{slug(item.shelf or collection or '')}"
+    elif item.kind == "note" and item.category not in ("fact", "episode"):
+        folder = f"memory/{project}" if project else "memory"
+    else:
+        folder = f"library/{project or GLOBAL}"
+    return f"{folder}/{item.id}.md"
+
+
+def live_path(path: str) -> str:
+    """Where a file stood before it was retired. The archive mirrors the brain's folders."""
+    return path.removeprefix("archive/")
+
+
+def collection_of(path: str) -> str | None:
+    parts = live_path(path).split("/")
+    return slug(parts[1]) if len(parts) > 2 and parts[0] == "library" else None
+
+
+def stem(path: str) -> str:
+    return unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0])
+
+
+def is_lesson_index(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder.partition("/")[0] == "memory" and name.lower() == LESSON_INDEX.lower()
+
+
+def is_item(path: str) -> bool:
+    """Whether a file of a personal or repo brain is an item, in use or retired."""
+    markdown = path.lower().endswith((".md", ".markdown"))
+    return markdown and not path.startswith("proposals/") and not is_lesson_index(path)
+
+
+def is_valid_id(name: str) -> bool:
+    reserved = is_device(name) or name == "memory"  # It would be MEMORY.md on some disks.
+    return bool(_ID.fullmatch(name)) and len(name) <= MAX_ID and not reserved
+
+
+def id_from(text: str) -> str:
+    """A short slug of the text, or a digest where it has no Latin letters."""
+    plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].lower()))
+    words = re.findall("[a-z0-9]+", plain)[:_SLUG_WORDS]
+    while len(words) > 1 and len("-".join(words)) > _SLUG_LENGTH:
+        words.pop()
+    name = "-".join(words)[:_SLUG_LENGTH]
+    return name if is_valid_id(name) else f"{name or 'item'}-{digest(text.encode())[:6]}"
+
+
+def digest(data: bytes) -> str:
+    """The hash by which the ledger and the index know a file's contents."""
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,166 @@
+"""Turn whatever a file, a flag or a tool call gave for a field into its one clean form."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from difflib import get_close_matches
+
+import regex
+
+from byheart.model.encoding import tidy
+from byheart.model.frontmatter import Value, split_commas
+from byheart.model.item import FIELDS, Field, instant
+from byheart.model.refusal import Refusal
+
+MAX_NAME = 128
+
+_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
+_FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
+_OTHER_NAMES = {"scope": "project", "globs": "paths", "applyto": "paths", "alwaysapply": "always"}
+_DATE_FORMS = ("%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    return get_close_matches(name.lower(), list(choices), n=3, cutoff=cutoff)
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A question that ends in a space, or nothing."""
+    close = nearest(name, choices)
+    return f"Did you mean {' or '.join(close)}? " if close else ""
+
+
+def likely_field(key: str) -> str | None:
+    """The field that an unknown key was probably meant to be."""
+    return _OTHER_NAMES.get(key.lower()) or next(iter(nearest(key, FIELDS, 0.8)), None)
+
+
+def clean_fields(given: Mapping[str, object]) -> tuple[dict[str, Value], list[Refusal]]:
+    """The fields that were given a value, and a problem for each that could not be read."""
+    fields: dict[str, Value] = {}
+    problems = []
+    for name, raw in given.items():
+        if name not in FIELDS:
+            likely = likely_field(name)
+            fix = f"Use `{likely}`." if likely else "Leave it out."
+            problems.append(Refusal("unknown_field", f"There is no field `{name}`.", fix))
+            continue
+        try:
+            if (value := clean(FIELDS[name], raw)) is not None:
+                fields[name] = value
+        except Refusal as problem:
+            problems.append(problem)
+    return fields, problems
+
+
+def clean(field: Field, raw: object) -> Value | None:
+    """One field's value, or None where it is empty."""
+    if raw is None or (isinstance(raw, str) and not raw.strip()):
+        return None
+    if field.is_list:
+        parts = (_part(field, _text(field, part)) for part in _as_list(field, raw))
+        return tuple(dict.fromkeys(part for part in parts if part.strip())) or None
+    if isinstance(raw, list | tuple) and len(raw) == 1:
+        raw = raw[0]
+    text = _text(field, raw).strip()
+    match field.shape:
+        case "flag":
+            if text.lower() not in _FLAGS:
+                raise _invalid(field, text, "true or false")
+            return _FLAGS[text.lower()]
+        case "integer":
+            return int(_number(field, text, -1e6, 1e6, "a whole number up to a million"))
+        case "share":
+            return _number(field, text, 0, 1, "a number from 0 to 1")
+        case "time":
+            return _time(field, text)
+    return _part(field, text)
+
+
+def _text(field: Field, raw: object) -> str:
+    if isinstance(raw, date):
+        return raw.isoformat()
+    if not isinstance(raw, str | int | float):
+        raise _invalid(field, raw, "a list of plain text" if field.is_list else "one plain value")
+    return checked_text(str(raw), f"`{field.name}`")
+
+
+def checked_text(text: str, what: str) -> str:
+    """Text that can be saved and read back."""
+    if re.search("[\0\ud800-\udfff]", text):
+        raise Refusal("not_text", f"{what} holds bytes that are not text.", "Send it as UTF-8.")
+    return tidy(text)
+
+
+def _as_list(field: Field, raw: object) -> Iterable[object]:
+    if isinstance(raw, list | tuple):
+        return raw
+    if not isinstance(raw, str):
+        return [raw]
+    if raw.lstrip().startswith('["'):  # Some clients send a list as its JSON text.
+        try:
+            return list(json.loads(raw))
+        except ValueError:
+            pass
+    if field.shape == "literals":
+        return [raw]
+    return raw.split(", ") if field.shape == "commands" else split_commas(raw)
+
+
+def _part(field: Field, text: str) -> str:
+    if field.name == "forbid_pattern":
+        try:
+            regex.compile(text)
+        except (regex.error, RecursionError, OverflowError) as error:
+            raise _invalid(field, text, f"a regular expression ({error})") from None
+    if field.shape in ("literals", "text"):
+        return text
+    text = text.strip()
+    if field.choices:
+        choice = re.sub("[ -]", "_", text.lower())
+        if choice not in field.choices:
+            raise _invalid(field, text, f"one of {', '.join(field.choices)}")
+        return choice
+    if field.shape == "globs":
+        text = text.replace("\\", "/")
+        if ".." in text.split("/") or text.startswith("~"):
+            raise _invalid(field, text, "a path inside the project, from its root")
+    if field.shape in ("name", "names") and (len(text) > MAX_NAME or "\n" in text):
+        raise _invalid(field, text, f"one line of at most {MAX_NAME} characters")
+    return text.removeprefix("#") if field.name == "tags" else text
+
+
+def _number(field: Field, text: str, low: float, high: float, wanted: str) -> float:
+    try:
+        number = float(text.replace(",", ".") if field.shape == "share" else text)
+    except ValueError:
+        number = math.nan
+    if not low <= number <= high or (field.shape == "integer" and number % 1):
+        raise _invalid(field, text, wanted)
+    return number
+
+
+def _time(field: Field, text: str) -> str:
+    try:
+        instant(text.upper()).timestamp()
+        return text.upper()
+    except (ValueError, OverflowError):
+        pass
+    for form in _DATE_FORMS:
+        try:
+            return datetime.strptime(text, form).date().isoformat()
+        except ValueError:
+            pass
+    raise _invalid(field, text, "a date such as 2026-03-31, with or without a time")
+
+
+def _invalid(field: Field, raw: object, wanted: str) -> Refusal:
+    return Refusal(
+        "invalid_field",
+        f"`{field.name}` cannot be {str(raw)[:60]!r}.",
+        f"Make `{field.name}` {wanted}.",
+    )
