@@ -1,0 +1,56 @@
+"""OpenCode, over OpenAI chat completions. A turn with `tokens=990_000` makes it compact."""
+
+from .driver import DUMMY_KEY, Driver, save
+from .script import Call
+
+
+class OpenCode(Driver):
+    name = "opencode"
+    program = "opencode"
+
+    def configure(self):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": DUMMY_KEY},
+            "models": {"model": {"limit": {"context": 200_000, "output": 8_000}}},
+        }
+        config = {
+            # OpenCode adds this line itself where it is missing.
+            "$schema": "https://opencode.ai/config.json",
+            "model": "scripted/model",
+            "provider": {"scripted": provider},
+        }
+        save(self.home / ".config/opencode/opencode.json", config)
+
+    def client_env(self):
+        return {
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "npm_config_offline": "true",
+        }
+
+    def argv(self, prompt, resume, approve):
+        args = ["run", "--format", "json", *(["--auto"] if approve else [])]
+        return [*args, *(["--continue"] if resume else []), *prompt.split(" ")]
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run a command"})
+
+    def read(self, path):
+        return Call("read", {"filePath": str(self.project / path)})
+
+    def write(self, path, content):
+        return Call("write", {"filePath": str(self.project / path), "content": content})
+
+    def edit(self, path, old, new):
+        change = {"oldString": old, "newString": new}
+        return Call("edit", {"filePath": str(self.project / path), **change})
+
+    def mcp(self, tool, args):
+        return Call(f"byheart_{tool}", args)
+
+    def subagent(self, prompt, turns):
+        task = {"description": "A task", "prompt": prompt, "subagent_type": "general"}
+        return [Call("task", task), *turns]
