@@ -1,0 +1,83 @@
+"""Works out which files a `find` command selects, for the sake of `-delete` and `-exec rm`."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.guard.shell.step import Unknown, absolute, fits_glob, globbed
+
+_MAX_VISITS = 5_000
+_ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir", "-print", "-print0")
+_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-type")
+_NEUTRAL = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and", "-prune")
+
+
+def found_by(argv: list[str], cwd: str) -> list[str]:
+    """The absolute paths selected, nearest first. None where a test is not understood."""
+    words = [word for word in argv[1:] if word not in ("-H", "-L", "-P")]
+    cut = next((at for at, word in enumerate(words) if word[:1] in "-!("), len(words))
+    tests = words[cut:]
+    tests = tests[: next((at for at, word in enumerate(tests) if word in _ACTIONS), len(tests))]
+    if any(isinstance(word, Unknown) for word in words[:cut] + tests) or len(tests) > 100:
+        return []
+    waiting = [(name, 0) for word in words[:cut] or ["."] for name in globbed(word, cwd)]
+    found = []
+    try:
+        least, most = _limit(tests, "-mindepth", 0), _limit(tests, "-maxdepth", 64)
+        for name, depth in waiting:
+            path = absolute(name, cwd)
+            folder = os.path.isdir(path) and not os.path.islink(path)
+            selected, pruned = _judge(tests[::-1], name, folder)
+            if selected and depth >= least:
+                found.append(path)
+            if folder and not pruned and depth < most and len(waiting) < _MAX_VISITS:
+                waiting += [(os.path.join(name, each), depth + 1) for each in _names(path)]
+    except (ValueError, IndexError):
+        return []
+    return found
+
+
+def _limit(tests: list[str], option: str, default: int) -> int:
+    return int(tests[tests.index(option) + 1]) if option in tests else default
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))[:_MAX_VISITS]
+    except OSError:
+        return []
+
+
+def _judge(waiting: list[str], name: str, folder: bool) -> tuple[bool, bool]:
+    """Whether a file is selected, and whether it is pruned. Tests are taken from the end."""
+    earlier, current, negated, pruned, grouped = False, True, False, False, False
+    while waiting:
+        word = waiting.pop()
+        if word == ")":
+            grouped = True
+            break
+        if word in ("-o", "-or"):
+            earlier, current = earlier or current, True
+        elif word in ("!", "-not"):
+            negated = not negated
+        elif word in ("-mindepth", "-maxdepth"):
+            waiting.pop()
+        elif word in _NEUTRAL:
+            pruned = pruned or (word == "-prune" and current)
+        elif word == "(" or word in _TESTS:
+            if word == "(":
+                passed = _judge(waiting, name, folder)[0]
+            else:
+                passed = _passes(word, waiting.pop(), name, folder)
+            current, negated = current and passed != negated, False
+        else:
+            raise ValueError(word)
+    # Outside parentheses, the action belongs to the last alternative alone.
+    return (earlier or current if grouped else current and not earlier), pruned
+
+
+def _passes(test: str, value: str, name: str, folder: bool) -> bool:
+    if test == "-type":
+        return value == ("d" if folder else "f")
+    text = os.path.basename(name) if test in ("-name", "-iname") else name
+    return fits_glob(text.lower(), value.lower()) if test[1] == "i" else fits_glob(text, value)

@@ -1,0 +1,203 @@
+"""Compares a step with the commands that rules name."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from byheart.guard.shell.calls import Call
+from byheart.guard.shell.cues import path_moments
+from byheart.guard.shell.step import Unknown, absolute, fits_glob
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from byheart.guard.shell.cues import Pattern, Table
+    from byheart.guard.shell.step import Step
+
+
+def matches(pattern: Pattern, step: Step) -> bool:
+    """Whether the step runs the pattern's command, in any spelling and with anything added."""
+    return not asks_for_help(step.call) and _fits(pattern, step, exact=False)
+
+
+def exempts(pattern: Pattern, step: Step) -> bool:
+    """Whether the step is the pattern's command, and touches nothing the pattern does not name."""
+    if _fits(pattern, step, exact=True):
+        return True
+    # An exception for `sudo apt-get update` also covers the step that is `sudo` itself.
+    inner = step.inner if any(_fits(layer, step, False) for layer in pattern["via"]) else []
+    return bool(inner) and all(exempts(pattern, each) for each in inner)
+
+
+def asks_for_help(call: Call) -> bool:
+    return "--help" in call.flags
+
+
+def carries(step: Step, literal: str, table: Table) -> bool:
+    """Whether the step has this option in any spelling, this variable, or this text in a word."""
+    call, words = step.call, literal.split()
+    if literal.startswith("-"):
+        wanted = Call([call.program, *call.command.split(), *words], table)
+        if wanted.operands and not all(word in step.argv for word in wanted.operands):
+            return False
+        return all(
+            flag in call.flags and set(values) <= set(call.flags[flag])
+            for flag, values in wanted.flags.items()
+        ) and not _switched_off(call, wanted.flags)
+    shown = [f"{name}={value}" for name, value in step.assigns.items()]
+    *_, outermost = step, *_outers(step)
+    return any(literal in " ".join(shown + each.argv) for each in (step, outermost))
+
+
+def moments(step: Step, table: Table) -> set[str]:
+    """The moments that the step amounts to, by its command and by the files it touches."""
+    packed = table["moments"].get(step.program)
+    listed = marshal.loads(packed) if packed else ()
+    found = {moment for moment, pattern in listed if matches(pattern, step)}
+    if "prod_data" in found and not _names_production(step):
+        found.remove("prod_data")
+    for path in step.reads:
+        found |= path_moments(path, False)
+    for write in step.writes:
+        found |= path_moments(write.path, True)
+    return found
+
+
+def _names_production(step: Step) -> bool:
+    outer = [word for each in _outers(step) for word in each.argv]
+    text = " ".join([*step.argv, *step.assigns.values(), *outer])[:10_000].lower()
+    names = "".join(char if char.isalpha() else " " for char in text).split()
+    return not {"prod", "production", "prd", "proddb"}.isdisjoint(names)
+
+
+def _outers(step: Step) -> Iterator[Step]:
+    while step.outer:
+        step = step.outer
+        yield step
+
+
+def _fits(pattern: Pattern, step: Step, exact: bool) -> bool:
+    call = step.call
+    if call.program not in pattern["programs"] or not _same_file(pattern, step, exact):
+        return False
+    if not all(_has_flag(call, flag, values) for flag, values in pattern["flags"].items()):
+        return False
+    if any(step.assigns.get(name) != value for name, value in pattern["assigns"].items()):
+        return False
+    layers = [layer for layer in pattern["via"] if exact or layer["needed"]]
+    if not all(any(_fits(layer, each, False) for each in _outers(step)) for layer in layers):
+        return False
+    for source in pattern["upstream"]:
+        if not any(_fits(source, each, False) for each in step.upstream):
+            return False
+    return _has_words(pattern, step, exact)
+
+
+def _same_file(pattern: Pattern, step: Step, exact: bool) -> bool:
+    """Hold a pattern to the folder or the name that it gave its program, where that matters."""
+    if pattern["path"]:
+        path = absolute(step.argv[0], step.cwd).replace(os.sep, "/")
+        if pattern["path"].startswith("~/"):
+            return path == _resolved(pattern["path"], step)
+        unsure = isinstance(step.argv[0], Unknown) and not exact
+        return unsure or path.endswith("/" + pattern["path"].lstrip("/"))
+    by_name = pattern["name"] != step.program and (exact or pattern["bare"])
+    return not (by_name and len(pattern["programs"]) == 1) or step.call.name.startswith(
+        pattern["name"]
+    )
+
+
+def _has_flag(call: Call, flag: str, values: list[str]) -> bool:
+    given = call.flags.get(flag)
+    if given is None or (not values and _switched_off(call, {flag: []})):
+        return False
+    # An option that the table lacks has its value among the operands.
+    given = given + [call.operands[index] for index in call.doubtful]
+    return all(
+        any(
+            value == each or value.upper() == each.upper() or fits_glob(each, value)
+            for each in given
+        )
+        or (value == "true" and not given)
+        for value in values
+    )
+
+
+def _switched_off(call: Call, wanted: dict[str, list[str]]) -> bool:
+    return any(call.flags[flag][-1:] == ["false"] and not wanted[flag] for flag in wanted)
+
+
+def _has_words(pattern: Pattern, step: Step, exact: bool) -> bool:
+    call = step.call
+    command = call.command.split()
+    if not (command or call.operands or call.has("--version")):
+        command = call.tool.get("default", "").split()
+    ordered, loose = pattern["ordered"], pattern["loose"]
+    if command[: len(ordered)] != ordered[: len(command)]:
+        return False
+    at = 0
+    for wanted in ordered[len(command) :]:
+        while at < len(call.operands) and not _is(wanted, call.operands[at], step):
+            if at not in call.doubtful:
+                return False
+            at += 1
+        if at == len(call.operands):
+            return False
+        at += 1
+    operands = call.operands[at:]
+    if exact and loose:
+        return (
+            bool(operands)
+            and not (step.dynamic and step.outer)
+            and all(any(_covers(wanted, word, step) for wanted in loose) for word in operands)
+            and ("removes" in call.tool or len(operands) >= len(loose))
+        )
+    values = [
+        value for flag in call.flags if flag not in call.options for value in call.flags[flag]
+    ]
+    return all(any(_is(wanted, word, step) for word in operands + values) for wanted in loose)
+
+
+def _is(wanted: str, word: str, step: Step) -> bool:
+    """Whether an operand is the one wanted, as a word, a path, a package or a git ref."""
+    if wanted == word:
+        return True
+    call = step.call
+    if call.program == "git" and call.command == "push" and "://" not in word:
+        word = word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+    elif call.is_listed("lists") or call.is_listed("runs"):
+        word = without_version(word) if word[:1].isalnum() or word[:1] == "@" else word
+    synonyms = call.tool.get("words", {})
+    if wanted in (word, synonyms.get(word.partition("/")[0])):
+        return True
+    if not word or "\0" in word:
+        return False
+    path, wanted_path = absolute(word, step.cwd), _resolved(wanted, step)
+    # `rm -rf *` and `rm -rf /*` name what is typed, not whatever a star can stand for.
+    if "*" in wanted and wanted.strip("*/.~"):
+        return fits_glob(word, wanted) or fits_glob(path, wanted_path)
+    return path == wanted_path
+
+
+def _covers(wanted: str, word: str, step: Step) -> bool:
+    if isinstance(word, Unknown):
+        return wanted == word
+    path, folder = absolute(word, step.cwd), _resolved(wanted, step)
+    if ".." in word.split("/"):
+        return fits_glob(path, folder) or path.startswith(folder + os.sep)
+    return _is(wanted, word, step) or path.startswith(folder + os.sep)
+
+
+def _resolved(wanted: str, step: Step) -> str:
+    at_home = step.home and (wanted == "~" or wanted.startswith("~/"))
+    return absolute(step.home + wanted[1:] if at_home else wanted, step.cwd)
+
+
+def without_version(package: str) -> str:
+    """`prisma` for `prisma@5`, and `django` for `django>=5`."""
+    for index, char in enumerate(package[1:200], 1):
+        if char in "@<>~[!" or package.startswith("==", index):
+            return package[:index]
+    return package

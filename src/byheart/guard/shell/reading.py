@@ -1,0 +1,45 @@
+"""Reads a shell line into the steps it would run, and compares them with rules."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.guard.shell.expansion import Scope
+from byheart.guard.shell.matching import carries, exempts, matches, moments
+from byheart.guard.shell.running import Input, Run
+from byheart.guard.shell.step import Step
+from byheart.guard.shell.syntax import Unparsed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.shell.cues import Table
+
+__all__ = ["Step", "carries", "exempts", "matches", "moments", "read_line", "read_words"]
+
+
+def read_line(line: str, cwd: str, table: Table, home: str) -> list[Step]:
+    """Every command that the line may run, in order. What cannot be followed is read by words."""
+    run = Run(table, home)
+    try:
+        run.line(line, Scope(cwd, home), Input())
+    except (Unparsed, RecursionError):
+        return run.steps + read_words(line, cwd, table, home)
+    return run.steps
+
+
+def read_words(line: str, cwd: str, table: Table, home: str | None = None) -> list[Step]:
+    """The commands of a line that is not bash, as far as its words show them."""
+    home = os.path.expanduser("~") if home is None else home
+    run = Run(table, home)
+    try:
+        run.loosely(line, Scope(cwd, home))
+    except (Unparsed, RecursionError):
+        pass  # The steps read before the limit was reached are still worth judging.
+    return run.steps
+
+
+def built_words(line: str) -> list[str]:
+    """The line's arguments once expanded, for the cues, which have no table at hand."""
+    steps = read_line(line, os.devnull, {"names": {}}, "~")
+    files = [path for step in steps for path in (*step.reads, *(w.path for w in step.writes))]
+    return [word for step in steps for word in step.argv] + files

@@ -1,0 +1,116 @@
+"""One command that a shell line runs, and the kinds of word it is made of."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.action import Write
+    from byheart.guard.shell.calls import Call
+
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+_MAX_GLOB_MATCHES = 2_000
+
+
+class Unknown(str):
+    """Text with a part that the line does not show. That part is kept as it was written."""
+
+
+class Partial(Unknown):
+    """Output with a gap, where a command printed something that the line does not show."""
+
+
+class Glob(str):
+    """A word with an unquoted `*`, `?` or `[`."""
+
+
+class Step:
+    """One program started, or one layer of a wrapped command."""
+
+    def __init__(self, call: Call, cwd: str, home: str, assigns: dict[str, str]) -> None:
+        self.call = call
+        self.argv = call.argv
+        self.program = call.program
+        """The table's name for the program: `pip` for `.venv/bin/pip3`."""
+        self.cwd = cwd
+        self.home = home
+        self.assigns = assigns
+        """Variables that the line puts in the program's environment."""
+        self.dynamic = any(isinstance(word, Unknown) for word in call.argv)
+        """Whether some argument is not known."""
+        self.writes: list[Write] = []
+        self.deletes: list[str] = []
+        self.reads: list[str] = []
+        self.outer: Step | None = None
+        """The wrapper or runner that starts this one."""
+        self.inner: list[Step] = []
+        self.upstream: list[Step] = []
+        """The steps whose output this one is given."""
+
+    def __repr__(self) -> str:
+        return f"Step({self.argv} in {self.cwd})"
+
+
+def absolute(word: str, cwd: str) -> str:
+    path = os.path.normpath(os.path.join(cwd, word))
+    return path[1:] if path.startswith("//") else path
+
+
+def paths(word: str, cwd: str) -> list[str]:
+    """The files that a word names. None where it is unknown or cannot be a file."""
+    if isinstance(word, Unknown) or word in ("", "-") or len(word) > 4096:
+        return []
+    if "\0" in word or "\n" in word or "://" in word:
+        return []
+    names = globbed(word, cwd)
+    found = [absolute(name, cwd) for name in names]
+    return [path for path in found if not path.startswith("/dev/") or path.startswith("/dev/shm/")]
+
+
+def globbed(word: str, cwd: str) -> list[str]:
+    """What the shell makes of a glob: the names on disk that match, or else the word itself."""
+    if not isinstance(word, Glob):
+        return [word]
+    found = ["/" if word.startswith("/") else ""]
+    for segment in filter(None, word.split("/")):
+        if not any(char in segment for char in "*?["):
+            found = [os.path.join(folder, segment) for folder in found]
+            continue
+        matches: list[str] = []
+        for folder in found:
+            if len(matches) < _MAX_GLOB_MATCHES:
+                matches += _matching(folder, segment, cwd)
+        found = matches
+    end = "/" if word.endswith("/") else ""
+    found = [name + end for name in found[:_MAX_GLOB_MATCHES]]
+    return [name for name in found if os.path.lexists(os.path.join(cwd, name))] or [str(word)]
+
+
+def _matching(folder: str, segment: str, cwd: str) -> list[str]:
+    try:
+        names = sorted(os.listdir(os.path.join(cwd, folder)))
+    except (OSError, ValueError):
+        return []
+    return [
+        os.path.join(folder, name)
+        for name in names
+        if (name[0] != "." or segment[0] == ".") and fits_glob(name, segment)
+    ]
+
+
+def fits_glob(text: str, glob: str) -> bool:
+    """Like `fnmatchcase`, which is left for brackets since it imports `re`."""
+    if "[" in glob or "?" in glob:
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(text, glob)
+    first, *pieces = glob.split("*")
+    if not pieces or not text.startswith(first):
+        return text == glob
+    at = len(first)
+    for piece in pieces[:-1]:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return text[at:].endswith(pieces[-1])
