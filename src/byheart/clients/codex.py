@@ -26,7 +26,18 @@ TOOLS = {
 
 def read(payload: Json, environ: Mapping[str, str]) -> Event:
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
-    return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=False)
+    headless = _from_exec(text(payload, "transcript_path"))
+    return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+
+
+def _from_exec(transcript: str) -> bool:
+    """Only the head of its transcript says that `codex exec` began a conversation."""
+    try:
+        with open(transcript, "rb") as file:
+            head = file.readline(4096)
+    except OSError:
+        return False
+    return b'"originator":"codex_exec"' in head or b'"source":"exec"' in head
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

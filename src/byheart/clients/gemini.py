@@ -43,7 +43,26 @@ def read(payload: Json, environ: Mapping[str, str]) -> Event:
         mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
     else:
         mcp = tools.split_mcp(text(payload, "tool_name"), "mcp_", "_")
-    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=False)
+    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_given_a_prompt())
+
+
+def _given_a_prompt() -> bool:
+    """Gemini CLI does not report a headless run, but on Linux its command line can be read.
+
+    It is the hook's parent, or the parent of the shell between them.
+    """
+    process = os.getppid()
+    try:
+        for _ in range(2):
+            with open(f"/proc/{process}/cmdline", "rb") as file:
+                words = file.read().split(b"\0")
+            if any(os.path.basename(word) in (b"gemini", b"gemini.js") for word in words[:4]):
+                return any(word.partition(b"=")[0] in (b"-p", b"--prompt") for word in words)
+            with open(f"/proc/{process}/stat", "rb") as file:
+                process = int(file.read().rpartition(b")")[2].split()[1])
+    except OSError:
+        pass
+    return False
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

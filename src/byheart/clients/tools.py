@@ -104,7 +104,8 @@ def _edited(path: str, edits: list[Edit]) -> Write:
 def edit(action: Action, arguments: Json) -> None:
     """One replacement, or a list of them that may each name a file of their own."""
     by_file: dict[str, list[Edit]] = {}
-    for step in items(arguments, dict, "edits", "replacements") or [arguments]:
+    steps: list[Json] = [*items(arguments, dict, "edits", "replacements")]
+    for step in steps or [arguments]:
         replacement = _replacement(step)
         for path in _paths(action, step) or _paths(action, arguments):
             by_file.setdefault(path, []).extend([replacement] if replacement else [])

@@ -1,0 +1,1 @@
+"""Putting byheart into each client's config, and taking it out again."""

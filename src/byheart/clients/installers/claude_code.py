@@ -1,0 +1,72 @@
+"""Setup for Claude Code."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from byheart.clients import dialect
+from byheart.clients.claude_code import folder
+from byheart.clients.fields import home
+from byheart.clients.installers import commands
+from byheart.clients.installers.installer import PROBE_SESSION, Environ, Installer, Problem
+from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
+
+
+def hook_table(line: str) -> dict[str, object]:
+    """Context can be given before a tool, so only byheart's own are hooked afterwards too."""
+    matchers = {"PostToolUse": "mcp__byheart__.*"}
+    return {
+        event: grouped(line, commands.TIMEOUT_SECONDS, matchers.get(event, ""))
+        for event in dialect.KINDS
+    }
+
+
+def probe(cwd: str, command: str) -> dict[str, object]:
+    return {
+        "hook_event_name": "PreToolUse",
+        "session_id": PROBE_SESSION,
+        "cwd": cwd,
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+    }
+
+
+def _settings(environ: Environ) -> Path:
+    return Path(folder(environ), "settings.json")
+
+
+def _documents(environ: Environ, python: str) -> list[JsonDocument]:
+    return [
+        JsonDocument(
+            _settings(environ),
+            hooks=hook_table(commands.sh_line(python, "claude-code")),
+            listed={("permissions", "allow"): "mcp__byheart"},
+        ),
+        JsonDocument(
+            Path(environ.get("CLAUDE_CONFIG_DIR") or home(environ), ".claude.json"),
+            server={"type": "stdio", **commands.server_fields(python)},
+        ),
+    ]
+
+
+def _obstacles(environ: Environ) -> list[Problem]:
+    path = _settings(environ)
+    if dig(load(path), "disableAllHooks") is not True:
+        return []
+    return [Problem("hooks_disabled", f"{path} sets `disableAllHooks`.", "Remove that setting.")]
+
+
+INSTALLER = Installer(
+    title="Claude Code",
+    programs=("claude",),
+    folder=folder,
+    documents=_documents,
+    before_tool="PreToolUse",
+    probe=probe,
+    transcripts=lambda environ: [(Path(folder(environ), "projects"), "*/*.jsonl")],
+    obstacles=_obstacles,
+    notes=(
+        "Claude Code may call byheart's tools without asking each time (`mcp__byheart` in"
+        " `permissions.allow`). A change that loosens a rule still needs your agreement.",
+    ),
+)

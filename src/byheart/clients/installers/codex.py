@@ -1,0 +1,103 @@
+"""Setup for Codex."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from byheart.clients.codex import folder
+from byheart.clients.installers import claude_code, commands, files, toml_document
+from byheart.clients.installers.installer import Document, Environ, Installer, Problem
+from byheart.clients.installers.json_document import JsonDocument, dig, load, our_hooks
+
+_TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
+_INHERITED = (
+    "BYHEART_HOME",
+    "BYHEART_UNATTENDED",
+    "BYHEART_PROJECT",
+    "BYHEART_PROFILE",
+    "BYHEART_ADDRESS",
+    "BYHEART_AGENT",
+    "BYHEART_AGENT_CLASS",
+    "BYHEART_SKILL",
+    "BYHEART_INSTANCE",
+    "CI",
+    "HF_HOME",
+    "HF_HUB_OFFLINE",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+)
+"""Codex gives an MCP server only the variables that are listed, one by one."""
+
+
+def _documents(environ: Environ, python: str) -> list[Document]:
+    hooks = claude_code.hook_table(commands.native_line(python, "codex"))
+    in_use = sorted(n for n in environ if n.startswith("BYHEART_") and n not in _INHERITED)
+    return [
+        JsonDocument(Path(folder(environ), "hooks.json"), hooks=hooks),
+        toml_document.TomlDocument(
+            Path(folder(environ), "config.toml"),
+            server=commands.server_fields(python),
+            env_vars=[*_INHERITED, *in_use],
+        ),
+    ]
+
+
+def _fingerprint(event: str, group: Any, handler: Any) -> str:
+    """The hash under which Codex records that the user trusts a hook."""
+    identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
+    if dig(group, "matcher"):
+        identity["matcher"] = group["matcher"]
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
+
+
+def _obstacles(environ: Environ) -> list[Problem]:
+    config_path, hooks_path = (Path(folder(environ), n) for n in ("config.toml", "hooks.json"))
+    config, hooks = toml_document.parse(files.body(config_path)).unwrap(), load(hooks_path)
+    if False in (dig(config, "features", "hooks"), dig(config, "features", "codex_hooks")):
+        cause = f"{config_path} switches hooks off under [features]."
+        return [Problem("hooks_disabled", cause, "Remove that setting.")]
+    # Codex resolves symbolic links in CODEX_HOME, but not in the default folder.
+    if environ.get("CODEX_HOME"):
+        hooks_path = Path(os.path.realpath(hooks_path.parent), hooks_path.name)
+    skipped: dict[tuple[str, str], list[str]] = {}
+    for route, _ in our_hooks(hooks):
+        event = re.sub(r"(?<!^)(?=[A-Z])", "_", str(route[1])).lower()
+        state = dig(config, "hooks", "state", f"{hooks_path}:{event}:{route[2]}:{route[-1]}")
+        trusted = dig(state, "trusted_hash")
+        if dig(state, "enabled") is False:
+            why = "hooks_disabled", "they are switched off"
+        elif trusted is None:
+            why = "hooks_untrusted", "you have not trusted them yet"
+        elif trusted != _fingerprint(event, dig(hooks, *route[:3]), dig(hooks, *route)):
+            why = "trust_outdated", "they changed after you trusted them"
+        else:
+            continue
+        skipped.setdefault(why, []).append(str(route[1]))
+    return [
+        Problem(code, f"Codex skips byheart's hooks for {', '.join(events)}: {why}.", _TRUST)
+        for (code, why), events in skipped.items()
+    ]
+
+
+INSTALLER = Installer(
+    title="Codex",
+    programs=("codex",),
+    folder=folder,
+    documents=_documents,
+    before_tool="PreToolUse",
+    probe=lambda cwd, command: {**claude_code.probe(cwd, command), "turn_id": "1"},
+    transcripts=lambda environ: [(Path(folder(environ), "sessions"), "*/*/*/rollout-*.jsonl")],
+    obstacles=_obstacles,
+    notes=(f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",),
+    removal_notes=(
+        "Codex trusts a hook by its position, so check in /hooks any that came after byheart's.",
+    ),
+)

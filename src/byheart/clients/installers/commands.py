@@ -1,0 +1,69 @@
+"""The command lines that setup writes. Codex drops its trust in a hook whose line changes."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+
+TIMEOUT_SECONDS = 30
+WARNING = "byheart did not run, so your rules are not being checked. Run: byheart doctor"
+SILENCE = " 2>/dev/null"
+_CODE = "import byheart.hook as h; h.main()"
+_FALLBACK = json.dumps({"systemMessage": WARNING})
+_OURS = re.compile(r"""\bimport byheart\.hook\b|(?:^|[\s/\\'"])byheart(?:\.exe)?['"]? hook\b""")
+
+
+def hook_argv(python: str, client: str) -> list[str]:
+    return [python, "-I", "-c", _CODE, client]
+
+
+def server_argv(python: str) -> list[str]:
+    return [python, "-I", "-m", "byheart", "mcp"]
+
+
+def server_fields(python: str) -> dict[str, object]:
+    program, *args = server_argv(python)
+    return {"command": program, "args": args}
+
+
+def sh_line(python: str, client: str, *, warn: bool = True) -> str:
+    """The hook for a POSIX shell. Some clients would read its failing as a block of everything.
+
+    With `warn` it answers with a warning instead; without, it fails with the harmless status 1.
+    """
+    line = f'{shlex.quote(python)} -I -c "{_CODE}" {client}'
+    return f"{line}{SILENCE} || echo '{_FALLBACK}'" if warn else f"{line} || exit 1"
+
+
+def powershell_line(python: str, client: str, *, warn: bool = True) -> str:
+    quoted = python.replace("'", "''")
+    fallback = f"'{_FALLBACK}'" if warn else "exit 1"
+    run = f"& '{quoted}' -I -c '{_CODE}' {client}"
+    return f"try {{ {run}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {fallback} }}"
+
+
+def native_line(python: str, client: str, *, warn: bool = True) -> str:
+    """The hook for a client that uses the platform's own shell."""
+    return (powershell_line if os.name == "nt" else sh_line)(python, client, warn=warn)
+
+
+def is_ours(line: str) -> bool:
+    return bool(_OURS.search(line))
+
+
+def shell_argv(line: str) -> list[str]:
+    if line.startswith("try {"):
+        return ["powershell", "-NoProfile", "-Command", line]
+    return ["/bin/sh" if os.name == "posix" else "sh", "-c", line]
+
+
+def program_of(line: str) -> str:
+    """The program that a hook's line starts."""
+    if match := re.match(r"try \{ & '((?:[^']|'')*)'", line):
+        return match[1].replace("''", "'")
+    try:
+        return os.path.expanduser(os.path.expandvars(shlex.split(line)[0]))
+    except ValueError:
+        return line

@@ -1,0 +1,96 @@
+"""Reading and replacing a client's files, so that they stay the user's."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import errno
+import os
+import stat
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from byheart.clients.installers.installer import unreadable
+from byheart.model.refusal import Failure, Refusal
+
+BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file's text before and after, where None is no file."""
+
+    path: Path
+    before: str | None
+    after: str | None
+
+    @property
+    def diff(self) -> str:
+        names = [os.devnull if t is None else str(self.path) for t in (self.before, self.after)]
+        old, new = (self.before or "").splitlines(), (self.after or "").splitlines()
+        # Little context: the lines around ours may hold other servers' keys.
+        lines = difflib.unified_diff(old, new, names[0], names[1], n=1, lineterm="")
+        return "".join(f"{line}\n" for line in lines)
+
+
+def read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise unreadable(path, error.strerror) from error
+    except UnicodeDecodeError as error:
+        raise unreadable(path, "it is not UTF-8") from error
+
+
+def body(path: Path) -> str:
+    """A file's text without its byte order mark; empty if there is no file."""
+    return (read(path) or "").removeprefix(BOM)
+
+
+def carry_out(changes: Sequence[Change]) -> None:
+    """Make all of the changes or none."""
+    for change in changes:
+        if read(change.path) != change.before:
+            raise Refusal(
+                "config_changed",
+                f"{change.path} changed while setup was working. Nothing was written.",
+                "Run the command again.",
+            )
+    for done, change in enumerate(changes):
+        try:
+            _put(change.path, change.after)
+        except OSError as error:
+            for earlier in reversed(changes[:done]):
+                with contextlib.suppress(OSError):
+                    _put(earlier.path, earlier.before)
+            raise Failure(
+                "unwritable_config",
+                f"{change.path} could not be written: {error.strerror}.",
+                "Make it writable, or make by hand the changes that `--dry-run` shows.",
+            ) from error
+
+
+def _put(path: Path, text: str | None) -> None:
+    target = Path(os.path.realpath(path))
+    if text is None:
+        target.unlink()
+        return
+    old = target.stat() if target.exists() else None
+    if old and not old.st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, "it is read-only")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    handle, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(handle)
+        if old:
+            os.chmod(temporary, stat.S_IMODE(old.st_mode))
+        os.replace(temporary, target)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

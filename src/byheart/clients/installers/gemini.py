@@ -1,0 +1,60 @@
+"""Setup for Gemini CLI."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from byheart.clients.gemini import KINDS, folder
+from byheart.clients.installers import claude_code, commands
+from byheart.clients.installers.installer import Environ, Installer, Problem
+from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
+
+
+def _settings(environ: Environ) -> Path:
+    return Path(folder(environ), "settings.json")
+
+
+def _documents(environ: Environ, python: str) -> list[JsonDocument]:
+    entry = grouped(commands.native_line(python, "gemini"), commands.TIMEOUT_SECONDS * 1000)
+    return [
+        JsonDocument(
+            _settings(environ),
+            hooks=dict.fromkeys(KINDS, entry),
+            server=commands.server_fields(python),
+            defaults={("mcpServers", "byheart", "trust"): True},
+        )
+    ]
+
+
+def _probe(cwd: str, command: str) -> dict[str, object]:
+    names = {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"}
+    return {**claude_code.probe(cwd, command), **names}
+
+
+def _obstacles(environ: Environ) -> list[Problem]:
+    path = _settings(environ)
+    switches = dig(load(path), "hooksConfig")
+    disabled = dig(switches, "disabled")
+    if dig(switches, "enabled") is False:
+        cause = f"{path} sets `hooksConfig.enabled` to false."
+    elif isinstance(disabled, list) and any(commands.is_ours(str(line)) for line in disabled):
+        cause = f"{path} lists byheart's hook in `hooksConfig.disabled`."
+    else:
+        return []
+    return [Problem("hooks_disabled", cause, "Remove that setting.")]
+
+
+INSTALLER = Installer(
+    title="Gemini CLI",
+    programs=("gemini",),
+    folder=folder,
+    documents=_documents,
+    before_tool="BeforeTool",
+    probe=_probe,
+    transcripts=lambda environ: [(Path(folder(environ), "tmp"), "*/chats/session-*.json*")],
+    obstacles=_obstacles,
+    notes=(
+        "Gemini CLI may call byheart's tools without asking each time (`trust` on the server)."
+        " A change that loosens a rule still needs your agreement.",
+    ),
+)

@@ -1,0 +1,84 @@
+"""What setup needs to know of a client."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from byheart.model.refusal import Refusal
+
+Environ = Mapping[str, str]
+Memo = dict[str, Any]
+"""What a document must remember from setup to undo it exactly. It is kept as JSON."""
+
+PROBE_SESSION = "byheart-setup"
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    cause: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Hook:
+    """One of byheart's hooks, as a config has it."""
+
+    entry: object
+    argv: Sequence[str]
+    program: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a config holds of byheart."""
+
+    hooks: Mapping[str, Hook] = field(default_factory=dict)
+    """By event."""
+    server: Sequence[str] = ()
+    """The MCP server's command line."""
+
+
+class Document(Protocol):
+    """One config file. Each method raises ValueError for a text that it cannot make sense of."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def install(self, text: str, memo: Memo) -> str: ...
+
+    def remove(self, text: str, memo: Memo) -> str: ...
+
+    def contents(self, text: str) -> Contents: ...
+
+
+@dataclass(frozen=True)
+class Installer:
+    title: str
+    programs: Sequence[str]
+    folder: Callable[[Environ], str]
+    documents: Callable[[Environ, str], Sequence[Document]]
+    """The files to edit, given the interpreter."""
+    before_tool: str
+    """The key in `Contents.hooks` of the hook that runs before a tool."""
+    probe: Callable[[str, str], Mapping[str, object]]
+    """A payload for that hook, given a working folder and a shell line."""
+    transcripts: Callable[[Environ], Sequence[tuple[Path, str]]]
+    """Folders, each with a glob."""
+    obstacles: Callable[[Environ], Sequence[Problem]] = lambda environ: ()
+    """What keeps hooks that are installed from running."""
+    other_folders: Callable[[Environ], Sequence[Path]] = lambda environ: ()
+    """Any more folders that show that the client is on this machine."""
+    notes: Sequence[str] = ()
+    removal_notes: Sequence[str] = ()
+
+
+def unreadable(path: Path, cause: object) -> Refusal:
+    return Refusal(
+        "unreadable_config",
+        f"{path} cannot be read: {cause}.",
+        "Mend the file or move it aside, then run `byheart setup` again.",
+    )

@@ -1,0 +1,91 @@
+"""The MCP server's table in Codex's `config.toml`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
+
+from byheart.clients.installers.installer import Contents, Memo
+from byheart.clients.installers.json_document import dig
+from byheart.clients.installers.jsonc import newline
+
+_SERVERS = "mcp_servers"
+
+
+def parse(text: str) -> Any:
+    try:
+        return tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+
+
+def _server(text: str) -> dict[str, Any] | None:
+    servers = parse(text).unwrap().get(_SERVERS, {})
+    if not isinstance(servers, dict) or not isinstance(servers.get("byheart", {}), dict):
+        raise ValueError(f"`{_SERVERS}` should be a table of tables")
+    server: dict[str, Any] | None = servers.get("byheart")
+    if not all(isinstance(dig(server, key) or [], list) for key in ("args", "env_vars")):
+        raise ValueError(f"`args` and `env_vars` of `{_SERVERS}.byheart` should be lists")
+    return server
+
+
+def _block(server: Mapping[str, object], text: str) -> str:
+    """The table as text. tomlkit would respace its neighbours if it added the table itself."""
+    return tomlkit.dumps({_SERVERS: {"byheart": server}}).replace("\n", newline(text))
+
+
+@dataclass(frozen=True)
+class TomlDocument:
+    path: Path
+    server: Mapping[str, object]
+    env_vars: Sequence[str]
+    """Variables for the server to inherit. Those that are listed already stay."""
+
+    def contents(self, text: str) -> Contents:
+        server = _server(text) or {}
+        words = [server["command"], *server.get("args", ())] if "command" in server else []
+        return Contents(server=[str(word) for word in words])
+
+    def install(self, text: str, memo: Memo) -> str:
+        old = _server(text)
+        listed = dig(old, "env_vars") or []
+        missing = [name for name in self.env_vars if name not in listed]
+        fields = {**self.server, "env_vars": [*listed, *missing]}
+        config = parse(text)
+        if old is not None:
+            for key, value in fields.items():
+                if old.get(key) != value:
+                    config[_SERVERS]["byheart"][key] = value
+            return text if old == {**old, **fields} else tomlkit.dumps(config)
+        if not isinstance(config.get(_SERVERS), InlineTable):
+            return text + (newline(text) if text else "") + _block(fields, text)
+        # An inline table cannot be extended from outside.
+        before = config[_SERVERS].as_string()
+        opened = before.removesuffix("}").rstrip(" \t")
+        comma = "," if config[_SERVERS] and not opened.rstrip().endswith(",") else ""
+        entry = tomlkit.inline_table()
+        entry.update(fields)
+        memo["inline"] = added = f"{comma} byheart = {entry.as_string()}"
+        at = text.index(before, text.index(_SERVERS)) + len(opened)
+        return text[:at] + added + text[at:]
+
+    def remove(self, text: str, memo: Memo) -> str:
+        server = _server(text)
+        if server is None:
+            return text
+        if "inline" in memo and memo["inline"] in text:
+            return text.replace(memo["inline"], "", 1)
+        config = parse(text)
+        del config[_SERVERS]["byheart"]
+        head, found, tail = text.rpartition(_block(server, text))
+        if not found or _server(head + tail) is not None:
+            return tomlkit.dumps(config)
+        if not tail or tail.startswith(newline(text)):
+            head = head.removesuffix(newline(text))
+        return head + tail
