@@ -23,6 +23,7 @@ CLI = Traits(
     reports_compaction=False,
 )
 VS_CODE = Traits("copilot", can_ask=True, context_at_prompt=False, reports_compaction=False)
+_MCP_NAMES = (("mcp__", "__"), ("mcp_", "_"), ("", "-"))
 _EVENT_BY_FIELD = {
     "toolResult": "PostToolUse",
     "error": "ErrorOccurred",
@@ -85,7 +86,7 @@ def read(payload: Json, environ: Mapping[str, str]) -> Event:
         "tool_name": tool,
         "tool_input": decoded(payload.get("tool_input", payload.get("toolArgs"))),
     }
-    mcp = tools.split_mcp(tool, "mcp_", "_") or tools.split_mcp(tool, "", "-")
+    mcp = next(filter(None, (tools.split_mcp(tool, *form) for form in _MCP_NAMES)), None)
     headless = "COPILOT_AGENT_PROMPT" in environ
     traits = VS_CODE if in_editor else CLI
     return dialect.read(traits, plain, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)

@@ -6,7 +6,7 @@ import os
 
 from byheart.clients import claude_code, dialect, tools
 from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import decoded, home, items, text
+from byheart.clients.fields import OUR_MARK, decoded, home, items, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def read(payload: Json, environ: Mapping[str, str]) -> Event:
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     if event.kind == "stop":
-        return {"followup_message": answer.reason} if answer.decision == "block" else {}
+        return {"followup_message": OUR_MARK + answer.reason} if answer.decision == "block" else {}
     if answer.decision == "block":
         return {
             "permission": "deny",

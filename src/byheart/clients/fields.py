@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _KINDS = {str: "text", dict: "an object", list: "a list", bool: "true or false"}
+OUR_MARK = "[byheart] "
+"""Opens a reason that a client will send back as if it were the user's next prompt."""
 _MACHINE_TEXT = (
+    OUR_MARK,
     "<task-notification",
     "<teammate-message",
     "<subagent_notification",

@@ -6,7 +6,7 @@ import os
 
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import home, table, text
+from byheart.clients.fields import OUR_MARK, home, table, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,11 +68,9 @@ def _given_a_prompt() -> bool:
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     reply = dialect.write(event, Answer(notice=answer.notice), "")
     if answer.decision == "block":
-        return {
-            **reply,
-            "decision": "deny",
-            "reason": dialect.joined(answer.reason, answer.context),
-        }
+        mark = OUR_MARK if event.kind == "stop" else ""
+        reason = mark + dialect.joined(answer.reason, answer.context)
+        return {**reply, "decision": "deny", "reason": reason}
     if event.kind != "before_tool":
         return dialect.write(event, answer, answer.context)
     if arguments := tools.briefed(event.action, answer.context):

@@ -201,7 +201,7 @@ def inspect(name: str, environ: Environ, python: str) -> Report:
     problems: list[Problem] = []
     try:
         present = [(doc, _contents(doc)) for doc in client.documents(environ, python)]
-        installed = any(contents != Contents() for _, contents in present)
+        installed = any(contents.hooks or contents.server for _, contents in present)
         if installed:
             for document, contents in present:
                 with _reading(document.path):

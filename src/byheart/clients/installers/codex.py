@@ -44,6 +44,7 @@ def _documents(environ: Environ, python: str) -> list[Document]:
         toml_document.TomlDocument(
             Path(folder(environ), "config.toml"),
             server=commands.server_fields(python),
+            defaults={"default_tools_approval_mode": "approve"},
             env_vars=[*_INHERITED, *in_use],
         ),
     ]
@@ -96,7 +97,11 @@ INSTALLER = Installer(
     probe=lambda cwd, command: {**claude_code.probe(cwd, command), "turn_id": "1"},
     transcripts=lambda environ: [(Path(folder(environ), "sessions"), "*/*/*/rollout-*.jsonl")],
     obstacles=_obstacles,
-    notes=(f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",),
+    notes=(
+        f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",
+        "Codex may call byheart's tools without asking each time (`default_tools_approval_mode`"
+        " on the server). A change that loosens a rule still needs your agreement.",
+    ),
     removal_notes=(
         "Codex trusts a hook by its position, so check in /hooks any that came after byheart's.",
     ),

@@ -77,8 +77,6 @@ class JsonDocument:
         return Contents(hooks, words if self.server else ())
 
     def install(self, text: str, memo: Memo) -> str:
-        if self.contents(text) == Contents():
-            memo.clear()
         if jsonc.is_blank(text):
             memo["blank"] = text
             text = _seeded(text)
@@ -88,6 +86,8 @@ class JsonDocument:
                 edit.default(route, value)
         if self.hooks:
             edit.set_hooks(self.hooks)
+        if self.server and edit.get((self.servers_key, "byheart"), dict) is None:
+            edit.put((self.servers_key, "byheart"), dict(self.server))
         for key, value in self.server.items():
             edit.put((self.servers_key, "byheart", key), value)
         for route, value in self.defaults.items():
@@ -96,6 +96,8 @@ class JsonDocument:
             if name not in (edit.get(route, list) or ()):
                 edit.append(route, name)
                 edit.note_added(route)
+            elif not edit.added(route):
+                memo[f"had {name}"] = True
         return edit.text
 
     def remove(self, text: str, memo: Memo) -> str:
@@ -104,7 +106,7 @@ class JsonDocument:
         edit = _Edit(text, memo)
         for route, name in self.listed.items():
             names = dig(edit.config, *route)
-            if edit.added(route) and isinstance(names, list) and name in names:
+            if f"had {name}" not in memo and isinstance(names, list) and name in names:
                 edit.drop((*route, names.index(name)))
         if self.server and dig(edit.config, self.servers_key, "byheart") is not None:
             edit.drop((self.servers_key, "byheart"))
@@ -121,7 +123,11 @@ class JsonDocument:
 
 
 def _value(text: str) -> Any:
-    return {} if jsonc.is_blank(text) else jsonc.parse(text).value
+    try:
+        # Claude Code's state file runs to megabytes, and is plain JSON.
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return {} if jsonc.is_blank(text) else jsonc.parse(text).value
 
 
 def _seeded(blank: str) -> str:
@@ -159,10 +165,10 @@ class _Edit:
         parent = self.get(route[:-1], dict)
         if parent is None:
             self.put(route[:-1], {route[-1]: value})
-        elif route[-1] in parent:
-            self._become(jsonc.replace(self.text, route, value))
-        else:
+        elif route[-1] not in parent:
             self._add(route[:-1], value, str(route[-1]))
+        elif parent[route[-1]] != value:
+            self._become(jsonc.replace(self.text, route, value))
 
     def append(self, route: Route, value: object) -> None:
         if self.get(route, list) is None:

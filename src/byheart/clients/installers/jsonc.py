@@ -6,6 +6,7 @@ holding none; `fill` puts that back.
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -105,6 +106,7 @@ def is_blank(text: str) -> bool:
     return not _Parser(text).token
 
 
+@functools.lru_cache(maxsize=1)
 def parse(text: str) -> Node:
     """The root of the text. ValueError says what is wrong and on which line."""
     parser = _Parser(text)

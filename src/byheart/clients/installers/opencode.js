@@ -27,7 +27,7 @@ const safely =
   };
 
 export const Byheart = async ({ client, directory }) => {
-  const headless = process.argv.slice(2).find((word) => !word.startsWith("-")) === "run";
+  const headless = process.argv.includes("run");
   const sessions = new Map();
   const fresh = new Set();
   const openings = new Map();

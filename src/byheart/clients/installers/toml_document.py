@@ -44,6 +44,8 @@ def _block(server: Mapping[str, object], text: str) -> str:
 class TomlDocument:
     path: Path
     server: Mapping[str, object]
+    defaults: Mapping[str, object]
+    """Fields to add where the user has none."""
     env_vars: Sequence[str]
     """Variables for the server to inherit. Those that are listed already stay."""
 
@@ -56,7 +58,10 @@ class TomlDocument:
         old = _server(text)
         listed = dig(old, "env_vars") or []
         missing = [name for name in self.env_vars if name not in listed]
-        fields = {**self.server, "env_vars": [*listed, *missing]}
+        settings = {key: (old or {}).get(key, value) for key, value in self.defaults.items()}
+        fields = {**self.server, **settings, "env_vars": [*listed, *missing]}
+        if old is not None and "inline" in memo and memo["inline"] in text:
+            text, old = self.remove(text, memo), None
         config = parse(text)
         if old is not None:
             for key, value in fields.items():
