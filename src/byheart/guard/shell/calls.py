@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 
 from byheart.guard.shell.cues import PROGRAM_SUFFIXES
+from byheart.guard.shell.step import fits_glob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ class Call:
         self.command = ""
         """The subcommand, as far as the table lists it: `compose down`."""
         self.operands: list[str] = []
-        self.doubtful: set[int] = set()
-        """Operands that follow an option which the table lacks, and so may be its value."""
+        self.doubtful: dict[int, str] = {}
+        """Operands that may be the value of an option which the table lacks, with that option."""
         self.flags: dict[str, list[str]] = {}
         """Each option given, by its first name in the table, with its values."""
         self.leading: set[str] = set()
@@ -55,14 +56,36 @@ class Call:
         """All from the first operand on, which for a wrapper is the command it runs."""
         self.options: dict[str, Option] = dict(self.tool.get("options", {}))
         self._own: dict[str, Option] = {}
-        self._doubt = False
+        self._doubt = ""
+        self._names = names
         self._sort(lead + argv[1:])
+        if self.operands and not self.command:
+            self.command = self.tool.get("implicit", "")
 
     def has(self, *flags: str) -> bool:
         return any(flag in self.flags for flag in flags)
 
     def values(self, *flags: str) -> list[str]:
         return [value for flag in flags for value in self.flags.get(flag, ())]
+
+    def gives(self, flag: str, value: str) -> bool:
+        """Whether the option has this value, in which `*` stands for anything."""
+        given = self.values(flag)
+        given += [self.operands[at] for at, option in self.doubtful.items() if option == flag]
+        if not given:
+            return value == "true" and flag in self.flags
+        value = value.upper()
+        return any(each.upper() == value or fits_glob(each.upper(), value) for each in given)
+
+    def is_on(self, flag: str) -> bool:
+        return flag in self.flags and self.flags[flag][-1:] != ["false"]
+
+    def commands(self) -> list[str]:
+        """The subcommand, and any other that the call amounts to."""
+        if not (self.command or self.operands or self.has("--version")):
+            return [self.tool.get("default", "")]
+        means = self.tool.get("means", {}).get(self.command, {})
+        return [self.command, *(means[flag] for flag in means if self.is_on(flag))]
 
     def is_listed(self, key: str) -> bool:
         """Whether the tool's list of subcommands under `key` holds this one."""
@@ -75,7 +98,7 @@ class Call:
             word = waiting.pop()
             if word == "--" and not ended:
                 self.flags["--"] = []
-                ended, self._doubt = True, False
+                ended, self._doubt = True, ""
             elif word[:1] == "-" and len(word) > 1 and not ended:
                 self._option(word, waiting)
                 if started := self.values(*self.tool.get("starts", ())):
@@ -84,14 +107,25 @@ class Call:
             elif word[:1] == "+" and self.tool.get("toolchains") and not self.command:
                 continue
             elif self._subcommand(word):
-                self._doubt = False
-            else:
-                if not self.operands:
-                    self.rest = [word, *reversed(waiting)]
-                    if any(self.is_listed(key) for key in ("wraps", "runs", "evals")):
-                        self.operands = self.rest
-                        return
+                self._doubt = ""
+            elif self.operands:
                 self._operand(word)
+            elif any(self.is_listed(key) for key in ("wraps", "runs", "evals", "passes")):
+                if not self._is_unlisted_value(word, waiting):
+                    self.operands = self.rest = [word, *reversed(waiting)]
+                    return
+                self.flags[self._doubt].append(word)
+                self._doubt = ""
+            else:
+                self.rest = [word, *reversed(waiting)]
+                self._operand(word)
+
+    def _is_unlisted_value(self, word: str, waiting: list[str]) -> bool:
+        """Whether a wrapper's first operand is rather the value of an option before it."""
+        if not self._doubt or self.tool.get("skip") or program_name(word) in self._names:
+            return False
+        script = "starts" in self.tool or "." in word
+        return word[:1].isdigit() or (not script and "".join(waiting[-1:]) in self._names)
 
     def _subcommand(self, word: str) -> bool:
         commands = self.tool.get("commands")
@@ -105,7 +139,7 @@ class Call:
                 return False
             command = self.tool["implicit"]
         # What came between was the value of an option after all.
-        self.operands, self.doubtful, self.rest = [], set(), []
+        self.operands, self.doubtful, self.rest = [], {}, []
         self.command = command
         self._own = commands[command]
         self.options.update(self._own)
@@ -113,8 +147,8 @@ class Call:
 
     def _operand(self, word: str) -> None:
         if self._doubt:
-            self.doubtful.add(len(self.operands))
-        self._doubt = False
+            self.doubtful[len(self.operands)] = self._doubt
+        self._doubt = ""
         if flag := self.tool.get("marks", {}).get(f"{self.command} {word[:1]}"):
             self.flags.setdefault(flag, [])
         self.operands.append(word)
@@ -138,12 +172,14 @@ class Call:
                 self._flag(flag, value if attached else None, waiting)
                 return
             self._flag(flag, None, waiting)
+            if not letter.isalnum():
+                return
 
     def _flag(self, spelled: str, value: str | None, waiting: list[str]) -> None:
         flags, takes = self.options.get(spelled, ((spelled,), ""))
         if value is None and takes == "=" and waiting:
             value = waiting.pop()
-        self._doubt = value is None and spelled not in self.options
+        self._doubt = spelled if value is None and spelled not in self.options else ""
         for flag in flags:
             if spelled not in self._own:
                 self.leading.add(flag)

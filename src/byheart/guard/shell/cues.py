@@ -25,7 +25,7 @@ _SHAPE = str.maketrans(dict.fromkeys(_LETTERS, "a"))
 _JOINS = ("a$", "}$", ")$", "}a", ")a", 'a"a', 'a"$', "a'a", '}"a', ')"a', "a+=")
 _HARMLESS_REDIRECTS = (">/dev/null", "> /dev/null", "2>&1", ">&2")
 _MOVERS = frozenset(
-    {"cd", "pushd", "popd", "Set-Location", "-C", "-D", "-w", "chdir", "cwd", "dir", "directory"}
+    {"cd", "pushd", "popd", "Set-Location", "-C", "chdir", "cwd", "dir", "directory"}
     | {"prefix", "work-tree", "workdir", "project"}
 )
 PROGRAM_SUFFIXES = (".exe", ".cmd", ".bat")
@@ -130,7 +130,7 @@ def could_change_files(line: str, words: set[str], table: Table) -> bool:
 
 def could_move(words: set[str]) -> bool:
     """Whether some command of the line may run in another folder than the line starts in."""
-    return not words.isdisjoint(_MOVERS)
+    return not words.isdisjoint(_MOVERS) or words >= {"sudo", "-D"}
 
 
 def path_moments(path: str, writing: bool) -> set[str]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.syntax import Node
 
 _MAX_BRACE_WORDS = 256
-_MAX_CHARACTERS = 20_000_000
+_MAX_CHARACTERS = 8_000_000
 
 
 class Scope:
@@ -60,9 +60,11 @@ class Scope:
 class Expander:
     """Expands words. `substitute` runs a command substitution and gives its output if known."""
 
-    def __init__(self, substitute: Callable[[Substitution, Scope], str | None]) -> None:
+    def __init__(
+        self, substitute: Callable[[Substitution, Scope], str | None], size: int = 0
+    ) -> None:
         self._substitute = substitute
-        self._room = _MAX_CHARACTERS
+        self._room = _MAX_CHARACTERS + 4 * size
 
     def spend(self, characters: int) -> None:
         """Count text that the line makes, since a short line can double a value many times."""

@@ -6,7 +6,10 @@ from byheart.guard.shell.syntax import Command, Redirect, Text, Variable, Word
 
 _SEPARATORS = ";&|(){}`\n"
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "="})
+_DIGITS = str.maketrans("", "", "0123456789")
 _MAX_CHARACTERS = 400_000
+_MAX_COMMANDS = 1_000
+_MAX_WORDS = 1_000
 
 
 def loose_commands(line: str) -> list[Command]:
@@ -37,10 +40,16 @@ def loose_commands(line: str) -> list[Command]:
                 groups.append([])
         else:
             word.append(char)
-    return [_command(group) for group in dict.fromkeys(map(tuple, groups)) if group]
+    groups = [group[:_MAX_WORDS] for group in groups if group]
+    if len(groups) > _MAX_COMMANDS:
+        # A line this long repeats itself, so one command of each shape stands for the rest.
+        shapes = {" ".join(group[:4]).translate(_DIGITS): group for group in groups}
+        groups = list(shapes.values())
+        del groups[_MAX_COMMANDS // 2 : -_MAX_COMMANDS // 2]
+    return [_command(group) for group in groups]
 
 
-def _command(words: tuple[str, ...]) -> Command:
+def _command(words: list[str]) -> Command:
     command, operator = Command(), ""
     for word in words:
         if word in ("<", ">", ">>"):

@@ -40,15 +40,14 @@ def carries(step: Step, literal: str, table: Table) -> bool:
     call, words = step.call, literal.split()
     if literal.startswith("-"):
         wanted = Call([call.program, *call.command.split(), *words], table)
-        if wanted.operands and not all(word in step.argv for word in wanted.operands):
-            return False
-        return all(
-            flag in call.flags and set(values) <= set(call.flags[flag])
-            for flag, values in wanted.flags.items()
-        ) and not _switched_off(call, wanted.flags)
+        for at, word in enumerate(wanted.operands):
+            if word not in step.argv and not call.gives(wanted.doubtful.get(at, ""), word):
+                return False
+        return all(_has_flag(call, flag, values) for flag, values in wanted.flags.items())
     shown = [f"{name}={value}" for name, value in step.assigns.items()]
-    *_, outermost = step, *_outers(step)
-    return any(literal in " ".join(shown + each.argv) for each in (step, outermost))
+    # A shell's own arguments hold the comments of the line it runs, and its other commands.
+    layers = [each for each in _outers(step) if step.argv == each.argv[-len(step.argv) :]]
+    return any(literal in " ".join(shown + each.argv) for each in (step, *layers))
 
 
 def moments(step: Step, table: Table) -> set[str]:
@@ -103,61 +102,60 @@ def _same_file(pattern: Pattern, step: Step, exact: bool) -> bool:
             return path == _resolved(pattern["path"], step)
         unsure = isinstance(step.argv[0], Unknown) and not exact
         return unsure or path.endswith("/" + pattern["path"].lstrip("/"))
-    by_name = pattern["name"] != step.program and (exact or pattern["bare"])
-    return not (by_name and len(pattern["programs"]) == 1) or step.call.name.startswith(
-        pattern["name"]
-    )
+    name = pattern["name"]
+    by_name = name not in pattern["programs"] and (exact or pattern["bare"])
+    return not by_name or step.call.name.startswith(name)
 
 
 def _has_flag(call: Call, flag: str, values: list[str]) -> bool:
-    given = call.flags.get(flag)
-    if given is None or (not values and _switched_off(call, {flag: []})):
-        return False
-    # An option that the table lacks has its value among the operands.
-    given = given + [call.operands[index] for index in call.doubtful]
-    return all(
-        any(
-            value == each or value.upper() == each.upper() or fits_glob(each, value)
-            for each in given
-        )
-        or (value == "true" and not given)
-        for value in values
-    )
-
-
-def _switched_off(call: Call, wanted: dict[str, list[str]]) -> bool:
-    return any(call.flags[flag][-1:] == ["false"] and not wanted[flag] for flag in wanted)
+    return all(call.gives(flag, value) for value in values) if values else call.is_on(flag)
 
 
 def _has_words(pattern: Pattern, step: Step, exact: bool) -> bool:
-    call = step.call
-    command = call.command.split()
-    if not (command or call.operands or call.has("--version")):
-        command = call.tool.get("default", "").split()
-    ordered, loose = pattern["ordered"], pattern["loose"]
+    call, loose = step.call, pattern["loose"]
+    for command in call.commands():
+        operands = _after_ordered(pattern["ordered"], command.split(), step)
+        if operands is None:
+            continue
+        values = call.values(*(flag for flag in call.flags if flag not in call.options))
+        if exact and loose and (operands or not values):
+            return _all_covered(loose, operands, step)
+        words = [call.operands[at] for at in operands] + values
+        return all(any(_is(wanted, word, step) for word in words) for wanted in loose)
+    return False
+
+
+def _after_ordered(ordered: list[str], command: list[str], step: Step) -> list[int] | None:
+    """The places of the operands that are left, if the step starts with these words."""
     if command[: len(ordered)] != ordered[: len(command)]:
-        return False
-    at = 0
-    for wanted in ordered[len(command) :]:
-        while at < len(call.operands) and not _is(wanted, call.operands[at], step):
-            if at not in call.doubtful:
-                return False
-            at += 1
-        if at == len(call.operands):
+        return None
+    call, waiting, left = step.call, ordered[len(command) :], []
+    for at, word in enumerate(call.operands):
+        if waiting and _is(waiting[0], word, step):
+            waiting = waiting[1:]
+        elif waiting and at not in call.doubtful:
+            return None
+        else:
+            left.append(at)
+    return None if waiting else left
+
+
+def _all_covered(named: list[str], places: list[int], step: Step) -> bool:
+    """Whether an exception that names some operands names all that the step acts on."""
+    call = step.call
+    operands = [call.operands[at] for at in places if call.tool or at not in call.doubtful]
+    operands = operands or [call.operands[at] for at in places]
+    if call.is_listed("leads") or call.is_listed("passes"):
+        if not operands or not _is(named[0], operands[0], step):
             return False
-        at += 1
-    operands = call.operands[at:]
-    if exact and loose:
-        return (
-            bool(operands)
-            and not (step.dynamic and step.outer)
-            and all(any(_covers(wanted, word, step) for wanted in loose) for word in operands)
-            and ("removes" in call.tool or len(operands) >= len(loose))
-        )
-    values = [
-        value for flag in call.flags if flag not in call.options for value in call.flags[flag]
-    ]
-    return all(any(_is(wanted, word, step) for word in operands + values) for wanted in loose)
+        named, operands = named[1:], operands[1:]
+        if not named:
+            return True
+    return (
+        bool(operands)
+        and not (step.dynamic and any(each.program == "xargs" for each in _outers(step)))
+        and all(any(_covers(wanted, word, step) for wanted in named) for word in operands)
+    )
 
 
 def _is(wanted: str, word: str, step: Step) -> bool:

@@ -202,12 +202,11 @@ class _Parser(Scanner):
         items = [self._until("then"), Branch(self._series())]
         while self._accept("elif"):
             items += [Branch(self._until("then")), Branch(self._series())]
-        return Series([*items, Branch(self._until("fi")) if self._accept("else") else self._fi()])
-
-    def _fi(self) -> Node:
+        if self._accept("else"):
+            items.append(Branch(self._series()))
         if not self._accept("fi"):
             raise Unparsed
-        return Series([])
+        return Series(items)
 
     def _for(self) -> Node:
         self._skip()
@@ -265,11 +264,11 @@ class _Parser(Scanner):
             if not self.take(")"):
                 self.at = start
         self._skip(lines=True)
+        if not name or (self.peek() != "(" and self._keyword() not in _OPENERS):
+            raise Unparsed
         self.descend()
         body = self._command()
         self.depth -= 1
-        if not name or isinstance(body, Command):
-            raise Unparsed
         return Function(name, body)
 
     def _simple(self) -> Node:

@@ -53,8 +53,7 @@ def spellings(text: str, table: Table) -> str:
         for alias in aliases
         if aliases[alias] == call.command
     ][:3]
-    for flag in pattern["flags"]:
-        others += [f"{lead} {name}" for name in _flag_names(call, flag) if name not in call.argv]
+    others += [" ".join([lead, *flags, *pattern["loose"]]) for flags in _flag_forms(call, pattern)]
     if not (pattern["bare"] and call.name != call.program):
         for name, meaning in table["names"].items():
             if f"{lead} ".startswith(meaning + " ") and name != call.name:
@@ -67,6 +66,20 @@ def spellings(text: str, table: Table) -> str:
     if others:
         return "also " + ", ".join(others[:_MOST_SHOWN])
     return "also with more arguments, by its full path, or under a wrapper such as sudo"
+
+
+def _flag_forms(call: Call, pattern: Pattern) -> list[list[str]]:
+    """The pattern's options in their long, short and marked forms, less the one it was given in."""
+    choices = []
+    for flag, values in pattern["flags"].items():
+        names = [
+            name for name in _flag_names(call, flag) if len(call.options.get(name, ((), ""))[0]) < 2
+        ]
+        shown = [name.removeprefix("-") if call.tool.get("single_dash") else name for name in names]
+        choices.append([" ".join([name, *values]) for name in shown])
+    count = 3 if len(choices) == 1 else 2
+    forms = [[names[min(at, len(names) - 1)] for names in choices] for at in range(count)]
+    return [form for form in forms if not set(" ".join(form).split()) <= set(call.argv)]
 
 
 def _toml_key(name: str) -> str:
@@ -201,6 +214,8 @@ def _cues(pattern: Pattern, call: Call, table: Table) -> list[list[str]]:
         aliases = tool["aliases"]
         ways = [call.command]
         ways += [alias for alias, command in aliases.items() if _extends(command, call.command)]
+        for meant in tool.get("means", {}).values():
+            ways += [_flag_cue(flag) for flag in meant if _extends(meant[flag], call.command)]
         brought = [
             name
             for name in names

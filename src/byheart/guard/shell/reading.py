@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Step", "carries", "exempts", "matches", "moments", "read_line", "read_words"]
 
+_MAX_FRESH_STARTS = 4
+
 
 def read_line(line: str, cwd: str, table: Table, home: str) -> list[Step]:
     """Every command that the line may run, in order. What cannot be followed is read by words."""
-    run = Run(table, home)
+    run = Run(table, home, len(line))
     try:
         run.line(line, Scope(cwd, home), Input())
     except (Unparsed, RecursionError):
@@ -29,13 +31,19 @@ def read_line(line: str, cwd: str, table: Table, home: str) -> list[Step]:
 
 def read_words(line: str, cwd: str, table: Table, home: str | None = None) -> list[Step]:
     """The commands of a line that is not bash, as far as its words show them."""
+    from byheart.guard.shell.loose import loose_commands
+
     home = os.path.expanduser("~") if home is None else home
-    run = Run(table, home)
-    try:
-        run.loosely(line, Scope(cwd, home))
-    except (Unparsed, RecursionError):
-        pass  # The steps read before the limit was reached are still worth judging.
-    return run.steps
+    runs, scope = [Run(table, home)], Scope(cwd, home)
+    for command in loose_commands(line):
+        try:
+            runs[-1].node(command, scope, Input())
+        except (Unparsed, RecursionError):
+            # One command that passes a limit must not hide those after it.
+            if len(runs) == _MAX_FRESH_STARTS:
+                break
+            runs.append(Run(table, home))
+    return [step for run in runs for step in run.steps]
 
 
 def built_words(line: str) -> list[str]:

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
-_MAX_NODES = 10_000
+_MAX_NODES = 3_000
 _MAX_DEPTH = 100
 _MAX_TURNS = 64
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
@@ -35,11 +35,11 @@ class Input:
 class Run:
     """One reading of a line. Methods that run something return its output, or None if unknown."""
 
-    def __init__(self, table: Table, home: str) -> None:
+    def __init__(self, table: Table, home: str, size: int = 0) -> None:
         self.steps: list[Step] = []
         self._table = table
         self._home = home
-        self._words = Expander(self._substitute)
+        self._words = Expander(self._substitute, size)
         self._room = _MAX_NODES
         self._depth = 0
         self._branches = 0
@@ -51,17 +51,12 @@ class Run:
         try:
             tree = parse(text)
         except Unparsed:
-            self.loosely(text, scope)
-            return None
-        return self._node(tree, scope, given)
+            from byheart.guard.shell.loose import loose_commands
 
-    def loosely(self, text: str, scope: Scope) -> None:
-        from byheart.guard.shell.loose import loose_commands
+            tree = syntax.Series(list(loose_commands(text)))
+        return self.node(tree, scope, given)
 
-        for command in loose_commands(text):
-            self._node(command, scope, Input())
-
-    def _node(self, node: syntax.Node, scope: Scope, given: Input) -> str | None:
+    def node(self, node: syntax.Node, scope: Scope, given: Input) -> str | None:
         self._descend()
         output = self._dispatch(node, scope, given)
         self._words.spend(len(output or "") // 16 + len(scope.variables))
@@ -79,23 +74,23 @@ class Run:
             case syntax.Command():
                 return self._with_each_program(node, scope, given)
             case syntax.Series():
-                return gathered([self._node(item, scope, given) for item in node.items])
+                return gathered([self.node(item, scope, given) for item in node.items])
             case syntax.Pipeline():
                 start = len(self.steps)
                 for stage in node.stages:
-                    text = self._node(stage, scope.copy(), given)
+                    text = self.node(stage, scope.copy(), given)
                     given = Input(text, self.steps[start:][-_MAX_TURNS:])
                 return given.text
             case syntax.Branch():
                 self._branches += 1
-                output = self._node(node.body, scope, given)
+                output = self.node(node.body, scope, given)
                 self._branches -= 1
                 return output
             case syntax.Subshell():
-                return self._node(node.body, scope.copy(), given)
+                return self.node(node.body, scope.copy(), given)
             case syntax.Redirected():
                 cwd, targets = scope.cwd, self._targets(node.redirects, scope)
-                output = self._node(node.body, scope, _redirected_input(targets, given))
+                output = self.node(node.body, scope, _redirected_input(targets, given))
                 return _redirect(self._step([":"], scope, {}), targets, output, cwd)
             case syntax.For():
                 return self._for(node, scope, given)
@@ -111,7 +106,7 @@ class Run:
         return [field for word in words for field in self._words.fields(word, scope)]
 
     def _substitute(self, part: syntax.Substitution, scope: Scope) -> str | None:
-        output = self._node(part.body, scope.copy(), Input())
+        output = self.node(part.body, scope.copy(), Input())
         return None if isinstance(part.body, syntax.Command) and not part.body.words else output
 
     def _for(self, node: syntax.For, scope: Scope, given: Input) -> str | None:
@@ -123,7 +118,7 @@ class Run:
         for value in values:
             scope.variables[node.name] = [value]
             scope.rivals.pop(node.name, None)
-            outputs.append(self._node(node.body, scope, given))
+            outputs.append(self.node(node.body, scope, given))
         return gathered(outputs)
 
     def _while(self, node: syntax.While, scope: Scope, given: Input) -> str | None:
@@ -135,8 +130,8 @@ class Run:
             turns = [Input(line, given.steps) for line in lines] or turns
         outputs = []
         for turn in turns:
-            self._node(node.condition, scope, turn)
-            outputs.append(self._node(node.body, scope, Input(None, given.steps)))
+            self.node(node.condition, scope, turn)
+            outputs.append(self.node(node.body, scope, Input(None, given.steps)))
         return gathered(outputs)
 
     def _with_each_program(self, node: syntax.Command, scope: Scope, given: Input) -> str | None:
@@ -148,7 +143,7 @@ class Run:
                         other = scope.copy()
                         other.variables[part.name] = values
                         other.rivals = {}
-                        self._node(node, other, given)
+                        self.node(node, other, given)
         return self._command(node, scope, given)
 
     def _command(self, node: syntax.Command, scope: Scope, given: Input) -> str | None:
@@ -256,7 +251,7 @@ class Run:
             return None
         self._calling.append(argv[0])
         arguments, scope.arguments = scope.arguments, argv[1:]
-        output = self._node(scope.functions[argv[0]], scope, given)
+        output = self.node(scope.functions[argv[0]], scope, given)
         scope.arguments = arguments
         self._calling.pop()
         return output

@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from byheart.guard.shell.calls import Option, Tool
     from byheart.guard.shell.cues import Table
 
-_COMMAND_LISTS = ("wraps", "runs", "evals", "evals_each", "recurses")
+_COMMAND_LISTS = ("wraps", "runs", "evals", "evals_each", "recurses", "passes")
 _OPTION_LISTS = ("chdir", "lines", "unless", "starts", "inputs", "outputs", "script_first")
 _PATTERN_LISTS = ("reads", "edits", "removes")
 _TOOL_KEYS: dict[str, type] = {
-    **dict.fromkeys(("names", *_COMMAND_LISTS, *_OPTION_LISTS, *_PATTERN_LISTS), list),
+    **dict.fromkeys(("names", "leads", *_COMMAND_LISTS, *_OPTION_LISTS, *_PATTERN_LISTS), list),
     **dict.fromkeys(("options", "words", "default", "implicit"), str),
-    **dict.fromkeys(("commands", "aliases", "marks", "shortcuts"), dict),
+    **dict.fromkeys(("commands", "aliases", "marks", "shortcuts", "means"), dict),
     **dict.fromkeys(("single_dash", "toolchains", "after_dashes"), bool),
     "skip": int,
 }
@@ -112,6 +112,11 @@ def _tool(name: str, spec: Mapping[str, Any]) -> Tool:
     groups = [group.split("|") for group in spec.get("words", "").split()]
     tool["words"] = {word: group[0] for group in groups for word in group}
 
+    tool["means"] = {}
+    for key, meant in spec.get("means", {}).items():
+        command, _, flag = key.rpartition(" ")
+        tool["means"].setdefault(command, {})[long_flag(flag)] = meant
+
     aliases = dict(spec.get("aliases", {}))
     usages: dict[str, str] = {}
     for key, usage in spec.get("commands", {}).items():
@@ -164,7 +169,7 @@ def _options(tool: str, usage: str, single_dash: bool) -> dict[str, Option]:
         if not all(name.startswith("-") and name.strip("-") for name in names):
             raise _refusal(
                 f"shell.tools.{tool} lists {entry!r} as an option.",
-                'Write options as "--force|-f --message|-m=", where = marks one that takes a value.',
+                'Write options as "--force|-f --message|-m=". A final = means it takes a value.',
             )
         names = [long_flag(name) for name in names] if single_dash else names
         flags = tuple(meaning.split(",")) if meaning else (names[0],)
@@ -190,6 +195,9 @@ def _check_settings(extra: Mapping[str, Any]) -> None:
         for key in spec:
             if _TOOL_KEYS[key] is dict:
                 _check_keys(f"shell.tools.{name}.{key}", spec[key], dict.fromkeys(spec[key], str))
+        for key in ("aliases", "shortcuts", "means"):
+            if not all(old.strip() and new.strip() for old, new in spec.get(key, {}).items()):
+                raise _refusal(f"shell.tools.{name}.{key} has an empty entry.", "Remove it.")
 
 
 def _check_names(place: str, names: Iterable[str]) -> None:

@@ -37,6 +37,8 @@ def started_by(step: Step, stdin: str | None) -> list[Started]:
     call = step.call
     if asks_for_help(call) or call.has(*call.tool.get("unless", ())):
         return []
+    if isinstance(call.argv[0], Unknown) and call.name.startswith("$"):
+        return _under_variable(call.argv)
     if call.program in SHELLS:
         return _shell(call.argv, stdin)
     if call.program == "find":
@@ -66,6 +68,12 @@ def started_by(step: Step, stdin: str | None) -> list[Started]:
             del arguments[0]
         return [Started([name, *arguments])]
     return []
+
+
+def _under_variable(argv: list[str]) -> list[Started]:
+    """`$SUDO apt install` and `$PYTHON -m pip`, where the variable is set outside the line."""
+    rest = argv[2:] if argv[1:2] == ["-m"] else argv[1:] if "SUDO" in argv[0].upper() else []
+    return [Started(rest)] if rest else []
 
 
 def _wrapped(call: Call) -> list[Started]:
@@ -121,8 +129,8 @@ def _find(step: Step) -> list[Started]:
 
 
 def _found(find: Step, command: list[str]) -> list[str] | None:
-    """What `find` would hand to a command. The disk is walked only for one that changes files."""
-    if command[0].rpartition("/")[2] not in ("rm", "rmdir", "unlink", "mv", "sed", "perl"):
+    """What `find` would hand to a command. The disk is walked only where it tells much."""
+    if command[0].rpartition("/")[2] not in ("rm", "rmdir", "unlink", "mv", "sed", "perl", "cat"):
         return None
     from byheart.guard.shell.finding import found_by
 
