@@ -1,0 +1,141 @@
+"""The index's SQLite file, which may vanish, break or turn read-only at any moment.
+
+It keeps a rollback journal and no write-ahead log. A log needs a writable folder even to read,
+and maps a file into memory, whose truncation would kill the process.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from byheart.search import schema
+
+_UNUSABLE = (
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_FULL),
+    *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_NOLFS),
+)
+
+
+class Database:
+    """One connection, for one thread at a time. `subject` says what the file is an index of."""
+
+    def __init__(self, file: Path, subject: str, patience: float) -> None:
+        self._file = file
+        self._subject = subject
+        self._patience = patience
+        self._connection: sqlite3.Connection | None = None
+        self._opened: tuple[int, int, int] | None = None
+        self._private = False
+
+    def connect(self) -> sqlite3.Connection:
+        """The connection, to the file that is at the path now."""
+        if self._connection and not self._private and self._opened != self._identity():
+            self.close()
+        if not self._connection:
+            try:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+            except OSError:
+                return self._go_private()
+            self._connection = _open(self._file, self._patience)
+            self._opened = self._identity()
+            with suppress(OSError):
+                if self._file.stat().st_mode & 0o077:  # It holds the text of private notes.
+                    self._file.chmod(self._file.stat().st_mode & 0o700)
+            self._prepare(self._connection)
+        return self._connection
+
+    def recover(self, error: Exception, last_chance: bool) -> None:
+        """After an error, make ready to try again: with a new file, or else in memory."""
+        replaced = self._connection and not self._private and self._opened != self._identity()
+        if last_chance or self._private:
+            self._go_private(copy=False)
+        elif replaced:
+            self.close()
+        elif getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNUSABLE:
+            self._go_private()
+        else:
+            self.close()
+            try:
+                self._file.unlink(missing_ok=True)
+            except OSError:
+                self._go_private(copy=False)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._private = None, False
+
+    def _identity(self) -> tuple[int, int, int] | None:
+        try:
+            status = self._file.stat()
+        except OSError:
+            return None
+        return status.st_dev, status.st_ino, os.getpid()
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cache_size = -32000")
+        if not db.execute("PRAGMA user_version").fetchone()[0]:
+            with writing(db):
+                if not db.execute("PRAGMA user_version").fetchone()[0]:
+                    for statement in schema.TABLES.split(";"):
+                        db.execute(statement)
+                    set_meta(db, "subject", self._subject)
+                    set_meta(db, "epoch", os.urandom(8).hex())
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version != schema.VERSION or meta(db, "subject") != self._subject:
+            raise sqlite3.DatabaseError("the index is of another version or folder")
+
+    def _go_private(self, copy: bool = True) -> sqlite3.Connection:
+        """Carry on in memory, from what the file holds if it can be read."""
+        memory = _open(":memory:", 0)
+        try:
+            if copy and self._connection:
+                with reading(self._connection):
+                    meta(self._connection, "epoch")  # Fails on a lock, where a backup would spin.
+                    self._connection.backup(memory)
+            self._prepare(memory)
+        except sqlite3.Error:
+            memory.close()
+            memory = _open(":memory:", 0)
+            self._prepare(memory)
+        self.close()
+        self._connection, self._private = memory, True
+        return memory
+
+
+def _open(file: Path | str, patience: float) -> sqlite3.Connection:
+    return sqlite3.connect(file, patience, isolation_level=None, check_same_thread=False)
+
+
+@contextmanager
+def writing(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+@contextmanager
+def reading(db: sqlite3.Connection) -> Iterator[None]:
+    """Let several statements see one state of the index."""
+    db.execute("BEGIN")
+    with db:
+        yield
+
+
+def meta(db: sqlite3.Connection, name: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+    return row and row[0]
+
+
+def set_meta(db: sqlite3.Connection, name: str, value: str | int) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+
+def column(db: sqlite3.Connection, sql: str, *values: object) -> list[Any]:
+    return [row[0] for row in db.execute(sql, values)]

@@ -1,0 +1,257 @@
+"""The embedding model: finding it on disk, fetching it, and running it with ONNX Runtime."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from byheart.model.refusal import Failure, Refusal
+
+if TYPE_CHECKING:
+    from byheart.search.vectors import Floats
+
+DEFAULT_MODEL = "minilm"
+NO_MODEL = "none"
+
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
+_MAX_TOKENS = 256
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w.-]+))?")
+_SECONDS_TO_CONNECT = 10
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a model is on the Hugging Face Hub."""
+
+    repository: str
+    revision: str = "main"
+    weights: tuple[str, ...] = _WEIGHTS
+
+
+CHOICES = {
+    "minilm": Source(
+        "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", _WEIGHTS[:1]
+    ),
+    "e5": Source(
+        "intfloat/e5-small-v2",
+        "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+        ("onnx/model.onnx", "model.onnx"),
+    ),
+    "multilingual": Source(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        ("onnx/model_quint8_avx2.onnx", "onnx/model.onnx"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Family:
+    """How a kind of model wants to be spoken to, and the cosine that unrelated texts reach."""
+
+    query: str = ""
+    passage: str = ""
+    first_token: bool = False
+    floor: float = 0.25
+
+
+_FAMILIES = {
+    r"(?<![a-z0-9])e5(?![a-z0-9])": _Family("query: ", "passage: ", floor=0.79),
+    r"bge-.*-en|arctic-embed": _Family(
+        "Represent this sentence for searching relevant passages: ", first_token=True, floor=0.55
+    ),
+    r"nomic-embed": _Family("search_query: ", "search_document: ", floor=0.55),
+}
+
+
+class Model:
+    """Turns text into unit vectors. Safe to share between threads."""
+
+    def __init__(self, name: str, folder: Path, weights: Path) -> None:
+        self._family = _family(name, folder)
+        self.name = name
+        """Differs between any two models whose vectors cannot be compared."""
+        self.floor = self._family.floor
+        """Below this cosine, two texts have nothing to do with each other."""
+        try:
+            self._tokenizer = _tokenizer(folder / _TOKENIZER)
+            self._session = _session(weights)
+        except Exception as error:  # Both libraries raise types that share no narrower base.
+            raise Failure(
+                "model_damaged",
+                f"The embedding model in {folder} cannot be loaded: {error}",
+                "Delete that folder and run `byheart reindex`, or choose another model.",
+            ) from error
+        self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def embed_query(self, text: str) -> Floats:
+        return self._embed(self._family.query + text)
+
+    def embed_passages(self, texts: Sequence[str]) -> Floats:
+        """One row for each text.
+
+        Each is run alone: an 8-bit model scales a whole batch at once, which would make a text's
+        vector depend on its company, and so a rebuilt index answer differently.
+        """
+        from concurrent.futures import ThreadPoolExecutor
+
+        import numpy as np
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            return np.stack(list(pool.map(self._embed, (self._family.passage + t for t in texts))))
+
+    def _embed(self, text: str) -> Floats:
+        import numpy as np
+
+        ids = list(self._tokenizer.encode(text).ids) or [0]
+        tokens = np.array([ids[: _MAX_TOKENS - 1] + ids[_MAX_TOKENS - 1 :][-1:]], np.int64)
+        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
+        feed = {name: given.get(name, np.zeros_like(tokens)) for name in self._inputs}
+        output = self._session.run(None, feed)[0][0]
+        if output.ndim == 2:
+            output = output[0] if self._family.first_token else output.mean(axis=0)
+        vector: Floats = (output / max(float(np.linalg.norm(output)), 1e-9)).astype(np.float32)
+        return vector
+
+
+def load_model(name: str, cache: Path) -> Model | None:
+    """The model that the setting names, if it is on this disk. It never uses the network."""
+    if name.strip().lower() == NO_MODEL:
+        return None
+    source = _source(name)
+    if source is None:
+        folder = Path(name).expanduser().resolve()
+        weights = _weights_in(folder, _WEIGHTS)
+        if not weights:
+            return None
+        status = weights.stat()
+        return _model(f"{folder}@{status.st_size}-{status.st_mtime_ns}", folder, weights)
+    for folder in _snapshots(source, cache):
+        if weights := _weights_in(folder, source.weights):
+            return _model(f"{source.repository}@{folder.name}/{weights.name}", folder, weights)
+    return None
+
+
+def fetch_model(name: str, cache: Path, progress: bool) -> Model:
+    """Download the model unless it is here already."""
+    if name.strip().lower() == NO_MODEL:
+        raise Refusal("no_model", "The model is set to `none`.", _choose())
+    if model := load_model(name, cache):
+        return model
+    if source := _source(name):
+        _download(source, cache, progress)
+    if model := load_model(name, cache):
+        return model
+    raise Refusal("unknown_model", f"{name} holds no ONNX model with a {_TOKENIZER}.", _choose())
+
+
+def _choose() -> str:
+    return f"Set `model` to {', '.join(CHOICES)}, a Hugging Face name or a model's folder."
+
+
+def _source(name: str) -> Source | None:
+    """None where the name is a folder."""
+    if choice := CHOICES.get(name.strip().lower()):
+        return choice
+    hub = _HUB_NAME.fullmatch(name)
+    if not hub or os.path.isdir(name):
+        return None
+    pinned = (choice for choice in CHOICES.values() if choice.repository == name)
+    return next(pinned, Source(hub[1], hub[2] or "main"))
+
+
+def _snapshots(source: Source, cache: Path) -> Iterator[Path]:
+    """Where the hub's client would have put it, worked out here since it is slow to import."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
+    for hub in (cache, os.path.expanduser(os.environ.get("HF_HUB_CACHE") or f"{home}/hub")):
+        folder = Path(hub, f"models--{source.repository.replace('/', '--')}")
+        try:
+            commit = (folder / "refs" / source.revision).read_text().strip()
+        except OSError:
+            commit = source.revision
+        yield folder / "snapshots" / commit
+
+
+def _weights_in(folder: Path, names: Sequence[str]) -> Path | None:
+    present = (folder / name for name in names if os.path.isfile(folder / name))
+    return next(present, None) if os.path.isfile(folder / _TOKENIZER) else None
+
+
+@cache
+def _model(name: str, folder: Path, weights: Path) -> Model:
+    return Model(name, folder, weights)
+
+
+def _family(name: str, folder: Path) -> _Family:
+    short = re.split(r"[/\\]", name.rpartition("@")[0].lower())[-1]
+    family = next((f for sign, f in _FAMILIES.items() if re.search(sign, short)), _Family())
+    try:
+        pooling = json.loads((folder / _POOLING).read_bytes())
+        return replace(family, first_token=bool(pooling["pooling_mode_cls_token"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return family
+
+
+def _tokenizer(file: Path) -> Any:
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(file))
+    # The file's own settings would cut every text at 128 tokens, and pad it to as many.
+    if hasattr(tokenizer, "compile"):
+        tokenizer.truncation = tokenizer.padding = None
+        return tokenizer.compile()
+    tokenizer.no_truncation()  # Before tokenizers 1.0.
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _session(weights: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Texts run side by side instead.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
+
+
+def _download(source: Source, cache: Path, progress: bool) -> None:
+    import huggingface_hub as hub
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
+
+    silence = not progress and not are_progress_bars_disabled()
+    if silence:
+        disable_progress_bars()
+    try:
+        # One question that is not retried, so that being offline is found out at once.
+        about = hub.model_info(
+            source.repository, revision=source.revision, timeout=_SECONDS_TO_CONNECT
+        )
+        offered = {file.rfilename for file in about.siblings or ()}
+        weights = [name for name in source.weights if name in offered][:1]
+        for file in (*offered & {_POOLING, _TOKENIZER}, *weights) if weights else ():
+            hub.hf_hub_download(source.repository, file, revision=source.revision, cache_dir=cache)
+    except Exception as error:  # The client's transport, and so its errors, vary by version.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise Failure(
+            "model_unavailable",
+            f"The embedding model {source.repository} could not be fetched: {cause}",
+            "Check the name and the network, then run `byheart reindex`. Until then recall is by"
+            " words only.",
+        ) from error
+    finally:
+        if silence:
+            enable_progress_bars()

@@ -1,0 +1,188 @@
+"""Draw from the index the passages that are worth scoring for a question."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from byheart.model.scope import fold, slug
+from byheart.search.database import column
+from byheart.search.query import Query
+from byheart.search.ranking import REACH, Candidate, Pool, Question
+from byheart.search.schema import PASSAGE_BITS, any_of
+
+if TYPE_CHECKING:
+    from byheart.search.vectors import Likeness
+
+_DEPTH = 50
+"""How many items each way of searching puts forward, at the least."""
+
+_COMMON = 2000
+"""A term in more passages than this is scored, but finds candidates only if rarer ones fail."""
+
+_EACH = "(SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """A condition on the `files` table, with its values."""
+
+    sql: str
+    values: tuple[object, ...]
+
+    def narrowed(self, sql: str, *values: object) -> Sieve:
+        return Sieve(f"{self.sql} AND {sql}", (*self.values, *values))
+
+
+def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> Sieve:
+    sieve = Sieve("passages > 0" if "retired" in query.include else "state = 'live'", ())
+    if hidden:
+        sieve = sieve.narrowed(f"files.id NOT IN {_EACH}", json.dumps(list(hidden)))
+    if "expired" not in query.include:
+        sieve = sieve.narrowed("(lapses IS NULL OR lapses >= ?)", _seconds(query.now))
+    if query.situation:
+        unmet = [
+            scope
+            for scope in column(db, "SELECT DISTINCT scope FROM tallies WHERE scope != ''")
+            if query.situation.unmet(dict(line.split("=", 1) for line in scope.split("\n")))
+        ]
+        sieve = sieve.narrowed(f"scope NOT IN {_EACH}", json.dumps(unmet))
+    if query.hidden_collections:
+        sieve = sieve.narrowed(
+            f"(project != '' OR shelf != '' OR coalesce(collection, '') NOT IN {_EACH})",
+            json.dumps(list(query.hidden_collections)),
+        )
+    if not query.global_lessons:
+        sieve = sieve.narrowed("NOT (lesson AND project = '')")
+    for name, wanted in (
+        ("kind", [fold(kind) for kind in query.kinds]),
+        ("category", [fold(category) for category in query.categories]),
+        ("realm", query.realm and [fold(query.realm)]),
+        ("collection", query.collection and [slug(query.collection)]),
+    ):
+        if wanted:
+            sieve = sieve.narrowed(f"{name} IN {_EACH}", json.dumps(wanted))
+    for tag in query.tags:
+        sieve = sieve.narrowed(
+            "EXISTS (SELECT 1 FROM json_each(tags) WHERE instr(value || '/', ?) = 1)",
+            f"{fold(tag).removeprefix('#')}/".encode("utf-8", "replace").decode(),
+        )
+    if query.since:
+        sieve = sieve.narrowed("created >= ?", _seconds(query.since))
+    if query.until:
+        sieve = sieve.narrowed("created <= ?", _seconds(query.until))
+    return sieve
+
+
+def gather(
+    db: sqlite3.Connection,
+    brain: str,
+    question: Question,
+    limit: int,
+    sieve: Sieve,
+    likeness: Likeness | None,
+) -> Pool:
+    counts = f"SELECT term, doc FROM word_counts WHERE term IN {_EACH}"
+    frequencies = dict(db.execute(counts, (json.dumps(question.terms),)))
+    depth = max(_DEPTH, 2 * limit)
+    found = _by_words(db, frequencies, sieve, depth)
+    if likeness:
+        found += _by_meaning(db, likeness, sieve, depth)
+    if question.periods:
+        spans = " OR ".join("created BETWEEN ? AND ?" for _ in question.periods)
+        dated = sieve.narrowed(f"({spans})", *(end for span in question.periods for end in span))
+        found += _by_words(db, frequencies, dated, depth) or column(
+            db,
+            f"SELECT id << {PASSAGE_BITS} FROM files WHERE {dated.sql} AND passages > 0"
+            f" ORDER BY created DESC, path LIMIT {depth}",
+            *dated.values,
+        )
+    passages, length = db.execute("SELECT total(passages), total(length) FROM tallies").fetchone()
+    candidates = _candidates(db, brain, set(found), sieve, likeness)
+    return Pool(candidates, int(passages), int(length), frequencies)
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _by_words(
+    db: sqlite3.Connection, frequencies: dict[str, int], sieve: Sieve, depth: int
+) -> list[int]:
+    if not frequencies:
+        return []
+    ranked = db.execute(
+        f"SELECT words.rowid FROM words CROSS JOIN files ON files.id = words.rowid >> {PASSAGE_BITS}"
+        f" WHERE words MATCH ? AND {sieve.sql}"
+        f" ORDER BY bm25(words, 2, 1), path, words.rowid LIMIT {depth * 40}",
+        (any_of(sorted(frequencies)), *sieve.values),
+    )
+    return _spread([row[0] for row in ranked], depth)
+
+
+def _by_meaning(db: sqlite3.Connection, likeness: Likeness, sieve: Sieve, depth: int) -> list[int]:
+    reach = depth * 2
+    while True:
+        nearest = likeness.nearest(reach)
+        allowed = db.execute(
+            "SELECT value, files.path FROM json_each(?) CROSS JOIN files"
+            f" ON files.id = value >> {PASSAGE_BITS} WHERE {sieve.sql}",
+            (json.dumps(list(nearest)), *sieve.values),
+        )
+        ranked = [row[0] for row in sorted(allowed, key=lambda r: (-nearest[r[0]], r[1], r[0]))]
+        found = _spread(ranked, depth)
+        if len(nearest) < reach or len({passage >> PASSAGE_BITS for passage in found}) == depth:
+            return found
+        reach *= 8
+
+
+def _spread(ranked: list[int], depth: int) -> list[int]:
+    """The best few passages of the best items, so that one long note cannot fill the pool."""
+    kept: dict[int, list[int]] = {}
+    for passage in ranked:
+        best = kept.setdefault(passage >> PASSAGE_BITS, [])
+        if len(best) < 3:
+            best.append(passage)
+        if len(kept) == depth:
+            break
+    return [passage for best in kept.values() for passage in best]
+
+
+def _candidates(
+    db: sqlite3.Connection, brain: str, found: set[int], sieve: Sieve, likeness: Likeness | None
+) -> list[Candidate]:
+    """The passages that were found, and their neighbours."""
+    before: dict[int, list[tuple[int, str]]] = {}
+    after: dict[int, list[tuple[int, str]]] = {}
+    files = {passage >> PASSAGE_BITS for passage in found}
+    threaded = f"SELECT id, path, thread, place FROM files WHERE id IN {_EACH} AND thread NOT NULL"
+    side = "SELECT id, path FROM files WHERE thread = ? AND place"
+    for file, path, *place in db.execute(threaded, (json.dumps(list(files)),)).fetchall():
+        run = db.execute(f"{side} < ? ORDER BY place DESC LIMIT {2 * REACH}", place).fetchall()
+        middle = len(run)
+        run = [*reversed(run), (file, path)]
+        run += db.execute(f"{side} > ? ORDER BY place LIMIT {2 * REACH}", place)
+        for at in range(max(0, middle - REACH), min(len(run), middle + REACH + 1)):
+            before[run[at][0]] = run[max(0, at - REACH) : at][::-1]
+            after[run[at][0]] = run[at + 1 : at + 1 + REACH]
+    wanted = found | {file << PASSAGE_BITS for file in before.keys() - files}
+    rows = db.execute(
+        "SELECT passages.id, path, heading, text, terms, label_terms, created FROM passages"
+        f" CROSS JOIN files ON files.id = passages.id >> {PASSAGE_BITS}"
+        f" WHERE passages.id IN {_EACH} AND {sieve.sql}",
+        (json.dumps(list(wanted)), *sieve.values),
+    ).fetchall()
+    cosines = likeness.of([row[0] for row in rows]) if likeness else {}
+    return [
+        Candidate(
+            *(brain, path, passage % (1 << PASSAGE_BITS), heading, text, terms, label, created),
+            cosine=cosines.get(passage),
+            before=tuple(path for _, path in before.get(passage >> PASSAGE_BITS, ())),
+            after=tuple(path for _, path in after.get(passage >> PASSAGE_BITS, ())),
+        )
+        for passage, path, heading, text, terms, label, created in rows
+    ]

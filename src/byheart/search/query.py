@@ -1,0 +1,52 @@
+"""What is asked of recall, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from byheart.model.scope import Situation
+
+INCLUDABLE = ("retired", "superseded", "expired", "excluded")
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    limit: int = 10
+    situation: Situation | None = None
+    """Only items that hold here are found. None means every project."""
+    hidden_collections: Collection[str] = ()
+    """The slugs of other projects, whose part of the library stays out."""
+    global_lessons: bool = True
+    kinds: Collection[str] = ()
+    categories: Collection[str] = ()
+    tags: Collection[str] = ()
+    """An item must have them all. `a` also stands for the nested tag `a/b`."""
+    realm: str | None = None
+    collection: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    """Both ends count, and an item with no date is outside any range."""
+    include: Collection[str] = ()
+    """Some of `INCLUDABLE`."""
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True)
+class Match:
+    brain: str
+    path: str
+    score: float
+    heading: str
+    passage: str
+    """The part of the item that matched best: all of a short one."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    mode: Literal["hybrid", "lexical"]
+    notice: str | None
+    matches: tuple[Match, ...]

@@ -1,0 +1,46 @@
+"""Search several brains at once, by words and by meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from byheart.search.index import Index
+from byheart.search.query import Match, Query, Ranking
+from byheart.search.ranking import parse, rank
+
+if TYPE_CHECKING:
+    from byheart.search.embedding import Model
+
+__all__ = ["Match", "Query", "Ranking", "search"]
+
+_QUICK = 2000
+"""Up to this many items are embedded before answering. More are left to `reindex`."""
+
+_QUICK_SECONDS = 30
+_HURRIED_SECONDS = 0.5
+_NO_MODEL = "Searched by words only, as no embedding model is loaded. `byheart reindex` fetches it."
+
+
+def search(
+    indexes: Sequence[Index], query: Query, model: Model | None, use: Mapping[str, int]
+) -> Ranking:
+    """Rank what the indexes hold; refresh them first. `use` counts reads by `brain:id`."""
+    question = parse(query.text, query.now)
+    waiting = sum(_catch_up(index, model) for index in indexes) if model else 0
+    vector = (model.name, model.embed_query(question.text)) if model else None
+    pools = [index.gather(query, question, vector) for index in indexes]
+    matches = tuple(rank(question, pools, use, query.limit, model.floor if model else 1))
+    if not model:
+        return Ranking("lexical", _NO_MODEL, matches)
+    notice = f"{waiting:,} items are not embedded yet, and are found by words only."
+    return Ranking("hybrid", f"{notice} `byheart reindex` finishes." if waiting else None, matches)
+
+
+def _catch_up(index: Index, model: Model) -> int:
+    """Embed what can be embedded while someone waits, and count the items that are left."""
+    waiting = index.pending(model)
+    if not waiting:
+        return 0
+    index.embed(model, seconds=_QUICK_SECONDS if waiting <= _QUICK else _HURRIED_SECONDS)
+    return index.pending(model)

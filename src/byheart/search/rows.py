@@ -1,0 +1,81 @@
+"""Put one file's entry into the tables, or take it out. The caller holds the transaction."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sqlite3
+
+from byheart.search.entry import Entry, embedded_text
+from byheart.search.schema import PASSAGE_BITS
+
+_TALLY = """
+INSERT INTO tallies
+SELECT coalesce(state, ''), coalesce(kind, ''), coalesce(project, ''), coalesce(shelf, ''),
+    coalesce(scope, ''), EXISTS (SELECT 1 FROM lessons WHERE lessons.id = files.id),
+    :sign, :sign * coalesce(passages, 0), :sign * coalesce(length, 0)
+FROM files WHERE id IN (SELECT value FROM json_each(:files))
+ON CONFLICT DO UPDATE SET files = files + excluded.files,
+    passages = passages + excluded.passages, length = length + excluded.length
+"""
+
+
+def replace(db: sqlite3.Connection, old: list[int], new: list[tuple[str, int, Entry]]) -> None:
+    """Drop the files with these ids, and add each path with its stamp and entry."""
+    gone = json.dumps(old)
+    db.execute(_TALLY, {"files": gone, "sign": -1})
+    db.execute("DELETE FROM files WHERE id IN (SELECT value FROM json_each(?))", (gone,))
+    added = [_add(db, *one) for one in new]
+    db.execute(_TALLY, {"files": json.dumps(added), "sign": 1})
+    db.execute("DELETE FROM tallies WHERE files = 0")
+    for file in old:
+        _remove(db, file)
+
+
+def text_digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
+    columns = {**entry.columns, "path": path, "folder": path.rpartition("/")[0], "stamp": stamp}
+    file = db.execute(
+        f"INSERT INTO files ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+        tuple(columns.values()),
+    ).lastrowid
+    assert file is not None
+    for number, p in enumerate(entry.passages, file << PASSAGE_BITS):
+        found_by = (number, p.label_terms, p.terms)
+        db.execute(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
+            (*found_by, p.label, p.heading, p.text),
+        )
+        db.execute("INSERT INTO words (rowid, label_terms, terms) VALUES (?, ?, ?)", found_by)
+        # A moved file, or the untouched part of an edited one, keeps its vectors.
+        digest = text_digest(embedded_text(p.label, p.text))
+        same = db.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
+        if same:
+            db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?)", (number, digest, same[0]))
+        else:
+            db.execute("INSERT INTO pending VALUES (?)", (number,))
+    if entry.lesson:
+        db.execute("INSERT INTO lessons VALUES (?, ?, ?)", (file, *entry.lesson))
+        db.execute("INSERT INTO lesson_words (rowid, terms) VALUES (?, ?)", (file, entry.lesson[0]))
+    db.executemany("INSERT INTO likeness VALUES (?, ?)", ((file, key) for key in entry.likeness))
+    db.executemany(
+        "INSERT INTO links VALUES (?, ?, ?, ?)",
+        ((file, *link, name) for link, name in entry.links.items()),
+    )
+    return file
+
+
+def _remove(db: sqlite3.Connection, file: int) -> None:
+    span = (file << PASSAGE_BITS, ((file + 1) << PASSAGE_BITS) - 1)
+    for row in db.execute("SELECT id FROM passages WHERE id BETWEEN ? AND ?", span).fetchall():
+        db.execute("DELETE FROM words WHERE rowid = ?", row)
+    db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM pending WHERE passage BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM vectors WHERE passage BETWEEN ? AND ?", span)
+    db.execute("DELETE FROM lesson_words WHERE rowid = ?", (file,))
+    db.execute("DELETE FROM lessons WHERE id = ?", (file,))
+    db.execute("DELETE FROM likeness WHERE file = ?", (file,))
+    db.execute("DELETE FROM links WHERE file = ?", (file,))

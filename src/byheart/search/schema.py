@@ -1,0 +1,84 @@
+"""The index's tables, and how it tells that a file has changed. The prompt hook imports this."""
+
+from __future__ import annotations
+
+import os
+import time
+
+VERSION = 1
+"""Raise it with any change to the tables, or to the terms or passages that a text gives."""
+
+UNSETTLED = 0
+"""The stamp of a file so fresh that another save might leave its times as they are."""
+
+PASSAGE_BITS = 16
+"""A passage's id is its file's id, then this many bits that number it within the file."""
+
+TABLES = f"""
+CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE folders (path TEXT PRIMARY KEY, stamp INTEGER, problem TEXT) WITHOUT ROWID;
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, folder TEXT, stamp INTEGER,
+    digest TEXT, problem TEXT, name TEXT, state TEXT, kind TEXT, category TEXT, realm TEXT,
+    collection TEXT, project TEXT, shelf TEXT, key TEXT, scope TEXT, tags TEXT, created REAL,
+    lapses REAL, thread TEXT, place TEXT, lesson INTEGER, passages INTEGER, length INTEGER
+);
+CREATE INDEX files_by_folder ON files (folder, path, stamp);
+CREATE INDEX files_by_name ON files (name);
+CREATE INDEX files_by_key ON files (key) WHERE key IS NOT NULL;
+CREATE INDEX files_by_thread ON files (thread, place) WHERE thread IS NOT NULL;
+CREATE INDEX files_by_time ON files (created) WHERE created IS NOT NULL;
+CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL;
+CREATE TABLE tallies (
+    state TEXT, kind TEXT, project TEXT, shelf TEXT, scope TEXT, lesson INTEGER,
+    files INTEGER, passages INTEGER, length INTEGER,
+    PRIMARY KEY (state, kind, project, shelf, scope, lesson)
+) WITHOUT ROWID;
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, label_terms TEXT, terms TEXT, label TEXT, heading TEXT, text TEXT
+);
+CREATE VIRTUAL TABLE words USING fts5 (
+    label_terms, terms, content=passages, content_rowid=id, tokenize=ascii
+);
+CREATE VIRTUAL TABLE word_counts USING fts5vocab (words, row);
+CREATE TABLE lessons (id INTEGER PRIMARY KEY, terms TEXT, shown TEXT);
+CREATE VIRTUAL TABLE lesson_words USING fts5 (
+    terms, content=lessons, content_rowid=id, tokenize=ascii, detail=none
+);
+CREATE VIRTUAL TABLE lesson_word_counts USING fts5vocab (lesson_words, row);
+CREATE TABLE likeness (file INTEGER, key INTEGER, PRIMARY KEY (file, key)) WITHOUT ROWID;
+CREATE INDEX likeness_by_key ON likeness (key);
+CREATE TABLE links (
+    file INTEGER, kind TEXT, target TEXT, name TEXT, PRIMARY KEY (file, kind, target)
+) WITHOUT ROWID;
+CREATE INDEX links_by_name ON links (name, kind);
+CREATE INDEX supersessions ON links (file) WHERE kind = 'supersedes';
+CREATE TABLE pending (passage INTEGER PRIMARY KEY);
+CREATE TABLE vectors (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER UNIQUE, digest INTEGER, vector BLOB
+);
+CREATE INDEX vectors_by_digest ON vectors (digest);
+PRAGMA user_version = {VERSION}
+"""
+
+
+def stamp(status: os.stat_result) -> int:
+    """A number that changes when the file or folder does."""
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def settled_stamp(status: os.stat_result) -> int:
+    """The stamp to keep for something that is about to be read."""
+    tick = 2_000_000_000 if status.st_ctime_ns % 10_000_000 == 0 else 20_000_000
+    now = time.time_ns()
+    fresh = abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick
+    return UNSETTLED if fresh else stamp(status)
+
+
+def is_markdown(name: str) -> bool:
+    return name.endswith(".md") or name.lower().endswith((".md", ".markdown"))
+
+
+def any_of(terms: list[str]) -> str:
+    """An FTS5 query. Terms hold no punctuation, and the quotes keep `OR` and `NEAR` words."""
+    return " OR ".join(f'"{term}"' for term in terms)
