@@ -1,0 +1,1 @@
+"""One module a file format: text in, drafts out, and items back to text. No I/O."""

@@ -1,0 +1,33 @@
+"""Claude Code: CLAUDE.md and .claude/rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from byheart.formats.format import AT_PATH, Format, RuleFiles
+from byheart.formats.header import ALWAYS, Activation, Header
+from byheart.model.frontmatter import line
+
+
+def _activation(header: Header, name: str) -> Activation:
+    if name.startswith("claude.") or not header.globs:
+        return ALWAYS
+    if "paths" not in header.values:
+        return header.by_file(ALWAYS)
+    # For this client alone, `*.md` means the root folder only.
+    rooted = (g if "/" in g or g.startswith(("**", "!")) else f"/{g}" for g in header.globs)
+    return Activation(True, tuple(rooted))
+
+
+def _header(globs: Sequence[str]) -> list[str]:
+    return [line("paths", globs)]
+
+
+FORMAT = Format(
+    name="claude",
+    places=(r"(?:\.claude/)?CLAUDE(?:\.local)?\.md", r"\.claude/rules/.+\.md"),
+    activation=_activation,
+    includes=AT_PATH,
+    page="CLAUDE.md",
+    rule_files=RuleFiles(".claude/rules", ".md", _header),
+)

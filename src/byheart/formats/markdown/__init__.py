@@ -1,0 +1,1 @@
+"""Cut a page of instructions into rules that make sense alone, and the rest."""

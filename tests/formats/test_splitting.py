@@ -1,0 +1,172 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from byheart.formats import table
+from byheart.formats.draft import Source
+from byheart.formats.said import Page
+
+FILLER = "so that the people who come after us can still follow what the change was for"
+
+
+def read(text, path="CLAUDE.md"):
+    return table.read(Source(path, text)).drafts
+
+
+def rules(text, path="CLAUDE.md"):
+    return [d.text.partition("\n\n")[0] for d in read(text, path) if d.fields["kind"] == "rule"]
+
+
+def library(text):
+    return "\n".join(d.text for d in read(text) if d.fields["kind"] != "rule")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Run make lint before a commit.", ["Run make lint before a commit."]),
+        (
+            "# Shop\n## Python\n- Use tabs\n- Sort\n  the imports",
+            ["Python: Use tabs", "Python: Sort the imports"],
+        ),
+        ("# Shop\n## General rules\n- Use tabs", ["Use tabs"]),
+        (
+            "## Migrations\n### Never\n- Edit a merged one\n- Drop a column in the same release",
+            [
+                "Migrations > Never: Edit a merged one",
+                "Migrations > Never: Drop a column in the same release",
+            ],
+        ),
+        (
+            "## ❌ Patterns\n- Catch every exception here",
+            ["❌ Patterns: Catch every exception here"],
+        ),
+        (
+            "Before a release:\n- Update the changelog\n- Tag the commit",
+            ["Before a release: Update the changelog", "Before a release: Tag the commit"],
+        ),
+        ("Before a release:\n\nUpdate the changelog.", ["Before a release: Update the changelog."]),
+        (
+            "Never do these:\nPush to main\nSkip the hooks",
+            ["Never do these: Push to main", "Never do these: Skip the hooks"],
+        ),
+        ("Never commit:\n- `.env`\n- `dist/`", ["Never commit: `.env`; `dist/`"]),
+        (
+            "Keep imports in this order:\n1. Standard\n2. Ours",
+            ["Keep imports in this order: (1) Standard (2) Ours"],
+        ),
+        (
+            "1. Never push to main.\n2. Use pnpm for scripts.",
+            ["Never push to main.", "Use pnpm for scripts."],
+        ),
+        ("Run the tests with:\n```sh\nmake test\n```", ["Run the tests with: `make test`"]),
+        (
+            "- Avoid sleeping in tests\n- Exception: tests of timeouts",
+            ["Avoid sleeping in tests. Exception: tests of timeouts"],
+        ),
+        (
+            "Naming\n- Use short names\nErrors\n- Log each failure",
+            ["Naming: Use short names", "Errors: Log each failure"],
+        ),
+        ("Use tabs\nPrefer small functions", ["Use tabs", "Prefer small functions"]),
+        ("• Use tabs\n• Prefer small functions", ["Use tabs", "Prefer small functions"]),
+        (
+            "<testing>\n- Use real files\n</testing>\nAvoid globals.",
+            ["testing: Use real files", "Avoid globals."],
+        ),
+        ("Use tabs here.\n---\nAvoid globals.", ["Use tabs here.", "Avoid globals."]),
+        ("    - Use tabs\n    - Avoid globals", ["Use tabs", "Avoid globals"]),
+        (
+            "# Never push to main\n# Always sign commits",
+            ["Never push to main", "Always sign commits"],
+        ),
+        ("## 規約\n- コミット前に必ずテストを実行する", ["規約: コミット前に必ずテストを実行する"]),
+        (
+            "## Naming\n| Thing | Case |\n|-|-|\n| Class | Pascal |",
+            ["Naming: Thing: Class; Case: Pascal"],
+        ),
+    ],
+)
+def test_a_rule_keeps_what_it_depends_on(text, expected):
+    assert rules(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This file provides guidance to agents that work here.",
+        "## Architecture\n- `api/` - the handlers\n- The queue holds orders for a day",
+        "## Commands\n- `make test` - Run the tests",
+        "```\nNever do this in a code block.\n```",
+        "<!-- Never use tabs, as we once had it here. -->",
+        "const rules = [\n  'Use tabs',\n  'Avoid globals',\n];",
+        "## Release steps\n" + "".join(f"{n}. Write note {n} {FILLER}\n" for n in range(1, 6)),
+    ],
+)
+def test_what_describes_or_is_too_long_goes_to_the_library(text):
+    assert rules(text) == []
+    assert all(word in library(text) for word in re.findall(r"\w+", text))
+
+
+def test_a_long_paragraph_gives_a_rule_for_each_instruction():
+    one, two = f"Keep commits small, {FILLER}.", f"Write the reason down, {FILLER}."
+    why = f"This helps in review, {FILLER}."
+    assert rules(f"## Git\n{one} {why} {two}") == [f"Git: {one} {why}", f"Git: {two}"]
+
+
+def test_a_rule_whose_exception_does_not_fit_says_that_there_is_more():
+    first = f"Never edit the schema by hand, {FILLER} and {FILLER}."
+    text = f"{first} Except during a release, when it is frozen, {FILLER}."
+    [draft] = read(text)
+    assert draft.text == f"{first} (open this rule for the rest)\n\n{text}"
+
+
+def test_code_stays_with_the_rule_that_it_illustrates():
+    code = "```py\nwith open(p) as f:\n    f.read()\n```"
+    assert [d.text for d in read(f"Always close files.\n\n{code}")] == [
+        f"Always close files.\n\n{code}"
+    ]
+
+
+def test_instructions_written_as_json_become_rules():
+    text = json.dumps({"testing": {"rules": ["Use real files.", {"description": "Avoid mocks."}]}})
+    assert rules(text, ".cursorrules") == ["testing: Use real files.", "testing: Avoid mocks."]
+
+
+def test_a_page_stops_saying_a_rule_that_was_changed():
+    [rule] = rules("## Style\n- Use tabs")
+    assert Page("## Style\n\n* Use\n  tabs\n* Other").says(rule)
+    for changed in ("Never Use tabs", "Use tabs only in Go", "Use tabs, except here", "Use spaces"):
+        assert not Page(f"## Style\n- {changed}").says(rule)
+    assert not Page("## Style\n<!--\n- Use tabs\n-->").says(rule)
+
+
+OPENERS = ["", "", "- ", "  - ", "    - ", "1. ", "   2. ", "# ", "## ", "> ", "    ", "| ", "**"]
+PHRASES = ["Use W", "Never W W", "The W is W", "W", "When W", "Example: W", "`W`", "<W>", "[W]: W"]
+ENDINGS = ["", "", ".", ":", "**", " |", f", {FILLER}; {FILLER} — W {FILLER}. Keep W. It W."]
+LINES = st.one_of(
+    st.tuples(*map(st.sampled_from, (OPENERS, PHRASES, ENDINGS))).map("".join),
+    st.sampled_from(["", "", "```", "---", "|-|", "<!-- W -->", "<!--", "-->", "</W>"]),
+)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.lists(LINES, max_size=14))
+def test_no_word_is_lost_and_no_rule_is_too_long(lines):
+    numbers = iter(range(1000))
+    text = re.sub(r"\bW\b", lambda _: f"word{next(numbers)}x", "\n".join(lines))
+    kept = "\n".join(draft.text for draft in read(text))
+    without_closing_tags = re.sub(r"</\w+>", "", text)
+    assert [
+        word for word in re.findall(r"word\d+x", without_closing_tags) if word not in kept
+    ] == []
+    assert all(len(rule) <= 300 for rule in rules(text))
+
+
+def test_very_deep_nesting_loses_nothing():
+    text = "".join(f"{'  ' * depth}- Use level{depth}x\n" for depth in range(40))
+    kept = "\n".join(draft.text for draft in read(text))
+    assert all(f"level{depth}x" in kept for depth in range(40))
