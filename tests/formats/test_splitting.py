@@ -71,6 +71,8 @@ def library(text):
             "Naming\n- Use short names\nErrors\n- Log each failure",
             ["Naming: Use short names", "Errors: Log each failure"],
         ),
+        ("## Layout\nHydrate the cache first.", ["Layout: Hydrate the cache first."]),
+        ("Always check with:\n```\ncd web\nmake\n```", ["Always check with: `cd web`; `make`"]),
         ("Use tabs\nPrefer small functions", ["Use tabs", "Prefer small functions"]),
         ("• Use tabs\n• Prefer small functions", ["Use tabs", "Prefer small functions"]),
         (

@@ -15,7 +15,7 @@ BEGIN = "<!-- byheart:begin (from `byheart export`: change the rules, not this b
 END = "<!-- byheart:end -->"
 
 _BLOCK = re.compile(
-    r"^(?P<fence>`{3,}|~{3,})(?:(?!^(?P=fence)).)*+(?<=\n)(?P=fence)"
+    r"^(?P<fence>`{3,}+|~{3,}+)(?:(?!^(?P=fence)).)*+(?<=\n)(?P=fence)"
     r"|^(?P<block><!-- byheart:begin(?:(?!^<!-- byheart:).)*+<!-- byheart:end[^\n]*?-->)"
     r"|^(?P<stray><!-- byheart:(?:begin|end))",
     re.MULTILINE | re.DOTALL,

@@ -65,7 +65,8 @@ def _introduced(paragraph: Block, body: Block, context: Context, in_list: bool) 
         start -= 1
     lead = " ".join(sentences[start:])
     before = "\n".join([*lines, " ".join(sentences[:start])]).strip()
-    parts = paragraph_parts(before, paragraph.line, context, in_list)
+    preamble = context if in_list else replace(context, bar=max(context.bar, Stance.INSTRUCTS))
+    parts = paragraph_parts(before, paragraph.line, preamble, in_list)
     stance = wording.stance(lead)
     orders = is_rule(lead, context, False) and stance >= Stance.INSTRUCTS
     inner = context.under(lead)
@@ -99,7 +100,7 @@ def _introduced(paragraph: Block, body: Block, context: Context, in_list: bool) 
         parts.rules.append(Piece([together, *detail], paragraph.line, is_rule=True))
         return parts
 
-    complete = orders and body.kind == "code" and len(body.source) <= _MAX_DETAIL
+    complete = orders and body.kind == "code" and len(body.source) <= MAX_SHOWN
     points = (stance == Stance.INSISTS or complete) and len(lead.split()) > 3
     if points and (shown := context.show(f"{lead} {MORE}")):
         parts.rules.append(Piece([shown, body.source], paragraph.line, is_rule=True))
@@ -117,8 +118,10 @@ def _opening(item: Block) -> str:
 def _inline(block: Block) -> str | None:
     """A flat list or a line of code as part of a sentence."""
     if block.kind == "code":
-        code = block.text.strip()
-        return f"`{code}`" if code and not re.search("[\n`]", code) else None
+        lines = block.text.strip().split("\n")
+        simple = len(lines) == 1 or all(re.fullmatch(r"[\w./][^#]*[^\\{(,:]", c) for c in lines)
+        brief = simple and len(lines) <= 3 and lines[0] and "`" not in block.text
+        return "; ".join(f"`{line}`" for line in lines) if brief else None
     if block.kind != "list" or any(len(i.children) != 1 or not _opening(i) for i in block.children):
         return None
     items = [_opening(item) for item in block.children]

@@ -29,7 +29,9 @@ def is_rule(text: str, context: Context, in_list: bool) -> bool:
     if context.bar == Stance.INSISTS:
         return stance >= Stance.INSTRUCTS and not wording.leans_back(text)
     one_liner = text.isascii() and len(wording.sentences(text)) == 1 and len(text) < _BRIEF
-    sure = (one_liner and text.endswith(".")) or context.bar == Stance.DESCRIBES
+    sure = (
+        one_liner and text.endswith(".") and context.bar == Stance.UNCLEAR
+    ) or context.bar == Stance.DESCRIBES
     return stance >= (Stance.UNCLEAR if sure else Stance.INSTRUCTS)
 
 

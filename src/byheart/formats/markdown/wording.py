@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from itertools import pairwise
 
 
@@ -32,7 +33,7 @@ _VERBS = frozenset(
     provide publish pull push put quote raise re-run reach read rebase rebuild recommend record
     reduce refactor refer reference refrain regenerate register reject rely remember remove rename
     replace reply report request require rerun reserve resolve respect respond restart restrict
-    retry return reuse review rewrite rotate run sanitize save scan scope search select send
+    retry return reuse review rewrite rotate route run sanitize save scan scope search select send
     separate set share show sign simplify skip sort speak specify split squash start state stay
     stick stop store strive structure submit suggest summarize surface switch tag take target tell
     test think throw track treat try turn understand update upgrade use utilise utilize validate
@@ -65,7 +66,8 @@ _DESCRIBES = re.compile(
 )
 _ABOUT_THE_FILE = re.compile(
     r"^this (?:file|document|guide) (?:provides|contains|describes|gives|is)\b|^you are an? "
-    r"|^(?:guidelines|rules|standards) (?:for|on) [^:;]*$|^(?:name|description|version): "
+    r"|^(?:guidelines|rules|standards) (?:and [a-z ]+ )?(?:for|on) [^:;]*$"
+    r"|^(?:name|description|version): "
     r"|\b(?:these|the following|those) (?:[\w-]+ ){0,4}(?:rules|guidelines|principles|"
     r"instructions|conventions|practices|standards)\b[^:]*[.:]?$"
 )
@@ -78,6 +80,11 @@ _CONDITION = re.compile(
     r"at|as|with|inside|within)\b"
 )
 _FINITE = frozenset("is are was were has have of can will".split())
+_DETERMINERS = frozenset("the a an all any each every your".split())
+_NO_VERB = re.compile(
+    r".{1,3}|.*(?:[^s]s|ing|ed)|when|while|with|without|after|before|from|into|over|under|within|"
+    r"where|what|which|both|only|once|since|then|that|until|because|about|like|note|inside|through"
+)
 _LABEL = re.compile(r"[^:：]{1,80}?(?::\s|:$|：|\s[-–—→]\s)")
 _LEANS = re.compile(
     r"(?:this|that|these|those|it|its|they|them|then|otherwise|instead|but|however|so|also|and|or|"
@@ -123,13 +130,13 @@ _SURVEYS = re.compile(
 )
 _STEPS = re.compile(
     r"\b(?:steps?|workflows?|process|procedure|order|flow|cycle|sequence|how to|setup|"
-    r"\w+ing an?|adding|creating|releas\w+|first|then)\b|步骤|流程|手順|ステップ|단계"
+    r"^\w+ing an?|adding|creating|releas\w+|first|then)\b|步骤|流程|手順|ステップ|단계"
 )
 
 
 def plain(text: str) -> str:
     """Lower case without emphasis, with each code span as one word."""
-    text = re.sub(r"(`+).+?\1|\[[^\]]*\]\([^)]*\)", "§", text.replace("’", "'"))
+    text = re.sub(r"(`+).+?\1|\[[^\[\]]*\]\([^()]*\)", "§", text.replace("’", "'"))
     return re.sub(r"^(?:\[[ x]\]|[^\w§(])+|\*+|\b_+|_+\b", "", text.lower()).strip()
 
 
@@ -161,6 +168,7 @@ def stance(text: str) -> Stance:
     return max(map(_stance, sentences(text)), default=Stance.DESCRIBES)
 
 
+@lru_cache(maxsize=4096)
 def _stance(sentence: str) -> Stance:
     words = plain(sentence)
     if _ABOUT_THE_FILE.search(words):
@@ -177,7 +185,7 @@ def _stance(sentence: str) -> Stance:
     if label and (label[0].startswith("§") or re.fullmatch(r"§(?: \(.*\))?", rest)):
         return Stance.DESCRIBES
     # A label such as "Build command" is a noun, however it starts.
-    clauses = [rest, *re.split(r"; | [—–] ", rest)[1:]]
+    clauses = [rest, *re.split(r"; | ?— ?| – ", rest)[1:]]
     if label and len(label[0].split()) > 3:
         clauses.append(words)
     if _CONDITION.match(rest) or _CONDITION.match(words):
@@ -189,7 +197,10 @@ def _stance(sentence: str) -> Stance:
 
 def _opens_with_verb(clause: str) -> bool:
     opener = _OPENER.match(clause)
-    return bool(opener and opener[1] in _VERBS and opener[2] and opener[2] not in _FINITE)
+    if not (opener and opener[2]) or opener[2] in _FINITE:
+        return False
+    # A verb that is not listed gives itself away by its object, as in "Hydrate the cache".
+    return opener[1] in _VERBS or (opener[2] in _DETERMINERS and not _NO_VERB.fullmatch(opener[1]))
 
 
 def leans_back(sentence: str) -> bool:
