@@ -104,7 +104,7 @@ class Call:
                 if started := self.values(*self.tool.get("starts", ())):
                     self.operands = self.rest = started + waiting[::-1]
                     return
-            elif word[:1] == "+" and self.tool.get("toolchains") and not self.command:
+            elif self._is_channel(word):
                 continue
             elif self._subcommand(word):
                 self._doubt = ""
@@ -119,6 +119,10 @@ class Call:
             else:
                 self.rest = [word, *reversed(waiting)]
                 self._operand(word)
+
+    def _is_channel(self, word: str) -> bool:
+        first = not (self.command or self.operands)
+        return first and any(fits_glob(word, each) for each in self.tool.get("channels", ()))
 
     def _is_unlisted_value(self, word: str, waiting: list[str]) -> bool:
         """Whether a wrapper's first operand is rather the value of an option before it."""

@@ -73,7 +73,7 @@ def _split(line: str) -> set[str]:
                 found.update(name[start:] for start in range(1, min(len(name), 4)))
         elif word.lower().endswith(PROGRAM_SUFFIXES):
             found.update((word[:-4], word[:-4].rstrip("0123456789.")))
-        elif word[-1].isdigit():
+        elif word[-1] in "0123456789.":
             found.add(word.rstrip("0123456789."))
     found.update(mark for mark in "+:*?[" if mark in line)
     return found
@@ -123,8 +123,10 @@ def could_be_moment(moment: str, words: set[str], table: Table) -> bool:
 
 def could_change_files(line: str, words: set[str], table: Table) -> bool:
     if ">" in line:
+        line += " "
         for harmless in _HARMLESS_REDIRECTS:
-            line = line.replace(harmless, " ")
+            for end in " ;|&)\n":
+                line = line.replace(harmless + end, " ")
     return ">" in line or _any_heard(table["cues"], "change", words)
 
 

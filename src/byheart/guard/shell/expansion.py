@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.syntax import Node
 
 _MAX_BRACE_WORDS = 256
+_MAX_RIVALS = 4
 _MAX_CHARACTERS = 8_000_000
 
 
@@ -38,6 +39,17 @@ class Scope:
         other.functions = dict(self.functions)
         other.arguments = self.arguments
         return other
+
+    def assign(self, name: str, values: list[str]) -> None:
+        self.variables[name] = values
+        self.rivals.pop(name, None)
+
+    def keep_rivals(self, before: Scope) -> None:
+        """On leaving a branch, remember the values that it replaced."""
+        for name, values in before.variables.items():
+            if self.variables.get(name) is not values:
+                rivals = [*before.rivals.get(name, ()), *self.rivals.get(name, ()), values]
+                self.rivals[name] = rivals[-_MAX_RIVALS:]
 
     def lookup(self, name: str) -> list[str] | None:
         """A variable's values, of which only an array and `$@` have several."""
@@ -120,7 +132,7 @@ class Expander:
             return values or ([] if part.name[-1:] in ("@", "]") else [""])
         if operator == "+":
             return [operand if any(values) else ""]
-        if not operator or isinstance(operand, Unknown) or sum(map(len, values)) > 500:
+        if not operator or isinstance(operand, Unknown) or sum(map(len, [operand, *values])) > 500:
             return None
         return [_trimmed(value, operator, operand) for value in values]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import shlex
 from typing import TYPE_CHECKING
 
 from byheart.guard.shell import cues, syntax
@@ -39,47 +40,54 @@ def spellings(text: str, table: Table) -> str:
     """One line on the other spellings that a command's pattern matches."""
     pattern = compile_pattern(text, table)
     call = Call(pattern["argv"], table)
-    lead = " ".join([call.program, *pattern["ordered"]])
     if not call.tool and not pattern["bare"]:
         return (
             f"{call.program} is not in the tool table, so this matches these words under any"
             " wrapper, path or order of options, but not an alias of a subcommand or another name"
             f" for an option; add those under [shell.tools.{_toml_key(call.program)}]"
         )
-    after = pattern["ordered"][len(call.command.split()) :]
+    command = call.command.split()
+    after = pattern["ordered"][len(command) :]
+    forms = _flag_forms(call, pattern)
+
+    def written(start: str, flags: list[str]) -> str:
+        return " ".join([*start.split(), *after, *flags, *pattern["loose"]])
+
+    start = " ".join([call.program, *command])
     aliases = call.tool.get("aliases", {})
-    others = [
-        " ".join([call.program, alias, *after])
-        for alias in aliases
-        if aliases[alias] == call.command
-    ][:3]
-    others += [" ".join([lead, *flags, *pattern["loose"]]) for flags in _flag_forms(call, pattern)]
+    starts = [f"{call.program} {alias}" for alias in aliases if aliases[alias] == call.command][:2]
     if not (pattern["bare"] and call.name != call.program):
-        for name, meaning in table["names"].items():
-            if f"{lead} ".startswith(meaning + " ") and name != call.name:
-                others.append(name + lead.removeprefix(meaning))
+        starts += [
+            name + start.removeprefix(meaning)
+            for name, meaning in table["names"].items()
+            if _extends(start, meaning) and name != call.program
+        ]
+    others = [written(start, flags) for flags in forms]
+    others += [written(each, forms[0]) for each in starts]
+    if pattern["via"] and all(layer["needed"] for layer in pattern["via"]):
+        return f"only under {pattern['via'][-1]['name']}, with any more arguments"
     if any(not layer["needed"] for layer in pattern["via"]):
-        others.insert(0, f"{lead} by itself or under any runner")
+        others[0] += " by itself or under any runner"
     if pattern["upstream"] and len(pattern["programs"]) > 1:
         others.insert(0, "piped to any other shell")
-    others = [each for each in dict.fromkeys(others) if each != " ".join(text.split())]
+    others = [each for each in dict.fromkeys(others) if set(each.split()) - {*call.argv}]
     if others:
         return "also " + ", ".join(others[:_MOST_SHOWN])
     return "also with more arguments, by its full path, or under a wrapper such as sudo"
 
 
 def _flag_forms(call: Call, pattern: Pattern) -> list[list[str]]:
-    """The pattern's options in their long, short and marked forms, less the one it was given in."""
+    """The pattern's options in their long, short and marked forms."""
     choices = []
     for flag, values in pattern["flags"].items():
         names = [
             name for name in _flag_names(call, flag) if len(call.options.get(name, ((), ""))[0]) < 2
         ]
-        shown = [name.removeprefix("-") if call.tool.get("single_dash") else name for name in names]
-        choices.append([" ".join([name, *values]) for name in shown])
+        if call.tool.get("single_dash"):
+            names = ["-" + name.lstrip("-") for name in names]
+        choices.append([" ".join([name, *map(shlex.quote, values)]) for name in names or [flag]])
     count = 3 if len(choices) == 1 else 2
-    forms = [[names[min(at, len(names) - 1)] for names in choices] for at in range(count)]
-    return [form for form in forms if not set(" ".join(form).split()) <= set(call.argv)]
+    return [[names[min(at, len(names) - 1)] for names in choices] for at in range(count)]
 
 
 def _toml_key(name: str) -> str:

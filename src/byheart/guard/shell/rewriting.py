@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.calls import Call
 
 _SECONDS = 0.5
+_MAX_SCRIPT = 20_000
 _SPECIAL = frozenset("\\.[]*^$+?(){}|")
 
 
@@ -37,7 +38,9 @@ def rewriter(call: Call, scripts: list[str]) -> Callable[[str], str] | None:
     perl = call.program == "perl"
     if call.has("--quiet", "--file") or (perl and not call.has("-p")):
         return None
-    if not scripts or any(isinstance(script, Unknown) for script in scripts):
+    if not 0 < sum(map(len, scripts)) < _MAX_SCRIPT or any(
+        isinstance(script, Unknown) for script in scripts
+    ):
         return None
     try:
         edits = _Script("\n".join(scripts), perl, call.has("--regexp-extended")).edits()

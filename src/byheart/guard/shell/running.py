@@ -42,7 +42,6 @@ class Run:
         self._words = Expander(self._substitute, size)
         self._room = _MAX_NODES
         self._depth = 0
-        self._branches = 0
         self._outer: Step | None = None
         self._calling: list[str] = []
 
@@ -82,9 +81,9 @@ class Run:
                     given = Input(text, self.steps[start:][-_MAX_TURNS:])
                 return given.text
             case syntax.Branch():
-                self._branches += 1
+                before = scope.copy()
                 output = self.node(node.body, scope, given)
-                self._branches -= 1
+                scope.keep_rivals(before)
                 return output
             case syntax.Subshell():
                 return self.node(node.body, scope.copy(), given)
@@ -116,8 +115,7 @@ class Run:
             values[_MAX_TURNS:] = [Unknown("$" + node.name)]
         outputs = []
         for value in values:
-            scope.variables[node.name] = [value]
-            scope.rivals.pop(node.name, None)
+            scope.assign(node.name, [value])
             outputs.append(self.node(node.body, scope, given))
         return gathered(outputs)
 
@@ -157,7 +155,7 @@ class Run:
             if argv and argv[0] not in _DECLARERS:
                 assigns[assignment.name] = joined(values)
                 continue
-            self._set(assignment.name, values, scope)
+            scope.assign(assignment.name, values)
             if argv:
                 argv.append(f"{assignment.name}={joined(values)}")
         if not argv and not targets:
@@ -171,12 +169,6 @@ class Run:
         if assignment.array:
             return before + self._fields(assignment.values, scope)
         return [joined([*before, self._words.text(assignment.values[0], scope)], "")]
-
-    def _set(self, name: str, values: list[str], scope: Scope) -> None:
-        rivals = scope.rivals.pop(name, [])
-        if self._branches and scope.variables.get(name, values) != values:
-            scope.rivals[name] = [*rivals[-3:], scope.variables[name]]
-        scope.variables[name] = values
 
     def _targets(
         self, redirects: list[syntax.Redirect], scope: Scope
@@ -271,7 +263,7 @@ class Run:
             line = given.text.partition("\n")[0] if type(given.text) is str else None
             values = line.split(None, len(call.operands) - 1) if line else []
             for index, word in enumerate(call.operands):
-                self._set(word, values[index : index + 1] or [Unknown("$" + word)], scope)
+                scope.assign(word, values[index : index + 1] or [Unknown("$" + word)])
         elif name == "shift" and scope.arguments:
             count = "".join(call.operands[:1])
             scope.arguments = scope.arguments[int(count) if count in list("0123456789") else 1 :]

@@ -22,10 +22,12 @@ _COMMAND_LISTS = ("wraps", "runs", "evals", "evals_each", "recurses", "passes")
 _OPTION_LISTS = ("chdir", "lines", "unless", "starts", "inputs", "outputs", "script_first")
 _PATTERN_LISTS = ("reads", "edits", "removes")
 _TOOL_KEYS: dict[str, type] = {
-    **dict.fromkeys(("names", "leads", *_COMMAND_LISTS, *_OPTION_LISTS, *_PATTERN_LISTS), list),
+    **dict.fromkeys(
+        ("names", "leads", "channels", *_COMMAND_LISTS, *_OPTION_LISTS, *_PATTERN_LISTS), list
+    ),
     **dict.fromkeys(("options", "words", "default", "implicit"), str),
     **dict.fromkeys(("commands", "aliases", "marks", "shortcuts", "means"), dict),
-    **dict.fromkeys(("single_dash", "toolchains", "after_dashes"), bool),
+    **dict.fromkeys(("single_dash", "after_dashes"), bool),
     "skip": int,
 }
 _TOP_KEYS: dict[str, type] = {"wrappers": list, "no_files": list, "tools": dict, "moments": dict}

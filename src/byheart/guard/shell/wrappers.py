@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _MAX_ITEMS = 100
+_MAX_FILLED = 1_000_000
 
 
 class Started:
@@ -141,7 +142,7 @@ def _xargs(step: Step, stdin: str | None) -> list[Started]:
     call, items = step.call, None
     if not call.rest:
         return []
-    mark = (call.values("-I", "-i") or ["{}"])[-1] if call.has("-I", "-i") else ""
+    mark = ("".join(call.values("-I", "-i")[-1:]) or "{}") if call.has("-I", "-i") else ""
     if stdin is not None and not isinstance(stdin, Unknown):
         text = stdin.replace("\0", "\n")
         items = text.splitlines() if mark or call.has("-0") else text.split()
@@ -154,6 +155,8 @@ def _xargs(step: Step, stdin: str | None) -> list[Started]:
 
 def _each(command: list[str], mark: str, items: list[str] | None) -> list[Started]:
     """The command once for each item, which takes the place of `mark`."""
+    if items and sum(map(len, items)) * sum(word.count(mark) for word in command) > _MAX_FILLED:
+        items = None
     if not items or len(items) > _MAX_ITEMS:
         argv: list[str] = []
         for word in command:

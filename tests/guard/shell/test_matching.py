@@ -1,0 +1,146 @@
+import marshal
+from pathlib import Path
+
+import pytest
+
+from byheart.guard.shell import cues
+from byheart.guard.shell.patterns import MOMENTS, compile_pattern
+from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+
+
+def listed_cases():
+    for row in Path(__file__).with_name("spellings.txt").read_text().splitlines():
+        if row.startswith("rule: "):
+            rule = row.removeprefix("rule: ")
+        elif row[:2] in ("+ ", "- "):
+            yield rule, row[2:].replace("<NL>", "\n"), row[0] == "+"
+
+
+def read(line, table):
+    return read_line(line, "/shop", table, "/home/me")
+
+
+@pytest.mark.parametrize(("rule", "line", "runs"), list(listed_cases()))
+def test_a_line_matches_only_if_it_runs_the_command(rule, line, runs, table):
+    pattern = marshal.loads(marshal.dumps(compile_pattern(rule, table)))
+    assert any(matches(pattern, step) for step in read(line, table)) == runs
+    if runs:
+        words = cues.words(line)
+        assert cues.could_match(pattern, words)
+        assert words & set(cues.programs(pattern))
+
+
+@pytest.mark.parametrize(
+    ("rule", "exception", "line", "blocked"),
+    [
+        ("rm -rf", "rm -rf dist", "rm -rf ./dist/", False),
+        ("rm -rf", "rm -rf dist", "sudo rm -fr /shop/dist/assets dist/*", False),
+        ("rm -rf", "rm -rf dist", "rm -rf dist src", True),
+        ("rm -rf", "rm -rf dist", "rm -rf dist/../src", True),
+        ("rm -rf", "rm -rf dist", "rm -rf dist; rm -rf src", True),
+        ("rm -rf", "rm -rf dist", "rm -rf dist $OTHER", True),
+        ("rm -rf", "rm -rf dist", "rm -rf dist/$OTHER", True),
+        ("rm -rf", "rm -rf dist", "ls | xargs rm -rf dist", True),
+        ("rm -rf", "rm -rf dist build", "rm -rf build", False),
+        ("rm -rf", "rm -rf /tmp/*", 'd=$(mktemp -d); rm -rf "$d" /tmp/a/b', False),
+        ("rm -rf", "rm -rf /tmp/*", "rm -rf /tmp/../etc", True),
+        ("npm install", "npm install -g", "npm i --global pnpm", False),
+        ("npm install", "npm install -g", "npm i pnpm", True),
+        ("git push", "git push origin feature/*", "git push -u origin feature/a", False),
+        ("git push", "git push origin feature/*", "git push origin feature/a main", True),
+        ("git push", "git push origin feature/*", "git push origin", True),
+        ("git push", "git push fork", "git push fork main", False),
+        ("kubectl delete", "kubectl delete pod", "kubectl -n x delete po web", False),
+        ("kubectl delete", "kubectl delete pod", "kubectl delete ns pod", True),
+        ("chmod", "chmod +x", "chmod +x run.sh", False),
+        ("npm install", "npm install zod vite", "npm i vite@5", False),
+        ("npm install", "npm install zod vite", "npm i vite left-pad", True),
+        ("acme ship", "acme ship --env dev", "acme ship --env dev", False),
+        ("acme ship", "acme ship --env dev", "acme ship --env=dev", False),
+        ("acme ship", "acme ship --env dev", "acme ship --env prod", True),
+        ("pytest", "uv run pytest", "uv run pytest tests", False),
+        ("pytest", "uv run pytest", "pytest tests", True),
+        ("python", "python3", "python3.12 a.py", False),
+        ("python", "python3", "python a.py", True),
+        ("pip install", ".venv/bin/pip install", "./.venv/bin/pip install x", False),
+        ("pip install", ".venv/bin/pip install", "pip install x", True),
+        ("sudo", "sudo apt-get update", "sudo apt-get update -q", False),
+        ("sudo", "sudo apt-get update", "sudo apt-get install x", True),
+        ("sudo", "sudo apt-get update", "sudo sh -c 'apt-get update; rm x'", True),
+        ("npx", "npx prisma", "npx prisma generate", False),
+        ("npx", "npx prisma", "npx cowsay", True),
+    ],
+)
+def test_an_exception_covers_only_what_it_names(rule, exception, line, blocked, table):
+    rule, exception = compile_pattern(rule, table), compile_pattern(exception, table)
+    hits = [step for step in read(line, table) if matches(rule, step)]
+    assert hits
+    assert any(not exempts(exception, step) for step in hits) == blocked
+
+
+@pytest.mark.parametrize(
+    ("line", "literal", "carried"),
+    [
+        ("git restore -S a", "--staged", True),
+        ("git restore -WS a", "--staged", True),
+        ("git restore a # --staged", "--staged", False),
+        ("git commit -m --signoff", "--signoff", False),
+        ("git commit -sm x", "--signoff", True),
+        ("git commit -m 'fix: SHOP-12'", "SHOP-", True),
+        ("kubectl apply --namespace=dev", "-n dev", True),
+        ("kubectl apply -n prod", "-n dev", False),
+        ("kubectl apply --dry-run=client", "--dry-run", True),
+        ("acme ship --env dev", "--env=dev", True),
+        ("acme ship --env=dev", "--env dev", True),
+        ("acme ship --env prod", "--env dev", False),
+        ("CI=1 npm test", "CI=1", True),
+        ("timeout 60 npm test", "timeout", True),
+        ("npm test", "timeout", False),
+        ("sh -c 'npm test # timeout'", "timeout", False),
+    ],
+)
+def test_a_required_literal_is_found_in_any_spelling(line, literal, carried, table):
+    assert carries(read(line, table)[-1], literal, table) == carried
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("git commit -m 'push and deploy'", {"commit"}),
+        ("git -C x push origin :old", {"push", "delete"}),
+        ("pnpm -r publish", {"publish"}),
+        ("terraform apply", {"deploy", "spend"}),
+        ("npm run deploy", {"deploy"}),
+        ("yarn", {"install"}),
+        ("python -m pip install x", {"install"}),
+        ("cat .env.local", {"credentials"}),
+        ("cat ~/.kube/config", {"credentials"}),
+        ("cat .env.example package.json", set()),
+        ("echo a >> .github/workflows/ci.yml", {"configure"}),
+        ("curl -X post x", {"send"}),
+        ("curl x", set()),
+        ("psql $PROD_DATABASE_URL", {"prod_data"}),
+        ("RAILS_ENV=production bundle exec rails c", {"prod_data"}),
+        ("psql products", set()),
+        ("git push --help; ls; git status", set()),
+    ],
+)
+def test_moments_come_from_commands_and_files(line, expected, table):
+    assert {moment for step in read(line, table) for moment in moments(step, table)} == expected
+    assert expected <= {m for m in MOMENTS if cues.could_be_moment(m, cues.words(line), table)}
+
+
+@pytest.mark.parametrize(
+    ("rule", "line", "runs"),
+    [
+        ("git push --force", r"cd C:\shop; & 'C:\Program Files\Git\git.exe' push -f", True),
+        ("git push --force", "if ($ok) { $out = git push --force }", True),
+        ("git push --force", 'Write-Host "git push --force; done"', False),
+        ("git push --force", "git status # git push --force", False),
+        ("rm -rf", r"Remove-Item -Recurse -Force .\dist", True),
+    ],
+)
+def test_powershell_is_matched_by_words(rule, line, runs, table):
+    pattern = compile_pattern(rule, table)
+    assert any(matches(pattern, step) for step in read_words(line, "/shop", table)) == runs
+    assert cues.could_match(pattern, cues.words(line))
