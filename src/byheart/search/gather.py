@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 _DEPTH = 50
 """How many items each way of searching puts forward, at the least."""
 
-_COMMON = 2000
-"""A term in more passages than this is scored, but finds candidates only if rarer ones fail."""
+_MANY = 5000
 
 _EACH = "(SELECT value FROM json_each(?))"
 
@@ -115,13 +114,29 @@ def _by_words(
 ) -> list[int]:
     if not frequencies:
         return []
-    ranked = db.execute(
-        f"SELECT words.rowid FROM words CROSS JOIN files ON files.id = words.rowid >> {PASSAGE_BITS}"
-        f" WHERE words MATCH ? AND {sieve.sql}"
-        f" ORDER BY bm25(words, 2, 1), path, words.rowid LIMIT {depth * 40}",
-        (any_of(sorted(frequencies)), *sieve.values),
-    )
-    return _spread([row[0] for row in ranked], depth)
+    matching = "SELECT rowid AS passage, bm25(words, 2, 1) AS cost FROM words WHERE words MATCH ?"
+    values = (any_of(sorted(frequencies)), *sieve.values)
+
+    def sieved(passages: str) -> list[tuple[int, float]]:
+        return db.execute(
+            f"SELECT passage, cost FROM ({passages}) CROSS JOIN files"
+            f" ON files.id = passage >> {PASSAGE_BITS} WHERE {sieve.sql}"
+            f" ORDER BY cost, path, passage LIMIT {depth * 100}",
+            values,
+        ).fetchall()
+
+    if sum(frequencies.values()) > _MANY:
+        # Sieving only the best is quicker. The last score may be shared with passages that were
+        # cut off, so it is dropped: which of those came through is a matter of luck.
+        best = sieved(f"{matching} ORDER BY cost LIMIT {depth * 10}")
+        found = _spread([passage for passage, cost in best if cost < best[-1][1]], depth)
+        if _items(found) == depth:
+            return found
+    return _spread([passage for passage, _ in sieved(matching)], depth)
+
+
+def _items(passages: list[int]) -> int:
+    return len({passage >> PASSAGE_BITS for passage in passages})
 
 
 def _by_meaning(db: sqlite3.Connection, likeness: Likeness, sieve: Sieve, depth: int) -> list[int]:
@@ -135,7 +150,7 @@ def _by_meaning(db: sqlite3.Connection, likeness: Likeness, sieve: Sieve, depth:
         )
         ranked = [row[0] for row in sorted(allowed, key=lambda r: (-nearest[r[0]], r[1], r[0]))]
         found = _spread(ranked, depth)
-        if len(nearest) < reach or len({passage >> PASSAGE_BITS for passage in found}) == depth:
+        if len(nearest) < reach or _items(found) == depth:
             return found
         reach *= 8
 
@@ -171,18 +186,18 @@ def _candidates(
             after[run[at][0]] = run[at + 1 : at + 1 + REACH]
     wanted = found | {file << PASSAGE_BITS for file in before.keys() - files}
     rows = db.execute(
-        "SELECT passages.id, path, heading, text, terms, label_terms, created FROM passages"
-        f" CROSS JOIN files ON files.id = passages.id >> {PASSAGE_BITS}"
+        "SELECT passages.id, path, heading, text, terms, label_terms, created, thread"
+        f" FROM passages CROSS JOIN files ON files.id = passages.id >> {PASSAGE_BITS}"
         f" WHERE passages.id IN {_EACH} AND {sieve.sql}",
         (json.dumps(list(wanted)), *sieve.values),
     ).fetchall()
     cosines = likeness.of([row[0] for row in rows]) if likeness else {}
     return [
         Candidate(
-            *(brain, path, passage % (1 << PASSAGE_BITS), heading, text, terms, label, created),
+            *(brain, path, passage % (1 << PASSAGE_BITS), *described),
             cosine=cosines.get(passage),
             before=tuple(path for _, path in before.get(passage >> PASSAGE_BITS, ())),
             after=tuple(path for _, path in after.get(passage >> PASSAGE_BITS, ())),
         )
-        for passage, path, heading, text, terms, label, created in rows
+        for passage, path, *described in rows
     ]

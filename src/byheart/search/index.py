@@ -79,10 +79,15 @@ class Index:
         self._exclude(excluded)
         self._run(self._catchup.before_write)
 
-    def refresh_lessons(self, seconds: float) -> None:
-        """See the changes in `memory/` alone, leaving for next time what takes longer."""
+    def read_lessons(self, read: Callable[[sqlite3.Connection], T], seconds: float) -> T:
+        """Read after seeing to `memory/` alone, leaving for next time what takes longer."""
         deadline = time.monotonic() + seconds
-        self._run(lambda db: self._catchup.lessons(db, deadline), whole=False)
+
+        def work(db: sqlite3.Connection) -> T:
+            self._catchup.lessons(db, deadline)
+            return read(db)
+
+        return self._run(work, whole=False)
 
     def update(self, paths: Iterable[str]) -> None:
         """Take in files that we have just written or removed."""

@@ -30,7 +30,7 @@ def search(
     waiting = sum(_catch_up(index, model) for index in indexes) if model else 0
     vector = (model.name, model.embed_query(question.text)) if model else None
     pools = [index.gather(query, question, vector) for index in indexes]
-    matches = tuple(rank(question, pools, use, query.limit, model.floor if model else 1))
+    matches = tuple(rank(question, pools, use, query.limit, model.floor if model else None))
     if not model:
         return Ranking("lexical", _NO_MODEL, matches)
     notice = f"{waiting:,} items are not embedded yet, and are found by words only."

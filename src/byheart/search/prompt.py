@@ -1,0 +1,190 @@
+"""The lessons that a prompt is clearly about. This runs in the hook, so it imports very little."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from byheart.search import schema, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Collection
+
+    from byheart.model.scope import Situation
+
+    Found = list[tuple[str, int, str]]
+    """The path, stamp and first paragraph of each lesson."""
+
+_MOST = 3
+_PROMPT_LENGTH = 3000
+_CHECKED = 1500
+"""How many files are checked for edits made in place. A larger brain is sampled."""
+
+_POSTINGS = 5000
+_CONSIDERED = 300
+_PATIENCE = 0.2
+_CATCH_UP = 0.6
+"""Seconds for indexing changed lessons. The next prompt carries on."""
+
+_EVERYDAY = """add always back bad better build call change check class code come create data day
+default done error every file find first fix folder function get give go good great help instead
+issue keep know last like line list look main make method move name need never new next ok okay old
+one open part problem project put read really remove repo repository return right run say see set
+show start still stop sure take tell test thank thing think time try two update use user value want
+way work write yes"""
+"""Words that any two texts about programming may share."""
+
+_IN_MEMORY = "({0} = 'memory' OR ({0} >= 'memory/' AND {0} < 'memory0'))"
+
+
+def relevant_lessons(
+    prompt: str,
+    root: str,
+    file: str,
+    brain: str,
+    situation: Situation | None,
+    *,
+    excluded: Collection[str] = (),
+    global_lessons: bool = True,
+    skip: Collection[str] = (),
+    follow_links: bool = True,
+) -> list[tuple[str, str]]:
+    """The id and first paragraph of up to three lessons. `skip` holds ids not to bring."""
+    terms = words.telling_terms(prompt[:_PROMPT_LENGTH])
+    if not terms or not os.path.isdir(os.path.join(root, "memory")):
+        return []
+    hidden = tuple(f"{path.strip('/')}/" for path in excluded)
+
+    def choose(db: sqlite3.Connection) -> Found:
+        chosen: Found = []
+        for path, stamp, scope, shown in _ranked(db, terms):
+            conditions = dict(line.split("=", 1) for line in scope.split("\n") if line)
+            holds = not (situation and situation.unmet(conditions))
+            wanted = (global_lessons or "project" in conditions) and _id(path) not in skip
+            if holds and wanted and not f"{path}/".startswith(hidden):
+                chosen.append((path, stamp, shown))
+        return chosen[:_MOST]
+
+    # The `sqlite3` package imports `datetime` and `collections`, which cost as much as the search.
+    import _sqlite3
+
+    found = None
+    if os.path.isfile(file):
+        try:
+            db = _sqlite3.connect(file, _PATIENCE, isolation_level=None)
+            try:
+                db.execute("BEGIN")
+                found = choose(db) if _is_current(db, root) else None
+            finally:
+                db.close()
+        except (_sqlite3.Error, ValueError):
+            found = None
+    if found is None or not _unchanged(root, [(path, stamp) for path, stamp, _ in found]):
+        from pathlib import Path
+
+        from byheart.search.index import Index
+
+        index = Index(
+            Path(root), Path(file), brain=brain, follow_links=follow_links, patience=_PATIENCE
+        )
+        try:
+            found = index.read_lessons(choose, _CATCH_UP)
+        finally:
+            index.close()
+        found = [lesson for lesson in found if os.path.exists(os.path.join(root, lesson[0]))]
+    return [(_id(path), shown) for path, _, shown in found]
+
+
+def _id(path: str) -> str:
+    name = path.rpartition("/")[2].rpartition(".")[0]
+    if name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name)
+
+
+def _is_current(db: sqlite3.Connection, root: str) -> bool:
+    """A folder's stamp tells of lessons added, removed or replaced; a file's, of edits in place."""
+    if db.execute("PRAGMA user_version").fetchone()[0] != schema.VERSION:
+        return False
+    folders = db.execute(
+        f"SELECT path, stamp FROM folders WHERE {_IN_MEMORY.format('path')} AND problem IS NULL"
+    ).fetchall()
+    if not folders or not _unchanged(root, folders):
+        return False
+    files = (
+        "SELECT path, stamp FROM files INDEXED BY files_by_folder"
+        f" WHERE folder >= 'memory' AND folder < 'memory0' AND {_IN_MEMORY.format('folder')}"
+    )
+    total = db.execute(f"SELECT count(*) FROM ({files})").fetchone()[0]
+    start = int.from_bytes(os.urandom(4)) % (total // _CHECKED + 1) * _CHECKED
+    sample = db.execute(f"{files} LIMIT ? OFFSET ?", (_CHECKED, start)).fetchall()
+    if total > _CHECKED:  # What was last changed is the likeliest to be changed again.
+        sample += db.execute(
+            "SELECT path, stamp FROM lessons CROSS JOIN files USING (id)"
+            " ORDER BY lessons.id DESC LIMIT 100"
+        )
+    return _unchanged(root, sample)
+
+
+def _unchanged(root: str, stamps: list[tuple[str, int]]) -> bool:
+    try:
+        return all(schema.stamp(os.stat(f"{root}/{path}")) == stamp for path, stamp in stamps)
+    except OSError:
+        return False
+
+
+def _ranked(db: sqlite3.Connection, terms: list[str]) -> list[tuple[str, int, str, str]]:
+    """The path, stamp, scope and text of each lesson that shares enough with the prompt."""
+    from math import log
+
+    counting = f"SELECT term, doc FROM lesson_word_counts WHERE term IN ({_slots(terms)})"
+    counts = dict(db.execute(counting, terms))
+    if not counts:
+        return []
+    # A weight of 1 singles out one lesson, so a sum well above it is hardly chance.
+    size = 20 + db.execute("SELECT total(files) FROM tallies WHERE lesson").fetchone()[0]
+    everyday = {words.stem(word) for word in _EVERYDAY.split()}
+    weights = {
+        term: log(size / counts.get(term, 1)) / log(size) * _worth(term, everyday) for term in terms
+    }
+    whole = sum(weights.values())
+    enough = 1.45 + 0.5 * log(max(len(terms) / 12, 1), 2)  # Long prompts share more by luck.
+
+    partial: dict[int, float] = {}
+    read = 0
+    for term in sorted(counts, key=lambda term: (counts[term], term)):
+        if (read := read + counts[term]) > _POSTINGS:
+            break
+        query = "SELECT rowid FROM lesson_words WHERE lesson_words MATCH ?"
+        for (lesson,) in db.execute(query, (schema.any_of([term]),)):
+            partial[lesson] = partial.get(lesson, 0) + weights[term]
+    likely = sorted(partial, key=partial.__getitem__, reverse=True)[:_CONSIDERED]
+    rows = db.execute(
+        "SELECT terms, path, stamp, scope, shown FROM lessons CROSS JOIN files USING (id)"
+        f" WHERE id IN ({_slots(likely)}) AND (lapses IS NULL OR lapses >= ?) AND NOT EXISTS ("
+        "SELECT 1 FROM links CROSS JOIN files AS newer ON newer.id = file WHERE"
+        " links.name = files.name AND links.kind = 'supersedes' AND newer.state = 'live'"
+        " AND newer.id != files.id)",
+        (*likely, time.time()),
+    )
+    scored = []
+    for its_terms, *lesson in rows:
+        shared = sum(weights.get(term, 0) for term in its_terms.split())
+        if shared >= enough or shared >= max(whole * 0.55, 0.85):
+            scored.append((-shared, tuple(lesson)))
+    return [lesson for _, lesson in sorted(scored)]
+
+
+def _worth(term: str, everyday: set[str]) -> float:
+    """Less for words that say little, and for pairs of characters, of which a word has several."""
+    if term in everyday or (len(term) < 3 and term.isdigit()):
+        return 0.25
+    return 0.75 if len(term) < 3 and not term.isascii() else 1
+
+
+def _slots(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))
