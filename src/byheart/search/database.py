@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from byheart.search import schema
 
@@ -19,6 +21,10 @@ _UNUSABLE = (
     *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_FULL),
     *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_NOLFS),
 )
+_SUMMED = """SELECT CAST(heading || text AS BLOB), checksum FROM passages
+UNION ALL SELECT CAST(vector AS BLOB), checksum FROM vectors"""
+_SEALING = 0.01
+"""Seconds for another process to seal the file after its commit."""
 
 
 class Database:
@@ -48,6 +54,26 @@ class Database:
                     self._file.chmod(self._file.stat().st_mode & 0o700)
             self._prepare(self._connection)
         return self._connection
+
+    def verify(self) -> None:
+        """Check the whole file if anything but a commit of ours has written to it.
+
+        SQLite notices most damage only if a query happens upon it, and some not even then.
+        """
+        if self._private or _is_sealed(self._file):
+            return
+        self.close()  # Its cached pages would hide the damage.
+        db = self.connect()
+        with writing(db):
+            time.sleep(_SEALING)
+            if self._private or _is_sealed(self._file):
+                return
+            sound = column(db, "PRAGMA integrity_check(1)") == ["ok"]
+            if not sound or any(crc32(data or b"") != kept for data, kept in db.execute(_SUMMED)):
+                raise sqlite3.DatabaseError("the index is damaged")
+            for table in schema.WORD_TABLES:
+                db.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('integrity-check', 1)")
+        _seal(self._file)
 
     def recover(self, error: Exception, last_chance: bool) -> None:
         """After an error, make ready to try again: with a new file, or else in memory."""
@@ -117,7 +143,25 @@ def _open(file: Path | str, patience: float) -> sqlite3.Connection:
 def writing(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
+        file = db.execute("PRAGMA database_list").fetchone()[2]
+        sealed = _is_sealed(file)
         yield
+    if sealed:
+        _seal(file)
+
+
+def _seal(file: Path | str) -> None:
+    """Round the file's time to a second, which a write by anything else is sure to undo."""
+    with suppress(OSError):
+        os.utime(file, (int(time.time()),) * 2)
+
+
+def _is_sealed(file: Path | str) -> bool:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return False
+    return not status.st_size or status.st_mtime_ns % 1_000_000_000 == 0
 
 
 @contextmanager

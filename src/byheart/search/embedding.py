@@ -60,7 +60,7 @@ class _Family:
     query: str = ""
     passage: str = ""
     first_token: bool = False
-    floor: float = 0.22
+    floor: float = 0.2
 
 
 _FAMILIES = {

@@ -18,8 +18,8 @@ from byheart.search.schema import PASSAGE_BITS, any_of
 if TYPE_CHECKING:
     from byheart.search.vectors import Likeness
 
-_DEPTH = 50
-"""How many items each way of searching puts forward, at the least."""
+_DEPTH = 40
+"""How many items the words put forward, at the least. Meaning adds a third as many."""
 
 _MANY = 5000
 
@@ -87,10 +87,10 @@ def gather(
 ) -> Pool:
     counts = f"SELECT term, doc FROM word_counts WHERE term IN {_EACH}"
     frequencies = dict(db.execute(counts, (json.dumps(question.terms),)))
-    depth = max(_DEPTH, 2 * limit)
+    depth = max(_DEPTH, 4 * limit)
     found = _by_words(db, frequencies, sieve, depth)
     if likeness:
-        found += _by_meaning(db, likeness, sieve, depth)
+        found += _by_meaning(db, likeness, sieve, depth // 3)
     if question.periods:
         spans = " OR ".join("created BETWEEN ? AND ?" for _ in question.periods)
         dated = sieve.narrowed(f"({spans})", *(end for span in question.periods for end in span))
@@ -194,10 +194,18 @@ def _candidates(
     cosines = likeness.of([row[0] for row in rows]) if likeness else {}
     return [
         Candidate(
-            *(brain, path, passage % (1 << PASSAGE_BITS), *described),
+            brain=brain,
+            path=path,
+            number=passage % (1 << PASSAGE_BITS),
+            heading=heading,
+            text=text,
+            terms=terms,
+            label_terms=label_terms,
+            created=created,
+            origin=thread,
             cosine=cosines.get(passage),
             before=tuple(path for _, path in before.get(passage >> PASSAGE_BITS, ())),
             after=tuple(path for _, path in after.get(passage >> PASSAGE_BITS, ())),
         )
-        for passage, path, *described in rows
+        for passage, path, heading, text, terms, label_terms, created, thread in rows
     ]

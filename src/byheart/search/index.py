@@ -22,8 +22,8 @@ from byheart.search.entry import embedded_text
 from byheart.search.gather import gather, sieve_for
 from byheart.search.query import Query
 from byheart.search.ranking import Pool, Question
-from byheart.search.rows import text_digest
-from byheart.search.schema import PASSAGE_BITS
+from byheart.search.rows import add_vector, text_digest
+from byheart.search.schema import PASSAGE_BITS, WORD_TABLES
 from byheart.search.walk import Tree, printable
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Index:
             self._catchup.lessons(db, deadline)
             return read(db)
 
-        return self._run(work, whole=False)
+        return self._run(work, whole=False, verified=False)
 
     def update(self, paths: Iterable[str]) -> None:
         """Take in files that we have just written or removed."""
@@ -99,7 +99,7 @@ class Index:
 
         def rewrite(db: sqlite3.Connection) -> None:
             with writing(db):
-                for table in ("words", "lesson_words"):
+                for table in WORD_TABLES:
                     db.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
             db.execute("VACUUM")
 
@@ -156,14 +156,15 @@ class Index:
         found = self._run(lambda db: dict(db.execute(query)))
         return [(path or ".", found[path]) for path in self._shown(found)]
 
-    def pending(self, model: Model) -> int:
-        """How many items this model has yet to embed."""
+    def pending(self, model: Model) -> tuple[int, int]:
+        """How many items, and how many passages of them, this model has yet to embed."""
 
-        def count(db: sqlite3.Connection) -> int:
-            query = f"SELECT count(DISTINCT passage >> {PASSAGE_BITS}) FROM pending"
+        def count(db: sqlite3.Connection) -> tuple[int, int]:
+            query = f"SELECT count(DISTINCT passage >> {PASSAGE_BITS}), count(*) FROM pending"
             if meta(db, "model") != model.name:
-                query = "SELECT count(*) FROM files WHERE passages > 0"
-            return int(column(db, query)[0])
+                query = "SELECT count(*), total(passages) FROM files WHERE passages > 0"
+            items, passages = db.execute(query).fetchone()
+            return items, int(passages)
 
         return self._run(count)
 
@@ -175,7 +176,10 @@ class Index:
     ) -> None:
         """Embed what is missing, newest first. `progress` hears of passages done and in all."""
         deadline, done = time.monotonic() + seconds, 0
-        while time.monotonic() < deadline and (batch := self._run(lambda db: _next(db, model))):
+        while time.monotonic() < deadline:
+            batch = self._run(partial(_next, model=model, count=min(16 + done, _EMBEDDED_AT_ONCE)))
+            if not batch:
+                break
             vectors = model.embed_passages([text for _, text in batch])
             left = self._run(partial(_keep, model=model, batch=batch, vectors=vectors))
             done += len(batch)
@@ -255,11 +259,18 @@ class Index:
     def _column(self, sql: str, *values: object) -> list[Any]:
         return self._run(lambda db: column(db, sql, *values))
 
-    def _run(self, work: Callable[[sqlite3.Connection], T], whole: bool = True) -> T:
-        """Do some work, and do it again on a new index if this one turns out to be broken."""
+    def _run(
+        self, work: Callable[[sqlite3.Connection], T], whole: bool = True, verified: bool = True
+    ) -> T:
+        """Do some work, and do it again on a new index if this one turns out to be broken.
+
+        First the index is filled, if it must be `whole`, and checked, if it must be `verified`.
+        """
         with self._lock:
             for attempts_left in reversed(range(_ATTEMPTS)):
                 try:
+                    if verified:
+                        self._database.verify()
                     db = self._database.connect()
                     if (epoch := meta(db, "epoch")) != self._epoch:
                         self._catchup.stop()
@@ -278,7 +289,7 @@ class Index:
         )
 
 
-def _next(db: sqlite3.Connection, model: Model) -> list[tuple[int, str]]:
+def _next(db: sqlite3.Connection, model: Model, count: int) -> list[tuple[int, str]]:
     """Some passages that want a vector. With a new model, they all do."""
     if meta(db, "model") != model.name:
         with writing(db):
@@ -288,7 +299,7 @@ def _next(db: sqlite3.Connection, model: Model) -> list[tuple[int, str]]:
                 set_meta(db, "model", model.name)
     rows = db.execute(
         "SELECT id, label, text FROM pending CROSS JOIN passages ON id = passage"
-        f" ORDER BY passage DESC LIMIT {_EMBEDDED_AT_ONCE}"
+        f" ORDER BY passage DESC LIMIT {count}"
     )
     return [(passage, embedded_text(label, text)) for passage, label, text in rows]
 
@@ -308,8 +319,5 @@ def _keep(
                 ).fetchone()
                 if now and embedded_text(*now) == text:
                     db.execute("DELETE FROM pending WHERE passage = ?", (passage,))
-                    db.execute(
-                        "INSERT INTO vectors VALUES (NULL, ?, ?, ?)",
-                        (passage, text_digest(text), vector.tobytes()),
-                    )
+                    add_vector(db, passage, text_digest(text), vector.tobytes())
         return int(column(db, "SELECT count(*) FROM pending")[0])

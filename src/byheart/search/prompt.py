@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _MOST = 3
 _PROMPT_LENGTH = 3000
-_CHECKED = 1500
+_CHECKED = 1000
 """How many files are checked for edits made in place. A larger brain is sampled."""
 
 _POSTINGS = 5000
@@ -28,12 +28,13 @@ _PATIENCE = 0.2
 _CATCH_UP = 0.6
 """Seconds for indexing changed lessons. The next prompt carries on."""
 
-_EVERYDAY = """add always back bad better build call change check class code come create data day
-default done error every file find first fix folder function get give go good great help instead
-issue keep know last like line list look main make method move name need never new next ok okay old
-one open part problem project put read really remove repo repository return right run say see set
-show start still stop sure take tell test thank thing think time try two update use user value want
-way work write yes"""
+_EVERYDAY = """add always app back bad better bug build call case change check class code come
+create data day default done error every example explain fail file find first fix folder function
+get give go good great help input instead issue item keep know last like line list look main make
+message method model move name need never new next ok okay old one open output page part pass
+problem project put read really remove repo repository return right run say script see set show
+small start step still stop sure table take tell test text thank thing think time try two type
+update use user value variable want way work write yes"""
 """Words that any two texts about programming may share."""
 
 _IN_MEMORY = "({0} = 'memory' OR ({0} >= 'memory/' AND {0} < 'memory0'))"
@@ -67,7 +68,7 @@ def relevant_lessons(
                 chosen.append((path, stamp, shown))
         return chosen[:_MOST]
 
-    # The `sqlite3` package imports `datetime` and `collections`, which cost as much as the search.
+    # The `sqlite3` package also imports `datetime`, which costs as much as the search.
     import _sqlite3
 
     found = None
@@ -173,8 +174,9 @@ def _ranked(db: sqlite3.Connection, terms: list[str]) -> list[tuple[str, int, st
     )
     scored = []
     for its_terms, *lesson in rows:
-        shared = sum(weights.get(term, 0) for term in its_terms.split())
-        if shared >= enough or shared >= max(whole * 0.55, 0.85):
+        common = [term for term in its_terms.split() if term in weights]
+        shared = sum(weights[term] for term in common)
+        if shared >= min(enough, max(whole * 0.55, 0.85)) and not everyday.issuperset(common):
             scored.append((-shared, tuple(lesson)))
     return [lesson for _, lesson in sorted(scored)]
 

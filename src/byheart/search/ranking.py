@@ -201,7 +201,7 @@ def _fused(
     """Add meaning to words. What has neither a word nor a likeness beyond chance gets 0."""
     room = 1 - floor
     zero = floor - 0.15 * room
-    chance = floor + 0.05 * room * math.log10(passages / 50)  # More passages, more luck.
+    chance = floor + 0.07 * room * math.log10(max(passages, 30) / 50)  # More passages, more luck.
     above = [max((c.cosine or 0) - zero, 0) for c in candidates]
     meaning = [
         own + max((share * above[at] for at, share in lending), default=0) / 2
@@ -209,7 +209,7 @@ def _fused(
     ]
     top = max(*meaning, chance - zero)
     # Once something is clearly related, so is whatever comes close to it.
-    least = max(max(above) * 0.5, (chance - zero) * 0.6) if max(above) >= chance - zero else 2
+    least = max(max(above) / 4, (chance - zero) / 2) if max(above) >= chance - zero else math.inf
     fused = []
     for c, lexical, own, likeness in zip(candidates, by_words, above, meaning, strict=True):
         if c.cosine is None:

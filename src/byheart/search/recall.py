@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Match", "Query", "Ranking", "search"]
 
-_QUICK = 2000
-"""Up to this many items are embedded before answering. More are left to `reindex`."""
+_QUICK = 1000
+"""Up to this many passages are embedded before answering. More are left to `reindex`."""
 
 _QUICK_SECONDS = 30
-_HURRIED_SECONDS = 0.5
+_HURRIED_SECONDS = 0.2
 _NO_MODEL = "Searched by words only, as no embedding model is loaded. `byheart reindex` fetches it."
 
 
@@ -39,8 +39,8 @@ def search(
 
 def _catch_up(index: Index, model: Model) -> int:
     """Embed what can be embedded while someone waits, and count the items that are left."""
-    waiting = index.pending(model)
-    if not waiting:
+    _, passages = index.pending(model)
+    if not passages:
         return 0
-    index.embed(model, seconds=_QUICK_SECONDS if waiting <= _QUICK else _HURRIED_SECONDS)
-    return index.pending(model)
+    index.embed(model, seconds=_QUICK_SECONDS if passages <= _QUICK else _HURRIED_SECONDS)
+    return index.pending(model)[0]

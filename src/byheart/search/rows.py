@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import sqlite3
+from zlib import crc32
 
 from byheart.search.entry import Entry, embedded_text
 from byheart.search.schema import PASSAGE_BITS
@@ -36,6 +37,11 @@ def text_digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
+def add_vector(db: sqlite3.Connection, passage: int, digest: int, vector: bytes) -> None:
+    row = (passage, digest, vector, crc32(vector))
+    db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
+
+
 def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
     columns = {**entry.columns, "path": path, "folder": path.rpartition("/")[0], "stamp": stamp}
     file = db.execute(
@@ -46,15 +52,15 @@ def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
     for number, p in enumerate(entry.passages, file << PASSAGE_BITS):
         found_by = (number, p.label_terms, p.terms)
         db.execute(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
-            (*found_by, p.label, p.heading, p.text),
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*found_by, p.label, p.heading, p.text, crc32((p.heading + p.text).encode())),
         )
         db.execute("INSERT INTO words (rowid, label_terms, terms) VALUES (?, ?, ?)", found_by)
         # A moved file, or the untouched part of an edited one, keeps its vectors.
         digest = text_digest(embedded_text(p.label, p.text))
         same = db.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
         if same:
-            db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?)", (number, digest, same[0]))
+            add_vector(db, number, digest, same[0])
         else:
             db.execute("INSERT INTO pending VALUES (?)", (number,))
     if entry.lesson:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to the tables, or to the terms or passages that a text gives."""
 
 UNSETTLED = 0
@@ -14,6 +14,7 @@ UNSETTLED = 0
 PASSAGE_BITS = 16
 """A passage's id is its file's id, then this many bits that number it within the file."""
 
+WORD_TABLES = ("words", "lesson_words")
 TABLES = f"""
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE folders (path TEXT PRIMARY KEY, stamp INTEGER, problem TEXT) WITHOUT ROWID;
@@ -35,7 +36,8 @@ CREATE TABLE tallies (
     PRIMARY KEY (state, kind, project, shelf, scope, lesson)
 ) WITHOUT ROWID;
 CREATE TABLE passages (
-    id INTEGER PRIMARY KEY, label_terms TEXT, terms TEXT, label TEXT, heading TEXT, text TEXT
+    id INTEGER PRIMARY KEY, label_terms TEXT, terms TEXT, label TEXT, heading TEXT, text TEXT,
+    checksum INTEGER
 );
 CREATE VIRTUAL TABLE words USING fts5 (
     label_terms, terms, content=passages, content_rowid=id, tokenize=ascii
@@ -55,7 +57,8 @@ CREATE INDEX links_by_name ON links (name, kind);
 CREATE INDEX supersessions ON links (file) WHERE kind = 'supersedes';
 CREATE TABLE pending (passage INTEGER PRIMARY KEY);
 CREATE TABLE vectors (
-    serial INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER UNIQUE, digest INTEGER, vector BLOB
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, passage INTEGER UNIQUE, digest INTEGER, vector BLOB,
+    checksum INTEGER
 );
 CREATE INDEX vectors_by_digest ON vectors (digest);
 PRAGMA user_version = {VERSION}

@@ -35,6 +35,7 @@ _ENDINGS = tuple(
     ness: ment: fully: ful: ically: ical: ally:al ility:l ity: ively: ive: ize: ise: ate: ence:
     ency: ent: ance: ant: able: ible: tion:t sion:s ily:i ly: ic: er: al:""".split()
 )
+_ANY_ENDING = tuple(ending for ending, _ in _ENDINGS)
 _UNSPACED = (
     *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3040, 0x30FF)),
     *((0x3400, 0x9FFF), (0xAC00, 0xD7AF), (0xF900, 0xFAFF), (0x20000, 0x323AF)),
@@ -61,12 +62,14 @@ class _Spacing(dict[int, str]):
 
 _spacing = _Spacing(dict.fromkeys(range(0x300, 0x370), ""))
 _known: dict[str, list[str]] = {}
+_stems: dict[str, str] = {}
 
 
 def terms(text: str) -> list[str]:
     """What is indexed: stems, the parts of identifiers, and single and paired CJK characters."""
     if len(_known) > _REMEMBERED:
         _known.clear()
+        _stems.clear()
     found: list[str] = []
     for word in _split(text):
         expanded = _known.get(word)
@@ -132,14 +135,20 @@ def _identifier(word: str) -> list[str]:
 
 def stem(word: str) -> str:
     """One form for an English word's inflections and its commonest derivations."""
-    word = _IRREGULAR.get(word, word)
+    found = _stems.get(word)
+    if found is None:
+        found = _stems[word] = _stripped(_IRREGULAR.get(word, word))
+    return found
+
+
+def _stripped(word: str) -> str:
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return word
     if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "sis")):
         word = word[:-3] + "y" if word.endswith("ies") and len(word) > 4 else word[:-1]
     word = _uninflected(word)
     for _ in range(2):
-        for ending, replacement in _ENDINGS:
+        for ending, replacement in _ENDINGS if word.endswith(_ANY_ENDING) else ():
             if word.endswith(ending) and _syllables(word[: -len(ending)] + replacement) > 1:
                 word = word[: -len(ending)] + replacement
                 break
