@@ -13,7 +13,9 @@ from byheart.formats.markdown.outline import fenced, prose
 from byheart.formats.markdown.pieces import ASIDE, Piece
 from byheart.formats.markdown.splitting import split
 from byheart.formats.markdown.structured import as_markdown
+from byheart.formats.markdown.wording import governs
 from byheart.model.frontmatter import Value
+from byheart.model.layout import id_from
 from byheart.model.scope import GLOBAL
 
 _WHOLE_PROJECT = re.compile(
@@ -40,7 +42,7 @@ def read(source: Source, format: Format, parent: Reading | None = None) -> Readi
     notes = header.unused(activation) + scraps
     if notes and (pieces or not exported):
         _keep(notes, pieces, source.name)
-    drafts = [Draft(p.text, _fields(p, scope), source.path, p.line) for p in pieces]
+    drafts = [Draft(p.text, _fields(p, scope), source.path, p.line, _name(p)) for p in pieces]
     for entry in exported:
         limits = {**scope, "paths": entry.paths} if entry.paths else scope
         fields = _fields(Piece([], 0, is_rule=True), limits)
@@ -66,6 +68,14 @@ def _fields(piece: Piece, scope: Mapping[str, Value]) -> dict[str, Value]:
         return {"kind": "rule", "category": "decision", **delivery, **scope}
     title = {"title": piece.title} if piece.title else {}
     return {"kind": "chunk", "category": "fact", **title, **scope}
+
+
+def _name(piece: Piece) -> str | None:
+    """A rule's own words name it better than the heading that it shares with others."""
+    heading, _, rest = piece.paragraphs[0].partition(": ")
+    return (
+        id_from(rest) if piece.is_rule and len(rest.split()) > 1 and not governs(heading) else None
+    )
 
 
 def _keep(notes: list[str], pieces: list[Piece], name: str) -> None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 
 from byheart.formats.draft import Draft, Reading, Skipped, Source
+from byheart.formats.imprint import IMPRINT
 from byheart.formats.records import Record, records
 from byheart.model.frontmatter import Value, fold_key
 from byheart.model.item import BINDING, FIELDS, Item, set_fields
@@ -39,8 +41,9 @@ def _draft(source: Source, line: int, record: Record) -> Draft:
     for key, value in record.items():
         if name := _NAMES.get(fold_key(key.strip())):
             given[name] = value
-        elif value is not None:
-            extra[key] = _foreign(value)
+        elif value is not None and key != IMPRINT:
+            # Only a plain name is safe as a key of frontmatter.
+            extra[re.sub(r"[^\w-]+|^-|^$", "_", key)[:64]] = _foreign(value)
     text, chosen = given.pop("text", None), given.pop("id", None)
     if not isinstance(text, str) or not text.strip():
         raise Refusal("no_text", "It has no `text`.", "Give each line one.")
@@ -81,5 +84,5 @@ def write(item: Item, extra: Mapping[str, object]) -> str:
     """One line, which `read` turns back into the item wherever it is imported."""
     scope = {"project": GLOBAL} if item.kind in BINDING else {}
     record = {"id": item.id, "kind": item.kind, "text": item.text, **scope, **set_fields(item)}
-    others = {key: value for key, value in extra.items() if fold_key(key) not in _NAMES}
+    others = {key: value for key, value in extra.items() if fold_key(key) not in (*_NAMES, IMPRINT)}
     return json.dumps(record | others, ensure_ascii=False) + "\n"

@@ -1,0 +1,1 @@
+"""Find, read and write the files that are imported and exported."""

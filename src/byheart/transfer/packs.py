@@ -1,0 +1,111 @@
+"""Read a shared pack of rules and skills from git.
+
+Nothing is checked out, so no hook, filter, link or submodule of the pack takes effect.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from byheart.formats import instructions, skill, table
+from byheart.formats.draft import Reading, Skipped, Source
+from byheart.model.refusal import Failure, Refusal
+from byheart.transfer.gathering import MAX_BYTES, Haul, is_wanted, text_of
+
+_URL = re.compile(r"(?:https?|ssh|git|file)://.+|[\w.-]+@[\w.-]+:.+|[^-].*\.git/?(?:#.+)?")
+_SECONDS = 120
+
+
+def is_url(given: str) -> bool:
+    return bool(_URL.fullmatch(given))
+
+
+def fetch(given: str) -> Haul:
+    """The drafts of `URL` or `URL#REF`, each with the commit and its file as its origin."""
+    url, _, ref = given.partition("#")
+    url = os.path.abspath(url) if os.path.exists(url) else url
+    public = re.sub(r"(?<=://)(?:[^/@]*:[^/@]*|(?<=s://)[^/@]*|(?<=p://)[^/@]*)@", "", url)
+    with tempfile.TemporaryDirectory(prefix="byheart-pack-", ignore_cleanup_errors=True) as folder:
+        _git(folder, "init", "--bare", "--quiet", "--template=")
+        try:
+            _git(folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD")
+        except Failure as failure:
+            raise Refusal(
+                "pack_unreachable",
+                f"{public} could not be fetched. {failure.message.replace(url, public)}",
+                "Check the URL, any #ref after it, and that git needs no password for it.",
+            ) from None
+        commit = _git(folder, "rev-parse", "FETCH_HEAD^{commit}").decode().strip()
+        haul = _read(folder, commit)
+    if not haul.files:
+        raise Refusal(
+            "nothing_to_import",
+            f"{public} holds no rules or skills.",
+            "A pack keeps them in rules/, in SKILL.md files, or in any client's instruction files.",
+        )
+    prefix = f"{public.rstrip('/')}#{commit}:"
+    drafts = [replace(draft, origin=prefix + draft.origin) for draft in haul.drafts]
+    return Haul([prefix + name for name in haul.files], drafts, haul.skipped)
+
+
+def _read(folder: str, commit: str) -> Haul:
+    haul = Haul()
+    listing = _git(folder, "ls-tree", "-r", "-l", "-z", commit).decode("utf-8", "replace")
+    rows = {path: facts.split() for facts, path in re.findall(r"([^\t\0]+)\t([^\0]+)", listing)}
+    wanted = [path for path in rows if is_wanted(path) and "node_modules/" not in path]
+    skills = tuple(p[: -len("SKILL.md")] for p in wanted if skill.claims(Source(p, "")))
+    for path, (mode, _, blob, size) in rows.items():
+        companion = path.startswith(tuple(filter(None, skills))) and path not in wanted
+        try:
+            if companion and not path.lower().endswith(".md"):
+                raise Refusal("not_text", "A skill's scripts and assets are not installed.", "")
+            if companion or path in wanted:
+                if not mode.startswith("100") or int(size) > MAX_BYTES:
+                    raise Refusal("not_text", "It is a link, or over 4 MiB.", "")
+                source = Source(path, text_of(_git(folder, "cat-file", "blob", blob)))
+                _take(source, companion, wanted, haul)
+        except Refusal as problem:
+            haul.skipped.append(Skipped(path, problem.message))
+    return haul
+
+
+def _take(source: Source, companion: bool, wanted: list[str], haul: Haul) -> None:
+    pulled = Reading(pushed=False)
+    reading = instructions.read(source, table.PLAIN, pulled) if companion else table.read(source)
+    haul.add(source.path, reading)
+    for spelled in filter(instructions.names_a_file, reading.includes):
+        if (Path(source.path).parent / spelled).as_posix() not in wanted:
+            haul.skipped.append(Skipped(source.path, f"`{spelled}` is not followed in a pack."))
+
+
+def _git(folder: str, *arguments: str) -> bytes:
+    """Git with no way to ask a question."""
+    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GCM_INTERACTIVE": "never"}
+    quiet |= {"SSH_ASKPASS_REQUIRE": "never", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+    # Inside a git hook these would point at the caller's repository.
+    theirs = ("GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+    kept = {name: value for name, value in os.environ.items() if name not in theirs}
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            env=kept | quiet | {"GIT_DIR": folder},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+            start_new_session=True,  # With no terminal, ssh cannot prompt either.
+        )
+    except FileNotFoundError:
+        raise Refusal(
+            "no_git", "A pack is fetched with git, which is missing.", "Install it."
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise Failure("git_failed", f"git took over {_SECONDS} seconds.", "Try again.") from None
+    if done.returncode:
+        said = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
+        raise Failure("git_failed", f"git said: {said}", "Mend that and try again.")
+    return done.stdout
