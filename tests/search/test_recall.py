@@ -4,6 +4,7 @@ import pytest
 
 from byheart.model.scope import Situation
 from byheart.search import recall
+from byheart.search.ranking import Pool, gist, parse
 from byheart.search.recall import Query, search
 
 LESSONS = {
@@ -51,6 +52,16 @@ def test_japanese_is_found_by_words(lessons, query):
 def test_a_query_is_never_search_syntax(lessons, model, query):
     assert lessons.found(query) == ["a"]
     assert lessons.found(query, model)[0] == "a"
+
+
+def test_a_query_full_of_dates_is_answered(lessons):
+    assert lessons.found("cents " + " ".join(f"May {day}," for day in range(1, 32)) * 3) == ["a"]
+
+
+def test_a_word_that_is_everywhere_is_not_embedded():
+    pool = Pool(passages=200, frequencies={"ada": 120, "paint": 3})
+    assert gist(parse("What did Ada paint?", datetime.now(UTC)), [pool]) == "What did paint?"
+    assert gist(parse("Who is Ada?", datetime.now(UTC)), [pool]) == "Who is Ada?"
 
 
 def test_a_query_of_small_words_alone_is_still_searched(lessons):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -77,16 +77,22 @@ def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> 
     return sieve
 
 
-def gather(
+def statistics(db: sqlite3.Connection, question: Question) -> Pool:
+    counts = f"SELECT term, doc FROM word_counts WHERE term IN {_EACH}"
+    frequencies = dict(db.execute(counts, (json.dumps(question.terms),)))
+    passages, length = db.execute("SELECT total(passages), total(length) FROM tallies").fetchone()
+    return Pool((), int(passages), int(length), frequencies)
+
+
+def promising(
     db: sqlite3.Connection,
-    brain: str,
     question: Question,
+    frequencies: Mapping[str, int],
     limit: int,
     sieve: Sieve,
     likeness: Likeness | None,
-) -> Pool:
-    counts = f"SELECT term, doc FROM word_counts WHERE term IN {_EACH}"
-    frequencies = dict(db.execute(counts, (json.dumps(question.terms),)))
+) -> set[int]:
+    """The passages that lead by words, by meaning, and within the dates that are named."""
     depth = max(_DEPTH, 4 * limit)
     found = _by_words(db, frequencies, sieve, depth)
     if likeness:
@@ -100,9 +106,7 @@ def gather(
             f" ORDER BY created DESC, path LIMIT {depth}",
             *dated.values,
         )
-    passages, length = db.execute("SELECT total(passages), total(length) FROM tallies").fetchone()
-    candidates = _candidates(db, brain, set(found), sieve, likeness)
-    return Pool(candidates, int(passages), int(length), frequencies)
+    return set(found)
 
 
 def _seconds(moment: datetime) -> float:
@@ -110,7 +114,7 @@ def _seconds(moment: datetime) -> float:
 
 
 def _by_words(
-    db: sqlite3.Connection, frequencies: dict[str, int], sieve: Sieve, depth: int
+    db: sqlite3.Connection, frequencies: Mapping[str, int], sieve: Sieve, depth: int
 ) -> list[int]:
     if not frequencies:
         return []
@@ -167,10 +171,9 @@ def _spread(ranked: list[int], depth: int) -> list[int]:
     return [passage for best in kept.values() for passage in best]
 
 
-def _candidates(
+def with_neighbours(
     db: sqlite3.Connection, brain: str, found: set[int], sieve: Sieve, likeness: Likeness | None
 ) -> list[Candidate]:
-    """The passages that were found, and their neighbours."""
     before: dict[int, list[tuple[int, str]]] = {}
     after: dict[int, list[tuple[int, str]]] = {}
     files = {passage >> PASSAGE_BITS for passage in found}

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from byheart.model import likeness
 from byheart.model.refusal import Failure
 from byheart.model.scope import fold
-from byheart.search import links
+from byheart.search import gather, links
 from byheart.search.catchup import Catchup
 from byheart.search.database import Database, column, meta, reading, set_meta, writing
 from byheart.search.entry import embedded_text
-from byheart.search.gather import gather, sieve_for
 from byheart.search.query import Query
-from byheart.search.ranking import Pool, Question
+from byheart.search.ranking import Candidate, Pool, Question
 from byheart.search.rows import add_vector, text_digest
 from byheart.search.schema import PASSAGE_BITS, WORD_TABLES
 from byheart.search.walk import Tree, printable
@@ -203,21 +202,31 @@ class Index:
         self.embed(model)
         return self._run(means)
 
-    def gather(self, query: Query, question: Question, vector: tuple[str, Floats] | None) -> Pool:
-        """The candidates for a question. `vector` is a model's name and its embedding of it."""
+    def statistics(self, question: Question) -> Pool:
+        """How common the question's terms are here. The pool has no candidates yet."""
+        return self._run(partial(gather.statistics, question=question))
 
-        def draw(db: sqlite3.Connection) -> Pool:
+    def candidates(
+        self,
+        query: Query,
+        question: Question,
+        frequencies: Mapping[str, int],
+        vector: tuple[str, Floats] | None,
+    ) -> list[Candidate]:
+        """What is worth scoring. `vector` is a model's name and its embedding of the question."""
+
+        def draw(db: sqlite3.Connection) -> list[Candidate]:
             with reading(db):
                 hidden = self._hidden_files(db)
                 out = [file for why in hidden if why not in query.include for file in hidden[why]]
                 near = None
                 if vector and meta(db, "model") == vector[0]:
                     near = self._loaded(db).compare(vector[1])
-                return gather(
-                    db, self.brain, question, query.limit, sieve_for(db, query, out), near
-                )
+                sieve = gather.sieve_for(db, query, out)
+                found = gather.promising(db, question, frequencies, query.limit, sieve, near)
+                return gather.with_neighbours(db, self.brain, found, sieve, near)
 
-        return self._run(draw) if self.root.is_dir() else Pool()
+        return self._run(draw) if self.root.is_dir() else []
 
     def _loaded(self, db: sqlite3.Connection) -> Matrix:
         from byheart.search.vectors import Matrix  # NumPy is slow to import, and writes need none.

@@ -40,6 +40,7 @@ _TIME_TERMS = frozenset(
     )
 )
 _MAX_TERMS = 64
+_MAX_PERIODS = 128
 _MAX_LENGTH = 4000
 
 Lenders = list[tuple[int, float]]
@@ -95,8 +96,29 @@ def parse(text: str, now: datetime) -> Question:
     text = text[:_MAX_LENGTH].encode("utf-8", "replace").decode().replace("\0", " ")
     terms = words.telling_terms(text) or list(dict.fromkeys(words.terms(text)))
     return Question(
-        text, tuple(terms[:_MAX_TERMS]), tuple(periods(text, now)), bool(_ASKS_WHEN.match(text))
+        text,
+        tuple(terms[:_MAX_TERMS]),
+        tuple(periods(text, now)[:_MAX_PERIODS]),
+        bool(_ASKS_WHEN.match(text)),
     )
+
+
+def gist(question: Question, pools: Sequence[Pool]) -> str:
+    """The text to embed. A word that is all over the brain, such as its owner's name, is left out:
+    it would draw the vector towards every note that says little else.
+    """
+    everywhere = max(sum(pool.passages for pool in pools) / 4, 25)
+    held = _held(question, pools)
+    kept = [
+        word
+        for word in question.text.split()
+        if min((held.get(term, 0) for term in words.telling_terms(word)), default=0) <= everywhere
+    ]
+    return " ".join(kept) if words.telling_terms(" ".join(kept)) else question.text
+
+
+def _held(question: Question, pools: Sequence[Pool]) -> dict[str, int]:
+    return {term: sum(pool.frequencies.get(term, 0) for pool in pools) for term in question.terms}
 
 
 def rank(
@@ -110,9 +132,9 @@ def rank(
     candidates = [candidate for pool in pools for candidate in pool.candidates]
     if not candidates:
         return []
-    passages = sum(pool.passages for pool in pools)
+    passages = max(sum(pool.passages for pool in pools), 1)
     usual = max(sum(pool.length for pool in pools) / passages, 1)
-    held = {term: sum(pool.frequencies.get(term, 0) for pool in pools) for term in question.terms}
+    held = _held(question, pools)
     rarity = {term: math.log(1 + (passages - n + 0.5) / (n + 0.5)) for term, n in held.items()}
     lenders = _lenders(candidates)
     counts = [_counts(candidate, question.terms, usual) for candidate in candidates]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from byheart.search.index import Index
 from byheart.search.query import Match, Query, Ranking
-from byheart.search.ranking import parse, rank
+from byheart.search.ranking import gist, parse, rank
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
@@ -28,12 +29,17 @@ def search(
     """Rank what the indexes hold; refresh them first. `use` counts reads by `brain:id`."""
     question = parse(query.text, query.now)
     waiting = sum(_catch_up(index, model) for index in indexes) if model else 0
-    vector = (model.name, model.embed_query(question.text)) if model else None
-    pools = [index.gather(query, question, vector) for index in indexes]
+    pools = [index.statistics(question) for index in indexes]
+    vector = (model.name, model.embed_query(gist(question, pools))) if model else None
+    pools = [
+        replace(pool, candidates=index.candidates(query, question, pool.frequencies, vector))
+        for index, pool in zip(indexes, pools, strict=True)
+    ]
     matches = tuple(rank(question, pools, use, query.limit, model.floor if model else None))
     if not model:
         return Ranking("lexical", _NO_MODEL, matches)
-    notice = f"{waiting:,} items are not embedded yet, and are found by words only."
+    items = "1 item is" if waiting == 1 else f"{waiting:,} items are"
+    notice = f"{items} not embedded yet, and so found by words only."
     return Ranking("hybrid", f"{notice} `byheart reindex` finishes." if waiting else None, matches)
 
 
