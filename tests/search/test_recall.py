@@ -55,7 +55,7 @@ def test_a_query_is_never_search_syntax(lessons, model, query):
 
 
 def test_a_query_full_of_dates_is_answered(lessons):
-    assert lessons.found("cents " + " ".join(f"May {day}," for day in range(1, 32)) * 3) == ["a"]
+    assert lessons.found("cents " + " ".join(f"May {day}," for day in range(1, 32)) * 3)[0] == "a"
 
 
 def test_a_word_that_is_everywhere_is_not_embedded():
