@@ -1,3 +1,40 @@
-"""Memory and rules for coding agents."""
+"""Memory and rules for coding agents. `byheart.open()` gives a `Brain`.
+
+Only the names in `__all__` are public. They load on first use, because the hook imports this
+package before every tool call.
+"""
 
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.brain import Brain, open
+    from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why, Written
+    from byheart.model.item import Item
+    from byheart.model.refusal import ByheartError, Failure, Refusal
+
+__all__ = [
+    "Brain",
+    "ByheartError",
+    "Failure",
+    "Finding",
+    "Hit",
+    "Item",
+    "ListedRule",
+    "Recall",
+    "Refusal",
+    "Rules",
+    "Why",
+    "Written",
+    "open",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name in __all__:
+            for home in ("model.refusal", "model.item", "core.results", "brain"):
+                module = __import__(f"byheart.{home}", fromlist=[name])
+                if name in vars(module):
+                    return vars(module)[name]
+        raise AttributeError(f"module 'byheart' has no attribute {name!r}")

@@ -89,10 +89,12 @@ def _fields(document: Document, binds: bool, linked: bool) -> tuple[dict[str, An
     return fields, problems
 
 
-def write_item(item: Item, extra: Mapping[str, Value] | None = None) -> bytes:
-    """A new file. `extra` holds fields that belong to another tool."""
+def write_item(
+    item: Item, extra: Mapping[str, Value] | None = None, *, with_kind: bool = False
+) -> bytes:
+    """A new file. `extra` holds fields that are not an item's own."""
     fields = set_fields(item)
-    if item.kind == "rule":
+    if item.kind == "rule" and not with_kind:
         del fields["kind"]  # Its folder says so.
     return frontmatter.render({**fields, **(extra or {})}, item.text).encode()
 

@@ -14,7 +14,7 @@ FOLDERS = ("rules", "memory", "library", "proposals", "archive", ".ledger")
 SETTINGS = "byheart.toml"
 LESSON_INDEX = "MEMORY.md"
 EXCLUDED = ".excluded"
-"""Lists what `exclude` hid: a path a line, after `BRAIN:` for another brain's."""
+"""Lists what `exclude` hid: one `BRAIN:PATH` a line."""
 MAX_ID = 64
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
@@ -58,7 +58,7 @@ def is_lesson_index(path: str) -> bool:
 def is_item(path: str) -> bool:
     """Whether a file of a personal or repo brain is an item, in use or retired."""
     markdown = path.lower().endswith((".md", ".markdown"))
-    return markdown and not path.startswith("proposals/") and not is_lesson_index(path)
+    return markdown and not live_path(path).startswith("proposals/") and not is_lesson_index(path)
 
 
 def is_valid_id(name: str) -> bool:

@@ -38,7 +38,9 @@ class Refusal(ByheartError):
 
 def refuse_if_any(problems: Sequence[Refusal]) -> None:
     """Raise one refusal that lists every problem, under the code of the first."""
-    flat = [single for problem in problems for single in problem.problems]
+    flat = list(
+        {single.args: single for problem in problems for single in problem.problems}.values()
+    )
     if flat:
         message = " ".join(problem.message for problem in flat)
         fix = " ".join(dict.fromkeys(problem.fix for problem in flat))

@@ -18,6 +18,10 @@ from byheart.model.refusal import Refusal
 
 MAX_NAME = 128
 
+_LONGEST_PATTERN = 2000
+_MOST_REPEATS = 200_000
+"""Nested counted repeats are unrolled when compiled, where no deadline can interrupt."""
+
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _OTHER_NAMES = {"scope": "project", "globs": "paths", "applyto": "paths", "alwaysapply": "always"}
@@ -113,6 +117,9 @@ def _as_list(field: Field, raw: object) -> Iterable[object]:
 
 def _part(field: Field, text: str) -> str:
     if field.name == "forbid_pattern":
+        repeats = math.prod(max(int(n), 1) for n in re.findall(r"\{(\d{1,9})", text))
+        if len(text) > _LONGEST_PATTERN or repeats > _MOST_REPEATS:
+            raise _invalid(field, text, "a shorter regular expression, with smaller repeat counts")
         try:
             regex.compile(text)
         except (regex.error, RecursionError, OverflowError) as error:
@@ -127,7 +134,7 @@ def _part(field: Field, text: str) -> str:
         return choice
     if field.shape == "globs":
         text = text.replace("\\", "/")
-        if ".." in text.split("/") or text.startswith("~"):
+        if ".." in text.split("/"):
             raise _invalid(field, text, "a path inside the project, from its root")
     if field.shape in ("name", "names") and (len(text) > MAX_NAME or "\n" in text):
         raise _invalid(field, text, f"one line of at most {MAX_NAME} characters")

@@ -1,0 +1,92 @@
+"""`demo`: the real commands and the real hook, in a home folder that is thrown away."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, dim, verb
+from byheart.model.refusal import Failure
+
+_RULE = ("Use pnpm here, not npm.", "--rule", "--id", "use-pnpm", "--forbid-command", "npm install")
+_FALSIFIER = ("--falsifier", "We commit a package-lock.json.")
+_LESSON = "The staging database is reset every Monday, so reseed it before a demo."
+_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+
+
+class _Stage:
+    def __init__(self, home: Path) -> None:
+        self.project = home / "shop"
+        (self.project / ".git").mkdir(parents=True)
+        self.environment = {
+            name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ
+        }
+        self.environment |= dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(home))
+        self.steps: list[Json] = []
+
+    def _run(self, *arguments: str, stdin: str = "") -> str:
+        done = subprocess.run(
+            [sys.executable, "-I", "-m", "byheart", *arguments],
+            cwd=self.project,
+            env=self.environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            message = f"`byheart {arguments[0]}` failed in the demo: {done.stderr.strip()}"
+            raise Failure("demo_failed", message, "Reinstall byheart.")
+        return done.stdout.strip()
+
+    def type(self, title: str, *arguments: str) -> None:
+        said = f"$ byheart {shlex.join(arguments)}"
+        self.steps.append({"title": title, "input": said, "output": self._run(*arguments)})
+
+    def hook(self, title: str, command: str | None = None) -> None:
+        event: Json = {"hook_event_name": "SessionStart", "source": "startup"}
+        if command:
+            event = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
+            event["tool_input"] = {"command": command}
+        payload = {"session_id": "demo", "cwd": str(self.project), **event}
+        answer = json.loads(self._run("hook", stdin=json.dumps(payload)))
+        if "systemMessage" in answer:
+            raise Failure("demo_failed", answer["systemMessage"], "Reinstall byheart.")
+        said = answer.get("hookSpecificOutput", {})
+        output = said.get("permissionDecisionReason") or said.get("additionalContext")
+        given = f"agent> {command}" if command else "(a new conversation starts)"
+        self.steps.append({"title": title, "input": given, "output": output or "(it goes ahead)"})
+
+
+@verb("demo")
+def demo(run: Run) -> Output:
+    """See it work, in a throwaway brain. Nothing of yours is touched."""
+    with tempfile.TemporaryDirectory(prefix="byheart-demo-") as home:
+        stage = _Stage(Path(home).resolve())
+        stage.type("Tell it once.", "remember", *_RULE, *_FALSIFIER)
+        stage.hook("The hook puts the rule in front of the agent.")
+        stage.hook(
+            "It stops the action that would break it, however that is spelled.", "cd web && npm i"
+        )
+        stage.hook("The right command goes ahead.", "pnpm install")
+        stage.type("Keep a lesson.", "remember", _LESSON, "--id", "staging-reset")
+        stage.type("Find it again.", "recall", "when does staging get reset?")
+        stage.type("Take a write back.", "undo")
+        stage.type("Nothing is lost: the log has it all.", "log")
+
+    def lines(data: Json) -> Iterator[str]:
+        for number, step in enumerate(data["steps"], 1):
+            yield bold(f"{number}. {step['title']}")
+            yield "   " + click.style(step["input"], fg="cyan")
+            yield textwrap.indent(step["output"], "   ") + "\n"
+        yield dim("That brain is gone now. `byheart setup` connects your own agents.")
+
+    return Output({"steps": stage.steps}, lines)

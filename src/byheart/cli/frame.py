@@ -1,0 +1,148 @@
+"""What every verb shares: `--json`, `--brain`, and the one place that prints an answer."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+if TYPE_CHECKING:
+    from byheart.core.caller import Caller
+
+Json = dict[str, Any]
+Asks = str | Callable[[Json], str | Literal[False] | None] | None
+
+DONE, FINDING, REFUSED, FAILED = 0, 1, 2, 3
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@dataclass
+class Run:
+    """One invocation."""
+
+    brain: str | None = None
+    json: bool = False
+    rehearsing: bool = False
+    verb: str = ""
+    writes: bool = False
+
+    @cached_property
+    def caller(self) -> Caller:
+        from byheart.core.caller import Caller
+
+        return Caller(self.brain, rehearsing=self.rehearsing)
+
+    @property
+    def is_interactive(self) -> bool:
+        return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@dataclass(frozen=True)
+class Output:
+    result: Any
+    """A dict, or a dataclass whose fields are the JSON keys."""
+    lines: Callable[[Json], Iterable[str]]
+    """Words the same data for a person."""
+    status: int = DONE
+
+
+def verb(
+    *examples: str, name: str | None = None, writes: bool = False, asks: Asks = None
+) -> Callable[[Callable[..., Output | None]], click.Command]:
+    """Make a command of a function that takes the `Run` and its options.
+
+    When an agent types a command, the hook rehearses it. One that `writes` does so through the
+    write path alone, and is run up to the write. `asks` says why the owner must agree to any
+    other, and may depend on its options. No other command is run in a rehearsal.
+    """
+
+    def decorate(function: Callable[..., Output | None]) -> click.Command:
+        @wraps(function)
+        def invoke(brain: str | None, as_json: bool, **options: Any) -> int:
+            context = click.get_current_context()
+            run = context.ensure_object(Run)
+            run.brain, run.json = brain or run.brain, as_json or run.json
+            run.verb, run.writes = context.info_name or "", writes
+            if run.rehearsing:
+                from byheart.core.writing import Rehearsed
+
+                why = asks(options) if callable(asks) else asks
+                if why or not writes:
+                    raise Rehearsed([why] if why else [])
+            output = function(run, **options)
+            return show(run, output) if output else DONE
+
+        epilog = "\b\nExamples:\n" + "\n".join(f"  byheart {example}" for example in examples)
+        command = click.command(name, epilog=epilog if examples else None)(invoke)
+        command.params += shared_options()
+        return command
+
+    return decorate
+
+
+def shared_options() -> list[click.Parameter]:
+    return [
+        click.Option(["--brain"], metavar="PATH", help="Use this personal brain."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Answer in JSON."),
+    ]
+
+
+def show(run: Run, output: Output) -> int:
+    from byheart.core.results import as_json
+
+    data = as_json(output.result)
+    if "warnings" not in data:
+        data["warnings"] = list(run.caller.warnings()) if "caller" in vars(run) else []
+    if run.json:
+        print_json(data)
+        return output.status
+    safe = harmless(data)
+    for line in output.lines(safe):
+        click.echo(line)
+    for warning in safe["warnings"]:
+        click.echo(f"{click.style('Warning:', fg='yellow')} {warning}", err=True)
+    return output.status
+
+
+def print_json(data: Json) -> None:
+    click.echo(json.dumps(data, indent=2, ensure_ascii=False, default=str))
+
+
+def harmless(value: Any) -> Any:
+    """Someone's text must not drive the terminal."""
+    if isinstance(value, dict):
+        return {key: harmless(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [harmless(part) for part in value]
+    return _CONTROL.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def bold(text: object) -> str:
+    return click.style(str(text), bold=True)
+
+
+def dim(text: object) -> str:
+    return click.style(str(text), dim=True)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterable[str]:
+    """Rows lined up, whatever colours they carry."""
+    sizes = [[len(click.unstyle(cell)) for cell in row] for row in rows]
+    widths = [max(column) for column in zip(*sizes, strict=True)]
+    for row, used in zip(rows, sizes, strict=True):
+        cells = (cell + " " * (width - n) for cell, width, n in zip(row, widths, used, strict=True))
+        yield (indent + "  ".join(cells)).rstrip()

@@ -1,0 +1,68 @@
+"""`status` and `doctor`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, columns, count, dim, verb
+from byheart.cli.link import skipped_lines
+from byheart.cli.read import local_time
+from byheart.cli.start import project_lines
+from byheart.core import health
+
+
+@verb("status")
+def status(run: Run) -> Output:
+    """Show the project, the brains and the clients."""
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from project_lines(data)
+        yield f"{count(data['eligible'], 'rule')} here. Recall is {data['mode']}."
+        if data["proposals"]:
+            yield f"{count(data['proposals'], 'proposal')} waiting: `byheart proposals`."
+        yield from (
+            f"{ref} is let off until {local_time(t)}." for ref, t in data["allowed"].items()
+        )
+        yield from ("", *columns([(bold(b["name"]), b["path"], _held(b)) for b in data["brains"]]))
+        yield from skipped_lines(data)
+        yield from ("", *_clients(data))
+
+    return Output(health.status(run.caller), lines)
+
+
+def _held(brain: Json) -> str:
+    kinds = ", ".join(count(number, kind) for kind, number in sorted(brain["items"].items()))
+    return (kinds or "empty") if brain["state"] == "ok" else str(brain["state"])
+
+
+def _clients(data: Json) -> Iterator[str]:
+    def state(client: Json) -> str:
+        if not client["installed"]:
+            return f"not set up: byheart setup {client['name']}"
+        last = client["last_hook_call"]
+        return f"last hook call {local_time(last)}" if last else "set up; no hook call yet"
+
+    rows = [(bold(client["name"]), state(client)) for client in data["clients"]]
+    yield from columns(rows) if rows else ["No agent client was found on this machine."]
+
+
+@verb("doctor")
+def doctor(run: Run) -> Output:
+    """Check the brains, the rules and each client's hook.
+
+    Exits with 1 if something is wrong.
+    """
+    found = health.doctor(run.caller)
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from _clients(data)
+        for problem in data["problems"]:
+            yield f"{click.style('Problem:', fg='red')} {problem['message']}"
+            yield f"  Fix: {problem['fix']}"
+        yield from map(dim, data["notes"])
+        if data["ok"]:
+            yield click.style("Nothing is wrong.", fg="green")
+
+    return Output(found | {"warnings": []}, lines, DONE if found["ok"] else FINDING)

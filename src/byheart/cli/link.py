@@ -1,0 +1,79 @@
+"""`link` and `reindex`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, count, verb
+from byheart.core import arranging, recalling
+
+_SKIPPED_SHOWN = 20
+
+
+@verb("link ~/Documents/vault", "link --remove vault")
+@click.argument("path")
+@click.option("--name", help="What to call it, in place of the folder's name.")
+@click.option("--remove", is_flag=True, help="Stop searching it.")
+def link(run: Run, path: str, name: str | None, remove: bool) -> Output:
+    """Search a folder of your notes too. It is never written to."""
+    if remove:
+        gone = arranging.unlink(run.caller, path)
+        del run.caller
+        return Output(gone, lambda data: [f"Unlinked {bold(data['name'])}."])
+    linked = arranging.link(run.caller, path, name)
+    del run.caller  # The next one sees the link.
+    folder = next(folder for folder in run.caller.linked if folder.name == linked["name"])
+    folder.refresh()
+    linked |= {"items": sum(folder.index.counts().values()), "skipped": recalling.skipped([folder])}
+
+    def lines(data: Json) -> Iterator[str]:
+        yield f"Linked {bold(data['name'])}: {count(data['items'], 'note')}, found by words now."
+        yield from skipped_lines(data)
+        yield "`byheart reindex` lets them be found by meaning too."
+
+    return Output(linked, lines)
+
+
+def skipped_lines(data: Json) -> Iterator[str]:
+    for entry in data["skipped"][:_SKIPPED_SHOWN]:
+        yield f"  {entry['brain']}:{entry['path']}: {entry['cause']}"
+    if len(data["skipped"]) > _SKIPPED_SHOWN:
+        yield f"  and {len(data['skipped']) - _SKIPPED_SHOWN} more, which --json lists."
+
+
+def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
+    if run.json or not sys.stderr.isatty():
+        return recalling.reindex(run.caller, embed)
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("Embedding")
+
+    def advance(done: int, total: int) -> None:
+        bar.start()
+        bar.update(task, completed=done, total=total)
+
+    try:
+        return recalling.reindex(run.caller, embed, advance)
+    finally:
+        bar.stop()
+
+
+@verb("reindex")
+def reindex(run: Run) -> Output:
+    """Fetch the embedding model and bring the index up to date.
+
+    Recall works by words meanwhile, and an interrupted run carries on where it stopped.
+    """
+
+    def lines(data: Json) -> Iterator[str]:
+        how = "by words and by meaning" if data["mode"] == "hybrid" else "by words"
+        yield f"Indexed {count(data['items'], 'item')}, {how}."
+        yield from (*skipped_lines(data), *data["notes"])
+
+    return Output(reindex_with_progress(run), lines)

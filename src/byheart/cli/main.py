@@ -1,0 +1,167 @@
+"""The table of verbs, and the one place where errors become messages."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import click
+
+from byheart import __version__
+from byheart.cli.frame import DONE, FAILED, REFUSED, Run, harmless, print_json, shared_options
+from byheart.model.refusal import ByheartError, Refusal
+
+JOBS = {
+    "Start": {
+        "demo": "demo",
+        "init": "start",
+        "setup": "setup",
+        "project": "start",
+        "trust": "trust",
+        "config": "start",
+        "status": "health",
+        "doctor": "health",
+    },
+    "Write": {
+        "remember": "write",
+        "shelve": "write",
+        "revise": "write",
+        "retire": "write",
+        "restore": "write",
+        "exclude": "write",
+        "undo": "write",
+    },
+    "Read": {
+        "recall": "read",
+        "open": "read",
+        "rules": "rules",
+        "log": "read",
+    },
+    "Enforce": {
+        "why": "rules",
+        "allow": "rules",
+        "hook": "serve",
+    },
+    "Bring in, send out": {
+        "link": "link",
+        "reindex": "link",
+    },
+    "Tend": {
+        "proposals": "proposals",
+        "confirm": "proposals",
+        "reject": "proposals",
+    },
+    "Serve": {
+        "mcp": "serve",
+    },
+}
+"""By job, each verb and the module of this package that holds it. Only that one is imported."""
+
+MODULES = {name: module for verbs in JOBS.values() for name, module in verbs.items()}
+_SWITCHES = ("--always", "--standing", "--enabled")
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            if ctx.resilient_parsing:
+                return None
+            close = " or ".join(get_close_matches(cmd_name, MODULES))
+            fix = f"Did you mean {close}? " * bool(close) + "`byheart --help` lists the verbs."
+            raise Refusal("unknown_verb", f"There is no verb {cmd_name!r}.", fix)
+        found = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
+        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, verbs in JOBS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in verbs))
+            with formatter.section(job):
+                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(80)) for c in commands])
+
+
+@click.group(
+    cls=Verbs,
+    params=shared_options(),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=(
+        "\b\nExamples:\n  byheart setup\n"
+        '  byheart remember "Use pnpm here, not npm." --rule --forbid-command "npm install"\n'
+        '  byheart why "cd web && npm i"'
+    ),
+)
+@click.version_option(__version__, message="byheart %(version)s")
+@click.pass_context
+def byheart(context: click.Context, brain: str | None, as_json: bool) -> None:
+    """Memory and rules for coding agents: say it once."""
+    context.ensure_object(Run).brain = brain
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def invoke(arguments: Sequence[str], state: Run) -> int:
+    """Run a command line. Whatever is wrong with it is raised as a `ByheartError`."""
+    words = _with_switches(arguments)
+    state.json = "--json" in words[: words.index("--") if "--" in words else None]
+    try:
+        return int(byheart.main(words, "byheart", standalone_mode=False, obj=state) or DONE)
+    except click.UsageError as error:
+        fix = f"See `{error.ctx.command_path if error.ctx else 'byheart'} --help`."
+        raise Refusal("usage", error.format_message(), fix) from None
+    except click.Abort:
+        raise Refusal("stopped", "You stopped it.", "Run it again to go on.") from None
+    except OSError as error:
+        from byheart.machine.files import disk_failure
+
+        raise disk_failure(error, "the brain") from error
+
+
+def _with_switches(arguments: Sequence[str]) -> list[str]:
+    """Read `--enabled false` and `--always=true` as the file would spell them."""
+    words: list[str] = []
+    for argument in arguments:
+        name, _, value = argument.partition("=")
+        if argument.lower() in ("true", "false") and words and words[-1] in _SWITCHES:
+            name, value = words.pop(), argument
+        if name in _SWITCHES and value.lower() in ("true", "false"):
+            argument = name if value.lower() == "true" else f"--no-{name[2:]}"
+        words.append(argument)
+    return words
+
+
+def run(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    state = Run()
+    try:
+        return invoke(arguments, state)
+    except ByheartError as error:
+        report(error, state)
+        return REFUSED if isinstance(error, Refusal) else FAILED
+    except Exception as error:
+        if os.environ.get("BYHEART_DEBUG"):
+            raise
+        message = f"byheart has a bug: {type(error).__name__}: {error}."
+        report(ByheartError("bug", message, "Report it, with what BYHEART_DEBUG=1 prints."), state)
+        return FAILED
+
+
+def report(error: ByheartError, state: Run) -> None:
+    if state.json:
+        print_json({"error": error.as_json()})
+        return
+    refused = isinstance(error, Refusal)
+    problems: Sequence[ByheartError] = error.problems if isinstance(error, Refusal) else [error]
+    label = click.style("Refused:" if refused else "Failed:", fg="red", bold=True)
+    for problem in problems:
+        click.echo(f"{label} {harmless(problem.message)}\nFix: {harmless(problem.fix)}", err=True)
+    if refused and state.writes:
+        click.echo("Nothing was written.", err=True)

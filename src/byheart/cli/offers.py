@@ -1,0 +1,81 @@
+"""What `setup` offers, so that the first minute is useful. Nothing is added without a yes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from byheart.cli.frame import Run, count
+from byheart.cli.link import reindex_with_progress
+from byheart.core import changing
+from byheart.model.refusal import Refusal
+
+Agree = Callable[[str], bool]
+
+STARTERS: dict[str, dict[str, Any]] = {
+    "no-force-push": {
+        "text": "Never force-push. If a branch of your own must be rewritten, use "
+        "--force-with-lease.",
+        "forbid_command": ["git push --force"],
+        "severity": "irreversible",
+    },
+    "no-skipping-hooks": {
+        "text": "Do not skip git hooks with --no-verify. Fix what they report.",
+        "forbid_command": ["git commit --no-verify", "git push --no-verify"],
+        "severity": "costly",
+    },
+    "no-reading-env": {
+        "text": "Do not read .env files: they hold secrets. .env.example has the names.",
+        "forbid_read": [".env", ".env.*"],
+        "except_paths": [".env.example", ".env.sample", ".env.template"],
+        "severity": "irreversible",
+    },
+    "ask-before-discarding": {
+        "text": "Ask before throwing away uncommitted work. `git stash` keeps it.",
+        "forbid_command": ["git reset --hard", "git clean --force"],
+        "action": "ask",
+        "severity": "irreversible",
+    },
+}
+
+
+def _starter_rules(run: Run, agree: Agree) -> list[str]:
+    store = run.caller.personal
+    store.refresh()
+    missing = {id: rule for id, rule in STARTERS.items() if not store.find(id)}
+    if not missing:
+        return []
+    listed = "".join(f"\n  {rule['text']}" for rule in missing.values())
+    if not agree(f"Starter rules, for every project:{listed}\nAdd them?"):
+        return ["`byheart setup --yes` adds starter rules: no force pushes, --no-verify or .env."]
+    done = []
+    for id, rule in missing.items():
+        fields = {"kind": "rule", "project": "global", **rule}
+        text = fields.pop("text")
+        try:
+            done.append(
+                changing.remember(run.caller, text, fields, id=id, reason="A starter rule.")
+            )
+        except Refusal:
+            continue  # The owner has one like it already.
+    verb = "Proposed" if run.caller.actor.unattended else "Added"
+    return [f"{verb} {count(len(done), 'starter rule')}: {', '.join(w.id for w in done)}."] * bool(
+        done
+    )
+
+
+OFFERS = (_starter_rules,)
+
+
+def make_offers(run: Run, yes: bool) -> list[str]:
+    """Make each offer, fetch the embedding model, and give a line on each outcome."""
+
+    def agree(question: str) -> bool:
+        return yes or (run.is_interactive and click.confirm(f"\n{question}"))
+
+    if run.caller.settings.is_lost:
+        return []
+    notes = [note for offer in OFFERS for note in offer(run, agree)]
+    return notes + list(reindex_with_progress(run, embed=False)["notes"])

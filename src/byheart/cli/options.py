@@ -1,0 +1,103 @@
+"""Options that several verbs take. An item's fields become flags from their one declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from byheart.cli.frame import Json
+from byheart.guard.rulebook import stated
+from byheart.model.frontmatter import split_commas
+from byheart.model.item import FIELDS, Field
+from byheart.model.refusal import Refusal
+from byheart.model.scope import GLOBAL, Situation
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_VERBS = ("overrides", "supersedes", "contradicts")
+_METAVARS = {"globs": "GLOB", "name": "NAME", "names": "NAME", "time": "DATE", "integer": "N"}
+_SITUATION = {
+    "project": ("--project", "--scope"),
+    "profile": ("--profile",),
+    "subtree": ("--address", "--subtree"),
+    "agent_class": ("--agent-class",),
+    "agent": ("--agent",),
+    "skill": ("--skill",),
+    "instance": ("--instance",),
+}
+
+
+def stacked(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
+    listed = list(options)
+
+    def decorate(function: F) -> F:
+        for option in reversed(listed):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def flags_of(field: Field) -> list[str]:
+    flag = "--" + field.name.replace("_", "-")
+    if field.shape == "flag":
+        return [f"{flag}/--no-{flag[2:]}"]
+    if field.name == "project":
+        return [flag, "--scope"]
+    singular = flag.removesuffix("s") if field.is_list else flag
+    return [flag, singular] if field.name in _VERBS else [singular]
+
+
+def _field_option(field: Field) -> Callable[[F], F]:
+    choices = f" One of {', '.join(field.choices)}." if field.choices else ""
+    shaped: dict[str, Any] = {"default": None}
+    if field.shape != "flag":
+        shaped = {"multiple": field.is_list, "metavar": _METAVARS.get(field.shape, "TEXT")}
+    return click.option(*flags_of(field), field.name, help=field.help + choices, **shaped)
+
+
+def field_options(*names: str) -> Callable[[F], F]:
+    """A flag for each named field, or for all of them. A list's flag can be repeated."""
+    return stacked(_field_option(FIELDS[name]) for name in names or FIELDS)
+
+
+everywhere_option = click.option(
+    "--global", "--no-scope", "everywhere", is_flag=True, help="It holds in every project."
+)
+reason_option = click.option("--reason", default="", help="Why, for the log.")
+write_options = stacked(
+    [reason_option, click.option("--propose", is_flag=True, help="Leave it for the owner's yes.")]
+)
+opens_option = click.option(
+    "--new-collection-named-by-owner",
+    "opens",
+    metavar="NAME",
+    help="For agents: repeat a new project or shelf that the owner named.",
+)
+situation_options = stacked(
+    click.option(*flags, name, metavar="NAME", help=f"As if the {flags[0][2:]} were this.")
+    for name, flags in _SITUATION.items()
+)
+
+
+def given_fields(options: Json) -> Json:
+    """Take the fields that were given out of a command's options."""
+    fields = {name: options.pop(name) for name in FIELDS if name in options}
+    fields = {name: value for name, value in fields.items() if value not in (None, ())}
+    for name, values in fields.items():
+        if FIELDS[name].shape in ("names", "globs"):
+            fields[name] = [part for value in values for part in split_commas(value)]
+    if options.pop("everywhere", False):
+        if "project" in fields:
+            message = "--project and --global contradict each other."
+            raise Refusal("conflicting_scope", message, "Keep one of them.")
+        fields["project"] = GLOBAL
+    return fields
+
+
+def given_situation(options: Json) -> Situation:
+    """Take the caller's situation out of a command's options."""
+    names = {name: options.pop(name) for name in _SITUATION}
+    return stated(**names | ({"project": GLOBAL} if options.pop("everywhere", False) else {}))

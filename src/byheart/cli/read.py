@@ -1,0 +1,121 @@
+"""`recall`, `open` and `log`."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from byheart.cli import options as shared
+from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.core import reading, recalling
+from byheart.core.results import as_json
+from byheart.model.item import FIELDS, instant
+from byheart.search.query import INCLUDABLE
+
+_limit = click.IntRange(min=1)
+
+
+@verb('recall "how do we deploy?"', "recall migrations --kind report --since 2026-01-01")
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", type=_limit, default=10, metavar="N", help="At most this many hits.")
+@click.option("--detail", type=click.Choice(recalling.DETAILS), default="card", help="Of each hit.")
+@click.option("--budget", type=_limit, metavar="TOKENS", help="Keep the answer within this.")
+@click.option("--all-projects", is_flag=True, help="Search other projects' items too.")
+@click.option("--kind", multiple=True, help="Only items of this kind.")
+@click.option("--category", multiple=True, help="Only items of this category.")
+@click.option("--tag", "tags", multiple=True, help="Only items with this tag.")
+@click.option("--realm", help="Only items of this realm.")
+@click.option("--collection", "--shelf", help="Only this collection of the library.")
+@click.option("--since", metavar="DATE", help="Only items made on or after this day.")
+@click.option("--until", metavar="DATE", help="Only items made on or before this day.")
+@click.option("--include", multiple=True, type=click.Choice(INCLUDABLE), help="Search these too.")
+@shared.situation_options
+def recall(run: Run, query: tuple[str, ...], **options: Any) -> Output:
+    """Search every brain by words and by meaning."""
+    situation = run.caller.situation(shared.given_situation(options))
+    shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
+    found = recalling.recall(run.caller, " ".join(query), situation, filters=options, **shape)
+
+    def lines(data: Json) -> Iterator[str]:
+        for hit in data["hits"]:
+            section = f" › {hit['heading']}" if hit["heading"] else ""
+            yield f"{bold(hit['id'])}  {dim(hit['brain'] + ':' + hit['path'] + section)}"
+            yield textwrap.indent(hit["text"], "  ")
+        if not data["hits"]:
+            yield "Nothing found." + " --all-projects looks further." * (not shape["all_projects"])
+        yield from map(dim, data["notes"])
+
+    return Output(found, lines)
+
+
+@verb("open use-pnpm", "open staging-url", name="open")
+@click.argument("ref", metavar="ID|KEY")
+@shared.situation_options
+def open_item(run: Run, ref: str, **options: Any) -> Output:
+    """Show one item, with its links and its history."""
+    situation = run.caller.situation(shared.given_situation(options))
+    opened = as_json(reading.open_item(run.caller, ref, situation))
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from (f"{bold(data['id'])}  {dim(data['file'])}", "", data["text"], "")
+        shown = [
+            name
+            for name in (*FIELDS, "version", "links", "backlinks")
+            if data.get(name) is not None
+        ]
+        values = ((n, ", ".join(v) if isinstance(v := data[n], list) else str(v)) for n in shown)
+        yield from columns([(dim(name), value) for name, value in values if value])
+        yield from (f"Problem: {problem}" for problem in data.get("problems", ()))
+        if data["history"]:
+            yield from ("", *_operations(data["history"]))
+
+    return Output(opened.pop("item") | opened, lines)
+
+
+@verb("log", "log use-pnpm", "log --blocked")
+@click.argument("ref", metavar="[ID|OP]", required=False)
+@click.option("--blocked", is_flag=True, help="List what rules stopped, in place of writes.")
+@click.option("--limit", "-n", type=_limit, default=50, metavar="N", help="The latest N.")
+def log(run: Run, ref: str | None, blocked: bool, limit: int) -> Output:
+    """Show who changed what, when and why.
+
+    Edits made by hand are included. Naming an operation shows its diff.
+    """
+    if blocked:
+        return Output({"blocked": reading.blocked(run.caller, ref, limit)}, _breaches)
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from _operations(data["operations"]) if data["operations"] else ["No writes yet."]
+        yield from (
+            f"\n{entry['diff']}".rstrip() for entry in data["operations"] if "diff" in entry
+        )
+
+    return Output({"operations": reading.log(run.caller, ref, limit)}, lines)
+
+
+def local_time(at: str) -> str:
+    return f"{instant(at).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _operations(entries: list[Json]) -> Iterator[str]:
+    yield from columns(
+        [
+            (
+                *(dim(entry["op"]), local_time(entry["at"]), entry["by"], entry["verb"]),
+                bold(entry["id"] or count(entry["file_count"], "file")),
+                one_line(entry["reason"]),
+            )
+            for entry in entries
+        ]
+    )
+
+
+def _breaches(data: Json) -> Iterator[str]:
+    rows = [
+        (local_time(e["at"]), e["client"], e["outcome"], bold(e["id"]), one_line(e["action"]))
+        for e in data["blocked"]
+    ]
+    yield from columns(rows) if rows else ["Nothing has been stopped yet."]

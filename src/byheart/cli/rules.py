@@ -1,0 +1,127 @@
+"""`rules`, `why` and `allow`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import click
+
+from byheart.cli import options as shared
+from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.write import written
+from byheart.core import changing, explaining, listing
+from byheart.model.refusal import Refusal
+
+_STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}
+_COLOURS = {"block": "red", "pause": "red", "ask": "yellow", "warn": "yellow", "allow": "green"}
+_LISTED_APART = 10
+
+
+@verb("rules", "rules --path src/api/orders.py", "rules --profile review", "rules --all")
+@click.option("--all", "everything", is_flag=True, help="Every rule, with its state and scope.")
+@click.option("--path", help="Only the rules that hold for this file.")
+@click.option("--realm", help="Only rules of this realm.")
+@click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
+@shared.situation_options
+def rules(run: Run, **options: Any) -> Output:
+    """List the rules that an agent is given here."""
+    situation = run.caller.situation(shared.given_situation(options))
+    found = listing.rules(run.caller, situation, **options)
+    return Output(found, _every_rule if options["everything"] else _rules_here)
+
+
+def _scope(rule: Json) -> str:
+    named = (f"{k} {', '.join(v) if isinstance(v, list) else v}" for k, v in rule["scope"].items())
+    return "; ".join(named) or ("this repository" if rule["brain"] == "repo" else "everywhere")
+
+
+def _rows(listed: list[Json]) -> Iterator[str]:
+    for rule in listed:
+        pinned = ["pinned"] * (rule["lane"] == "pinned")
+        yield f"  {bold(rule['id'])}  {dim(' · '.join([_scope(rule), *pinned, *rule['checks']]))}"
+        yield from (f"    {one_line(text)}" for text in (rule["text"], *rule["problems"]))
+
+
+def _rules_here(data: Json) -> Iterator[str]:
+    where = f"in {data['project']}" if data["project"] else "outside any project"
+    if data["eligible"]:
+        yield f"{count(data['eligible'], 'rule')} for an agent {where}."
+    else:
+        yield f'No rule applies {where}. Add one: byheart remember "TEXT" --rule'
+    for state, group in groupby(sorted(data["rules"], key=_state), key=_state):
+        yield from ("", f"{_STATES[state]}:", *_rows(list(group)))
+    apart = {
+        "withheld": "Withheld until a prompt or an action is about them",
+        "elsewhere": "Elsewhere",
+    }
+    for key, heading in apart.items():
+        if listed := data[key]:
+            yield from ("", f"{heading}:")
+            yield from columns([(r["id"], dim(_scope(r))) for r in listed[:_LISTED_APART]], "  ")
+            if len(listed) > _LISTED_APART:
+                yield dim(f"  and {len(listed) - _LISTED_APART} more: byheart rules --all")
+
+
+def _state(rule: Json) -> str:
+    return str(rule["state"])
+
+
+def _every_rule(data: Json) -> Iterator[str]:
+    rows = [
+        (bold(r["id"]), r["state"], r["lane"], r["brain"], _scope(r), one_line(r["text"]))
+        for r in data["rules"]
+    ]
+    yield from columns(rows) if rows else ["There are no rules yet."]
+
+
+@verb(
+    'why "cd web && npm i"',
+    'why --path src/app.js --text "debugger"',
+    "why --path .env --read",
+)
+@click.argument("command", required=False)
+@click.option("--path", help="Judge an edit to this file.")
+@click.option("--text", help="The text that the edit adds.")
+@click.option("--old", help="The text that the edit replaces.")
+@click.option("--read", is_flag=True, help="Judge reading the file instead.")
+@shared.situation_options
+def why(run: Run, **options: Any) -> Output:
+    """Say what the hook would do with a command or an edit, and why.
+
+    Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
+    """
+    given = shared.given_situation(options)
+    action = explaining.action_of(run.caller, **options)
+
+    def lines(data: Json) -> Iterator[str]:
+        yield click.style(data["decision"].capitalize(), fg=_COLOURS[data["decision"]], bold=True)
+        for rule in data["rules"]:
+            effect = click.style(f"{rule['effect']:<5}", fg=_COLOURS.get(rule["effect"]))
+            yield f"  {effect}  {bold(rule['id'])}: {rule['cause']}"
+            yield f"         {one_line(rule['text'])}"
+        if not data["rules"]:
+            yield "  No rule applies."
+        if misses := data["near_misses"]:
+            yield from (
+                "Near misses:",
+                *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
+            )
+
+    return Output(explaining.why(run.caller, action, given), lines)
+
+
+@verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")
+@click.argument("id", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every rule.")
+@click.option("--for", "duration", default="10m", metavar="TIME", help="How long; 10m if not said.")
+@shared.reason_option
+def allow(run: Run, id: str | None, everything: bool, duration: str, reason: str) -> Output:
+    """Let a rule off for a short while.
+
+    It expires by itself and is logged. `--for 0` ends it early.
+    """
+    if (id is None) != everything:
+        raise Refusal("usage", "It is not clear what to allow.", "Name one rule, or give --all.")
+    return written(changing.allow(run.caller, id, duration, reason), "Allowed {}")

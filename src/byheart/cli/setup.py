@@ -1,0 +1,117 @@
+"""`setup`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import DONE, FAILED, REFUSED, Json, Output, Run, bold, dim, harmless, verb
+from byheart.cli.offers import make_offers
+from byheart.clients import installing
+from byheart.core import arranging
+from byheart.machine import signals
+from byheart.model.refusal import ByheartError, Refusal
+
+_OUTCOMES = {
+    "installed": "hooks and MCP server installed, and the hook ran.",
+    "unchanged": "already set up, and the hook ran.",
+    "removed": "byheart removed. Your brain is untouched.",
+    "absent": "byheart was not there.",
+    "planned": "would change:",
+    "nothing": "nothing to change.",
+}
+
+
+@verb(
+    "setup",
+    "setup claude-code --dry-run",
+    "setup codex --remove",
+    asks=lambda options: options["remove"] and not options["dry_run"] and "removes byheart's hooks",
+)
+@click.argument("clients", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+@click.option("--remove", is_flag=True, help="Take byheart out again.")
+@click.option("--yes", "-y", is_flag=True, help="Accept what it offers, such as starter rules.")
+@click.option("--snippet", is_flag=True, help="Print the config for any other MCP client.")
+def setup(
+    run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, yes: bool, snippet: bool
+) -> Output | None:
+    """Put byheart's hooks and MCP server into your agent clients.
+
+    CLIENTS are claude-code, codex, copilot, cursor, gemini and opencode; with none, every one
+    that is found. All else in their config stays as it is.
+    """
+    if snippet:
+        click.echo(installing.snippet(sys.executable))
+        return None
+    names = clients or installing.found(os.environ)
+    if not names:
+        fix = f"Name one of {', '.join(installing.NAMES)}, or use --snippet for another."
+        raise Refusal("no_client", "No agent client was found on this machine.", fix)
+    plans, errors = [], []
+    for name in names:
+        try:
+            plans.append(installing.plan(name, os.environ, sys.executable, remove))
+        except Refusal as refusal:
+            if clients or len(names) == 1:
+                raise
+            errors.append(refusal.as_json())
+    installs = bool(plans) and not (dry_run or remove)
+    notes = _prepare_brain(run) if installs else []
+    report: Json = {"clients": [], "errors": errors}
+    status = REFUSED if errors else DONE
+    for plan in plans:
+        try:
+            report["clients"].append(_carry_out(run, plan, dry_run, remove))
+        except ByheartError as failure:
+            errors.append(failure.as_json())
+            status = FAILED
+    if not run.json:
+        click.echo("\n".join(_client_lines(harmless(report))))
+    if installs and report["clients"]:
+        notes += make_offers(run, yes)
+    report |= {"notes": notes} | ({"error": errors[0]} if errors else {})
+    return Output(report, lambda data: data["notes"], status)
+
+
+def _prepare_brain(run: Run) -> list[str]:
+    caller = run.caller
+    if caller.settings.is_lost:
+        return []
+    made = arranging.init(caller, None)
+    del run.caller
+    notes = [f"Made your brain at {made['path']}."] * made["created"] + made["notes"]
+    if caller.settings.chosen_by == "argument":
+        notes.append(f"Hooks use this brain only after `byheart init {made['path']}`.")
+    return list(notes)
+
+
+def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
+    if dry_run:
+        outcomes = ("nothing", "planned")
+    else:
+        installing.apply(plan)
+        outcomes = ("absent", "removed") if remove else ("unchanged", "installed")
+        if not remove:
+            installing.prove(plan.client, os.environ, run.caller.cwd)
+            signals.note_call(f"{plan.client}.setup")
+    return {
+        "name": plan.client,
+        "title": plan.title,
+        "status": outcomes[bool(plan.changes)],
+        "files": [str(change.path) for change in plan.changes],
+        "diff": plan.diff if dry_run else "",
+        "notes": list(plan.notes),
+    }
+
+
+def _client_lines(data: Json) -> Iterator[str]:
+    for client in data["clients"]:
+        yield f"{bold(client['title'])}: {_OUTCOMES[client['status']]}"
+        yield from [client["diff"]] if client["diff"] else (f"  {dim(f)}" for f in client["files"])
+        yield from (f"  {note}" for note in client["notes"])
+    for error in data["errors"]:
+        yield f"{click.style('Not set up:', fg='red')} {error['message']}\nFix: {error['fix']}"

@@ -1,0 +1,87 @@
+"""`init`, `project` and `config`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, columns, dim, verb
+from byheart.core import arranging
+from byheart.model.refusal import Refusal
+
+
+@verb(
+    "init",
+    "init ~/Documents/vault --layout vault",
+    asks=lambda options: options["path"] and "chooses another brain",
+)
+@click.argument("path", required=False)
+@click.option("--layout", type=click.Choice(["vault"]), help="Add numbered folders for your notes.")
+def init(run: Run, path: str | None, layout: str | None) -> Output:
+    """Make your personal brain, or choose where it is.
+
+    In a folder that already holds notes, the brain goes in byheart/ and the notes are linked.
+    """
+    made = arranging.init(run.caller, path, vault_layout=bool(layout))
+
+    def lines(data: Json) -> Iterator[str]:
+        yield f"{'Made' if data['created'] else 'Using'} the brain at {bold(data['path'])}."
+        yield from data["notes"]
+
+    return Output(made | {"warnings": []}, lines)
+
+
+@verb(
+    "project",
+    "project shop",
+    "project --off",
+    asks=lambda options: (options["name"] or options["off"]) and "changes which rules apply here",
+)
+@click.argument("name", required=False)
+@click.option("--off", is_flag=True, help="Keep byheart out of this project.")
+def project(run: Run, name: str | None, off: bool) -> Output:
+    """Show or set this folder's project."""
+    if name is not None and off:
+        raise Refusal("usage", "A name and --off contradict each other.", "Keep one of them.")
+    if name is None and not off:
+        run.caller.note_project()
+        return Output(arranging.describe_project(run.caller), project_lines)
+    return Output(arranging.bind_project(run.caller, name) | {"warnings": []}, project_lines)
+
+
+def project_lines(data: Json) -> Iterator[str]:
+    if data["project"]:
+        yield f"Project {bold(data['project'])}  {dim(data['remote'] or data['root'] or '')}"
+    elif not data["off"]:
+        yield "This folder is in no project. `byheart project NAME` makes it one."
+    yield from data["notes"]
+
+
+def _changes_setting(options: Json) -> str | None:
+    words = [word for word in options["words"] if word not in ("get", "set")]
+    return (
+        "changes a setting" if options["unset"] or len(words) > 1 or "=" in "".join(words) else None
+    )
+
+
+@verb("config", "config budget.project 8", "config shell.wrappers rtk", asks=_changes_setting)
+@click.argument("words", metavar="[NAME [VALUE]]", nargs=-1)
+@click.option("--unset", is_flag=True, help="Go back to the default.")
+@click.option("--local", is_flag=True, help="Set it for this machine only.")
+def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output:
+    """Show each setting with its origin, or set one."""
+    name, *values = [*(words[1:] if words[:1] in (("get",), ("set",)) else words)] or [""]
+    if "=" in name:
+        name, values[:0] = name.partition("=")[0], [name.partition("=")[2]]
+    if values or unset:
+        arranging.change_setting(run.caller, name, None if unset else " ".join(values), local)
+        del run.caller  # The next one reads the new value.
+
+    def lines(data: Json) -> Iterator[str]:
+        rows = [(s["name"], json.dumps(s["value"]), dim(s["origin"])) for s in data["settings"]]
+        yield from columns(rows)
+        yield from (dim(setting["help"]) for setting in data["settings"] if name)
+
+    return Output({"settings": arranging.show_settings(run.caller, name)}, lines)

@@ -1,0 +1,173 @@
+"""Choosing the brain, naming projects, linking folders and changing settings."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.core.vault import add_vault_layout
+from byheart.core.writing import as_owner
+from byheart.guard.rule import PERSONAL, REPO
+from byheart.machine import places, settings, settings_files, stash
+from byheart.model import layout, secrets
+from byheart.model.item import FIELDS
+from byheart.model.refusal import Failure, Refusal
+from byheart.model.scope import GLOBAL, slug
+from byheart.model.values import clean, did_you_mean
+
+_BRAIN_FOLDERS = {*layout.FOLDERS, "context"}
+_RESERVED_NAMES = (PERSONAL, REPO, "team")
+
+
+def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[str, Any]:
+    """Make a brain, or finish one. With a path, it becomes this machine's."""
+    caller.refuse_if("unreadable_settings")
+    chosen = Path(places.absolute(path or caller.settings.brain))
+    if chosen.exists() and not chosen.is_dir():
+        raise Refusal("not_a_folder", f"{chosen} is a file.", "Name a folder.")
+    if path and str(chosen) != caller.settings.brain and caller.personal.root.is_dir():
+        as_owner(caller, "switch to another brain")
+    nested = _holds_notes(chosen)
+    root = chosen / "byheart" if nested else chosen
+    existed = (root / layout.SETTINGS).exists()
+    made = Caller(str(root), caller.cwd, caller.actor)
+    made.personal.make()
+    stash.append(settings.marker(str(root)), b"\n")
+    made.note_project()
+    notes = []
+    if path:
+        settings_files.write_local("brain", value=str(root))
+        if caller.settings.chosen_by == "BYHEART_HOME" and settings.load().brain != str(root):
+            notes.append("BYHEART_HOME names another brain, and wins while it is set.")
+    if nested and str(chosen) not in made.settings.table("links").values():
+        name = link(made, str(chosen))["name"]
+        notes.append(f"Your notes in {chosen} are linked as {name}: searched, never written.")
+    if vault_layout:
+        add_vault_layout(root)
+    return {"path": str(root), "brain": PERSONAL, "created": not existed, "notes": notes}
+
+
+def _holds_notes(folder: Path) -> bool:
+    if not folder.is_dir() or (folder / layout.SETTINGS).exists():
+        return False
+    own = [entry for entry in folder.iterdir() if entry.name in _BRAIN_FOLDERS]
+    for entry in folder.iterdir():
+        if entry in own or (own and entry.name == "README.md"):
+            continue
+        if entry.name == ".obsidian" or entry.suffix.lower() == ".md":
+            return True
+        if entry.is_dir() and entry.name[0] != "." and next(entry.rglob("*.md"), None):
+            return True
+    return False
+
+
+def describe_project(caller: Caller) -> dict[str, Any]:
+    place, notes = caller.place, []
+    if place.rival:
+        notes.append(
+            f"Another remote has the name {place.rival}, so this project is {place.project}. "
+            f"If they are one, as with a fork, `byheart project {place.rival}` joins the two."
+        )
+    if place.off:
+        notes.append("byheart is off here. `byheart project NAME` turns it on.")
+    about = {"project": caller.project, "root": place.root, "remote": place.remote or None}
+    return about | {"off": place.off, "notes": notes}
+
+
+def bind_project(caller: Caller, name: str | None) -> dict[str, Any]:
+    """Name the project of this checkout, or with None keep byheart out of it."""
+    as_owner(caller, "rename a project or switch it off")
+    caller.refuse_if("newer_format", "unreadable_settings")
+    name = "" if name is None else " ".join(str(clean(FIELDS["project"], name) or GLOBAL).split())
+    if name and (slug(name) == GLOBAL or secrets.find_credential(name)):
+        raise Refusal("invalid_scope", "That cannot be a project's name.", "Choose another.")
+    if caller.settings.is_lost:
+        raise Refusal("brain_missing", caller.settings.warnings()[-1], "Put it back first.")
+    caller.personal.make()
+    place, projects = caller.place, caller.book.projects
+    name = name and projects.names().get(slug(name), name)
+    if not place.remote:
+        settings_files.write_local(
+            "folders", place.main or os.path.realpath(caller.cwd), value=name
+        )
+    if not projects.bind(place.remote, name):
+        raise Failure(
+            "read_only", f"{caller.settings.brain} cannot be written.", "Make it writable."
+        )
+    described = describe_project(Caller(caller.settings.brain, caller.cwd, caller.actor))
+    left = [r for r in caller.book.personal.rules() if r.project and r.project == place.project]
+    if name and left and slug(name) != slug(place.project or GLOBAL):
+        ids = ", ".join(rule.id for rule in left[:5])
+        described["notes"].append(
+            f"{len(left)} rules are scoped to {place.project} and no longer apply here ({ids}). "
+            f"`byheart revise ID --project {name}` moves one."
+        )
+    return described
+
+
+def link(caller: Caller, path: str, name: str | None = None) -> dict[str, Any]:
+    caller.refuse_if("unreadable_settings")
+    folder, links = places.absolute(path), caller.settings.table("links")
+    if not os.path.isdir(folder):
+        raise Refusal("not_a_folder", f"{folder} is not a folder.", "Name a folder of notes.")
+    if places.inside(os.path.realpath(folder), os.path.realpath(caller.settings.brain)) is not None:
+        raise Refusal("in_brain", f"{folder} is part of the brain.", "It is searched already.")
+    known = next((other for other, linked in links.items() if linked == folder), None)
+    wanted = slug(name or os.path.basename(folder) or "notes")
+    if name and not known and wanted in (*links, *_RESERVED_NAMES):
+        raise Refusal(
+            "name_in_use", f"A brain is already named {wanted}.", "Choose another --name."
+        )
+    choices = (wanted, *(f"{wanted}-{n}" for n in range(2, len(links) + 3)))
+    name = known or next(c for c in choices if c not in (*links, *_RESERVED_NAMES))
+    settings_files.write_local("links", name, value=folder)
+    return {"name": name, "path": folder}
+
+
+def unlink(caller: Caller, name_or_path: str) -> dict[str, Any]:
+    links = caller.settings.table("links")
+    for name, folder in links.items():
+        if name == name_or_path or folder == places.absolute(name_or_path):
+            settings_files.write_local("links", name, value=None)
+            for suffix in ("", "-wal", "-shm"):
+                stash.remove(places.index_file(folder) + suffix)
+            return {"name": name, "path": folder}
+    fix = f"{did_you_mean(name_or_path, links)}`byheart status` lists the linked brains."
+    raise Refusal("unknown_link", f"{name_or_path} is not linked.", fix)
+
+
+def show_settings(caller: Caller, name: str | None = None) -> list[dict[str, Any]]:
+    found = caller.settings
+    values = found.values | {"brain": found.brain}
+    origins = found.origins | {"brain": found.origins.get("brain", "default")}
+    if found.chosen_by in ("argument", "BYHEART_HOME"):
+        origins["brain"] = found.chosen_by
+    if model := os.environ.get("BYHEART_MODEL"):
+        values["model"], origins["model"] = model, "BYHEART_MODEL"
+    if name:
+        values = {name: values.get(name, settings_files.declared(name).default)}
+    return [
+        {"name": key, "value": value, "origin": origins.get(key, "default")}
+        | {"help": settings_files.declared(key).help}
+        for key, value in values.items()
+    ]
+
+
+def change_setting(caller: Caller, name: str, value: str | None, local: bool) -> None:
+    """Set it in the brain, so that it follows the owner, unless this machine already says."""
+    as_owner(caller, "change a setting")
+    setting = settings_files.declared(name)
+    if setting.local:
+        raise Refusal("invalid_setting", f"`{name}` is not set this way.", setting.help)
+    cleaned = None if value is None else settings_files.clean(setting, value)
+    if secrets.find_credential(value or ""):
+        raise Refusal("credential", "That looks like a credential.", "Settings hold none.")
+    file = places.config(settings.CONFIG)
+    if not (local or caller.settings.origins.get(name) == file):
+        if caller.settings.is_lost:
+            raise Refusal("brain_missing", caller.settings.warnings()[-1], "Put it back first.")
+        caller.personal.make()
+        file = str(caller.personal.root / layout.SETTINGS)
+    settings_files.write(file, name.split("."), cleaned)

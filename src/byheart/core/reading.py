@@ -1,0 +1,143 @@
+"""Opening one item, and the log."""
+
+from __future__ import annotations
+
+import difflib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.guard.snapshot import is_hidden
+from byheart.model import item as model
+from byheart.model import layout
+from byheart.model.changes import Operation
+from byheart.model.encoding import decode
+from byheart.model.item import Item
+from byheart.model.refusal import Refusal
+from byheart.model.scope import Situation
+from byheart.stores.folder import Folder
+from byheart.stores.folder_store import FolderStore
+
+_HISTORY_SHOWN = 20
+_FILES_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Opened:
+    item: Item
+    file: str
+    links: list[str]
+    backlinks: list[str]
+    history: list[dict[str, Any]]
+
+
+def find(
+    caller: Caller, ref: str, situation: Situation, by_key: bool = False
+) -> tuple[Folder, Item]:
+    """The item with this id, or else the lookup with this key that holds most narrowly here."""
+    folders = caller.folders()
+    keyed = [(folder, folder.item(path)) for folder in folders for path in folder.with_key(ref)]
+    keyed = [pair for pair in keyed if pair[1].enabled and not pair[1].retired]
+    holding = [pair for pair in keyed if not situation.unmet(model.conditions(pair[1]))]
+    nearest = max(holding, key=lambda p: (p[0].name != "repo", model.priority(p[1])), default=None)
+    try:
+        folder, path = caller.resolve(ref, folders)
+        found = folder, folder.item(path)
+    except Refusal:
+        if not keyed:
+            raise
+        found = keyed[0]
+    if found in keyed or (by_key and nearest):  # Its id may be no more than its key's slug.
+        if nearest is None and found[1].id != ref:
+            scopes = ", ".join(sorted({item.project or "a narrower scope" for _, item in keyed}))
+            message = f"The key {ref!r} has no value here; it has one in {scopes}."
+            raise Refusal("unknown_item", message, "Name that project to read it.")
+        found = nearest or found
+    folder, item = found
+    if is_hidden(item.path, folder.excluded):
+        fix = f"`byheart exclude --remove {folder.name}:{item.path}` shows it again."
+        raise Refusal("excluded", f"{item.id} is excluded.", fix)
+    caller.events.add("opened", [f"{folder.name}:{item.id}"])
+    caller.note_project()
+    return found
+
+
+def open_item(caller: Caller, ref: str, situation: Situation) -> Opened:
+    folder, item = find(caller, ref, situation)
+    history = []
+    if isinstance(folder, FolderStore):
+        folder.record_hand_edits()
+        history = [_entry(folder, op) for op in folder.ledger.latest(_HISTORY_SHOWN, item.id)]
+    links, backlinks = folder.index.links(item.path), folder.index.backlinks(item.path)
+    return Opened(
+        item,
+        str(folder.root / item.path),
+        [layout.stem(path) for path in links],
+        [layout.stem(path) for path in backlinks],
+        history,
+    )
+
+
+def log(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
+    """Operations, newest first: all, one item's, or the one named, with its diff."""
+    found = []
+    for store in caller.stores:
+        store.record_hand_edits()
+        if ref and (operation := store.operation(ref)):
+            return [_entry(store, operation) | {"diff": diff(store, operation)}]
+        id = ref and ref.rpartition(":")[2].rpartition("/")[2]
+        found += [_entry(store, operation) for operation in store.ledger.latest(limit, id)]
+    if ref and not found:
+        caller.resolve(ref, caller.folders())
+    if len(caller.stores) > 1:
+        found.sort(key=lambda entry: entry["at"], reverse=True)
+    return found[:limit]
+
+
+def _entry(store: FolderStore, operation: Operation) -> dict[str, Any]:
+    names = ("op", "seq", "at", "by", "verb", "id", "kind", "reason", "undoes")
+    return {name: getattr(operation, name) for name in names} | {
+        "brain": store.name,
+        "paths": [file.path for file in operation.files[:_FILES_SHOWN]],
+        "file_count": len(operation.files),
+    }
+
+
+def diff(store: FolderStore, operation: Operation) -> str:
+    files = operation.files[:_FILES_SHOWN]
+    texts = store.ledger.texts(operation.op, (d for f in files for d in (f.before, f.after)))
+    parts = []
+    for file in files:
+        if {file.before, file.after} - {None, *texts}:
+            parts.append(f"{file.path}: its text is not on this machine\n")
+        else:
+            parts.append(
+                unified(file.path, *(texts.get(d or "") for d in (file.before, file.after)))
+            )
+    return "".join(parts)
+
+
+def unified(path: str, before: bytes | None, after: bytes | None) -> str:
+    try:
+        old, new = (decode(data or b"").text.splitlines() for data in (before, after))
+    except Refusal:
+        return f"{path}: not text\n"
+    was, now = (path if data is not None else "(no file)" for data in (before, after))
+    return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, was, now, lineterm=""))
+
+
+def blocked(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
+    """What checks stopped, put to the user, warned of or would have stopped, newest first."""
+    return [
+        {
+            "at": model.stamp(datetime.fromtimestamp(event["at"], UTC)),
+            "id": rule.partition(":")[2],
+            "brain": rule.partition(":")[0],
+            "outcome": event["what"],
+            **{key: event.get(key) for key in ("action", "client", "project")},
+        }
+        for event in reversed(caller.events.breaches())
+        for rule in event["refs"]
+        if ref in (None, rule, rule.partition(":")[2])
+    ][:limit]

@@ -1,0 +1,185 @@
+"""Recall across all of a caller's brains."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from byheart.core.caller import Caller
+from byheart.core.results import Hit, Recall
+from byheart.machine import places
+from byheart.model.item import FIELDS, instant
+from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.scope import Situation, slug
+from byheart.model.values import clean
+from byheart.search.budget import at_detail, fit
+from byheart.search.query import INCLUDABLE, Match, Query
+from byheart.search.recall import search
+from byheart.stores.folder import Folder
+
+if TYPE_CHECKING:
+    from byheart.search.embedding import Model
+
+DETAILS = ("title", "card", "full")
+MAX_LIMIT = 1000
+
+_COUNTED_AS_READ = 3
+
+_models: dict[tuple[str, str], Model] = {}
+
+
+def model_name(caller: Caller) -> str:
+    return os.environ.get("BYHEART_MODEL") or str(caller.settings["model"])
+
+
+def model(caller: Caller, fetch: bool = False, progress: bool = False) -> Model | None:
+    """The embedding model, loaded once in a process. Only `fetch` uses the network."""
+    name, cache = model_name(caller), places.cache("models")
+    if name.lower() != "none" and (name, cache) not in _models:
+        from byheart.search import embedding
+
+        chosen = embedding.DEFAULT_MODEL if name.lower() == "default" else name
+        if fetch:
+            _models[name, cache] = embedding.fetch_model(chosen, Path(cache), progress)
+        elif loaded := embedding.load_model(chosen, Path(cache)):
+            _models[name, cache] = loaded
+    return _models.get((name, cache))
+
+
+def recall(
+    caller: Caller,
+    text: str,
+    situation: Situation,
+    *,
+    limit: int = 10,
+    all_projects: bool = False,
+    detail: str = "card",
+    budget: int | None = None,
+    filters: Mapping[str, Any] | None = None,
+) -> Recall:
+    if not text.strip():
+        raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
+    if not 1 <= limit <= MAX_LIMIT or detail not in DETAILS or (budget is not None and budget < 1):
+        fix = f"Keep the limit from 1 to {MAX_LIMIT}, the budget above 0, and the detail one of "
+        raise Refusal("invalid_query", "An option is out of range.", f"{fix}{', '.join(DETAILS)}.")
+    profile = next(iter(situation.names.get("profile", ())), None)
+    memory = caller.settings.memory(profile)
+    if memory == "none":
+        notes: list[str] = [f"The profile {profile} recalls nothing."]
+        return Recall(mode="lexical", hits=(), notes=tuple(notes), warnings=caller.warnings())
+    folders = {folder.name: folder for folder in caller.folders()}
+    known = caller.personal.projects() if "personal" in folders else {}
+    query = Query(
+        text,
+        limit,
+        None if all_projects else situation,
+        hidden_collections=() if all_projects else known.keys() - situation.keys.get("project", ()),
+        global_lessons=memory == "all",
+        **_filters(filters or {}),
+    )
+    notes = []
+    try:
+        loaded = model(caller)
+    except ByheartError as problem:
+        loaded, notes = None, [f"{problem.message} {problem.fix}"]
+    caller.events.compact()
+    ranking = search([f.index for f in folders.values()], query, loaded, caller.events.use())
+    if model_name(caller).lower() == "none":
+        notes.append("Searched by words only, as the model is set to `none`.")
+    elif ranking.notice:
+        notes.append(ranking.notice)
+    found = (_hit(folders[match.brain], match, detail) for match in ranking.matches)
+    hits = _within(budget, [hit for hit in found if hit], notes)
+    caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
+    caller.note_project()
+    return Recall(mode=ranking.mode, hits=hits, notes=tuple(notes), warnings=caller.warnings())
+
+
+def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
+    def names(field: str, raw: Any) -> list[Any]:
+        listed = clean(FIELDS["tags"], raw)
+        return [clean(FIELDS[field], name) for name in listed] if isinstance(listed, tuple) else []
+
+    include = names("realm", given.get("include"))
+    if unknown := set(include) - set(INCLUDABLE):
+        fix = f"Choose from {', '.join(INCLUDABLE)}."
+        raise Refusal("invalid_query", f"{unknown.pop()!r} cannot be included.", fix)
+    return {
+        "kinds": names("kind", given.get("kind")),
+        "categories": names("category", given.get("category")),
+        "tags": names("realm", given.get("tags")),
+        "realm": given.get("realm"),
+        "collection": slug(given["collection"]) if given.get("collection") else None,
+        "since": _time("since", given.get("since")),
+        "until": _time("until", given.get("until")),
+        "include": include,
+    }
+
+
+def _time(name: str, raw: object) -> datetime | None:
+    text = clean(replace(FIELDS["created"], name=name), raw)
+    if not isinstance(text, str):
+        return None
+    whole_day = name == "until" and len(text) == len("2026-03-31")
+    return instant(text) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
+
+
+def _hit(folder: Folder, match: Match, detail: str) -> Hit | None:
+    try:
+        item = folder.item(match.path)
+    except (Refusal, OSError):  # It went between the search and now.
+        return None
+    return Hit(
+        id=item.id,
+        text=at_detail(item, match, detail),
+        score=round(match.score, 4),
+        path=item.path,
+        brain=folder.name,
+        kind=item.kind,
+        title=item.title,
+        heading=match.heading or None,
+        project=item.project,
+        tags=item.tags,
+        created=item.created,
+        version=item.version,
+    )
+
+
+def _within(budget: int | None, hits: Sequence[Hit], notes: list[str]) -> tuple[Hit, ...]:
+    whole = [hit.text for hit in hits]
+    if (texts := fit(whole, budget)) != whole:
+        notes.append(f"Cut to {budget} tokens, from {len(hits)} hits. `open` gives an item whole.")
+    return tuple(replace(hit, text=text) for hit, text in zip(hits, texts, strict=False))
+
+
+def reindex(
+    caller: Caller, embed: bool = True, progress: Callable[[int, int], None] | None = None
+) -> dict[str, Any]:
+    """Index every brain by words, then fetch the model and embed. An interrupted run resumes."""
+    folders = caller.folders()
+    notes = []
+    try:
+        loaded = model(caller, fetch=True, progress=progress is not None)
+    except ByheartError as problem:
+        loaded, notes = None, [f"{problem.message} {problem.fix} Until then recall is by words."]
+    for folder in folders:
+        if loaded and embed:
+            folder.index.embed(loaded, progress)
+    return {
+        "mode": "hybrid" if loaded else "lexical",
+        "items": sum(sum(folder.index.counts().values()) for folder in folders),
+        "skipped": skipped(folders),
+        "notes": notes,
+    }
+
+
+def skipped(folders: Sequence[Folder]) -> list[dict[str, str]]:
+    return [
+        {"brain": folder.name, "path": path, "cause": cause}
+        for folder in folders
+        for path, cause in folder.index.skipped()
+    ]

@@ -1,0 +1,135 @@
+"""What calls answer with. These types are public, and their fields are the JSON keys."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, overload
+
+from byheart.model.item import Item, set_fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """The outcome of a write."""
+
+    id: str
+    """The item's, or the proposal's if the write has to wait."""
+    kind: str
+    op: str
+    """What `undo` and `log` take."""
+    seq: int
+    path: str
+    status: Literal["stored", "proposed", "queued"]
+    brain: str
+    version: str | None = None
+    effect: str = ""
+    """When the item will be shown, and what it blocks."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    id: str
+    text: str
+    score: float
+    path: str
+    brain: str
+    kind: str
+    title: str | None = None
+    heading: str | None = None
+    """The section that matched, in a long note."""
+    project: str | None = None
+    tags: tuple[str, ...] = ()
+    created: str | None = None
+    version: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recall(Sequence[Hit]):
+    """The hits, best first, and how they were found."""
+
+    mode: Literal["hybrid", "lexical"]
+    hits: tuple[Hit, ...]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | Sequence[Hit]:
+        return self.hits[index]
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedRule:
+    id: str
+    text: str
+    lane: str
+    """`pinned`, `standing` or `triggered`."""
+    state: str
+    """`shown` at the start, `waiting` for its trigger, `withheld` for lack of room, `elsewhere`,
+    `overridden` or `disabled`."""
+    brain: str
+    path: str
+    project: str | None
+    scope: Mapping[str, str | tuple[str, ...]]
+    priority: int
+    checks: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """The rules of one situation."""
+
+    project: str | None
+    rules: tuple[ListedRule, ...]
+    """What the hook would deliver, at the start or on a trigger."""
+    withheld: tuple[ListedRule, ...]
+    elsewhere: tuple[ListedRule, ...]
+    eligible: int
+    block: str
+    """The text that an agent gets at the start."""
+    warnings: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[ListedRule]:
+        return iter(self.rules)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """What one rule makes of an action."""
+
+    id: str
+    text: str
+    brain: str
+    effect: str
+    """`block`, `ask`, `warn`, `pause`, `show` or `none`."""
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Why:
+    decision: Literal["allow", "ask", "block"]
+    rules: tuple[Finding, ...]
+    near_misses: tuple[Finding, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def as_json(value: Any) -> Any:
+    """Plain data. An item gives only the fields that are set."""
+    if isinstance(value, Item):
+        always = ("id", "kind", "text", "brain", "path", "version", "project")
+        more = set_fields(value) | ({"problems": value.problems} if value.problems else {})
+        return as_json({name: getattr(value, name) for name in always} | more)
+    if is_dataclass(value):
+        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {key: as_json(part) for key, part in value.items()}
+    return [as_json(part) for part in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,1 @@
+"""The checks. Each yields a breach for every part of an action that fails it."""

@@ -1,0 +1,109 @@
+"""All the rules that can bind on this machine, and which of them hold where."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.guard import globs, snapshot
+from byheart.guard.rule import PERSONAL, REPO
+from byheart.machine.projects import Projects, address
+from byheart.model.scope import Situation, fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from byheart.guard.rule import Rule
+    from byheart.guard.snapshot import Snapshot
+    from byheart.machine.projects import Place
+    from byheart.machine.settings import Settings
+
+_VARIABLES = {
+    "project": "BYHEART_PROJECT",
+    "profile": "BYHEART_PROFILE",
+    "subtree": "BYHEART_ADDRESS",
+    "agent_class": "BYHEART_AGENT_CLASS",
+    "agent": "BYHEART_AGENT",
+    "skill": "BYHEART_SKILL",
+    "instance": "BYHEART_INSTANCE",
+}
+
+
+class Rulebook:
+    def __init__(
+        self, settings: Settings, snapshots: dict[str | None, Snapshot] | None = None
+    ) -> None:
+        """`snapshots` stand in for those on disk: by a repo brain's root, or None for personal."""
+        self.settings = settings
+        self.projects = Projects(settings)
+        self._snapshots = snapshots or {}
+
+    @property
+    def personal(self) -> Snapshot:
+        if None not in self._snapshots:
+            self._snapshots[None] = snapshot.load(self.settings.brain, PERSONAL, self.settings)
+        return self._snapshots[None]
+
+    def repo(self, place: Place) -> Snapshot | None:
+        """The repository's own rules, once they are trusted."""
+        if not (place.repo_brain and place.trusted):
+            return None
+        if place.repo_brain not in self._snapshots:
+            self._snapshots[place.repo_brain] = snapshot.load(place.repo_brain, REPO, self.settings)
+        return self._snapshots[place.repo_brain]
+
+    def snapshots(self, place: Place) -> list[Snapshot]:
+        return [s for s in (self.personal, self.repo(place)) if s is not None]
+
+    def rules(self, place: Place) -> list[Rule]:
+        return [rule for found in self.snapshots(place) for rule in found.rules()]
+
+    def problems(self) -> list[str]:
+        """What is wrong with the rule files that have been loaded so far."""
+        return list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
+
+    def holds(
+        self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
+    ) -> bool:
+        """Whether the rule is in force. `names` are those of the file in question, if any."""
+        return (
+            not place.off
+            and _in_scope(rule, situation, names)
+            and not self.overrider(rule, place, situation, names)
+        )
+
+    def overrider(
+        self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
+    ) -> Rule | None:
+        """The rule that replaces this one here. A repository's never replaces the owner's."""
+        claims = [(self.personal, fold(rule.ref))]
+        if (own := self.repo(place) if rule.brain == REPO else self.personal) is not None:
+            claims.append((own, fold(rule.id)))
+        for found, name in claims:
+            for other in found.rules(found.cued_by("overrides", [name])):
+                if (names or not other.paths) and _in_scope(other, situation, names):
+                    return other
+        return None
+
+
+def _in_scope(rule: Rule, situation: Situation, names: Sequence[str]) -> bool:
+    if not rule.enabled or situation.unmet(rule.conditions):
+        return False
+    if names and rule.paths and not globs.first_match(rule.paths, names):
+        return False
+    return not globs.first_match(rule.except_paths, names)
+
+
+def stated(**names: str | Sequence[str] | None) -> Situation:
+    """What the caller says of itself, with the environment supplying the rest."""
+    return Situation(**{c: names.get(c) or os.getenv(v) for c, v in _VARIABLES.items()})
+
+
+def situation_at(given: Situation, place: Place, path: str) -> Situation:
+    """The caller's situation at one folder or file, which supplies what was not stated."""
+    where = address(place, path)
+    return given.but(
+        project=given.project or place.project,
+        subtree=given.names.get("subtree") or where,
+        instance=[*given.names.get("instance", ()), where or ""],
+    )

@@ -1,0 +1,165 @@
+"""Before a tool runs, after it, and when the agent is about to end its turn."""
+
+from __future__ import annotations
+
+from byheart.clients.events import Answer
+from byheart.guard.action import Action
+from byheart.guard.judging import judge
+from byheart.guard.scene import Scene
+from byheart.guard.verdict import Verdict
+from byheart.hook import deadline
+from byheart.machine import signals
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from byheart.guard.rule import Rule
+    from byheart.hook.call import Call
+
+_OUTCOMES = {"block": "blocked", "ask": "asked", "warn": "warned"}
+
+
+def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Scene, Verdict]:
+    deadline.set_to(deadline.FOR_JUDGING)
+    scene = Scene(call.book, action, call.given(action.skill), call.conversation.deeds)
+    scene.moments.update([moment] if moment else [])
+    verdict = Verdict()
+    try:
+        judge(scene, signals.waivers(call.settings.brain), verdict)
+    except deadline.Overdue:
+        verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
+    deadline.set_to(deadline.FOR_COMPILING)
+    call.notices += verdict.troubles
+    return scene, verdict
+
+
+def on_before_tool(call: Call) -> Answer:
+    action, client = call.event.action, call.event.client
+    if action is None:
+        return Answer()
+    call.conversation.count_action()
+    if action.mcp and action.mcp[0] in ("byheart", ""):
+        signals.mark_call(action.mcp[1], action.arguments, call.unattended)
+    scene, verdict = _judged(call, action)
+    answer = _stopping(call, action, verdict) if verdict.breaches or verdict.waived else Answer()
+    if answer.decision != "block" and (scene.files or "byheart" in (action.command or "")):
+        from byheart.hook.custody import guard_byheart
+
+        answer = guard_byheart(call, scene, answer)
+    if answer.decision != "block" and verdict.pauses:
+        answer = _pausing(call, action, verdict.pauses) or answer
+    if answer.decision == "block" or (answer.decision == "ask" and not client.can_ask):
+        return answer
+
+    _record(call, scene)
+    if action.spawns is not None and not client.reports_subagents:
+        from byheart.hook.opening import for_subagent
+
+        answer.context = for_subagent(call, action.spawns)
+    elif client.context_before_tool:
+        answer.context = "\n".join(filter(None, [answer.context, _context(call, scene, verdict)]))
+    elif answer.context:
+        with call.conversation as window:
+            window.pending.append(answer.context)
+        answer.context = ""
+    return answer
+
+
+def on_after_tool(call: Call) -> Answer:
+    if call.event.action is None or call.event.client.context_before_tool:
+        return Answer()
+    with call.conversation as window:
+        pending, window.pending[:] = list(window.pending), []
+    context = _context(call, *_judged(call, call.event.action))
+    return Answer(context="\n".join(filter(None, [*pending, context])))
+
+
+def on_stop(call: Call) -> Answer:
+    """Hold the agent back at most once for each state of its work."""
+    action = Action("", call.event.cwd)
+    verdict = _judged(call, action, "finish")[1]
+    fired = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
+    if call.repeats_stop or not (fired or verdict.breaches):
+        return Answer()
+    from byheart.hook.showing import show
+
+    with call.conversation as window:
+        edits = len(call.conversation.deeds())
+        verdict.breaches = [
+            b for b in verdict.breaches if window.once(f"held {b.rule.ref} {edits}")
+        ]
+    stopped = _stopping(call, action, verdict)
+    reason = "\n".join(filter(None, [stopped.reason, stopped.context, show(call, fired)]))
+    return Answer("block", f"Before you finish:\n{reason}") if reason else Answer()
+
+
+def _stopping(call: Call, action: Action, verdict: Verdict) -> Answer:
+    from byheart.guard import wording
+    from byheart.hook.showing import mark_seen
+
+    decision = verdict.decision
+    for effect, outcome in _OUTCOMES.items():
+        if decision != "block" or effect == "block":
+            _log(call, outcome, [breach.rule for breach in verdict.having(effect)], action)
+    _log(call, "waived", [breach.rule for breach in verdict.waived], action)
+    if verdict.breaches:
+        with call.conversation as window:
+            mark_seen(call, window, (breach.rule for breach in verdict.breaches))
+    reason = wording.reason(verdict.having(decision))
+    return Answer(decision, reason, wording.reason(verdict.having("warn")))
+
+
+def _pausing(call: Call, action: Action, rules: Sequence[Rule]) -> Answer | None:
+    from byheart.guard import wording
+    from byheart.hook.showing import mark_seen
+
+    with call.conversation as window:
+        unread = [rule for rule in rules if window.once(f"paused {rule.ref}")]
+        mark_seen(call, window, unread)
+    _log(call, "blocked", unread, action)
+    return Answer("block", wording.pause(unread)) if unread else None
+
+
+def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> None:
+    if not rules:
+        return
+    files = (*(write.path for write in action.writes), *action.deletes, *action.reads)
+    summary = action.command or " ".join([action.tool or "finish", *files])
+    if action.command and (any(map(str.isdigit, summary)) or any(c in summary for c in "_@=")):
+        from byheart.model.secrets import redact  # Slow, and a line this plain holds no secret.
+
+        summary = redact(summary[:2000])
+    call.log(outcome, dict.fromkeys(rule.ref for rule in rules), action=summary[:300])
+
+
+def _record(call: Call, scene: Scene) -> None:
+    """Keep what later checks and scopes depend on."""
+    if scene.action.skill:
+        with call.conversation as window:
+            window.skills.add(scene.action.skill)
+    awaited = [
+        command
+        for place in (scene.places() if scene.runs else ())
+        for found in call.book.snapshots(place)
+        for rule in found.marked("run_first")
+        for command in rule.checks["run_first"]
+    ]
+    if awaited or any(file.how != "read" for file in scene.files):
+        from byheart.guard.deeds import deeds
+
+        call.conversation.record(deeds(scene, awaited))
+
+
+def _context(call: Call, scene: Scene, verdict: Verdict) -> str:
+    parts = []
+    if scene.action.writes and "opened" not in call.conversation.window.done:
+        from byheart.hook.opening import rules_missed
+
+        parts.append(rules_missed(call))
+    if verdict.fired:
+        from byheart.hook.showing import show
+
+        parts.append(show(call, verdict.fired, {breach.rule for breach in verdict.breaches}))
+    fitting = parts if len("\n".join(parts).encode()) <= call.event.client.limit else parts[:1]
+    return "\n".join(filter(None, fitting))

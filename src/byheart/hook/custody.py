@@ -1,0 +1,74 @@
+"""Keep an agent from lifting the rules that bind it, without the owner's say.
+
+This is the cheap first look, which every edit pays for. `lifting` does the rest.
+"""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients.events import Answer
+from byheart.machine import places
+from byheart.machine.projects import REPO_BRAIN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.scene import File, Scene
+    from byheart.hook.call import Call
+
+_CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
+
+
+def guard_byheart(call: Call, scene: Scene, answer: Answer) -> Answer:
+    """The answer, made stricter if the action touches byheart's own rules or settings."""
+    if "byheart" in scene.words:
+        scene.read_line()
+    own = own_folders(call)
+    files = [file for file in scene.files if file.how != "read" and _could_be_ours(file, own)]
+    runs = [run for run in scene.runs if any("byheart" in word for word in run.step.argv)]
+    runs += [
+        run for run in scene.runs if run.step.program == "git" and within(run.step.cwd, own[0])
+    ]
+    if not (files or runs):
+        return answer
+    from byheart.hook import lifting
+
+    if refusal := lifting.refusal(call, files):
+        return Answer("block", refusal)
+    reasons = lifting.reasons(call, files, runs)
+    if not reasons:
+        return answer
+    said = f"This needs the owner's say, because it {' and '.join(reasons[:3])}."
+    if call.unattended or not call.event.client.can_ask:
+        return Answer(
+            "block", f"Blocked by byheart. {said} Tell the user what you wanted to change."
+        )
+    return Answer(
+        "ask", "\n".join(filter(None, [f"byheart: {said}", answer.reason])), answer.context
+    )
+
+
+def own_folders(call: Call) -> list[str]:
+    """The personal brain first, then the folders of this machine's settings and state."""
+    return [call.settings.brain, places.config(), places.state(), places.cache()]
+
+
+def within(path: str, folder: str) -> bool:
+    real = places.inside(os.path.realpath(path), os.path.realpath(folder))
+    return real is not None or places.inside(path, folder) is not None
+
+
+def _could_be_ours(file: File, own: list[str]) -> bool:
+    path = file.path
+    if REPO_BRAIN in path.split(os.sep) or any(within(path, folder) for folder in own):
+        return True
+    if file.how == "delete" and os.path.isdir(path):
+        holds_one = any(within(folder, path) for folder in own)
+        return holds_one or os.path.basename(path).startswith(".") or "opencode" in path
+    in_dot_folder = f"{os.sep}." in path or any(within(path, home) for home in _moved_homes())
+    return path.endswith(_CONFIG_ENDINGS) and (in_dot_folder or "opencode" in path)
+
+
+def _moved_homes() -> list[str]:
+    names = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME")
+    return [os.environ[name] for name in names if os.environ.get(name)]

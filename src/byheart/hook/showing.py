@@ -1,0 +1,41 @@
+"""Showing triggered rules: each once, however many calls race for it, and in turn."""
+
+from __future__ import annotations
+
+import time
+
+from byheart.guard import delivery, wording
+from byheart.machine import places, stash
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+    from byheart.guard.rule import Rule
+    from byheart.hook.call import Call
+    from byheart.machine.conversation import Window
+
+
+def show(call: Call, fired: Collection[Rule], except_for: Collection[Rule] = ()) -> str:
+    """The block for those of the fired rules that are due, which then count as seen."""
+    if not fired or call.memory == "none":
+        return ""
+    file = places.state("brains", places.key(call.settings.brain), "turns")
+    with call.conversation as window:
+        now, gap = call.conversation.actions, call.settings["budget.repeat_after"]
+        due = delivery.due((r for r in fired if r not in except_for), window.seen, now, gap)
+        if not due:
+            return ""
+        turns = stash.load(file) or {}
+        chosen = delivery.in_turn(due, window.seen, call.settings, turns)
+        text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit)
+        if len(chosen) < len(due):
+            stash.save(file, turns | {rule.ref: time.time() for rule in chosen})
+        mark_seen(call, window, chosen)
+    call.log("shown", (rule.ref for rule in chosen))
+    return text
+
+
+def mark_seen(call: Call, window: Window, rules: Iterable[Rule]) -> None:
+    now = call.conversation.actions
+    window.seen.update({rule.ref: (now, rule.version) for rule in rules})

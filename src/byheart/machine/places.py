@@ -1,0 +1,60 @@
+"""The platform's folders for config, cache and state.
+
+They are the ones that `platformdirs` gives, which is too slow to import on the hook's path.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+
+def home() -> str:
+    return os.path.expanduser("~")
+
+
+def _folder(variable: str, linux: str, mac: str, windows: str = "") -> str:
+    chosen = os.environ.get(variable, "")
+    if sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or os.path.join(home(), "AppData", "Local")
+        return os.path.normpath(os.path.join(base, "byheart", windows))
+    if os.path.isabs(chosen):
+        return os.path.join(chosen, "byheart")
+    return os.path.join(home(), mac if sys.platform == "darwin" else linux, "byheart")
+
+
+def config(*parts: str) -> str:
+    folder = _folder("XDG_CONFIG_HOME", ".config", "Library/Application Support")
+    return os.path.join(folder, *parts)
+
+
+def cache(*parts: str) -> str:
+    return os.path.join(_folder("XDG_CACHE_HOME", ".cache", "Library/Caches", "Cache"), *parts)
+
+
+def state(*parts: str) -> str:
+    folder = _folder("XDG_STATE_HOME", ".local/state", "Library/Application Support")
+    return os.path.join(folder, *parts)
+
+
+def key(text: str) -> str:
+    """A short, safe file name that stands for a path or any other text."""
+    number = int.from_bytes(text.encode("utf-8", "surrogatepass"), "big")
+    readable = "".join(c for c in os.path.basename(text)[:24] if c.isascii() and c.isalnum())
+    return f"{readable}-{number % 0xD6E8FEB86659FD93:016x}"
+
+
+def index_file(root: str) -> str:
+    return cache("brains", key(root), "index.sqlite")
+
+
+def absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def inside(path: str, folder: str) -> str | None:
+    """The path from `folder`, with `/` between its parts; None if it lies elsewhere."""
+    if path == folder:
+        return ""
+    prefix = folder.rstrip(os.sep) + os.sep
+    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None

@@ -1,0 +1,38 @@
+"""The standard library's C JSON parser, without the `re` import that `json` would bring."""
+
+from __future__ import annotations
+
+from _json import encode_basestring_ascii, make_scanner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _Options:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def loads(text: str) -> Any:
+    text = text.strip()
+    try:
+        value, end = make_scanner(_Options())(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (StopIteration, SystemError, ValueError):
+        pass
+    import json  # It words the error.
+
+    return json.loads(text)
+
+
+def dumps(value: object) -> str:
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{dumps(k)}: {dumps(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(dumps, value)) + "]"
+    return "null" if value is None else repr(value).lower()

@@ -1,0 +1,227 @@
+"""A brain in a folder that byheart may write to."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from byheart.guard import snapshot
+from byheart.guard.compiling import outline
+from byheart.guard.rule import PERSONAL, REPO
+from byheart.machine import places, settings, stash
+from byheart.machine.files import disk_failure, replace_file
+from byheart.model import layout
+from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
+from byheart.model.item import Item
+from byheart.model.refusal import ByheartError, Failure, Refusal
+from byheart.stores import commit
+from byheart.stores.commit import digest
+from byheart.stores.folder import Folder
+from byheart.stores.ledger import Ledger
+
+if TYPE_CHECKING:
+    from byheart.guard.shell.cues import Table
+
+_LOCK_SECONDS = 120
+_EDITS_ONE_BY_ONE = 50
+_STARTING_FILES = {
+    layout.SETTINGS: f"format = {layout.FORMAT}\n",
+    ".gitattributes": "* -text\n.ledger/projects.tsv merge=union\n",
+}
+
+
+class FolderStore(Folder):
+    @cached_property
+    def ledger(self) -> Ledger:
+        key = places.key(str(self.root))
+        # Git is a repo brain's shared history, so its ledger stays out of the repository.
+        own = places.state("brains", key, "ledger") if self.name == REPO else self.root / ".ledger"
+        return Ledger(Path(own), Path(places.cache("brains", key, "history.sqlite")))
+
+    @property
+    def is_made(self) -> bool:
+        return (self.ledger.local / "clone").exists() and (self.root / layout.SETTINGS).exists()
+
+    def make(self) -> None:
+        """Add whatever a brain lacks, and take the files that it has as its starting point."""
+        with self._lock():
+            is_new = not any(self.ledger.folder.glob("*.jsonl"))
+            for folder in layout.FOLDERS if self.name == PERSONAL else ("rules",):
+                self.file(folder).mkdir(parents=True, exist_ok=True)
+            for name, text in _STARTING_FILES.items():
+                if not self.file(name).exists():
+                    replace_file(self.file(name), text.encode())
+            replace_file(self.ledger.local / ".gitignore", b"*\n")
+            self.ledger.next_seq()
+            if is_new:
+                Folder.refresh(self)
+                self._record_edits(None, "found")
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        try:
+            self.ledger.local.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.ledger.local / "lock", timeout=_LOCK_SECONDS)
+            with lock.acquire(poll_interval=0.01):
+                if settled := commit.recover(self.root, self.ledger):
+                    self.index.update(settled)
+                yield
+        except Timeout:
+            message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
+            raise Failure("busy", message, "Wait for it, or end it, and try again.") from None
+        except OSError as error:
+            raise disk_failure(error, self.root) from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the brain still, for planning a write and applying it."""
+        with self._lock():
+            self.index.refresh_for_write(self.excluded)
+            self._forget_rules()
+            yield
+
+    def refresh(self) -> None:
+        self.settle()
+        super().refresh()
+
+    def settle(self) -> None:
+        """Finish or take back a write that was cut short. Reads go on where that cannot be done."""
+        if commit.intent_file(self.ledger).exists():
+            with suppress(Failure), self._lock():
+                pass
+
+    def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
+        """Call inside `writing`."""
+        paths = [change.path for change in planned.changes]
+        for path in paths:
+            self.file(path)
+        self._record_edits(paths)
+        operation = self._operation(planned, actor, now)
+        commit.commit(self.root, self.ledger, operation, planned.changes)
+        # The write has committed. What follows only spares later calls some work.
+        with suppress(OSError, ByheartError):
+            self.index.update(paths)
+            self.ledger.next_seq()
+            if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
+                self._forget_rules()
+                self.compiled  # noqa: B018
+        if self.name == PERSONAL and not os.path.exists(settings.marker(str(self.root))):
+            stash.append(settings.marker(str(self.root)), b"\n")
+        return operation
+
+    def _operation(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
+        return Operation(
+            op=os.urandom(7).hex(),
+            seq=self.ledger.next_seq(),
+            at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
+            by=actor.name,
+            session=actor.session,
+            verb=planned.verb,
+            id=planned.id,
+            kind=planned.kind,
+            reason=planned.reason,
+            undoes=planned.undoes,
+            files=tuple(Touch(c.path, digest(c.before), digest(c.after)) for c in planned.changes),
+        )
+
+    def record_hand_edits(self) -> None:
+        """Bring the ledger up to date with the files, unless the brain is read-only."""
+        if not self.root.is_dir():
+            return
+        with suppress(Failure):
+            if not self.is_made and self.name == PERSONAL:
+                self.make()
+            with self._lock():
+                Folder.refresh(self)
+                self._record_edits(None)
+
+    def _record_edits(self, paths: Sequence[str] | None, verb: str = "edit") -> None:
+        heads = self.ledger.heads(paths)
+        if paths is None:
+            hashes, hidden = self.index.hashes(), self.excluded
+            paths = [
+                path
+                for path in sorted({*hashes, *heads})
+                if hashes.get(path) != heads.get(path, (None,))[0]
+                and not snapshot.is_hidden(path, hidden)
+            ]
+        edits = []
+        for path in paths:
+            with suppress(OSError, Refusal):
+                if digest(data := self.read(path)) != heads.get(path, (None,))[0]:
+                    edits.append((path, data))
+        for group in [edits] if len(edits) > _EDITS_ONE_BY_ONE else [[edit] for edit in edits]:
+            self._record(verb, dict(group), heads)
+
+    def _record(
+        self, verb: str, edits: dict[str, bytes | None], heads: dict[str, tuple[str | None, str]]
+    ) -> None:
+        texts = {layout.digest(data): data for data in edits.values() if data is not None}
+        earlier: dict[str, list[str | None]] = {}
+        for path in edits.keys() & heads.keys():
+            earlier.setdefault(heads[path][1], []).append(heads[path][0])
+        for op, digests in earlier.items():
+            texts |= self.ledger.texts(op, digests)
+        first = next(iter(edits))
+        id, kind = (layout.stem(first) or first, "file") if len(edits) == 1 else ("", "files")
+        with suppress(Refusal):
+            kind = self.item(first).kind if id and layout.is_item(first) else kind
+        planned = ChangeSet(verb=verb, id=id, kind=kind, path=first, changes=())
+        files = (Touch(p, heads.get(p, (None,))[0], digest(data)) for p, data in edits.items())
+        operation = self._operation(planned, Actor("hand"), datetime.now(UTC))
+        self.ledger.keep_texts(operation.op, texts)
+        self.ledger.append(replace(operation, files=tuple(files)))
+
+    @cached_property
+    def compiled(self) -> snapshot.Snapshot:
+        return snapshot.load(str(self.root), self.name, self.book.settings)
+
+    def _forget_rules(self) -> None:
+        vars(self).pop("compiled", None)
+        vars(self).pop("_never_store", None)
+
+    @property
+    def is_strict(self) -> bool:
+        return bool(self.book.settings["gate"] == "strict")
+
+    @property
+    def pinned_characters(self) -> int:
+        return int(self.book.settings["budget.pinned_characters"])
+
+    @property
+    def shell_table(self) -> Table:
+        return self.compiled.table
+
+    def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
+        return [outline(rule) for rule in self.compiled.marked(mark)]
+
+    def rule_count(self) -> int:
+        return len(self.compiled)
+
+    @cached_property
+    def _never_store(self) -> list[Item]:
+        sources = [self.compiled, self.book.personal] if self.name == REPO else [self.compiled]
+        return [outline(rule) for found in sources for rule in found.marked("never_store")]
+
+    def never_store_rules(self) -> Sequence[Item]:
+        return self._never_store
+
+    def operation(self, op: str) -> Operation | None:
+        return self.ledger.operation(op)
+
+    def last_operation(self, actor: Actor) -> Operation | None:
+        return self.ledger.last_of(actor)
+
+    def undone_by(self, op: str) -> str | None:
+        return self.ledger.undone_by(op)
+
+    def changes(self, operation: Operation) -> list[Change]:
+        return self.ledger.changes(operation)

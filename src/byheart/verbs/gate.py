@@ -1,0 +1,207 @@
+"""The tests that every write must pass. Each yields its problems, so all are listed at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from byheart.model import frontmatter, layout, likeness, secrets
+from byheart.model import item as model
+from byheart.model.changes import Actor
+from byheart.model.item import BINDING, CHECKS, FIELDS, TRIGGERS, Item
+from byheart.model.refusal import Refusal
+from byheart.model.scope import fold, slug
+from byheart.model.values import checked_text
+from byheart.verbs.view import View
+
+_LONGEST_REASON = 2000
+
+
+def problems(view: View, item: Item, actor: Actor) -> list[Refusal]:
+    """What is wrong with an item as it would stand. `secrets_in` is applied apart."""
+    return [
+        *of_shape(item),
+        *(of_rule(view, item) if item.kind in BINDING else ()),
+        *(lacking(item) if actor.remote or view.is_strict else ()),
+        *of_key(view, item),
+        *of_wording(view, item),
+    ]
+
+
+def of_shape(item: Item) -> Iterator[Refusal]:
+    """Whether the item has what its kind needs, and no more."""
+    if not item.text.strip():
+        yield Refusal("missing_text", "The text is empty.", "Say what should be remembered.")
+    for name in model.set_fields(item):
+        if item.kind not in (kinds := FIELDS[name].kinds):
+            yield Refusal(
+                "wrong_kind",
+                f"`{name}` belongs on a {kinds[0]}, and this is a {item.kind}.",
+                f"Make its kind {kinds[0]}, or drop `{name}`.",
+            )
+    if item.kind in BINDING and len(item.shown) > model.MAX_SHOWN:
+        yield Refusal(
+            "too_long",
+            f"Agents are shown a rule's first paragraph, and this one has {len(item.shown)} "
+            f"characters; the limit is {model.MAX_SHOWN}.",
+            "Put the instruction first and the detail after a blank line.",
+        )
+    if item.kind == "lookup" and not item.key:
+        yield Refusal("missing_key", "A lookup needs a key.", "Add `key`.")
+    if item.kind in ("report", "chunk") and not item.project:
+        yield Refusal("missing_project", f"A {item.kind} needs a project.", "Name one.")
+
+
+def of_size(data: bytes) -> Iterator[Refusal]:
+    if len(data) > model.MAX_BYTES:
+        yield Refusal("too_large", "The item is over 1 MiB.", "Split it into chunks.")
+    elif len(data) > frontmatter.MAX_BYTES:
+        try:
+            frontmatter.parse(data.decode("utf-8", "replace"))
+        except Refusal as problem:
+            yield problem
+
+
+def of_rule(view: View, item: Item) -> Iterator[Refusal]:
+    from byheart.guard.compiling import compile_rule
+    from byheart.guard.examples import stops
+
+    rule, faults = compile_rule(item, view.shell_table)
+    yield from faults
+    if item.action and not rule.checks:
+        yield Refusal("no_check", "`action` is set, but there is no check.", "Add one, or drop it.")
+    if item.example and not faults and not stops(rule, item.example, view.shell_table):
+        yield Refusal(
+            "example_not_stopped",
+            f"No check of this rule stops its example, {item.example[:80]!r}.",
+            "Correct the check or the example.",
+        )
+    if view.rule_count() >= model.MAX_RULES and not view.read(item.path):
+        message = f"The brain already holds {model.MAX_RULES:,} rules, which is the limit."
+        yield Refusal("too_many_rules", message, "Retire some first.")
+    if item.always and item.enabled:
+        total = _pinned_with(item, [pin for pin in view.rules("pinned") if pin.id != item.id])
+        if total > view.pinned_characters:
+            yield Refusal(
+                "pins_full",
+                f"With this pin, those that hold in one place would take {total:,} characters; "
+                f"the limit is {view.pinned_characters:,}.",
+                "Unpin another, or make this one standing or triggered.",
+            )
+
+
+def _pinned_with(item: Item, others: list[Item]) -> int:
+    """The most pinned text that can hold together with this item."""
+    scopes = [(model.conditions(pin), len(pin.shown)) for pin in (item, *others)]
+
+    def most(pins: list[tuple[dict[str, str], int]], exclusive: tuple[str, ...]) -> int:
+        if not exclusive:
+            return sum(size for _, size in pins)
+        name, own = exclusive[0], scopes[0][0].get(exclusive[0])
+        values = {own} if own else {scope.get(name) for scope, _ in pins}
+        return max(
+            most([pin for pin in pins if pin[0].get(name) in (None, value)], exclusive[1:])
+            for value in values
+        )
+
+    return most(scopes, ("project", "profile", "agent_class", "agent"))
+
+
+def lacking(item: Item) -> Iterator[Refusal]:
+    """What an agent's rule must say, and a person's had better."""
+    if item.kind not in BINDING or item.never_store:
+        return
+    timing = ("always", "standing", "paths", "agent", "skill", *TRIGGERS, *CHECKS)
+    if not any(getattr(item, name) for name in timing):
+        yield Refusal(
+            "missing_delivery",
+            "The rule does not say when it is shown.",
+            "Set `standing` or `always`, or add a trigger such as `paths`, `commands` or "
+            "`moments`, or a check such as `forbid_command`.",
+        )
+    if not item.falsifier:
+        yield Refusal(
+            "missing_falsifier",
+            "The rule has no falsifier.",
+            "Add `falsifier`: what would show that it no longer holds.",
+        )
+
+
+def of_key(view: View, item: Item) -> Iterator[Refusal]:
+    for other in _others(view, item, view.with_key(item.key) if item.key else ()):
+        if fold(other.key or "") == fold(item.key or ""):
+            message = f"The key {item.key!r} is in use by {other.id}."
+            yield Refusal("key_in_use", message, f"Revise {other.id}, or choose another key.")
+
+
+def of_wording(view: View, item: Item) -> Iterator[Refusal]:
+    if item.kind in ("lookup", "chunk") or item.never_store:
+        return
+    answered = {fold(name) for name in (*item.overrides, *item.supersedes, *item.contradicts)}
+    for other in _others(view, item, view.alike(item.text)):
+        if fold(other.id) not in answered and is_repeat(item, other):
+            yield Refusal(
+                "near_duplicate",
+                f"{other.id} already says this.",
+                f"Revise {other.id}, or name it in `supersedes`, `overrides` or `contradicts`.",
+            )
+            return
+
+
+def is_repeat(item: Item, other: Item) -> bool:
+    comparable = other.kind not in ("lookup", "chunk") and not other.never_store
+    same_place = model.same_scope(item, other) and item.shelf == other.shelf
+    return comparable and same_place and likeness.is_near_duplicate(item.text, other.text)
+
+
+def _others(view: View, item: Item, paths: Iterable[str]) -> Iterator[Item]:
+    for path in paths:
+        if fold(layout.stem(path)) != fold(item.id) and view.read(path) is not None:
+            other = view.item(path)
+            if not other.retired and model.same_scope(item, other):
+                yield other
+
+
+def of_references(view: View, fields: Mapping[str, object]) -> Iterator[Refusal]:
+    for name in ("overrides", "supersedes", "contradicts"):
+        targets = fields.get(name)
+        for target in targets if isinstance(targets, tuple) else ():
+            if ":" not in target and not view.find(target):
+                message = f"`{name}` names {target!r}, and there is no such item."
+                yield Refusal("unknown_item", message, "Give the id of an existing item.")
+
+
+def of_reason(view: View, reason: str, actor: Actor, project: str | None) -> Iterator[Refusal]:
+    if actor.remote and not reason.strip():
+        yield Refusal("missing_reason", "A write needs a reason.", "Add `reason`, for the log.")
+    if len(checked_text(reason, "The reason")) > _LONGEST_REASON:
+        yield Refusal("too_long", "The reason is over 2,000 characters.", "Say it in a sentence.")
+    yield from secrets_in(view, {"reason": reason}, [project])
+
+
+def secrets_in(
+    view: View, values: Mapping[str, object], projects: Iterable[str | None] = ()
+) -> Iterator[Refusal]:
+    """Credentials and never-store phrases, in values named by where they were given."""
+    here = {None, *(slug(project) for project in projects if project)}
+    rules = [r for r in view.never_store_rules() if (r.project and slug(r.project)) in here]
+    for name, value in values.items():
+        parts = value if isinstance(value, list | tuple) else [value]
+        text = "\n".join(str(part) for part in parts if part)
+        if sort := secrets.find_credential(text):
+            yield Refusal(
+                "credential",
+                f"The {name} holds what looks like {sort}.",
+                "Leave the secret out and say where it is kept.",
+            )
+        for rule in rules if name != "never_store" else ():
+            if any(secrets.holds_phrase(text, phrase) for phrase in rule.never_store):
+                yield Refusal(
+                    "never_store",
+                    f"The {name} holds a phrase that the rule {rule.id} keeps out of the brain.",
+                    "Leave the phrase out.",
+                )
+
+
+def with_secrets_first(secret: Iterable[Refusal], others: Iterable[Refusal]) -> list[Refusal]:
+    """Other problems may quote a value, so they are redacted."""
+    return [*secret, *(Refusal(p.code, secrets.redact(p.message), p.fix) for p in others)]

@@ -1,0 +1,149 @@
+"""Add an item."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import count
+from secrets import token_hex
+from typing import Any
+
+from byheart.guard.rule import REPO
+from byheart.model import layout, secrets
+from byheart.model.changes import Actor, Change, ChangeSet
+from byheart.model.codec import write_item
+from byheart.model.item import BINDING, Item, stamp
+from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.values import checked_text, clean_fields, did_you_mean
+from byheart.verbs import collections, gate
+from byheart.verbs.lesson_index import index_changes
+from byheart.verbs.view import View
+
+_NEVER_STORE_TEXT = "Never store the phrase that the owner named."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remember:
+    text: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """As the caller gave them. `project` may be `global`."""
+    id: str | None = None
+    here: str | None = None
+    """The project that the caller is working in."""
+    opens: str | None = None
+    """A new project or shelf that the owner has named."""
+    reason: str = ""
+
+
+def remember(view: View, request: Remember, actor: Actor, now: datetime) -> ChangeSet:
+    fields, problems = clean_fields(request.fields)
+    phrases = sealed(fields, problems)
+    text = checked_text(request.text, "The text").strip("\n").rstrip()
+    text = text or (_NEVER_STORE_TEXT if phrases else "")
+    defaults: dict[str, Any] = {"created": stamp(now)}
+    defaults |= {"kind": "rule"} if phrases else {"kind": "lookup"} if "key" in fields else {}
+    item = Item(id="", text=text, brain=view.name, **{**defaults, **fields})
+    if item.kind == "rule" and not item.category:
+        item = replace(item, category="decision")
+
+    problems += _scope_problems(view, item, request, actor)
+    named = item.project or (None if item.shelf else request.here)
+    project = collections.project_name(view, named, request.here)
+    item = replace(item, project=None if view.name == REPO and item.kind in BINDING else project)
+    problems += _id_problems(view, request.id)
+    label = "never-store" if phrases else item.title or item.key or item.shown
+    item = replace(item, id=request.id or free_id(view, layout.id_from(label)))
+    item = replace(
+        item, path=layout.home(replace(item, project=None) if view.name == REPO else item)
+    )
+    data = write_item(replace(item, project=None) if view.name == REPO else item)
+
+    problems += [*gate.of_size(data), *gate.of_references(view, fields)]
+    problems += gate.problems(view, item, actor)
+    given = {"text": text, "id": request.id, "reason": request.reason, **request.fields}
+    given.pop("never_store", None)
+    secret = [*gate.secrets_in(view, given, (item.project, request.here))]
+    secret += phrase_repeated(phrases, given)
+    refuse_if_any(gate.with_secrets_first(secret, problems))
+
+    notes = []
+    if item.project and not collections.is_open(view, item.project, request.here):
+        close = did_you_mean(item.project, view.projects().values())
+        notes.append(f"This opens the project {item.project}. {close}".strip())
+    return ChangeSet(
+        verb="shelve" if item.shelf else "remember",
+        id=item.id,
+        kind=item.kind,
+        path=item.path,
+        changes=(Change(item.path, None, data), *index_changes(view, None, item)),
+        reason=request.reason,
+        notes=tuple(notes),
+    )
+
+
+def sealed(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
+    """Put hashes in place of the never-store phrases among the fields, and give the hashes."""
+    hashes = [p if secrets.is_sealed(p) else secrets.seal(p) for p in fields.get("never_store", ())]
+    if None in hashes:
+        message = "A never-store phrase has no letters or digits."
+        problems.append(Refusal("invalid_field", message, "Give the words to keep out."))
+    if hashes:
+        fields["never_store"] = tuple(filter(None, hashes))
+    return tuple(filter(None, hashes))
+
+
+def phrase_repeated(hashes: tuple[str, ...], given: Mapping[str, object]) -> Iterator[Refusal]:
+    for name, value in given.items():
+        if any(secrets.holds_phrase(str(value or ""), hashed) for hashed in hashes):
+            message = f"The {name} repeats the phrase that is to be kept out."
+            yield Refusal("never_store", message, "Describe it in other words.")
+
+
+def _scope_problems(view: View, item: Item, request: Remember, actor: Actor) -> Iterator[Refusal]:
+    if item.shelf:
+        yield from collections.of_shelf(view, item.shelf, request.here, actor, request.opens)
+        if item.project or view.name == REPO:
+            message = "A shelf is the owner's own, and belongs to no project."
+            yield Refusal("invalid_shelf", message, "Drop the project or the shelf.")
+    elif item.project:
+        if project := collections.project_name(view, item.project, request.here):
+            yield from collections.of_project(view, project, request.here, actor, request.opens)
+    elif item.kind in BINDING and actor.remote:
+        choice = f'"{request.here}" for this project, or ' if request.here else "a project, or "
+        fix = f'Send `scope`: {choice}"global" if it holds everywhere.'
+        yield Refusal("missing_scope", "A rule needs a scope.", fix)
+    elif item.kind in BINDING and not request.here:
+        yield Refusal(
+            "missing_scope",
+            "A rule needs a scope, and this folder is not in a project.",
+            "Add --project NAME, or --global if it holds everywhere.",
+        )
+
+
+def _id_problems(view: View, id: str | None) -> Iterator[Refusal]:
+    if id is None:
+        return
+    if not layout.is_valid_id(id):
+        yield Refusal(
+            "invalid_id",
+            f"{id[:80]!r} cannot be an id.",
+            f"Use up to {layout.MAX_ID} of a-z, 0-9 and -, and no name that a system reserves.",
+        )
+    elif is_taken(view, id):
+        fix = f"Revise {id}, restore it if it is retired, or choose another id."
+        yield Refusal("id_in_use", f"The id {id} is in use.", fix)
+
+
+def is_taken(view: View, id: str) -> bool:
+    return bool(view.find(id)) or view.read(f"proposals/{id}.md") is not None
+
+
+def free_id(view: View, wanted: str, reserved: Container[str] = ()) -> str:
+    """The wanted id, or one like it. Texts that start alike do not cost ever more tries."""
+    endings = ("", *(f"-{n}" for n in range(2, 10)))
+    for n in count():
+        ending = endings[n] if n < len(endings) else f"-{token_hex(3)}"
+        if (id := wanted + ending) not in reserved and not is_taken(view, id):
+            break
+    return id

@@ -1,0 +1,45 @@
+"""Every write that can be planned, held as a proposal, and planned again later."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from byheart.model.changes import Actor, ChangeSet
+from byheart.verbs.exclude import Exclude, exclude
+from byheart.verbs.importing import Import, import_drafts
+from byheart.verbs.remember import Remember, remember
+from byheart.verbs.retire import Restore, Retire, restore, retire
+from byheart.verbs.revise import Revise, revise
+from byheart.verbs.undo import Undo, undo
+from byheart.verbs.view import View
+
+Planner = Callable[[View, Any, Actor, datetime], ChangeSet]
+
+
+@dataclass(frozen=True)
+class Verb:
+    request: type
+    """A dataclass of plain JSON values, with a `reason`."""
+    plan: Planner
+
+
+VERBS = {
+    "remember": Verb(Remember, remember),
+    "revise": Verb(Revise, revise),
+    "retire": Verb(Retire, retire),
+    "restore": Verb(Restore, restore),
+    "exclude": Verb(Exclude, exclude),
+    "undo": Verb(Undo, undo),
+    "import": Verb(Import, import_drafts),
+}
+
+
+def verb_of(request: object) -> str:
+    return next(name for name, verb in VERBS.items() if type(request) is verb.request)
+
+
+def plan(view: View, request: object, actor: Actor, now: datetime) -> ChangeSet:
+    return VERBS[verb_of(request)].plan(view, request, actor, now)
