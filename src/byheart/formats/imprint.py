@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from byheart.formats.draft import Draft
 from byheart.model.codec import read_item
-from byheart.model.item import BINDING, Item
+from byheart.model.item import BINDING, CHECKS, TRIGGERS, Item
 from byheart.model.layout import digest
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
@@ -68,29 +68,33 @@ def _source(item: Item) -> tuple[str, str]:
     return _COMMIT.sub(":", item.origin or ""), slug(item.project or "-")
 
 
+def _gist(item: Item) -> object:
+    return _source(item), item.text, *(getattr(item, n) for n in ("paths", *TRIGGERS, *CHECKS))
+
+
 class History:
     """Earlier imports, set against the drafts of this one."""
 
     def __init__(self, earlier: Iterable[Earlier], pairs: Sequence[tuple[Draft, Item]]) -> None:
         parts = [(draft, item) for draft, item in pairs if not draft.record]
         marks = {imprint(draft, item) for draft, item in parts}
-        texts = {item.text for _, item in parts}
+        gists = {_gist(item) for _, item in parts}
         self._left: dict[tuple[str, str], list[Earlier]] = {_source(i): [] for _, i in parts}
         self._marks: set[str] = set()
-        self._unmarked: set[tuple[tuple[str, str], str]] = set()
+        self._unmarked: set[object] = set()
         for each in earlier:
             item = each.item
             # A confirmed proposal keeps its origin and loses its imprint.
             if each.imprint:
                 self._marks.add(each.imprint)
             else:
-                self._unmarked.add((_source(item), item.text))
-            current = each.imprint in marks if each.imprint else item.text in texts
+                self._unmarked.add(_gist(item))
+            current = each.imprint in marks if each.imprint else _gist(item) in gists
             if not (current or item.path.startswith(("archive/", "proposals/"))):
                 self._left.get(_source(item), []).append(each)
 
     def has(self, draft: Draft, item: Item) -> bool:
-        return imprint(draft, item) in self._marks or (_source(item), item.text) in self._unmarked
+        return imprint(draft, item) in self._marks or _gist(item) in self._unmarked
 
     def add(self, draft: Draft, item: Item) -> None:
         self._marks.add(imprint(draft, item))

@@ -21,7 +21,6 @@ from byheart.stores.folder_store import FolderStore
 from byheart.transfer import planning
 
 STREAMS = ("jsonl", "triples")
-NAMES = (*table.FORMATS, *STREAMS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +80,7 @@ def export_rules(
 def export_lines(
     caller: Caller, format: str, notes: list[str], repo: bool = False
 ) -> Iterator[str]:
-    """The lines of each item in use, but for what is on a shelf. `notes` names what is unreadable."""
+    """The lines of each item in use, less the shelves. `notes` names what is unreadable."""
     for store in _stores(caller, repo, needs_trust=False):
         store.refresh()
         shelves = store.shelves()

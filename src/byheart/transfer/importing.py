@@ -11,7 +11,7 @@ from typing import Literal
 
 from byheart.core.caller import Caller
 from byheart.core.results import Written
-from byheart.core.writing import write
+from byheart.core.writing import Rehearsed, write
 from byheart.formats.draft import Skipped
 from byheart.formats.said import Page
 from byheart.model import layout
@@ -67,6 +67,8 @@ def import_files(
         message = "What is in a repo brain holds in that repository and nowhere else."
         raise Refusal("conflicting_scope", message, "Drop the scope, or drop --repo.")
     is_pack = any(map(packs.is_url, given))
+    if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
+        raise Rehearsed([])
     haul = _haul(caller, given, is_pack)
     known = _drop_own_exports(caller, haul)
     store = caller.repo_store() if repo and not is_pack else caller.personal

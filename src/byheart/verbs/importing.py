@@ -236,9 +236,10 @@ class _Batch:
         elif (earlier := history.reworded(item)) and self._request.waiting is None:
             self._revise(earlier, draft, item)
         else:
-            self._refuse_repeat(item)
             if earlier:
                 item = replace(item, supersedes=(earlier.item.id,))
+            else:
+                self._refuse_repeat(item)
             wanted = draft.id if draft.id and layout.is_valid_id(draft.id) else None
             wanted = wanted or layout.id_from(draft.id or item.title or item.shown)
             self._add(draft, replace(item, id=free_id(self._view, wanted[:56], self._ids)))

@@ -1,0 +1,151 @@
+"""`import` and `export`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from byheart.cli import options as shared
+from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, count, dim, harmless, verb
+from byheart.model.item import BINDING
+from byheart.model.refusal import Refusal
+
+FORMATS = (
+    *("claude", "agents", "gemini", "cursor", "copilot", "windsurf", "cline", "kiro"),
+    *("jsonl", "triples"),
+)
+"""Spelled out, so that `--help` need not load the Markdown parser."""
+
+_LISTED = 20
+
+
+@verb(
+    "import --dry-run",
+    "import CLAUDE.md .cursor/rules",
+    "import notes.jsonl",
+    "import https://example.com/team/rules.git#v2",
+    name="import",
+    writes=True,
+)
+@click.argument("files", nargs=-1, metavar="[FILE|FOLDER|GIT_URL]...")
+@click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")
+@click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/, for the team.")
+@shared.field_options("project")
+@shared.everywhere_option
+@shared.write_options
+def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
+    """Bring in instruction files, JSONL or a shared pack.
+
+    With no argument it finds this project's instruction files. It never changes them, one `undo`
+    reverses it, and run again it brings only what changed. A pack arrives as proposals.
+    """
+    from byheart.transfer.importing import import_files
+
+    project = shared.given_fields(options).get("project")
+    return Output(import_files(run.caller, files, project=project, **options), imported_lines)
+
+
+def imported_lines(data: Json) -> Iterator[str]:
+    preview = data["status"] == "preview"
+    rules = [item for item in data["items"] if item["kind"] in BINDING]
+    others = [item for item in data["items"] if item["kind"] not in BINDING]
+    for items, limit in ((rules, len(rules) if preview else _LISTED), (others, _LISTED)):
+        yield from _some([_item_line(item, data) for item in items[:limit]], len(items))
+    places = (f"{s['path']}:{s['line']}" if s["line"] else s["path"] for s in data["skipped"])
+    skipped = [f"Skipped {at}: {s['cause']}" for at, s in zip(places, data["skipped"], strict=True)]
+    yield from _some(skipped[:_LISTED], len(skipped))
+    if data["gone"]:
+        yield f"No longer in their file, and kept until you retire them: {', '.join(data['gone'])}."
+
+    known = f" {count(data['unchanged'], 'item')} came in before." if data["unchanged"] else ""
+    what = f"{count(len(rules), 'rule')} and {count(len(others), 'library item')}"
+    what += f" from {count(len(data['files']), 'file')}"
+    if not data["items"]:
+        yield f"Nothing new.{known}" if data["files"] else "No instruction files were found here."
+    elif preview:
+        yield f"Would import {what}.{known} Nothing was written."
+    elif data["status"] == "proposed":
+        yield f"Proposed {what}.{known} `byheart proposals` shows what waits."
+    else:
+        yield f"Imported {what}.{known} `byheart undo {data['op']}` reverses it."
+    yield from data["notes"]
+    if data["suggestions"]:
+        yield "\nThese rules forbid a command and do not stop it. To enforce them, once in:"
+        yield from (f"  {line}" for line in data["suggestions"])
+
+
+def _item_line(item: Json, data: Json) -> str:
+    label = "revised" if item["id"] in data["revised"] else item["kind"]
+    words = " ".join(item["text"].partition("\n\n")[0].split())
+    words = words if item["kind"] in BINDING else (item.get("title") or words)[:100]
+    paths = dim(f"  [{', '.join(item['paths'])}]") if item.get("paths") else ""
+    return f"{dim(f'{label:<7}')} {bold(item['id'])}  {words}{paths}"
+
+
+def _some(lines: list[str], total: int) -> Iterator[str]:
+    yield from lines
+    if total > len(lines):
+        yield dim(f"and {total - len(lines):,} more, which --json lists")
+
+
+def _asks(options: Json) -> str | None:
+    return "puts personal rules in the repository" if options["personal"] else None
+
+
+@verb(
+    "export --format agents",
+    "export --format cursor --repo --check",
+    "export --format jsonl > brain.jsonl",
+    asks=_asks,
+)
+@click.option(
+    "--format",
+    required=True,
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="A client's instruction files, or jsonl or triples on standard output.",
+)
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a file is stale.")
+@click.option("--personal", is_flag=True, help="Include your global and personal rules.")
+@click.option("--repo", is_flag=True, help="Take only what this repository's .byheart/ holds.")
+def export(run: Run, format: str, check: bool, personal: bool, repo: bool) -> Output | None:
+    """Write rules to a client's own files, or all items as data.
+
+    Only marked blocks, and files that an export made, are ever changed.
+    """
+    from byheart.transfer import exporting
+
+    if format not in exporting.STREAMS:
+        result = exporting.export_rules(
+            run.caller, format, check=check, personal=personal, repo=repo
+        )
+        return Output(result, _exported_lines, FINDING if result.status == "stale" else DONE)
+    if check:
+        message = f"{format} goes to standard output, so there is no file to check."
+        raise Refusal("usage", message, "Drop --check.")
+    notes: list[str] = []
+    lines = exporting.export_lines(run.caller, format, notes, repo)
+    if run.json:
+        return Output({"format": format, "text": "".join(lines), "notes": notes}, lambda _: ())
+    sys.stdout.writelines(lines)
+    for note in (*notes, *run.caller.warnings()):
+        click.echo(f"Warning: {harmless(note)}", err=True)
+    return None
+
+
+def _exported_lines(data: Json) -> Iterator[str]:
+    stale = data["status"] == "stale"
+    for key, done, due in (("written", "Wrote", "Stale:"), ("removed", "Removed", "Left over:")):
+        yield from (f"{due if stale else done} {name}" for name in data[key])
+    rules = count(len(data["rules"]), "rule")
+    if stale:
+        yield "Run it without --check to bring them up to date."
+    else:
+        yield f"Exported {rules}." if data["status"] == "written" else f"Up to date, with {rules}."
+    if data["already_there"]:
+        yield f"Left out {count(len(data['already_there']), 'rule')} that this client's files say."
+    if data["personal"]:
+        yield f"Held back {count(len(data['personal']), 'personal rule')}; --personal adds them."
+    yield from data["notes"]
