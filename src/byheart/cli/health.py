@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import click
 
+from byheart import health
 from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, columns, count, dim, verb
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.start import project_lines
-from byheart.core import health
 
 
 @verb("status")

@@ -34,6 +34,8 @@ JOBS = {
         "restore": "write",
         "exclude": "write",
         "undo": "write",
+        "purge": "purge",
+        "checkin": "checkin",
     },
     "Read": {
         "recall": "read",
@@ -43,17 +45,26 @@ JOBS = {
     },
     "Enforce": {
         "why": "rules",
+        "check": "check",
+        "replay": "replay",
         "allow": "rules",
         "hook": "serve",
     },
     "Bring in, send out": {
         "link": "link",
+        "import": "transfer",
+        "export": "transfer",
+        "adopt": "adopt",
+        "sync": "sync",
         "reindex": "link",
     },
     "Tend": {
+        "learn": "learn",
+        "consolidate": "consolidate",
         "proposals": "proposals",
         "confirm": "proposals",
         "reject": "proposals",
+        "lint": "lint",
     },
     "Serve": {
         "mcp": "serve",
@@ -61,7 +72,12 @@ JOBS = {
 }
 """By job, each verb and the module of this package that holds it. Only that one is imported."""
 
-MODULES = {name: module for verbs in JOBS.values() for name, module in verbs.items()}
+MODULES = {
+    name: module
+    for verbs in JOBS.values()
+    for name, module in verbs.items()
+    if os.path.exists(os.path.join(os.path.dirname(__file__), f"{module}.py"))
+}
 _SWITCHES = ("--always", "--standing", "--enabled")
 
 
@@ -81,7 +97,9 @@ class Verbs(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, verbs in JOBS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in verbs))
+            commands = filter(
+                None, (self.get_command(ctx, name) for name in verbs if name in MODULES)
+            )
             with formatter.section(job):
                 formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(80)) for c in commands])
 

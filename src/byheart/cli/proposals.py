@@ -10,7 +10,7 @@ import click
 from byheart.cli import options as shared
 from byheart.cli.frame import Json, Output, Run, bold, dim, verb
 from byheart.cli.write import written
-from byheart.core import waiting, writing
+from byheart.core import waiting
 
 
 @verb("proposals")
@@ -39,7 +39,7 @@ def confirm(run: Run, id: str, reason: str) -> Output:
 
     It passes the gate again, and is refused if its item has changed since.
     """
-    return written(writing.confirm(run.caller, id, reason), "Confirmed {}")
+    return written(waiting.confirm(run.caller, id, reason), "Confirmed {}")
 
 
 @verb("reject use-pnpm", writes=True)
@@ -47,4 +47,4 @@ def confirm(run: Run, id: str, reason: str) -> Output:
 @shared.reason_option
 def reject(run: Run, id: str, reason: str) -> Output:
     """Drop a proposal, so that it is not made again."""
-    return written(writing.reject(run.caller, id, reason), "Rejected {}")
+    return written(waiting.reject(run.caller, id, reason), "Rejected {}")

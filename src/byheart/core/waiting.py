@@ -1,4 +1,4 @@
-"""The proposals that wait for the owner, as the doors list them."""
+"""The proposals that wait for the owner, and deciding on them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Any
 
 from byheart.core.caller import Caller
 from byheart.core.reading import unified
-from byheart.core.results import as_json
+from byheart.core.results import Written, as_json
+from byheart.core.writing import as_owner, write
 from byheart.model import layout
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
@@ -47,3 +48,21 @@ def describe(caller: Caller, proposal: Proposal) -> dict[str, Any]:
         except Refusal as refusal:
             entry["problem"] = refusal.message
     return entry
+
+
+def confirm(caller: Caller, id: str, reason: str = "") -> Written:
+    as_owner(caller, "confirm a proposal")
+    decision = proposals.Decide(id=id, reason=reason)
+    personal = caller.personal
+    proposal = proposals.read_proposal(personal, proposals.waiting_path(personal, id))
+    if not proposal.repo:
+        return write(caller, decision, planner=proposals.confirm)
+    caller.actor = replace(caller.actor, agent=False)
+    written = write(caller, proposal.request, caller.repo_store(proposal.repo))
+    write(caller, decision, planner=proposals.drop)
+    return written
+
+
+def reject(caller: Caller, id: str, reason: str = "") -> Written:
+    as_owner(caller, "reject a proposal")
+    return write(caller, proposals.Decide(id=id, reason=reason), planner=proposals.reject)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -201,21 +200,3 @@ def as_owner(caller: Caller, what: str) -> None:
             f"Only the owner can {what}, and nobody is watching this run.",
             "Leave it for the owner to do at a terminal.",
         )
-
-
-def confirm(caller: Caller, id: str, reason: str = "") -> Written:
-    as_owner(caller, "confirm a proposal")
-    decision = proposals.Decide(id=id, reason=reason)
-    personal = caller.personal
-    proposal = proposals.read_proposal(personal, proposals.waiting_path(personal, id))
-    if not proposal.repo:
-        return write(caller, decision, planner=proposals.confirm)
-    caller.actor = replace(caller.actor, agent=False)
-    written = write(caller, proposal.request, caller.repo_store(proposal.repo))
-    write(caller, decision, planner=proposals.drop)
-    return written
-
-
-def reject(caller: Caller, id: str, reason: str = "") -> Written:
-    as_owner(caller, "reject a proposal")
-    return write(caller, proposals.Decide(id=id, reason=reason), planner=proposals.reject)
