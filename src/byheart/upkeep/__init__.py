@@ -1,0 +1,1 @@
+"""Keeping a brain in good order: learning, consolidation and lint."""
