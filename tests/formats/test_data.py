@@ -32,6 +32,17 @@ def test_an_indented_array_reads_as_its_lines_would():
     assert ([d.text for d in reading.drafts], reading.skipped) == (["One.", "Two."], ())
 
 
+def test_fences_comments_and_trailing_commas_are_read_past():
+    text = '```json\n// Notes\n{"text": "a, }", "tags": ["x",],}\n```\n'
+    reading = table.read(Source("notes.jsonl", text))
+    assert ([d.text for d in reading.drafts], reading.skipped) == (["a, }"], ())
+
+
+def test_an_array_on_one_long_line_is_read_whole():
+    text = json.dumps([{"text": f"Note {n}."} for n in range(1000)])
+    assert len(table.read(Source("notes.json", text)).drafts) == 1000
+
+
 def test_an_entity_holds_its_observations_and_relations():
     records = [
         {"type": "relation", "from": "Cart", "to": "Tax", "relationType": "calls"},

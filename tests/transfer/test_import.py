@@ -162,6 +162,8 @@ def test_local_instructions_stay_out_of_the_repository(shop):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: unicodedata.normalize("NFD", text).encode(),
         lambda text: f"\n\n{text}".encode(),
+        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: ("# Shop\n\n" + text.replace("# Shop\n", "")).encode(),
         lambda text: text.replace("globs", "Globs").replace("false", "FALSE").encode(),
     ],
 )

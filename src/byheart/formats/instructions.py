@@ -29,7 +29,7 @@ def read(source: Source, format: Format, parent: Reading | None = None) -> Readi
     if parent and not _PROSE_FILE.fullmatch(source.name):
         whole = Piece([f"# {source.path}", fenced(source.text.rstrip())], 1, source.name)
         return Reading((Draft(whole.text, _fields(whole, parent.scope), source.path),))
-    header, body = split_header(source.text)
+    header, body = split_header(source.text.replace("\xa0", " "))  # As pasted from a web page.
     activation = format.activation(header, source.name.lower())
     if parent:
         activation = Activation(parent.pushed)
