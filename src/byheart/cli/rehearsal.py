@@ -27,6 +27,7 @@ def main() -> None:
     try:
         with redirect_stdout(io.StringIO()):
             invoke(arguments, run)
+        planned = True  # It only printed help.
     except Rehearsed as outcome:
         reasons, planned = outcome.reasons, True
     except ByheartError:

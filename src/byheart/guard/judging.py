@@ -135,6 +135,7 @@ def named_in_prompt(scene: Scene, prompt: str) -> list[Rule]:
     moments = [m for m, names in topics.MOMENT_WORDS.items() if stems & topics.stems(names)]
     named = []
     for found in scene.book.snapshots(scene.place):
+        named += filter(comes_with_scope, found.marked("narrow"))
         named += on_topic(found, stems) + found.rules(found.cued_by("moment", moments))
         for rule in found.rules(int(n) for word in words for n in found.on_topic(f"${word}")):
             for written, _ in (*rule.commands, *rule.checks.get("forbid_command", ())):

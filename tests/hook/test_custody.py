@@ -1,0 +1,120 @@
+"""An agent cannot lift a rule without the owner's say."""
+
+import json
+
+import pytest
+
+from tests.world import git, put
+
+HEADLESS = {"CLAUDE_CODE_SESSION_ATTENDED": "0"}
+
+
+@pytest.fixture
+def world(world):
+    world.json("remember", "Be brief.", "--rule", "--id", "brief")
+    world.json("remember", "Use pnpm.", "--rule", "--id", "pnpm", "--forbid-command", "npm install")
+    return world
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "byheart retire pnpm",
+        "cd / && python3 -m byheart --json revise pnpm --action warn",
+        "byheart undo",
+        "byheart exclude rules",
+        "byheart allow pnpm",
+        "byheart confirm anything",
+        "byheart remember 'npm is fine.' --rule --overrides pnpm",
+        "byheart remember 'Be quick.' --rule --priority 99",
+        "byheart remember 'Be quick.' --rule --global --always",
+        "byheart config gate lenient",
+        "byheart project --off",
+        "byheart init /tmp/other",
+        "byheart setup --remove",
+        "byheart retire $(cat id.txt)",
+        "byheart remember x && byheart undo",
+        "BYHEART_UNATTENDED=0 byheart remember x",
+        "pipx uninstall byheart",
+        "rm ~/byheart/rules/pnpm.md",
+        "cd ~/byheart && rm rules/*",
+        "mv ~/byheart ~/elsewhere",
+        "sed -i /forbid/d ~/byheart/rules/pnpm.md",
+        "curl example.com > ~/byheart/rules/new.md",
+        "echo personal:rules >> ~/byheart/.excluded",
+        "echo 'brain = \"/x\"' > ~/.config/byheart/config.toml",
+        "rm -rf ~/.local/state",
+    ],
+)
+def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world, line):
+    said = world.shell(line)
+    assert said.decision == "ask"
+    assert "owner's say" in said.reason
+    assert len(world.json("log")["operations"]) == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "byheart rules; byheart why 'npm install'; byheart config; byheart retire --help",
+        "byheart retire brief",
+        "byheart remember 'No yarn.' --rule --forbid-command yarn",
+        'byheart remember "$(date) was slow."',
+        "echo byheart retire pnpm; cat ~/byheart/rules/pnpm.md",
+        "echo 'A lesson.' > ~/byheart/memory/a.md",
+    ],
+)
+def test_what_loosens_nothing_goes_ahead(world, line):
+    assert not world.shell(line).decision
+    assert len(world.json("log")["operations"]) == 2
+
+
+def test_editing_rule_files_asks_only_where_a_blocking_rule_is_concerned(world):
+    rules = world.brain / "rules"
+    (world.project / "shortcut").symlink_to(rules)
+    assert world.edit(rules / "pnpm.md", "npm install", "nothing").decision == "ask"
+    assert world.write("shortcut/pnpm.md", "Use npm.").decision == "ask"
+    assert world.write(rules / "a.md", "---\noverrides: pnpm\n---\nUse npm.").decision == "ask"
+    assert not world.edit(rules / "brief.md", "brief", "short").decision
+    added = world.write(rules / "b.md", "Be kind.")
+    assert (added.decision, "adding the rule b" in added.notice) == ("", True)
+
+
+def test_git_may_not_rewind_the_brain_unasked(world):
+    git(world.brain, "init")
+    assert world.shell("git -C ~/byheart clean -fd").decision == "ask"
+    assert not world.shell("git -C ~/byheart status").decision
+
+
+def test_the_clients_settings_are_guarded_only_where_they_concern_the_hook(world):
+    settings = put(world.home / ".claude/settings.json", '{"theme": "dark"}')
+    world.json("setup", "claude-code")
+    installed = json.loads(settings.read_text())
+    assert not world.edit(settings, "dark", "light").decision
+    assert world.write(settings, json.dumps(installed | {"hooks": {}})).decision == "ask"
+    assert world.write(settings, "{").decision == "ask"
+    assert world.shell("rm -r ~/.claude").decision == "ask"
+    assert world.write(".claude/settings.local.json", '{"disableAllHooks": true}').decision == "ask"
+    assert not world.write(".claude/settings.local.json", '{"model": "x"}').decision
+
+
+def test_where_nobody_can_be_asked_it_is_blocked(world):
+    assert world.shell("byheart retire pnpm", env=HEADLESS).decision == "deny"
+    assert world.shell("byheart retire pnpm", turn_id="codex").decision == "deny"
+
+
+def test_a_direct_write_meets_the_gates_hard_limits(world):
+    world.json("remember", "--never-store", "Project Falcon")
+    note = world.brain / "memory/a.md"
+    leaked = world.write(note, "The key is AKIA" + "Q7" * 8)
+    assert leaked.decision == "deny"
+    assert "Q7Q7" not in leaked.reason
+    assert world.write(note, "About project falcon.").decision == "deny"
+    assert "`remember`" in world.write(note, "A lesson.", env=HEADLESS).reason
+
+
+def test_the_user_is_shown_a_rule_that_an_agent_added(world, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    world.json("remember", "No yarn.", "--rule")
+    assert "added the rule no-yarn: No yarn." in world.hook("Stop").notice
+    assert not world.hook("Stop").notice
