@@ -1,0 +1,62 @@
+"""Say what today holds. The file carries its own day, since a sync changes a file's time."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from byheart.model import frontmatter
+from byheart.model.changes import Actor, Change, ChangeSet
+from byheart.model.encoding import decode
+from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.values import checked_text
+from byheart.verbs import gate
+from byheart.verbs.view import View
+
+TODAY = "context/today.md"
+LONGEST = 4000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkin:
+    text: str
+    day: str
+    """The owner's local day when they said it, which a proposal keeps."""
+    here: str | None = None
+    reason: str = ""
+
+
+def checkin(view: View, request: Checkin, actor: Actor, now: datetime) -> ChangeSet:
+    text = checked_text(request.text, "The check-in").strip()
+    problems = [*gate.secrets_in(view, {"check-in": text}, [request.here])]
+    if not text:
+        fix = "Say what today holds: `byheart checkin TEXT`."
+        problems.append(Refusal("missing_text", "The check-in is empty.", fix))
+    if len(text) > LONGEST:
+        message = f"The check-in has {len(text):,} characters; the limit is {LONGEST:,}."
+        fix = "Keep to today. What lasts belongs in context/medium.md or context/slow.md."
+        problems.append(Refusal("too_long", message, fix))
+    before = view.read(TODAY)
+    earlier = re.search(r"(?m)^date:\W*(\d{4}-\d\d-\d\d)", decode(before or b"").text)
+    if earlier and request.day < min(earlier[1], now.astimezone().date().isoformat()):
+        message = f"This check-in is of {request.day}, and there is a later one."
+        problems.append(Refusal("stale_version", message, "Reject it."))
+    refuse_if_any(problems)
+
+    fields = {"title": f"Check-in of {request.day}", "date": request.day}
+    after = frontmatter.render(fields, text).encode()
+    if after == before:
+        raise Refusal("no_change", "That is today's check-in already.", "There is no more to do.")
+    notes = ["Agents are given it when a conversation starts, until the day ends."]
+    if earlier and earlier[1] == request.day:
+        notes.append("It replaces today's earlier check-in, which `byheart undo` brings back.")
+    return ChangeSet(
+        verb="checkin",
+        id="today",
+        kind="context",
+        path=TODAY,
+        changes=(Change(TODAY, before, after),),
+        reason=request.reason,
+        notes=tuple(notes),
+    )
