@@ -138,14 +138,14 @@ def test_removal_without_the_receipt_still_takes_byheart_out(home, name):
 def test_an_old_entry_is_repaired_where_it_stands_and_repeats_go(home):
     old = {"hooks": [{"type": "command", "command": "'/old bin/byheart' hook"}]}
     theirs = {"hooks": [{**THEIRS, "command": "not-byheart hook"}]}
-    home.put(SETTINGS, {"hooks": {"Stop": [old, theirs, old], "SessionEnd": [old]}})
+    home.put(SETTINGS, {"hooks": {"Stop": [old, theirs, old], "PreCompact": [old]}})
     home.put(".claude.json", {"mcpServers": {"byheart": {"command": "x", "env": {"A": "1"}}}})
 
     home.setup("claude-code")
 
     hooks = home.load(SETTINGS)["hooks"]
     assert hooks["Stop"] == [hooks["PreToolUse"][0], theirs]
-    assert "SessionEnd" not in hooks
+    assert "PreCompact" not in hooks
     assert home.load(".claude.json")["mcpServers"]["byheart"]["env"] == {"A": "1"}
     assert home.problems("claude-code") == []
 

@@ -70,6 +70,8 @@ def test_context_arrives_and_blocks_hold(client, hook):
     assert (start["source"], start["headless"], prompt["headless"]) == ("startup", True, True)
     assert (prompt["client"]["name"], prompt["prompt"]) == (client.name, "Set it up.")
     assert installing.inspect(client.name, client.env(), str(hook.python)).newest_transcript
+    last = hook.events("end" if start["client"]["reports_end"] else "stop")
+    assert {event["session"] for event in last} == {start["session"]}
 
 
 @every_client

@@ -100,6 +100,10 @@ def test_no_answer_approves_a_call(name):
         ({**copilot("bash"), "toolResult": {}}, "", "copilot", "after_tool"),
         ({**COPILOT, "agentName": "explore"}, "", "copilot", "subagent"),
         ({**COPILOT, "stopReason": "end_turn"}, "", "copilot", "stop"),
+        ({**COPILOT, "reason": "user_exit"}, "", "copilot", "end"),
+        ({**CURSOR, "hook_event_name": "sessionEnd"}, "", "cursor", "end"),
+        ("claude-code/SessionEnd", "", "claude-code", "end"),
+        ("gemini/SessionEnd", "", "gemini", "end"),
     ],
 )
 def test_the_payload_decides_the_client_and_the_hint_settles_the_rest(payload, hint, client, kind):

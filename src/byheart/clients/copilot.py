@@ -22,7 +22,9 @@ CLI = Traits(
     context_at_prompt=False,
     reports_compaction=False,
 )
-VS_CODE = Traits("copilot", can_ask=True, context_at_prompt=False, reports_compaction=False)
+VS_CODE = Traits(
+    "copilot", can_ask=True, context_at_prompt=False, reports_compaction=False, reports_end=False
+)
 _MCP_NAMES = (("mcp__", "__"), ("mcp_", "_"), ("", "-"))
 _EVENT_BY_FIELD = {
     "toolResult": "PostToolUse",
@@ -32,6 +34,7 @@ _EVENT_BY_FIELD = {
     "agentName": "SubagentStart",
     "source": "SessionStart",
     "prompt": "UserPromptSubmit",
+    "reason": "SessionEnd",
 }
 """The CLI does not name an event that was hooked in camel case. The first field present does."""
 

@@ -31,6 +31,7 @@ KINDS: dict[str, Kind] = {
     "beforeShellExecution": "before_tool",
     "postToolUse": "after_tool",
     "stop": "stop",
+    "sessionEnd": "end",
 }
 
 

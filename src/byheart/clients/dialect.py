@@ -21,6 +21,7 @@ KINDS: dict[str, Kind] = {
     "PostToolUse": "after_tool",
     "SubagentStart": "subagent",
     "Stop": "stop",
+    "SessionEnd": "end",
 }
 
 

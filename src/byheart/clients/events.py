@@ -8,7 +8,9 @@ if TYPE_CHECKING:
 
     from byheart.guard.action import Action
 
-    Kind = Literal["start", "prompt", "before_tool", "after_tool", "subagent", "stop", "other"]
+    Kind = Literal[
+        "start", "prompt", "before_tool", "after_tool", "subagent", "stop", "end", "other"
+    ]
     Decision = Literal["allow", "ask", "block"]
 
 
@@ -24,6 +26,7 @@ class Traits:
         context_at_prompt: bool = True,
         reports_compaction: bool = True,
         reports_subagents: bool = True,
+        reports_end: bool = True,
         limit: int = 10_000,
     ) -> None:
         self.name = name
@@ -35,6 +38,8 @@ class Traits:
         self.reports_compaction = reports_compaction
         self.reports_subagents = reports_subagents
         """If not, the context answered to a call that spawns one is meant for the subagent."""
+        self.reports_end = reports_end
+        """If not, any `stop` may be the last that is heard of a conversation."""
         self.limit = limit
         """The UTF-8 bytes of context that one answer may carry."""
 

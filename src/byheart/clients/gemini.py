@@ -24,6 +24,7 @@ KINDS: dict[str, Kind] = {
     "BeforeTool": "before_tool",
     "AfterTool": "after_tool",
     "AfterAgent": "stop",
+    "SessionEnd": "end",
 }
 TOOLS = {
     "run_shell_command": tools.shell,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from byheart.clients.events import Kind
     from byheart.clients.fields import Json
 
-TRAITS = Traits("opencode", context_before_tool=False)
+TRAITS = Traits("opencode", context_before_tool=False, reports_end=False)
 KINDS: dict[str, Kind] = {
     "experimental.chat.system.transform": "start",
     "chat.message": "prompt",

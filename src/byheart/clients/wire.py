@@ -36,7 +36,7 @@ def write_answer(event: Event, answer: Answer, payload: Json) -> dict[str, objec
     elif not reason.strip():
         # Codex voids a denial that gives no reason.
         reason = "One of the owner's rules stops this."
-    if event.kind in ("stop", "other"):
+    if event.kind in ("stop", "end", "other"):
         context = ""
     fitted = Answer(decision, reason, context, answer.notice)
     return adapter(event.client.name).write(event, fitted, payload)

@@ -12,9 +12,11 @@ from typing import Any
 from byheart.clients.codex import folder
 from byheart.clients.installers import claude_code, commands, files, toml_document
 from byheart.clients.installers.installer import Document, Environ, Installer, Problem
-from byheart.clients.installers.json_document import JsonDocument, dig, load, our_hooks
+from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load, our_hooks
 
 _TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
+_END_SECONDS = 3
+"""The most that Codex allows a hook as it shuts down. It warns of a longer timeout."""
 _INHERITED = (
     "BYHEART_HOME",
     "BYHEART_UNATTENDED",
@@ -37,7 +39,8 @@ _INHERITED = (
 
 
 def _documents(environ: Environ, python: str) -> list[Document]:
-    hooks = claude_code.hook_table(commands.native_line(python, "codex"))
+    line = commands.native_line(python, "codex")
+    hooks = claude_code.hook_table(line) | {"SessionEnd": grouped(line, _END_SECONDS)}
     in_use = sorted(n for n in environ if n.startswith("BYHEART_") and n not in _INHERITED)
     return [
         JsonDocument(Path(folder(environ), "hooks.json"), hooks=hooks),

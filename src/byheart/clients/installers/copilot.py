@@ -20,6 +20,7 @@ _EVENTS = (
     "postToolUse",
     "subagentStart",
     "agentStop",
+    "sessionEnd",
 )
 
 

@@ -9,7 +9,7 @@ from byheart.clients.installers import commands
 from byheart.clients.installers.installer import PROBE_SESSION, Environ, Installer
 from byheart.clients.installers.json_document import JsonDocument
 
-_EVENTS = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop")
+_EVENTS = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop", "sessionEnd")
 
 
 def _documents(environ: Environ, python: str) -> list[JsonDocument]:

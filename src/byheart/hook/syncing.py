@@ -1,0 +1,55 @@
+"""Start a sync that the hook does not wait for, and tell the user when syncs keep failing."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from byheart.clients.events import Answer
+from byheart.machine import places, signals
+from byheart.machine.events import DAY
+from byheart.sync.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from byheart.hook.call import Call
+
+
+def on_end(call: Call) -> Answer:
+    start_sync(call)
+    return Answer()
+
+
+def start_sync(call: Call) -> None:
+    """The process has no terminal and none of the hook's pipes, so it cannot prompt or delay."""
+    if call.settings["sync"] == "manual" or not Record(call.settings.brain).is_on:
+        return
+    import subprocess
+
+    nowhere = subprocess.DEVNULL
+    detached = getattr(subprocess, "DETACHED_PROCESS", 0)
+    try:
+        subprocess.Popen(
+            [sys.executable, "-I", "-m", "byheart.sync.background", call.settings.brain],
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=nowhere,
+            cwd=places.home(),
+            start_new_session=True,
+            creationflags=detached,
+        )
+    except OSError as error:
+        call.notices.append(f"The brain's sync could not start: {error.strerror}.")
+
+
+def sync_trouble(call: Call) -> Iterator[str]:
+    """Once a day, after a day of failures."""
+    record = Record(call.settings.brain)
+    if record.failing_since is None or call.settings["sync"] == "manual":
+        return
+    days = int((time.time() - record.failing_since) // DAY)
+    if days >= 1 and signals.is_first(call.settings.brain, "sync"):
+        span = "a day" if days == 1 else f"{days} days"
+        yield f"Sync has failed for {span}, so new lessons stay on this machine. {record.problem}"

@@ -1,0 +1,1 @@
+"""One brain on several machines, through git, and destroying an item on all of them."""
