@@ -1,4 +1,8 @@
-"""Globs from the project root, tested by their literal parts before any regex is loaded."""
+"""Globs from the project root.
+
+They are matched a segment at a time and without regular expressions, since importing `re` costs
+half as much as starting Python, and no glob can then run away.
+"""
 
 from __future__ import annotations
 
@@ -8,27 +12,58 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    Glob = tuple[str, str, tuple[str, ...], str]
-    """As written; the regex; lower-case text that a match holds; the fixed path it starts at."""
+    Glob = tuple[str, tuple[str, ...], tuple[str, ...], str]
+    """As written; its segments; lower-case text that a match holds; the fixed path it starts at."""
 
-_IGNORE_CASE = "(?i)" if sys.platform in ("darwin", "win32") else ""
-_MAX_WILDCARDS = 12
+_IGNORES_CASE = sys.platform in ("darwin", "win32")
+_MOST_CHOICES = 256
+_ANY_DEPTH = "**"
 
 
 def first_match(globs: Iterable[Glob], names: Sequence[str]) -> str | None:
     """The first glob, as written, that matches one of a file's names."""
-    for written, regex, fragments, _ in globs:
+    for written, segments, fragments, _ in globs:
         for name in names:
-            if could_match(fragments, name.lower()):
-                import re
-
-                if re.match(_IGNORE_CASE + regex, name):
-                    return written
+            lowered = name.lower()
+            if could_match(fragments, lowered) and _matches(
+                segments, (lowered if _IGNORES_CASE else name).split("/")
+            ):
+                return written
     return None
 
 
 def could_match(fragments: Iterable[str], lowered: str) -> bool:
     return all(fragment in lowered for fragment in fragments)
+
+
+def _matches(segments: Sequence[str], parts: Sequence[str]) -> bool:
+    reached = {0}
+    for segment in segments:
+        if segment == _ANY_DEPTH:
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(parts) and _fits(segment, parts[n])}
+        if not reached:
+            return False
+    return len(parts) in reached
+
+
+def _fits(segment: str, part: str) -> bool:
+    if segment == part:  # `[id]` is far more often a folder's real name than a set of letters.
+        return True
+    if "?" in segment or "[" in segment:
+        from fnmatch import fnmatchcase
+
+        return fnmatchcase(part, segment.replace("[^", "[!"))
+    if "*" not in segment:
+        return False
+    first, *middle, last = segment.split("*")
+    at = len(first)
+    for text in middle:
+        if (at := part.find(text, at)) < 0:
+            return False
+        at += len(text)
+    return part.startswith(first) and part.endswith(last) and at + len(last) <= len(part)
 
 
 def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
@@ -40,29 +75,21 @@ def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
     import re
 
     import bracex
-    from wcmatch import glob
 
     try:
-        choices = bracex.expand(written, limit=256)
-    except bracex.ExpansionLimitException:
-        raise ValueError("its braces have more than 256 choices") from None
+        choices = bracex.expand(written, limit=_MOST_CHOICES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"its braces have more than {_MOST_CHOICES} choices") from None
     compiled = []
     for choice in choices:
-        path = choice.removeprefix("./").strip("/")
-        path = "**" if path in ("", ".") else path
-        if path.count("*") > _MAX_WILDCARDS:
-            raise ValueError("it has too many wildcards")
-        if "/" not in choice.rstrip("/") and not (anchored and "*" not in path):
-            path = f"**/{path}"
-        # `app/[id]/page.tsx` is far more often a file's real name than a character class.
-        forms = {path, path.replace("[", r"\[")}
-        if choice.endswith("/") or not re.search(r"[*?][^/]*$", path):
-            forms |= {f"{form}/**" for form in forms}
-        elif path.endswith("/**") and "*" not in path[:-3]:
-            forms.add(path[:-3])
-        flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
-        regex = "|".join(glob.translate(sorted(forms), flags=flags)[0])
+        segments = [segment for segment in choice.split("/") if segment not in ("", ".")]
+        if "/" not in choice.rstrip("/") and not (anchored and "*" not in choice):
+            segments.insert(0, _ANY_DEPTH)
+        if choice.endswith("/") or not re.search(r"[*?][^/]*$", choice):
+            segments.append(_ANY_DEPTH)
+        path = "/".join(segments)
         fragments = tuple(filter(None, re.split(r"\[.[^\]]*\]|[*?/\[\]]", path.lower())))
         start = re.sub(r"/?[^/]*[*?\[].*", "", path)
-        compiled.append((written, regex, fragments, start))
+        parts = tuple((path.lower() if _IGNORES_CASE else path).split("/"))
+        compiled.append((written, parts, fragments, start))
     return compiled

@@ -133,7 +133,7 @@ def named_in_prompt(scene: Scene, prompt: str) -> list[Rule]:
     """The rules whose moment, command or subject a prompt names, to be sent ahead of the action."""
     words, stems = set(topics.words(prompt)), topics.stems(prompt)
     moments = [m for m, names in topics.MOMENT_WORDS.items() if stems & topics.stems(names)]
-    named = []
+    named: list[Rule] = []
     for found in scene.book.snapshots(scene.place):
         named += filter(comes_with_scope, found.marked("narrow"))
         named += on_topic(found, stems) + found.rules(found.cued_by("moment", moments))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +16,52 @@ from byheart.machine.settings import BRAIN_SETTINGS, Settings
 from byheart.machine.settings_files import check_format
 from byheart.model.codec import read_item
 from byheart.model.item import MAX_BYTES, MAX_RULES
+from byheart.model.layout import is_item
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
-    from byheart.guard.snapshot import Stamps
 
     Part = dict[str, Any]
     """One file: its `stamp`, compiled `rule` and `problems`, and its last `good` bytes."""
+
+
+@dataclass
+class Found:
+    """What a rules folder holds. Paths are from that folder."""
+
+    stamps: dict[str, stash.Stamp] = field(default_factory=dict)
+    subfolders: list[str] = field(default_factory=lambda: [""])
+    problems: list[str] = field(default_factory=list)
+
+
+def scan(folder: str, brain: str, is_hidden: Callable[[str], bool] = lambda _: False) -> Found:
+    found, follows, visited = Found(), brain != REPO, set()
+    for prefix in found.subfolders:
+        current = os.path.normpath(os.path.join(folder, prefix))
+        if os.path.realpath(current) in visited or (os.path.islink(current) and not follows):
+            continue
+        visited.add(os.path.realpath(current))
+        try:
+            entries = sorted(os.scandir(current), key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            found.problems.append(f"{current} cannot be read: {error.strerror}.")
+            continue
+        for entry in entries:
+            name = prefix + entry.name
+            if entry.name[0] == "." or (entry.is_symlink() and not follows) or is_hidden(name):
+                continue
+            if os.path.isdir(entry):
+                found.subfolders.append(f"{name}/")
+            elif (
+                is_item(f"rules/{name}")
+                and os.path.isfile(entry)
+                and (stamp := stash.stamp(entry.path))
+            ):
+                found.stamps[name] = stamp
+    return found
 
 
 def shell_table(settings: Settings) -> tuple[Table, list[str]]:
@@ -34,13 +75,14 @@ def shell_table(settings: Settings) -> tuple[Table, list[str]]:
 
 
 def rebuild(
-    folder: str, brain: str, stamps: Stamps, settings: Settings, setup: object, parts_file: str
+    folder: str, brain: str, found: Found, settings: Settings, setup: object, parts_file: str
 ) -> tuple[dict[str, Any], bool]:
     """A snapshot's data, and whether its files had all been still for long enough to cache it."""
     saved = stash.load(parts_file) or {"setup": None, "parts": {}}
     current = saved["setup"] == setup
     table, problems = saved["table"] if current else shell_table(settings)
-    kept: dict[str, Any] = {"setup": setup, "table": (table, list(problems)), "parts": {}}
+    kept: dict[str, Any] = {"setup": setup, "table": (table, problems), "parts": {}}
+    stamps, problems = found.stamps, [*problems, *found.problems]
     if brain == REPO:
         try:
             check_format(str(Path(folder).with_name(BRAIN_SETTINGS)))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import marshal
 import os
-import stat
 import sys
 
 from byheart import __version__
-from byheart.guard.rule import REPO, Rule
+from byheart.guard.rule import Rule
 from byheart.machine import places, stash
+from byheart.machine.settings import BRAIN_SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +18,10 @@ if TYPE_CHECKING:
 
     from byheart.guard.shell.cues import Table
     from byheart.machine.settings import Settings
-    from byheart.machine.stash import Stamp
-
-    Stamps = dict[str, Stamp]
-    """By path from the rules folder."""
 
 _RELATIVE_STAT = os.stat in os.supports_dir_fd
-_MAX_DEPTH = 8
+_LAYOUT = 2
+"""Raised when compiled rules change shape, as a checkout's version does not move."""
 
 
 class Snapshot:
@@ -71,55 +68,49 @@ class Snapshot:
 
 def load(root: str, brain: str, settings: Settings) -> Snapshot:
     """The rules as they stand on disk now. Only files that have changed are compiled."""
-    stamps: Stamps = {}
-    folder = os.path.join(root, "rules")
-    trouble = ""
-    try:
-        if brain != REPO or not os.path.islink(folder):
-            _scan(folder, "", stamps, follow=brain != REPO)
-    except (FileNotFoundError, NotADirectoryError):
-        pass
-    except OSError as error:
-        trouble = f"{error.filename} cannot be read: {error.strerror}."
-    hidden = excluded(settings, brain)
-    setup = [__version__, sys.version, settings.table("shell")]
-    key = [setup, hidden, trouble, "/".join(stamps), hash(tuple(stamps.values()))]
     file = places.cache("brains", places.key(root), f"{brain}.rules")
-    data = stash.load(file)
-    if not data or data["key"] != key:
-        from byheart.guard.rebuilding import rebuild
+    folder = os.path.join(root, "rules")
+    setup = [__version__, _LAYOUT, sys.version, settings.table("shell")]
+    hidden = excluded(settings, brain)
 
-        shown = {name: s for name, s in stamps.items() if not is_hidden(f"rules/{name}", hidden)}
-        data, settled = rebuild(folder, brain, shown, settings, setup, f"{file}.parts")
-        data["problems"] += [trouble] if trouble else []
-        if settled:
-            stash.save(file, data | {"key": key})
+    def key(subfolders: Iterable[str]) -> object:
+        prints = [_fingerprint(os.path.join(folder, name)) for name in subfolders]
+        return [setup, hidden, prints, stash.stamp(os.path.join(root, BRAIN_SETTINGS))]
+
+    data = stash.load(file)
+    if not data or data["key"] != key(data.get("subfolders", ())):
+        from byheart.guard.rebuilding import Found, rebuild, scan
+
+        def look() -> Found:
+            return scan(folder, brain, lambda name: is_hidden(f"rules/{name}", hidden))
+
+        subfolders = look().subfolders
+        taken = key(subfolders)  # Before any file is read, so that a later edit shows.
+        found = look()
+        data, settled = rebuild(folder, brain, found, settings, setup, f"{file}.parts")
+        if settled and found.subfolders == subfolders:
+            stash.save(file, data | {"key": taken, "subfolders": subfolders})
     return Snapshot(data)
 
 
-def _scan(folder: str, prefix: str, stamps: Stamps, follow: bool) -> None:
-    names = os.listdir(folder)
-    descriptor = os.open(folder, os.O_RDONLY) if _RELATIVE_STAT else None
-    base = "" if _RELATIVE_STAT else folder + os.sep
+def _fingerprint(folder: str) -> object:
+    """Changes whenever anything directly in the folder does. With many rules it is the main cost."""
     try:
-        for name in names:
-            try:
-                status = os.stat(base + name, dir_fd=descriptor, follow_symlinks=follow)
-            except OSError:
-                continue  # It has just gone, or is a link to nothing.
-            if name[0] == ".":
-                continue
-            if stat.S_ISREG(status.st_mode):
-                if name.endswith(".md") or name.lower().endswith((".md", ".markdown")):
-                    stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-                    stamps[prefix + name] = stamp
-            elif stat.S_ISDIR(status.st_mode) and prefix.count("/") < _MAX_DEPTH:
-                inner = os.path.join(folder, name)
-                if places.inside(os.path.realpath(folder), os.path.realpath(inner)) is None:
-                    _scan(inner, f"{prefix}{name}/", stamps, follow)
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
+        names = os.listdir(os.fsencode(folder))
+        descriptor = os.open(folder, os.O_RDONLY) if _RELATIVE_STAT else None
+    except OSError as error:
+        return error.errno
+    paths = names if _RELATIVE_STAT else [os.path.join(os.fsencode(folder), n) for n in names]
+    stat, stamps = os.stat, []
+    for path in paths:
+        try:
+            status = stat(path, dir_fd=descriptor)
+        except OSError:
+            continue
+        stamps.append((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    if descriptor is not None:
+        os.close(descriptor)
+    return b"/".join(names), hash(tuple(stamps))
 
 
 def excluded(settings: Settings, brain: str) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Literal
 
     from byheart.guard.rule import Rule
@@ -15,13 +16,18 @@ class CannotRun(Exception):
 
 class Breach:
     def __init__(
-        self, rule: Rule, check: str, detail: str, path: str | None = None, line: int | None = None
+        self,
+        rule: Rule,
+        check: str,
+        detail: str,
+        path: str | None = None,
+        lines: Sequence[int] = (),
     ) -> None:
         self.rule = rule
         self.check = check
         self.detail = detail
         self.path = path
-        self.line = line
+        self.lines = lines
 
 
 class Verdict:

@@ -19,7 +19,7 @@ def load(path: str) -> Any:
     try:
         with open(path, "rb", buffering=0) as file:
             data = file.read()
-        body = data[8:]
+        body = memoryview(data)[8:]
         return marshal.loads(body) if data[:8] == _checksum(body) else None
     except (OSError, ValueError, EOFError, TypeError):
         return None
@@ -38,7 +38,7 @@ def save(path: str, value: Any) -> None:
         remove(temporary)
 
 
-def _checksum(body: bytes) -> bytes:
+def _checksum(body: bytes | memoryview) -> bytes:
     # marshal does not notice a flipped byte. This is the interpreter's own hash for .pyc files,
     # which needs no import.
     return sys.modules["_imp"].source_hash(0, body)  # type: ignore[no-any-return]

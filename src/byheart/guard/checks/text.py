@@ -22,9 +22,9 @@ def forbid_text(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
     for file, before, after in _changes(case):
         for literal in literals:
             if after.count(literal) > before.count(literal):
-                line = _first_new_line(before, after, _places_of(literal, after))
-                name = file.names[0]
-                yield Breach(case.rule, "forbid_text", f"it adds `{literal}` to {name}", name, line)
+                detail = f"it adds `{literal}` to {file.names[0]}"
+                lines = _new_lines(before, after, _places_of(literal, after))
+                yield Breach(case.rule, "forbid_text", detail, file.names[0], lines)
 
 
 def forbid_pattern(case: Case, patterns: Sequence[tuple[str, list[str]]]) -> Iterator[Breach]:
@@ -36,8 +36,8 @@ def forbid_pattern(case: Case, patterns: Sequence[tuple[str, list[str]]]) -> Ite
             find = _finder(pattern)
             if (found := find(after)) and len(found) > len(find(before)):
                 detail = f"it adds a match of `{pattern}` to {file.names[0]}"
-                line = _first_new_line(before, after, found)
-                yield Breach(case.rule, "forbid_pattern", detail, file.names[0], line)
+                lines = _new_lines(before, after, found)
+                yield Breach(case.rule, "forbid_pattern", detail, file.names[0], lines)
 
 
 def keep_text(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
@@ -47,7 +47,7 @@ def keep_text(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
             if literal in before and literal not in after:
                 detail = f"it removes `{literal}` from {file.names[0]}"
                 line = before.count("\n", 0, before.index(literal)) + 1
-                yield Breach(case.rule, "keep_text", detail, file.names[0], line)
+                yield Breach(case.rule, "keep_text", detail, file.names[0], [line])
 
 
 def _changes(case: Case) -> Iterator[tuple[File, str, str]]:
@@ -95,17 +95,19 @@ def _places_of(literal: str, text: str) -> Iterator[int]:
         at = text.find(literal, at + 1)
 
 
-def _first_new_line(before: str, after: str, offsets: Iterator[int] | list[int]) -> int:
-    """The first line with a match that was not there before."""
+def _new_lines(before: str, after: str, offsets: Iterator[int] | list[int]) -> list[int]:
+    """The lines with a match that were not there before, or else the last one with a match."""
     old: dict[str, int] = {}
     for text in before.split("\n"):
         old[text] = old.get(text, 0) + 1
     lines, number, counted, last = after.split("\n"), 0, 0, -1
+    new = []
     for offset in offsets:
         number, counted = number + after.count("\n", counted, offset), offset
         if number != last:
-            if not old.get(lines[number]):
-                break
-            old[lines[number]] -= 1
+            if old.get(lines[number]):
+                old[lines[number]] -= 1
+            else:
+                new.append(number + 1)
         last = number
-    return number + 1
+    return new or [number + 1]
