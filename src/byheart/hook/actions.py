@@ -77,6 +77,10 @@ def on_after_tool(call: Call) -> Answer:
 
 def on_stop(call: Call) -> Answer:
     """Hold the agent back at most once for each state of its work."""
+    if not call.event.client.reports_end:
+        from byheart.hook.syncing import start_sync
+
+        start_sync(call)
     action = Action("", call.event.cwd)
     verdict = _judged(call, action, "finish")[1]
     fired = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]

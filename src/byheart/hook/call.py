@@ -73,6 +73,10 @@ class Call:
         event = self.event
         if event.session != PROBE:
             signals.note_call(event.client.name)
+        if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
+            from byheart.hook.syncing import on_end
+
+            return on_end(self)
         if event.kind not in _HANDLERS:
             known = event.name.isidentifier() or "." in event.name
             return Answer(notice="" if known else "byheart did not recognise this hook payload.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from byheart.hook.syncing import sync_trouble
 from byheart.machine import signals
 
 TYPE_CHECKING = False
@@ -16,7 +17,13 @@ _NAMED = 5
 
 
 def news(call: Call) -> list[str]:
-    return [*_removals(call), *_repository(call), *_proposals(call), *_rival(call)]
+    return [
+        *_removals(call),
+        *_repository(call),
+        *_proposals(call),
+        *_rival(call),
+        *sync_trouble(call),
+    ]
 
 
 def _names(ids: Iterable[str]) -> str:

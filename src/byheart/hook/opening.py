@@ -11,6 +11,7 @@ from byheart.guard.wording import escape
 from byheart.hook.loaded import already_loaded
 from byheart.hook.news import news
 from byheart.hook.showing import mark_seen
+from byheart.hook.syncing import start_sync
 from byheart.machine import conversation, stash
 
 TYPE_CHECKING = False
@@ -24,6 +25,8 @@ _NAMED_WHEN_LEFT_OUT = 4
 
 
 def on_start(call: Call) -> Answer:
+    if call.event.source != "compact":
+        start_sync(call)
     if call.place.off:
         return Answer()
     call.book.projects.note(call.place)

@@ -42,6 +42,9 @@ SETTINGS = (
     Setting("budget.action_characters", 1200, "The text of the rules shown at one action."),
     Setting("budget.repeat_after", 50, "Actions after which a triggered rule is shown again."),
     Setting("model", "default", "The embedding model: a hub name, a folder, or `none`."),
+    Setting(
+        "sync", "auto", "`manual` stops the sync at conversation start and end.", ("auto", "manual")
+    ),
     Setting("profiles.*.memory", "all", "What a profile is given.", ("all", "project", "none")),
     Setting("shell.wrappers", [], "Programs that run the command that follows them."),
     Setting("shell.no_files", [], "Programs whose arguments are never files."),
