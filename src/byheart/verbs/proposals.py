@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, cast
 
@@ -17,18 +17,23 @@ from byheart.model import frontmatter, layout
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import read_item, write_item
 from byheart.model.encoding import decode
-from byheart.model.item import BINDING, Item, set_fields, stamp
+from byheart.model.item import BINDING, FIELDS, Item, set_fields, stamp
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL
 from byheart.model.values import did_you_mean
 from byheart.verbs import gate
 from byheart.verbs.remember import Remember, free_id, sealed
+from byheart.verbs.revise import Revise
 from byheart.verbs.table import VERBS, plan, verb_of
 from byheart.verbs.view import View
 
 WAITING = "proposals"
 REJECTED = "archive/proposals"
-_REQUEST = re.compile(r"^```json\n(.*)\n```\Z", re.MULTILINE | re.DOTALL)
+CONFIRMED_CONFIDENCE = 0.8
+
+_REQUEST = re.compile(r"^```json\r?\n(.*)\n```\s*\Z", re.MULTILINE | re.DOTALL)
+_OWN_KEYS = ("verb", "proposed_by", "reason", "cause", "repo", "quote")
+_INCIDENTAL = ("reason", "here", "opens")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +43,8 @@ class Proposal:
     verb: str
     text: str
     request: Any
+    """None if the file cannot be read."""
+    version: str = ""
     item: Item | None = None
     """The item that would be added."""
     by: str = ""
@@ -52,8 +59,22 @@ class Proposal:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Edits:
+    """What the owner changes in a proposal as they confirm it."""
+
+    text: str | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    unset: Sequence[str] = ()
+    version: str | None = None
+    """The target's, where it has changed since and the owner has seen how."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Decide:
     id: str
+    edits: Edits = field(default_factory=Edits)
+    seen: str | None = None
+    """The version of the proposal that the owner was shown."""
     reason: str = ""
 
 
@@ -70,12 +91,13 @@ def propose(
     about = {key: value for key, value in about.items() if value}
     if isinstance(request, Remember):
         item = read_item(planned.path, planned.changes[0].after or b"")
-        _refuse_repeat(view, item)
+        _refuse_repeat(view, about.get("repo", ""), item)
         id, data = free_id(view, planned.id), write_item(item, about, with_kind=True)
     else:
         id = free_id(view, layout.id_from(f"{planned.verb} {planned.id}"))
         fields = {"verb": verb_of(request), "created": stamp(now), **about}
         held = json.dumps(_frozen(request, planned), indent=2, ensure_ascii=False, default=str)
+        _refuse_repeat(view, about.get("repo", ""), type(request)(**json.loads(held)))
         text = f"{planned.verb.capitalize()} {planned.id}.\n\n```json\n{held}\n```"
         data = frontmatter.render(fields, text).encode()
     path = f"{WAITING}/{id}.md"
@@ -99,23 +121,40 @@ def _frozen(request: Any, planned: ChangeSet) -> dict[str, Any]:
     return {key: value for key, value in held.items() if value not in (None, "", (), {})}
 
 
-def _refuse_repeat(view: View, item: Item) -> None:
+def _refuse_repeat(view: View, repo: str, wanted: Any) -> None:
     for folder, state in ((WAITING, "is already waiting"), (REJECTED, "was rejected by the owner")):
         for other in in_folder(view, folder):
-            if other.item and other.item.key == item.key and gate.is_repeat(item, other.item):
+            if other.repo == repo and _asks_for(other, wanted):
                 message = f"The proposal {other.id} says this, and {state}."
                 raise Refusal("near_duplicate", message, "Do not propose it again.")
 
 
+def _asks_for(proposal: Proposal, wanted: Any) -> bool:
+    """`wanted` is an item to add, or any other request."""
+    if isinstance(wanted, Item):
+        item = proposal.item
+        if item is None or item.key != wanted.key:
+            return False
+        if item.kind in ("lookup", "chunk"):
+            return (item.text, item.project) == (wanted.text, wanted.project)
+        return not wanted.never_store and gate.is_repeat(wanted, item)
+    if type(proposal.request) is not type(wanted):
+        return False
+    names = vars(wanted).keys() - _INCIDENTAL
+    return all(getattr(proposal.request, name) == getattr(wanted, name) for name in names)
+
+
 def in_folder(view: View, folder: str = WAITING) -> Iterator[Proposal]:
-    for path in view.names_in(folder):
-        try:
-            yield read_proposal(view, path)
-        except Refusal as problem:
-            text = f"This cannot be confirmed. {problem.message}"
-            yield Proposal(
-                id=layout.stem(path), path=path, verb="", text=text, request=None, extra={}
-            )
+    return (read_or_excuse(view, path) for path in view.names_in(folder))
+
+
+def read_or_excuse(view: View, path: str) -> Proposal:
+    """A damaged file is still listed, so that it can be rejected."""
+    try:
+        return read_proposal(view, path)
+    except Refusal as problem:
+        text = f"This cannot be confirmed. {problem.message}"
+        return Proposal(id=layout.stem(path), path=path, verb="", text=text, request=None, extra={})
 
 
 def read_proposal(view: View, path: str) -> Proposal:
@@ -125,22 +164,23 @@ def read_proposal(view: View, path: str) -> Proposal:
     verb, reason = extra.get("verb", "remember"), extra.get("reason", "")
     item = None
     if verb == "remember":
-        binds = extra.get("kind", "").lower() in BINDING
-        item = read_item(f"{'rules' if binds else 'memory'}/{id}.md", data)
+        item = read_proposed_item(id, data)
         fields = set_fields(item) | ({} if item.shelf else {"project": item.project or GLOBAL})
         request: Any = Remember(text=item.text, fields=fields, id=id, reason=reason)
     else:
         held = _REQUEST.search(document.body)
         try:
             request = VERBS[verb].request(**json.loads(held[1] if held else ""))
+            _check_types(request)
         except (KeyError, TypeError, ValueError):
             raise Refusal("damaged_proposal", f"{path} is damaged.", "Reject it.") from None
     return Proposal(
         id=id,
         path=path,
         verb=verb,
-        text=item.text if item else document.body.partition("\n")[0],
+        text=item.text if item else document.body.partition("\n")[0].rstrip(),
         request=request,
+        version=layout.digest(data),
         item=item,
         by=extra.get("proposed_by", ""),
         at=extra.get("created", ""),
@@ -151,7 +191,25 @@ def read_proposal(view: View, path: str) -> Proposal:
     )
 
 
+def read_proposed_item(id: str, data: bytes) -> Item:
+    """It is in no folder that would say whether it binds, so its `kind` does."""
+    entries = frontmatter.parse(decode(data).raw).entries
+    binds = any(e.key.lower() == "kind" and str(e.value).lower() in BINDING for e in entries)
+    return read_item(f"{'rules' if binds else 'memory'}/{id}.md", data)
+
+
+def _check_types(request: Any) -> None:
+    """The JSON may have been edited by hand."""
+    shapes = {"path": str, "brain": str, "reason": str, "fields": dict, "unset": list | tuple}
+    optional = dict.fromkeys(("text", "version", "op", "here", "opens"), str | None)
+    for name, shape in (shapes | optional).items():
+        if hasattr(request, name) and not isinstance(getattr(request, name), cast(Any, shape)):
+            raise TypeError(name)
+
+
 def waiting_path(view: View, id: str) -> str:
+    if layout.is_valid_id(id) and view.read(f"{WAITING}/{id}.md") is not None:
+        return f"{WAITING}/{id}.md"
     paths = {layout.stem(path): path for path in view.names_in(WAITING)}
     if id not in paths:
         fix = f"{did_you_mean(id, paths)}`byheart proposals` lists them."
@@ -172,12 +230,86 @@ class _Without:
         return None if path == self._path else self._view.read(path)
 
 
-def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
-    path = waiting_path(view, request.id)
-    proposal = read_proposal(view, path)
+def chosen(view: View, decision: Decide) -> Proposal:
+    proposal = read_proposal(view, waiting_path(view, decision.id))
+    if decision.seen not in (None, proposal.version):
+        message = f"The proposal {proposal.id} has changed since it was shown."
+        raise Refusal("stale_version", message, "Read it again.")
+    return proposal
+
+
+def final_request(view: View, proposal: Proposal, edits: Edits, repo_project: str | None) -> Any:
+    """What confirming asks of the brain that the proposal is for."""
+    request = proposal.request
+    if edits.version:
+        if not hasattr(request, "version"):
+            message = f"{proposal.id} changes no single item, so there is no version to name."
+            raise Refusal("not_editable", message, "Leave the version out.")
+        request = replace(request, version=edits.version)
+    if proposal.item:
+        return _new_item(view, proposal, proposal.item, edits, repo_project)
+    if isinstance(request, Revise):
+        kept = {name: v for name, v in request.fields.items() if name not in edits.unset}
+        return replace(
+            request,
+            text=request.text if edits.text is None else edits.text,
+            fields=kept | dict(edits.fields),
+            unset=[name for name in (*request.unset, *edits.unset) if name not in edits.fields],
+        )
+    if edits.text is not None or edits.fields or edits.unset:
+        message = f"{proposal.id} proposes to {proposal.verb}, which has no text or field to edit."
+        raise Refusal("not_editable", message, "Confirm it as it is, or reject it.")
+    return request
+
+
+def _new_item(
+    view: View, proposal: Proposal, item: Item, edits: Edits, repo_project: str | None
+) -> Remember:
+    unread = [p for p in item.problems if not p.startswith(tuple(f"`{k}` " for k in _OWN_KEYS))]
+    if unread:
+        message = f"{proposal.path}: {' '.join(unread)}"
+        raise Refusal("damaged_proposal", message, "Mend the file, or reject it.")
+    for name in edits.unset:
+        if name not in FIELDS:
+            fix = f"{did_you_mean(name, FIELDS)}Name a field of the item."
+            raise Refusal("unknown_field", f"There is no field `{name}` to unset.", fix)
+    fields: dict[str, Any] = dict(proposal.request.fields)
+    if item.source == "learned":
+        fields |= {"enabled": True, "confidence": max(item.confidence or 0, CONFIRMED_CONFIDENCE)}
+    kind = str(edits.fields.get("kind", item.kind)).lower()
+    if kind != item.kind:
+        fields = {name: value for name, value in fields.items() if kind in FIELDS[name].kinds}
+    fields = {name: value for name, value in fields.items() if name not in edits.unset}
+    if "project" in edits.unset:
+        fields["project"] = GLOBAL
+    if proposal.repo or edits.fields.get("shelf"):
+        fields.pop("project", None)
+    if proposal.repo and "project" in edits.fields:
+        message = "What is in a repo brain holds in that repository and nowhere else."
+        raise Refusal("conflicting_scope", message, "Drop the scope.")
+    is_free = layout.is_valid_id(proposal.id) and not view.find(proposal.id)
+    return Remember(
+        text=item.text if edits.text is None else edits.text,
+        fields=fields | dict(edits.fields),
+        id=proposal.id if is_free else None,
+        here=repo_project,
+        reason=proposal.reason,
+    )
+
+
+def rehearse(
+    view: View, proposal: Proposal, request: Any, actor: Actor, now: datetime
+) -> ChangeSet:
+    """Plan a proposal's final request, as the owner's own."""
     owner = replace(actor, agent=False, remote=False)
-    planned = plan(cast(View, _Without(view, path)), proposal.request, owner, now)
-    changes = (*planned.changes, Change(path, view.read(path), None))
+    return plan(cast(View, _Without(view, proposal.path)), request, owner, now)
+
+
+def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
+    proposal = chosen(view, request)
+    wanted = final_request(view, proposal, request.edits, None)
+    planned = rehearse(view, proposal, wanted, actor, now)
+    changes = (*planned.changes, Change(proposal.path, view.read(proposal.path), None))
     return replace(
         planned, verb="confirm", changes=changes, reason=request.reason or proposal.reason
     )
