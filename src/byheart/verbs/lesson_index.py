@@ -1,55 +1,328 @@
-"""A lesson's line in its folder's MEMORY.md. People edit that file too, so no other line moves."""
+"""Where each lesson is listed: in its MEMORY.md, or in a hub that costs the index one line.
+
+A lesson's topic, date and id decide the few pages that its line can be on, so a write reads
+those and never the whole folder. People edit the pages too, and their own lines never move.
+"""
 
 from __future__ import annotations
 
-import re
-import textwrap
-from urllib.parse import quote, unquote
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 from byheart.model import layout
 from byheart.model.changes import Change
+from byheart.model.codec import read_item
 from byheart.model.encoding import decode
-from byheart.model.item import Item
+from byheart.model.item import Item, instant
+from byheart.model.merging import merge_list
+from byheart.model.refusal import Refusal
+from byheart.model.scope import slug
+from byheart.verbs.index_page import Page, entry, in_our_shape, is_ours, line_for, targets
 from byheart.verbs.view import View
 
-_LINK = re.compile(r"\]\(<?(?:\./)?([^)>]+)>?\)|\[\[([^\]|#]+)")
-_SUMMARY = 120
+HUB_AT = 12
+UNTAGGED_KEPT = 40
+TAGGED_KEPT = 36
+"""Lines for topics, their hubs included, past which the largest topic moves before its time."""
+HUB_LESSONS = 300
+"""Lines of a hub, past which it leads on to pages for a month, then a day, then a part of one."""
+
+_MOST_EARLY_HUBS = 24
+_HUB = "hub-"
+HUB_HEADING = "# Lessons: "
+
+
+@dataclass(frozen=True)
+class _Hub:
+    name: str
+    label: str
+    summary: str
+
+
+_INDEX = _Hub(layout.LESSON_INDEX, "", "")
 
 
 def index_changes(view: View, old: Item | None, new: Item | None) -> list[Change]:
     """Keep the indexes true as a lesson is added, changed, moved or taken away."""
-    old, new = (item if item and item.path.startswith("memory/") else None for item in (old, new))
-    if old and new and old.path == new.path:
-        return _change(view, old, _line(new)) if _line(old) != _line(new) else []
-    return (_change(view, old, None) if old else []) + (
-        _change(view, new, _line(new)) if new else []
-    )
+    indexes = Indexes(view)
+    indexes.update(old, new)
+    return indexes.changes()
 
 
-def _line(item: Item) -> str:
-    label = re.sub(r"([\[\]\\])", r"\\\1", " ".join((item.title or item.id).split())[:_SUMMARY])
-    text = re.sub(r"\[\[|\]\]|\]\([^)]*\)|\[(?=[^\]]*\]\()", "", " ".join(item.shown[:600].split()))
-    summary = textwrap.shorten(text, _SUMMARY, placeholder="…")
-    summary = text[:_SUMMARY] + "…" if summary == "…" else summary
-    return f"- [{label}]({quote(item.path.rpartition('/')[2])}): {summary}"
+def with_indexes(view: View, changes: Sequence[Change]) -> list[Change]:
+    """These changes to any number of files, and those that keep the indexes true after them."""
+    indexes = Indexes(view, changes)
+    for change in changes:
+        indexes.update(_lesson(change.path, change.before), _lesson(change.path, change.after))
+    return [*(c for c in changes if not layout.is_lesson_index(c.path)), *indexes.changes()]
 
 
-def _is_line_of(line: str, item: Item) -> bool:
-    """A line that links to other files as well is someone's own sentence."""
-    if item.id not in line and "%" not in line:
-        return False
-    targets = {unquote(link or wiki).removesuffix(".md") for link, wiki in _LINK.findall(line)}
-    return targets == {item.id}
+def with_indexes_undone(
+    view: View, done: Sequence[Change], inverse: Sequence[Change]
+) -> list[Change]:
+    """`inverse`, which undoes all of `done` but its indexes, and what the indexes then need.
+
+    Lines may have moved to a hub since, or have moved there in the very write that is undone.
+    """
+    pages = [change for change in done if layout.is_lesson_index(change.path)]
+    if pages and all(view.read(page.path) == page.after for page in pages):
+        return [*(Change(page.path, page.after, page.before) for page in pages), *inverse]
+    settled = _settled_apart(done, pages)
+    merged = []
+    for page in pages:
+        own = settled.intersection([*_lines(page.before), *_lines(page.after)])
+        base, wanted = (
+            "\n".join([*_lines(data), *own]).encode() for data in (page.after, page.before)
+        )
+        current = view.read(page.path)
+        if current is not None or not layout.is_hub(page.path):
+            merged.append(Change(page.path, current, merge_list(base, wanted, current)))
+    return with_indexes(view, [*inverse, *merged])
 
 
-def _change(view: View, item: Item, line: str | None) -> list[Change]:
-    path = f"{item.path.rpartition('/')[0]}/{layout.LESSON_INDEX}"
-    before = view.read(path)
-    saved = decode(before or b"")
-    lines = saved.raw.splitlines(keepends=True)
-    at = next((n for n, text in enumerate(lines) if _is_line_of(text, item)), len(lines))
-    if line and at == len(lines) and lines and not lines[-1].endswith(("\n", "\r")):
-        lines[-1] += saved.newline
-    lines[at : at + 1] = [line + saved.newline] if line else []
-    after = saved.encode("".join(lines)) if lines else None
-    return [Change(path, before, after)] if (after or b"") != (before or b"") else []
+def _settled_apart(done: Sequence[Change], pages: Sequence[Change]) -> set[str]:
+    """The lines that follow from the lessons themselves, which a merge must leave alone."""
+    was = {line for page in pages for line in _lines(page.before)}
+    became = {line for page in pages for line in _lines(page.after)}
+    versions = (_lesson(c.path, data) for c in done for data in (c.before, c.after))
+    lessons: dict[str, list[Item]] = {}
+    for item in filter(None, versions):
+        lessons.setdefault(_split(item.path)[1], []).append(item)
+    settled = was & became
+    for line in (was ^ became) if lessons or len(pages) > 1 else ():
+        name = in_our_shape(line) or ""
+        frame = not line or line.startswith(HUB_HEADING) or name.startswith(_HUB)
+        if frame or any(is_ours(line, item) for item in lessons.get(name, ())):
+            settled.add(line)
+    return settled
+
+
+def _lines(data: bytes | None) -> list[str]:
+    return decode(data or b"").text.splitlines()
+
+
+def _lesson(path: str, data: bytes | None) -> Item | None:
+    if data is None or not (path.startswith("memory/") and layout.is_item(path)):
+        return None
+    try:
+        return read_item(path, data)
+    except Refusal:
+        return None
+
+
+def _if_listable(item: Item | None) -> Item | None:
+    return item if item and item.enabled and item.path.startswith("memory/") else None
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The folder whose index lists a lesson, and the lesson's path from there."""
+    parts = path.split("/")
+    depth = 2 if len(parts) > 2 else 1
+    return "/".join(parts[:depth]), "/".join(parts[depth:])
+
+
+def _topic(item: Item) -> str:
+    return slug(item.tags[0][:50]) if item.tags else ""
+
+
+def _by_date(item: Item, topic: str = "") -> Iterator[_Hub]:
+    """Ever smaller hubs for a lesson, each of which takes what the one before has no room for."""
+    day = instant(item.created).date().isoformat() if item.created else ""
+    spans = [day[:7], day] if day else ["undated"]
+    mark = layout.digest(item.id.encode())
+    spans += [f"{spans[-1]}-part-{mark[:length]}" for length in range(1, 5)]
+    for span in spans:
+        if topic:
+            yield _Hub(f"{_HUB}{topic}--{span}.md", f"{topic}, {span}", "more lessons")
+        else:
+            yield _Hub(f"{_HUB}{span}.md", span, "earlier lessons")
+
+
+def _by_topic(item: Item) -> list[_Hub]:
+    topic = _topic(item)
+    first = _Hub(f"{_HUB}{topic}.md", topic, "the lessons on this topic")
+    return [first, *_by_date(item, topic)] if topic else []
+
+
+class Indexes:
+    """The indexes of a brain under change. `pending` are changes that the view does not show."""
+
+    def __init__(self, view: View, pending: Iterable[Change] = ()) -> None:
+        self._view = view
+        self._pages: dict[str, Page] = {}
+        self._lessons: dict[str, Item | None] = {}
+        for change in pending:
+            if layout.is_lesson_index(change.path):
+                self._pages[change.path] = Page(change.path, change.before, change.after)
+            else:
+                self._lessons[change.path] = _lesson(change.path, change.after)
+
+    def changes(self) -> list[Change]:
+        every = (page.change() for page in self._pages.values())
+        return [change for change in every if change.before != change.after]
+
+    def page(self, folder: str, name: str = layout.LESSON_INDEX) -> Page:
+        path = f"{folder}/{name}"
+        if path not in self._pages:
+            data = self._view.read(path)
+            self._pages[path] = Page(path, data, data)
+        return self._pages[path]
+
+    def update(self, old: Item | None, new: Item | None) -> None:
+        if new and layout.is_lesson_index(new.path):
+            message = f"{new.id} cannot be a lesson's id, since such names are kept for indexes."
+            raise Refusal("invalid_id", message, f"Use an id that does not start {_HUB}.")
+        old, new = _if_listable(old), _if_listable(new)
+        if old:
+            self._lessons.setdefault(old.path, None)
+        if new:
+            self._lessons[new.path] = new
+        if old and new and old.path == new.path:
+            self._revise(old, new)
+            return
+        if old:
+            self._unlist(old)
+        if new and not self._is_reachable(new):
+            self._list(new)
+
+    def _is_reachable(self, item: Item) -> bool:
+        folder = _split(item.path)[0]
+        return any(
+            all(self.page(folder, above.name).links_to(hub.name) for above, hub in pairwise(route))
+            for route in self._routes_to(item)
+        )
+
+    def _routes_to(self, item: Item) -> list[list[_Hub]]:
+        """The way from the index to each page that lists a lesson where it belongs."""
+        folder, name = _split(item.path)
+        routes = [[_INDEX]]
+        for hubs in (_by_topic(item), _by_date(item)):
+            route = [_INDEX]
+            for hub in hubs:
+                if not self.page(folder, hub.name):
+                    break
+                route = [*route, hub]
+                routes.append(route)
+        return [route for route in routes if self.page(folder, route[-1].name).links_to(name)]
+
+    def _strays(self, item: Item) -> list[list[_Hub]]:
+        """A line stays behind in its old hub when someone retags the lesson by hand."""
+        folder, name = _split(item.path)
+        linked = (target for line in self.page(folder) for target in targets(line))
+        hubs = (hub for hub in dict.fromkeys(linked) if hub.startswith(_HUB))
+        return [[_INDEX, _Hub(h, "", "")] for h in hubs if self.page(folder, h).links_to(name)]
+
+    def _entries(self, item: Item) -> list[tuple[list[_Hub], Page, str]]:
+        folder, name = _split(item.path)
+        return [
+            (route, page, line)
+            for route in self._routes_to(item) or self._strays(item)
+            for page in [self.page(folder, route[-1].name)]
+            for line in page.entries_for(name)
+        ]
+
+    def _revise(self, old: Item, new: Item) -> None:
+        folder, name = _split(new.path)
+        moves = _by_topic(old) != _by_topic(new) or old.created != new.created
+        if not moves and line_for(old, name) == line_for(new, name):
+            return
+        listed = bool(self._routes_to(old) or self._strays(old))
+        for route, page, line in self._entries(old):
+            if not is_ours(line, old):
+                continue
+            if moves and len(route) > 1:
+                page.remove(line)
+                self._prune(folder, route)
+                listed = False
+            else:
+                page.replace(line, line_for(new, name))
+        if not listed:
+            self._list(new)
+        elif moves:
+            self._thin(folder)
+
+    def _unlist(self, item: Item) -> None:
+        for route, page, line in self._entries(item):
+            page.remove(line)
+            self._prune(_split(item.path)[0], route)
+
+    def _prune(self, folder: str, route: Sequence[_Hub]) -> None:
+        """Take away the hubs on a route that are left with nothing but their heading."""
+        for above, hub in reversed(list(pairwise(route))):
+            page, parent = self.page(folder, hub.name), self.page(folder, above.name)
+            if any(line.strip() and not line.startswith(HUB_HEADING) for line in page):
+                return
+            page.clear()
+            for line in parent.entries_for(hub.name):
+                parent.remove(line)
+
+    def _list(self, item: Item) -> None:
+        folder, name = _split(item.path)
+        hubs = _by_topic(item)
+        if hubs and self.page(folder, hubs[0].name):
+            self._file(item, line_for(item, name), hubs)
+        else:
+            self.page(folder).append(line_for(item, name))
+            self._thin(folder)
+
+    def _file(self, item: Item, line: str, hubs: Iterable[_Hub]) -> None:
+        """Put a line on the first of these hubs that has room."""
+        folder, name = _split(item.path)
+        page = self.page(folder)
+        for hub in hubs:
+            if not page.links_to(hub.name):
+                page.append(entry(hub.label, hub.name, hub.summary))
+            page = self.page(folder, hub.name)
+            if not page:
+                page.append(HUB_HEADING + hub.label)
+                page.append("")
+            for earlier in page.entries_for(name):  # Two machines may each have listed it.
+                if is_ours(earlier, item):
+                    page.remove(earlier)
+            if len(page) - 2 < HUB_LESSONS:
+                break
+        page.append(line)
+
+    def _thin(self, folder: str) -> None:
+        """Move lines from an index to hubs, until it is as short as it should be."""
+        index = self.page(folder)
+        names = [in_our_shape(line) or "" for line in index]
+        hubs = sum(name.startswith(_HUB) and not name[4:8].isdigit() for name in names)
+        if not hubs and len(index) < HUB_AT:
+            return
+        topics: dict[str, list[tuple[Item, str]]] = {}
+        movable = list(self._movable(folder, zip(names, list(index), strict=True)))
+        for item, line in movable:
+            topics.setdefault(_topic(item), []).append((item, line))
+        untagged = topics.pop("", [])
+        tagged = len(movable) - len(untagged)
+        for topic, lines in sorted(topics.items(), key=lambda pair: -len(pair[1])):
+            has_hub = f"{_HUB}{topic}.md" in names
+            crowded = tagged + hubs > TAGGED_KEPT and hubs < _MOST_EARLY_HUBS and len(lines) > 1
+            if has_hub or crowded or len(lines) >= HUB_AT:
+                for item, line in topics.pop(topic):
+                    self._file(item, line, _by_topic(item))
+                    index.remove(line)
+                tagged -= len(lines)
+                hubs += 0 if has_hub else 1
+        scattered = [(item, line) for item, line in movable if _topic(item) in topics]
+        for item, line in (*untagged[:-UNTAGGED_KEPT], *scattered[:-TAGGED_KEPT]):
+            self._file(item, line, _by_date(item))
+            index.remove(line)
+
+    def _movable(self, folder: str, lines: Iterable[tuple[str, str]]) -> Iterator[tuple[Item, str]]:
+        for name, line in lines:
+            if not name or ".." in name or "\0" in name:
+                continue
+            path = f"{folder}/{name}"
+            if path not in self._lessons:
+                try:
+                    self._lessons[path] = _lesson(path, self._view.read(path))
+                except (Refusal, OSError):
+                    continue
+            item = self._lessons[path]
+            alone = item and _split(path)[0] == folder and len(set(targets(line))) == 1
+            if item and alone and is_ours(line, item):
+                if not self.page(folder).has_detail_under(line):
+                    yield item, line

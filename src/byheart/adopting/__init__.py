@@ -1,0 +1,1 @@
+"""Moving a client's own memory into the brain, and pointing the client there."""

@@ -1,0 +1,54 @@
+"""What `adopt` did for each project, kept in the client's folder so that it can be reversed."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from byheart.clients import claude_code, gemini
+from byheart.machine.files import replace_file
+from byheart.model.refusal import Refusal
+
+_FOLDERS = {"claude-code": claude_code.folder, "gemini": gemini.folder}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    root: str
+    link: str
+    """Where the client kept its memory."""
+    target: str
+    """The folder in the brain. Empty once the adoption has ended."""
+    spelled: str = ""
+    """The same, as the client's setting has it."""
+    displaced: str | None = None
+    made_file: bool = False
+    """Whether the settings file is one that `adopt` made."""
+    aside: str = ""
+    """Where the client's folder was put."""
+    left: list[str] = field(default_factory=list)
+    """The files in it that stayed out of the brain."""
+    handed_back: dict[str, str] = field(default_factory=dict)
+
+
+def _file(client: str) -> Path:
+    return Path(_FOLDERS[client](os.environ), ".byheart-adopted")
+
+
+def load(client: str) -> dict[str, Record]:
+    """By the project's root."""
+    try:
+        rows = json.loads(_file(client).read_bytes())
+        return {row["root"]: Record(**row) for row in rows}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, TypeError, KeyError):
+        fix = "Delete it, and run `byheart adopt` again in each project."
+        raise Refusal("unreadable_config", f"{_file(client)} cannot be read.", fix) from None
+
+
+def save(client: str, record: Record) -> None:
+    rows = [asdict(each) for each in (load(client) | {record.root: record}).values()]
+    replace_file(_file(client), json.dumps(rows, indent=2).encode() + b"\n")

@@ -1,0 +1,86 @@
+"""`adopt`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+import click
+
+from byheart.adopting import adoption
+from byheart.cli.frame import Json, Output, Run, bold, count, dim, verb
+from byheart.cli.options import reason_option
+from byheart.clients import installing
+from byheart.clients.memories import ADOPTABLE
+from byheart.core.writing import as_owner
+from byheart.model.refusal import Refusal
+
+_HEADLINES = {
+    "adopted": "its memory of this project is now {path} in your brain.",
+    "planned": "its memory of this project would be {path} in your brain.",
+    "unchanged": "already saves to {path} in your brain.",
+}
+
+
+@verb(
+    "adopt",
+    "adopt claude-code --dry-run",
+    "adopt gemini --remove",
+    asks=lambda options: not options["dry_run"] and "changes where a client keeps its memory",
+)
+@click.argument("clients", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+@click.option("--remove", is_flag=True, help="Give the client a memory of its own again.")
+@reason_option
+def adopt(run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, reason: str) -> Output:
+    """Move a client's own memory of this project into the brain.
+
+    CLIENTS are claude-code and gemini; with none, each one that is found. What the client saves
+    from then on lands in the brain too. No file on either side is replaced.
+    """
+    caller = run.caller
+    names = clients or [name for name in installing.found(os.environ) if name in ADOPTABLE]
+    if not names:
+        message = "Neither Claude Code nor Gemini CLI was found on this machine."
+        raise Refusal("no_client", message, f"Name {' or '.join(ADOPTABLE)}.")
+    if remove:
+        if not dry_run:
+            as_owner(caller, "end the adoption of a client's memory")
+        ended = [
+            {"client": name, "notes": adoption.release(name, dry_run=dry_run, within=caller)}
+            for name in names
+        ]
+        return Output({"clients": ended}, _removal_lines)
+    # Plan them all first, so that a refusal for one leaves every client as it was.
+    results = [adoption.adopt(caller, name, dry_run=True) for name in names]
+    if not dry_run:
+        results = [adoption.adopt(caller, name, reason=reason) for name in names]
+    return Output({"clients": results}, _lines)
+
+
+def _removal_lines(data: Json) -> Iterator[str]:
+    for each in data["clients"]:
+        said = " ".join(each["notes"]) or "Its memory of this project is not adopted."
+        yield f"{bold(ADOPTABLE[each['client']])}: {said}"
+
+
+def _lines(data: Json) -> Iterator[str]:
+    for each in data["clients"]:
+        planned = each["status"] == "planned"
+        yield f"{bold(ADOPTABLE[each['client']])}: {_HEADLINES[each['status']].format(**each)}"
+        if each["moved"]:
+            op = f"  {dim('op ' + each['op'])}" if each["op"] else ""
+            files = count(len(each["moved"]), "file")
+            yield f"  {'Would move' if planned else 'Moved'} {files}.{op}"
+        for moved in each["moved"]:
+            if moved["path"] != f"{each['path']}/{moved['file']}":
+                yield f"  {moved['file']} becomes {moved['path']}, as its name is taken."
+        for left in each["left"]:
+            yield f"  {left['file']} stays out of the brain. {left['cause']}"
+        if each["aside"]:
+            yield f"  The old folder {'would be' if planned else 'is'} kept as {each['aside']}."
+        if each["diff"]:
+            yield (
+                each["diff"] if planned else f"  The setting that it needs is in {each['setting']}."
+            )
+        yield from (f"  {note}" for note in each["notes"])

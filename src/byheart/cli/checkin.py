@@ -1,0 +1,52 @@
+"""`checkin`."""
+
+from __future__ import annotations
+
+import sys
+from datetime import date
+
+import click
+
+from byheart.cli.frame import Output, Run, verb
+from byheart.cli.options import write_options
+from byheart.cli.write import written
+from byheart.core.writing import write
+from byheart.model.encoding import decode
+from byheart.model.item import MAX_BYTES
+from byheart.verbs.checkin import Checkin
+
+_QUESTIONS = {
+    "Focus": "What matters most today?",
+    "Time": "How much time do you have?",
+    "Energy": "How is your energy?",
+    "Not today": "What should be left alone?",
+}
+
+
+@verb("checkin", 'checkin "Ship the refund fix. Meetings from 14:00."', writes=True)
+@click.argument("text", nargs=-1)
+@write_options
+def checkin(run: Run, text: tuple[str, ...], reason: str, propose: bool) -> Output:
+    """Tell your agents what today holds.
+
+    With no TEXT it asks a few questions, or reads standard input. Agents are given it until the
+    day ends.
+    """
+    said = " ".join(text)
+    if not text and run.is_interactive:
+        said = _asked()
+    elif said == "-" or not (text or sys.stdin.isatty()):
+        said = decode(sys.stdin.buffer.read(MAX_BYTES)).text
+    request = Checkin(
+        text=said, day=date.today().isoformat(), here=run.caller.project, reason=reason
+    )
+    return written(write(run.caller, request, propose=propose), "Checked in for {}")
+
+
+def _asked() -> str:
+    click.echo("Press Enter to skip a question.")
+    answers = {
+        label: click.prompt(question, default="", show_default=False, prompt_suffix=" ").strip()
+        for label, question in _QUESTIONS.items()
+    }
+    return "\n".join(f"- {label}: {answer}" for label, answer in answers.items() if answer)

@@ -1,0 +1,39 @@
+"""`lint`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, count, dim, verb
+from byheart.upkeep import lint as linting
+
+
+@verb("lint", "lint --fix", asks=lambda options: options["fix"] and "rewrites the lesson indexes")
+@click.option("--fix", is_flag=True, help="First list the lessons that no index lists.")
+def lint(run: Run, fix: bool) -> Output:
+    """Find what is wrong in the files of your brains.
+
+    It exits 1 if there is a finding. Hints alone do not fail.
+    """
+    fixed = linting.list_unlisted(run.caller) if fix else []
+    found = linting.lint(run.caller)
+    findings = [finding for finding in found if not finding.is_hint]
+    hints = [finding for finding in found if finding.is_hint]
+    report = {"ok": not findings, "findings": findings, "hints": hints, "fixed": fixed}
+    return Output(report, _lines, FINDING if findings else DONE)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    for fixed in data["fixed"]:
+        yield f"Listed {count(len(fixed['paths']), 'lesson')}.  {dim('op ' + fixed['op'])}"
+    for found in (*data["findings"], *data["hints"]):
+        where = (
+            found["path"] if found["brain"] == "personal" else f"{found['brain']}:{found['path']}"
+        )
+        where += f":{found['line']}" if found["line"] else ""
+        yield f"{bold(where)}: {dim('Hint: ') if found['is_hint'] else ''}{found['cause']}"
+        yield f"  {dim('Fix:')} {found['fix']}"
+    total = count(len(data["findings"]), "finding") if data["findings"] else "Nothing is wrong"
+    yield f"{total}; {count(len(data['hints']), 'hint')}." if data["hints"] else f"{total}."

@@ -1,0 +1,118 @@
+"""The bundled skills, and putting them where each client looks.
+
+A receipt beside them holds the digest of each file as it was installed. A skill that differs from
+that is the user's, and is neither replaced nor removed.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from byheart.clients.installers import files
+from byheart.clients.installers.files import Change
+from byheart.clients.installers.installer import Environ
+from byheart.clients.known import module_name
+from byheart.model.layout import digest
+from byheart.model.refusal import Refusal
+
+BUNDLED = Path(__file__).parents[1] / "skills"
+_RECEIPT = ".byheart-skills"
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: tuple[Change, ...]
+    """Empty when the skills are as they should be."""
+    notes: tuple[str, ...]
+    receipt: Change
+
+    @property
+    def diff(self) -> str:
+        return "".join(change.diff for change in self.changes)
+
+
+def folder(client: str, environ: Environ) -> Path:
+    adapter = importlib.import_module(f"byheart.clients.{module_name(client)}")
+    return Path(adapter.folder(environ), "skills")
+
+
+def _bundled() -> dict[str, str]:
+    found = sorted(BUNDLED.glob("*/**/[!.]*"))
+    return {
+        file.relative_to(BUNDLED).as_posix(): file.read_text(encoding="utf-8")
+        for file in found
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+
+
+def _installed(receipt: str | None) -> dict[str, str]:
+    try:
+        return {
+            name: mark for name, mark in json.loads(receipt or "{}").items() if ".." not in name
+        }
+    except (ValueError, AttributeError):
+        return {}
+
+
+def _skill(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
+    """What installing, upgrading or removing the skills would change. Writes nothing."""
+    root, bundled = folder(client, environ), _bundled()
+    receipt = files.read(root / _RECEIPT) if root.is_dir() else None
+    installed = _installed(receipt)
+    wanted = {} if remove else bundled
+    changes: list[Change] = []
+    notes, kept = [], {}
+    for skill in sorted({_skill(name) for name in (*bundled, *installed)}):
+        names = sorted(name for name in {*bundled, *installed} if _skill(name) == skill)
+        present = _ours(root, names, bundled, installed)
+        if present is None:
+            notes.append(f"{root / skill} is your own or has your edits, so it stays as it is.")
+            continue
+        changes += [Change(root / name, present[name], wanted.get(name)) for name in names]
+        kept |= {name: digest(wanted[name].encode()) for name in names if name in wanted}
+    written = json.dumps(kept, indent=2) + "\n" if kept else None
+    needed = tuple(change for change in changes if change.before != change.after)
+    return Plan(needed, tuple(notes), Change(root / _RECEIPT, receipt, written))
+
+
+def _ours(
+    root: Path, names: list[str], bundled: Mapping[str, str], installed: Mapping[str, str]
+) -> dict[str, str | None] | None:
+    """The texts of one skill's files as they stand, or None if the user has had a hand in it."""
+    if any(os.path.islink(root / part) for name in names for part in (name, _skill(name))):
+        return None
+    try:
+        present = {name: files.read(root / name) for name in names}
+    except Refusal:
+        return None
+    for name, text in present.items():
+        if text not in (None, bundled.get(name)) and installed.get(name) != digest(
+            str(text).encode()
+        ):
+            return None
+    return present
+
+
+def apply(plan: Plan) -> None:
+    """Make every change or none, and leave no empty folder behind."""
+    changes = [change for change in (*plan.changes, plan.receipt) if change.before != change.after]
+    files.carry_out(changes)
+    for emptied in sorted(_folders_of(changes, plan.receipt.path.parent), reverse=True):
+        with contextlib.suppress(OSError):
+            emptied.rmdir()
+
+
+def _folders_of(changes: list[Change], root: Path) -> Iterator[Path]:
+    for change in changes:
+        if change.after is None:
+            yield from (parent for parent in change.path.parents if parent.is_relative_to(root))

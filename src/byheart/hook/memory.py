@@ -1,0 +1,109 @@
+"""What follows the rules when a conversation starts: standing context, then the lesson indexes."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import memories
+from byheart.guard.rule import PERSONAL, REPO
+from byheart.hook.excerpts import Excerpt, Pages, fitted, named, size
+from byheart.hook.standing import context_block
+from byheart.model import scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from byheart.hook.call import Call
+    from byheart.model.scope import Situation
+
+_INDEX = "MEMORY.md"
+_MOST_LINES = 250
+_FRONTMATTER_BYTES = 4096
+_HOW_TO_OPEN = (
+    "Open a lesson or a hub before work that it bears on: call byheart's `lookup` tool with "
+    "its folder and file as the key, such as {}NAME.md. `recall` searches them all."
+)
+
+
+def after_rules(call: Call, room: int) -> str:
+    """At most `room` bytes."""
+    if call.place.off or call.memory == "none":
+        return ""
+    personal = Pages(PERSONAL, call.settings.brain, call.settings)
+    indexes = list(_indexes(call, personal))
+    context = context_block(call, personal, room - size(named(indexes)) - 1)
+    if not indexes:
+        return context
+    how = _HOW_TO_OPEN.format(indexes[0].key.removesuffix("MEMORY"))
+    lessons = fitted("lessons", indexes, [how], room - size(context) - 1)
+    return "\n".join(filter(None, [context, lessons]))
+
+
+def _indexes(call: Call, personal: Pages) -> Iterator[Excerpt]:
+    situation, place = call.situation(), call.place
+    wanted = []
+    if situation.project and scope.slug(situation.project) != scope.GLOBAL:
+        wanted.append((personal, f"memory/{scope.slug(situation.project)}", "In this project"))
+    if place.repo_brain and place.trusted:
+        wanted.append(
+            (Pages(REPO, place.repo_brain, call.settings), "memory", "From this repository")
+        )
+    if call.memory == "all":
+        wanted.append((personal, "memory", "Everywhere"))
+    for brain, folder, heading in wanted:
+        lines = _not_loaded(call, brain, folder)
+        lines.sort(key=lambda line: "](hub-" not in line)  # A hub's line stands for many.
+        shown = [line for line in lines[:_MOST_LINES] if _holds(line, brain, folder, situation)]
+        if any(not line.startswith("#") for line in shown):
+            where = f"{REPO}:{folder}/" if brain.name == REPO else f"{folder}/"
+            unread = len(lines[_MOST_LINES:])
+            yield Excerpt(f"{heading} ({where}):", shown, f"{where}MEMORY", unread)
+
+
+def _not_loaded(call: Call, brain: Pages, folder: str) -> list[str]:
+    """The lines of an index, but for those that the client has read in its adopted memory."""
+    path, event = f"{folder}/{_INDEX}", call.event
+    lines = brain.page(path)[1]
+    own = lines and memories.loaded_by(event.client.name, call.place.main, event.cwd, os.environ)
+    if own != os.path.realpath(os.path.join(brain.root, folder)):
+        return lines
+    if event.client.name != "claude-code":
+        return []
+    head = brain.text(path).encode()[: memories.CLAUDE_BYTES].decode(errors="ignore")
+    loaded = "\n".join(head.split("\n")[: memories.CLAUDE_LINES])
+    return [line for line in lines if line not in loaded]
+
+
+def _holds(line: str, brain: Pages, folder: str, situation: Situation) -> bool:
+    """A line is not shown if it lists a lesson that is hidden, gone or out of scope."""
+    name = _listed(line)
+    if not name:
+        return True
+    path = os.path.normpath(f"{folder}/{name}").replace(os.sep, "/")
+    if path.startswith("../") or not brain.shows(path):
+        return False
+    fields = brain.page(path, _FRONTMATTER_BYTES)[0]
+    if fields.get("enabled", "").lower() in ("false", "no", "off", "n", "0"):
+        return False
+    named = {c: fields.get(c, "").strip("[]") for c in scope.PRIORITIES if c != "paths"}
+    conditions = {c: scope.key(c, value) for c, value in named.items() if value}
+    if conditions.get("project") == scope.GLOBAL:
+        del conditions["project"]
+    return not situation.unmet(conditions)
+
+
+def _listed(line: str) -> str:
+    """The file of the link that a list item starts with."""
+    item = line.lstrip(" \t-*+")
+    if item.startswith("[["):
+        name = item[2:].partition("]]")[0].partition("|")[0].partition("#")[0]
+        return "" if "/" in name else f"{name.removesuffix('.md')}.md"
+    name = item.partition("](")[2].partition(")")[0].strip("<>") if item.startswith("[") else ""
+    if not name.endswith(".md") or ":" in name or name.startswith(("/", "~", "../../")):
+        return ""
+    if "%" in name:
+        from urllib.parse import unquote
+
+        return unquote(name)
+    return name

@@ -1,0 +1,38 @@
+"""Tell an agent, once, that what it saves in its client's own memory stays on this machine."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.clients import memories
+from byheart.machine import places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.scene import Scene
+    from byheart.hook.call import Call
+
+
+def notice(call: Call, scene: Scene) -> str:
+    if "memor" in (scene.action.command or ""):
+        scene.read_line()
+    for file in scene.files:
+        client = memories.keeper(file.path, os.environ) if file.how == "write" else None
+        if client is None or call.place.off or call.memory == "none":
+            continue
+        brain = os.path.realpath(call.settings.brain)
+        if places.inside(os.path.realpath(file.path), brain) is not None:
+            continue
+        with call.conversation as window:
+            return _wording(call, client) if window.once("private memory") else ""
+    return ""
+
+
+def _wording(call: Call, client: str) -> str:
+    text = (
+        "That file is in this client's private memory, which no other agent or machine sees. "
+        "Lessons belong in the owner's brain: save them with byheart's `remember` tool."
+    )
+    if client in memories.ADOPTABLE and call.place.project:
+        text += f" Tell the user that `byheart adopt {client}` moves this memory there for good."
+    return text

@@ -1,0 +1,59 @@
+"""The owner's standing context: who they are, this quarter, and today."""
+
+from __future__ import annotations
+
+import time
+
+from byheart.guard.wording import escape
+from byheart.hook.excerpts import Excerpt, Pages, fitted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.hook.call import Call
+
+_HEADINGS = {"slow": "Who the owner is:", "medium": "This quarter:"}
+_WEIGH = "The owner wrote this. Weigh it as defaults, not as walls."
+_NO_CHECKIN = (
+    "The owner has not checked in today. Do not guess at their plans, time or energy; "
+    "ask, if it matters."
+)
+_UNDATED = "context/today.md has no `date`, so it is withheld. `byheart checkin` dates it."
+
+
+def context_block(call: Call, brain: Pages, room: int) -> str:
+    excerpts = [
+        Excerpt(heading, lines, f"context/{name}")
+        for name, heading in _HEADINGS.items()
+        if (lines := brain.page(f"context/{name}.md")[1])
+    ]
+    fields, lines = brain.page("context/today.md")
+    day = day_of(fields, lines)
+    is_current = time.strftime("%Y-%m-%d") <= day <= _tomorrow()
+    if lines and is_current:
+        excerpts.append(Excerpt(f"The check-in of {day}:", lines, "context/today"))
+    if lines and not day:
+        call.notices.append(_UNDATED)
+    closing = [_NO_CHECKIN] if lines and not is_current else []
+    if excerpts and call.settings["context"] == "on-request":
+        keys = ", ".join(escape(excerpt.key) for excerpt in excerpts)
+        advice = f"Before you advise on the owner's time or priorities, `lookup` these: {keys}."
+        return fitted("context", [], [advice, *closing], room)
+    return fitted("context", excerpts, [*closing, _WEIGH] if excerpts else closing, room)
+
+
+def _tomorrow() -> str:
+    """A check-in made further east can be a day ahead, and is the latest word all the same."""
+    return time.strftime("%Y-%m-%d", time.localtime(time.time() + 86_400))
+
+
+def day_of(fields: dict[str, str], lines: list[str]) -> str:
+    """The day that a check-in says it is of, in its `date` or its first line; else nothing."""
+    words = [
+        fields.get("date", ""),
+        *(lines[0].split() if lines[:1] and lines[0][0] == "#" else ()),
+    ]
+    for word in words:
+        day = word.strip("([")[:10]
+        if [len(part) for part in day.split("-") if part.isdigit()] == [4, 2, 2]:
+            return day
+    return ""
