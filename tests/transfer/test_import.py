@@ -64,7 +64,7 @@ def test_it_says_in_words_what_came_in(shop):
     printed = shop.text("import")
     assert "Imported 2 rules and 1 library item from 1 file." in printed
     assert "Skipped CLAUDE.md: `missing.md` is not followed." in printed
-    assert "Nothing new. 3 items came in before." in shop.text("import")
+    assert "Nothing new. Known already: 3 parts." in shop.text("import")
 
 
 def test_a_second_import_brings_only_what_changed(shop):

@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from byheart.transfer.packs import without_credentials
+
 RULE = "---\nproject: theirs\nforbid_command: [npm install]\n---\nUse pnpm, not npm.\n"
 SKILL = "---\nname: ship\ndescription: How to ship.\n---\nRun !`touch ran`.\n"
 
@@ -67,6 +69,27 @@ def test_a_later_commit_proposes_only_what_changed(shop, pack):
     pack.commit({"rules/pnpm.md": RULE.replace("npm install", "npm")})
     [item] = shop("import", pack.url)["items"]
     assert item["forbid_command"] == ["npm"]
+
+
+def test_the_folder_of_another_repository_is_a_pack_and_our_own_is_not(shop, pack):
+    pack.commit({"CLAUDE.md": "Use tabs here."})
+    shop.write("CLAUDE.md", "Be brief.")
+    assert shop("import", "../pack")["status"] == "proposed"
+    assert shop("import", ".")["status"] == "stored"
+    assert shop.rules() == ["Be brief."]
+
+
+@pytest.mark.parametrize(
+    ("url", "recorded"),
+    [
+        ("https://token@example.com/a.git", "https://example.com/a.git"),
+        ("https://me:p@ss@example.com/a@b.git", "https://example.com/a@b.git"),
+        ("ssh://me:pass@example.com/a.git", "ssh://example.com/a.git"),
+        ("ssh://git@example.com:22/a.git", "ssh://git@example.com:22/a.git"),
+    ],
+)
+def test_an_origin_holds_no_credential(url, recorded):
+    assert without_credentials(url) == recorded
 
 
 def test_a_pack_that_cannot_be_had_is_refused(shop, pack):

@@ -60,7 +60,7 @@ def imported_lines(data: Json) -> Iterator[str]:
     if data["gone"]:
         yield f"No longer in their file, and kept until you retire them: {', '.join(data['gone'])}."
 
-    known = f" {count(data['unchanged'], 'item')} came in before." if data["unchanged"] else ""
+    known = f" Known already: {count(data['unchanged'], 'part')}." if data["unchanged"] else ""
     what = f"{count(len(rules), 'rule')} and {count(len(others), 'library item')}"
     what += f" from {count(len(data['files']), 'file')}"
     if not data["items"]:

@@ -139,4 +139,4 @@ def _ordered(rules: list[Item]) -> list[Item]:
         for rule in rules
         if (rule.brain, fold(rule.id)) not in replaced
     )
-    return sorted(kept, key=lambda rule: (-priority(rule), rule.id))
+    return sorted(kept, key=lambda rule: (-priority(rule), rule.shown, rule.id))

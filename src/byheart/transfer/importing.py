@@ -66,10 +66,12 @@ def import_files(
     if repo and project:
         message = "What is in a repo brain holds in that repository and nowhere else."
         raise Refusal("conflicting_scope", message, "Drop the scope, or drop --repo.")
-    is_pack = any(map(packs.is_url, given))
+    found = (packs.address(each, caller.cwd, caller.place.root) for each in given)
+    pack = next(filter(None, found), None)
+    is_pack = pack is not None
     if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
         raise Rehearsed([])
-    haul = _haul(caller, given, is_pack)
+    haul = _haul(caller, given, pack)
     known = _drop_own_exports(caller, haul)
     store = caller.repo_store() if repo and not is_pack else caller.personal
     request = Import(
@@ -125,11 +127,11 @@ def import_files(
     )
 
 
-def _haul(caller: Caller, given: Sequence[str], is_pack: bool) -> Haul:
-    if is_pack and len(given) > 1:
+def _haul(caller: Caller, given: Sequence[str], pack: str | None) -> Haul:
+    if pack and len(given) > 1:
         raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
-    if is_pack:
-        return packs.fetch(given[0])
+    if pack:
+        return packs.fetch(pack)
     paths = [os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given]
     if not (paths or caller.place.root):
         fix = "Run it in a repository, or name the files."

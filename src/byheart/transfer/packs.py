@@ -17,19 +17,26 @@ from byheart.formats.draft import Reading, Skipped, Source
 from byheart.model.refusal import Failure, Refusal
 from byheart.transfer.gathering import MAX_BYTES, Haul, is_wanted, text_of
 
-_URL = re.compile(r"(?:https?|ssh|git|file)://.+|[\w.-]+@[\w.-]+:.+|[^-].*\.git/?(?:#.+)?")
+_URL = re.compile(r"(?:https?|ssh|git|file)://.+|[\w.-]+@[\w.-]+:.+")
 _SECONDS = 120
 
 
-def is_url(given: str) -> bool:
-    return bool(_URL.fullmatch(given))
+def address(given: str, cwd: str, project_root: str | None) -> str | None:
+    """The pack that an argument names, if it is a git URL or the folder of another repository."""
+    if _URL.fullmatch(given):
+        return given
+    path, mark, ref = given.partition("#")
+    folder = Path(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))))
+    is_bare = os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
+    is_own = project_root and os.path.realpath(folder) == os.path.realpath(project_root)
+    is_repository = is_bare or os.path.exists(folder / ".git")
+    return f"{folder}{mark}{ref}" if is_repository and not is_own else None
 
 
 def fetch(given: str) -> Haul:
     """The drafts of `URL` or `URL#REF`, each with the commit and its file as its origin."""
     url, _, ref = given.partition("#")
-    url = os.path.abspath(url) if os.path.exists(url) else url
-    public = re.sub(r"(?<=://)(?:[^/@]*:[^/@]*|(?<=s://)[^/@]*|(?<=p://)[^/@]*)@", "", url)
+    public = without_credentials(url)
     with tempfile.TemporaryDirectory(prefix="byheart-pack-", ignore_cleanup_errors=True) as folder:
         _git(folder, "init", "--bare", "--quiet", "--template=")
         try:
@@ -51,6 +58,11 @@ def fetch(given: str) -> Haul:
     prefix = f"{public.rstrip('/')}#{commit}:"
     drafts = [replace(draft, origin=prefix + draft.origin) for draft in haul.drafts]
     return Haul([prefix + name for name in haul.files], drafts, haul.skipped)
+
+
+def without_credentials(url: str) -> str:
+    """Over HTTP even a bare user name may be a token."""
+    return re.sub(r"^(https?://)[^/]*@|^(\w+://)[^/@]*:[^/]*@", r"\1\2", url)
 
 
 def _read(folder: str, commit: str) -> Haul:
