@@ -25,7 +25,10 @@ _LARGE = 20_000
 """From this many files on, even a process that may ask only once starts to watch."""
 
 _BATCH = 1000
-_BATCH_SECONDS = 1.0
+_COMMITS = 15
+"""A commit rewrites pages all over a large index, so a large job takes larger batches."""
+
+_BATCH_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
@@ -187,7 +190,7 @@ class Catchup:
         while at < len(paths) and time.monotonic() < deadline:
             until = min(deadline, time.monotonic() + _BATCH_SECONDS)
             batch = []
-            for path in paths[at : at + _BATCH]:
+            for path in paths[at : at + max(_BATCH, len(paths) // _COMMITS)]:
                 at += 1
                 held = _held(db, path)
                 if (held[1] if held else None) != self._stamp(path):
