@@ -1,0 +1,10 @@
+- id: byheart-check
+  name: byheart check
+  description: Hold the staged changes to the rules in .byheart/ and to your own.
+  entry: byheart check
+  language: python
+  # It reads the change from git, since a list of names would leave out deletions.
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"

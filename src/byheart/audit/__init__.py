@@ -1,0 +1,1 @@
+"""`check`: the rules, held against changes that no hook saw."""

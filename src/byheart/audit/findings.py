@@ -1,0 +1,49 @@
+"""What `check` answers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One place where a rule is broken."""
+
+    id: str
+    brain: str
+    check: str
+    level: str
+    """`error`, or `warning` where the rule only warns or the owner has let it off."""
+    path: str
+    """From the repository's root, as git spells it."""
+    line: int | None
+    """None for the file as a whole. For `keep_text`, the line where the text used to be."""
+    message: str
+    text: str
+    """The rule's own words."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A rule that is not doing its job."""
+
+    code: str
+    """`broken_rule`, `stale_check` or `cannot_run`."""
+    message: str
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    subject: str
+    files: int
+    rules: int
+    """Those in force here that have a check on files."""
+    findings: Sequence[Finding]
+    problems: Sequence[Problem]
+    warnings: Sequence[str]
+
+    @property
+    def fails(self) -> bool:
+        return any(finding.level == "error" for finding in self.findings)

@@ -1,0 +1,87 @@
+"""`check`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import (
+    DONE,
+    FINDING,
+    Json,
+    Output,
+    Run,
+    bold,
+    count,
+    harmless,
+    one_line,
+    verb,
+)
+from byheart.model.refusal import Refusal
+
+_COLOURS = {"error": "red", "warning": "yellow"}
+
+
+@verb("check", "check origin/main..HEAD --format github", "check --all --format sarif > out.sarif")
+@click.argument("revisions", metavar="[COMMIT | A..B | A...B]", required=False)
+@click.option("--all", "whole", is_flag=True, help="Judge every file, not a change.")
+@click.option("--repo-only", is_flag=True, help="Leave out your personal rules.")
+@click.option("--strict", is_flag=True, help="Also fail for a broken, stale or unrun rule.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "github", "sarif"], case_sensitive=False),
+    default="text",
+    help="`github` prints annotations for GitHub Actions.",
+)
+def check(
+    run: Run, revisions: str | None, whole: bool, repo_only: bool, strict: bool, form: str
+) -> Output:
+    """Hold the staged diff, some commits or the tree to the rules.
+
+    Commits are judged by the rules of their base, so a change cannot lift the rule that it breaks.
+    Exits with 1 if a rule is broken, unless that rule only warns.
+    """
+    from byheart.audit import reports
+    from byheart.audit.auditing import audit
+
+    if run.json and form != "text":
+        raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
+    if revisions is None and not whole:
+        revisions = _range_from_pre_commit()
+    found = audit(run.caller, revisions, whole=whole, repo_only=repo_only)
+    status = FINDING if found.fails or (strict and found.problems) else DONE
+    if form == "sarif":
+        return Output({"warnings": []}, lambda _: [_dumped(reports.sarif(found, strict))], status)
+    if form == "github":
+        commands = harmless(list(reports.github(found, strict)))
+        return Output({"warnings": []}, lambda _: commands, status)
+    return Output(found, _lines, status)
+
+
+def _range_from_pre_commit() -> str | None:
+    """What pre-commit is asking about, on a push or when it is given `--from-ref`."""
+    start, end = os.getenv("PRE_COMMIT_FROM_REF"), os.getenv("PRE_COMMIT_TO_REF")
+    return f"{start}..{end}" if start and end else None
+
+
+def _dumped(log: Json) -> str:
+    return json.dumps(log, indent=2)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    for found in data["findings"]:
+        where = found["path"].replace("\n", "\\n") + (f":{found['line']}" if found["line"] else "")
+        level = click.style(found["level"], fg=_COLOURS[found["level"]])
+        yield f"{bold(where)}: {level} [{found['id']}] {one_line(found['message'])}"
+    for problem in data["problems"]:
+        yield f"{click.style('Problem:', fg='yellow')} {one_line(problem['message'])}"
+    if not data["rules"]:
+        yield f"No rule with a check on files applies to {data['subject']}."
+        return
+    outcome = count(len(data["findings"]), "finding") if data["findings"] else "No findings"
+    judged = f"{count(data['files'], 'file')}, {count(data['rules'], 'rule')}"
+    yield f"{outcome} in {data['subject']} ({judged})."
