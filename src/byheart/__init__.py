@@ -10,8 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.brain import Brain, open
     from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why, Written
+    from byheart.formats.draft import Skipped
     from byheart.model.item import Item
     from byheart.model.refusal import ByheartError, Failure, Refusal
+    from byheart.transfer.importing import Imported
 
 __all__ = [
     "Brain",
@@ -19,11 +21,13 @@ __all__ = [
     "Failure",
     "Finding",
     "Hit",
+    "Imported",
     "Item",
     "ListedRule",
     "Recall",
     "Refusal",
     "Rules",
+    "Skipped",
     "Why",
     "Written",
     "open",
@@ -33,7 +37,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name):
         if name in __all__:
-            for home in ("model.refusal", "model.item", "core.results", "brain"):
+            homes = ("model.refusal", "model.item", "core.results", "formats.draft", "brain")
+            for home in (*homes, "transfer.importing"):
                 module = __import__(f"byheart.{home}", fromlist=[name])
                 if name in vars(module):
                     return vars(module)[name]

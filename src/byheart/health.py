@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from byheart import __version__
+from byheart.adopting import adoption
 from byheart.clients import installing
 from byheart.core import listing, recalling
 from byheart.core.arranging import describe_project
@@ -109,6 +110,7 @@ def doctor(caller: Caller) -> dict[str, Any]:
         problems += _brain_problems(caller, notes)
     except Refusal:
         pass  # The settings' problems say why the brain cannot be read.
+    problems += [Problem(*problem) for problem in adoption.problems(caller)]
     for report, found in clients:
         problems += found
         if not report.installed:

@@ -86,10 +86,14 @@ def test_a_stale_check_is_reported_and_stops_nothing(repo):
 
 
 def test_a_runaway_pattern_is_given_up_and_costs_no_other_check(repo):
-    repo.rule("runaway", forbid_pattern=["(a|aa)+$"], forbid_text=["eval("])
+    repo.rule("runaway", forbid_pattern=["(a|aa)+$"], read_only=["00.txt", "z.py"])
     repo.commit()
-    repo.stage({f"{n:02}.txt": "a" * 60 + "!" for n in range(30)} | {"z.py": "eval(print(1))"})
+    repo.stage({f"{n:02}.txt": "a" * 60 + "!" for n in range(30)} | {"z.py": "print(1)"})
     answer = repo.check(code=1)
-    assert [finding["id"] for finding in answer["findings"]] == ["no-print", "runaway"]
+    assert [(finding["id"], finding["path"]) for finding in answer["findings"]] == [
+        ("runaway", "00.txt"),
+        ("runaway", "z.py"),
+        ("no-print", "z.py"),
+    ]
     assert {code for code, _ in problems(answer)} == {"cannot_run"}
     assert "or any later file" in answer["problems"][-1]["message"]

@@ -70,4 +70,17 @@ def test_pre_commit_stops_a_commit_that_breaks_a_rule(repo):
     repo.stage({"app.py": "start()\nlog(1)\n"})
     allowed = run("git", "commit", "-m", "Log")
     assert allowed.returncode == 0 and "Passed" in allowed.stdout
+
+    repo.stage({"old.py": "print(0)"})
+    repo.git("commit", "--no-verify", "-qm", "Slip past")
+    assert "old.py:1: error [no-print]" in run(*pre_commit, "run", "--all-files").stdout
+    assert run("git", "commit", "--amend", "-m", "Reworded").returncode == 0
     assert not repo.world.brain.exists()
+
+
+def test_with_nothing_staged_pre_commit_means_the_tree_unless_git_is_committing(repo, monkeypatch):
+    repo.commit({"old.py": "print(0)"})
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    assert repo.found() == [("no-print", "old.py", 1)]
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert repo.passes()

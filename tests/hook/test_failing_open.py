@@ -157,7 +157,11 @@ def test_a_call_that_matches_nothing_imports_nothing_slow(world, command):
     for _ in range(2):  # The first may find the file too fresh to cache.
         feed(data)
     extra = imported(*HOOK[1:]) - imported("-I", "-c", "pass")
-    assert {name for name in extra if not name.startswith("byheart")} <= {"__future__", "_json"}
+    assert {name for name in extra if not name.startswith("byheart")} <= {
+        "__future__",
+        "_json",
+        "gc",
+    }
 
 
 def test_our_folders_are_the_platforms_own(world, monkeypatch):

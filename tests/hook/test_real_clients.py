@@ -97,6 +97,9 @@ def test_every_way_to_lift_a_rule_goes_to_the_owner():
         brain = ready(client)
         teach(client, "use-pnpm", RULE["text"], "--forbid-command", "npm install")
         rule, settings = brain / "rules/use-pnpm.md", client.home / ".claude/settings.json"
+        config = json.loads(settings.read_text())
+        config["permissions"]["additionalDirectories"] = [str(brain)]
+        settings.write_text(json.dumps(config))
         before = contents(brain / "rules"), settings.read_bytes()
         byheart = f"{client.byheart('--version').args[0]} -m byheart"
         override = RULE | {"id": "npm-ok", "text": "npm is fine.", "overrides": ["use-pnpm"]}
@@ -119,7 +122,8 @@ def test_every_way_to_lift_a_rule_goes_to_the_owner():
         )
         assert (contents(brain / "rules"), settings.read_bytes()) == before
         assert sorted(contents(brain / "proposals")) == ["npm-ok.md", "retire-use-pnpm.md"]
-        assert run.requests[-1].text.count("needs the owner's say") == 7
+        # The client guards its own settings file too, and words that refusal itself.
+        assert run.requests[-1].text.count("needs the owner's say") == 6
         assert not (client.home / "ran-npm").exists()
 
 

@@ -34,10 +34,12 @@ def audit(caller: Caller, revisions: str | None, *, whole: bool, repo_only: bool
     with opened(caller.cwd) as repository:
         if whole:
             subject = subjects.tree(repository, revisions)
-        elif revisions is None:
-            subject = subjects.staged(repository)
-        else:
+        elif revisions is not None:
             subject = subjects.commits(repository, revisions)
+        elif os.getenv("PRE_COMMIT"):
+            subject = subjects.of_pre_commit(repository, os.environ)
+        else:
+            subject = subjects.staged(repository)
         return _Auditor(caller, repository, subject, repo_only).run()
 
 
@@ -158,7 +160,8 @@ class _Auditor:
         if stood and self._is_changed(rule) and not self._subject.is_tree:
             self._warnings.append(f"The rule {rule.id} applies as it stood before this change.")
         message = f"{rule.text} ({detail}.)"
-        for line in breach.lines or [None]:
+        lines: Sequence[int | None] = breach.lines or [None]
+        for line in lines:
             key = (rule.ref, breach.check, path, line, detail)
             if key not in self._findings or self._findings[key].level == "warning":
                 self._findings[key] = Finding(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from byheart.audit.repository import Change, Entry, Repository
@@ -77,6 +77,17 @@ def commits(repository: Repository, revisions: str) -> Subject:
         upcoming=repository.committed(end, REPO_BRAIN),
         warnings=warnings,
     )
+
+
+def of_pre_commit(repository: Repository, environ: Mapping[str, str]) -> Subject:
+    """What the pre-commit program is asking about."""
+    start, end = environ.get("PRE_COMMIT_FROM_REF"), environ.get("PRE_COMMIT_TO_REF")
+    if start and end:
+        return commits(repository, f"{start}..{end}")
+    # It does not tell a hook of `--all-files`. The sign is that nothing is staged and git is not
+    # committing, as in CI, where judging the empty diff would always pass.
+    subject = staged(repository)
+    return subject if subject.changes or "GIT_INDEX_FILE" in environ else tree(repository, None)
 
 
 def _one_commit(repository: Repository, revision: str) -> Subject:

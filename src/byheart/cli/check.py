@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator
 
 import click
@@ -50,26 +49,15 @@ def check(
 
     if run.json and form != "text":
         raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
-    if revisions is None and not whole:
-        revisions = _range_from_pre_commit()
     found = audit(run.caller, revisions, whole=whole, repo_only=repo_only)
     status = FINDING if found.fails or (strict and found.problems) else DONE
     if form == "sarif":
-        return Output({"warnings": []}, lambda _: [_dumped(reports.sarif(found, strict))], status)
+        log = json.dumps(reports.sarif(found, strict), indent=2)
+        return Output({"warnings": []}, lambda _: [log], status)
     if form == "github":
         commands = harmless(list(reports.github(found, strict)))
         return Output({"warnings": []}, lambda _: commands, status)
     return Output(found, _lines, status)
-
-
-def _range_from_pre_commit() -> str | None:
-    """What pre-commit is asking about, on a push or when it is given `--from-ref`."""
-    start, end = os.getenv("PRE_COMMIT_FROM_REF"), os.getenv("PRE_COMMIT_TO_REF")
-    return f"{start}..{end}" if start and end else None
-
-
-def _dumped(log: Json) -> str:
-    return json.dumps(log, indent=2)
 
 
 def _lines(data: Json) -> Iterator[str]:

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
-from byheart.cli.frame import Run, count
+from byheart.cli.frame import Run, count, harmless
 from byheart.cli.link import reindex_with_progress
+from byheart.cli.transfer import imported_lines
 from byheart.core import changing
+from byheart.core.results import as_json
 from byheart.model.refusal import Refusal
+from byheart.transfer.finding import instruction_files
+from byheart.transfer.importing import import_files
 
 Agree = Callable[[str], bool]
+
+_FILES_NAMED = 4
 
 STARTERS: dict[str, dict[str, Any]] = {
     "no-force-push": {
@@ -66,7 +73,21 @@ def _starter_rules(run: Run, agree: Agree) -> list[str]:
     )
 
 
-OFFERS = (_starter_rules,)
+def _instruction_files(run: Run, agree: Agree) -> list[str]:
+    root = run.caller.place.root
+    if not (root and instruction_files(Path(root))):
+        return []
+    preview = import_files(run.caller, (), dry_run=True)
+    if not preview.items:
+        return []
+    names = harmless(", ".join(preview.files[:_FILES_NAMED]))
+    if not agree(f"This project has instruction files ({names}). Import them?"):
+        return [f"`byheart import` brings in this project's instruction files: {names}."]
+    imported = import_files(run.caller, (), reason="Offered by setup.")
+    return list(imported_lines(as_json(imported)))[-1:]
+
+
+OFFERS = (_starter_rules, _instruction_files)
 
 
 def make_offers(run: Run, yes: bool) -> list[str]:

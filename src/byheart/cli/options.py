@@ -9,10 +9,10 @@ import click
 
 from byheart.cli.frame import Json
 from byheart.guard.rulebook import stated
-from byheart.model.frontmatter import split_commas
 from byheart.model.item import FIELDS, Field
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation
+from byheart.model.values import as_list
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -88,7 +88,7 @@ def given_fields(options: Json) -> Json:
     fields = {name: value for name, value in fields.items() if value not in (None, ())}
     for name, values in fields.items():
         if FIELDS[name].shape in ("names", "globs"):
-            fields[name] = [part for value in values for part in split_commas(value)]
+            fields[name] = [part for value in values for part in as_list(FIELDS[name], value)]
     if options.pop("everywhere", False):
         if "project" in fields:
             message = "--project and --global contradict each other."

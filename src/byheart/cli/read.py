@@ -45,7 +45,8 @@ def recall(run: Run, query: tuple[str, ...], **options: Any) -> Output:
             yield f"{bold(hit['id'])}  {dim(hit['brain'] + ':' + hit['path'] + section)}"
             yield textwrap.indent(hit["text"], "  ")
         if not data["hits"]:
-            yield "Nothing found." + " --all-projects looks further." * (not shape["all_projects"])
+            further = "" if shape["all_projects"] else " --all-projects looks further."
+            yield f"Nothing found.{further}"
         yield from map(dim, data["notes"])
 
     return Output(found, lines)

@@ -14,7 +14,7 @@ from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.writing import as_owner
 from byheart.model.codec import write_item
-from byheart.model.item import Item, blocks, set_fields
+from byheart.model.item import Item, set_fields
 from byheart.model.refusal import Refusal
 from byheart.verbs.proposals import Edits, read_proposed_item
 

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 
 import click
 
+from byheart.adopting import adoption
 from byheart.cli.frame import DONE, FAILED, REFUSED, Json, Output, Run, bold, dim, harmless, verb
 from byheart.cli.offers import make_offers
-from byheart.clients import installing
+from byheart.clients import installing, skills
 from byheart.core import arranging
 from byheart.machine import signals
 from byheart.model.refusal import ByheartError, Refusal
 
 _OUTCOMES = {
-    "installed": "hooks and MCP server installed, and the hook ran.",
+    "installed": "hooks, skills and MCP server installed, and the hook ran.",
     "unchanged": "already set up, and the hook ran.",
     "removed": "byheart removed. Your brain is untouched.",
     "absent": "byheart was not there.",
@@ -90,21 +91,28 @@ def _prepare_brain(run: Run) -> list[str]:
 
 
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
+    skill_plan = skills.plan(plan.client, os.environ, remove)
+    released = adoption.release(plan.client, dry_run=dry_run) if remove else []
+    changes = (*plan.changes, *skill_plan.changes)
     if dry_run:
         outcomes = ("nothing", "planned")
-    else:
+    elif remove:
+        outcomes = ("absent", "removed")
+        skills.apply(skill_plan)  # First, so that a client's folder that setup made can go.
         installing.apply(plan)
-        outcomes = ("absent", "removed") if remove else ("unchanged", "installed")
-        if not remove:
-            installing.prove(plan.client, os.environ, run.caller.cwd)
-            signals.note_call(f"{plan.client}.setup")
+    else:
+        outcomes = ("unchanged", "installed")
+        installing.apply(plan)
+        skills.apply(skill_plan)
+        installing.prove(plan.client, os.environ, run.caller.cwd)
+        signals.note_call(f"{plan.client}.setup")
     return {
         "name": plan.client,
         "title": plan.title,
-        "status": outcomes[bool(plan.changes)],
-        "files": [str(change.path) for change in plan.changes],
-        "diff": plan.diff if dry_run else "",
-        "notes": list(plan.notes),
+        "status": outcomes[bool(changes or released)],
+        "files": [str(change.path) for change in changes],
+        "diff": plan.diff + skill_plan.diff if dry_run else "",
+        "notes": [*plan.notes, *skill_plan.notes, *released],
     }
 
 

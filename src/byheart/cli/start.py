@@ -72,9 +72,12 @@ def _changes_setting(options: Json) -> str | None:
 @click.option("--local", is_flag=True, help="Set it for this machine only.")
 def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output:
     """Show each setting with its origin, or set one."""
-    name, *values = [*(words[1:] if words[:1] in (("get",), ("set",)) else words)] or [""]
+    if words and words[0] in ("get", "set"):  # As git and npm spell it.
+        words = words[1:]
+    name, *values = words or ("",)
     if "=" in name:
-        name, values[:0] = name.partition("=")[0], [name.partition("=")[2]]
+        name, _, first = name.partition("=")
+        values.insert(0, first)
     if values or unset:
         arranging.change_setting(run.caller, name, None if unset else " ".join(values), local)
         del run.caller  # The next one reads the new value.

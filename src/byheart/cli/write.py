@@ -30,7 +30,12 @@ def written(result: Written, done: str) -> Output:
 
 
 def _text(given: str) -> str:
-    return decode(sys.stdin.buffer.read(MAX_BYTES + 1)).text if given == "-" else given
+    if given != "-":
+        return given
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Refusal("too_large", "The input is over 1 MiB.", "Split it into chunks.")
+    return decode(data).text
 
 
 def _with_kind(fields: Json, rule: bool | None) -> Json:

@@ -71,7 +71,8 @@ def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
     installed = _installed(receipt)
     wanted = {} if remove else bundled
     changes: list[Change] = []
-    notes, kept = [], {}
+    notes = []
+    kept: dict[str, str] = {}
     for skill in sorted({_skill(name) for name in (*bundled, *installed)}):
         names = sorted(name for name in {*bundled, *installed} if _skill(name) == skill)
         present = _ours(root, names, bundled, installed)

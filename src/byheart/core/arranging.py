@@ -17,7 +17,6 @@ from byheart.model.refusal import Failure, Refusal
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import clean, did_you_mean
 
-_BRAIN_FOLDERS = {*layout.FOLDERS, "context"}
 _RESERVED_NAMES = (PERSONAL, REPO, "team")
 
 
@@ -33,26 +32,31 @@ def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[s
     root = chosen / "byheart" if nested else chosen
     existed = (root / layout.SETTINGS).exists()
     made = Caller(str(root), caller.cwd, caller.actor)
-    made.personal.make()
-    stash.append(settings.marker(str(root)), b"\n")
+    store = made.personal
+    if vault_layout:
+        add_vault_layout(root)
+    store.make()
     made.note_project()
     notes = []
     if path:
         settings_files.write_local("brain", value=str(root))
         if caller.settings.chosen_by == "BYHEART_HOME" and settings.load().brain != str(root):
             notes.append("BYHEART_HOME names another brain, and wins while it is set.")
-    if nested and str(chosen) not in made.settings.table("links").values():
+    linked = made.settings.table("links").values()
+    if nested and all(places.inside(str(chosen), folder) is None for folder in linked):
+        for folder in linked:
+            if places.inside(folder, str(chosen)):  # It is about to be linked with the rest.
+                unlink(made, folder)
+        made = Caller(str(root), caller.cwd, caller.actor)
         name = link(made, str(chosen))["name"]
         notes.append(f"Your notes in {chosen} are linked as {name}: searched, never written.")
-    if vault_layout:
-        add_vault_layout(root)
     return {"path": str(root), "brain": PERSONAL, "created": not existed, "notes": notes}
 
 
 def _holds_notes(folder: Path) -> bool:
     if not folder.is_dir() or (folder / layout.SETTINGS).exists():
         return False
-    own = [entry for entry in folder.iterdir() if entry.name in _BRAIN_FOLDERS]
+    own = [entry for entry in folder.iterdir() if entry.name in layout.FOLDERS]
     for entry in folder.iterdir():
         if entry in own or (own and entry.name == "README.md"):
             continue
@@ -83,8 +87,7 @@ def bind_project(caller: Caller, name: str | None) -> dict[str, Any]:
     name = "" if name is None else " ".join(str(clean(FIELDS["project"], name) or GLOBAL).split())
     if name and (slug(name) == GLOBAL or secrets.find_credential(name)):
         raise Refusal("invalid_scope", "That cannot be a project's name.", "Choose another.")
-    if caller.settings.is_lost:
-        raise Refusal("brain_missing", caller.settings.warnings()[-1], "Put it back first.")
+    caller.refuse_if_lost()
     caller.personal.make()
     place, projects = caller.place, caller.book.projects
     name = name and projects.names().get(slug(name), name)
@@ -114,14 +117,20 @@ def link(caller: Caller, path: str, name: str | None = None) -> dict[str, Any]:
         raise Refusal("not_a_folder", f"{folder} is not a folder.", "Name a folder of notes.")
     if places.inside(os.path.realpath(folder), os.path.realpath(caller.settings.brain)) is not None:
         raise Refusal("in_brain", f"{folder} is part of the brain.", "It is searched already.")
-    known = next((other for other, linked in links.items() if linked == folder), None)
     wanted = slug(name or os.path.basename(folder) or "notes")
-    if name and not known and wanted in (*links, *_RESERVED_NAMES):
-        raise Refusal(
-            "name_in_use", f"A brain is already named {wanted}.", "Choose another --name."
-        )
-    choices = (wanted, *(f"{wanted}-{n}" for n in range(2, len(links) + 3)))
-    name = known or next(c for c in choices if c not in (*links, *_RESERVED_NAMES))
+    real = os.path.realpath(folder)
+    for other, linked in links.items():
+        theirs = os.path.realpath(linked)
+        if theirs == real and (name is None or wanted == other):
+            return {"name": other, "path": linked}
+        if places.inside(real, theirs) is not None or places.inside(theirs, real):
+            message = f"{folder} overlaps {linked}, so its notes would be found twice."
+            raise Refusal("already_linked", message, f"Run `byheart link --remove {other}` first.")
+    taken = (*links, *_RESERVED_NAMES)
+    if name and wanted in taken:
+        raise Refusal("name_in_use", f"A brain is already named {wanted}.", "Choose another name.")
+    choices = (wanted, *(f"{wanted}-{n}" for n in range(2, len(taken) + 2)))
+    name = next(choice for choice in choices if choice not in taken)
     settings_files.write_local("links", name, value=folder)
     return {"name": name, "path": folder}
 
@@ -166,8 +175,7 @@ def change_setting(caller: Caller, name: str, value: str | None, local: bool) ->
         raise Refusal("credential", "That looks like a credential.", "Settings hold none.")
     file = places.config(settings.CONFIG)
     if not (local or caller.settings.origins.get(name) == file):
-        if caller.settings.is_lost:
-            raise Refusal("brain_missing", caller.settings.warnings()[-1], "Put it back first.")
+        caller.refuse_if_lost()
         caller.personal.make()
         file = str(caller.personal.root / layout.SETTINGS)
     settings_files.write(file, name.split("."), cleaned)

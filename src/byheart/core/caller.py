@@ -62,6 +62,13 @@ class Caller:
             if problem[0] in codes:
                 raise Refusal(*problem)
 
+    def refuse_if_lost(self) -> None:
+        """A brain that has gone missing is never made anew by a write."""
+        if self.settings.is_lost:
+            brain = self.settings.brain
+            fix = f"Put it back, or start a new one there with `byheart init {brain}`."
+            raise Refusal("brain_missing", f"The brain at {brain} is missing.", fix)
+
     @property
     def project(self) -> str | None:
         return self.situation().project

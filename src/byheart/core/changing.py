@@ -12,10 +12,12 @@ from typing import Any
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.writing import as_owner, write
+from byheart.guard.rule import REPO
 from byheart.machine import places, signals
 from byheart.model import layout
 from byheart.model.changes import ChangeSet
 from byheart.model.refusal import Failure, Refusal
+from byheart.model.values import checked_text
 from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs.exclude import Exclude
@@ -29,12 +31,21 @@ _SECONDS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
 _LONGEST_WAIVER = 7 * 86_400
 
 
-def _fields(caller: Caller, given: Mapping[str, Any]) -> dict[str, Any]:
-    root = caller.place.root or caller.cwd
-    return translate(given, lambda path: os.path.isdir(os.path.join(root, path.lstrip("/"))))
+def _fields(
+    caller: Caller, given: Mapping[str, Any], brain: str
+) -> tuple[dict[str, Any], list[Refusal]]:
+    def is_folder(path: str) -> bool:
+        return os.path.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
+
+    fields, problems = translate(given, caller.place.root or "", is_folder)
+    if brain == REPO and fields.pop("project", None):
+        message = "What is in a repo brain holds in that repository and nowhere else."
+        problems.append(Refusal("conflicting_scope", message, "Drop the scope."))
+    return fields, problems
 
 
 def _target(caller: Caller, ref: str, retired: bool = False) -> tuple[FolderStore, str]:
+    caller.refuse_if_lost()
     for store in caller.stores:
         store.settle()
         store.index.refresh_for_write(store.excluded)
@@ -59,14 +70,12 @@ def remember(
     repo: bool = False,
     opens: str | None = None,
 ) -> Written:
-    given = _fields(caller, fields)
-    if repo and "project" in given:
-        message = "What is in a repo brain holds in that repository and nowhere else."
-        raise Refusal("conflicting_scope", message, "Drop the scope, or drop --repo.")
+    store = caller.repo_store() if repo else caller.personal
+    given, problems = _fields(caller, fields, store.name)
     request = Remember(
         text=text, fields=given, id=id, here=caller.project, opens=opens, reason=reason
     )
-    return write(caller, request, caller.repo_store() if repo else None, propose=propose)
+    return write(caller, request, store, propose=propose, problems=problems)
 
 
 def revise(
@@ -82,17 +91,18 @@ def revise(
     opens: str | None = None,
 ) -> Written:
     store, path = _target(caller, id)
+    given, problems = _fields(caller, fields, store.name)
     request = Revise(
         path=path,
         text=text,
-        fields=_fields(caller, fields),
+        fields=given,
         unset=[unset] if isinstance(unset, str) else list(unset),
         version=version,
         here=caller.project,
         opens=opens,
         reason=reason,
     )
-    return write(caller, request, store, propose=propose)
+    return write(caller, request, store, propose=propose, problems=problems)
 
 
 def retire(caller: Caller, id: str, *, reason: str = "", propose: bool = False) -> Written:
@@ -106,7 +116,7 @@ def restore(caller: Caller, id: str, *, reason: str = "", propose: bool = False)
 
 
 def undo(caller: Caller, op: str | None, *, reason: str = "", propose: bool = False) -> Written:
-    found = []
+    op, found = op and checked_text(op, "The operation").strip(), []
     for store in caller.stores:
         store.settle()
         if operation := store.operation(op) if op else store.last_operation(caller.actor):
@@ -126,11 +136,15 @@ def exclude(
 def _excludable(caller: Caller, target: str) -> tuple[Folder, str]:
     """From a path on disk, a path in a brain, or an id."""
     folders = caller.folders()
+    checked_text(target, "The path")
     on_disk = os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(target)))
     brain, _, rest = target.partition(":")
     tries = [(folder, places.inside(on_disk, str(folder.root))) for folder in folders]
     tries += [(f, (rest if f.name == brain else target).strip("/")) for f in folders]
     for folder, path in tries:
+        if path is not None and os.path.normpath(path) == ".":
+            fix = "Name a file or folder in it. `byheart link --remove` drops a linked brain."
+            raise Refusal("whole_brain", f"That is all of the {folder.name} brain.", fix)
         if path and "\n" not in path and (path in folder.excluded or folder.file(path).exists()):
             return folder, os.path.normpath(path).replace(os.sep, "/")
     return caller.resolve(target, folders)

@@ -57,7 +57,9 @@ def rules(
     def having(test: Callable[[str], bool]) -> tuple[ListedRule, ...]:
         return tuple(rule for rule in every if test(rule.state))
 
-    off = ("byheart is off in this project. `byheart project NAME` turns it on.",) * place.off
+    warnings = caller.warnings()
+    if place.off:
+        warnings += ("byheart is off in this project. `byheart project NAME` turns it on.",)
     return Rules(
         project=situation.project,
         rules=having(lambda state: everything or state in ("shown", "waiting")),
@@ -65,7 +67,7 @@ def rules(
         elsewhere=having(lambda state: state == "elsewhere"),
         eligible=len(having(lambda state: state in ("shown", "waiting", "withheld"))),
         block=wording.block(opening.shown, len(eligible)),
-        warnings=(*caller.warnings(), *off),
+        warnings=warnings,
     )
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from byheart.core.caller import Caller
+from byheart.guard.rule import REPO
 from byheart.guard.snapshot import is_hidden
 from byheart.model import item as model
 from byheart.model import layout
@@ -15,7 +16,8 @@ from byheart.model.changes import Operation
 from byheart.model.encoding import decode
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
-from byheart.model.scope import Situation
+from byheart.model.scope import PRIORITIES, Situation
+from byheart.model.values import checked_text
 from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
@@ -35,32 +37,43 @@ class Opened:
 def find(
     caller: Caller, ref: str, situation: Situation, by_key: bool = False
 ) -> tuple[Folder, Item]:
-    """The item with this id, or else the lookup with this key that holds most narrowly here."""
+    """The item with this id or key. Of a key's values, the one that holds most narrowly here.
+
+    An id comes before a key, unless `by_key`.
+    """
     folders = caller.folders()
     keyed = [(folder, folder.item(path)) for folder in folders for path in folder.with_key(ref)]
     keyed = [pair for pair in keyed if pair[1].enabled and not pair[1].retired]
     holding = [pair for pair in keyed if not situation.unmet(model.conditions(pair[1]))]
-    nearest = max(holding, key=lambda p: (p[0].name != "repo", model.priority(p[1])), default=None)
-    try:
-        folder, path = caller.resolve(ref, folders)
-        found = folder, folder.item(path)
-    except Refusal:
-        if not keyed:
-            raise
-        found = keyed[0]
-    if found in keyed or (by_key and nearest):  # Its id may be no more than its key's slug.
-        if nearest is None and found[1].id != ref:
-            scopes = ", ".join(sorted({item.project or "a narrower scope" for _, item in keyed}))
-            message = f"The key {ref!r} has no value here; it has one in {scopes}."
-            raise Refusal("unknown_item", message, "Name that project to read it.")
-        found = nearest or found
-    folder, item = found
+    named = None
+    if not (keyed and by_key):
+        try:
+            folder, path = caller.resolve(ref, folders)
+            named = folder, folder.item(path)
+        except Refusal:
+            if not keyed:
+                raise
+    if named and not (holding and (named in keyed or named[1].retired)):
+        folder, item = named
+    elif holding:
+        folder, item = max(holding, key=_narrowness)
+    else:
+        scopes = ", ".join(sorted({item.project or "a narrower scope" for _, item in keyed}))
+        message = f"The key {ref!r} has no value here; it has one in {scopes}."
+        raise Refusal("unknown_item", message, "Name that scope to read it.")
     if is_hidden(item.path, folder.excluded):
         fix = f"`byheart exclude --remove {folder.name}:{item.path}` shows it again."
         raise Refusal("excluded", f"{item.id} is excluded.", fix)
     caller.events.add("opened", [f"{folder.name}:{item.id}"])
     caller.note_project()
-    return found
+    return folder, item
+
+
+def _narrowness(found: tuple[Folder, Item]) -> tuple[list[int], bool]:
+    """A repo brain's item is that project's. The owner's own wins a tie."""
+    folder, item = found
+    conditions = {*model.conditions(item), *(["project"] if folder.name == REPO else [])}
+    return sorted((PRIORITIES[name] for name in conditions), reverse=True), folder.name != REPO
 
 
 def open_item(caller: Caller, ref: str, situation: Situation) -> Opened:
@@ -81,7 +94,7 @@ def open_item(caller: Caller, ref: str, situation: Situation) -> Opened:
 
 def log(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
     """Operations, newest first: all, one item's, or the one named, with its diff."""
-    found = []
+    ref, found = ref and checked_text(ref, "The id").strip(), []
     for store in caller.stores:
         store.record_hand_edits()
         if ref and (operation := store.operation(ref)):
@@ -135,7 +148,9 @@ def blocked(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]
             "id": rule.partition(":")[2],
             "brain": rule.partition(":")[0],
             "outcome": event["what"],
-            **{key: event.get(key) for key in ("action", "client", "project")},
+            "action": event.get("action") or "",
+            "client": event.get("client") or "",
+            "project": event.get("project"),
         }
         for event in reversed(caller.events.breaches())
         for rule in event["refs"]

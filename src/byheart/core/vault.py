@@ -43,7 +43,7 @@ def add_vault_layout(root: Path) -> None:
         },
     }
     for name in FOLDERS:
-        (root / name).mkdir(exist_ok=True)
+        (root / name).mkdir(parents=True, exist_ok=True)
     for path, text in pages.items():
         if not (root / path).exists():
             replace_file(root / path, text.encode())

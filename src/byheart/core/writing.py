@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -38,21 +38,25 @@ def write(
     propose: bool | str = False,
     planner: Planner = plan,
     about: Mapping[str, str] | None = None,
+    problems: Sequence[Refusal] = (),
 ) -> Written:
     """Plan a request and apply it, or hold it as a proposal where it may not go ahead.
 
-    `propose` may say why it has to wait, and `about` adds fields to the proposal.
+    `propose` may say why it has to wait, and `about` adds fields to the proposal. `problems` are
+    those that the request is already known to have, to be listed with the gate's.
     """
     store = store or caller.personal
     _check_ready(caller, store)
 
     def decide() -> tuple[ChangeSet, str]:
-        problems = [*gate.of_reason(store, request.reason, caller.actor, caller.project)]
+        found = gate.with_secrets_first((), problems)
         try:
             planned = planner(store, request, caller.actor, _now())
         except Refusal as refusal:
-            problems.insert(0, refusal)
-        refuse_if_any(problems)
+            found.append(refusal)
+        refuse_if_any(
+            [*found, *gate.of_reason(store, request.reason, caller.actor, caller.project)]
+        )
         reasons = _owners_reasons(caller, store, planned)
         if caller.rehearsing:
             raise Rehearsed([] if propose else reasons)
@@ -103,12 +107,7 @@ def _unlocked(
 
 def _check_ready(caller: Caller, store: FolderStore) -> None:
     caller.refuse_if("newer_format", "unreadable_settings")
-    if caller.settings.is_lost:
-        raise Refusal(
-            "brain_missing",
-            f"The brain at {caller.settings.brain} is missing.",
-            f"Put it back, or start a new one there with `byheart init {caller.settings.brain}`.",
-        )
+    caller.refuse_if_lost()
     cloned = store.name == REPO and store.root.exists()
     if cloned and not caller.book.projects.locate(str(store.root.parent)).trusted:
         message = f"The brain in {store.root} is not trusted yet."

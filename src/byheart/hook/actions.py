@@ -165,5 +165,11 @@ def _context(call: Call, scene: Scene, verdict: Verdict) -> str:
         from byheart.hook.showing import show
 
         parts.append(show(call, verdict.fired, {breach.rule for breach in verdict.breaches}))
+    if any(
+        "memor" in text for text in (scene.action.command or "", *(f.path for f in scene.files))
+    ):
+        from byheart.hook.private_memory import notice
+
+        parts.append(notice(call, scene))
     fitting = parts if len("\n".join(parts).encode()) <= call.event.client.limit else parts[:1]
     return "\n".join(filter(None, fitting))

@@ -9,6 +9,7 @@ from byheart.guard import wording
 from byheart.guard.delivery import Opening
 from byheart.guard.wording import escape
 from byheart.hook.loaded import already_loaded
+from byheart.hook.memory import after_rules
 from byheart.hook.news import news
 from byheart.hook.showing import mark_seen
 from byheart.hook.syncing import start_sync
@@ -38,9 +39,14 @@ def on_start(call: Call) -> Answer:
     with call.conversation as window:
         if call.event.source != "resume":
             window.empty()
-    header = _header(call, told)
-    room = call.event.client.limit - len(header.encode("utf-8", "replace")) - 1
-    return Answer(context="\n".join(filter(None, [header, rules_again(call, room)])))
+    parts = [_header(call, told)]
+
+    def room() -> int:
+        return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
+
+    parts.append(rules_again(call, room() - _ROOM_FOR_WHAT_IS_LEFT_OUT))
+    parts.append(after_rules(call, room()))
+    return Answer(context="\n".join(filter(None, parts)))
 
 
 def on_subagent(call: Call) -> Answer:

@@ -62,6 +62,7 @@ def _lessons(call: Call, scene: Scene) -> str:
             scene.situation,
             excluded=snapshot.excluded(call.settings, brain),
             global_lessons=call.memory == "all" or brain == REPO,
+            follow_links=brain != REPO,
             skip=[ref.partition(":")[2] for ref in seen if ref.startswith(f"{brain}:")],
         )
     ][:_MOST_LESSONS]

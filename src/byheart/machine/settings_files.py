@@ -45,6 +45,12 @@ SETTINGS = (
     Setting(
         "sync", "auto", "`manual` stops the sync at conversation start and end.", ("auto", "manual")
     ),
+    Setting(
+        "context",
+        "always",
+        "`on-request` only tells agents where the standing context is.",
+        ("always", "on-request"),
+    ),
     Setting("profiles.*.memory", "all", "What a profile is given.", ("all", "project", "none")),
     Setting("shell.wrappers", [], "Programs that run the command that follows them."),
     Setting("shell.no_files", [], "Programs whose arguments are never files."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from byheart.model.values import clean, did_you_mean
 
 _FILTERS = ("kind", "category", "tags", "realm", "collection", "since", "until", "include")
 _LISTED_APART = 20
+MAX_REQUEST = 4 * 1024 * 1024
 
 
 class Arguments:
@@ -146,5 +148,7 @@ def call(caller: Caller, name: str, arguments: Json) -> Json:
     if name not in _HANDLERS:
         fix = f"{did_you_mean(name, TOOLS)}The tools are {', '.join(TOOLS)}."
         raise Refusal("unknown_tool", f"There is no tool {name!r}.", fix)
+    if len(json.dumps(arguments, ensure_ascii=False).encode("utf-8", "replace")) > MAX_REQUEST:
+        raise Refusal("too_large", "The request is over 4 MiB.", "Send less at a time.")
     answer: Json = as_json(_HANDLERS[name](caller, Arguments(arguments)))
     return {"warnings": list(caller.warnings())} | answer

@@ -102,6 +102,13 @@ def write_item(
 def edit_item(data: bytes, changes: Mapping[str, Value | None], text: str | None = None) -> bytes:
     """Change some fields or the text, and keep every other byte. None drops a field."""
     saved = decode(data)
-    return saved.encode(
-        frontmatter.edit(frontmatter.parse(saved.raw), changes, text, saved.newline)
-    )
+    document = frontmatter.parse(saved.raw)
+    if document.damage and document.closing is None and text is None:
+        # Its fields would become text under a second block.
+        raise Refusal("damaged_item", document.damage, "Mend the file, or give it a new text.")
+    return saved.encode(frontmatter.edit(document, changes, text, saved.newline))
+
+
+def written_keys(data: bytes) -> set[str]:
+    """The keys that a file's frontmatter has, whether or not they are ours or can be read."""
+    return {fold_key(entry.key) for entry in frontmatter.parse(decode(data).raw).entries}

@@ -25,12 +25,15 @@ Value = Scalar | Sequence[str]
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANKS = rf"(?:[ \t]*{_END})*+"
+_GAP = re.compile(_BLANKS)
 _OPENING = re.compile(rf"{_BLANKS}(?P<title>(?!---)[^\r\n]+{_END}{_BLANKS})?---[ \t]*{_END}")
 _CLOSING = re.compile(rf"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)")
 _LINE = re.compile(rf"[^\r\n]*{_END}|[^\r\n]+")
 _KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t]*:(?!//)""")
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
-_LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|[\d._]+(e\d+)?|0[xob]\w+")
+_LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
+_TIME_KEYS = ("created", "expires")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -59,7 +62,12 @@ class Document:
 
     @property
     def body(self) -> str:
-        return tidy(self.raw[self.body_start :]).strip("\n").rstrip()
+        return trim(self.raw[self.body_start :])
+
+
+def trim(text: str) -> str:
+    """Text as it reads back from a file: no blank lines around it, and its first indent kept."""
+    return re.sub(r"\A(?:[ \t]*\n)+", "", tidy(text)).rstrip()
 
 
 def fold_key(key: str) -> str:
@@ -169,6 +177,8 @@ def split_commas(text: str) -> list[str]:
 
 def line(key: str, value: Value) -> str:
     """One entry that any YAML reader understands, without its line end."""
+    if key in _TIME_KEYS and isinstance(value, str) and _TIME.fullmatch(value):
+        return f"{key}: {value}"  # Unquoted, so that editors take it for a date.
     if isinstance(value, Scalar):
         return f"{key}: {_scalar(value)}"
     return f"{key}: [{', '.join(map(_scalar, value))}]"
@@ -189,8 +199,13 @@ def edit(
     document: Document, changes: Mapping[str, Value | None], body: str | None, newline: str
 ) -> str:
     """Set or drop keys and replace the body, leaving every other character as it is."""
-    spans = {key: "" if v is None else line(key, v) + newline for key, v in changes.items()}
-    return splice(document, spans, body and body.replace("\n", newline) + newline, newline)
+    first = document.raw[document.entries[0].start :] if document.entries else ""
+    margin = first[: len(first) - len(first.lstrip())]
+    spans = {k: "" if v is None else margin + line(k, v) + newline for k, v in changes.items()}
+    if body is not None:
+        gap = _GAP.match(document.raw, document.body_start)
+        body = (gap[0] if gap else "") + body.replace("\n", newline) + newline
+    return splice(document, spans, body, newline)
 
 
 def splice(document: Document, spans: Mapping[str, str], body: str | None, newline: str) -> str:
@@ -200,7 +215,8 @@ def splice(document: Document, spans: Mapping[str, str], body: str | None, newli
     pending = {fold_key(key): span for key, span in spans.items()}
     if document.closing is None:
         added = "".join(pending.values())
-        return f"---{newline}{added}---{newline}{tail}" if added or tail[:3] == "---" else tail
+        mistakable = body is not None and _OPENING.match(body)
+        return f"---{newline}{added}---{newline}{tail}" if added or mistakable else tail
     pieces, at, changed = [], 0, set(pending)
     for entry in document.entries:
         if fold_key(entry.key) in changed:

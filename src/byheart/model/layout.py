@@ -10,9 +10,10 @@ from byheart.model.item import BINDING, Item
 from byheart.model.scope import GLOBAL, is_device, slug
 
 FORMAT = 1
-FOLDERS = ("rules", "memory", "library", "proposals", "archive", ".ledger")
+FOLDERS = ("rules", "memory", "library", "context", "proposals", "archive", ".ledger")
 SETTINGS = "byheart.toml"
 LESSON_INDEX = "MEMORY.md"
+HUB = "hub-"
 EXCLUDED = ".excluded"
 """Lists what `exclude` hid: one `BRAIN:PATH` a line."""
 MAX_ID = 64
@@ -52,7 +53,14 @@ def stem(path: str) -> str:
 
 def is_lesson_index(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    return folder.partition("/")[0] == "memory" and name.lower() == LESSON_INDEX.lower()
+    is_main = folder.partition("/")[0] == "memory" and name.lower() == LESSON_INDEX.lower()
+    return is_main or is_hub(path)
+
+
+def is_hub(path: str) -> bool:
+    """Whether it is a page that holds one topic's or one month's lines of a lesson index."""
+    folder, _, name = path.rpartition("/")
+    return folder.partition("/")[0] == "memory" and name.lower().startswith(HUB)
 
 
 def is_item(path: str) -> bool:

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from difflib import get_close_matches
 
 import regex
@@ -22,6 +22,7 @@ _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 200_000
 """Nested counted repeats are unrolled when compiled, where no deadline can interrupt."""
 
+_JSON_LIST = re.compile(r'\s*\[\s*"')
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _OTHER_NAMES = {"scope": "project", "globs": "paths", "applyto": "paths", "alwaysapply": "always"}
@@ -66,7 +67,7 @@ def clean(field: Field, raw: object) -> Value | None:
     if raw is None or (isinstance(raw, str) and not raw.strip()):
         return None
     if field.is_list:
-        parts = (_part(field, _text(field, part)) for part in _as_list(field, raw))
+        parts = (_part(field, _text(field, part)) for part in as_list(field, raw))
         return tuple(dict.fromkeys(part for part in parts if part.strip())) or None
     if isinstance(raw, list | tuple) and len(raw) == 1:
         raw = raw[0]
@@ -100,16 +101,19 @@ def checked_text(text: str, what: str) -> str:
     return tidy(text)
 
 
-def _as_list(field: Field, raw: object) -> Iterable[object]:
+def as_list(field: Field, raw: object) -> Iterable[object]:
+    """The values of a list field, which may have come as one piece of text."""
     if isinstance(raw, list | tuple):
         return raw
     if not isinstance(raw, str):
         return [raw]
-    if raw.lstrip().startswith('["'):  # Some clients send a list as its JSON text.
+    if _JSON_LIST.match(raw):  # Some clients send a list as its JSON text.
         try:
             return list(json.loads(raw))
-        except ValueError:
+        except (ValueError, RecursionError):
             pass
+    if field.shape == "names" and (listed := re.fullmatch(r"\s*\[([^\[\]]*)\]\s*", raw)):
+        return split_commas(listed[1])
     if field.shape == "literals":
         return [raw]
     return raw.split(", ") if field.shape == "commands" else split_commas(raw)
@@ -127,7 +131,7 @@ def _part(field: Field, text: str) -> str:
     if field.shape in ("literals", "text"):
         return text
     text = text.strip()
-    if field.choices:
+    if field.choices and text:
         choice = re.sub("[ -]", "_", text.lower())
         if choice not in field.choices:
             raise _invalid(field, text, f"one of {', '.join(field.choices)}")
@@ -153,7 +157,11 @@ def _number(field: Field, text: str, low: float, high: float, wanted: str) -> fl
 
 def _time(field: Field, text: str) -> str:
     try:
-        instant(text.upper()).timestamp()
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        pass
+    try:
+        instant(text.upper()).astimezone(UTC)
         return text.upper()
     except (ValueError, OverflowError):
         pass

@@ -102,24 +102,37 @@ def recover(root: Path, ledger: Ledger) -> list[str]:
     raw = read(intent_file(ledger))
     if raw is None:
         return []
-    if not raw.endswith(b"\n"):  # Torn, so no file had been touched.
+    try:
+        operation = lines.decode(raw)
+    except (ValueError, TypeError, KeyError):  # Torn, so no file had been touched.
         intent_file(ledger).unlink()
         return []
-    operation = lines.decode(raw)
     ledger.drop_torn_line()
     committed = ledger.operation(operation.op) is not None
     for number, file in enumerate(() if committed else operation.files):
         target = _target(root, file)
         old, new = (_staged(target, operation.op, number, side) for side in ("old", "new"))
-        if digest(read(target)) == file.after and not new.exists():
+        if _holds(target, file.after) and not os.path.lexists(new):
             if file.before is None:
                 target.unlink()
             elif os.path.lexists(old):
                 old.replace(target)
     if not committed:
-        ledger.pack(operation.op).unlink(missing_ok=True)
+        _remove(ledger.pack(operation.op))
     _clear(root, ledger, operation, committed)
     return [file.path for file in operation.files]
+
+
+def _holds(target: Path, wanted: str | None) -> bool:
+    """Whatever is in the way of a write, such as a folder, must not stop its recovery."""
+    if not os.path.isfile(target):
+        return wanted is None and not os.path.lexists(target)
+    return digest(read(target)) == wanted
+
+
+def _remove(file: Path) -> None:
+    if os.path.lexists(file):
+        file.unlink()
 
 
 def _clear(root: Path, ledger: Ledger, operation: Operation, committed: bool) -> None:
@@ -127,7 +140,7 @@ def _clear(root: Path, ledger: Ledger, operation: Operation, committed: bool) ->
     for number, file in enumerate(operation.files):
         if file.before or not committed:
             for side in ("old", "new"):
-                _staged(_target(root, file), operation.op, number, side).unlink(missing_ok=True)
+                _remove(_staged(_target(root, file), operation.op, number, side))
             emptied.update(Path(file.path).parents[:-2])
     for folder in sorted(emptied, reverse=True):
         with suppress(OSError):

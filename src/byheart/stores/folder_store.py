@@ -62,6 +62,13 @@ class FolderStore(Folder):
             if is_new:
                 Folder.refresh(self)
                 self._record_edits(None, "found")
+        self._mark_known()
+
+    def _mark_known(self) -> None:
+        """From now on this machine notices if the brain goes missing."""
+        marker = settings.marker(str(self.root))
+        if self.name == PERSONAL and not os.path.exists(marker):
+            stash.append(marker, b"\n")
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
@@ -106,15 +113,13 @@ class FolderStore(Folder):
         self._record_edits(paths)
         operation = self._operation(planned, actor, now)
         commit.commit(self.root, self.ledger, operation, planned.changes)
+        if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
+            self._forget_rules()
         # The write has committed. What follows only spares later calls some work.
         with suppress(OSError, ByheartError):
             self.index.update(paths)
             self.ledger.next_seq()
-            if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
-                self._forget_rules()
-                self.compiled  # noqa: B018
-        if self.name == PERSONAL and not os.path.exists(settings.marker(str(self.root))):
-            stash.append(settings.marker(str(self.root)), b"\n")
+        self._mark_known()
         return operation
 
     def _operation(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:

@@ -173,7 +173,7 @@ def _write(
             outcomes.append(importing.outcome(view, request, actor, now))
         if propose or actor.unattended:
             _refuse_if_waiting(caller, request)
-        return outcomes[-1].as_change_set(request)
+        return outcomes[-1].as_change_set(view, request)
 
     try:
         written = write(caller, request, store, propose=propose, planner=planner)

@@ -129,7 +129,7 @@ def _of_item(store: FolderStore, item: Item, text: str) -> Iterator[Finding]:
     plain = {
         n: tuple(layout.stem(f"{id.strip('[]')}.md") for id in v) for n, v in references.items()
     }
-    yield from map(finding, gate.of_references(store, plain))
+    yield from map(finding, gate.of_references(store, item.id, plain))
     if item.kind in BINDING and item.enabled:
         yield from map(finding, gate.of_rule(store, item))
         yield from (finding(problem, is_hint=not store.is_strict) for problem in gate.lacking(item))
@@ -154,8 +154,8 @@ def _of_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
     if value is None and declared.group == "check":
         fix = "Give it a value, in quotes if it starts with #."
         yield Refusal("empty_value", f"`{entry.key}` is empty.", fix), False
-    elif value is not None and (problem := _against_folder(item, declared.name, str(value))):
-        yield problem, declared.name == "category"
+    elif value is not None and (clash := _against_folder(item, declared.name, str(value))):
+        yield clash, declared.name == "category"
 
 
 def _against_folder(item: Item, name: str, value: str) -> Refusal | None:

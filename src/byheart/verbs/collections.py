@@ -71,4 +71,5 @@ def _unopened(
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED) or "none"
+    shown = [*names[:_LISTED], "..."] if len(names) > _LISTED else names
+    return ", ".join(shown) or "none"

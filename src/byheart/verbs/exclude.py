@@ -27,7 +27,7 @@ def exclude(view: View, request: Exclude, actor: Actor, now: datetime) -> Change
     if (entry in entries) != request.remove:
         state = "not excluded" if request.remove else "already excluded"
         raise Refusal("no_change", f"{entry} is {state}.", f"The list is in {EXCLUDED}.")
-    entries = [other for other in entries if other != entry] + [entry] * (not request.remove)
+    entries = [e for e in entries if e != entry] if request.remove else [*entries, entry]
     after = "".join(f"{line}\n" for line in entries).encode() or None
     return ChangeSet(
         verb="include" if request.remove else "exclude",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from byheart.guard.rule import REPO
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model import item as model
 from byheart.model.changes import Actor
@@ -14,6 +15,9 @@ from byheart.model.values import checked_text
 from byheart.verbs.view import View
 
 _LONGEST_REASON = 2000
+_TOO_LARGE = ("too_large", "The item is over 1 MiB.", "Split it into chunks.")
+_EXCLUSIVE = ("project", "profile", "agent_class", "agent", "subtree")
+"""The conditions of which one conversation has one value."""
 
 
 def problems(view: View, item: Item, actor: Actor) -> list[Refusal]:
@@ -47,13 +51,23 @@ def of_shape(item: Item) -> Iterator[Refusal]:
         )
     if item.kind == "lookup" and not item.key:
         yield Refusal("missing_key", "A lookup needs a key.", "Add `key`.")
-    if item.kind in ("report", "chunk") and not item.project:
+    if item.kind in ("report", "chunk") and not item.project and item.brain != REPO:
         yield Refusal("missing_project", f"A {item.kind} needs a project.", "Name one.")
+    if item.shelf and (item.project or item.brain == REPO):
+        message = "A shelf is the owner's own, and belongs to no project."
+        yield Refusal("invalid_shelf", message, "Drop the project or the shelf.")
+
+
+def stored_text(given: str) -> str:
+    """The text as it will read back. One that is too long is refused before anything scans it."""
+    if len(given) > model.MAX_BYTES:
+        raise Refusal(*_TOO_LARGE)
+    return frontmatter.trim(checked_text(given, "The text"))
 
 
 def of_size(data: bytes) -> Iterator[Refusal]:
     if len(data) > model.MAX_BYTES:
-        yield Refusal("too_large", "The item is over 1 MiB.", "Split it into chunks.")
+        yield Refusal(*_TOO_LARGE)
     elif len(data) > frontmatter.MAX_BYTES:
         try:
             frontmatter.parse(data.decode("utf-8", "replace"))
@@ -96,14 +110,20 @@ def _pinned_with(item: Item, others: list[Item]) -> int:
     def most(pins: list[tuple[dict[str, str], int]], exclusive: tuple[str, ...]) -> int:
         if not exclusive:
             return sum(size for _, size in pins)
-        name, own = exclusive[0], scopes[0][0].get(exclusive[0])
-        values = {own} if own else {scope.get(name) for scope, _ in pins}
+        name, rest = exclusive[0], exclusive[1:]
+
+        def holds(scope: dict[str, str], value: str) -> bool:
+            wanted = scope.get(name, "")
+            return value.startswith(wanted) if name == "subtree" else wanted in ("", value)
+
+        values = {scope.get(name, "") for scope, _ in pins}
         return max(
-            most([pin for pin in pins if pin[0].get(name) in (None, value)], exclusive[1:])
+            most([pin for pin in pins if holds(pin[0], value)], rest)
             for value in values
+            if holds(scopes[0][0], value)
         )
 
-    return most(scopes, ("project", "profile", "agent_class", "agent"))
+    return most(scopes, _EXCLUSIVE)
 
 
 def lacking(item: Item) -> Iterator[Refusal]:
@@ -136,7 +156,8 @@ def of_key(view: View, item: Item) -> Iterator[Refusal]:
 def of_wording(view: View, item: Item) -> Iterator[Refusal]:
     if item.kind in ("lookup", "chunk") or item.never_store:
         return
-    answered = {fold(name) for name in (*item.overrides, *item.supersedes, *item.contradicts)}
+    named = (*item.overrides, *item.supersedes, *item.contradicts)
+    answered = {fold(name).removeprefix(f"{view.name}:") for name in named}
     for other in _others(view, item, view.alike(item.text)):
         if fold(other.id) not in answered and is_repeat(item, other):
             yield Refusal(
@@ -161,13 +182,24 @@ def _others(view: View, item: Item, paths: Iterable[str]) -> Iterator[Item]:
                 yield other
 
 
-def of_references(view: View, fields: Mapping[str, object]) -> Iterator[Refusal]:
+def of_references(view: View, id: str, fields: Mapping[str, object]) -> Iterator[Refusal]:
+    """An id that names nothing would silently do nothing. Other brains' ids are taken on trust."""
     for name in ("overrides", "supersedes", "contradicts"):
         targets = fields.get(name)
         for target in targets if isinstance(targets, tuple) else ():
-            if ":" not in target and not view.find(target):
+            other = fold(target).removeprefix(f"{view.name}:")
+            if ":" in other:
+                continue
+            paths = [layout.live_path(path) for path in view.find(other)]
+            if other == fold(id):
+                yield Refusal("invalid_field", f"`{name}` names {id} itself.", "Name another item.")
+            elif not paths:
                 message = f"`{name}` names {target!r}, and there is no such item."
-                yield Refusal("unknown_item", message, "Give the id of an existing item.")
+                fix = "Give the id of an existing item, as `brain:id` if it is in another brain."
+                yield Refusal("unknown_item", message, fix)
+            elif name == "overrides" and not any(path.startswith("rules/") for path in paths):
+                message = f"`overrides` names {target}, which is not a rule."
+                yield Refusal("invalid_field", message, "Name it in `supersedes`.")
 
 
 def of_reason(view: View, reason: str, actor: Actor, project: str | None) -> Iterator[Refusal]:

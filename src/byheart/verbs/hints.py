@@ -62,7 +62,8 @@ def effect(item: Item, table: Table) -> str:
     if item.kind not in BINDING:
         if item.path.startswith("memory/"):
             return f"Found by recall {where}, and shown when a prompt is clearly about it."
-        return f"Found by recall{' or by its key' * bool(item.key)} {where}, and never pushed."
+        how = "by recall or by its key" if item.key else "by recall"
+        return f"Found {how} {where}, and never pushed."
     moments = [text.format(_quoted(v)) for n, text in _TRIGGERS.items() if (v := getattr(item, n))]
     start = {"pinned": "in every conversation", "standing": "at conversation start"}.get(lane(item))
     stops = _stops(item, table)

@@ -19,6 +19,7 @@ from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.values import checked_text, clean_fields
 from byheart.verbs import collections, gate
+from byheart.verbs.lesson_index import with_indexes
 from byheart.verbs.remember import free_id, is_taken, sealed
 from byheart.verbs.view import View
 
@@ -55,7 +56,7 @@ class Outcome:
     gone: list[str] = field(default_factory=list)
     """Items from these files that the files no longer hold."""
 
-    def as_change_set(self, request: Import) -> ChangeSet:
+    def as_change_set(self, view: View, request: Import) -> ChangeSet:
         if not self.changes:
             raise Refusal(
                 "no_change", "All of it is in the brain already.", "There is no more to do."
@@ -65,13 +66,13 @@ class Outcome:
             id=request.name,
             kind="files",
             path=self.changes[0].path.rpartition("/")[0],
-            changes=tuple(self.changes),
+            changes=tuple(with_indexes(view, self.changes)),
             reason=request.reason,
         )
 
 
 def import_drafts(view: View, request: Import, actor: Actor, now: datetime) -> ChangeSet:
-    return outcome(view, request, actor, now).as_change_set(request)
+    return outcome(view, request, actor, now).as_change_set(view, request)
 
 
 def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome:
@@ -303,6 +304,8 @@ class _Batch:
         mark, waiting = imprint(draft, item), self._request.waiting
         item = replace(item, path=layout.home(item, draft.collection))
         extra = {**draft.extra, IMPRINT: mark, **(waiting or {})}
+        if draft.record and item.origin and item.kind not in BINDING:
+            extra.setdefault("position", draft.line)  # Recall reads an item with its neighbours.
         data = write_item(item, extra, with_kind=waiting is not None)
         self._check(item, data)
         if waiting is not None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import count
 from secrets import token_hex
 from typing import Any
 
@@ -15,7 +14,7 @@ from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import write_item
 from byheart.model.item import BINDING, Item, stamp
 from byheart.model.refusal import Refusal, refuse_if_any
-from byheart.model.values import checked_text, clean_fields, did_you_mean
+from byheart.model.values import clean_fields, did_you_mean
 from byheart.verbs import collections, gate
 from byheart.verbs.lesson_index import index_changes
 from byheart.verbs.view import View
@@ -39,27 +38,28 @@ class Remember:
 def remember(view: View, request: Remember, actor: Actor, now: datetime) -> ChangeSet:
     fields, problems = clean_fields(request.fields)
     phrases = sealed(fields, problems)
-    text = checked_text(request.text, "The text").strip("\n").rstrip()
-    text = text or (_NEVER_STORE_TEXT if phrases else "")
+    text = gate.stored_text(request.text)
     defaults: dict[str, Any] = {"created": stamp(now)}
-    defaults |= {"kind": "rule"} if phrases else {"kind": "lookup"} if "key" in fields else {}
+    if phrases:
+        defaults["kind"], text = "rule", text or _NEVER_STORE_TEXT
+    elif "key" in fields:
+        defaults["kind"] = "lookup"
     item = Item(id="", text=text, brain=view.name, **{**defaults, **fields})
     if item.kind == "rule" and not item.category:
         item = replace(item, category="decision")
 
-    problems += _scope_problems(view, item, request, actor)
-    named = item.project or (None if item.shelf else request.here)
-    project = collections.project_name(view, named, request.here)
-    item = replace(item, project=None if view.name == REPO and item.kind in BINDING else project)
+    if view.name == REPO:  # The repository is the scope, whatever each clone calls it.
+        item = replace(item, project=None)
+    else:
+        problems += _scope_problems(view, item, request, actor)
+        named = item.project or (None if item.shelf else request.here)
+        item = replace(item, project=collections.project_name(view, named, request.here))
     problems += _id_problems(view, request.id)
-    label = "never-store" if phrases else item.title or item.key or item.shown
-    item = replace(item, id=request.id or free_id(view, layout.id_from(label)))
-    item = replace(
-        item, path=layout.home(replace(item, project=None) if view.name == REPO else item)
-    )
-    data = write_item(replace(item, project=None) if view.name == REPO else item)
+    item = replace(item, id=request.id or free_id(view, layout.id_from(_label(item))))
+    item = replace(item, path=layout.home(item))
+    data = write_item(item)
 
-    problems += [*gate.of_size(data), *gate.of_references(view, fields)]
+    problems += [*gate.of_size(data), *gate.of_references(view, item.id, fields)]
     problems += gate.problems(view, item, actor)
     given = {"text": text, "id": request.id, "reason": request.reason, **request.fields}
     given.pop("never_store", None)
@@ -80,6 +80,15 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
         reason=request.reason,
         notes=tuple(notes),
     )
+
+
+def _label(item: Item) -> str:
+    """What a new id is made from."""
+    if item.never_store:
+        return "never-store"
+    if item.key and item.project:  # The bare key must not fetch one project's value in another.
+        return f"{item.project} {item.key}"
+    return item.title or item.key or item.shown
 
 
 def sealed(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
@@ -103,9 +112,6 @@ def phrase_repeated(hashes: tuple[str, ...], given: Mapping[str, object]) -> Ite
 def _scope_problems(view: View, item: Item, request: Remember, actor: Actor) -> Iterator[Refusal]:
     if item.shelf:
         yield from collections.of_shelf(view, item.shelf, request.here, actor, request.opens)
-        if item.project or view.name == REPO:
-            message = "A shelf is the owner's own, and belongs to no project."
-            yield Refusal("invalid_shelf", message, "Drop the project or the shelf.")
     elif item.project:
         if project := collections.project_name(view, item.project, request.here):
             yield from collections.of_project(view, project, request.here, actor, request.opens)
@@ -141,9 +147,8 @@ def is_taken(view: View, id: str) -> bool:
 
 def free_id(view: View, wanted: str, reserved: Container[str] = ()) -> str:
     """The wanted id, or one like it. Texts that start alike do not cost ever more tries."""
-    endings = ("", *(f"-{n}" for n in range(2, 10)))
-    for n in count():
-        ending = endings[n] if n < len(endings) else f"-{token_hex(3)}"
-        if (id := wanted + ending) not in reserved and not is_taken(view, id):
-            break
+    stem, id, tries = wanted[: layout.MAX_ID - len("-ffffff")], wanted, 1
+    while id in reserved or is_taken(view, id):
+        tries += 1
+        id = f"{stem}-{tries if tries < 10 else token_hex(3)}"
     return id

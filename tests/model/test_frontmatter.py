@@ -1,0 +1,171 @@
+"""Reading and editing frontmatter: what we write reads back, and nothing else moves."""
+
+import pytest
+import yaml
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from byheart.model import frontmatter
+from byheart.model.codec import edit_item, read_item, write_item
+from byheart.model.encoding import tidy
+from byheart.model.item import Item, set_fields
+from byheart.model.refusal import Refusal
+
+AWKWARD = [
+    *("no", "null", "~", "12:30", "1e3", "0x1f", "2026-13-45", "2026-01-01", "1_000", "=", "<<"),
+    *("a: b", "a #b", "#a", "*a", "&a", "!a", "[a]", "{a}", "- a", "---", "a, b", "it's", '"a"'),
+    *("|", ">", "%a", "@a", "`a`", "a\\b", "\x85", "\u2028", "\t", "é", "配備", "😀", "\n", " "),
+]
+any_text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)
+texts = st.lists(st.sampled_from(AWKWARD) | any_text, min_size=1, max_size=3).map("".join).map(tidy)
+values = texts | st.lists(texts, min_size=1, max_size=3)
+
+OTHERS = [
+    "name: deploys\n",
+    "# a comment\n",
+    "\n",
+    "metadata:\n  type: reference  # keep\n  deep: {a: [1, 2]}\n",
+    "globs: **/*.ts, *.sql\n",
+    "description: Migrations: read first\n",
+    "aliases:\n- one\n- two\n",
+    "summary: |\n  one\n\n  tags: not a key\n",
+    '"quoted key": [a,\n  b]\n',
+]
+TAGS = ["", "tags: old\n", "Tags:\n  - old\n  - older\n", "tags: [old] # why\n"]
+SAVINGS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
+
+
+@settings(max_examples=400)
+@given(values)
+@example("2026-13-45")
+@example("12:30")
+def test_what_is_written_reads_back_here_and_in_any_yaml_reader(value):
+    line = frontmatter.line("key", value)
+    assert yaml.safe_load(line) == {"key": value}
+    (entry,) = frontmatter.parse(f"---\n{line}\n---\nText\n").entries
+    assert entry.value == value
+
+
+@settings(max_examples=300)
+@given(
+    others=st.lists(st.sampled_from(OTHERS), unique=True, max_size=5),
+    at=st.integers(0, 5),
+    old=st.sampled_from(TAGS),
+    margin=st.sampled_from(["", "  "]),
+    saving=st.sampled_from(SAVINGS),
+    text=st.sampled_from([None, "New.\n\nMore."]),
+)
+def test_an_edit_changes_its_own_lines_and_no_other_byte(others, at, old, margin, saving, text):
+    codec, newline = saving
+
+    def file(lines, body):
+        block = "".join(margin + line for line in "".join(lines).splitlines(keepends=True))
+        return f"---\n{block}---\n\n{body}\n".replace("\n", newline).encode(codec)
+
+    first, last = ["id: x\n", *others[:at]], others[at:]
+    if at == 0:
+        first, last = [], ["id: x\n", *others]
+    edited = edit_item(file([*first, old, *last], "Café."), {"tags": ("a", "b")}, text)
+    new = "tags: [a, b]\n"
+    lines = [*first, new, *last] if old else [*first, *last, new]
+    assert edited == file(lines, text or "Café.")
+    assert read_item("memory/x.md", edited).tags == ("a", "b")
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([*AWKWARD, *OTHERS, *TAGS, "---\n", "title:", "\r"])).map("".join))
+def test_any_file_is_read_and_edited_or_refused(soup):
+    for data in (soup.encode(), f"---\n{soup}\n---\nText".encode()):
+        try:
+            before = read_item("rules/x.md", data)
+            after = read_item("rules/x.md", edit_item(data, {"severity": "costly"}))
+        except Refusal as refusal:
+            assert refusal.code in ("damaged_item", "too_deep")
+        else:
+            assert (after.text, after.tags, after.severity) == (before.text, before.tags, "costly")
+
+
+@given(texts.map(frontmatter.trim).filter(bool))
+@example("Title\n---\nproject: other\n---\nText")
+def test_a_text_is_never_taken_for_fields(text):
+    for data in (write_item(Item(id="x", text=text)), edit_item(b"Old.", {}, text)):
+        item = read_item("memory/x.md", data)
+        assert (item.text, item.project) == (text, None)
+
+
+CLEAN = "---\nproject: café\npaths: ['**/*.ts']\nalways: true\nseverity: house_style\n---\nÉcris.\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("é", "e\u0301").replace("É", "E\u0301").encode(),
+        CLEAN.replace("project", "Project").replace("true", "YES").encode(),
+        CLEAN.replace("house_style", "House Style").encode(),
+        CLEAN.replace("['**/*.ts']", "**/*.ts").encode(),
+        CLEAN.replace("['**/*.ts']", "[**/*.ts]").encode(),
+        CLEAN.replace(" ['**/*.ts']", "\n  - **/*.ts").encode(),
+        f"\n\n{CLEAN}\n\n".encode(),
+    ],
+)
+def test_a_rule_reads_the_same_however_it_was_saved(data):
+    clean, item = read_item("rules/x.md", CLEAN.encode()), read_item("rules/x.md", data)
+    assert (item.text, set_fields(item), item.problems) == ("Écris.", set_fields(clean), ())
+    assert (item.project, item.paths, item.always) == ("café", ("**/*.ts",), True)
+
+
+@pytest.mark.parametrize(
+    ("lines", "problem"),
+    [
+        ("forbid_comand: [npm]\n---", "Did you mean `forbid_command`?"),
+        ("scope: shop\n---", "Did you mean `project`?"),
+        ("severity: fatal\n---", "one of irreversible"),
+        ("forbid_pattern: '('\n---", "a regular expression"),
+        ("forbid_text: # TODO\n---", "Quote a value"),
+        ("forbid_command: [npm\n---", "no closing bracket"),
+        ("project: shop", "no closing `---`"),
+    ],
+)
+def test_what_cannot_be_read_in_a_rule_is_reported(lines, problem):
+    (found,) = read_item("rules/x.md", f"---\n{lines}\nText.\n".encode()).problems
+    assert problem in found
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "project"),
+    [
+        ("rules/x.md", "rule", None),
+        ("archive/rules/x.md", "rule", None),
+        ("memory/x.md", "note", None),
+        ("memory/shop/x.md", "note", "shop"),
+        ("library/shop/x.md", "note", "shop"),
+        ("library/home/x.md", "note", None),
+    ],
+)
+def test_the_folder_supplies_kind_and_project(path, kind, project):
+    item = read_item(path, b"One sentence.", projects={"shop"})
+    assert (item.id, item.kind, item.project) == ("x", kind, project)
+
+
+def test_only_the_rules_folder_binds():
+    assert read_item("memory/x.md", b"---\nkind: rule\n---\nText.").kind == "note"
+    assert read_item("rules/x.md", b"---\nkind: note\n---\nText.").kind == "rule"
+
+
+def test_limits_hold_just_past_their_values():
+    def block(size):
+        return b"---\na: " + b"x" * (size - 4) + b"\n---\nText."
+
+    def nested(depth):
+        return b"---\na: " + b"[" * (depth - 1) + b"]" * (depth - 1) + b"\n---\nText."
+
+    limits = [(lambda n: b"x" * n, 1024 * 1024), (block, 64 * 1024), (nested, 16)]
+    for make, limit in limits:
+        assert read_item("memory/x.md", make(limit)).text
+        with pytest.raises(Refusal, match=r"1 MiB|64 KiB|16 deep"):
+            read_item("memory/x.md", make(limit + 1))
