@@ -65,9 +65,14 @@ JOBS = {
         "confirm": "proposals",
         "reject": "proposals",
         "lint": "lint",
+        "ui": "ui",
     },
     "Serve": {
         "mcp": "serve",
+        "serve": "serve",
+        "login": "login",
+        "logout": "login",
+        "admin": "admin",
     },
 }
 """By job, each verb and the module of this package that holds it. Only that one is imported."""
@@ -93,7 +98,7 @@ class Verbs(click.Group):
             fix = f"Did you mean {close}? " * bool(close) + "`byheart --help` lists the verbs."
             raise Refusal("unknown_verb", f"There is no verb {cmd_name!r}.", fix)
         found = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
-        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        return next((c for c in found if isinstance(c, click.Command) and c.name == cmd_name), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, verbs in JOBS.items():
