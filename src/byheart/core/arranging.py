@@ -9,7 +9,7 @@ from typing import Any
 from byheart.core.caller import Caller
 from byheart.core.vault import add_vault_layout
 from byheart.core.writing import as_owner
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.machine import places, settings, settings_files, stash
 from byheart.model import layout, secrets
 from byheart.model.item import FIELDS
@@ -17,7 +17,7 @@ from byheart.model.refusal import Failure, Refusal
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import clean, did_you_mean
 
-_RESERVED_NAMES = (PERSONAL, REPO, "team")
+_RESERVED_NAMES = (PERSONAL, REPO, TEAM)
 
 
 def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[str, Any]:
@@ -76,13 +76,40 @@ def describe_project(caller: Caller) -> dict[str, Any]:
         )
     if place.off:
         notes.append("byheart is off here. `byheart project NAME` turns it on.")
+    if team := is_bound(caller, caller.project):
+        notes.append("Its items are written to the team. --no-team keeps one personal.")
     about = {"project": caller.project, "root": place.root, "remote": place.remote or None}
-    return about | {"off": place.off, "notes": notes}
+    return about | {"off": place.off, "team": team, "notes": notes}
 
 
-def bind_project(caller: Caller, name: str | None) -> dict[str, Any]:
+def is_bound(caller: Caller, project: str | None) -> bool:
+    """Whether a project's items go to the team."""
+    if not (project and caller.book.membership):
+        return False
+    return slug(project) in map(slug, caller.settings["team.projects"])
+
+
+def bind_team(caller: Caller, team: bool) -> dict[str, Any]:
+    """Send this project's writes to the team from now on, or stop. No item moves."""
+    as_owner(caller, "decide which projects write to the team")
+    if not caller.project:
+        raise Refusal("no_project", "This folder is in no project.", "Name one: `project NAME`.")
+    if team:
+        caller.team()
+    names = [
+        name for name in caller.settings["team.projects"] if slug(name) != slug(caller.project)
+    ]
+    settings_files.write_local("team", "projects", value=names + [caller.project] * team or None)
+    return describe_project(Caller(caller.settings.brain, caller.cwd, caller.actor))
+
+
+def bind_project(caller: Caller, name: str | None, team: bool | None = None) -> dict[str, Any]:
     """Name the project of this checkout, or with None keep byheart out of it."""
     as_owner(caller, "rename a project or switch it off")
+    if team and name is None:
+        raise Refusal("usage", "--team and --off contradict each other.", "Keep one of them.")
+    if team:
+        caller.team()
     caller.refuse_if("newer_format", "unreadable_settings")
     name = "" if name is None else " ".join(str(clean(FIELDS["project"], name) or GLOBAL).split())
     if name and (slug(name) == GLOBAL or secrets.find_credential(name)):
@@ -99,7 +126,8 @@ def bind_project(caller: Caller, name: str | None) -> dict[str, Any]:
         raise Failure(
             "read_only", f"{caller.settings.brain} cannot be written.", "Make it writable."
         )
-    described = describe_project(Caller(caller.settings.brain, caller.cwd, caller.actor))
+    after = Caller(caller.settings.brain, caller.cwd, caller.actor)
+    described = bind_team(after, team) if name and team is not None else describe_project(after)
     left = [r for r in caller.book.personal.rules() if r.project and r.project == place.project]
     if name and left and slug(name) != slug(place.project or GLOBAL):
         ids = ", ".join(rule.id for rule in left[:5])

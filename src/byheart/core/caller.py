@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.rulebook import Rulebook, situation_at, stated
 from byheart.machine import settings, signals
 from byheart.machine.events import EventLog
@@ -23,6 +23,7 @@ from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
 if TYPE_CHECKING:
+    from byheart.machine.membership import Membership
     from byheart.stores.folder import Indexes
 
 F = TypeVar("F", bound=Folder)
@@ -115,9 +116,28 @@ class Caller:
             if os.path.isdir(path)
         ]
 
+    def team(self) -> Membership:
+        """For what cannot be done without one."""
+        if self.book.membership is None:
+            fix = "Run `byheart login URL --token TOKEN`."
+            raise Refusal("not_logged_in", "This machine is not logged in to a team.", fix)
+        return self.book.membership
+
+    @property
+    def replica(self) -> Folder | None:
+        """The team's brain as this machine last fetched it. Only the server writes to that."""
+        team = self.book.membership
+        if team is None or not os.path.isdir(team.replica):
+            return None
+        return Folder(TEAM, Path(team.replica), self.book, self._indexes)
+
+    def leave_team_out(self) -> None:
+        """Have this call see the brains of this machine alone. Call it before any read."""
+        self.book.membership = None
+
     def folders(self) -> list[Folder]:
         """Every brain, as it stands on disk this moment."""
-        every: list[Folder] = [*self.stores, *self.linked]
+        every: list[Folder] = [*self.stores, *filter(None, [self.replica]), *self.linked]
         for folder in every:
             folder.refresh()
         return every

@@ -12,8 +12,8 @@ from typing import Any
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.writing import as_owner, write
-from byheart.guard.rule import REPO
-from byheart.machine import places, signals
+from byheart.guard.rule import REPO, TEAM
+from byheart.machine import disk, places, signals
 from byheart.model import layout
 from byheart.model.changes import ChangeSet
 from byheart.model.refusal import Failure, Refusal
@@ -31,11 +31,11 @@ _SECONDS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
 _LONGEST_WAIVER = 7 * 86_400
 
 
-def _fields(
+def stored_fields(
     caller: Caller, given: Mapping[str, Any], brain: str
 ) -> tuple[dict[str, Any], list[Refusal]]:
     def is_folder(path: str) -> bool:
-        return os.path.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
+        return disk.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
 
     fields, problems = translate(given, caller.place.root or "", is_folder)
     if brain == REPO and fields.pop("project", None):
@@ -52,9 +52,13 @@ def _target(caller: Caller, ref: str, retired: bool = False) -> tuple[FolderStor
     try:
         return caller.resolve(ref, caller.stores, retired=retired)
     except Refusal as refusal:
-        if refusal.code != "unknown_item" or not caller.linked:
+        if refusal.code != "unknown_item" or not (caller.linked or caller.replica):
             raise
     folder, path = caller.resolve(ref, caller.folders())
+    if folder.name == TEAM:
+        id = layout.stem(path)
+        fix = f"To change it for the whole team, add --team or name it as {TEAM}:{id}."
+        raise Refusal("team_item", f"{id} is in the team's brain.", fix)
     message = f"{path} is in the linked brain {folder.name}, which byheart never writes to."
     raise Refusal("read_only_brain", message, "Edit it yourself, or `exclude` it.")
 
@@ -71,7 +75,7 @@ def remember(
     opens: str | None = None,
 ) -> Written:
     store = caller.repo_store() if repo else caller.personal
-    given, problems = _fields(caller, fields, store.name)
+    given, problems = stored_fields(caller, fields, store.name)
     request = Remember(
         text=text, fields=given, id=id, here=caller.project, opens=opens, reason=reason
     )
@@ -91,7 +95,7 @@ def revise(
     opens: str | None = None,
 ) -> Written:
     store, path = _target(caller, id)
-    given, problems = _fields(caller, fields, store.name)
+    given, problems = stored_fields(caller, fields, store.name)
     request = Revise(
         path=path,
         text=text,
@@ -150,6 +154,14 @@ def _excludable(caller: Caller, target: str) -> tuple[Folder, str]:
     return caller.resolve(target, folders)
 
 
+def _rule(caller: Caller, ref: str) -> tuple[Folder, str]:
+    """A team's rule can be let off here too, as that changes nothing on its server."""
+    replica = caller.replica
+    if replica is None:
+        return _target(caller, ref)
+    return caller.resolve(ref, [folder for folder in caller.folders() if not folder.linked])
+
+
 def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Written:
     """Let one rule's checks pass for a while, or every rule's."""
     as_owner(caller, "let a rule off")
@@ -159,7 +171,7 @@ def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Wr
         raise Refusal("invalid_duration", message, "Write it as 90s, 10m, 2h or 1d.")
     ref, path = signals.EVERY_RULE, "rules"
     if id is not None:
-        store, path = _target(caller, id)
+        store, path = _rule(caller, id)
         if not path.startswith("rules/"):
             raise Refusal(
                 "not_a_rule", f"{id} is not a rule in use.", "`byheart rules` lists them."

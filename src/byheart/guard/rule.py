@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 PERSONAL = "personal"
 REPO = "repo"
+TEAM = "team"
 
 
 class Rule:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from byheart.guard import globs, snapshot
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
+from byheart.machine.membership import membership
 from byheart.machine.projects import Projects, address
 from byheart.model.scope import Situation, fold
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
     from byheart.guard.rule import Rule
     from byheart.guard.snapshot import Snapshot
+    from byheart.machine.membership import Membership
     from byheart.machine.projects import Place
     from byheart.machine.settings import Settings
 
@@ -30,12 +32,18 @@ _VARIABLES = {
 
 
 class Rulebook:
+    membership: Membership | None = None
+
     def __init__(
         self, settings: Settings, snapshots: dict[str | None, Snapshot] | None = None
     ) -> None:
-        """`snapshots` stand in for those on disk: by a repo brain's root, or None for personal."""
+        """`snapshots` stand in for those on disk: by a repo brain's root, or None for personal.
+
+        A book that is given any has the team's rules only if they are among them, as `team`.
+        """
         self.settings = settings
         self.projects = Projects(settings)
+        self.membership = None if snapshots else membership(settings)
         self._snapshots = snapshots or {}
 
     @property
@@ -43,6 +51,13 @@ class Rulebook:
         if None not in self._snapshots:
             self._snapshots[None] = snapshot.load(self.settings.brain, PERSONAL, self.settings)
         return self._snapshots[None]
+
+    @property
+    def team(self) -> Snapshot | None:
+        """The team's rules, as this machine's replica has them."""
+        if self.membership and TEAM not in self._snapshots:
+            self._snapshots[TEAM] = snapshot.load(self.membership.replica, TEAM, self.settings)
+        return self._snapshots.get(TEAM)
 
     def repo(self, place: Place) -> Snapshot | None:
         """The repository's own rules, once they are trusted."""
@@ -53,14 +68,19 @@ class Rulebook:
         return self._snapshots[place.repo_brain]
 
     def snapshots(self, place: Place) -> list[Snapshot]:
-        return [s for s in (self.personal, self.repo(place)) if s is not None]
+        return [s for s in (self.personal, self.team, self.repo(place)) if s is not None]
 
     def rules(self, place: Place) -> list[Rule]:
         return [rule for found in self.snapshots(place) for rule in found.rules()]
 
     def problems(self) -> list[str]:
         """What is wrong with the rule files that have been loaded so far."""
-        return list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
+        found = list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
+        if self.membership and not os.path.isdir(self.membership.replica):
+            found.append(
+                "The team's replica is missing, so its rules do not apply until it is fetched."
+            )
+        return found
 
     def holds(
         self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
@@ -75,9 +95,12 @@ class Rulebook:
     def overrider(
         self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
     ) -> Rule | None:
-        """The rule that replaces this one here. A repository's never replaces the owner's."""
+        """The rule that replaces this one here. Only the owner's reach into another brain."""
         claims = [(self.personal, fold(rule.ref))]
-        if (own := self.repo(place) if rule.brain == REPO else self.personal) is not None:
+        own = self.repo(place) if rule.brain == REPO else self.personal
+        if rule.brain == TEAM and self.team is not None:
+            own = self.team
+        if own is not None:
             claims.append((own, fold(rule.id)))
         for found, name in claims:
             for other in found.rules(found.cued_by("overrides", [name])):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.rule import REPO
+from byheart.guard.rule import REPO, TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ def shown_text(rule: Rule, longest: int | None = None) -> str:
 def _line(rule: Rule) -> str:
     globs = ", ".join(dict.fromkeys(glob[0] for glob in rule.paths))
     where = f", for {globs}" if 0 < len(globs) <= 80 else ""
-    return f"- {escape(shown_text(rule))} [{escape(rule.id + where)}]"
+    name = rule.ref if rule.brain == TEAM else rule.id
+    return f"- {escape(shown_text(rule))} [{escape(name + where)}]"
 
 
 def block(rules: Sequence[Rule], eligible: int) -> str:
@@ -68,7 +69,7 @@ def fitted(rules: Sequence[Rule], eligible: int, room: int) -> tuple[str, list[R
 
 
 def _whose(rule: Rule) -> str:
-    owner = "this repository's" if rule.brain == REPO else "the owner's"
+    owner = {REPO: "this repository's", TEAM: "the team's"}.get(rule.brain, "the owner's")
     return f"{owner} rule [{escape(rule.id)}]"
 
 

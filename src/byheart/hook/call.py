@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 PROBE = "byheart-setup"
 """The session in which `setup` and `doctor` try the hook."""
 
+_AT_START, _AT_WORK = 5, 60
+"""The seconds after which the team's replica is refreshed again."""
+
 _HANDLERS = {
     "start": "opening",
     "subagent": "opening",
@@ -83,12 +86,20 @@ class Call:
         if any(code == "newer_format" for code, _, _ in self.settings.problems):
             return Answer(notice=f"byheart: {' '.join(self.settings.warnings())}")
         deadline.set_to(deadline.FOR_COMPILING)
-        self.book.personal  # noqa: B018
+        self.book.personal, self.book.team  # noqa: B018
         module = __import__(f"byheart.hook.{_HANDLERS[event.kind]}", fromlist=["_"])
         said: Answer = getattr(module, f"on_{event.kind}")(self)
         if not self.place.off:
+            self._keep_replica_fresh()
             said.notice = "\n".join(f"byheart: {notice}" for notice in self._notices())
         return said
+
+    def _keep_replica_fresh(self) -> None:
+        team, after = self.book.membership, _AT_START if self.event.kind == "start" else _AT_WORK
+        if team and self.event.session != PROBE and team.claim_refresh(after):
+            from byheart.hook.team import start_refresh
+
+            start_refresh(self)
 
     def _notices(self) -> list[str]:
         found = [*self.settings.warnings(), *self.notices]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.hook.syncing import sync_trouble
-from byheart.machine import signals
+from byheart.machine import places, signals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def news(call: Call) -> list[str]:
         *_proposals(call),
         *_rival(call),
         *sync_trouble(call),
+        *_team(call),
     ]
 
 
@@ -55,6 +56,20 @@ def _repository(call: Call) -> Iterator[str]:
     if before is not None and before != now:
         changed = {id for id in {*before, *now} if before.get(id) != now.get(id)}
         yield f"This repository's rules have changed: {_names(changed)}. See `byheart rules`."
+
+
+def _team(call: Call) -> Iterator[str]:
+    """Others change these rules, and a logout that no hook saw takes them all away."""
+    team, found = call.book.membership, call.book.team
+    now = {rule.id: rule.version for rule in found.marked("blocking")} if found else {}
+    before = signals.swap_known(places.state("teams"), now) or {}
+    if gone := before.keys() - now.keys():
+        cause = "See `byheart log`." if team else "This machine has logged out."
+        yield f"These rules of the team no longer block: {_names(gone)}. {cause}"
+    if team:
+        from byheart.hook.team import team_trouble
+
+        yield from team_trouble(team)
 
 
 def _proposals(call: Call) -> Iterator[str]:

@@ -1,0 +1,51 @@
+"""Keep the team's replica fresh without waiting for it, and tell the user what went wrong."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from byheart.machine import signals
+from byheart.machine.events import DAY
+from byheart.machine.membership import entries
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from byheart.hook.call import Call
+    from byheart.machine.membership import Membership
+
+
+def start_refresh(call: Call) -> None:
+    """The process has none of the hook's pipes, so no client waits for it."""
+    command = [sys.executable, "-I", "-m", "byheart.team.background", call.settings.brain]
+    try:
+        if sys.platform == "win32":
+            from subprocess import DETACHED_PROCESS, DEVNULL, Popen
+
+            Popen(
+                command,
+                stdin=DEVNULL,
+                stdout=DEVNULL,
+                stderr=DEVNULL,
+                creationflags=DETACHED_PROCESS,
+            )
+        else:  # Importing `subprocess` would cost more than the rest of the call.
+            nowhere = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)]
+            os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
+    except OSError as error:
+        call.notices.append(f"The team's rules could not be refreshed: {error.strerror}.")
+
+
+def team_trouble(team: Membership) -> Iterator[str]:
+    if refused := len(entries(team.refused)):
+        writes = "1 write" if refused == 1 else f"{refused} writes"
+        yield f"The team's server refused {writes} made offline. `byheart proposals` shows why."
+    record = team.record()
+    days = int((time.time() - record.get("refreshed", time.time())) // DAY)
+    lasting = days >= 1 or record.get("turned_away")
+    if record.get("problem") and lasting and signals.is_first(team.folder, "trouble"):
+        age = {0: "no longer refreshed", 1: "a day old"}.get(days, f"{days} days old")
+        yield f"The team's rules here are {age}, and still apply. {record['problem']}"
