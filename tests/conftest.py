@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from tests.world import World
 
@@ -13,6 +13,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.explicit, Phase.generate],  # Shrinking a run of real writes takes minutes.
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -45,9 +46,11 @@ def skipped_lines(data: Json) -> Iterator[str]:
         yield f"  and {len(data['skipped']) - _SKIPPED_SHOWN} more, which --json lists."
 
 
-def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
+@contextmanager
+def embedding_progress(run: Run) -> Iterator[Callable[[int, int], None] | None]:
     if run.json or not sys.stderr.isatty():
-        return recalling.reindex(run.caller, embed)
+        yield None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
@@ -59,9 +62,14 @@ def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
         bar.update(task, completed=done, total=total)
 
     try:
-        return recalling.reindex(run.caller, embed, advance)
+        yield advance
     finally:
         bar.stop()
+
+
+def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
+    with embedding_progress(run) as progress:
+        return recalling.reindex(run.caller, embed, progress)
 
 
 @verb("reindex")

@@ -36,19 +36,28 @@ def init(run: Run, path: str | None, layout: str | None) -> Output:
 @verb(
     "project",
     "project shop",
+    "project shop --team",
     "project --off",
-    asks=lambda options: (options["name"] or options["off"]) and "changes which rules apply here",
+    asks=lambda options: (
+        (options["name"] or options["off"] or options["team"] is not None)
+        and "changes this project's rules, or where its writes go"
+    ),
 )
 @click.argument("name", required=False)
 @click.option("--off", is_flag=True, help="Keep byheart out of this project.")
-def project(run: Run, name: str | None, off: bool) -> Output:
+@click.option("--team/--no-team", default=None, help="Send this project's writes to the team.")
+def project(run: Run, name: str | None, off: bool, team: bool | None) -> Output:
     """Show or set this folder's project."""
     if name is not None and off:
         raise Refusal("usage", "A name and --off contradict each other.", "Keep one of them.")
-    if name is None and not off:
+    if name is not None or off:
+        bound = arranging.bind_project(run.caller, name, team)
+    elif team is not None:
+        bound = arranging.bind_team(run.caller, team)
+    else:
         run.caller.note_project()
         return Output(arranging.describe_project(run.caller), project_lines)
-    return Output(arranging.bind_project(run.caller, name) | {"warnings": []}, project_lines)
+    return Output(bound | {"warnings": []}, project_lines)
 
 
 def project_lines(data: Json) -> Iterator[str]:

@@ -51,6 +51,12 @@ SETTINGS = (
         "`on-request` only tells agents where the standing context is.",
         ("always", "on-request"),
     ),
+    Setting(
+        "reminder",
+        "on",
+        "`off` stops reminding an agent to save a standing instruction that you gave.",
+        ("on", "off"),
+    ),
     Setting("profiles.*.memory", "all", "What a profile is given.", ("all", "project", "none")),
     Setting("shell.wrappers", [], "Programs that run the command that follows them."),
     Setting("shell.no_files", [], "Programs whose arguments are never files."),
@@ -60,6 +66,9 @@ SETTINGS = (
     Setting("links.*", "", "A linked folder, from `link`.", local=True),
     Setting("folders.*", "", "The project of a folder with no remote, from `project`.", local=True),
     Setting("trusted.*", "", "A repository whose rules bind, from `trust`.", local=True),
+    Setting("team.url", "", "The team's server, from `login`.", local=True),
+    Setting("team.tenant", "", "The tenant there, from `login`.", local=True),
+    Setting("team.projects", [], "Projects whose writes go to the team.", local=True),
 )
 
 

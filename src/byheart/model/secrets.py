@@ -19,6 +19,7 @@ _TOKENS = {
     "a Google API key": r"\bAIza[\w-]{35}",
     "an API key": r"\bsk-(?:ant-|proj-|(?=[\w-]{0,80}[A-Za-z0-9]{20}))[\w-]{20,}",
     "a registry token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
+    "a byheart token": r"\bbyh_\d+_[0-9a-f]{8}_[0-9a-f]{48}",
     "a SendGrid key": r"\bSG\.[\w-]{20,}\.[\w-]{20,}",
     "a signed token": r"(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
 }
