@@ -95,7 +95,8 @@ def test_the_python_page_runs_and_names_everything_public(world):
 
 def test_the_format_page_has_every_field_choice_and_folder():
     page = (DOCS / "format.md").read_text()
-    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)$", page.partition("\n## Fields")[2], re.MULTILINE))
+    section = page.partition("\n## Fields")[2].partition("\n## ")[0]
+    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)$", section, re.MULTILINE))
     assert rows.keys() == FIELDS.keys()
     for name, field in FIELDS.items():
         assert rows[name].startswith(" list") == field.is_list, name

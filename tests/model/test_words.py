@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart.model import layout, likeness, secrets
+from byheart.model.codec import read_item
 from byheart.model.item import FIELDS
+from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.model.values import clean
 
@@ -75,6 +77,7 @@ def test_a_credential_is_found_and_can_be_redacted(secret):
         "The token is in GITHUB_TOKEN_2.",
         "Use postgres://app:${PASSWORD}@db/shop or postgres://postgres:postgres@localhost.",
         "password: <your password>",
+        'apiKey: "sk_live_abc123xyz789"',
         "The secret is stored in vault/prod/db1.",
         "Revert 5f2c9a01b7e3d45f2c9a01b7e3d45f2c9a01b7e3 and use task-queue-worker-scheduler.",
     ],
@@ -106,8 +109,30 @@ def test_a_sealed_phrase_is_recognised_and_cannot_be_read():
         ("forbid_text", "[]", ("[]",)),
         ("expires", "20260331", "2026-03-31"),
         ("expires", "31 March 2026", "2026-03-31"),
+        ("expires", "31/03/2026", "2026-03-31"),
+        ("expires", "03/31/2026", "2026-03-31"),
+        ("forbid_command", "npm\xa0install", ("npm install",)),
         ("confidence", "0,8", 0.8),
     ],
 )
 def test_a_value_has_one_clean_form(name, raw, value):
     assert clean(FIELDS[name], raw) == value
+
+
+def test_a_date_that_reads_two_ways_is_refused():
+    with pytest.raises(Refusal, match="01/02/2026"):
+        clean(FIELDS["expires"], "01/02/2026")
+
+
+def test_pasted_spaces_read_as_spaces_unless_they_are_quoted():
+    pasted = "---\nforbid_command: [npm install, npm ci]\ntags:\n  - a\n---\nNo.".replace(
+        " ", "\xa0"
+    )
+    item = read_item("rules/r.md", pasted.encode())
+    assert (item.forbid_command, item.tags, item.problems) == (
+        ("npm install", "npm ci"),
+        ("a",),
+        (),
+    )
+    quoted = read_item("rules/r.md", '---\nforbid_text: ["a\xa0b"]\n---\nNo.'.encode())
+    assert quoted.forbid_text == ("a\xa0b",)

@@ -211,3 +211,18 @@ def test_a_brain_holds_only_so_many_rules(world, monkeypatch):
     assert world.refused("remember", "Four.", "--rule")["code"] == "too_many_rules"
     world.json("revise", "a", "Still one.")
     world.json("remember", "A note is no rule.")
+
+
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        ("Never run `npm run <script>`.", "--forbid-command 'npm run'"),
+        ("FORBIDDEN: `git stash`", "--forbid-command 'git stash'"),
+        ("Use pnpm, not npm.", "--forbid-command npm"),
+        ("Never run `git push` without asking.", None),
+    ],
+)
+def test_a_rule_that_plainly_forbids_a_command_is_offered_the_check(world, text, check):
+    notes = world.json("remember", text, "--rule", "--id", "ban")["notes"]
+    offered = [note.partition("byheart revise ban ")[2] for note in notes if "enforce" in note]
+    assert offered == ([check] if check else [])

@@ -29,12 +29,13 @@ _GAP = re.compile(_BLANKS)
 _OPENING = re.compile(rf"{_BLANKS}(?P<title>(?!---)[^\r\n]+{_END}{_BLANKS})?---[ \t]*{_END}")
 _CLOSING = re.compile(rf"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)")
 _LINE = re.compile(rf"[^\r\n]*{_END}|[^\r\n]+")
-_KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t]*:(?!//)""")
+_KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t\xa0]*:(?!//)""")
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _TIME_KEYS = ("created", "expires")
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|[\xa0\u202f]""")
+_UNPRINTABLE = re.compile("[\x7f-\xa0\u202f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ def _entries(lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
     block = "".join(lines)
     entries = []
     for name, start, colon, end in spans:
-        source = tidy(block[colon - base : end - base])
+        # Text copied from a web page has no-break spaces. In quotes, one may be meant.
+        source = _PASTED_SPACE.sub(lambda m: m[1] or " ", tidy(block[colon - base : end - base]))
         if source.lstrip().startswith("[") and "]" not in source:
             damage = f"The list after `{name}` has no closing bracket."
         entries.append(Entry(name, _value(source), start, end))

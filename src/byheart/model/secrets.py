@@ -31,7 +31,7 @@ _ASSIGNED = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"[$<{%*\[(]|\.\.\.|xxx|your|example|changeme|redacted|^(?:pass(?:word)?|secret|pwd)$",
+    r"[$<{%*\[(]|\.\.\.|xxx|abc123|your|example|changeme|redacted|^(?:pass(?:word)?|secret|pwd)$",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[A-Z0-9]+(?:_[A-Z0-9]+)+|[a-z]+(?:[-./_][A-Za-z]+\d{0,3})+|[~./].*|.*://.*")

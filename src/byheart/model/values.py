@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from difflib import get_close_matches
 
@@ -26,7 +27,10 @@ _JSON_LIST = re.compile(r'\s*\[\s*"')
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
 _OTHER_NAMES = {"scope": "project", "globs": "paths", "applyto": "paths", "alwaysapply": "always"}
-_DATE_FORMS = ("%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
+_DATE_FORMS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"),
+    *("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y"),
+)
 
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
@@ -130,7 +134,7 @@ def _part(field: Field, text: str) -> str:
             raise _invalid(field, text, f"a regular expression ({error})") from None
     if field.shape in ("literals", "text"):
         return text
-    text = text.strip()
+    text = re.sub("[\xa0\u202f]", " ", text).strip()
     if field.choices and text:
         choice = re.sub("[ -]", "_", text.lower())
         if choice not in field.choices:
@@ -165,11 +169,12 @@ def _time(field: Field, text: str) -> str:
         return text.upper()
     except (ValueError, OverflowError):
         pass
+    readings = set()
     for form in _DATE_FORMS:
-        try:
-            return datetime.strptime(text, form).date().isoformat()
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            readings.add(datetime.strptime(text, form).date().isoformat())
+    if len(readings) == 1:  # 01/02/2026 has two.
+        return readings.pop()
     raise _invalid(field, text, "a date such as 2026-03-31, with or without a time")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from byheart.guard.rule import REPO
@@ -34,12 +35,13 @@ _TRIGGERS = {
 _BAN = re.compile(
     r"(?:\b(?:never|don['’]t|do not|avoid|must not|stop)(?: ever)?"
     r"(?: (?:run|use|call|do|execute)(?:n?ing)?| using)?"
-    r"|(?:, |\band )not|\binstead of|\brather than)"
+    r"|\b(?:forbidden|banned):(?= `)|(?:, |\band )not|\binstead of|\brather than)"
     r" (?:`(?P<quoted>[^`\n]+)`|(?P<bare>[a-z][\w.-]*(?: [\w./=+-]+){0,4}))"
     r"(?P<rest>[^.;!\n]*)",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(r"\b(?:without|unless|before|until|if|when|while|except)\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"<.*|\[.*|\{.*|\.\.\.|…")
 _PROSE = frozenset(
     "a an and any anywhere at because but by command commands directly ever for from here in "
     "into it manually of on or since so the this to use with yourself".split()
@@ -96,6 +98,7 @@ def forbidden_commands(text: str, table: Table) -> list[str]:
         found.append("git push --force")
     for ban in _BAN.finditer(text):
         words = (ban["quoted"] or ban["bare"]).removesuffix(".").split()
+        words = list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
         if ban["bare"]:
             ends = [n for n, word in enumerate(words) if word.lower() in _PROSE]
             ends += [n + 1 for n, word in enumerate(words) if word.endswith(".")]

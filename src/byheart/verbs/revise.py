@@ -88,7 +88,7 @@ def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSe
 
 
 def _edits(view: View, old: Item, request: Revise, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Each field that changes, with None for one that goes. A new kind drops what it cannot have."""
+    """Each field that changes; None for one that goes. A new kind drops what it cannot have."""
     edits: dict[str, Any] = {name: None for name in request.unset if name in FIELDS} | {**fields}
     if edits.get("project"):
         edits["project"] = collections.project_name(view, edits["project"], request.here)
