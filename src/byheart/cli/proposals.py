@@ -11,6 +11,7 @@ import click
 from byheart.cli import options as shared
 from byheart.cli import review
 from byheart.cli.frame import DONE, REFUSED, Json, Output, Run, bold, count, dim, verb
+from byheart.cli.replay import past_of
 from byheart.cli.write import _text, _with_kind, written
 from byheart.core import waiting
 from byheart.core.results import as_json
@@ -95,9 +96,10 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
 
 
 def _confirm_one(run: Run, id: str, reason: str, edits: Edits) -> Output:
+    item = waiting.preview(run.caller, waiting.find(run.caller, id), edits).item
     result = waiting.confirm(run.caller, id, reason, edits)
     output = written(result, "Confirmed {}")
-    past = review.past_of_written(run.caller, result)
+    past = past_of(run.caller, item)
 
     def lines(data: Json) -> Iterator[str]:
         yield from output.lines(data)

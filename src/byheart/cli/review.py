@@ -9,9 +9,9 @@ from dataclasses import replace
 import click
 
 from byheart.cli.frame import Json, Output, Run, bold, dim, harmless, one_line
+from byheart.cli.replay import past_of
 from byheart.core import waiting
 from byheart.core.caller import Caller
-from byheart.core.results import Written
 from byheart.core.writing import as_owner
 from byheart.model.codec import write_item
 from byheart.model.item import Item, set_fields
@@ -51,15 +51,6 @@ def _coloured(diff: str) -> Iterator[str]:
     for line in diff.splitlines():
         if not line.startswith(("--- ", "+++ ", "@@ ")):
             yield click.style(line, fg=_DIFF_COLOURS.get(line[:1]))
-
-
-def past_of(caller: Caller, item: Item | None) -> Json:
-    """What a rule with a check would have stopped, under the key `replay`."""
-    return {}
-
-
-def past_of_written(caller: Caller, written: Written) -> Json:
-    return {}
 
 
 def walk(run: Run, reason: str = "") -> Output:

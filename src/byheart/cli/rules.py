@@ -17,16 +17,26 @@ from byheart.model.refusal import Refusal
 _STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}
 _COLOURS = {"block": "red", "pause": "red", "ask": "yellow", "warn": "yellow", "allow": "green"}
 _LISTED_APART = 10
+_SYMPTOMS = {
+    "repeated": "that you had to repeat",
+    "stale_check": "with a stale check",
+    "dead_path": "with a path that matches nothing",
+    "unknown_project": "scoped to an unknown project",
+    "never_shown": "never shown",
+}
 
 
-@verb("rules", "rules --path src/api/orders.py", "rules --profile review", "rules --all")
+@verb("rules", "rules --path src/api/orders.py", "rules --all", "rules --health")
 @click.option("--all", "everything", is_flag=True, help="Every rule, with its state and scope.")
+@click.option("--health", is_flag=True, help="What each rule has cost and stopped; what is amiss.")
 @click.option("--path", help="Only the rules that hold for this file.")
 @click.option("--realm", help="Only rules of this realm.")
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
 @shared.situation_options
-def rules(run: Run, **options: Any) -> Output:
+def rules(run: Run, health: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
+    if health:
+        return _health(run, options)
     situation = run.caller.situation(shared.given_situation(options))
     found = listing.rules(run.caller, situation, **options)
     return Output(found, _every_rule if options["everything"] else _rules_here)
@@ -74,6 +84,45 @@ def _every_rule(data: Json) -> Iterator[str]:
         for r in data["rules"]
     ]
     yield from columns(rows) if rows else ["There are no rules yet."]
+
+
+def _health(run: Run, options: Json) -> Output:
+    from byheart.upkeep import rule_health
+
+    if any(value for name, value in options.items() if name != "everything"):
+        fix = "Leave out the other options. Run it in a project to have its paths checked."
+        raise Refusal("usage", "--health covers every rule, and cannot be narrowed.", fix)
+    every = rule_health.of_rules(run.caller)
+    return Output({"rules": every, "health": rule_health.summary(every)}, _health_lines)
+
+
+def _health_lines(data: Json) -> Iterator[str]:
+    if not data["rules"]:
+        yield "There are no rules yet."
+        return
+    counted = ("shown", "characters", "blocked", "asked", "warned")
+    rows = [[dim(name) for name in ("rule", *counted, "last shown")]]
+    for rule in data["rules"]:
+        last = rule["last_shown"] or ("never" if rule["enabled"] else "disabled")
+        name = rule["id"] if rule["brain"] == "personal" else rule["ref"]
+        rows.append([bold(name), *(f"{rule[n]:>{len(n)},}" for n in counted), last])
+    yield from columns(rows)
+    for rule in data["rules"]:
+        for found in (f for f in rule["findings"] if f["code"] != "never_shown"):
+            yield from ("", f"{bold(rule['id'])}: {one_line(found['cause'])}")
+            yield f"  {dim('Fix:')} {found['fix']}"
+    yield from ("", *health_summary(data["health"]))
+
+
+def health_summary(health: Json, more: str = "") -> Iterator[str]:
+    """`more` says where the detail is."""
+    if health["rules"]:
+        stopped = ", ".join(f"{health[what]:,} {what}" for what in ("blocked", "asked", "warned"))
+        cost = count(health["characters"], "character")
+        yield f"Rules were shown {count(health['shown'], 'time')} ({cost} of context); {stopped}."
+    found = health["findings"]
+    if amiss := [f"{found[code]:,} {words}" for code, words in _SYMPTOMS.items() if code in found]:
+        yield f"Of {count(health['rules'], 'rule')}: {', '.join(amiss)}.{more}"
 
 
 @verb(

@@ -1,0 +1,1 @@
+"""One module a detector. Each has `find(survey)`, which yields leads."""

@@ -1,0 +1,1 @@
+"""Whether two texts disagree, judged by their words alone."""
