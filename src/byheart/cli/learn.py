@@ -1,0 +1,173 @@
+"""`learn`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from byheart.upkeep.learning.proposing import Survey
+    from byheart.upkeep.learning.sources import Progress
+
+NO_TRANSCRIPTS = (
+    "No transcripts were found of Claude Code, Codex, Gemini CLI, OpenCode, SpecStory or aider. "
+    "Name a file or folder to read."
+)
+_DECIDE = "Decide with `byheart proposals --review`, or `confirm ID` and `reject ID`."
+_CAUSES = {"torn": "torn", "huge": "over 4 MiB", "unknown": "of an unknown kind"}
+
+
+@verb(
+    "learn",
+    "learn --dry-run --all",
+    "learn .specstory/history",
+    "learn --judge claude-code",
+    asks=lambda options: (
+        bool(options["judge"]) and not options["dry_run"] and "sends your past messages to a model"
+    ),
+)
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--all", "everything", is_flag=True, help="Every proposal, not the ten best.")
+@click.option("--dry-run", is_flag=True, help="Store nothing and send nothing.")
+@click.option(
+    "--judge",
+    metavar="CLIENT",
+    help="Have claude-code, codex, gemini or opencode judge and word the shortlist.",
+)
+@click.option(
+    "--shortlist", is_flag=True, help="Only list the messages that a judge would be sent."
+)
+def learn(
+    run: Run,
+    files: tuple[str, ...],
+    everything: bool,
+    dry_run: bool,
+    judge: str | None,
+    shortlist: bool,
+) -> Output:
+    """Propose rules from what you have told your agents.
+
+    It reads the transcripts on this machine, or each FILE or folder, and only the words that you
+    typed. A proposal does nothing until you confirm it.
+    """
+    from byheart.upkeep.learning import headless, proposing
+
+    if judge:
+        headless.program(judge)
+    with reading_progress(run) as progress:
+        found = proposing.survey(run.caller, files, progress)
+    if shortlist or (judge and dry_run):
+        return Output(_shortlist(run, found), _shortlist_lines)
+    if judge:
+        found = _judged(run, found, judge)
+    limit = None if everything else proposing.BEST
+    return Output(proposing.propose(run.caller, found, limit, dry_run), _lines)
+
+
+def _judged(run: Run, found: Survey, client: str) -> Survey:
+    from byheart.upkeep.learning import headless, judging
+
+    if messages := judging.to_send(found):
+        size = f"{count(len(messages), 'message')} ({sum(map(len, messages)):,} characters)"
+        click.echo(
+            f"This sends {size} that you typed, with credentials removed, to {client} and so to "
+            "its model's provider. `byheart learn --shortlist` lists them.",
+            err=True,
+        )
+        if run.is_interactive and not click.confirm("Send them?", err=True):
+            raise Refusal("declined", "Nothing was sent.", "Leave --judge out to learn locally.")
+    with reading_progress(run) as progress:
+        return judging.judge(found, partial(headless.ask, client), progress)
+
+
+def _shortlist(run: Run, found: Survey) -> Json:
+    from byheart.upkeep.learning import judging, proposing
+
+    first = {candidate.message: candidate for candidate in reversed(found.shortlist)}
+    listed = [
+        {"message": message, **proposing.described(run.caller, first[message])}
+        for message in judging.to_send(found)
+    ]
+    return {"proposals": [], "shortlist": listed, **found.summary}
+
+
+def _shortlist_lines(data: Json) -> Iterator[str]:
+    for entry in data["shortlist"]:
+        yield from (one_line(entry["message"]), dim(f"  {entry['origin']}"))
+    listed = f"{count(len(data['shortlist']), 'message')} for a judge. Nothing was sent."
+    yield listed if data["transcripts"] else NO_TRANSCRIPTS
+    yield from skipped_lines(data)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    if not data["transcripts"]:
+        yield NO_TRANSCRIPTS
+        return
+    for entry in data["proposals"]:
+        often = f"said in {count(entry['conversations'], 'conversation')}"
+        yield f"{bold(entry['id'])}  {dim(often)}"
+        yield f"  {one_line(entry['text'])}"
+        if entry["quote"] != entry["text"]:
+            yield f"  {dim('You said:')} {one_line(entry['quote'])}"
+        yield f"  {dim('From:')} {entry['origin']}"
+        yield dim(f"  If confirmed: {entry['effect']}") + "\n"
+    made = count(len(data["proposals"]), "rule") if data["proposals"] else "nothing new"
+    read = f"{count(data['messages'], 'message')} in {count(data['transcripts'], 'transcript')}"
+    yield f"{'Would propose' if data['dry_run'] else 'Proposed'} {made}, from {read}."
+    if data["more"]:
+        yield f"--all adds {data['more']:,} more."
+    if data["proposals"] and not data["dry_run"]:
+        yield _DECIDE
+    if data.get("unfounded"):
+        yield f"Dropped {count(data['unfounded'], 'verdict')} that quoted no message of yours."
+    if data["repeated"]:
+        ids = ", ".join(ref.partition(":")[2] for ref in data["repeated"])
+        yield f"You had to repeat what these rules say, so a check may serve better: {ids}."
+    if data["mode"] == "lexical":
+        yield "With no embedding model this went by wording alone. `byheart reindex` fetches it."
+    yield from skipped_lines(data)
+
+
+def skipped_lines(data: Json) -> Iterator[str]:
+    if causes := [f"{n:,} {_CAUSES[cause]}" for cause, n in data["skipped"].items() if n]:
+        yield f"Skipped {count(sum(data['skipped'].values()), 'line')}: {', '.join(causes)}."
+
+
+@contextmanager
+def reading_progress(run: Run) -> Iterator[Progress | None]:
+    if run.json or not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+def offer_first_learn(run: Run, agree: Callable[[str], bool]) -> list[str]:
+    """For `setup`. No transcript is opened without a yes."""
+    from byheart.upkeep.learning import proposing, sources
+
+    if not (every := sources.transcripts(run.caller)):
+        return []
+    history = count(len(every), "transcript")
+    if not agree(f"Look through your {history} for rules to propose? Nothing leaves this machine."):
+        return [f"`byheart learn` proposes rules from what you told agents, in {history}."]
+    with reading_progress(run) as progress:
+        found = proposing.survey(run.caller, progress=progress)
+    if not (made := proposing.propose(run.caller, found)["proposals"]):
+        return [f"Found no new standing instruction in your {history}."]
+    texts = "".join(f"\n  {harmless(one_line(entry['text']))}" for entry in made)
+    return [f"Proposed {count(len(made), 'rule')} from your history:{texts}", _DECIDE]

@@ -1,0 +1,91 @@
+"""`replay`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
+from byheart.core.caller import Caller
+from byheart.model.item import CHECKS, Item
+from byheart.model.refusal import Refusal
+from byheart.upkeep import replay as replaying
+from byheart.upkeep.learning import sources
+
+_SECONDS_FOR_A_SUMMARY = 3
+_COLOURS = {"block": "red", "ask": "yellow", "warn": "yellow", "show": None}
+
+
+@verb("replay", "replay no-force-push", "replay use-pnpm ~/.claude/projects --limit 50")
+@click.argument("words", nargs=-1, metavar="[ID] [FILE]...")
+@click.option("--limit", type=click.IntRange(0, 10_000), default=20, help="Events to list.")
+def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
+    """Show what rules would have stopped in past conversations.
+
+    ID is one rule or proposal, in force or not; without it every rule is tried. Without a FILE or
+    folder, the transcripts on this machine are read. Nothing is changed.
+    """
+    caller, files, item = run.caller, list(words), None
+    if files and not _is_a_file(files[0]):
+        item = replaying.rule_named(caller, files.pop(0))
+    transcripts = sources.transcripts(caller, files)
+    with reading_progress(run) as progress:
+        return Output(replaying.replay(caller, item, transcripts, limit, progress), _lines)
+
+
+def _is_a_file(word: str) -> bool:
+    """A file that is missing is better reported as that than as an unknown rule."""
+    looks_like_one = word.endswith((".jsonl", ".json", ".db")) or os.path.isabs(word)
+    return looks_like_one or os.path.exists(word)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    if not data["transcripts"]:
+        yield NO_TRANSCRIPTS
+        return
+    read = f"{count(data['actions'], 'action')} in {count(data['conversations'], 'conversation')}"
+    yield f"Replayed {read}." + ("" if data["rules"] else " Nothing would have been different.")
+    rows = []
+    for rule in data["rules"]:
+        counts = (f"{name} {rule[name]:,}" for name in replaying.COUNTS.values() if rule[name])
+        rows.append([bold(rule["id"]), ", ".join(counts)])
+    yield from columns(rows, "  ")
+    for event in data["events"]:
+        effect = click.style(replaying.COUNTS[event["effect"]], fg=_COLOURS[event["effect"]])
+        when = (event["at"] or "undated").replace("T", " ")
+        yield f"\n{when}  {effect}  {event['rule']}: {event['cause']}"
+        if event["action"]:
+            yield f"  {one_line(event['action'])}"
+        yield dim(f"  {event['origin']}")
+    left = sum(data[name] for name in replaying.COUNTS.values()) - len(data["events"])
+    if left:
+        yield f"\n{left:,} more are counted and not listed; --limit lists more."
+    yield from skipped_lines(data)
+
+
+def past_of(caller: Caller, item: Item | None) -> Json:
+    """What a rule with a check would have stopped, for the owner who is about to confirm it."""
+    if item is None or not any(getattr(item, check) for check in CHECKS):
+        return {}
+    try:
+        data = replaying.summary(caller, item, _SECONDS_FOR_A_SUMMARY)
+    except Refusal:
+        return {}  # The gate says what is wrong with the rule.
+    if not data["actions"]:
+        return {}
+    stops = [f"{name} {data[name]:,}" for name in ("blocked", "asked", "warned") if data[name]]
+    which = "past" if data["complete"] else "latest"
+    lines = [
+        f"Of {count(data['actions'], 'action')} in your {which} conversations, "
+        f"it would have {' and '.join(stops) or 'stopped none'}."
+    ]
+    for event in data["events"]:
+        if event["effect"] != "show":
+            what = one_line(event["action"] or event["cause"])[:100]
+            lines.append(f"  {(event['at'] or 'undated')[:10]}  {what}")
+    if stops:
+        lines.append(f"`byheart replay {item.id}` has the details.")
+    return {"replay": data | {"lines": lines}}

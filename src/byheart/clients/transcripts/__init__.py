@@ -1,0 +1,1 @@
+"""The clients' records of past conversations, one module a format."""

@@ -1,0 +1,89 @@
+"""Claude Code: a JSON row a line, a file for each conversation and for each subagent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from byheart.clients import claude_code, tools
+from byheart.clients.fields import items, table, text
+from byheart.clients.transcripts import streams
+from byheart.clients.transcripts.events import (
+    Did,
+    Event,
+    Format,
+    Json,
+    Mark,
+    Occasion,
+    Reading,
+    moment,
+    said,
+)
+
+_SIGN = re.compile(
+    rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:queue-operation|api-request)'
+    rb'|"message"\s*:\s*\{\s*"(?:role|content)"'
+)
+_NOT_THE_OWNERS = ("isMeta", "isCompactSummary", "isSidechain", "isVisibleInTranscriptOnly")
+_BOOKKEEPING = tuple(
+    "attachment system summary progress queue-operation last-prompt api-request atis-latch "
+    "tools-used call-started cost-state mode permission-mode file-history custom-title ai-title "
+    "agent- tag pr-link".split()
+)
+
+
+def _read(reading: Reading) -> Iterator[Event]:
+    def understand(mark: Mark, row: Json) -> Iterator[Event]:
+        kind = text(row, "type")
+        conversation = text(row, "sessionId") or reading.path.stem
+        occasion = Occasion(conversation, text(row, "cwd"), moment(row.get("timestamp")), mark)
+        if kind == "assistant":
+            if reading.actions:
+                yield from _calls(occasion, table(row, "message"))
+        elif kind == "user":
+            if _is_the_owners(row):
+                yield from said(occasion, _text(table(row, "message"), "content"))
+        elif kind == "attachment" and _is_the_owners(row):
+            queued = table(row, "attachment")  # Typed while the agent was at work.
+            is_prompt = queued.get("commandMode") == "prompt" and _is_the_owners(queued)
+            if queued.get("type") == "queued_command" and is_prompt:
+                yield from said(occasion, _text(queued, "prompt"))
+        elif not kind.startswith(_BOOKKEEPING):
+            raise ValueError(kind)
+
+    return streams.events(reading, streams.rows(reading), understand)
+
+
+def _is_the_owners(row: Json) -> bool:
+    if "toolUseResult" in row or row.get("promptSource") == "system":
+        return False
+    return not any(row.get(flag) for flag in _NOT_THE_OWNERS)
+
+
+def _text(message: Json, name: str) -> str:
+    if isinstance(message.get(name), str):
+        return text(message, name)
+    blocks = items(message, dict, name)
+    if any(block.get("type") == "tool_result" for block in blocks):
+        return ""
+    return "\n\n".join(text(block, "text") for block in blocks if block.get("type") == "text")
+
+
+def _calls(occasion: Occasion, message: Json) -> Iterator[Did]:
+    for block in [] if isinstance(message.get("content"), str) else items(message, dict, "content"):
+        if block.get("type") == "tool_use":
+            tool = text(block, "name")
+            mcp = tools.split_mcp(tool, "mcp__", "__")
+            arguments = block.get("input")
+            yield Did(
+                occasion, tools.read_action(claude_code.TOOLS, tool, arguments, occasion.cwd, mcp)
+            )
+
+
+def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
+    for pattern in ("*/*.jsonl", "*/*/subagents/**/*.jsonl"):
+        yield from Path(claude_code.folder(environ), "projects").glob(pattern)
+
+
+FORMAT = Format("claude-code", lambda head: bool(_SIGN.search(head)), _read, _find, resumes=True)

@@ -1,0 +1,170 @@
+"""Codex: a row of `type` and `payload` a line, the first of which describes the conversation."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import urlparse
+
+from byheart.clients import codex, tools
+from byheart.clients.fields import absolute, decoded, items, table, text
+from byheart.clients.transcripts import streams
+from byheart.clients.transcripts.events import (
+    Did,
+    Event,
+    Format,
+    Json,
+    Mark,
+    Occasion,
+    Reading,
+    moment,
+    said,
+)
+from byheart.guard.action import Action, Write
+
+_SIGN = re.compile(rb'"type"\s*:\s*"(?:session_meta|event_msg|response_item)"')
+_BOOKKEEPING = ("session_meta", "world_state", "token_usage_record", "compacted")
+_SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
+_STRING = r'("(?:[^"\\\n]++|\\.)*+")'
+_SCRIPTED = re.compile(
+    rf'tools\.(?:exec_command\(\{{\s*"?cmd"?\s*:\s*{_STRING}\s*[,}}]|apply_patch\({_STRING}\))'
+)
+
+
+class _Rollout:
+    def __init__(self, reading: Reading) -> None:
+        head = streams.first_row(reading).get("payload")
+        about = head if isinstance(head, dict) else {}
+        source = about.get("source")
+        self._actions = reading.actions
+        self._conversation = str(about.get("id") or reading.path.stem)
+        self._cwd = str(about.get("cwd") or "")
+        self._by_owner = about.get("thread_source") != "subagent" and not (
+            isinstance(source, dict) and "subagent" in source
+        )
+        self._has_items = about.get("history_mode") == "paginated"
+        """Earlier versions record only the model's calls, and not what became of them."""
+        self._scripted: list[Action] = []
+        """Calls in the running script that have not been carried out. A denied one never is."""
+        self._early: set[str | None] = set()
+        """Commands that outlived their script, and so have been given already."""
+
+    def understand(self, mark: Mark, row: Json) -> Iterator[Event]:
+        kind, payload = text(row, "type"), table(row, "payload")
+        occasion = Occasion(self._conversation, self._cwd, moment(row.get("timestamp")), mark)
+        if kind == "turn_context":
+            self._cwd = text(payload, "cwd") or self._cwd
+        elif kind == "event_msg":
+            if self._by_owner:
+                yield from said(occasion, self._typed(payload))
+            if self._actions and payload.get("type") == "item_completed":
+                yield from (Did(occasion, action) for action in self._done(table(payload, "item")))
+        elif kind == "response_item":
+            if self._actions:
+                yield from (Did(occasion, action) for action in self._called(payload))
+        elif kind not in _BOOKKEEPING:
+            raise ValueError(kind)
+
+    def _typed(self, payload: Json) -> str:
+        if payload.get("type") == "user_message" and not self._has_items:
+            return text(payload, "message")
+        item = table(payload, "item") if payload.get("type") == "item_completed" else {}
+        parts = items(item, dict, "content") if item.get("type") == "UserMessage" else []
+        return "\n\n".join(text(part, "text") for part in parts)
+
+    def _done(self, item: Json) -> Iterator[Action]:
+        kind = item.get("type")
+        if kind == "CommandExecution":
+            action = self._shell(item.get("command"), _folder(text(item, "cwd")))
+            self._scripted = [a for a in self._scripted if a.command != action.command]
+            if action.command in self._early:
+                self._early.remove(action.command)
+            else:
+                yield action
+        elif kind == "FileChange":
+            self._scripted = [action for action in self._scripted if action.command]
+            yield _change(table(item, "changes"), self._cwd)
+        elif kind == "McpToolCall":
+            server, tool = text(item, "server"), text(item, "tool")
+            arguments = decoded(item.get("arguments"))
+            name = f"mcp__{server}__{tool}"
+            yield tools.read_action({}, name, arguments, self._cwd, (server, tool))
+
+    def _called(self, payload: Json) -> Iterator[Action]:
+        kind, name = payload.get("type"), text(payload, "name")
+        if kind == "custom_tool_call" and name == "exec":
+            self._scripted = [
+                self._shell(json.loads(command)) if command else self._patch(json.loads(patch))
+                for command, patch in _SCRIPTED.findall(text(payload, "input"))
+            ]
+        elif kind == "custom_tool_call_output":
+            left, self._scripted = self._scripted, []
+            self._early = {action.command for action in left}
+            yield from left
+        elif self._has_items:
+            return
+        elif kind == "custom_tool_call" and name == "apply_patch":
+            yield self._patch(text(payload, "input"))
+        elif kind == "local_shell_call":
+            yield self._shell(table(payload, "action").get("command"))
+        elif kind == "function_call":
+            given = decoded(payload.get("arguments"))
+            if name in _SHELLS and isinstance(given, dict):
+                yield self._shell(given.get("cmd") or given.get("command"), text(given, "workdir"))
+            else:
+                mcp = tools.split_mcp(name, "mcp__", "__")
+                yield tools.read_action(codex.TOOLS, name, given, self._cwd, mcp)
+
+    def _shell(self, command: object, folder: str = "") -> Action:
+        if isinstance(command, list):
+            words = [str(word) for word in command]
+            in_a_shell = len(words) == 3 and words[1] in ("-c", "-lc", "-Command")
+            command = words[2] if in_a_shell else shlex.join(words)
+        arguments = {"command": command, "workdir": folder}
+        return tools.read_action(codex.TOOLS, "Bash", arguments, self._cwd)
+
+    def _patch(self, body: str) -> Action:
+        return tools.read_action(codex.TOOLS, "apply_patch", {"command": body}, self._cwd)
+
+
+def _folder(named: str) -> str:
+    if not named.startswith("file:"):
+        return named
+    from urllib.request import url2pathname
+
+    return url2pathname(urlparse(named).path)
+
+
+def _change(changes: Json, cwd: str) -> Action:
+    writes, deletes = [], []
+    for name in changes:
+        path, change = absolute(name, cwd), table(changes, name)
+        moved = text(change, "move_path")
+        if change.get("type") == "delete" or moved:
+            deletes.append(path)
+        if change.get("type") == "add":
+            writes.append(Write(path, content=text(change, "content")))
+        elif change.get("type") != "delete":
+            hunks = re.split(r"(?m)^@@.*\n", text(change, "unified_diff"))[1:]
+            edits = [(_side(hunk, "-"), _side(hunk, "+"), False) for hunk in hunks]
+            writes.append(Write(absolute(moved, cwd) if moved else path, edits=edits))
+    return Action("apply_patch", cwd, writes=writes, deletes=deletes)
+
+
+def _side(hunk: str, sign: str) -> str:
+    return "\n".join(line[1:] for line in hunk.splitlines() if line.startswith((sign, " ")))
+
+
+def _read(reading: Reading) -> Iterator[Event]:
+    return streams.events(reading, streams.rows(reading), _Rollout(reading).understand)
+
+
+def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
+    for name in ("sessions", "archived_sessions"):
+        yield from Path(codex.folder(environ), name).rglob("rollout-*.jsonl")
+
+
+FORMAT = Format("codex", lambda head: bool(_SIGN.search(head)), _read, _find, resumes=True)

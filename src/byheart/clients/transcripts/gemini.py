@@ -1,0 +1,87 @@
+"""Gemini CLI: a header and then a message a line, or in earlier versions one JSON document."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from byheart.clients import gemini, tools
+from byheart.clients.fields import items, text
+from byheart.clients.transcripts import streams
+from byheart.clients.transcripts.events import (
+    Did,
+    Event,
+    Format,
+    Json,
+    Mark,
+    Occasion,
+    Reading,
+    moment,
+    said,
+)
+from byheart.machine import stash
+
+_SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"')
+_DOCUMENT = re.compile(rb'\A[^{]{0,3}\{[^{}]*"projectHash"[^{}]*"messages"\s*:\s*\[')
+_RECENT_CALLS = 200
+
+
+def _events(reading: Reading, about: Json, records: Iterator[tuple[Mark, Json]]) -> Iterator[Event]:
+    conversation = str(about.get("sessionId") or reading.path.stem)
+    roots = (stash.read_lines(str(folder / ".project_root")) for folder in reading.path.parents)
+    cwd = next((lines[0].strip() for lines in roots if lines), "")
+    given: deque[str] = deque(maxlen=_RECENT_CALLS)  # A row comes again as its calls progress.
+
+    def understand(mark: Mark, row: Json) -> Iterator[Event]:
+        kind = text(row, "type")
+        occasion = Occasion(conversation, cwd, moment(row.get("timestamp")), mark)
+        if kind == "user":
+            if about.get("kind") != "subagent":
+                yield from said(occasion, _text(row))
+        elif kind == "gemini":
+            for number, call in enumerate(items(row, dict, "toolCalls") if reading.actions else ()):
+                key = text(call, "id") or f"{row.get('id', mark)} {number}"
+                if key not in given:
+                    given.append(key)
+                    tool = text(call, "name")
+                    mcp = tools.split_mcp(tool, "mcp_", "_")
+                    action = tools.read_action(gemini.TOOLS, tool, call.get("args"), cwd, mcp)
+                    yield Did(occasion, action)
+        elif kind not in ("info", "warning", "error") and not _is_bookkeeping(row):
+            raise ValueError(kind)
+
+    return streams.events(reading, records, understand)
+
+
+def _is_bookkeeping(row: Json) -> bool:
+    return "sessionId" in row or any(key.startswith("$") for key in row)
+
+
+def _text(row: Json) -> str:
+    if isinstance(row.get("content"), str):
+        return text(row, "content")
+    parts = items(row, dict, "content")
+    if any("functionResponse" in part for part in parts):
+        return ""
+    return "\n\n".join(text(part, "text") for part in parts)
+
+
+def _chats(environ: Mapping[str, str], pattern: str) -> Iterator[Path]:
+    return Path(gemini.folder(environ), "tmp").glob(f"*/chats/**/{pattern}")
+
+
+FORMAT = Format(
+    "gemini",
+    lambda head: bool(_SIGN.search(head)),
+    lambda reading: _events(reading, streams.first_row(reading), streams.rows(reading)),
+    lambda environ, project: _chats(environ, "*.jsonl"),
+    resumes=True,
+)
+DOCUMENT = Format(
+    "gemini-document",
+    lambda head: bool(_DOCUMENT.search(head)),
+    lambda reading: _events(reading, *streams.document(reading)),
+    lambda environ, project: _chats(environ, "session-*.json"),
+)

@@ -1,0 +1,113 @@
+"""OpenCode: its SQLite database, and what `opencode export` prints."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from byheart.clients import opencode, tools
+from byheart.clients.fields import home, items, table, text
+from byheart.clients.transcripts import streams
+from byheart.clients.transcripts.events import (
+    Did,
+    Event,
+    Format,
+    Json,
+    Mark,
+    Occasion,
+    Reading,
+    moment,
+    said,
+)
+
+_EXPORT = re.compile(rb'\A[^{]{0,200}\{\s*"info"\s*:\s*\{')
+_MESSAGES = """
+    SELECT rowid, id, time_created, CASE WHEN json_valid(data) THEN json_extract(data, '$.role') END
+    FROM message WHERE session_id = ? ORDER BY time_created, id
+"""
+_PARTS = f"""
+    SELECT CASE WHEN length(data) < {streams.LONGEST_RECORD} THEN data END
+    FROM part WHERE message_id = ? ORDER BY id
+"""
+
+
+def _message(
+    reading: Reading, occasion: Occasion, role: object, parts: Iterator[Json], by_owner: bool
+) -> Iterator[Event]:
+    if role not in ("user", "assistant"):
+        raise ValueError(role)
+    if role == "user" and by_owner:
+        typed = (p for p in parts if p.get("type") == "text" and not p.get("synthetic"))
+        yield from said(occasion, _unquoted("\n\n".join(text(part, "text") for part in typed)))
+    elif role == "assistant" and reading.actions:
+        for part in parts:
+            if part.get("type") == "tool":
+                tool, arguments = text(part, "tool"), table(part, "state").get("input")
+                mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
+                yield Did(
+                    occasion, tools.read_action(opencode.TOOLS, tool, arguments, occasion.cwd, mcp)
+                )
+
+
+def _unquoted(message: str) -> str:
+    """`opencode run` puts quotes around an argument that has spaces."""
+    quoted = re.fullmatch(r'"((?:[^"\\]++|\\.)*+)"\s*', message, re.DOTALL)
+    return quoted[1].replace('\\"', '"') if quoted else message
+
+
+def _read_database(reading: Reading) -> Iterator[Event]:
+    try:
+        with closing(sqlite3.connect(f"{reading.path.as_uri()}?mode=ro", uri=True)) as database:
+            database.text_factory = lambda data: data.decode("utf-8", "replace")
+            sessions = database.execute("SELECT id, directory, parent_id FROM session").fetchall()
+            for session, cwd, parent in sessions:
+                for number, message, at, role in database.execute(_MESSAGES, [session]):
+                    occasion = Occasion(str(session), str(cwd or ""), moment(at), (number, 0))
+                    parts = _parts(reading, database, message)
+                    try:
+                        yield from _message(reading, occasion, role, parts, not parent)
+                    except ValueError:
+                        reading.skipped["unknown"] += 1
+    except sqlite3.Error as error:
+        raise OSError(f"it is not a sound OpenCode database ({error})") from error
+
+
+def _parts(reading: Reading, database: sqlite3.Connection, message: str) -> Iterator[Json]:
+    for (data,) in database.execute(_PARTS, [message]):
+        if data is None:
+            reading.skipped["huge"] += 1
+        elif (part := streams.decoded(reading, data)) is not None:
+            yield part
+
+
+def _read_export(reading: Reading) -> Iterator[Event]:
+    fields, members = streams.document(reading)
+
+    def understand(mark: Mark, message: Json) -> Iterator[Event]:
+        session, about = table(fields, "info"), table(message, "info")
+        at = moment(table(about, "time").get("created"))
+        occasion = Occasion(text(session, "id"), text(session, "directory"), at, mark)
+        parts: Iterator[Json] = iter(items(message, dict, "parts"))
+        return _message(reading, occasion, about.get("role"), parts, not session.get("parentID"))
+
+    return streams.events(reading, members, understand)
+
+
+def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
+    data = environ.get("XDG_DATA_HOME") or os.path.join(home(environ), ".local", "share")
+    return Path(data, "opencode").glob("opencode*.db")
+
+
+DATABASE = Format(
+    "opencode", lambda head: head.startswith(b"SQLite format 3\0"), _read_database, _find
+)
+EXPORT = Format(
+    "opencode-export",
+    lambda head: bool(_EXPORT.search(head)),
+    _read_export,
+    lambda environ, project: iter(()),
+)

@@ -1,0 +1,141 @@
+"""Read files of any size in little memory, counting what cannot be read."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from byheart.clients.transcripts.events import START, Event, Json, Mark, Reading
+
+LONGEST_RECORD = 4 * 1024 * 1024
+_CHUNK = 1024 * 1024
+_BOM = b"\xef\xbb\xbf"
+_MESSAGES = re.compile(r'"messages"\s*:\s*\[')
+_BETWEEN = re.compile(r"[\s,]*")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.?)*+("?)|[{}\[\]]', re.DOTALL)
+
+
+def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
+    """A last line with no end may still be being written, so the position stays before it."""
+    offset, number = reading.position
+    told = offset
+    with reading.path.open("rb") as file:
+        file.seek(offset)
+        while line := file.readline(LONGEST_RECORD):
+            mark, size, end = (offset, number), len(line), line
+            while size >= LONGEST_RECORD and end and not end.endswith(b"\n"):
+                end = file.readline(_CHUNK)
+                size += len(end)
+            offset, number = offset + size, number + 1
+            if end.endswith(b"\n"):
+                reading.position = offset, number
+            if reading.advance and offset - told > _CHUNK:
+                reading.advance(told := offset)
+            if size > len(line):
+                reading.skipped["huge"] += 1
+            else:
+                yield mark, line.removeprefix(_BOM)
+
+
+def text_lines(reading: Reading) -> Iterator[tuple[Mark, str]]:
+    for mark, line in lines(reading):
+        yield mark, line.decode("utf-8", "replace").rstrip("\r\n")
+
+
+def decoded(reading: Reading, data: bytes | str) -> Json | None:
+    try:
+        row = json.loads(data if isinstance(data, str) else data.decode("utf-8", "replace"))
+    except (ValueError, RecursionError):
+        reading.skipped["torn"] += 1
+        return None
+    if not isinstance(row, dict):
+        reading.skipped["unknown"] += 1
+        return None
+    return row
+
+
+def rows(reading: Reading) -> Iterator[tuple[Mark, Json]]:
+    """The objects of a file that has one on each line."""
+    for mark, line in lines(reading):
+        if not line.isspace() and (row := decoded(reading, line)) is not None:
+            yield mark, row
+
+
+def first_row(reading: Reading) -> Json:
+    return next(rows(Reading(reading.path, position=START)), (START, {}))[1]
+
+
+def events(
+    reading: Reading,
+    records: Iterator[tuple[Mark, Json]],
+    understand: Callable[[Mark, Json], Iterator[Event]],
+) -> Iterator[Event]:
+    """What each record holds. `understand` raises `ValueError` for one of an unknown shape."""
+    for mark, record in records:
+        try:
+            yield from understand(mark, record)
+        except ValueError:
+            reading.skipped["unknown"] += 1
+
+
+def document(reading: Reading) -> tuple[Json, Iterator[tuple[Mark, Json]]]:
+    """One JSON object with a long `messages` list: the fields before it, and its members."""
+    with reading.path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = file.read(_CHUNK)
+    found = _MESSAGES.search(head)
+    if not found:
+        reading.skipped["torn"] += 1
+        return {}, iter(())
+    fields = decoded(reading, head[head.find("{") : found.end()] + "]}")
+    return fields or {}, _members(reading, found.end())
+
+
+def _members(reading: Reading, start: int) -> Iterator[tuple[Mark, Json]]:
+    decoder, number = json.JSONDecoder(), 0
+    with reading.path.open(encoding="utf-8-sig", errors="replace") as file:
+        file.read(start)
+        held, at, more, behind = "", 0, True, start
+        while True:
+            if more and len(held) - at < LONGEST_RECORD:
+                added = file.read(LONGEST_RECORD)
+                held, at, more = held[at:] + added, 0, bool(added)
+                if reading.advance:
+                    reading.advance(behind := behind + len(added))
+            at = gap.end() if (gap := _BETWEEN.match(held, at)) else at
+            if not held.startswith("{", at):
+                if not held.startswith("]", at):
+                    reading.skipped["torn"] += 1
+                return
+            number += 1
+            member: Any
+            try:
+                member, at = decoder.raw_decode(held, at)
+            except (ValueError, RecursionError):
+                rest, size = _past_object(held[at:], file.read)
+                reading.skipped["huge" if size >= LONGEST_RECORD else "torn"] += 1
+                if rest is None:
+                    return
+                held, at = rest, 0
+            else:
+                yield (number, 0), member
+
+
+def _past_object(held: str, read: Callable[[int], str]) -> tuple[str | None, int]:
+    """What follows the object that opens `held`, if it ever closes, and about how long it was."""
+    depth = size = 0
+    while True:
+        carried = ""
+        for token in _STRING_OR_BRACKET.finditer(held):
+            if token[1] == "":  # A string that goes on in the next chunk, perhaps mid-escape.
+                slashes = len(held) - len(held.rstrip("\\"))
+                carried = '"\\' if slashes % 2 else '"'
+            elif token[1] is None:
+                depth += 1 if token[0] in "{[" else -1
+                if not depth:
+                    return held[token.end() :], size + token.end()
+        size += len(held)
+        if not (more := read(_CHUNK)):
+            return None, size
+        held = carried + more

@@ -1,0 +1,89 @@
+"""The table of transcript formats, and finding the files to read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from byheart.clients.transcripts import aider, claude_code, codex, gemini, opencode, specstory
+from byheart.clients.transcripts.events import Format
+from byheart.model.refusal import Refusal
+
+FORMATS = {
+    format.name: format
+    for format in (
+        opencode.DATABASE,
+        opencode.EXPORT,
+        gemini.DOCUMENT,
+        aider.FORMAT,
+        specstory.FORMAT,
+        codex.FORMAT,
+        gemini.FORMAT,
+        claude_code.FORMAT,
+    )
+}
+"""The first to recognise a file reads it. Markdown can quote JSON, and JSON escapes Markdown."""
+
+_HEAD = 256 * 1024
+_ENDINGS = (".jsonl", ".json", ".md", ".db")
+_KNOWN = "Claude Code, Codex, Gemini CLI, OpenCode, SpecStory or aider"
+
+
+@dataclass(frozen=True)
+class Transcript:
+    path: Path
+    format: Format
+    size: int
+    changed: float
+
+
+def transcript(path: Path, format: Format | None = None) -> Transcript | None:
+    """The file, if it is a transcript. Its content tells the format, unless that is given."""
+    if not path.is_file():
+        return None
+    if format is None:
+        with path.open("rb") as file:
+            head = file.read(_HEAD)
+        format = next((known for known in FORMATS.values() if known.recognises(head)), None)
+    status = path.stat()
+    return Transcript(path, format, status.st_size, status.st_mtime) if format else None
+
+
+def on_this_machine(environ: Mapping[str, str], project: Path) -> list[Transcript]:
+    """Those of the clients, and those that are kept in the project. The newest come first."""
+    found: list[Transcript] = []
+    for format in FORMATS.values():
+        found += _readable(format.find(environ, project), format)
+    return sorted(found, key=lambda each: each.changed, reverse=True)
+
+
+def named(names: Sequence[str], cwd: str) -> list[Transcript]:
+    """The files of these names, and the transcripts in the folders among them."""
+    found: list[Transcript] = []
+    for name in names:
+        path = Path(os.path.abspath(Path(cwd, os.path.expanduser(name))))
+        try:
+            if path.is_dir():
+                found += _readable(f for f in sorted(path.rglob("*")) if f.suffix in _ENDINGS)
+            elif one := transcript(path):
+                found.append(one)
+            elif not path.exists():
+                raise Refusal("no_such_file", f"There is no file {name}.", "Check the path.")
+            elif path.stat().st_size and ".specstory" not in path.parts:  # That also holds notes.
+                fix = f"Name one by {_KNOWN}, or name none and byheart finds them."
+                raise Refusal("unknown_format", f"{name} is not a transcript.", fix)
+        except OSError as error:
+            message = f"{name} cannot be read: {error.strerror}."
+            raise Refusal("unreadable_file", message, "Check its path and permissions.") from None
+    return list({each.path: each for each in found}.values())
+
+
+def _readable(paths: Iterable[Path], format: Format | None = None) -> Iterator[Transcript]:
+    for path in paths:
+        try:
+            if found := transcript(path, format):
+                yield found
+        except OSError:
+            continue  # Clients delete old transcripts at any time.

@@ -1,0 +1,57 @@
+"""Tell what the owner typed from what clients, hooks and byheart itself put in their turn."""
+
+from __future__ import annotations
+
+import re
+
+from byheart.clients.fields import own_words
+
+_LONGEST = 100_000
+_NOT_TYPED = (
+    "<command-",
+    "<bash-",
+    "This session is being continued",
+    "Another language model started to solve",
+    "Caveat: The messages below",
+    "Stop hook feedback",
+    "Before you finish:",
+    "Base directory for this skill",
+    "# AGENTS.md instructions",
+    "For the code present, we get this error",
+    "Implement the plan as specified, it is attached",
+    "Implement the following plan:",
+)
+_OURS = "rules|lessons|context|hook_context|session_context|system-reminder|state_snapshot"
+_OPENING = re.compile(
+    rf"(?:<|&lt;)({_OURS})(?:>|&gt;)|^[ \t]*<([A-Za-z][\w-]{{2,40}})(?: [^<>\n]{{0,500}})?>",
+    re.MULTILINE,
+)
+_WRAPPERS = re.compile(r"</?user_query>|\[Request interrupted[^\]\n]{0,40}\]")
+_REQUEST_FOLLOWS = "## My request for Codex:"
+_FILES_FOLLOW = "--- Content from referenced files ---"
+
+
+def typed_words(text: str) -> str:
+    text = text.rpartition(_REQUEST_FOLLOWS)[2].partition(_FILES_FOLLOW)[0]
+    text = own_words(text[:_LONGEST].replace("\r\n", "\n"))
+    if text.startswith(_NOT_TYPED):
+        return ""
+    text = own_words(_without_blocks(_WRAPPERS.sub("", text)))
+    return "" if text.startswith(_NOT_TYPED) else text.encode("utf-8", "replace").decode()
+
+
+def _without_blocks(text: str) -> str:
+    """Drop each tagged block. One that is never closed runs to the end, if it opens a line."""
+    kept, at = [], 0
+    while opening := _OPENING.search(text, at):
+        name = opening[1] or opening[2]
+        closing = re.compile(rf"(?:<|&lt;)/{name}(?:>|&gt;)").search(text, opening.end())
+        if closing:
+            kept.append(text[at : opening.start()] + "\n")
+            at = closing.end()
+        elif text.startswith("\n", opening.end()):
+            return "".join([*kept, text[at : opening.start()]])
+        else:
+            kept.append(text[at : opening.end()])
+            at = opening.end()
+    return "".join([*kept, text[at:]])

@@ -1,0 +1,81 @@
+"""Remind the agent once, before it stops, of a standing instruction that it did not save."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.action import Action
+    from byheart.hook.call import Call
+
+_SIGNS = (
+    *("always", "never", "now on", "here on", "forward", "future", "next time", "again"),
+    *("told you", "you keep", "remember", "henceforth", "whenever", "every time", "rule"),
+    *("stop ", "prefer", "convention", "we don't", "we use"),
+)
+"""A prompt with none of these is not weighed, which would triple the cost of its hook call."""
+_TOLD, _REMINDED = "told ", "reminded "
+_MOST = 3
+
+
+def _is_wanted(call: Call) -> bool:
+    """With nobody watching, the prompt is a script's, and a further turn would spoil its output."""
+    quiet = call.unattended or call.place.off or call.event.agent_id or call.memory == "none"
+    return not quiet and call.settings.values.get("reminder") != "off"
+
+
+def note_prompt(call: Call) -> None:
+    lowered = call.event.prompt.lower()
+    if not (any(sign in lowered for sign in _SIGNS) and _is_wanted(call)):
+        return
+    from byheart.clients.transcripts.typed import typed_words
+    from byheart.model.secrets import redact
+    from byheart.upkeep.learning import cues
+    from byheart.upkeep.learning.sentences import sentences
+
+    said = sentences(redact(typed_words(call.event.prompt)))
+    if clear := [sentence for sentence in said if cues.score(sentence) >= cues.CLEAR][:_MOST]:
+        with call.conversation as window:
+            window.done.update(_TOLD + sentence for sentence in clear)
+
+
+def note_save(call: Call, action: Action) -> None:
+    """An attempt is enough: if it was refused, the agent has been told why."""
+    words = [action.mcp[1]] if action.mcp else (action.command or "").split()
+    if {"remember", "revise", "shelve"}.intersection(words):
+        _take(call)
+
+
+def due(call: Call) -> str:
+    """What to hold the agent back with, if anything. Each sentence is given out once."""
+    told = _take(call)
+    if not (told and _is_wanted(call)):
+        return ""
+    from byheart.guard.wording import escape
+    from byheart.model.likeness import is_near_duplicate
+    from byheart.upkeep.learning.sentences import as_rule
+
+    texts = [rule.text for rule in call.book.rules(call.place) if _is_here(call, rule.project)]
+    with call.conversation as window:
+        fresh = [sentence for sentence in told if window.once(_REMINDED + sentence)]
+    fresh = [s for s in fresh if not any(is_near_duplicate(as_rule(s), text) for text in texts)]
+    if not fresh:
+        return ""
+    quotes = "".join(f"\n- {escape(sentence)}" for sentence in fresh[:_MOST])
+    return (
+        f"The owner said this, and nothing was remembered:{quotes}\n"
+        "If it should hold in later conversations, save it with byheart's `remember` and say so "
+        "in one line. If it was only for this task, just finish."
+    )
+
+
+def _is_here(call: Call, project: str | None) -> bool:
+    return not project or project.casefold() == (call.place.project or "").casefold()
+
+
+def _take(call: Call) -> list[str]:
+    if not any(entry.startswith(_TOLD) for entry in call.conversation.window.done):
+        return []
+    with call.conversation as window:
+        told = sorted(entry for entry in window.done if entry.startswith(_TOLD))
+        window.done.difference_update(told)
+    return [entry.removeprefix(_TOLD) for entry in told]

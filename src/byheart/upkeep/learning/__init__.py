@@ -1,0 +1,1 @@
+"""Finding the standing instructions in what the owner has typed to agents."""

@@ -1,0 +1,190 @@
+"""How much a sentence has the form of a standing instruction.
+
+Such an instruction tells someone what to do, reaches beyond the task in hand, and is about the way
+of working and not the thing being built. Each cue is a sign for or against one of those. The
+weights are set by judgement and not by training.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+CLEAR = 4.5
+"""From this score on, the form alone leaves little doubt."""
+
+_VERB = (
+    "(?:use|run|write|keep|put|add|ask|check|make|follow|commit|push|test|update|include|call|name"
+    "|create|prefer|read|verify|ensure|be|do|leave|store|place|import|wrap|give|tell|show|format"
+    "|start|edit|work|try|look|treat|return|handle|document|explain|answer|reply|respond|log|build"
+    "|install|delete|remove|fix|stick|go|rebase|squash|sign|pin|wait|confirm|search|define|pass"
+    "|throw|raise|quote|specify|mention|set|open|take|let|think|get|clean|lint|prefix|indent|sort)"
+)
+_OPENER = (
+    r"(?:^|[,;:(—–] ?| -+ |\b(?:and|but|so|then) )"
+    r"(?:(?:no|ok|okay|please|pls|also|just|and|but|so|now|again|actually|btw|wait),? )*"
+)
+_NOT = r"(?:don't|do not)"
+_PERSON = r"(?:you|we)"
+_MUST = r"(?:should|must|need to|have to|ought to|are supposed to|want to)"
+_FUTURE = (
+    r"\b(?:from now on|from here on|(?:going|moving) forward|henceforth|in (?:the )?future"
+    r"|next time|for future \w+|(?:ever|that|this) again|as a (?:general )?rule|in general"
+    r"|at all times|under any circumstances|no exceptions)\b"
+)
+_NO_BAN = r"(?!worry|know|think|see|understand|have|get it|remember|care|mind|need|want|bother|you)"
+
+_FORMS: dict[str, float] = {
+    rf"{_OPENER}(?:always|never|don't ever|do not ever) "
+    r"(?!mind|\w+(?:[^s]s|[^e]ed)\b|the |a )": 4.2,
+    rf"\b{_PERSON}(?:'re| are)? (?:{_MUST} |can |will )?(?:\w+ly )?(?:always|never|not ever)"
+    r" (?!\w+[^e]ed\b|did|ran|got|said|told|made|had|wrote|gave)": 4.0,
+    r"\b(?:to|you to|we|i) (?:always|never) (?:want|use|prefer|run|commit|like)\b"
+    r"|\b(?:sure|remember|you|us|want|need) to (?:always|never)\b|\bnever want\b": 4.0,
+    r"\b(?:should|must|shall) (?:always|never)\b|\b(?:always|never) be\b": 2.6,
+    rf"(?<!need )\bto (?:\w+ )?(?:always|never) \w|\b(?:always|never) {_VERB}\b": 2.8,
+    r"\b(?:i|we)(?:'d| would| should)? (?:\w+ly )?(?:(?:want|like|try|need) to )?avoid\b"
+    r"|\b(?:can|could) (?:you|we) (?:please )?(?:avoid|stop \w+ing|not \w+)\b"
+    r"|\blet's (?:not|avoid|stop|stick|always|never|standardi[sz]e)\b": 2.6,
+    r"\b(?:should|must|are|is)(?:n't| not) (?:\w+ly |ever )?(?:be )?(?:us(?:e|ed|ing)|hard-?cod\w+"
+    r"|duplicat\w+|commit\w*|rely\w*|depend\w*|contain|expos\w+|mock\w*)\b"
+    r"|\b(?:should|must|to) only (?:ever |be )": 1.9,
+    r"\b(?:must|should|has to|have to) be (?:\w+ly )?(?:\w+ed|done|kept|run|written|put|built)"
+    r" (?:using|with|via|through|by|in|under|as|like)\b|\b(?:we|you) should be \w+ing\b": 1.9,
+    rf"\b(?:we|you) {_NOT} (?:need|want|have) (?!to \w+ (?:it|that|this)\b|it|that|th[eo]se|this)"
+    r"|\bno need (?:to|for)\b|\bnot (?:something|what|how) we\b": 1.6,
+    r"\byou(?:'re| are| did)?(?:n't| not) (?:follow|us(?:e|ing)|respect|adher)"
+    r"|\bwhy (?:are|do|did) you (?:keep|still|always|not)\b": 2.0,
+    r", (?:and )?never \w|\b(?:always|never)[.!]*$": 2.4,
+    rf"{_OPENER}{_NOT} {_NO_BAN}\w": 2.4,
+    rf"{_OPENER}(?:stop|quit) (?:\w+ly )?\w+ing\b|{_OPENER}no more \w": 3.2,
+    rf"{_OPENER}(?:try to )?(?:avoid|refrain from|prefer|favou?r|stick (?:to|with)) ": 3.0,
+    rf"\bwe (?:{_NOT}|no longer|only) (?:ever |want to )?(?:use|do|allow|write|commit|support"
+    r"|put|mock|push|keep|add|care|edit|run)\b": 3.5,
+    r"\b(?:we|(?:this|our|the) (?:project|repo|repository|codebase|team))(?:'re| are| is)?"
+    r" (?:use|uses|using|follows?|prefers?|standardi[sz]e\w*)\b(?<!are using)"
+    r"(?<!can we use)(?<!ld we use)(?<!do we use)": 2.8,
+    r"\b(?:i|we)(?:'d| would)? (?:\w+ly |much )?(?:prefer|hate|dislike)\b"
+    r"|\bmy preference\b": 2.6,
+    r"\b(?:i|we)(?:'d| would) (?:much )?rather\b": 1.8,
+    rf"\b(?:i|we) {_NOT} (?:ever )?(?:like|want)\b": 1.6,
+    rf"\b(?:i|we) {_NOT} (?:\w+ly |ever )?(?:like|want(?! to\b)|want to (?:use|see|have any))"
+    r" (?!it\b|that|this|the |an? )|\bi like (?:all|my|to (?:keep|have|use))\b"
+    r"|\bshould (?:prefer|favou?r|stick)\b": 2.5,
+    rf"\b{_NOT} {_VERB}\b": 1.5,
+    r"\b(?:should|must|sure)\b.{0,50}\b(?:only (?:be )?(?:contain|responsible|for)|belongs?"
+    r"|separate from|lives? in|stays? in)": 1.7,
+    rf"\bi(?:'d| would)? (?:{_NOT} )?(?:want|like|need|expect) you (?:to|\w+ing)\b": 1.2,
+    rf"\byou(?:'re| are)? (?:shouldn't|should not|must not|mustn't|may not|can't just"
+    rf"|{_NOT} need to|(?:not|n't) (?:allowed|supposed|permitted)|must|supposed to|should(?! have|'ve))\b": 2.5,
+    r"\byou (?:need to|have to|can just|should have|forgot)\b|\bwe (?:shouldn't|should not)\b": 1.6,
+    r"\b(?:is|are)(?: not|n't) (?:allowed|acceptable|permitted)|\b(?:forbidden|banned)\b": 2.5,
+    rf"{_OPENER}(?:remember|keep in mind|bear in mind|don't forget|reminder)\b(?! (?:when|what|how"
+    r"|where|the|our|why)\b)": 2.7,
+    rf"{_OPENER}(?:only (?:ever )?{_VERB}|{_VERB} only)\b": 2.0,
+    rf"{_OPENER}(?:use|follow|keep)\b(?! going| it up| working| trying)": 1.6,
+    rf"{_OPENER}(?:make sure|be sure|ensure) (?:to|you|that you|we)\b": 1.7,
+    r"^(?:\w+ ){0,2}(?:all|every|each|any|new|no) (?:\S+ ){1,4}(?:should|must|needs?|go|goes"
+    r"|belongs?|ha(?:ve|s) to|gets?)\b": 2.1,
+    r"^(?!it|this|that|there|the )(?:\S+ ){0,2}\w+s "
+    r"(?:should|must|go in|belong|live|are to)\b": 1.9,
+    r"\b(?:add|make|create|write|update|save|put|record|note|document)\b.{0,50}\b(?:rules?"
+    r"|memory|claude\.md|agents\.md|guidelines)\b.{0,30}\b(?:that|to (?:always|never|not|use|avoid)"
+    r"|saying|says|never|always|not to)\b|\b(?:new )?rule: ": 3.2,
+    r"\b(?:our|the|my) (?:\w+ )?(?:convention|policy|rule|standard|practice|style)"
+    r" (?:here )?is\b": 3.5,
+    r"^no (?!i |it|that|this|we|you|the|need|problem|wait|luck|change|error"
+    r"|thanks|don't)\w+": 1.3,
+    r"\b(?:should|must|shouldn't|needs? to)\b|\bmake sure\b": 0.7,
+    rf"{_OPENER}{_VERB}\b": 0.6,
+}
+"""Ways of telling someone what to do. Only the strongest counts in full."""
+
+_SIGNS: dict[str, float] = {
+    _FUTURE: 2.0,
+    rf"{_FUTURE},? (?:please |just |let's |you should )?"
+    rf"(?:{_VERB}|{_NOT}|always|never|only|if|when|all|we|i want)\b": 2.0,
+    r"\b(?:whenever|(?:every|each|any) ?time|when|before|after|if) (?:you|we)\b"
+    r"|\b(?:when|before|after|without) \w+ing\b": 1.0,
+    r"\b(?:whenever|(?:every|each|any) ?time) you\b|\b(?:after|before) (?:each|every|any)\b"
+    r"|\bunless (?:i|you|we|it|explicitly|absolutely|asked|told)\b"
+    r"|\bwithout (?:asking|my|permission|checking)": 1.5,
+    r"\b(?:told you|i (?:already |just )?said|you keep|keep telling|how many times|i've asked"
+    r"|once again|for the last time|yet again)\b": 1.6,
+    r"\b(?:in|for|on|across) (?:this|our|my|all|any|every) (?:whole |entire )?(?:project|repo"
+    r"|repository|codebase|code base)s?\b|\b(?:everywhere|throughout|anywhere|ever)\b": 1.1,
+    r"\b(?:as (?:much|little|\w+ly) as|wher(?:e|ever)|when(?:ever)?) (?:possible|you can)\b"
+    r"|\bin (?:all|every) cases?\b|\bno matter what\b|\bat any cost\b": 1.1,
+    r"^(?:no+|nope|wrong|again|stop|that'?s (?:not right|wrong))\s*[,.!;:]"
+    r"|\b(?:as (?:per|specified)|according to)\b": 0.7,
+    r"\b(?:instead|rather than|but rather|but not)\b|, not \w|\w not (?:in|on|with|from|via|through) \w|"
+    r"\buse \S+(?: \S+)? not\b": 1.0,
+    r"\b(?:always|never)\b": 0.5,
+    r"\b(?:conventions?|rules?|policy|guidelines?|best practices?|anti-?patterns?|principles?"
+    r"|consistent(?:ly)?|idiomatic)\b": 0.6,
+    r"\b(?:commits?|committing|push|branch(?:es)?|git|prs?|pull requests?|rebase|tests|mocks?"
+    r"|mocking|lint\w*|comments|docstrings?|imports?|exports|type hints|naming|dependenc\w+|emojis?"
+    r"|hard-?cod\w+|fallbacks?|workarounds?|placeholders?|logger|commands|scripts|tabs|spaces|paths"
+    r"|p?npm|yarn|bun|pip|uv|poetry|docker|sudo|venv|secrets|changelog|compatibility|\w+_case"
+    r"|camelcase|suppress\w*|warnings|yourself|manually|by hand|directly|permission|apologi\w+"
+    r"|assum\w+|guess\w*|summar\w+|concise|verbose|english|terminal|shell|cli|tools?"
+    r"|classes|types|functions|methods|variables|modules|interfaces|enums|exceptions|constants"
+    r"|readme|docs|documentation|logic|duplicat\w+|dry|magic|globals?|casts?|casting|stubs?"
+    r"|legacy|abstractions?|wrappers?|indentation|semicolons|quotes|own files?)\b": 0.8,
+    r"\b(?:for now|yet|right now|this time|at the moment|for the moment|at this (?:point|stage"
+    r"|time)|today|this once|for this (?:task|one|step|change|fix|pr|test|session)|temporar\w+"
+    r"|until (?:i|we)|just (?:tell|answer|explain|show|give))\b": -2.5,
+    rf"{_NOT} (?:\w+ )?(?:change|modify|touch|edit|write|make|do|implement|code|start)"
+    r" (?:any(?:thing)?|it|that|this|them|code)\b(?! again| without| unless| in | that)": -1.8,
+    r"\?\W*$": -0.6,
+    r"^(?!(?:\S+ ){0,5}(?:can|could|would|will) (?:you|we)\b).*\?\W*$": -1.2,
+    r"^(?:(?:so|and|but|ok|also),? )?(?:what|why|how(?! many times)|where|which|who|is|are|does|did"
+    r"|do (?:you|we|i)|should (?:we|i|it))\b": -1.8,
+    r"\b(?:buttons?|pages?|screens?|modals?|sidebar|menus?|dropdown|icons?|tooltips?|dialog|ui"
+    r"|click\w*|scroll\w*|visible|display\w*|shown|users?|customers?|players?|the app|header"
+    r"|footer|colou?r|font|layout|form|list|table|column|field|panel|chart)\b": -1.2,
+    r"\b(?:it|this|that|they|there) (?:should|always|never|will|would|still|seems|looks|was)\b"
+    r"|^the (?:\S+ ){1,3}(?:should|always|never|is|must)\b": -0.9,
+    r"\b(?:this|that|these|those) (?!project|repo|codebase|again|rule|we |you |i )\w+"
+    r"|\b(?:option|step|line|phase|task) #?\d|\bthe (?:first|second|other|last|previous) ": -0.5,
+    r"\b(?:can end up|ends? up|currently|either\W*$|the new )": -0.6,
+    r"\b(?:might|maybe|perhaps|may want|could|probably|not sure|wonder|eventually|someday"
+    r"|we(?:'ll| will| can| may))\b": -1.0,
+    r"^(?:(?:ok|okay|now|great|yes|please|then|next),? )*(?:let's|can (?:you|we)|could you|now|go ahead"
+    r"|proceed|continue|implement|fix|investigate|review|refactor|rename|remove|then|look at"
+    r"|create(?! (?:\w+ ){1,3}rule))\b(?! (?:not|avoid|stop|always|never))": -0.7,
+    r"\b(?:still|doesn't work|not working|didn't|isn't|i(?:'m| am) (?:getting|seeing)"
+    r"|i (?:get|got|see|ran|tried))\b": -0.9,
+}
+"""What makes an instruction more likely, or less, to be meant for good. Each counts."""
+
+_SECOND_FORM = 0.3
+_LONG = 30
+_QUOTED = r'"[^"]{25,}"|“[^”]{25,}”'
+
+
+def score(sentence: str) -> float:
+    return _score(_plain(sentence))
+
+
+@lru_cache(maxsize=4096)
+def _score(text: str) -> float:
+    forms = sorted(weight for form, weight in _FORMS.items() if re.search(form, text))
+    total = sum(weight for sign, weight in _SIGNS.items() if re.search(sign, text))
+    total += forms[-1] if forms else 0
+    total += _SECOND_FORM * forms[-2] if len(forms) > 1 else 0
+    words = text.count(" ") + 1
+    if words < 3:
+        total -= 1
+    return total - min(max(words - _LONG, 0) / 20, 1.5)
+
+
+def _plain(sentence: str) -> str:
+    """Lower case and usual spellings. A long quotation is someone else's words."""
+    text = sentence.lower().replace("’", "'").replace("*", "")
+    if "rule" not in text:
+        text = re.sub(_QUOTED, "something", text)
+    text = re.sub(r"\d+", "1", re.sub(r"`[^`]*`", "thing", text))
+    text = re.sub(r"\b(do|should|does|did|is|are|must)nt\b", r"\1n't", text)
+    text = re.sub(r"@\S+", "thing", re.sub(r"^(?:@\S+\s+)+", "", text))
+    return " ".join(re.sub(r"\blets\b", "let's", text).split())

@@ -1,0 +1,68 @@
+"""The scope and the check that a sentence plainly implies."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from byheart.verbs.hints import forbidden_commands
+
+if TYPE_CHECKING:
+    from byheart.guard.shell.cues import Table
+
+_EVERYWHERE = re.compile(
+    r"(?i)\b(?:(?:all|every|any|other) (?:of )?(?:my |our )?(?:projects?|repos?|repositor\w+)"
+    r"|globally|global rule)\b"
+)
+_BAN = r"(?i)\b(?:never|don['’]?t|do not|must not|stop|avoid)(?: ever)? "
+_PATH = r"`?(?P<path>(?:[\w.*-]+/)+[\w.*-]*[\w*/]|(?:[\w.*-]+/)+|[\w*-]*\.[a-z][\w.]*\w)`?"
+_INSIDE = r"(?:the |(?:any(?:thing)? |the )?(?:files? )?(?:in|under) (?:the )?)?"
+_FILE_BANS = {
+    "read_only": re.compile(rf"{_BAN}(?:edit|modify|chang|touch)(?:e|ing)? {_INSIDE}{_PATH}"),
+    "forbid_read": re.compile(rf"{_BAN}(?:read|open)(?:ing)? {_INSIDE}{_PATH}"),
+    "keep_path": re.compile(rf"{_BAN}(?:delet|remov)(?:e|ing) (?:the )?{_PATH}"),
+}
+_TEXT_BAN = re.compile(
+    rf"{_BAN}(?:us|add|leav|writ|call)(?:e|ing)? (?:`(?P<quoted>[^`\n]{{4,60}})`"
+    r"|(?P<bare>console\.\w+|@ts-\w+|eslint-disable))"
+)
+_RUN_FIRST = re.compile(
+    r"(?i)\brun (?:`(?P<quoted>[^`\n]+)`|(?P<bare>[a-z][\w.-]*(?: [\w.:/-]+){0,3}?)) before "
+    r"(?:you |we |every |each |any |a )?(?P<moment>commit|push|publish|deploy|finish)"
+)
+_WITHIN = re.compile(r"\b(?:[Ii]n|[Uu]nder|[Ff]or) `?((?:[\w.-]+/)+|\*\.\w+)`?(?=[\s,.;:]|$)")
+_CONDITION = re.compile(r"(?i)\b(?:without|unless|until|if|when|while|except|by hand|manually)\b")
+_MOMENT = re.compile(
+    r"(?i)\b(?:before|when|whenever|after) (?:you |we |every |each |a )?"
+    r"(commit|push|publish|deploy)"
+)
+
+
+def is_for_everywhere(sentence: str) -> bool:
+    return bool(_EVERYWHERE.search(sentence))
+
+
+def fields(text: str, table: Table) -> dict[str, list[str]]:
+    """A wrong check stops good work, so one is suggested only for what is said with no proviso."""
+    if commands := forbidden_commands(text, table):
+        return {"forbid_command": commands}
+    within = {"paths": [_glob(found[1])]} if (found := _WITHIN.search(text)) else {}
+    if not _CONDITION.search(text):
+        for check, ban in _FILE_BANS.items():
+            if found := ban.search(text):
+                return {check: [_glob(found["path"])]}
+        if found := _TEXT_BAN.search(text):
+            return {"forbid_text": [found["quoted"] or found["bare"]], **within}
+        first = _RUN_FIRST.search(text)
+        if first and not re.search(_BAN, text[: first.start()]):
+            command = first["quoted"] or first["bare"]
+            if first["quoted"] or command.split()[0] in table["tools"]:
+                return {"run_first": [command], "moments": [first["moment"].lower()]}
+    if moment := _MOMENT.search(text):
+        return {"moments": [moment[1].lower()]}
+    return within
+
+
+def _glob(path: str) -> str:
+    path = path.removeprefix("./")
+    return f"{path}**" if path.endswith("/") else path
