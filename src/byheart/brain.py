@@ -5,16 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
-from byheart.core import changing, explaining, listing, reading, recalling
+from byheart.core import explaining, listing, reading, recalling
 from byheart.core.caller import Caller
 from byheart.core.results import Recall, Rules, Why, Written
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
+from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
+from byheart.team import answers, remote, writes
+from byheart.team.connection import Json
+from byheart.team.exchange import before_reading
 
 if TYPE_CHECKING:
     from byheart.stores.folder import Indexes
@@ -96,19 +101,47 @@ def _stated(where: Where) -> Situation:
 
 
 class Brain:
-    """A personal brain, with the repo and linked brains that go with it. Get one from `open`.
+    """A personal brain with those that go with it, or a team's on a server. Get one from `open`.
 
     A call that is turned down raises `Refusal`; one that the machine lets down raises `Failure`.
     """
 
-    def __init__(self, path: StrPath | None = None, *, cwd: StrPath | None = None) -> None:
+    def __init__(
+        self,
+        path: StrPath | None = None,
+        *,
+        cwd: StrPath | None = None,
+        token: str | None = None,
+        local: bool = False,
+    ) -> None:
+        self._server = None
+        if isinstance(path, str) and "://" in path:
+            self._server, path = remote.Remote(path, token), None
+        if local if self._server else token:
+            message = "`token` goes with a URL, and `local` with a folder."
+            raise Refusal("usage", message, "Drop the one that does not apply.")
+        self._local = local
         self._path = None if path is None else places.absolute(os.fspath(path))
         self._cwd = None if cwd is None else places.absolute(os.fspath(cwd))
         self._indexes: Indexes = {}
         self._caller().refuse_if("newer_format")
 
     def _caller(self) -> Caller:
-        return Caller(self._path, self._cwd, indexes=self._indexes)
+        caller = Caller(self._path, self._cwd, indexes=self._indexes)
+        if self._local or self._server:
+            caller.leave_team_out()
+        return caller
+
+    def _reader(self) -> Caller:
+        caller = self._caller()
+        before_reading(caller)
+        return caller
+
+    def _server_for(self, team: bool | None, repo: bool = False) -> remote.Remote | None:
+        if self._server and (repo or team is False):
+            message = "A brain that was opened by URL writes to its server alone."
+            raise Refusal("usage", message, "Open this machine's brain for the others.")
+        return self._server
 
     def remember(
         self,
@@ -118,12 +151,15 @@ class Brain:
         reason: str = "",
         propose: bool = False,
         repo: bool = False,
+        team: bool | None = None,
         **fields: Unpack[Fields],
     ) -> Written:
         """Add an item: a note, unless `kind` says otherwise."""
-        return changing.remember(
-            self._caller(), text, fields, id=id, reason=reason, propose=propose, repo=repo
-        )
+        caller = self._caller()
+        options: Json = {"id": id, "reason": reason, "propose": propose}
+        if server := self._server_for(team, repo):
+            return server.write(caller, "remember", fields, text=text, **options)
+        return writes.remember(caller, text, fields, repo=repo, team=team, **options)
 
     def revise(
         self,
@@ -134,25 +170,43 @@ class Brain:
         version: str | None = None,
         reason: str = "",
         propose: bool = False,
+        team: bool | None = None,
         **fields: Unpack[Fields],
     ) -> Written:
         """Replace an item's text or fields. With `version`, refuse if it has changed since."""
         caller = self._caller()
-        return changing.revise(
-            caller, id, text, fields, unset=unset, version=version, reason=reason, propose=propose
-        )
+        options: Json = {"unset": unset, "version": version, "reason": reason, "propose": propose}
+        if server := self._server_for(team):
+            return server.write(caller, "revise", fields, id=id, text=text, **options)
+        return writes.revise(caller, id, text, fields, team=team, **options)
 
-    def retire(self, id: str, *, reason: str = "", propose: bool = False) -> Written:
+    def retire(
+        self, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
+    ) -> Written:
         """Move an item to the archive."""
-        return changing.retire(self._caller(), id, reason=reason, propose=propose)
+        if server := self._server_for(team):
+            return server.write(self._caller(), "retire", id=id, reason=reason, propose=propose)
+        return writes.retire(self._caller(), id, reason=reason, propose=propose, team=team)
 
-    def undo(self, op: str | None = None, *, reason: str = "", propose: bool = False) -> Written:
+    def undo(
+        self,
+        op: str | None = None,
+        *,
+        reason: str = "",
+        propose: bool = False,
+        team: bool | None = None,
+    ) -> Written:
         """Reverse your last operation, or the one named."""
-        return changing.undo(self._caller(), op, reason=reason, propose=propose)
+        if server := self._server_for(team):
+            return server.write(self._caller(), "undo", op=op, reason=reason, propose=propose)
+        return writes.undo(self._caller(), op, reason=reason, propose=propose, team=team)
 
     def get(self, id: str, **where: Unpack[Where]) -> Item:
         """One item, by its id or its key."""
-        caller = self._caller()
+        caller = self._reader()
+        if self._server:
+            found = self._server.get("open", id=id, **remote.where(caller, _stated(where)))
+            return answers.typed(Item, found)
         return reading.find(caller, id, caller.situation(_stated(where)))[1]
 
     def recall(
@@ -174,9 +228,20 @@ class Brain:
         **where: Unpack[Where],
     ) -> Recall:
         """Search by words and by meaning, within what holds here."""
-        caller = self._caller()
+        caller = self._reader()
         filters = {"kind": kind, "category": category, "tags": tags, "realm": realm}
         more = {"collection": collection, "since": since, "until": until, "include": include}
+        if self._server:
+            shape = {
+                "limit": limit,
+                "all_projects": all_projects,
+                "detail": detail,
+                "budget": budget,
+            }
+            asked = {"query": query, **shape, **filters, **more}
+            return answers.recall(
+                self._server.ask("recall", asked | remote.where(caller, _stated(where)))
+            )
         return recalling.recall(
             caller,
             query,
@@ -197,7 +262,14 @@ class Brain:
         **where: Unpack[Where],
     ) -> Rules:
         """The rules that an agent would be given here, or with `all` every rule."""
-        caller = self._caller()
+        caller = self._reader()
+        if self._server:
+            asked = {"all": all, "path": remote.from_root(caller, path), "realm": realm}
+            budgets = {f"{n}_budget": caller.settings[f"budget.{n}"] for n in ("global", "project")}
+            found = self._server.get(
+                "rules", **asked, **budgets, **remote.where(caller, _stated(where))
+            )
+            return answers.rules(found)
         situation = caller.situation(_stated(where))
         return listing.rules(caller, situation, everything=all, path=path, realm=realm)
 
@@ -212,8 +284,12 @@ class Brain:
         **where: Unpack[Where],
     ) -> Why:
         """Judge a command, or an edit to `path` that adds `text`, in place of `old` if given."""
-        caller = self._caller()
+        caller = self._reader()
         action = explaining.action_of(caller, command, path, text, old, read)
+        if self._server:
+            asked = {"command": command, "path": remote.from_root(caller, path), "text": text}
+            more = {"old": old, "read": read, **remote.where(caller, _stated(where))}
+            return answers.why(self._server.ask("why", asked | more))
         return explaining.why(caller, action, _stated(where))
 
     def import_files(
@@ -225,24 +301,29 @@ class Brain:
         repo: bool = False,
         reason: str = "",
         propose: bool = False,
+        team: bool | None = None,
     ) -> Imported:
         """Bring in files or a pack's git URL as one operation; with none, this project's files."""
-        from byheart.transfer.importing import import_files
+        from byheart.team import importing
 
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return import_files(
-            self._caller(),
-            [os.fspath(path) for path in given],
-            dry_run=dry_run,
-            project=project,
-            repo=repo,
-            propose=propose,
-            reason=reason,
-        )
+        caller, files = self._caller(), [os.fspath(path) for path in given]
+        options: Json = {
+            "dry_run": dry_run,
+            "project": project,
+            "propose": propose,
+            "reason": reason,
+        }
+        if server := self._server_for(team, repo):
+            return importing.through(partial(server.send, "import"), caller, files, **options)
+        return importing.import_files(caller, files, repo=repo, team=team, **options)
 
     def reindex(self) -> None:
         """Fetch the embedding model if need be, and embed whatever is not embedded yet."""
-        recalling.reindex(self._caller())
+        if self._server:
+            self._server.ask("reindex", {})
+        else:
+            recalling.reindex(self._reader())
 
     def close(self) -> None:
         """Let go of the indexes. The brain opens them again if it is used."""
@@ -261,6 +342,16 @@ class Brain:
         self.close()
 
 
-def open(path: StrPath | None = None, *, cwd: StrPath | None = None) -> Brain:
-    """Open the brain at `path`, or this machine's. `cwd` decides the project."""
-    return Brain(path, cwd=cwd)
+def open(
+    path: StrPath | None = None,
+    *,
+    cwd: StrPath | None = None,
+    token: str | None = None,
+    local: bool = False,
+) -> Brain:
+    """Open this machine's brain, the one in the folder `path`, or a team's at the URL `path`.
+
+    `cwd` decides the project. `token` defaults to BYHEART_TOKEN, then to the one that `login` kept
+    for that server. `local` leaves out the team that this machine has logged in to.
+    """
+    return Brain(path, cwd=cwd, token=token, local=local)

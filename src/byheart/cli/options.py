@@ -70,6 +70,12 @@ reason_option = click.option("--reason", default="", help="Why, for the log.")
 write_options = stacked(
     [reason_option, click.option("--propose", is_flag=True, help="Leave it for the owner's yes.")]
 )
+team_option = click.option(
+    "--team/--no-team", default=None, help="Write to the team's brain, or not to it."
+)
+local_option = click.option(
+    "--local", is_flag=True, help="Leave the team's brain out, and use no network."
+)
 opens_option = click.option(
     "--new-collection-named-by-owner",
     "opens",

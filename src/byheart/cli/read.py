@@ -14,6 +14,8 @@ from byheart.core import reading, recalling
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.search.query import INCLUDABLE
+from byheart.team import reads
+from byheart.team.exchange import before_reading
 
 _limit = click.IntRange(min=1)
 
@@ -32,9 +34,11 @@ _limit = click.IntRange(min=1)
 @click.option("--since", metavar="DATE", help="Only items made on or after this day.")
 @click.option("--until", metavar="DATE", help="Only items made on or before this day.")
 @click.option("--include", multiple=True, type=click.Choice(INCLUDABLE), help="Search these too.")
+@shared.local_option
 @shared.situation_options
-def recall(run: Run, query: tuple[str, ...], **options: Any) -> Output:
+def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
+    before_reading(run.caller, local)
     situation = run.caller.situation(shared.given_situation(options))
     shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
     found = recalling.recall(run.caller, " ".join(query), situation, filters=options, **shape)
@@ -54,11 +58,12 @@ def recall(run: Run, query: tuple[str, ...], **options: Any) -> Output:
 
 @verb("open use-pnpm", "open staging-url", name="open")
 @click.argument("ref", metavar="ID|KEY")
+@shared.local_option
 @shared.situation_options
-def open_item(run: Run, ref: str, **options: Any) -> Output:
+def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     """Show one item, with its links and its history."""
     situation = run.caller.situation(shared.given_situation(options))
-    opened = as_json(reading.open_item(run.caller, ref, situation))
+    opened = as_json(reads.open_item(run.caller, ref, situation, local))
 
     def lines(data: Json) -> Iterator[str]:
         yield from (f"{bold(data['id'])}  {dim(data['file'])}", "", data["text"], "")
@@ -80,7 +85,8 @@ def open_item(run: Run, ref: str, **options: Any) -> Output:
 @click.argument("ref", metavar="[ID|OP]", required=False)
 @click.option("--blocked", is_flag=True, help="List what rules stopped, in place of writes.")
 @click.option("--limit", "-n", type=_limit, default=50, metavar="N", help="The latest N.")
-def log(run: Run, ref: str | None, blocked: bool, limit: int) -> Output:
+@shared.local_option
+def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Output:
     """Show who changed what, when and why.
 
     Edits made by hand are included. Naming an operation shows its diff.
@@ -94,7 +100,7 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int) -> Output:
             f"\n{entry['diff']}".rstrip() for entry in data["operations"] if "diff" in entry
         )
 
-    return Output({"operations": reading.log(run.caller, ref, limit)}, lines)
+    return Output({"operations": reads.log(run.caller, ref, limit, local)}, lines)
 
 
 def local_time(at: str) -> str:

@@ -15,13 +15,14 @@ from byheart.core.results import Written
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
 from byheart.model.refusal import Refusal
+from byheart.team import writes
 
 
 def written(result: Written, done: str) -> Output:
     """`done` words the outcome, with `{}` for the id."""
 
     def lines(data: Json) -> Iterator[str]:
-        headline = "Proposed {}" if data["status"] == "proposed" else done
+        headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(data["status"], done)
         where = data["path"] if data["brain"] == "personal" else f"{data['brain']}:{data['path']}"
         yield f"{headline.format(bold(data['id']))}  {dim(where)}  {dim('op ' + data['op'])}"
         yield from filter(None, [data["effect"], *data["notes"]])
@@ -58,9 +59,10 @@ def _with_kind(fields: Json, rule: bool | None) -> Json:
 @click.argument("text", default="")
 @click.option("--rule", is_flag=True, default=None, help="Make it a rule, to be obeyed.")
 @click.option("--id", help="Its id, in place of a slug of the text.")
-@click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/, for the team.")
+@click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/.")
 @shared.everywhere_option
 @shared.field_options()
+@shared.team_option
 @shared.write_options
 @shared.opens_option
 def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
@@ -69,7 +71,7 @@ def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
     TEXT is read from standard input if it is `-`. Flags for lists can be repeated.
     """
     fields = _with_kind(shared.given_fields(options), rule or None)
-    return written(changing.remember(run.caller, _text(text), fields, **options), "Remembered {}")
+    return written(writes.remember(run.caller, _text(text), fields, **options), "Remembered {}")
 
 
 @verb('shelve "The boiler was serviced in March." --shelf home', writes=True)
@@ -79,12 +81,13 @@ def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
 @shared.field_options("title", "category", "tags", "realm", "created", "origin", "supersedes")
 @shared.write_options
 @shared.opens_option
+@click.option("--team", is_flag=True, hidden=True)  # Only to say why not.
 def shelve(run: Run, text: str, **options: Any) -> Output:
     """Keep something about your own life. Only recall finds it."""
     fields = shared.given_fields(options)
     if not fields["shelf"].strip():
         raise Refusal("invalid_shelf", "The shelf has no name.", "Name one with --shelf.")
-    return written(changing.remember(run.caller, _text(text), fields, **options), "Shelved {}")
+    return written(writes.remember(run.caller, _text(text), fields, **options), "Shelved {}")
 
 
 @verb(
@@ -101,6 +104,7 @@ def shelve(run: Run, text: str, **options: Any) -> Output:
 @click.option("--version", help="Refuse if the item has changed since this version.")
 @shared.everywhere_option
 @shared.field_options()
+@shared.team_option
 @shared.write_options
 @shared.opens_option
 def revise(
@@ -113,24 +117,26 @@ def revise(
     fields = _with_kind(shared.given_fields(options), rule)
     options["unset"] = [name.replace("-", "_") for name in options["unset"]]
     text = new_text if text is None else text
-    result = changing.revise(run.caller, id, text and _text(text), fields, **options)
+    result = writes.revise(run.caller, id, text and _text(text), fields, **options)
     return written(result, "Revised {}")
 
 
 @verb('retire use-pnpm --reason "We moved to bun."', writes=True)
 @click.argument("id")
+@shared.team_option
 @shared.write_options
 def retire(run: Run, id: str, **options: Any) -> Output:
     """Move an item to the archive."""
-    return written(changing.retire(run.caller, id, **options), "Retired {}")
+    return written(writes.retire(run.caller, id, **options), "Retired {}")
 
 
 @verb("restore use-pnpm", writes=True)
 @click.argument("id")
+@shared.team_option
 @shared.write_options
 def restore(run: Run, id: str, **options: Any) -> Output:
     """Bring a retired item back."""
-    return written(changing.restore(run.caller, id, **options), "Restored {}")
+    return written(writes.restore(run.caller, id, **options), "Restored {}")
 
 
 @verb("exclude ~/vault/Diary", "exclude --remove ~/vault/Diary", writes=True)
@@ -148,7 +154,8 @@ def exclude(run: Run, target: str, **options: Any) -> Output:
 
 @verb("undo", "undo 5f2c9a01b7e3d4", writes=True)
 @click.argument("op", required=False)
+@shared.team_option
 @shared.write_options
 def undo(run: Run, op: str | None, **options: Any) -> Output:
     """Reverse your last write, or the one named."""
-    return written(changing.undo(run.caller, op, **options), "Undid the change to {}")
+    return written(writes.undo(run.caller, op, **options), "Undid the change to {}")

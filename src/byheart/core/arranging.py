@@ -79,7 +79,7 @@ def describe_project(caller: Caller) -> dict[str, Any]:
     if team := is_bound(caller, caller.project):
         notes.append("Its items are written to the team. --no-team keeps one personal.")
     about = {"project": caller.project, "root": place.root, "remote": place.remote or None}
-    return about | {"off": place.off, "team": team, "notes": notes}
+    return about | {"off": place.off, "writes_to": TEAM if team else PERSONAL, "notes": notes}
 
 
 def is_bound(caller: Caller, project: str | None) -> bool:

@@ -40,6 +40,9 @@ def local_actor() -> Actor:
 class Caller:
     """Made anew for each call, so that it sees the settings and files as they now are."""
 
+    remarks: tuple[str, ...] = ()
+    """Warnings that came up during the call."""
+
     def __init__(
         self,
         brain: str | None = None,
@@ -56,7 +59,7 @@ class Caller:
         self.book = Rulebook(self.settings)
         self.place = self.book.projects.locate(self.cwd)
         self.events = EventLog(self.settings.brain)
-        self._indexes = {} if indexes is None else indexes
+        self.indexes = {} if indexes is None else indexes
 
     def refuse_if(self, *codes: str) -> None:
         for problem in self.settings.problems:
@@ -83,7 +86,7 @@ class Caller:
     @cached_property
     def personal(self) -> FolderStore:
         self.refuse_if("newer_format")
-        return FolderStore(PERSONAL, Path(self.settings.brain), self.book, self._indexes)
+        return FolderStore(PERSONAL, Path(self.settings.brain), self.book, self.indexes)
 
     def repo_store(self, root: str | None = None) -> FolderStore:
         """The brain of this repository, or of the one at `root`, whether or not it exists yet."""
@@ -94,7 +97,7 @@ class Caller:
         if folder.is_symlink():
             raise Refusal("outside_brain", f"{folder} is a symlink.", "Make it a real folder.")
         check_format(str(folder / layout.SETTINGS))
-        return FolderStore(REPO, folder, self.book, self._indexes)
+        return FolderStore(REPO, folder, self.book, self.indexes)
 
     @cached_property
     def stores(self) -> list[FolderStore]:
@@ -111,7 +114,7 @@ class Caller:
     def linked(self) -> list[Folder]:
         links = self.settings.table("links")
         return [
-            Folder(name, Path(path), self.book, self._indexes)
+            Folder(name, Path(path), self.book, self.indexes)
             for name, path in links.items()
             if os.path.isdir(path)
         ]
@@ -129,7 +132,7 @@ class Caller:
         team = self.book.membership
         if team is None or not os.path.isdir(team.replica):
             return None
-        return Folder(TEAM, Path(team.replica), self.book, self._indexes)
+        return Folder(TEAM, Path(team.replica), self.book, self.indexes)
 
     def leave_team_out(self) -> None:
         """Have this call see the brains of this machine alone. Call it before any read."""
@@ -143,7 +146,10 @@ class Caller:
         return every
 
     def warnings(self) -> tuple[str, ...]:
-        return (*self.settings.warnings(), *self.book.problems())
+        return (*self.settings.warnings(), *self.book.problems(), *self.remarks)
+
+    def remark(self, warning: str) -> None:
+        self.remarks = tuple(dict.fromkeys((*self.remarks, warning)))
 
     def note_project(self) -> None:
         if not self.rehearsing:

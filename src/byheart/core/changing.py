@@ -149,7 +149,11 @@ def _excludable(caller: Caller, target: str) -> tuple[Folder, str]:
         if path is not None and os.path.normpath(path) == ".":
             fix = "Name a file or folder in it. `byheart link --remove` drops a linked brain."
             raise Refusal("whole_brain", f"That is all of the {folder.name} brain.", fix)
-        if path and "\n" not in path and (path in folder.excluded or folder.file(path).exists()):
+        if (
+            path
+            and "\n" not in path
+            and (path in folder.excluded or os.path.exists(folder.file(path)))
+        ):
             return folder, os.path.normpath(path).replace(os.sep, "/")
     return caller.resolve(target, folders)
 

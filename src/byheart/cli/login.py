@@ -1,0 +1,52 @@
+"""`login` and `logout`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, count, verb
+
+
+@verb(
+    "login https://byheart.example.com --token byh_...",
+    "login https://byheart.example.com --token - < token.txt",
+    asks="changes which team's rules apply on this machine",
+)
+@click.argument("url")
+@click.option("--token", help="From your admin; `-` reads standard input. Or set BYHEART_TOKEN.")
+def login(run: Run, url: str, token: str | None) -> Output:
+    """Join a team's brain on a server.
+
+    Its rules then apply here, and reads include its items. Your writes stay personal unless you
+    give --team, or bind a project with `project NAME --team`.
+    """
+    from byheart.team import joining, tokens
+    from byheart.team.connection import checked_url
+
+    if token == "-":
+        token = sys.stdin.readline()
+    elif not token and run.is_interactive and not tokens.for_server(checked_url(url)):
+        token = click.prompt("Token", hide_input=True)
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from data["notes"]
+        yield f"Logged in to {bold(data['tenant'])} at {data['url']}, as {data['role']}."
+        held = ", ".join(count(number, kind) for kind, number in sorted(data["items"].items()))
+        yield f"Its brain holds {held or 'nothing yet'}."
+        yield "Writes stay personal, unless you give --team or run `byheart project NAME --team`."
+
+    return Output(joining.login(run.caller, url, token), lines)
+
+
+@verb("logout", asks="lifts the team's rules on this machine")
+def logout(run: Run) -> Output:
+    """Leave the team: drop its token and its replica from this machine."""
+    from byheart.team import joining
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from (f"Logged out of {data['url']}.", *data["notes"])
+
+    return Output(joining.logout(run.caller), lines)

@@ -1,0 +1,205 @@
+"""Calls to a team's server, with the standard library alone."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from byheart import __version__
+from byheart.model.refusal import Failure, Refusal
+
+Json = dict[str, Any]
+
+MAX_REQUEST = 4 * 1024 * 1024
+UNAUTHORIZED = "unauthorized"
+
+_CHUNK = 256 * 1024
+_SLOWEST = 50_000
+"""Bytes a second. An answer that comes faster than this may take as long as it needs."""
+
+
+class Unreachable(Failure):
+    """The server gave no verdict, so the same request may be sent again."""
+
+    def __init__(
+        self, message: str, fix: str, *, sent: bool, hung: bool = False, wait: float = 0
+    ) -> None:
+        super().__init__("unreachable", message, fix)
+        self.sent = sent
+        """Whether the server may have acted on the request all the same."""
+        self.hung = hung
+        self.wait = wait
+        """The seconds that the server asked to be left alone for."""
+
+
+def checked_url(given: str) -> str:
+    """The one spelling of a server's address."""
+    fix = "Give it as https://HOST[:PORT], and the token apart."
+    try:
+        parts = urlsplit(given.strip())
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        raise Refusal("invalid_url", "That is not a server's address.", fix) from None
+    is_plain = re.fullmatch(r"[\w.:-]+", host) and re.fullmatch(r"[!-~]*", parts.path)
+    if parts.scheme not in ("http", "https") or not is_plain:
+        raise Refusal("invalid_url", "That is not a server's address.", fix)
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise Refusal("invalid_url", "The address holds a password or a query.", fix)
+    where = f"[{host}]" if ":" in host else host
+    where += f":{port}" if port not in (None, {"http": 80, "https": 443}[parts.scheme]) else ""
+    path = parts.path.rstrip("/").removesuffix("/v1").removesuffix("/mcp")
+    return f"{parts.scheme}://{where}{path}"
+
+
+def checked_token(given: str | None) -> str:
+    token = (given or "").strip()
+    if not token:
+        fix = "Give one, or set BYHEART_TOKEN. An admin makes it with `byheart admin token add`."
+        raise Refusal("missing_token", "The server needs a token.", fix)
+    if not re.fullmatch(r"[!-~]{1,500}", token):
+        message = "The token holds a space or another character that no token has."
+        raise Refusal("invalid_token", message, "Copy it again.")
+    return token
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def in_the_clear(url: str) -> list[str]:
+    """A warning, if others on the network could read what is sent."""
+    if url.startswith("https:") or is_loopback(url):
+        return []
+    return [f"{url} is plain HTTP, so the token and the team's items travel unencrypted."]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    token: str = field(repr=False)
+    seconds: float = 5
+    """How long it may stay silent."""
+
+    def get(self, route: str, **query: object) -> Json:
+        given = {name: value for name, value in query.items() if value is not None}
+        text = urlencode(given, doseq=True, errors="replace")
+        return self._json(self.call("GET", f"{route}?{text}" if text else route))
+
+    def pages(self, route: str, name: str, most: int | None = None, **query: object) -> list[Json]:
+        found: list[Json] = []
+        cursor = None
+        while True:
+            page = self.get(route, cursor=cursor, limit=min(most or 100, 100), **query)
+            found += page[name]
+            cursor = page["next"]
+            if not cursor or (most and len(found) >= most):
+                return found[:most]
+
+    def post(
+        self, route: str, body: Mapping[str, Any], key: str | None = None, agent: bool = False
+    ) -> Json:
+        """`key` makes it safe to repeat. An `agent` meets the gate that MCP has."""
+        headers = {"Content-Type": "application/json"}
+        headers["Byheart-Caller"] = "agent" if agent else "person"
+        headers |= {"Idempotency-Key": key} if key else {}
+        return self._json(self.call("POST", route, encoded(body), headers))
+
+    def call(
+        self,
+        method: str,
+        route: str,
+        data: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> bytes:
+        # These are slow to import, and most calls are on a machine with no team.
+        from http.client import HTTPException
+        from urllib import request
+        from urllib.error import URLError
+
+        # With no handler for redirects, the token goes to this address alone.
+        opener = request.OpenerDirector()
+        opener.add_handler(request.ProxyHandler({} if is_loopback(self.url) else None))
+        is_secure = self.url.startswith("https:")
+        opener.add_handler(request.HTTPSHandler() if is_secure else request.HTTPHandler())
+        opener.add_handler(request.UnknownHandler())
+        own = {"Authorization": f"Bearer {self.token}", "User-Agent": f"byheart/{__version__}"}
+        own |= headers or {}
+        asked = request.Request(f"{self.url}/v1/{route}", data, own, method=method)
+        try:
+            with opener.open(asked, timeout=self.seconds) as response:
+                answer = self._read(response)
+        except URLError as error:  # Raised only before a request is whole.
+            raise self._silence(error.reason, sent=False) from None
+        except (OSError, HTTPException) as error:
+            raise self._silence(error, sent=True) from None
+        if response.status >= 300:
+            raise self._verdict(response.status, response.headers.get("Retry-After", ""), answer)
+        return answer
+
+    def _read(self, response: Any) -> bytes:
+        deadline, data = time.monotonic() + self.seconds, bytearray()
+        while chunk := response.read1(_CHUNK):
+            data += chunk
+            if time.monotonic() > deadline + len(data) / _SLOWEST:
+                raise TimeoutError
+        if response.length:
+            raise ConnectionResetError("its answer was cut short")
+        return bytes(data)
+
+    def _json(self, data: bytes) -> Json:
+        try:
+            if isinstance(answer := json.loads(data), dict):
+                return answer
+        except (ValueError, RecursionError):
+            pass
+        raise self._stranger("something other than JSON")
+
+    def _stranger(self, what: str) -> Unreachable:
+        message = f"{self.url} answered with {what}, and not as a byheart server does."
+        return Unreachable(message, "Check the address and any proxy on the way.", sent=True)
+
+    def _silence(self, cause: object, sent: bool) -> Unreachable:
+        hung = isinstance(cause, TimeoutError)
+        said = f"no answer in {self.seconds:g} s" if hung else getattr(cause, "strerror", None)
+        message = f"{self.url} cannot be reached: {str(said or cause).rstrip('.')}."
+        return Unreachable(message, "Check the server and the network.", sent=sent, hung=hung)
+
+    def _verdict(self, status: int, retry_after: str, data: bytes) -> Refusal | Unreachable:
+        if status < 400:
+            message = f"{self.url} redirects elsewhere, and the token is never sent on."
+            return Unreachable(message, "Log in at the server's own address.", sent=False)
+        try:
+            error = json.loads(data)["error"]
+            refusal = refusal_of(error)
+        except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+            return self._stranger(f"status {status}")
+        if status == 429 or status >= 500:
+            wait = int(retry_after) if retry_after.isdecimal() else 0
+            return Unreachable(refusal.message, refusal.fix, sent=status >= 500, wait=wait)
+        return refusal
+
+
+def refusal_of(error: Json) -> Refusal:
+    problems = [refusal_of(problem) for problem in error.get("problems", ())]
+    return Refusal(str(error["code"]), str(error["message"]), str(error["fix"]), problems)
+
+
+def encoded(body: Mapping[str, Any]) -> bytes:
+    """The same bytes every time, as a repeated key requires."""
+    try:
+        data = json.dumps(body, ensure_ascii=False, default=str).encode()
+    except UnicodeEncodeError:
+        raise Refusal("invalid_text", "The text is not valid Unicode.", "Send UTF-8.") from None
+    if len(data) > MAX_REQUEST:
+        raise Refusal("too_large", "The request is over 4 MiB.", "Send less at a time.")
+    return data

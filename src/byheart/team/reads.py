@@ -1,0 +1,61 @@
+"""The reads that need the team's history, which only its server has."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from byheart.core import reading
+from byheart.core.caller import Caller
+from byheart.guard.rule import TEAM
+from byheart.model.item import instant
+from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.scope import Situation
+from byheart.team import exchange, receipts
+from byheart.team.connection import Json
+
+_HISTORY_SHOWN = 20
+
+
+def open_item(caller: Caller, ref: str, situation: Situation, local: bool) -> reading.Opened:
+    online = exchange.before_reading(caller, local)
+    opened = reading.open_item(caller, ref, situation)
+    if opened.item.brain != TEAM:
+        return opened
+    history = _operations(caller, opened.item.id, _HISTORY_SHOWN) if online else []
+    return replace(opened, file=f"{TEAM}:{opened.item.path}", history=history)
+
+
+def log(caller: Caller, ref: str | None, limit: int, local: bool) -> list[Json]:
+    online = exchange.before_reading(caller, local)
+    team = caller.book.membership
+    if team is None:
+        return reading.log(caller, ref, limit)
+    theirs = []
+    if online:
+        receipt = receipts.find(team, ref) if ref else None
+        theirs = _operations(caller, receipt.op if receipt else ref, limit)
+    else:
+        caller.remark("The replica holds no history, so the team's operations are left out.")
+    try:
+        own = (
+            [] if theirs and (ref or "").startswith(f"{TEAM}:") else reading.log(caller, ref, limit)
+        )
+    except Refusal:
+        if not theirs:
+            raise
+        own = []
+    return sorted(own + theirs, key=lambda entry: instant(entry["at"]), reverse=True)[:limit]
+
+
+def _operations(caller: Caller, ref: str | None, limit: int) -> list[Json]:
+    brain, named, id = (ref or "").rpartition(":")
+    if named and brain != TEAM:
+        return []
+    try:
+        server = exchange.connect(caller, exchange.READ_SECONDS)
+        found = server.pages("log", "operations", limit, id=id or None)
+    except ByheartError as problem:
+        if not problem.code.startswith("unknown_"):
+            caller.remark(f"The team's operations are left out. {problem.message}")
+        return []
+    return [entry | {"brain": TEAM} for entry in found]

@@ -1,0 +1,63 @@
+"""What the server made of this machine's writes, for `undo` and for writes that build on them."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from byheart.machine import stash
+from byheart.machine.files import replace_file
+from byheart.machine.membership import Membership
+
+_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """It holds no item's text."""
+
+    key: str
+    op: str | None
+    verb: str
+    id: str
+    path: str
+    by: str
+    session: str
+    at: str
+    undoes: str | None
+
+
+def _file(team: Membership) -> str:
+    return os.path.join(team.folder, "receipts.jsonl")
+
+
+def keep(team: Membership, receipt: Receipt) -> None:
+    """It starts with a line end, so that a torn line before it costs nothing."""
+    stash.append(_file(team), f"\n{json.dumps(asdict(receipt))}".encode())
+
+
+def every(team: Membership) -> list[Receipt]:
+    """The latest, oldest first."""
+    return _read(stash.read_lines(_file(team))[-_KEPT:])
+
+
+def find(team: Membership, key_or_op: str) -> Receipt | None:
+    lines = [line for line in stash.read_lines(_file(team)) if key_or_op in line]
+    return next((r for r in _read(lines) if key_or_op in (r.key, r.op)), None)
+
+
+def _read(lines: list[str]) -> list[Receipt]:
+    found = []
+    for line in lines:
+        with suppress(ValueError, TypeError):
+            found.append(Receipt(**json.loads(line)))
+    return found
+
+
+def trim(team: Membership) -> None:
+    """Call when nothing is queued."""
+    if len(lines := stash.read_lines(_file(team))) > 2 * _KEPT:
+        replace_file(Path(_file(team)), "\n".join(lines[-_KEPT:]).encode())
