@@ -22,7 +22,7 @@ from byheart.team import outbox
 from byheart.team.connection import Json, Server
 from byheart.team.turns import turn
 
-Stamps = dict[str, stash.Stamp | None]
+Stamps = dict[str, object]
 
 
 def refresh(caller: Caller, server: Server) -> None:
@@ -84,7 +84,7 @@ def _pages(server: Server, cursor: str | None) -> Iterator[Json]:
         cursor = page["cursor"]
 
 
-def _put(team: Membership, path: str, data: bytes, at: str) -> stash.Stamp | None:
+def _put(team: Membership, path: str, data: bytes, at: str) -> object:
     """No sync is needed: a file that a power cut spoils no longer matches the manifest."""
     file, changed = Path(team.replica, path), instant(at).timestamp()
     if file.is_dir():
