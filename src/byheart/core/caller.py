@@ -96,7 +96,8 @@ class Caller:
         folder = Path(root, REPO_BRAIN)
         if folder.is_symlink():
             raise Refusal("outside_brain", f"{folder} is a symlink.", "Make it a real folder.")
-        check_format(str(folder / layout.SETTINGS))
+        if not (own := folder / layout.SETTINGS).is_symlink():
+            check_format(str(own))
         return FolderStore(REPO, folder, self.book, self.indexes)
 
     @cached_property

@@ -83,9 +83,9 @@ def rebuild(
     table, problems = saved["table"] if current else shell_table(settings)
     kept: dict[str, Any] = {"setup": setup, "table": (table, problems), "parts": {}}
     stamps, problems = found.stamps, [*problems, *found.problems]
-    if brain == REPO:
+    if brain == REPO and not (own := Path(folder).with_name(BRAIN_SETTINGS)).is_symlink():
         try:
-            check_format(str(Path(folder).with_name(BRAIN_SETTINGS)))
+            check_format(str(own))
         except Refusal as problem:
             problems.append(f"{problem.message} {problem.fix}")
             stamps = {} if problem.code == "newer_format" else stamps

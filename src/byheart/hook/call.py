@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PROBE = "byheart-setup"
 """The session in which `setup` and `doctor` try the hook."""
 
-_AT_START, _AT_WORK = 5, 60
+_AT_START, _AT_WORK = 0, 60
 """The seconds after which the team's replica is refreshed again."""
 
 _HANDLERS = {
@@ -87,12 +87,24 @@ class Call:
             return Answer(notice=f"byheart: {' '.join(self.settings.warnings())}")
         deadline.set_to(deadline.FOR_COMPILING)
         self.book.personal, self.book.team  # noqa: B018
+        if self.place.trusted:
+            self._load_repo()
         module = __import__(f"byheart.hook.{_HANDLERS[event.kind]}", fromlist=["_"])
         said: Answer = getattr(module, f"on_{event.kind}")(self)
         if not self.place.off:
             self._keep_replica_fresh()
             said.notice = "\n".join(f"byheart: {notice}" for notice in self._notices())
         return said
+
+    def _load_repo(self) -> None:
+        """A repository's rules, however slow to compile, must not cost the owner's their turn."""
+        try:
+            deadline.set_to(deadline.FOR_A_REPOSITORY)
+            self.book.repo(self.place)
+        except deadline.Overdue:
+            self.place.trusted = False
+            self.notices.append(f"The rules in {self.place.repo_brain} take too long to compile.")
+        deadline.set_to(deadline.FOR_COMPILING)
 
     def _keep_replica_fresh(self) -> None:
         team, after = self.book.membership, _AT_START if self.event.kind == "start" else _AT_WORK

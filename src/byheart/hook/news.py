@@ -6,6 +6,7 @@ import os
 
 from byheart.hook.syncing import sync_trouble
 from byheart.machine import places, signals
+from byheart.machine.projects import REPO_BRAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ def _removals(call: Call) -> Iterator[str]:
 def _repository(call: Call) -> Iterator[str]:
     place = call.place
     if not place.repo_brain:
+        was_trusted = place.root and f"trusted.{place.main}" in call.settings.values
+        if was_trusted and (gone := signals.swap_known(f"{place.root}{os.sep}{REPO_BRAIN}", {})):
+            yield f"This repository's rules are gone: {_names(gone)}."
         return
     found = call.book.repo(place)
     if found is None:
