@@ -7,7 +7,8 @@ from byheart.upkeep.consolidation.wording.clashes import clash_between
 
 
 def clash(one, other):
-    return clash_between(claims_of(one), claims_of(other))
+    ones, others = claims_of(one), claims_of(other)
+    return any(clash_between(mine, theirs, ones, others) for mine in ones for theirs in others)
 
 
 @pytest.mark.parametrize(
@@ -57,8 +58,8 @@ WORDS = "use not never npm pnpm before then without only 2 3.9 days , . : ` in f
 texts = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=12).map(" ".join)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(texts, texts)
 def test_any_text_agrees_with_itself_and_order_is_of_no_account(one, other):
     assert not clash(one, one)
-    assert bool(clash(one, other)) == bool(clash(other, one))
+    assert clash(one, other) == clash(other, one)

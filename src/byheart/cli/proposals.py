@@ -10,12 +10,14 @@ import click
 
 from byheart.cli import options as shared
 from byheart.cli import review
+from byheart.cli import team as for_team
 from byheart.cli.frame import DONE, REFUSED, Json, Output, Run, bold, count, dim, verb
 from byheart.cli.replay import past_of
 from byheart.cli.write import _text, _with_kind, written
 from byheart.core import waiting
 from byheart.core.results import as_json
 from byheart.model.refusal import Refusal
+from byheart.team import waiting as team_waiting
 from byheart.verbs.proposals import Edits
 
 
@@ -25,7 +27,8 @@ from byheart.verbs.proposals import Edits
     asks=lambda options: options["reviewing"] and "confirms proposals",
 )
 @click.option("--review", "reviewing", is_flag=True, help="Decide on each with one key.")
-def proposals(run: Run, reviewing: bool) -> Output:
+@shared.local_option
+def proposals(run: Run, reviewing: bool, local: bool) -> Output:
     """List the writes that wait for your yes."""
     if reviewing:
         return review.walk(run)
@@ -38,7 +41,8 @@ def proposals(run: Run, reviewing: bool) -> Output:
         else:
             yield "Nothing is waiting."
 
-    return Output({"proposals": waiting.waiting(run.caller)}, lines)
+    theirs = team_waiting.waiting(run.caller, local)
+    return Output({"proposals": [*waiting.waiting(run.caller), *theirs]}, lines)
 
 
 def _chosen(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
@@ -67,6 +71,7 @@ def _chosen(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
 @shared.everywhere_option
 @shared.field_options()
 @shared.reason_option
+@shared.team_option
 def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) -> Output:
     """Carry out proposals, with any edits.
 
@@ -82,8 +87,14 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
         unset=tuple(name.replace("-", "_") for name in options["unset"]),
         version=options["version"],
     )
-    if not (ids or everything) and edits == waiting.NO_EDITS and run.is_interactive:
+    if (
+        not (ids or everything or options["team"])
+        and edits == waiting.NO_EDITS
+        and run.is_interactive
+    ):
         return review.walk(run, reason)
+    if theirs := team_waiting.chosen(run.caller, ids, everything, options["team"]):
+        return for_team.confirmed(run, theirs, reason, edits)
     ids = _chosen(run, ids, everything)
     if len(ids) == 1 and not everything:
         return _confirm_one(run, ids[0], reason, edits)
@@ -121,8 +132,13 @@ def _outcomes(data: Json) -> Iterator[str]:
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--all", "everything", is_flag=True, help="Every proposal that waits.")
 @shared.reason_option
-def reject(run: Run, ids: tuple[str, ...], everything: bool, reason: str) -> Output:
+@shared.team_option
+def reject(
+    run: Run, ids: tuple[str, ...], everything: bool, reason: str, team: bool | None
+) -> Output:
     """Drop proposals, so that they are not made again."""
+    if theirs := team_waiting.chosen(run.caller, ids, everything, team):
+        return for_team.rejected(run, theirs, reason)
     done = [waiting.reject(run.caller, id, reason) for id in _chosen(run, ids, everything)]
     if len(done) == 1 and not everything:
         return written(done[0], "Rejected {}")

@@ -45,6 +45,8 @@ def _details(entry: Json) -> Iterator[str]:
     yield from entry.get("replay", {}).get("lines", ())
     if "problem" in entry:
         yield f"{click.style('Cannot be confirmed:', fg='red')} {entry['problem']}"
+        if entry.get("fix"):
+            yield f"{dim('Fix:')} {entry['fix']}"
 
 
 def _coloured(diff: str) -> Iterator[str]:

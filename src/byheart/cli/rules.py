@@ -13,6 +13,7 @@ from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_
 from byheart.cli.write import written
 from byheart.core import changing, explaining, listing
 from byheart.model.refusal import Refusal
+from byheart.team.exchange import before_reading
 
 _STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}
 _COLOURS = {"block": "red", "pause": "red", "ask": "yellow", "warn": "yellow", "allow": "green"}
@@ -33,8 +34,10 @@ _SYMPTOMS = {
 @click.option("--realm", help="Only rules of this realm.")
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
 @shared.situation_options
-def rules(run: Run, health: bool, **options: Any) -> Output:
+@shared.local_option
+def rules(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
+    before_reading(run.caller, local)
     if health:
         return _health(run, options)
     situation = run.caller.situation(shared.given_situation(options))
@@ -49,8 +52,8 @@ def _scope(rule: Json) -> str:
 
 def _rows(listed: list[Json]) -> Iterator[str]:
     for rule in listed:
-        pinned = ["pinned"] * (rule["lane"] == "pinned")
-        yield f"  {bold(rule['id'])}  {dim(' · '.join([_scope(rule), *pinned, *rule['checks']]))}"
+        marks = ["team"] * (rule["brain"] == "team") + ["pinned"] * (rule["lane"] == "pinned")
+        yield f"  {bold(rule['id'])}  {dim(' · '.join([_scope(rule), *marks, *rule['checks']]))}"
         yield from (f"    {one_line(text)}" for text in (rule["text"], *rule["problems"]))
 
 
@@ -136,11 +139,13 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
 @click.option("--old", help="The text that the edit replaces.")
 @click.option("--read", is_flag=True, help="Judge reading the file instead.")
 @shared.situation_options
-def why(run: Run, **options: Any) -> Output:
+@shared.local_option
+def why(run: Run, local: bool, **options: Any) -> Output:
     """Say what the hook would do with a command or an edit, and why.
 
     Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
     """
+    before_reading(run.caller, local)
     given = shared.given_situation(options)
     action = explaining.action_of(run.caller, **options)
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from byheart.core.caller import Caller
 from byheart.guard.checks.paths import matching
 from byheart.guard.globs import compile_glob, first_match
-from byheart.guard.rule import PERSONAL, Rule
+from byheart.guard.rule import PERSONAL, REPO, Rule
 from byheart.guard.staleness import stale_checks
 from byheart.guard.wording import shown_text
 from byheart.machine import places
@@ -104,7 +104,7 @@ def of_rules(caller: Caller) -> list[RuleHealth]:
         found: list[Symptom] = []
         if rule.enabled:
             if checkout and project in (None, here):
-                found += _against_files(rule, checkout, project == here or rule.brain != PERSONAL)
+                found += _against_files(rule, checkout, project == here or rule.brain == REPO)
             if project and project not in known:
                 found.append(_unknown_project(rule, known))
             if again:

@@ -72,8 +72,7 @@ def _excerpt(text: str) -> str:
 
 def command(verb: str, subject: Subject, *options: str) -> str:
     """A line that is safe to paste into a shell, whatever the item's file is called."""
-    name = f"{subject.item.brain}:{subject.name}" if subject.name[:1] == "-" else subject.name
-    return shlex.join(["byheart", verb, name, *options])
+    return shlex.join(["byheart", verb, subject.name, *options])
 
 
 def in_turn(commands: Iterable[str]) -> str:

@@ -124,7 +124,8 @@ def _surveyed(
         model, cause = None, f"{problem.message} {problem.fix}"
     if recalling.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
-    survey = survey_of(caller.stores, caller.project, dismissed, pairs, model, progress)
+    sources = [*caller.stores, *filter(None, [caller.replica])]
+    survey = survey_of(sources, caller.project, dismissed, pairs, model, progress)
     notes = []
     if not model:
         notes.append(f"Without the embedding model, semantic_similarity did not run. {cause}")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from byheart.guard.rule import REPO
+from byheart.guard.rule import PERSONAL, REPO
 from byheart.model.item import CHECKS, TRIGGERS
 from byheart.model.scope import fold
 from byheart.search.words import telling_terms
@@ -28,12 +28,13 @@ def merger(
     def worth(subject: Subject) -> tuple[bool, bool, int, int, float, str]:
         item, covered = subject.item, sum(covers(subject, other) for other in subjects)
         does = len(_workings(subject))
-        return item.brain == REPO, subject.binds, covered, does, subject.created, item.path
+        return item.brain != PERSONAL, subject.binds, covered, does, subject.created, item.path
 
     kept, *rest = sorted(subjects, key=worth, reverse=True)
     steps = [command("retire", subject) for subject in rest]
     if not all(covers(kept, subject) for subject in rest):
-        if kept.item.brain == REPO or not (wider := list(_widening(kept, rest))):
+        is_shared = kept.item.brain == REPO or any(s.item.brain != kept.item.brain for s in rest)
+        if is_shared or not (wider := list(_widening(kept, rest))):
             return  # The team needs its copy, and the owner theirs for other projects.
         steps.append(command("revise", kept, *wider))
     for subject in rest:

@@ -19,8 +19,8 @@ def sharing_words(
     detector: str,
     entries: Sequence[tuple[Subject, Keys]],
     is_close: Callable[[int, int, int], bool],
-) -> Iterator[tuple[Subject, Subject]]:
-    """Pairs that could hold in one project and share one of the rarest words of either.
+) -> Iterator[tuple[int, int]]:
+    """The places of entries that could hold in one project, and share a rare word of either.
 
     `is_close` is given how many words they share, and how many each has. Rules and rare words
     come first, so that what the budget leaves out is the least likely to matter.
@@ -45,7 +45,7 @@ def sharing_words(
         rarest = sorted(counted for counted in counts if counted[0] > 1)[:_KEYS_LOOKED_UP]
         lookups += [(not subject.binds, count, key, at) for count, key in rarest]
 
-    seen: set[frozenset[Subject]] = set()
+    seen: set[tuple[int, int]] = set()
     glances = survey.pair_budget * _GLANCES_A_PAIR
     for _, count, key, at in sorted(lookups):
         if (glances := glances - count) < 0:
@@ -53,15 +53,16 @@ def sharing_words(
             return
         one, mine = entries[at]
         for listed in holders(key, one.project):
-            for other, theirs in map(entries.__getitem__, listed):
+            for place in listed:
+                other, theirs = entries[place]
                 if other is one or not is_close(len(mine & theirs), len(mine), len(theirs)):
                     continue
-                if (pair := frozenset((one, other))) not in seen:
+                if (pair := (min(at, place), max(at, place))) not in seen:
                     if len(seen) == survey.pair_budget:
                         survey.cut_short.append(detector)
                         return
                     seen.add(pair)
-                    yield one, other
+                    yield pair
 
 
 def overlap(one: Keys, other: Keys) -> float:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from byheart.guard.rule import REPO
+from byheart.guard.rule import REPO, TEAM
 from byheart.guard.snapshot import is_hidden
 from byheart.model import layout
 from byheart.model.encoding import decode
@@ -169,7 +169,9 @@ def survey_of(
     def subject(item: Item) -> Subject:
         own = {"project": slug(project)} if project and item.brain == REPO else {}
         clashes = stems.get(fold(item.id), 0) > 1
-        name = f"{item.brain}:{item.path.rpartition('.')[0]}" if clashes else item.id
+        name = item.path.rpartition(".")[0] if clashes else item.id
+        if clashes or item.brain == TEAM or name.startswith("-"):
+            name = f"{item.brain}:{name}"
         return Subject(item, own | conditions(item), name)
 
     def embed() -> dict[tuple[str, str], Floats]:
@@ -185,7 +187,7 @@ def survey_of(
     in_use = (i for i in items if i.enabled and not i.never_store and (lapses(i) or now) >= now)
     return Survey(
         sorted(map(subject, in_use), key=lambda each: not each.binds),
-        [subject(page) for page in pages],
+        [subject(page) for page in pages if page.brain != TEAM],
         stems,
         dismissed,
         pair_budget,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from byheart.guard.rule import REPO
+from byheart.guard.rule import PERSONAL
 from byheart.model.item import priority
 from byheart.upkeep.consolidation import scopes
 from byheart.upkeep.consolidation.candidate import Lead, command
@@ -15,7 +15,7 @@ from byheart.upkeep.consolidation.wording.clashes import clash_between, keys_of
 
 _DEMANDS = {"run_first": "forbid_command", "keep_text": "forbid_text"}
 """Each check that demands something, and the check that can forbid the same."""
-_WORDS_APART = 3
+_WORDS_APART = 4
 _DECLARED, _BY_CHECKS = 5, 4
 
 
@@ -36,7 +36,7 @@ def _both_hold(survey: Survey, one: Subject, other: Subject) -> bool:
 
 
 def _may_override(one: Subject, other: Subject) -> bool:
-    return one.binds and other.binds and (one.item.brain != REPO or other.item.brain == REPO)
+    return one.binds and other.binds and one.item.brain in (PERSONAL, other.item.brain)
 
 
 def _by_checks(survey: Survey) -> Iterator[Lead]:
@@ -55,13 +55,19 @@ def _by_checks(survey: Survey) -> Iterator[Lead]:
 
 def _by_wording(survey: Survey) -> Iterator[Lead]:
     claims = {s: claims_of(s.text) for s in survey.statements if s.item.kind != "report"}
-    entries = [(subject, keys_of(claim)) for subject, own in claims.items() for claim in own]
+    every = [(subject, claim) for subject, own in claims.items() for claim in own]
+    entries = [(subject, keys_of(claim)) for subject, claim in every]
 
     def is_close(shared: int, mine: int, theirs: int) -> bool:
-        return shared + _WORDS_APART >= min(mine, theirs)
+        fewer, more = (mine, theirs) if mine < theirs else (theirs, mine)
+        return fewer - shared <= max(2, shared) and (
+            more - shared <= _WORDS_APART or 1 < shared == fewer
+        )
 
-    for one, other in sharing_words(survey, "contradiction", entries, is_close):
-        if _both_hold(survey, one, other) and (clash := clash_between(claims[one], claims[other])):
+    for pair in sharing_words(survey, "contradiction", entries, is_close):
+        (one, mine), (other, theirs) = (every[at] for at in pair)
+        clash = clash_between(mine, theirs, claims[one], claims[other])
+        if clash and _both_hold(survey, one, other):
             cause = f"By their wording, {clash.cause}"
             yield _lead(one, other, cause, one.binds + other.binds + clash.strength)
 
@@ -69,13 +75,14 @@ def _by_wording(survey: Survey) -> Iterator[Lead]:
 def _lead(one: Subject, other: Subject, cause: str, strength: float) -> Lead:
     """A narrower rule is taken for an exception, and otherwise the newer item for the truth."""
     old, new = sorted((one, other), key=lambda subject: (subject.created, subject.item.path))
-    if old.item.id in new.item.contradicts or new.item.id in old.item.contradicts:
-        old, new = (old, new) if old.item.id in new.item.contradicts else (new, old)
+    if new.item.id in old.item.contradicts and old.item.id not in new.item.contradicts:
+        old, new = new, old
     narrow, wide = sorted((new, old), key=lambda subject: -_narrowness(subject))
     if not _may_override(narrow, wide):
         narrow, wide = wide, narrow
     if _may_override(narrow, wide) and not scopes.same(one, other):
-        name = wide.item.id if wide.item.brain == narrow.item.brain else f"{REPO}:{wide.item.id}"
+        brain = "" if wide.item.brain == narrow.item.brain else f"{wide.item.brain}:"
+        name = brain + wide.item.id
         options = [word for id in (*narrow.item.overrides, name) for word in ("--overrides", id)]
         evidence = f"{cause}. Both hold in some places, and neither overrides the other."
         return Lead((narrow, wide), evidence, command("revise", narrow, *options), strength)

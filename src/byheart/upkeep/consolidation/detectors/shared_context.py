@@ -26,7 +26,8 @@ def find(survey: Survey) -> Iterator[Lead]:
     entries += [
         (subject, frozenset([c])) for subject in survey.statements for c in _checks(subject)
     ]
-    for one, other in sharing_words(survey, "shared_context", entries, is_close):
+    for pair in sharing_words(survey, "shared_context", entries, is_close):
+        one, other = (entries[at][0] for at in pair)
         if not scopes.same(one, other):
             continue
         mine, theirs = own_words(one, other)

@@ -20,12 +20,13 @@ def find(survey: Survey) -> Iterator[Lead]:
         return shared >= _LEAST_OVERLAP * (mine + theirs - shared)
 
     titles = {s: s.item.title[:_LONGEST] for s in survey.statements if s.item.title}
-    words = {subject: frozenset(telling_terms(title)) for subject, title in titles.items()}
-    for one, other in sharing_words(survey, "similar_title", list(words.items()), is_close):
+    entries = [(subject, frozenset(telling_terms(title))) for subject, title in titles.items()]
+    for pair in sharing_words(survey, "similar_title", entries, is_close):
+        (one, mine), (other, theirs) = (entries[at] for at in pair)
         apart = numbered_apart(titles[one], titles[other]) or _of_one_document(one, other)
         if scopes.meet(one, other) and not apart:
             evidence = f'Their titles are "{titles[one]}" and "{titles[other]}".'
-            yield from merger(survey, (one, other), evidence, overlap(words[one], words[other]))
+            yield from merger(survey, (one, other), evidence, overlap(mine, theirs))
 
 
 def _of_one_document(one: Subject, other: Subject) -> bool:

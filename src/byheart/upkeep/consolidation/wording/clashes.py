@@ -18,10 +18,10 @@ _OPPOSED = {("never", "do"), ("never", "may"), ("need not", "do")}
 _SEQUENCE = {term("before"): 1, term("after"): -1}
 _CASES = ("for", "when", "whenever", "if", "while", "where")
 _VALUES = ("in", "with", "to", "into", "via", "through", "from", "as", "is", "are", "be", "under")
-_PLACES = ("in", "into", "under", "inside", "to", "at")
+_PLACES = ("in", "into", "under", "inside", "to", "at", "on")
 _DELETE, _USE, _BESIDE = map(term, ("delete", "use", "beside"))
 _ORDINARY = re.compile(r"(?:s|ing|ion|ment|ity|ce|care|text|test|case|ly|ed)$")
-_ADJECTIVES = ("ed", "ble", "al", "ive", "safe", "ent", "ant")
+_UNDONE = re.compile(r"(?:un|non|ir|im|in|dis)(.*(?:ed|ble|al|ive|safe|ent|ant))")
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,15 @@ class Clash:
     """From 0 to 1: how much of the two claims is the same but for the clash."""
 
 
-def clash_between(ones: Sequence[Claim], others: Sequence[Claim]) -> Clash | None:
-    """The plainest clash between two texts."""
-    found = [
-        clash
-        for one in ones
-        for other in others
-        if _comparable(one, other)
-        for test in _TESTS
-        if (clash := test(one, other) or test(other, one))
-        and not _says_too(ones, other)
-        and not _says_too(others, one)
-    ]
-    return max(found, key=lambda clash: clash.strength, default=None)
+def clash_between(
+    one: Claim, other: Claim, ones: Sequence[Claim], others: Sequence[Claim]
+) -> Clash | None:
+    """How two claims clash, if they do. Each comes with all the claims of its text."""
+    if _comparable(one, other):
+        for test in _TESTS:
+            if clash := test(one, other) or test(other, one):
+                return None if _says_too(ones, other) or _says_too(others, one) else clash
+    return None
 
 
 def keys_of(claim: Claim) -> frozenset[str]:
@@ -196,7 +192,8 @@ def _order(one: Claim, other: Claim) -> Clash | None:
         return None
     forward = (first[0] & last[0]) | (first[1] & last[1])
     earlier, later = first[0] & last[1] & shared, first[1] & last[0] & shared
-    is_mirrored = first == last[::-1] and first[0] != first[1]
+    lead = first[0] & last[0]
+    is_mirrored = (first[0] - lead, first[1]) == (last[1], last[0] - lead) and first != last
     if is_mirrored or (earlier and later and len(forward) <= 1):
         return Clash("they give opposite orders", _overlap(one.terms, other.terms))
     return None
@@ -277,9 +274,8 @@ def _prefixed(one: Claim, other: Claim) -> Clash | None:
     if one.stance != other.stance or _values(one) != _values(other):
         return None
     for word in one.words:
-        prefix = next((p for p in known.UNDOING if word.written.startswith(p)), "")
-        if prefix and word.term not in other.terms and word.written.endswith(_ADJECTIVES):
-            plain = term(word.written.removeprefix(prefix))
+        if word.term not in other.terms and (undone := _UNDONE.fullmatch(word.written)):
+            plain = term(undone[1])
             rest = one.terms - {word.term}
             is_what_is_said = word.after in known.LINKS or word is one.words[-1]
             if rest and is_what_is_said and plain not in rest and rest | {plain} <= other.terms:

@@ -29,7 +29,7 @@ PHRASES = {
     r"(?:turn|switch)(?:ed)? off": "disable",
     r"(?:turn|switch)(?:ed)? on": "enable",
     r"leave out|left out|refrain from|stay away from": "avoid",
-    r"(?:no|not|never) (?:be )?(?:more|longer|larger|greater) than|(?:not|never) exceed"
+    r"(?:no|not|never) (?:be )?(?:more|longer|larger|greater|bigger|deeper|wider|higher) than|(?:not|never) exceed"
     r"|at most|up to|less than|fewer than|shorter than": "max",
     r"(?:no|not) (?:less|fewer) than|at least|(?:more|longer) than": "min",
     r"no need (?:to|for)|need ?not|not (?:have|need) to|not (?:be )?(?:required|necessary|needed"
@@ -66,6 +66,7 @@ _SYNONYMS = """
     start:startup,begin,boot ask:confirm,confirmation,permission approve:approval
     auto:automatic,automatically manual:manually,hand britishenglish:ukenglish
     americanenglish:usenglish sync:synchronous,synchronously async:asynchronous,asynchronously
+    lazy:lazily null:nullable,nil
     pr:prs ci:pipeline test:spec raise:throw todo:fixme util:utility,helper
     child:kid woman:lady man:guy phone:telephone cut:slice,chop jump:leap talk:speak
     photo:picture,image bike:bicycle sea:ocean
@@ -94,7 +95,7 @@ REFUSING = terms(
 """Verbs that negate what follows, when they open a clause."""
 REFUSED = frozenset(
     "forbidden banned prohibited disallowed discouraged deprecated disabled avoided omitted "
-    "skipped excluded off unacceptable hidden".split()
+    "skipped excluded off unacceptable hidden disable".split()
 )
 PERMITTING = frozenset("may can allowed allow permitted fine ok okay acceptable welcome".split())
 UNIVERSAL = frozenset("always all every each everywhere everything".split())
@@ -108,18 +109,17 @@ FILLER = frozenset(
     did been being am has have had must should shall will would could some any anything something
     someone somebody who which what whose only own instead again yourself directly strictly such
     code codebase project repo repository file files side per both either about still now anymore
-    e.g i.e etc like""".split()
+    e.g i.e etc like freely simply generally usually consistently""".split()
 ).union(PREPOSITIONS, LINKS, UNIVERSAL, NEGATIONS, PERMITTING, CONDITIONS - {"unless", "until"})
 LIGHT = terms(
     """use add write include keep make put set follow prefer apply enable require need ensure
     choose stick go get take give provide create leave place live belong store remember try adopt
     rely mandatory necessary favor favour manage handle person define declare contain stay
-    preserve retain maintain"""
+    preserve retain maintain call"""
 )
 """Words that say only that something is done, and not what."""
-GENERIC = terms("style format statement syntax pattern convention keyword message operator call")
+GENERIC = terms("style format statement syntax pattern convention keyword message operator")
 """Nouns that can follow the name of a thing without narrowing it."""
-UNDOING = ("un", "non", "ir", "im", "in", "dis")
 PLACING = terms("put place live belong store keep go save stay")
 MEASURING = terms("max min maximum minimum limit cap length long size wide width exceed wrap most")
 VERSIONED = terms(
@@ -136,8 +136,14 @@ NUMBERS = {
 } | {"twice": 2, "fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "sixty": 60}
 _MEASURES: dict[str, dict[str, float]] = {
     "time": {
-        **{"ms millisecond": 0.001, "s sec second": 1, "m minute": 60, "h hr hour": 3600},
-        **{"day": 86_400, "week": 604_800, "month": 2_592_000, "year": 31_536_000},
+        "ms millisecond": 0.001,
+        "s sec second": 1,
+        "m minute": 60,
+        "h hr hour": 3600,
+        "day": 86_400,
+        "week": 604_800,
+        "month": 2_592_000,
+        "year": 31_536_000,
     },
     "bytes": {"byte": 1, "kb kib": 2**10, "mb mib": 2**20, "gb gib": 2**30},
     "width": {"character char column col": 1},
@@ -186,8 +192,8 @@ _EXCLUSIVE = """
     winston pino bunyan | log logger
     junit testng | test framework
     rspec minitest | test framework
-    axios fetch ky | http request call client
-    httpx aiohttp urllib | http call client
+    axios fetch ky | http request client
+    httpx aiohttp urllib | http client
     moment dayjs luxon date-fns | date time
     tailwind styledstyles cssstyles sass scss bootstrap emotion | style css component
     terraform pulumi cloudformation cdk | infrastructure provision
@@ -267,7 +273,7 @@ _BY_SUBJECT = """
     explicit implicit inferred |
     stateful stateless |
     shared separate isolated dedicated |
-    mock real | call
+    mock real |
     prefix suffix |
     left right |
     start end |
