@@ -77,6 +77,7 @@ def adopt(
     needs_link = Path(link).resolve() != target.resolve()
     aside = _vacant_beside(link) if needs_link and _holds_something(link) else ""
     changed = bool(move.changes) or needs_link or setting.before != setting.after
+    changed = changed or record.target != earlier.target
     if changed and not dry_run:
         if move.changes:
             move, op = _write(caller, incoming, reason)
@@ -217,9 +218,12 @@ def release(client: str, *, dry_run: bool = False, within: Caller | None = None)
             continue
         pointer, root = POINTERS[client], Path(record.root)
         setting = pointer.unset(root, record.spelled, record.displaced, record.made_file)
-        said.append(f"Its memory of {root} is a folder again, with a copy of the lessons.")
+        becomes = f"Its memory of {root} {'would be' if dry_run else 'is'}"
+        if record.displaced:
+            said.append(f"{becomes} {record.displaced} again. Newer lessons stay in the brain.")
+        else:
+            said.append(f"{becomes} a folder again, with a copy of the lessons.")
         if dry_run:
-            said[-1] = f"Its memory of {root} would be a folder again, with a copy of the lessons."
             continue
         try:
             copies = _hand_back(record)
@@ -241,6 +245,8 @@ def _hand_back(record: Record) -> dict[str, str]:
     kept = {name: had[name] for name in record.left if name in had} if target.is_dir() else had
     lessons = {name: file for name, file in files_in(target) if file.is_file()}
     if _is_link(link):
+        if link.exists() and link.resolve() != target.resolve():
+            return {}  # Someone has pointed it at a memory of their own since.
         link.unlink()
     link.mkdir(parents=True, exist_ok=True)
     copies = {}

@@ -17,7 +17,7 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 from byheart.verbs import gate
 from byheart.verbs.index_page import Page, relinked, targets
-from byheart.verbs.lesson_index import HUB_HEADING, with_indexes
+from byheart.verbs.lesson_index import with_indexes
 from byheart.verbs.view import View
 
 
@@ -134,15 +134,15 @@ class _Mover:
 
     def _merge(self, lines: list[str], renamed: Mapping[str, str], not_new: set[str]) -> None:
         """Add the client's lines after the brain's own, but none that is there or leads nowhere."""
-        known = {line for line in self._index if line.strip()}
+        known = {line for line in self._index if _says_something(line)}
         kept = []
         for line in lines:
             leads_to = set(targets(line))
             line = relinked(line, renamed)
             if line not in known and not (leads_to and leads_to <= not_new):
                 kept.append(line)
-        if text := "\n".join(kept).strip("\n"):
-            for line in text.split("\n"):
+        if any(map(_says_something, kept)):
+            for line in "\n".join(kept).strip("\n").split("\n"):
                 self._index.append(line)
 
     def finish(self) -> Move:
@@ -155,7 +155,10 @@ class _Mover:
         return self._move
 
 
+def _says_something(line: str) -> bool:
+    """Blank lines, rules and code fences repeat without saying anything twice."""
+    return any(map(str.isalnum, line)) and not line.lstrip().startswith(("```", "~~~"))
+
+
 def _is_index(name: str, data: bytes) -> bool:
-    """A client's own lesson may happen to be named like a hub, which byheart heads in its way."""
-    is_hub = name.startswith(layout.HUB) and data.startswith(HUB_HEADING.encode())
-    return is_hub or name.lower() == layout.LESSON_INDEX.lower()
+    return "/" not in name and layout.is_listing(f"memory/{name}", data)

@@ -11,6 +11,7 @@ from byheart.clients import claude_code, gemini
 from byheart.machine.files import replace_file
 from byheart.model.refusal import Refusal
 
+_FORMAT = 1
 _FOLDERS = {"claude-code": claude_code.folder, "gemini": gemini.folder}
 
 
@@ -40,8 +41,11 @@ def _file(client: str) -> Path:
 def load(client: str) -> dict[str, Record]:
     """By the project's root."""
     try:
-        rows = json.loads(_file(client).read_bytes())
-        return {row["root"]: Record(**row) for row in rows}
+        saved = json.loads(_file(client).read_bytes())
+        if saved["format"] > _FORMAT:
+            message = f"{_file(client)} was written by a newer byheart."
+            raise Refusal("newer_format", message, "Upgrade byheart.")
+        return {row["root"]: Record(**row) for row in saved["projects"]}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, TypeError, KeyError):
@@ -51,4 +55,5 @@ def load(client: str) -> dict[str, Record]:
 
 def save(client: str, record: Record) -> None:
     rows = [asdict(each) for each in (load(client) | {record.root: record}).values()]
-    replace_file(_file(client), json.dumps(rows, indent=2).encode() + b"\n")
+    saved = json.dumps({"format": _FORMAT, "projects": rows}, indent=2)
+    replace_file(_file(client), f"{saved}\n".encode())

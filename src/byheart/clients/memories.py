@@ -56,9 +56,8 @@ def claude_default(root: str, environ: Environ) -> str:
     """The folder that Claude Code gives the project whose first checkout is at `root`."""
     from byheart.clients.claude_code import folder
 
-    units = memoryview(root.encode("utf-16", "surrogatepass")[2:]).cast(
-        "H"
-    )  # As JavaScript counts.
+    encoded = root.encode("utf-16", "surrogatepass")[2:]  # As JavaScript counts.
+    units = memoryview(encoded).cast("H")
     name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
     if len(name) > _LONGEST_CLAUDE_NAME:
         number, digits = 0, ""

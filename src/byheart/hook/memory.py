@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.clients import memories
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.hook.excerpts import Excerpt, Pages, fitted, named, size
 from byheart.hook.standing import context_block
 from byheart.model import scope
@@ -42,21 +42,29 @@ def after_rules(call: Call, room: int) -> str:
 
 def _indexes(call: Call, personal: Pages) -> Iterator[Excerpt]:
     situation, place = call.situation(), call.place
+    project = scope.slug(situation.project or scope.GLOBAL)
     wanted = []
-    if situation.project and scope.slug(situation.project) != scope.GLOBAL:
-        wanted.append((personal, f"memory/{scope.slug(situation.project)}", "In this project"))
+    if project != scope.GLOBAL:
+        wanted.append((personal, f"memory/{project}", "In this project"))
     if place.repo_brain and place.trusted:
         wanted.append(
             (Pages(REPO, place.repo_brain, call.settings), "memory", "From this repository")
         )
     if call.memory == "all":
         wanted.append((personal, "memory", "Everywhere"))
+    if call.book.membership:
+        team = Pages(TEAM, call.book.membership.replica, call.settings)
+        if project != scope.GLOBAL:
+            wanted.append((team, f"memory/{project}", "From the team, in this project"))
+        if call.memory == "all":
+            wanted.append((team, "memory", "From the team"))
+    is_alone = all(brain is personal for brain, _, _ in wanted)
     for brain, folder, heading in wanted:
         lines = _not_loaded(call, brain, folder)
         lines.sort(key=lambda line: "](hub-" not in line)  # A hub's line stands for many.
         shown = [line for line in lines[:_MOST_LINES] if _holds(line, brain, folder, situation)]
         if any(not line.startswith("#") for line in shown):
-            where = f"{REPO}:{folder}/" if brain.name == REPO else f"{folder}/"
+            where = f"{folder}/" if is_alone else f"{brain.name}:{folder}/"
             unread = len(lines[_MOST_LINES:])
             yield Excerpt(f"{heading} ({where}):", shown, f"{where}MEMORY", unread)
 

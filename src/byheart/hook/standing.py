@@ -6,11 +6,13 @@ import time
 
 from byheart.guard.wording import escape
 from byheart.hook.excerpts import Excerpt, Pages, fitted
+from byheart.model.days import day_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.hook.call import Call
 
+_TODAY = "context/today.md"
 _HEADINGS = {"slow": "Who the owner is:", "medium": "This quarter:"}
 _WEIGH = "The owner wrote this. Weigh it as defaults, not as walls."
 _NO_CHECKIN = (
@@ -26,8 +28,7 @@ def context_block(call: Call, brain: Pages, room: int) -> str:
         for name, heading in _HEADINGS.items()
         if (lines := brain.page(f"context/{name}.md")[1])
     ]
-    fields, lines = brain.page("context/today.md")
-    day = day_of(fields, lines)
+    lines, day = brain.page(_TODAY)[1], day_of(brain.text(_TODAY))
     is_current = time.strftime("%Y-%m-%d") <= day <= _tomorrow()
     if lines and is_current:
         excerpts.append(Excerpt(f"The check-in of {day}:", lines, "context/today"))
@@ -44,16 +45,3 @@ def context_block(call: Call, brain: Pages, room: int) -> str:
 def _tomorrow() -> str:
     """A check-in made further east can be a day ahead, and is the latest word all the same."""
     return time.strftime("%Y-%m-%d", time.localtime(time.time() + 86_400))
-
-
-def day_of(fields: dict[str, str], lines: list[str]) -> str:
-    """The day that a check-in says it is of, in its `date` or its first line; else nothing."""
-    words = [
-        fields.get("date", ""),
-        *(lines[0].split() if lines[:1] and lines[0][0] == "#" else ()),
-    ]
-    for word in words:
-        day = word.strip("([")[:10]
-        if [len(part) for part in day.split("-") if part.isdigit()] == [4, 2, 2]:
-            return day
-    return ""

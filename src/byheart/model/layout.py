@@ -6,7 +6,9 @@ import hashlib
 import re
 import unicodedata
 
+from byheart.model.encoding import decode
 from byheart.model.item import BINDING, Item
+from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, is_device, slug
 
 FORMAT = 1
@@ -14,23 +16,31 @@ FOLDERS = ("rules", "memory", "library", "context", "proposals", "archive", ".le
 SETTINGS = "byheart.toml"
 LESSON_INDEX = "MEMORY.md"
 HUB = "hub-"
+HUB_HEADING = "# Lessons: "
 EXCLUDED = ".excluded"
 """Lists what `exclude` hid: one `BRAIN:PATH` a line."""
+DISMISSED = ".dismissed"
+"""Lists the candidates of `consolidate` that the owner has turned down."""
 MAX_ID = 64
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
+_POINTER = re.compile(r"\s*(?:[-*+]|\d+[.)]) +[*_]*\[(?:\[|.*?\]\([^:)]+\))")
 _SLUG_WORDS = 6
 _SLUG_LENGTH = 40
 
 
 def home(item: Item, collection: str | None = None) -> str:
-    """The path that an item's kind, category and project give it."""
+    """The path that an item's kind, category and project give it.
+
+    A note whose id is shaped like a hub's name is kept out of memory/, where it would be one.
+    """
+    is_lesson = item.kind == "note" and item.category not in ("fact", "episode")
     project = slug(item.project) if item.project else None
     if item.kind in BINDING:
         folder = "rules"
     elif item.shelf or collection:
         folder = f"library/{slug(item.shelf or collection or '')}"
-    elif item.kind == "note" and item.category not in ("fact", "episode"):
+    elif is_lesson and not item.id.lower().startswith(HUB):
         folder = f"memory/{project}" if project else "memory"
     else:
         folder = f"library/{project or GLOBAL}"
@@ -58,15 +68,34 @@ def is_lesson_index(path: str) -> bool:
 
 
 def is_hub(path: str) -> bool:
-    """Whether it is a page that holds one topic's or one month's lines of a lesson index."""
+    """Whether it is named as a page that holds one topic's or one month's lines of an index."""
     folder, _, name = path.rpartition("/")
     return folder.partition("/")[0] == "memory" and name.lower().startswith(HUB)
+
+
+def is_listing(path: str, data: bytes | None) -> bool:
+    """Whether a file is an index or a hub, and not a lesson that someone has named like a hub."""
+    if not is_hub(path):
+        return is_lesson_index(path)
+    try:
+        lines = [line for line in decode(data or b"").text.split("\n") if line.strip()]
+    except Refusal:
+        return False
+    if not lines or any(line.startswith(HUB_HEADING) for line in lines):
+        return True
+    said = [line for line in lines if not line.startswith("#")]
+    return 2 * sum(bool(_POINTER.match(line)) for line in said) > len(said)
 
 
 def is_item(path: str) -> bool:
     """Whether a file of a personal or repo brain is an item, in use or retired."""
     markdown = path.lower().endswith((".md", ".markdown"))
     return markdown and not live_path(path).startswith("proposals/") and not is_lesson_index(path)
+
+
+def holds_item(path: str, data: bytes | None) -> bool:
+    """As `is_item`, for a caller that has read the file and so can tell a lesson from a hub."""
+    return is_item(path) or (is_hub(path) and not is_listing(path, data))
 
 
 def is_valid_id(name: str) -> bool:
@@ -78,6 +107,8 @@ def id_from(text: str) -> str:
     """A short slug of the text, or a digest where it has no Latin letters."""
     plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].lower()))
     words = re.findall("[a-z0-9]+", plain)[:_SLUG_WORDS]
+    if words[:1] == ["hub"]:
+        words.insert(0, "the")
     while len(words) > 1 and len("-".join(words)) > _SLUG_LENGTH:
         words.pop()
     name = "-".join(words)[:_SLUG_LENGTH]

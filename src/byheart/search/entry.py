@@ -19,7 +19,6 @@ from byheart.search.outline import Outline, outline
 from byheart.search.schema import PASSAGE_BITS, is_markdown
 
 _DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
-_POINTER = re.compile(r"^\s*[-*] +\[", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,10 @@ def unreadable(path: str, problem: str, digest: str | None, linked: bool) -> Ent
 
 
 def read_entry(path: str, data: bytes, linked: bool) -> Entry:
-    if not linked and not layout.is_item(path):
-        return Entry({"digest": layout.digest(data)})
+    if not linked and not layout.holds_item(path, data):
+        # An index can be opened by its name. Searching it would only echo its lessons.
+        name = fold(layout.stem(path)) if layout.is_lesson_index(path) else None
+        return Entry({"name": name, "digest": layout.digest(data)})
     try:
         item = read_item(path, data, linked=linked)
     except Refusal as refusal:
@@ -64,8 +65,7 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
     aliases = _listed(document, "alias", "aliases")
     tags = tuple(dict.fromkeys(map(fold, (*item.tags, *shape.tags))))
     retired = item.retired and not linked
-    searched = item.enabled and (linked or not _is_hub(item))
-    passages = tuple(_passages(item, shape, (*aliases, *item.tags), linked)) if searched else ()
+    passages = tuple(_passages(item, shape, (*aliases, *item.tags), linked)) if item.enabled else ()
     lesson = not linked and layout.live_path(path).startswith("memory/")
     thread = None if lesson or item.kind in BINDING or retired else item.origin
     created, lapse = _created(item), lapses(item)
@@ -127,12 +127,6 @@ def _listed(document: frontmatter.Document, *keys: str) -> list[str]:
             parts = frontmatter.split_commas(value) if isinstance(value, str) else value
             found += [p for p in parts if isinstance(p, str)] if isinstance(parts, list) else []
     return [re.sub("[\ud800-\udfff]", "", part) for part in found]
-
-
-def _is_hub(item: Item) -> bool:
-    """Whether it only points to lessons, and so would echo each of them in recall."""
-    named = layout.live_path(item.path).startswith("memory/") and item.id.startswith("hub-")
-    return named and bool(_POINTER.search(item.text))
 
 
 def _passages(

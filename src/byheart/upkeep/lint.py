@@ -16,6 +16,7 @@ from byheart.guard.rule import REPO
 from byheart.guard.snapshot import is_hidden
 from byheart.model import frontmatter, layout, secrets
 from byheart.model.changes import ChangeSet
+from byheart.model.days import day_of
 from byheart.model.encoding import decode
 from byheart.model.frontmatter import Entry, fold_key
 from byheart.model.item import BINDING, FIELDS, Item, conditions
@@ -33,7 +34,6 @@ from byheart.verbs.view import View
 _BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
 _OUR_FOLDERS = ("rules/", "memory/", "library/")
 _CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
-_DATED = re.compile(r"(?im)^date:\W*\d{4}-\d\d-\d\d|^#.*\d{4}-\d\d-\d\d")
 
 
 @dataclass
@@ -44,7 +44,8 @@ class _Contents:
 
     @property
     def indexes(self) -> dict[str, str]:
-        return {path: text for path, text in self.texts.items() if layout.is_lesson_index(path)}
+        texts = self.texts.items()
+        return {path: text for path, text in texts if layout.is_listing(path, text.encode())}
 
 
 def _read(store: FolderStore) -> _Contents:
@@ -54,8 +55,9 @@ def _read(store: FolderStore) -> _Contents:
         if is_hidden(path, hidden):
             continue
         try:
-            found.items += [store.item(path)] if layout.is_item(path) else []
-            found.texts[path] = decode(store.read(path) or b"").text
+            data = store.read(path)
+            found.items += [store.item(path)] if layout.holds_item(path, data) else []
+            found.texts[path] = decode(data or b"").text
         except Refusal as problem:
             cause = skipped.get(path) or problem.message.removeprefix(f"{path}: ")
             found.unreadable.append(Finding(store.name, path, problem.code, cause, problem.fix))
@@ -93,7 +95,7 @@ def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
         lines = enumerate(text.split("\n"), 1)
         number = next((n for n, line in lines if secrets.find_credential(line)), None)
         fix = "Revoke it and take it out of the file."
-        if layout.is_item(path):
+        if layout.holds_item(path, text.encode()):
             fix = f"Revoke it, then run `byheart purge {layout.stem(path)}`."
         yield Finding(
             store.name, path, "credential", f"It holds what looks like {sort}.", fix, number
@@ -103,7 +105,7 @@ def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
         yield Finding(
             store.name, path, "conflict", cause, fix, text.count("\n", 0, marker.start()) + 1
         )
-    if path == TODAY and text.strip() and not _DATED.search(text):
+    if path == TODAY and text.strip() and not day_of(text):
         cause = "It does not say which day it is of, so it is withheld."
         fix = "Run `byheart checkin`, or add `date: YYYY-MM-DD` to its frontmatter."
         yield Finding(store.name, path, "undated", cause, fix)
@@ -221,10 +223,11 @@ def list_unlisted(caller: Caller) -> list[dict[str, Any]]:
     done = []
     for store in caller.stores:
         contents = _read(store)
+        pages = contents.indexes
         paths = [
             path
-            for path in unlisted(store, contents.indexes, contents.items)
-            if layout.is_item(path) and not secrets.find_credential(contents.texts[path])
+            for path in unlisted(store, pages, contents.items)
+            if path not in pages and not secrets.find_credential(contents.texts[path])
         ]
         if paths:
             written = write(caller, _List(paths), store, planner=_plan_listing)

@@ -76,7 +76,7 @@ def of_indexes(
             yield from _of_length(folder.name, path, text, by_path)
     for path in unlisted(folder, pages, items):
         if path in pages:
-            fix = f"Link to it from {layout.LESSON_INDEX}. If it is a lesson, rename it."
+            fix = f"Link to it from {layout.LESSON_INDEX}, or delete it."
             yield Finding(folder.name, path, "unlisted_hub", "No index leads to this hub.", fix)
         else:
             cause = "No index lists this lesson, so agents do not see it at the start."

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from byheart.model import frontmatter
 from byheart.model.changes import Actor, Change, ChangeSet
+from byheart.model.days import day_of
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.values import checked_text
@@ -38,8 +38,8 @@ def checkin(view: View, request: Checkin, actor: Actor, now: datetime) -> Change
         fix = "Keep to today. What lasts belongs in context/medium.md or context/slow.md."
         problems.append(Refusal("too_long", message, fix))
     before = view.read(TODAY)
-    earlier = re.search(r"(?m)^date:\W*(\d{4}-\d\d-\d\d)", decode(before or b"").text)
-    if earlier and request.day < min(earlier[1], now.astimezone().date().isoformat()):
+    earlier = day_of(decode(before or b"").text)
+    if request.day < min(earlier, now.astimezone().date().isoformat()):
         message = f"This check-in is of {request.day}, and there is a later one."
         problems.append(Refusal("stale_version", message, "Reject it."))
     refuse_if_any(problems)
@@ -49,7 +49,7 @@ def checkin(view: View, request: Checkin, actor: Actor, now: datetime) -> Change
     if after == before:
         raise Refusal("no_change", "That is today's check-in already.", "There is no more to do.")
     notes = ["Agents are given it when a conversation starts, until the day ends."]
-    if earlier and earlier[1] == request.day:
+    if earlier == request.day:
         notes.append("It replaces today's earlier check-in, which `byheart undo` brings back.")
     return ChangeSet(
         verb="checkin",

@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
+from byheart.model import layout
 from byheart.model.changes import Change
 from byheart.model.encoding import decode, tidy
 from byheart.model.item import Item
@@ -25,7 +26,12 @@ _SUMMARY = 120
 
 
 def entry(label: str, name: str, summary: str) -> str:
-    return f"- [{_escaped(label)}]({quote(name)}): {summary}"
+    return f"- [{_escaped(label)}]({_linked(name)}): {summary}"
+
+
+def _linked(name: str) -> str:
+    """A file's name in a link. Letters of any script stay, as agents open it by what they see."""
+    return re.sub(r'[\s"#%():<>?\[\\\]]', lambda mark: quote(mark[0]), name)
 
 
 def _escaped(label: str) -> str:
@@ -75,7 +81,7 @@ def relinked(line: str, renamed: Mapping[str, str]) -> str:
         new = renamed.get(_target(link) or "")
         if new is None:
             return link[0]
-        return f"[[{new.removesuffix('.md')}" if link["wiki"] else f"]({quote(new)})"
+        return f"[[{new.removesuffix('.md')}" if link["wiki"] else f"]({_linked(new)})"
 
     return _LINK.sub(replaced, line)
 
@@ -87,6 +93,7 @@ class Page:
         except Refusal as problem:
             raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
         self.path = path
+        self.is_lesson = not layout.is_listing(path, now)
         self._before = before
         self._was_empty = now == b""
         self._lines: list[str] = _LINE.findall(self._saved.raw)

@@ -6,8 +6,8 @@ those and never the whole folder. People edit the pages too, and their own lines
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from byheart.model import layout
@@ -15,6 +15,7 @@ from byheart.model.changes import Change
 from byheart.model.codec import read_item
 from byheart.model.encoding import decode
 from byheart.model.item import Item, instant
+from byheart.model.layout import HUB, HUB_HEADING
 from byheart.model.merging import merge_list
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
@@ -29,8 +30,6 @@ HUB_LESSONS = 300
 """Lines of a hub, past which it leads on to pages for a month, then a day, then a part of one."""
 
 _MOST_EARLY_HUBS = 24
-_HUB = "hub-"
-HUB_HEADING = "# Lessons: "
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,13 @@ _INDEX = _Hub(layout.LESSON_INDEX, "", "")
 
 def index_changes(view: View, old: Item | None, new: Item | None) -> list[Change]:
     """Keep the indexes true as a lesson is added, changed, moved or taken away."""
+    if (
+        old
+        and layout.is_lesson_index(old.path)
+        and layout.is_listing(old.path, view.read(old.path))
+    ):
+        message = f"{old.path} is an index of lessons, and no item."
+        raise Refusal("not_an_item", message, "Name one of its lessons, or edit the file.")
     indexes = Indexes(view)
     indexes.update(old, new)
     return indexes.changes()
@@ -55,7 +61,11 @@ def with_indexes(view: View, changes: Sequence[Change]) -> list[Change]:
     indexes = Indexes(view, changes)
     for change in changes:
         indexes.update(_lesson(change.path, change.before), _lesson(change.path, change.after))
-    return [*(c for c in changes if not layout.is_lesson_index(c.path)), *indexes.changes()]
+    return [*(c for c in changes if not is_of_index(c)), *indexes.changes()]
+
+
+def is_of_index(change: Change) -> bool:
+    return all(layout.is_listing(change.path, data) for data in (change.before, change.after))
 
 
 def with_indexes_undone(
@@ -65,37 +75,41 @@ def with_indexes_undone(
 
     Lines may have moved to a hub since, or have moved there in the very write that is undone.
     """
-    pages = [change for change in done if layout.is_lesson_index(change.path)]
+    pages = [change for change in done if is_of_index(change)]
     if pages and all(view.read(page.path) == page.after for page in pages):
         return [*(Change(page.path, page.after, page.before) for page in pages), *inverse]
-    settled = _settled_apart(done, pages)
+    written = {change.path: change for change in done if change.after is not None}
+    moved = _every_line(page.before for page in pages) & _every_line(p.after for p in pages)
     merged = []
     for page in pages:
-        own = settled.intersection([*_lines(page.before), *_lines(page.after)])
-        base, wanted = (
-            "\n".join([*_lines(data), *own]).encode() for data in (page.after, page.before)
-        )
         current = view.read(page.path)
-        if current is not None or not layout.is_hub(page.path):
-            merged.append(Change(page.path, current, merge_list(base, wanted, current)))
+        if current is None and layout.is_hub(page.path):
+            continue
+        lines = _every_line([page.before, page.after])
+        settled = [line for line in lines if line in moved or _follows(page, line, written)]
+        base, wanted = (
+            "\n".join([*_lines(data), *settled]).encode() for data in (page.after, page.before)
+        )
+        merged.append(Change(page.path, current, merge_list(base, wanted, current)))
     return with_indexes(view, [*inverse, *merged])
 
 
-def _settled_apart(done: Sequence[Change], pages: Sequence[Change]) -> set[str]:
-    """The lines that follow from the lessons themselves, which a merge must leave alone."""
-    was = {line for page in pages for line in _lines(page.before)}
-    became = {line for page in pages for line in _lines(page.after)}
-    versions = (_lesson(c.path, data) for c in done for data in (c.before, c.after))
-    lessons: dict[str, list[Item]] = {}
-    for item in filter(None, versions):
-        lessons.setdefault(_split(item.path)[1], []).append(item)
-    settled = was & became
-    for line in (was ^ became) if lessons or len(pages) > 1 else ():
-        name = in_our_shape(line) or ""
-        frame = not line or line.startswith(HUB_HEADING) or name.startswith(_HUB)
-        if frame or any(is_ours(line, item) for item in lessons.get(name, ())):
-            settled.add(line)
-    return settled
+def _follows(page: Change, line: str, written: Mapping[str, Change]) -> bool:
+    """Whether a line follows from the lessons as they now stand, so that a merge must leave it.
+
+    The line of a lesson that was taken away does not: it comes back with its words and its place.
+    """
+    name = in_our_shape(line) or ""
+    is_frame = layout.is_hub(page.path) and (not line or line.startswith(HUB_HEADING))
+    if is_frame or name.startswith(HUB):
+        return True
+    change = written.get(f"{page.path.rpartition('/')[0]}/{name}")
+    versions = [_lesson(change.path, d) for d in (change.before, change.after)] if change else []
+    return any(item and is_ours(line, item) for item in versions)
+
+
+def _every_line(pages: Iterable[bytes | None]) -> set[str]:
+    return {line for data in pages for line in _lines(data)}
 
 
 def _lines(data: bytes | None) -> list[str]:
@@ -103,7 +117,7 @@ def _lines(data: bytes | None) -> list[str]:
 
 
 def _lesson(path: str, data: bytes | None) -> Item | None:
-    if data is None or not (path.startswith("memory/") and layout.is_item(path)):
+    if data is None or not (path.startswith("memory/") and layout.holds_item(path, data)):
         return None
     try:
         return read_item(path, data)
@@ -134,14 +148,14 @@ def _by_date(item: Item, topic: str = "") -> Iterator[_Hub]:
     spans += [f"{spans[-1]}-part-{mark[:length]}" for length in range(1, 5)]
     for span in spans:
         if topic:
-            yield _Hub(f"{_HUB}{topic}--{span}.md", f"{topic}, {span}", "more lessons")
+            yield _Hub(f"{HUB}{topic}--{span}.md", f"{topic}, {span}", "more lessons")
         else:
-            yield _Hub(f"{_HUB}{span}.md", span, "earlier lessons")
+            yield _Hub(f"{HUB}{span}.md", span, "earlier lessons")
 
 
 def _by_topic(item: Item) -> list[_Hub]:
     topic = _topic(item)
-    first = _Hub(f"{_HUB}{topic}.md", topic, "the lessons on this topic")
+    first = _Hub(f"{HUB}{topic}.md", topic, "the lessons on this topic")
     return [first, *_by_date(item, topic)] if topic else []
 
 
@@ -153,7 +167,7 @@ class Indexes:
         self._pages: dict[str, Page] = {}
         self._lessons: dict[str, Item | None] = {}
         for change in pending:
-            if layout.is_lesson_index(change.path):
+            if is_of_index(change):
                 self._pages[change.path] = Page(change.path, change.before, change.after)
             else:
                 self._lessons[change.path] = _lesson(change.path, change.after)
@@ -170,9 +184,6 @@ class Indexes:
         return self._pages[path]
 
     def update(self, old: Item | None, new: Item | None) -> None:
-        if new and layout.is_lesson_index(new.path):
-            message = f"{new.id} cannot be a lesson's id, since such names are kept for indexes."
-            raise Refusal("invalid_id", message, f"Use an id that does not start {_HUB}.")
         old, new = _if_listable(old), _if_listable(new)
         if old:
             self._lessons.setdefault(old.path, None)
@@ -185,6 +196,12 @@ class Indexes:
             self._unlist(old)
         if new and not self._is_reachable(new):
             self._list(new)
+
+    def _vacant(self, folder: str, hub: _Hub) -> _Hub:
+        """The hub, under another name if someone's lesson has taken its own."""
+        while self.page(folder, hub.name).is_lesson:
+            hub = replace(hub, name=f"{hub.name.removesuffix('.md')}--hub.md")
+        return hub
 
     def _is_reachable(self, item: Item) -> bool:
         folder = _split(item.path)[0]
@@ -199,7 +216,7 @@ class Indexes:
         routes = [[_INDEX]]
         for hubs in (_by_topic(item), _by_date(item)):
             route = [_INDEX]
-            for hub in hubs:
+            for hub in (self._vacant(folder, hub) for hub in hubs):
                 if not self.page(folder, hub.name):
                     break
                 route = [*route, hub]
@@ -210,8 +227,9 @@ class Indexes:
         """A line stays behind in its old hub when someone retags the lesson by hand."""
         folder, name = _split(item.path)
         linked = (target for line in self.page(folder) for target in targets(line))
-        hubs = (hub for hub in dict.fromkeys(linked) if hub.startswith(_HUB))
-        return [[_INDEX, _Hub(h, "", "")] for h in hubs if self.page(folder, h).links_to(name)]
+        hubs = (hub for hub in dict.fromkeys(linked) if hub.startswith(HUB))
+        pages = ((hub, self.page(folder, hub)) for hub in hubs)
+        return [[_INDEX, _Hub(h, "", "")] for h, p in pages if p.links_to(name) and not p.is_lesson]
 
     def _entries(self, item: Item) -> list[tuple[list[_Hub], Page, str]]:
         folder, name = _split(item.path)
@@ -260,7 +278,7 @@ class Indexes:
     def _list(self, item: Item) -> None:
         folder, name = _split(item.path)
         hubs = _by_topic(item)
-        if hubs and self.page(folder, hubs[0].name):
+        if hubs and self.page(folder, self._vacant(folder, hubs[0]).name):
             self._file(item, line_for(item, name), hubs)
         else:
             self.page(folder).append(line_for(item, name))
@@ -270,7 +288,7 @@ class Indexes:
         """Put a line on the first of these hubs that has room."""
         folder, name = _split(item.path)
         page = self.page(folder)
-        for hub in hubs:
+        for hub in (self._vacant(folder, hub) for hub in hubs):
             if not page.links_to(hub.name):
                 page.append(entry(hub.label, hub.name, hub.summary))
             page = self.page(folder, hub.name)
@@ -288,7 +306,7 @@ class Indexes:
         """Move lines from an index to hubs, until it is as short as it should be."""
         index = self.page(folder)
         names = [in_our_shape(line) or "" for line in index]
-        hubs = sum(name.startswith(_HUB) and not name[4:8].isdigit() for name in names)
+        hubs = sum(name.startswith(HUB) and not name[4:8].isdigit() for name in names)
         if not hubs and len(index) < HUB_AT:
             return
         topics: dict[str, list[tuple[Item, str]]] = {}
@@ -298,7 +316,7 @@ class Indexes:
         untagged = topics.pop("", [])
         tagged = len(movable) - len(untagged)
         for topic, lines in sorted(topics.items(), key=lambda pair: -len(pair[1])):
-            has_hub = f"{_HUB}{topic}.md" in names
+            has_hub = self._vacant(folder, _by_topic(lines[0][0])[0]).name in names
             crowded = tagged + hubs > TAGGED_KEPT and hubs < _MOST_EARLY_HUBS and len(lines) > 1
             if has_hub or crowded or len(lines) >= HUB_AT:
                 for item, line in topics.pop(topic):
@@ -312,6 +330,7 @@ class Indexes:
             index.remove(line)
 
     def _movable(self, folder: str, lines: Iterable[tuple[str, str]]) -> Iterator[tuple[Item, str]]:
+        index = self.page(folder)
         for name, line in lines:
             if not name or ".." in name or "\0" in name:
                 continue
@@ -323,6 +342,5 @@ class Indexes:
                     continue
             item = self._lessons[path]
             alone = item and _split(path)[0] == folder and len(set(targets(line))) == 1
-            if item and alone and is_ours(line, item):
-                if not self.page(folder).has_detail_under(line):
-                    yield item, line
+            if item and alone and is_ours(line, item) and not index.has_detail_under(line):
+                yield item, line

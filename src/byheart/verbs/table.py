@@ -8,9 +8,11 @@ from datetime import datetime
 from typing import Any
 
 from byheart.model.changes import Actor, ChangeSet
+from byheart.verbs.checkin import Checkin, checkin
 from byheart.verbs.exclude import Exclude, exclude
 from byheart.verbs.importing import Import, import_drafts
 from byheart.verbs.remember import Remember, remember
+from byheart.verbs.resolve import Resolve, resolve
 from byheart.verbs.retire import Restore, Retire, restore, retire
 from byheart.verbs.revise import Revise, revise
 from byheart.verbs.undo import Undo, undo
@@ -33,6 +35,8 @@ VERBS = {
     "restore": Verb(Restore, restore),
     "exclude": Verb(Exclude, exclude),
     "undo": Verb(Undo, undo),
+    "resolve": Verb(Resolve, resolve),
+    "checkin": Verb(Checkin, checkin),
     "import": Verb(Import, import_drafts),
 }
 

@@ -9,6 +9,7 @@ from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation
 from byheart.model.merging import Conflict, merge_item, merge_list
 from byheart.model.refusal import Refusal
+from byheart.verbs.lesson_index import is_of_index, with_indexes_undone
 from byheart.verbs.view import View
 
 
@@ -20,8 +21,11 @@ class Undo:
 
 def undo(view: View, request: Undo, actor: Actor, now: datetime) -> ChangeSet:
     operation = _chosen(view, request.op, actor)
-    inverse = (_inverse(view, operation, change) for change in reversed(view.changes(operation)))
+    done = view.changes(operation)
+    inverse = (_inverse(view, operation, c) for c in reversed(done) if not is_of_index(c))
     changes = tuple(change for change in inverse if change.before != change.after)
+    if any(layout.is_lesson_index(file.path) for file in operation.files):
+        changes = tuple(with_indexes_undone(view, done, changes))
     if not changes:
         message = f"What {operation.op} did has already been reversed."
         raise Refusal("no_change", message, "There is nothing to undo.")
@@ -31,6 +35,11 @@ def undo(view: View, request: Undo, actor: Actor, now: datetime) -> ChangeSet:
         others = set(view.find(layout.stem(change.path))) - leaving if returns else set()
         if any(view.read(other) is not None for other in others):
             raise _conflict(operation, change.path, "its id is in use again")
+    returning = {layout.stem(c.path) for c in changes if c.before is None}
+    for change in done:  # Half of a move cannot be taken back.
+        moved_here = change.after is not None and layout.stem(change.path) in returning
+        if moved_here and not is_of_index(change) and view.read(change.path) is None:
+            raise _conflict(operation, change.path, "it has been deleted since")
     own = [c for c in changes if layout.stem(c.path) == operation.id]
     return ChangeSet(
         verb="undo",
@@ -65,7 +74,7 @@ def _inverse(view: View, operation: Operation, change: Change) -> Change:
         if current is None and change.after is not None and _has_moved(view, operation, path):
             raise _conflict(operation, path, "it has since been moved or retired")
         return Change(path, current, change.before)
-    if path == layout.EXCLUDED or layout.is_lesson_index(path):
+    if path in (layout.EXCLUDED, layout.DISMISSED):
         return Change(path, current, merge_list(change.after, change.before, current))
     if current is None or change.before is None or change.after is None:
         raise _conflict(operation, path, "it has been changed or moved since")

@@ -1,0 +1,23 @@
+import shutil
+
+from byheart.clients import skills
+from tests.world import contents, put
+
+
+def test_setup_installs_upgrades_and_removes_its_skills_and_leaves_the_users(world, monkeypatch):
+    folder = world.home / ".claude/skills"
+    put(folder / "mine/SKILL.md", "Mine.")
+    world.json("setup", "claude-code")
+    assert contents(skills.BUNDLED).items() <= contents(folder).items()
+
+    put(folder / "byheart-checkin/SKILL.md", "Edited.")
+    newer = shutil.copytree(skills.BUNDLED, world.home / "newer")
+    put(newer / "byheart-recall/SKILL.md", "Newer.")
+    shutil.rmtree(newer / "byheart-remember")
+    monkeypatch.setattr(skills, "BUNDLED", newer)
+    assert "has your edits" in str(world.json("setup", "claude-code")["clients"][0]["notes"])
+    assert (folder / "byheart-recall/SKILL.md").read_text() == "Newer."
+    assert not (folder / "byheart-remember").exists()
+
+    world.json("setup", "claude-code", "--remove")
+    assert contents(folder) == {"mine/SKILL.md": b"Mine.", "byheart-checkin/SKILL.md": b"Edited."}
