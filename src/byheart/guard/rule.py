@@ -47,6 +47,8 @@ class Rule:
     moments: Sequence[str] = ()
     tools: Sequence[str] = ()
     mentions: Sequence[str] = ()
+    quotes: Sequence[str] = ()
+    """The commands, files and names that its text has in backticks, where it has no trigger."""
     checks: Mapping[str, Sequence[Any]] = {}
     action: str = "block"
     severity: str | None = None

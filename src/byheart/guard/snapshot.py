@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from byheart.machine.settings import Settings
 
 _RELATIVE_STAT = os.stat in os.supports_dir_fd
-_LAYOUT = 3
+_LAYOUT = 4
 """Raised when compiled rules change shape, as a checkout's version does not move."""
 
 
@@ -94,7 +94,7 @@ def load(root: str, brain: str, settings: Settings) -> Snapshot:
 
 
 def _fingerprint(folder: str) -> object:
-    """Changes whenever anything directly in the folder does. With many rules it is the main cost."""
+    """Changes whenever anything directly in the folder does. It is the main cost of many rules."""
     try:
         names = os.listdir(os.fsencode(folder))
         descriptor = os.open(folder, os.O_RDONLY) if _RELATIVE_STAT else None
