@@ -103,13 +103,6 @@ def drop(team: Membership, write: Outgoing) -> None:
                 stash.remove(file)
 
 
-def drop_revisions_of(team: Membership, id: str) -> None:
-    """A purged item's text may live on in these."""
-    for write in (*queued(team), *refused(team)):
-        if write.verb == "revise" and write.id == id:
-            drop(team, write)
-
-
 def deliver(team: Membership, server: Server, write: Outgoing) -> Json:
     answer = server.post(write.verb, _body(team, write), write.key, write.agent)
     about = {name: getattr(write, name) for name in ("key", "verb", "by", "session", "at")}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -55,6 +56,14 @@ def _read(lines: list[str]) -> list[Receipt]:
         with suppress(ValueError, TypeError):
             found.append(Receipt(**json.loads(line)))
     return found
+
+
+def forget(team: Membership, is_purged: Callable[[str], bool]) -> None:
+    """An id is often the first words of its text."""
+    lines = stash.read_lines(_file(team))
+    kept = [line for line in lines if not any(is_purged(each.id) for each in _read([line]))]
+    if kept != lines:
+        replace_file(Path(_file(team)), "\n".join(kept).encode())
 
 
 def trim(team: Membership) -> None:

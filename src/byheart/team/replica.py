@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import glob
 import os
 import shutil
 import time
@@ -13,12 +12,10 @@ from pathlib import Path
 from byheart.core.caller import Caller
 from byheart.machine import places, settings, stash
 from byheart.machine.membership import Membership, membership
-from byheart.model import layout
 from byheart.model.item import instant
-from byheart.stores import tombstones
 from byheart.stores.bundle import is_plain
 from byheart.stores.commit import read
-from byheart.team import outbox
+from byheart.team import purges
 from byheart.team.connection import Json, Server
 from byheart.team.turns import turn
 
@@ -33,47 +30,47 @@ def refresh(caller: Caller, server: Server) -> None:
         if current is None or current.folder != team.folder:
             return  # A logout had its turn first.
         manifest = os.path.join(team.folder, "manifest")
-        cursor, stamps = stash.load(manifest) or (None, None)
+        cursor, known = stash.load(manifest) or (None, {})
         found = _stamps(team.replica)
-        intact = stamps == found and os.path.isdir(team.replica)
-        reached, stamps, scrub = _follow(team, server, cursor if intact else None, found)
-        if scrub:
-            _scrub(caller, team)
-        if not intact or (reached, stamps) != (cursor, found):
+        intact = known == found and os.path.isdir(team.replica)
+        reached, stamps, replaced = _follow(team, server, cursor if intact else None, found)
+        if found or known:
+            purges.carry_out(caller, stamps.keys() - known.keys(), stamps.keys(), replaced)
+        if (reached, stamps) != (cursor, known):
             stash.save(manifest, (reached, stamps))
         team.note(refreshed=time.time(), problem=None, turned_away=False, hung=None)
 
 
 def _follow(
     team: Membership, server: Server, cursor: str | None, found: Stamps
-) -> tuple[str, Stamps, bool]:
-    """Apply the feed. Gives its end, the files, and whether a purged text may be in the caches.
+) -> tuple[str, Stamps, dict[str, bytes]]:
+    """Apply the feed. Gives its end, the files, and what those that changed held before.
 
     Files are replaced one by one and stale ones go last, so a rule is never briefly missing.
     """
-    stamps, scrub = dict(found), False
+    stamps, seen, replaced = dict(found), set(found), {}
     for page in _pages(server, cursor):
         os.makedirs(team.replica, exist_ok=True)
         if page["reset"]:
-            stamps, scrub = {}, bool(found)
+            stamps = {}
             for path in found:
-                if os.path.islink(file := os.path.join(team.replica, path)):
-                    os.unlink(file)
-        for entry in page["files"]:
-            if not is_plain(path := entry["path"]):
+                if os.path.islink(link := os.path.join(team.replica, path)):
+                    os.unlink(link)
+        for entry in (entry for entry in page["files"] if is_plain(entry["path"])):
+            seen.add(path := entry["path"])
+            if entry["data"] is None:
+                stamps.pop(path, None)
                 continue
-            if entry["data"] is not None:
-                stamps[path] = _put(team, path, base64.b64decode(entry["data"]), entry["at"])
-            elif stamps.pop(path, None) and path not in found:
-                stash.remove(os.path.join(team.replica, path))
-            if entry["purged"] or tombstones.is_tombstone(path):
-                scrub = True
-                if path in found and entry["data"] is None:
-                    outbox.drop_revisions_of(team, layout.stem(path))
+            file = Path(team.replica, path)
+            if before := _put(team, file, base64.b64decode(entry["data"]), entry["at"]):
+                replaced[path] = before
+            stamps[path] = stash.stamp(str(file))
         cursor = page["cursor"]
-    for path in found.keys() - stamps.keys():
-        stash.remove(os.path.join(team.replica, path))
-    return str(cursor), stamps, scrub
+    for path in seen - stamps.keys():
+        if (file := Path(team.replica, path)).is_file():
+            replaced[path] = file.read_bytes()
+        stash.remove(str(file))
+    return str(cursor), stamps, replaced
 
 
 def _pages(server: Server, cursor: str | None) -> Iterator[Json]:
@@ -84,18 +81,18 @@ def _pages(server: Server, cursor: str | None) -> Iterator[Json]:
         cursor = page["cursor"]
 
 
-def _put(team: Membership, path: str, data: bytes, at: str) -> object:
-    """No sync is needed: a file that a power cut spoils no longer matches the manifest."""
-    file, changed = Path(team.replica, path), instant(at).timestamp()
+def _put(team: Membership, file: Path, data: bytes, at: str) -> bytes | None:
+    """Gives what it replaced. A file that a power cut spoils no longer matches the manifest."""
     if file.is_dir():
         shutil.rmtree(file)
-    if read(file) != data or abs(file.stat().st_mtime - changed) > 1:
+    before, changed = read(file), instant(at).timestamp()
+    if before != data or abs(file.stat().st_mtime - changed) > 1:
         staged = Path(team.folder, "incoming")
         staged.write_bytes(data)
         os.utime(staged, (changed, changed))  # Rules rank by when they last changed.
         file.parent.mkdir(parents=True, exist_ok=True)
         staged.replace(file)
-    return stash.stamp(str(file))
+    return None if before == data else before
 
 
 def _stamps(root: str) -> Stamps:
@@ -107,21 +104,9 @@ def _stamps(root: str) -> Stamps:
     return found
 
 
-def _cache(team: Membership) -> str:
-    return os.path.dirname(places.index_file(team.replica))
-
-
-def _scrub(caller: Caller, team: Membership) -> None:
-    for file in glob.glob(os.path.join(glob.escape(_cache(team)), "*.rules*")):
-        stash.remove(file)
-    if (folder := caller.replica) and os.path.exists(places.index_file(team.replica)):
-        folder.refresh()
-        folder.index.scrub()
-
-
 def remove(team: Membership) -> None:
     """Leave nothing of the team's items on this machine."""
-    for folder in (team.replica, _cache(team)):
+    for folder in (team.replica, os.path.dirname(places.index_file(team.replica))):
         shutil.rmtree(folder, ignore_errors=True)
     for name in ("manifest", "record", "incoming"):
         stash.remove(os.path.join(team.folder, name))

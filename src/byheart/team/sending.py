@@ -14,12 +14,12 @@ from byheart.team.connection import Json, Unreachable, encoded
 from byheart.team.outbox import Outgoing
 
 
-def attempt(caller: Caller, write: Outgoing, seconds: float = exchange.WRITE_SECONDS) -> Json:
+def attempt(caller: Caller, write: Outgoing, seconds: float | None = None) -> Json:
     """Send it after whatever is queued, and refresh the replica, so that it binds here at once."""
     team = caller.team()
     with exchange.noting_trouble(team):
         try:
-            server = exchange.connect(caller, seconds)
+            server = exchange.connect(caller, seconds or exchange.WRITE_SECONDS)
             outbox.send(team, server)
         except ByheartError as before:
             if isinstance(before, Refusal):
@@ -39,7 +39,7 @@ def send(
     caller: Caller,
     write: Outgoing,
     seen: str | None = None,
-    seconds: float = exchange.WRITE_SECONDS,
+    seconds: float | None = None,
 ) -> Json:
     """The server's answer, or one of the same shape for a write that is queued.
 
