@@ -20,6 +20,8 @@ from byheart.model.item import stamp
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import slug
 from byheart.stores.folder import Folder
+from byheart.team import standing as team_standing
+from byheart.upkeep import rule_health
 from byheart.verbs import proposals
 
 _TRANSCRIPT_LAG = 900
@@ -70,7 +72,12 @@ def _brains(caller: Caller, folders: list[Folder]) -> list[dict[str, Any]]:
     ]
 
 
+def _as_brain(team: dict[str, Any] | None) -> list[dict[str, Any]]:
+    return [{key: team[key] for key in ("name", "path", "items", "state")}] if team else []
+
+
 def status(caller: Caller) -> dict[str, Any]:
+    team = team_standing.standing(caller)
     folders, clients = caller.folders(), _clients()
     rules = listing.rules(caller, caller.situation())
     project = describe_project(caller)
@@ -79,8 +86,10 @@ def status(caller: Caller) -> dict[str, Any]:
     return {
         "version": __version__,
         **project,
-        "brains": _brains(caller, folders),
+        "brains": [*_brains(caller, folders), *_as_brain(team.team)],
+        "team": team.team,
         "eligible": rules.eligible,
+        "health": rule_health.summary(rule_health.of_rules(caller)),
         "proposals": len(caller.personal.names_in(proposals.WAITING)),
         "allowed": {ref: _when(t) for ref, t in signals.waivers(caller.settings.brain).items()},
         "mode": "hybrid" if _has_model(caller) else "lexical",
@@ -88,6 +97,7 @@ def status(caller: Caller) -> dict[str, Any]:
         "clients": [_client_entry(report) for report, _ in clients],
         "warnings": [
             *caller.warnings(),
+            *(f"{message} {fix}" for _, message, fix in team.problems),
             *(f"{p.message} {p.fix}" for _, problems in clients for p in problems),
             *(f"{rule.id}: {problem}" for rule in rules for problem in rule.problems),
         ],
@@ -107,6 +117,7 @@ def doctor(caller: Caller) -> dict[str, Any]:
     problems = [Problem(*problem) for problem in caller.settings.problems]
     notes = list(describe_project(caller)["notes"])
     try:
+        problems += [Problem(*problem) for problem in team_standing.standing(caller).problems]
         problems += _brain_problems(caller, notes)
     except Refusal:
         pass  # The settings' problems say why the brain cannot be read.

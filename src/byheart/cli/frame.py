@@ -75,6 +75,8 @@ def verb(
                 why = asks(options) if callable(asks) else asks
                 if why or not writes:
                     raise Rehearsed([why] if why else [])
+            if options.get("project") and not writes:
+                _question_project(run.caller, options["project"])
             output = function(run, **options)
             return show(run, output) if output else DONE
 
@@ -84,6 +86,17 @@ def verb(
         return command
 
     return decorate
+
+
+def _question_project(caller: Caller, name: str) -> None:
+    """A read about a mistyped project would otherwise just come back empty."""
+    from byheart.model.scope import GLOBAL, slug
+    from byheart.model.values import did_you_mean
+
+    known = {GLOBAL, slug(caller.project or GLOBAL), *caller.book.projects.names()}
+    known.update(project for folder in caller.stores for project in folder.projects())
+    if slug(name) not in known and (question := did_you_mean(slug(name), known)):
+        caller.remarks += (f"byheart knows no project {name!r}. {question.strip()}",)
 
 
 def shared_options() -> list[click.Parameter]:

@@ -10,6 +10,7 @@ from byheart import health
 from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, columns, count, dim, verb
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
+from byheart.cli.rules import health_summary
 from byheart.cli.start import project_lines
 
 
@@ -20,6 +21,9 @@ def status(run: Run) -> Output:
     def lines(data: Json) -> Iterator[str]:
         yield from project_lines(data)
         yield f"{count(data['eligible'], 'rule')} here. Recall is {data['mode']}."
+        yield from health_summary(data["health"], " See `byheart rules --health`.")
+        if data["team"]:
+            yield data["team"]["summary"]
         if data["proposals"]:
             yield f"{count(data['proposals'], 'proposal')} waiting: `byheart proposals`."
         yield from (

@@ -98,7 +98,14 @@ class Verbs(click.Group):
             fix = f"Did you mean {close}? " * bool(close) + "`byheart --help` lists the verbs."
             raise Refusal("unknown_verb", f"There is no verb {cmd_name!r}.", fix)
         found = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
-        return next((c for c in found if isinstance(c, click.Command) and c.name == cmd_name), None)
+        command = next(
+            (c for c in found if isinstance(c, click.Command) and c.name == cmd_name), None
+        )
+        if command and ctx.resilient_parsing:
+            from byheart.cli.completion import add_completions
+
+            add_completions(command)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, verbs in JOBS.items():
@@ -121,11 +128,21 @@ class Verbs(click.Group):
     ),
 )
 @click.version_option(__version__, message="byheart %(version)s")
+@click.option(
+    "--completion",
+    "shell",
+    type=click.Choice(["bash", "zsh", "fish"]),
+    help="Print the script that completes verbs, flags, ids and projects.",
+)
 @click.pass_context
-def byheart(context: click.Context, brain: str | None, as_json: bool) -> None:
+def byheart(context: click.Context, brain: str | None, as_json: bool, shell: str | None) -> None:
     """Memory and rules for coding agents: say it once."""
     context.ensure_object(Run).brain = brain
-    if context.invoked_subcommand is None:
+    if shell:
+        from byheart.cli.completion import script
+
+        click.echo(script(context.command, shell))
+    elif context.invoked_subcommand is None:
         click.echo(context.get_help())
 
 

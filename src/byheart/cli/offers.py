@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from byheart.cli.frame import Run, count, harmless
+from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
 from byheart.core import changing
@@ -99,4 +100,5 @@ def make_offers(run: Run, yes: bool) -> list[str]:
     if run.caller.settings.is_lost:
         return []
     notes = [note for offer in OFFERS for note in offer(run, agree)]
-    return notes + list(reindex_with_progress(run, embed=False)["notes"])
+    notes += reindex_with_progress(run, embed=False)["notes"]
+    return notes + offer_first_learn(run, agree)  # Last, so that it has the model.

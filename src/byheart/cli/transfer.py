@@ -27,25 +27,37 @@ _LISTED = 20
     "import CLAUDE.md .cursor/rules",
     "import notes.jsonl",
     "import https://example.com/team/rules.git#v2",
+    "import ~/byheart --team",
     name="import",
     writes=True,
+    asks=lambda options: (
+        options["team"] and not options["dry_run"] and "sends files to the team's server"
+    ),
 )
 @click.argument("files", nargs=-1, metavar="[FILE|FOLDER|GIT_URL]...")
 @click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")
 @click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/, for the team.")
 @shared.field_options("project")
 @shared.everywhere_option
+@shared.team_option
 @shared.write_options
 def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
     """Bring in instruction files, JSONL or a shared pack.
 
     With no argument it finds this project's instruction files. It never changes them, one `undo`
     reverses it, and run again it brings only what changed. A pack arrives as proposals.
+    With --team, a brain's folder is copied whole, with its history.
     """
-    from byheart.transfer.importing import import_files
+    from byheart.cli.team import moved_lines
+    from byheart.team import importing, moving
 
     project = shared.given_fields(options).get("project")
-    return Output(import_files(run.caller, files, project=project, **options), imported_lines)
+    if options["team"] and (folder := moving.brain_among(files)):
+        if project or options["repo"] or options["propose"]:
+            raise Refusal("usage", "A brain is copied as it is.", "Give no option but --dry-run.")
+        return Output(moving.upload(run.caller, folder, options["dry_run"]), moved_lines)
+    imported = importing.import_files(run.caller, files, project=project, **options)
+    return Output(imported, imported_lines)
 
 
 def imported_lines(data: Json) -> Iterator[str]:
@@ -63,7 +75,9 @@ def imported_lines(data: Json) -> Iterator[str]:
     known = f" Known already: {count(data['unchanged'], 'part')}." if data["unchanged"] else ""
     what = f"{count(len(rules), 'rule')} and {count(len(others), 'library item')}"
     what += f" from {count(len(data['files']), 'file')}"
-    if not data["items"]:
+    if data["status"] == "queued":
+        yield f"Queued {count(len(data['files']), 'file')} for the team."
+    elif not data["items"]:
         yield f"Nothing new.{known}" if data["files"] else "No instruction files were found here."
     elif preview:
         yield f"Would import {what}.{known} Nothing was written."
@@ -99,22 +113,33 @@ def _asks(options: Json) -> str | None:
     "export --format agents",
     "export --format cursor --repo --check",
     "export --format jsonl > brain.jsonl",
+    "export --team ~/acme-brain",
     asks=_asks,
 )
 @click.option(
     "--format",
-    required=True,
     type=click.Choice(FORMATS, case_sensitive=False),
     help="A client's instruction files, or jsonl or triples on standard output.",
 )
 @click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if a file is stale.")
 @click.option("--personal", is_flag=True, help="Include your global and personal rules.")
 @click.option("--repo", is_flag=True, help="Take only what this repository's .byheart/ holds.")
-def export(run: Run, format: str, check: bool, personal: bool, repo: bool) -> Output | None:
+@click.option("--team", "folder", metavar="FOLDER", help="Copy the team's brain to a new folder.")
+def export(
+    run: Run, format: str | None, check: bool, personal: bool, repo: bool, folder: str | None
+) -> Output | None:
     """Write rules to a client's own files, or all items as data.
 
     Only marked blocks, and files that an export made, are ever changed.
     """
+    if folder and not (format or check or personal or repo):
+        from byheart.cli.team import moved_lines
+        from byheart.team import moving
+
+        return Output(moving.download(run.caller, folder), moved_lines)
+    if folder or not format:
+        fix = f"Give --format with one of {', '.join(FORMATS)}; or --team FOLDER alone."
+        raise Refusal("usage", "It is not clear what to export.", fix)
     from byheart.transfer import exporting
 
     if format not in exporting.STREAMS:

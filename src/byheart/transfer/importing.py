@@ -31,7 +31,7 @@ from byheart.verbs.view import View
 class Imported:
     """The outcome of an import, or its preview."""
 
-    status: Literal["stored", "proposed", "preview", "unchanged"]
+    status: Literal["stored", "proposed", "queued", "preview", "unchanged"]
     id: str
     """The proposal's, if the whole import has to wait."""
     kind: str = "files"
@@ -71,13 +71,11 @@ def import_files(
     is_pack = pack is not None
     if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
         raise Rehearsed([])
-    haul = _haul(caller, given, pack)
+    haul = haul_of(caller, given, pack)
     known = _drop_own_exports(caller, haul)
     store = caller.repo_store() if repo and not is_pack else caller.personal
     request = Import(
-        name=layout.id_from(
-            Path(given[0].partition("#")[0]).name if given else "instruction files"
-        ),
+        name=name_of(given),
         drafts=haul.drafts,
         project=str(clean(FIELDS["project"], project) or "") or None,
         here=caller.project,
@@ -127,7 +125,11 @@ def import_files(
     )
 
 
-def _haul(caller: Caller, given: Sequence[str], pack: str | None) -> Haul:
+def name_of(given: Sequence[str]) -> str:
+    return layout.id_from(Path(given[0].partition("#")[0]).name if given else "instruction files")
+
+
+def haul_of(caller: Caller, given: Sequence[str], pack: str | None) -> Haul:
     if pack and len(given) > 1:
         raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
     if pack:
