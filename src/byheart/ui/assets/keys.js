@@ -1,0 +1,142 @@
+// Keys, drafts and copying. Every page works without this file.
+"use strict";
+
+const one = (selector, within = document) => within.querySelector(selector);
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+// Storage can be switched off or full, which must not stop a form from being sent.
+function stored(kind, key, value) {
+  try {
+    if (value === undefined) return JSON.parse(window[kind].getItem(key));
+    if (value === null) window[kind].removeItem(key);
+    else window[kind].setItem(key, JSON.stringify(value));
+  } catch {}
+  return null;
+}
+
+function land(row) {
+  row?.focus({ preventScroll: true });
+  row?.scrollIntoView({ block: "nearest" });
+}
+
+function arrive() {
+  const address = new URL(location);
+  const rows = all("[data-row]");
+  const at = Number(address.searchParams.get("at"));
+  if (at) land(rows[Math.min(at, rows.length) - 1]);
+  else one("article[data-row]")?.focus({ preventScroll: true });
+  // The token has become a cookie, and must not be copied or bookmarked with the address.
+  for (const name of ["token", "at"]) address.searchParams.delete(name);
+  history.replaceState(null, "", address);
+}
+
+function targetOf(key) {
+  const selector = `[data-key="${CSS.escape(key)}"]`;
+  const row = document.activeElement.closest("[data-row]");
+  return (
+    (row && one(selector, row)) ??
+    all(selector).find((element) => !element.closest("[data-row]")) ??
+    (key === "/" ? one("[data-go=s]") : null)
+  );
+}
+
+function listenForKeys() {
+  const choice = one("#single-keys");
+  if (!choice) return;
+  choice.checked = !stored("localStorage", "no-single-keys");
+  choice.onchange = () => stored("localStorage", "no-single-keys", !choice.checked);
+  let going = false;
+
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
+      event.preventDefault();
+      return target.form.requestSubmit();
+    }
+    if (target.matches("input, textarea, select")) return key === "Escape" && target.blur();
+    const chord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (chord || !choice.checked || one("dialog[open]")) return;
+
+    const wasGoing = going;
+    going = key === "g";
+    const rows = all("[data-row]");
+    const at = rows.indexOf(document.activeElement.closest("[data-row]"));
+    if (wasGoing) {
+      one(`[data-go="${CSS.escape(key)}"]`)?.click();
+    } else if (key === "j" || key === "k") {
+      land(rows[Math.max(at + (key === "j" ? 1 : -1), 0)]);
+    } else if (!event.repeat) {
+      // A key that is held down must not confirm a whole inbox.
+      const found = targetOf(key === "Enter" && target.matches("[data-row]") ? "o" : key);
+      if (!found) return;
+      event.preventDefault();
+      found.matches("input") ? found.select() : found.click();
+    }
+  });
+}
+
+// A draft keeps the version that it began from, so it too is checked against later edits.
+function keepDraft(form) {
+  const key = `draft:${location.pathname}`;
+  const controls = [...form.elements].filter((c) => c.name && !["csrf", "back"].includes(c.name));
+  const part = (control) => (control.type === "checkbox" ? "checked" : "value");
+  const save = () =>
+    stored("sessionStorage", key, Object.fromEntries(controls.map((c) => [c.name, c[part(c)]])));
+  const draft = stored("sessionStorage", key);
+  let unsaved = form.dataset.draft === "refused";
+  if (unsaved) {
+    save();
+  } else if (draft) {
+    for (const control of controls) control[part(control)] = draft[control.name] ?? control[part(control)];
+    one("[data-restored]", form).hidden = false;
+  }
+  form.addEventListener("input", () => {
+    unsaved = true;
+    save();
+  });
+  form.addEventListener("submit", () => {
+    unsaved = false;
+    stored("sessionStorage", "sent", key);
+  });
+  for (const control of all("[data-discards]", form)) {
+    control.addEventListener("click", () => {
+      unsaved = false;
+      stored("sessionStorage", key, null);
+      if (control.matches("button")) location.reload();
+    });
+  }
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}
+
+function dropSavedDraft() {
+  const sent = stored("sessionStorage", "sent");
+  if (sent && one(".notice")) stored("sessionStorage", sent, null);
+  stored("sessionStorage", "sent", null);
+}
+
+// A second press while the first is on its way would be refused, and would hide its outcome.
+function sendOnce() {
+  let sentAt = -Infinity;
+  addEventListener("pageshow", () => (sentAt = -Infinity));
+  document.addEventListener("submit", (event) => {
+    if (event.target.getAttribute("method") !== "post") return;
+    if (event.timeStamp - sentAt < 10000) event.preventDefault();
+    else sentAt = event.timeStamp;
+  });
+}
+
+document.addEventListener("click", async ({ target }) => {
+  target.closest("[data-closes]")?.parentElement.remove();
+  if (target.closest("[data-opens]")) one("#keys").showModal();
+  if (target.matches("[data-copies]")) {
+    getSelection().selectAllChildren(target.previousElementSibling);
+    await navigator.clipboard?.writeText(target.previousElementSibling.textContent);
+    target.textContent = navigator.clipboard ? "Copied" : "Selected";
+  }
+});
+
+arrive();
+listenForKeys();
+dropSavedDraft();
+all("form[data-draft]").forEach(keepDraft);
+sendOnce();

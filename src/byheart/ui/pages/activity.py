@@ -1,0 +1,54 @@
+"""The log of writes and of what was stopped, and undo."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from byheart.core import changing, reading
+from byheart.core.caller import Caller
+from byheart.model.refusal import Refusal
+from byheart.ui.visit import Done, Page, Visit, address
+
+_ON_A_SHEET = 40
+_MOST = 1000
+
+
+def with_undoing(caller: Caller, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each operation, with whether it has been undone and whether it could be."""
+    stores = {store.name: store for store in caller.stores}
+    found = []
+    for entry in entries:
+        store = stores.get(entry["brain"])
+        undone = store and store.undone_by(entry["op"])
+        is_change = entry["verb"] != "found" and entry["file_count"] > 0
+        found.append(entry | {"undone": undone, "can_undo": store and is_change and not undone})
+    return found
+
+
+def writes(visit: Visit) -> Page:
+    sheet = visit.sheet(reading.log(visit.caller, visit.asked("id") or None, _MOST), _ON_A_SHEET)
+    entries = with_undoing(visit.caller, list(sheet.rows))
+    return Page("log.html", {"sheet": sheet, "entries": entries, "most": _MOST})
+
+
+def operation(visit: Visit) -> Page:
+    if not any(store.operation(visit.name) for store in visit.caller.stores):
+        message = f"There is no operation {visit.name[:40]!r}."
+        raise Refusal("unknown_operation", message, "Activity lists them.")
+    entry = with_undoing(visit.caller, reading.log(visit.caller, visit.name, 1))[0]
+    has_item = any(s.find(entry["id"]) for s in visit.caller.stores if s.name == entry["brain"])
+    return Page("operation.html", {"entry": entry, "has_item": has_item})
+
+
+def blocked(visit: Visit) -> Page:
+    sheet = visit.sheet(reading.blocked(visit.caller, None, _MOST), _ON_A_SHEET)
+    return Page("blocked.html", {"sheet": sheet})
+
+
+def undo(visit: Visit) -> Done:
+    """It names its operation, as the last one may since have become someone else's."""
+    if not visit.sent("op").strip():
+        raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
+    how = visit.writing("Undone on the review page.")
+    written = changing.undo(visit.caller, visit.sent("op"), **how)
+    return Done(visit.back(address(f"/log/{written.op}")), "Undid the change to {}", written)

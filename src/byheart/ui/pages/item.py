@@ -1,0 +1,68 @@
+"""One item, with its links and its history."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from byheart.core import changing, reading
+from byheart.model.item import BINDING, Item, set_fields
+from byheart.model.refusal import Refusal
+from byheart.model.scope import Situation
+from byheart.stores.folder import Folder
+from byheart.ui.pages.activity import with_undoing
+from byheart.ui.visit import Done, Page, Visit, address, ref
+from byheart.upkeep import rule_health
+from byheart.verbs import hints
+
+_DIFFS_SHOWN = 5
+_MOST_FILES_INLINE = 4
+_BLOCKS_SHOWN = 5
+
+
+def named_item(visit: Visit) -> tuple[Folder, Item]:
+    """An address outlives a move, as when its item is retired or given another project."""
+    try:
+        return reading.find(visit.caller, visit.name, Situation(), counted=False)
+    except Refusal as refusal:
+        brain, colon, path = visit.name.partition(":")
+        if refusal.code != "unknown_item" or not colon:
+            raise
+    return reading.find(visit.caller, f"{brain}:{path.split('/')[-1]}", Situation(), counted=False)
+
+
+def show(visit: Visit) -> Page:
+    caller, item = visit.caller, named_item(visit)[1]
+    opened = reading.open_item(caller, ref(item.brain, item.path), Situation(), counted=False)
+    store = next((store for store in caller.stores if store.name == item.brain), None)
+    history = with_undoing(caller, opened.history)
+    for entry in history[:_DIFFS_SHOWN]:
+        operation = store and store.operation(entry["op"])
+        if store and operation and len(operation.files) <= _MOST_FILES_INLINE:
+            entry["diff"] = reading.diff(store, operation)
+    values: dict[str, Any] = {
+        "opened": opened,
+        "item": opened.item,
+        "fields": set_fields(opened.item),
+        "history": history,
+        "is_ours": store is not None,
+    }
+    if store and not item.retired and not item.path.startswith("context/"):
+        values["effect"] = hints.effect(item, store.shell_table)
+    if item.kind in BINDING and not item.retired:
+        name = f"{item.brain}:{item.id}"
+        values["health"] = next((h for h in rule_health.of_rules(caller) if h.ref == name), None)
+        values["days"] = rule_health.by_day(caller, ref=name)
+        values["stopped"] = reading.blocked(caller, name, _BLOCKS_SHOWN)
+    return Page("item.html", values)
+
+
+def retire(visit: Visit) -> Done:
+    how = visit.writing("Retired on the review page.")
+    written = changing.retire(visit.caller, visit.sent("ref"), **how)
+    return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Retired {}", written)
+
+
+def restore(visit: Visit) -> Done:
+    how = visit.writing("Restored on the review page.")
+    written = changing.restore(visit.caller, visit.sent("ref"), **how)
+    return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Restored {}", written)

@@ -1,0 +1,30 @@
+"""What `consolidate` finds: items to merge, retire or set straight."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from byheart.ui.visit import Done, Page, Visit
+from byheart.upkeep.consolidation import consolidating
+
+_ON_A_SHEET = 15
+_MOST = 600
+
+
+def show(visit: Visit) -> Page:
+    report = consolidating.consolidate(visit.caller, limit=_MOST)
+    every = [*report.candidates, *report.indexes]
+    chosen = [found for found in every if visit.asked("detector") in ("", found.detector)]
+    values = {
+        "report": report,
+        "detectors": Counter(found.detector for found in every),
+        "sheet": visit.sheet(chosen, _ON_A_SHEET),
+        "writable": [store.name for store in visit.caller.stores],
+    }
+    return Page("tidy.html", values)
+
+
+def dismiss(visit: Visit) -> Done:
+    reason = visit.writing("Dismissed on the review page.")["reason"]
+    written = consolidating.dismiss(visit.caller, [visit.sent("id")], reason)
+    return Done(visit.back("/candidates"), "Dismissed", written)
