@@ -104,6 +104,12 @@ def test_the_wider_duplicate_is_kept_and_a_check_is_not_lost_unsaid(world, with_
     assert "carry over the forbid_command of narrow" in candidate["evidence"]
 
 
+def test_two_wordings_of_one_rule_are_found_by_words_alone(world):
+    rule(world, "a", "Always run the tests before you commit.")
+    rule(world, "b", "Before committing, make sure the test suite has been run.")
+    assert found(world) == [("shared_context", "a", "b")]
+
+
 def test_items_that_only_look_alike_are_left_alone(world, with_model):
     for day in (1, 2):
         note(world, f"library/log/d{day}", f"Ticket {day} is about login.", title=f"Day {day}")

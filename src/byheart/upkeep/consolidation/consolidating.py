@@ -95,13 +95,15 @@ def dismiss(
     """Stop listing these candidates. `pairs` and `detectors` are as when they were found."""
     as_owner(caller, "dismiss a candidate")
     survey, _ = _surveyed(caller, pairs, detectors, None)
+    if not ids:
+        raise Refusal("usage", "It is not clear what to dismiss.", "Name a candidate.")
     known = {}
     for name, lead in _leads(survey, detectors):
         question = DETECTORS[name].question
         if not survey.dismissed.has(question, lead.refs):
             known[key_of(question, lead)] = (question, sorted(lead.refs))
-    if unknown := [id for id in ids if id not in known] if ids else [""]:
-        message = f"There is no candidate {unknown[0][:80]!r}."
+    if unknown := [id for id in ids if id not in known]:
+        message = f"There is no candidate {unknown[0][:80]!r}, or it is dismissed already."
         fix = "Give the eight characters that `byheart consolidate` shows beside one."
         raise Refusal("unknown_candidate", message, fix)
     request = dismissals.Dismiss(candidates={id: known[id] for id in ids}, reason=reason)

@@ -14,6 +14,7 @@ from byheart.upkeep.consolidation.candidate import Lead, command, in_turn
 from byheart.upkeep.consolidation.pairs import Keys
 from byheart.upkeep.consolidation.scopes import covers
 from byheart.upkeep.consolidation.survey import Subject, Survey
+from byheart.upkeep.consolidation.wording.vocabulary import IDLE
 
 _NUMBER = re.compile(r"\d+")
 
@@ -38,8 +39,11 @@ def merger(
             return  # The team needs its copy, and the owner theirs for other projects.
         steps.append(command("revise", kept, *wider))
     for subject in rest:
-        if lost := sorted({name for name, _ in _workings(subject) - _workings(kept)}):
-            evidence += f" First carry over the {', '.join(lost)} of {subject.name}."
+        lost = sorted({name for name, _ in _workings(subject) - _workings(kept)})
+        if subject.terms - kept.terms - IDLE or subject.item.text != subject.item.shown:
+            lost.append("details")
+        if lost:
+            evidence += f" First carry over the {' and '.join(lost)} of {subject.name}."
     yield Lead((kept, *rest), evidence, in_turn(steps), strength)
 
 

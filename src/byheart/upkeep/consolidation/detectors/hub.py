@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from byheart.search.words import telling_terms
 from byheart.upkeep.consolidation.candidate import Lead, command, in_turn
 from byheart.upkeep.consolidation.survey import Subject, Survey
-from byheart.upkeep.consolidation.wording.vocabulary import FILLER, LIGHT, term
+from byheart.upkeep.consolidation.wording.vocabulary import IDLE
 from byheart.verbs.lesson_index import HUB_AT
 
 _HUBS_A_FOLDER = 5
@@ -46,11 +46,9 @@ def _commonest(lessons: list[Subject]) -> tuple[str, dict[Subject, None]] | None
     for root, count in counts.most_common():
         if count < HUB_AT:
             break
-        if len(root) > 1 and root.isalpha() and root not in FILLER and term(root) not in LIGHT:
+        if len(root) > 1 and root.isalpha() and root not in IDLE:
             about = dict.fromkeys(lesson for lesson in lessons if root in lesson.terms)
             text = " ".join(lesson.text for lesson in list(about)[:HUB_AT]).lower()
             spelt = Counter(w for w in re.findall(r"\w+", text) if telling_terms(w) == [root])
-            word = spelt.most_common(1)[0][0] if spelt else root
-            if word not in FILLER:
-                return word, about
+            return (spelt.most_common(1)[0][0] if spelt else root), about
     return None

@@ -12,6 +12,7 @@ from byheart.upkeep.consolidation.candidate import Lead
 from byheart.upkeep.consolidation.merging import common_ground, merger, numbered_apart, own_words
 from byheart.upkeep.consolidation.pairs import Keys, overlap, sharing_words
 from byheart.upkeep.consolidation.survey import Subject, Survey
+from byheart.upkeep.consolidation.wording.vocabulary import IDLE
 
 _BY_WORDS_ALONE = 0.55
 _WITH_COMMON_GROUND = 0.3
@@ -30,7 +31,7 @@ def find(survey: Survey) -> Iterator[Lead]:
         one, other = (entries[at][0] for at in pair)
         if not scopes.same(one, other):
             continue
-        mine, theirs = own_words(one, other)
+        mine, theirs = (words - IDLE for words in own_words(one, other))
         share, shared = overlap(mine, theirs), mine & theirs
         same_check = not _checks(one).isdisjoint(_checks(other))
         ground = common_ground(one, other)

@@ -29,8 +29,8 @@ PHRASES = {
     r"(?:turn|switch)(?:ed)? off": "disable",
     r"(?:turn|switch)(?:ed)? on": "enable",
     r"leave out|left out|refrain from|stay away from": "avoid",
-    r"(?:no|not|never) (?:be )?(?:more|longer|larger|greater|bigger|deeper|wider|higher) than|(?:not|never) exceed"
-    r"|at most|up to|less than|fewer than|shorter than": "max",
+    r"(?:no|not|never) (?:be )?(?:more|longer|larger|greater|bigger|deeper|wider|higher) than"
+    r"|(?:not|never) exceed|at most|up to|less than|fewer than|shorter than": "max",
     r"(?:no|not) (?:less|fewer) than|at least|(?:more|longer) than": "min",
     r"no need (?:to|for)|need ?not|not (?:have|need) to|not (?:be )?(?:required|necessary|needed"
     r"|mandatory|require|need)|feel free to skip|(?:can|may) be (?:skipped|omitted)": "optional",
@@ -118,6 +118,8 @@ LIGHT = terms(
     preserve retain maintain call"""
 )
 """Words that say only that something is done, and not what."""
+IDLE = LIGHT.union(map(stem, FILLER))
+"""Search terms that say nothing of what a text is about."""
 GENERIC = terms("style format statement syntax pattern convention keyword message operator")
 """Nouns that can follow the name of a thing without narrowing it."""
 PLACING = terms("put place live belong store keep go save stay")
