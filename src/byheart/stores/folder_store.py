@@ -20,10 +20,11 @@ from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
 from byheart.model.item import Item
 from byheart.model.refusal import ByheartError, Failure, Refusal
-from byheart.stores import commit
+from byheart.search.schema import is_markdown
+from byheart.stores import commit, tombstones
 from byheart.stores.commit import digest
 from byheart.stores.folder import Folder
-from byheart.stores.ledger import Ledger
+from byheart.stores.ledger import CARRIED, Ledger
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
@@ -36,13 +37,20 @@ _STARTING_FILES = {
 }
 
 
+def _names_in(folder: Path) -> set[str]:
+    try:
+        return set(os.listdir(folder))
+    except OSError:
+        return set()
+
+
 class FolderStore(Folder):
     @cached_property
     def ledger(self) -> Ledger:
         key = places.key(str(self.root))
         # Git is a repo brain's shared history, so its ledger stays out of the repository.
         own = places.state("brains", key, "ledger") if self.name == REPO else self.root / ".ledger"
-        return Ledger(Path(own), Path(places.cache("brains", key, "history.sqlite")))
+        return Ledger(Path(own), Path(places.cache("brains", key, "history.sqlite")), self.root)
 
     @property
     def is_made(self) -> bool:
@@ -80,6 +88,10 @@ class FolderStore(Folder):
             with lock.acquire(poll_interval=0.01):
                 if settled := commit.recover(self.root, self.ledger):
                     self.index.update(settled)
+                if self.unfinished_purges():
+                    from byheart.stores import erasing
+
+                    erasing.finish(self)
                 yield
         except Timeout:
             message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
@@ -101,18 +113,34 @@ class FolderStore(Folder):
 
     def settle(self) -> None:
         """Finish or take back a write that was cut short. Reads go on where that cannot be done."""
-        if commit.intent_file(self.ledger).exists():
-            with suppress(Failure), self._lock():
+        if commit.intent_file(self.ledger).exists() or self.unfinished_purges():
+            with suppress(ByheartError), self._lock():
                 pass
+
+    def unfinished_purges(self) -> list[str]:
+        """The file names of the tombstones that this clone has yet to carry out."""
+        local = self.ledger.local
+        kept, done, begun = map(
+            _names_in, (self.root / tombstones.FOLDER, local / "purged", local / "purging")
+        )
+        names = (kept - done) | begun
+        return sorted(n for n in names if tombstones.is_tombstone(f"{tombstones.FOLDER}/{n}"))
 
     def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
         """Call inside `writing`."""
         paths = [change.path for change in planned.changes]
         for path in paths:
             self.file(path)
-        self._record_edits(paths)
-        operation = self._operation(planned, actor, now)
-        commit.commit(self.root, self.ledger, operation, planned.changes)
+        # The id may have been another file's until someone deleted that, which came first.
+        last = self.ledger.latest(1, planned.id) if planned.id else []
+        known = (f.path for op in last for f in op.files if layout.stem(f.path) == planned.id)
+        self._record_edits(list(dict.fromkeys([*known, *paths])))
+        operation = self.draft(planned, actor, now)
+        return self.carry_out(operation, planned.changes)
+
+    def carry_out(self, operation: Operation, changes: Sequence[Change]) -> Operation:
+        paths = [change.path for change in changes]
+        commit.commit(self.root, self.ledger, operation, changes)
         if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
             self._forget_rules()
         # The write has committed. What follows only spares later calls some work.
@@ -122,7 +150,8 @@ class FolderStore(Folder):
         self._mark_known()
         return operation
 
-    def _operation(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
+    def draft(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
+        """The ledger's line for a write that has yet to be carried out."""
         return Operation(
             op=os.urandom(7).hex(),
             seq=self.ledger.next_seq(),
@@ -145,8 +174,18 @@ class FolderStore(Folder):
             if not self.is_made and self.name == PERSONAL:
                 self.make()
             with self._lock():
-                Folder.refresh(self)
-                self._record_edits(None)
+                self.record_edits()
+
+    def record_edits(self) -> None:
+        """The same, for a caller that holds the lock."""
+        Folder.refresh(self)
+        self._record_edits(None)
+
+    def account_for_files(self) -> None:
+        """Keep what sync or purge has just left from passing for an edit by hand."""
+        Folder.refresh(self)
+        self._record_edits(None, CARRIED)
+        self._forget_rules()
 
     def _record_edits(self, paths: Sequence[str] | None, verb: str = "edit") -> None:
         heads = self.ledger.heads(paths)
@@ -156,6 +195,7 @@ class FolderStore(Folder):
                 path
                 for path in sorted({*hashes, *heads})
                 if hashes.get(path) != heads.get(path, (None,))[0]
+                and (path == layout.EXCLUDED or is_markdown(path))
                 and not snapshot.is_hidden(path, hidden)
             ]
         edits = []
@@ -163,7 +203,8 @@ class FolderStore(Folder):
             with suppress(OSError, Refusal):
                 if digest(data := self.read(path)) != heads.get(path, (None,))[0]:
                     edits.append((path, data))
-        for group in [edits] if len(edits) > _EDITS_ONE_BY_ONE else [[edit] for edit in edits]:
+        at_once = len(edits) > (0 if verb == CARRIED else _EDITS_ONE_BY_ONE)
+        for group in [edits] if at_once else [[edit] for edit in edits]:
             self._record(verb, dict(group), heads)
 
     def _record(
@@ -173,7 +214,7 @@ class FolderStore(Folder):
         earlier: dict[str, list[str | None]] = {}
         for path in edits.keys() & heads.keys():
             earlier.setdefault(heads[path][1], []).append(heads[path][0])
-        for op, digests in earlier.items():
+        for op, digests in earlier.items() if verb != CARRIED else ():
             texts |= self.ledger.texts(op, digests)
         first = next(iter(edits))
         id, kind = (layout.stem(first) or first, "file") if len(edits) == 1 else ("", "files")
@@ -181,7 +222,7 @@ class FolderStore(Folder):
             kind = self.item(first).kind if id and layout.is_item(first) else kind
         planned = ChangeSet(verb=verb, id=id, kind=kind, path=first, changes=())
         files = (Touch(p, heads.get(p, (None,))[0], digest(data)) for p, data in edits.items())
-        operation = self._operation(planned, Actor("hand"), datetime.now(UTC))
+        operation = self.draft(planned, Actor("hand"), datetime.now(UTC))
         self.ledger.keep_texts(operation.op, texts)
         self.ledger.append(replace(operation, files=tuple(files)))
 

@@ -15,7 +15,10 @@ from byheart.model.scope import fold
 
 T = TypeVar("T")
 
-_VERSION = 1
+ARRIVALS = "local/arrivals.jsonl"
+"""What sync and purge did to this clone's files. Shared, it would echo between machines."""
+
+_VERSION = 2
 _TAIL = 96
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sources(name TEXT PRIMARY KEY, size INTEGER, tail BLOB);
@@ -25,6 +28,7 @@ CREATE TABLE IF NOT EXISTS ops(
 CREATE INDEX IF NOT EXISTS ops_by_source ON ops(source, seq);
 CREATE INDEX IF NOT EXISTS ops_by_actor ON ops(actor, n);
 CREATE INDEX IF NOT EXISTS ops_by_undone ON ops(undoes);
+CREATE INDEX IF NOT EXISTS ops_by_id ON ops(id);
 CREATE TABLE IF NOT EXISTS touches(
     path TEXT, n INTEGER, id TEXT, after TEXT, PRIMARY KEY(path, n)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS touches_by_id ON touches(id);
@@ -66,12 +70,18 @@ class History:
                 db.execute("COMMIT")
             return work(db)
 
-    def _sources(self) -> list[Path]:
-        return sorted(self._ledger.glob("*.jsonl"))
+    def sources(self) -> list[str]:
+        shared = sorted(file.name for file in self._ledger.glob("*.jsonl"))
+        return [*shared, ARRIVALS] if (self._ledger / ARRIVALS).exists() else shared
+
+    def drop(self) -> None:
+        """For when lines have been rewritten, and no page of the file may remember them."""
+        for suffix in ("", "-journal"):
+            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
     def _ends(self) -> dict[str, tuple[int, bytes]]:
-        sizes = {source: source.stat().st_size for source in self._sources()}
-        return {source.name: (size, _tail(source, size)) for source, size in sizes.items()}
+        sizes = {name: (self._ledger / name).stat().st_size for name in self.sources()}
+        return {name: (size, _tail(self._ledger / name, size)) for name, size in sizes.items()}
 
     def _catch_up(self, db: sqlite3.Connection) -> None:
         known = {name: (size, tail) for name, size, tail in db.execute("SELECT * FROM sources")}
@@ -79,8 +89,8 @@ class History:
             known = {}  # The ledger was replaced, as by a checkout.
             for table in ("sources", "ops", "touches"):
                 db.execute(f"DELETE FROM {table}")
-        reached = {source.name: known.get(source.name, (0,))[0] for source in self._sources()}
-        streams = [_lines(self._ledger / name, reached) for name in reached]
+        reached = {name: known.get(name, (0,))[0] for name in self.sources()}
+        streams = [_lines(self._ledger, name, reached) for name in reached]
         for line, source, offset in heapq.merge(*streams, key=lambda found: found[0]["at"]):
             names = (line["by"], line.get("session", ""), line["verb"], fold(line["id"]))
             row = (line["op"], line["seq"], *names, line.get("undoes"), len(line["files"]))
@@ -108,15 +118,17 @@ def _tail(source: Path, size: int) -> bytes:
         return b"gone"
 
 
-def _lines(source: Path, reached: dict[str, int]) -> Iterator[tuple[dict[str, Any], str, int]]:
-    with source.open("rb") as file:
-        file.seek(reached[source.name])
+def _lines(
+    ledger: Path, name: str, reached: dict[str, int]
+) -> Iterator[tuple[dict[str, Any], str, int]]:
+    with (ledger / name).open("rb") as file:
+        file.seek(reached[name])
         for raw in file:
             if not raw.endswith(b"\n"):
                 return  # Torn, or still being written: either way it has not committed.
-            offset = reached[source.name]
-            reached[source.name] += len(raw)
+            offset = reached[name]
+            reached[name] += len(raw)
             with suppress(ValueError):
                 line = json.loads(raw)
                 if isinstance(line, dict) and line.keys() >= _KEYS:
-                    yield line, source.name, offset
+                    yield line, name, offset

@@ -27,7 +27,7 @@ class Tombstone:
     at: str
     salt: str
     ids: frozenset[str] = frozenset()
-    """Salted hashes of the item's id, and of its proposals'."""
+    """Salted hashes of the id and the paths of the item and its proposals."""
     versions: frozenset[str] = frozenset()
     """The digest of each version of those files, as the ledger had them."""
     texts: frozenset[str] = frozenset()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from byheart.machine import stash
 
@@ -22,9 +23,20 @@ class Record:
         self.problem: str = kept.get("problem", "")
         self.shared: str | None = kept.get("shared")
         """The last commit of the remote that this clone is known to hold."""
-        self.landing: tuple[str, str, str] | None = kept.get("landing")
-        """An operation that brings files in, the commit that it leaves and the one it reaches."""
 
-    def save(self) -> None:
-        names = ("synced_at", "failing_since", "problem", "shared", "landing")
+    def succeeded(self) -> None:
+        self.failing_since, self.problem = None, ""
+        self._save()
+
+    def failed(self, problem: str) -> None:
+        self.failing_since, self.problem = self.failing_since or time.time(), problem
+        self._save()
+
+    def forget_problem(self) -> None:
+        """It may name an item that has been purged."""
+        if self.problem:
+            self.failed("Run `byheart sync` to try again.")
+
+    def _save(self) -> None:
+        names = ("synced_at", "failing_since", "problem", "shared")
         stash.save(self._file, {name: getattr(self, name) for name in names})

@@ -1,0 +1,46 @@
+"""`purge`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, verb
+from byheart.cli.options import reason_option, team_option
+from byheart.cli.write import written
+
+
+@verb('purge staging-login --reason "It held a password."', asks="destroys an item for good")
+@click.argument("id")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@reason_option
+@team_option
+def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Output:
+    """Destroy an item that holds a secret, on every machine.
+
+    Its history goes too, with every index, cache and proposal copy, and it cannot be undone. ID may
+    name a retired item, a proposal, or a file that has been deleted. To keep the history, `retire`.
+    """
+    from byheart.sync import purging
+
+    def confirm(paths: list[str]) -> None:
+        if run.is_interactive and not yes:
+            what = f"{', '.join(paths)} and its history" if paths else f"the history of {id}"
+            click.confirm(f"Destroy {harmless(what)}? This cannot be undone.", abort=True)
+
+    if team or id.startswith("team:"):  # Never by default, even in a project bound to the team.
+        from byheart.team import requests, writes
+
+        if writes.names_the_teams(run.caller, id, team):
+            confirm([f"{id} on the team's server"])
+            return written(requests.purge(run.caller, id, reason), "Purged {}")
+    return Output(purging.purge(run.caller, id, reason, confirm), _lines)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    versions = count(data["versions"], "version")
+    yield f"Purged {bold(data['id'])}  {dim(versions)}  {dim('op ' + data['op'])}"
+    yield from (f"  Destroyed {path}" for path in data["destroyed"])
+    yield from (f"  {path} seems to hold it too, and was left alone." for path in data["still_in"])
+    yield from data["notes"]

@@ -1,0 +1,59 @@
+"""The texts of other machines' operations, which only git has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from byheart.model import layout
+from byheart.model.changes import Touch
+from byheart.model.refusal import Failure
+from byheart.stores import tombstones
+from byheart.stores.git import Git, fields
+from byheart.stores.traces import Traces
+
+_PATHS_ON_A_LINE = 50
+_READ_AT_ONCE = 500
+
+
+def texts(root: Path, files: Iterable[Touch], digests: Collection[str]) -> dict[str, bytes]:
+    """By digest. Git never forgets, so the lines of purged items are taken out here."""
+    paths = {d: f.path for f in files for d in (f.before, f.after) if d and d in digests}
+    found: dict[str, bytes] = {}
+    if not paths or not is_in_git(root):
+        return found
+    with suppress(Failure):
+        for _, _, data in versions(Git(root), set(paths.values()), "--all"):
+            if (digest := layout.digest(data)) in paths:
+                found[digest] = data
+                if len(found) == len(paths):
+                    break
+    for file in root.glob(f"{tombstones.FOLDER}/*.json"):
+        tombstone = tombstones.decode(f"{tombstones.FOLDER}/{file.name}", file.read_bytes())
+        traces = Traces(tombstone, set(), (), {})
+        for digest in [digest for digest in found if layout.is_lesson_index(paths[digest])]:
+            found[digest] = traces.cleaned(paths[digest], found[digest]) or b""
+    return found
+
+
+def versions(git: Git, paths: Collection[str], *revisions: str) -> Iterator[tuple[str, str, bytes]]:
+    """Each text that these files were given, newest first, after the commit and the path."""
+    log = ("log", "--full-history", "-m", "--raw", "--no-abbrev", "--no-renames", "-z")
+    log += ("--relative",)
+    named = sorted(paths) if 0 < len(paths) <= _PATHS_ON_A_LINE else ["."]
+    out = git.run("--literal-pathspecs", *log, "--format=%x01%H", *revisions, "--", *named)
+    given, commit, parts = [], "", iter(fields(out))
+    for part in map(str.strip, parts):
+        if part.startswith("\x01"):
+            commit = part[1:]
+        elif part.startswith(":"):
+            given.append((commit, next(parts), part.split()[3]))
+    for start in range(0, len(given), _READ_AT_ONCE):
+        batch = given[start : start + _READ_AT_ONCE]
+        blobs = git.blobs(name for _, _, name in batch)
+        yield from ((commit, path, blobs[name]) for commit, path, name in batch if name in blobs)
+
+
+def is_in_git(root: Path) -> bool:
+    return any((folder / ".git").exists() for folder in (root, *root.resolve().parents))
