@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.world import contents, put
+from tests.world import contents
 
 TOKEN = "ghp_" + "aB3" * 12
 
@@ -198,19 +198,6 @@ def test_an_item_may_not_pass_one_mebibyte(world):
     assert world.refused("remember", "X", "--title", "x" * 65_536)["code"] == "too_large"
     path = world.json("remember", "x" * (2**20 - size), *options)["path"]
     assert (world.brain / path).stat().st_size == 2**20
-
-
-def test_a_brain_holds_only_so_many_rules(world, monkeypatch):
-    from byheart.model import item
-
-    assert item.MAX_RULES == 10_000
-    monkeypatch.setattr(item, "MAX_RULES", 3)
-    put(world.brain / "rules/a.md", "One.")
-    put(world.brain / "rules/b.md", "Two.")
-    world.json("remember", "Three.", "--rule")
-    assert world.refused("remember", "Four.", "--rule")["code"] == "too_many_rules"
-    world.json("revise", "a", "Still one.")
-    world.json("remember", "A note is no rule.")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import yaml
 
@@ -34,7 +35,7 @@ _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _TIME_KEYS = ("created", "expires")
-_PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|[\xa0\u202f]""")
+_PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[\xa0\u202f]""")
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u202f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -138,6 +139,8 @@ def _value(source: str) -> object:
     try:
         value = _yaml(source)
     except (yaml.YAMLError, ValueError):
+        # The parser gives up on extreme nesting before it has reported any.
+        _check_depth(max(accumulate((c in "[{") - (c in "]}") for c in text)))
         return _loosely(text)
     if isinstance(value, list) and not all(isinstance(part, str) for part in value):
         return _loosely(text) if "\n  " not in text else value  # `[TODO: fix]` is no mapping.
@@ -151,9 +154,13 @@ def _yaml(source: str) -> object:
             raise ValueError("a leading *, & or ! is meant as text")
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise Refusal("too_deep", "Its frontmatter nests more than 16 deep.", "Flatten it.")
+        _check_depth(depth)
     return yaml.load(snippet, _LOADER)["key"]
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise Refusal("too_deep", "Its frontmatter nests more than 16 deep.", "Flatten it.")
 
 
 def _loosely(text: str) -> str | list[str]:

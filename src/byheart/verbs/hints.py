@@ -61,6 +61,8 @@ def effect(item: Item, table: Table) -> str:
     where += "".join(f", for {name} {getattr(item, name)}" for name in narrowed)
     if not item.enabled:
         return "It is disabled, so it is never shown."
+    if item.path.startswith("context/"):
+        return ""
     if item.kind not in BINDING:
         if item.path.startswith("memory/"):
             return f"Found by recall {where}, and shown when a prompt is clearly about it."

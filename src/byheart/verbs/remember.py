@@ -68,6 +68,8 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
     refuse_if_any(gate.with_secrets_first(secret, problems))
 
     notes = []
+    if item.kind == "note" and item.id.startswith(layout.HUB) and not item.shelf:
+        notes.append(f"An id that starts {layout.HUB} stays out of memory/, where it means a hub.")
     if item.project and not collections.is_open(view, item.project, request.here):
         close = did_you_mean(item.project, view.projects().values())
         notes.append(f"This opens the project {item.project}. {close}".strip())

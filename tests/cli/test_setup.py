@@ -1,0 +1,54 @@
+"""What `setup` offers. What it writes into each client is tested with the installers."""
+
+import io
+
+import pytest
+
+from byheart.cli.frame import Run
+from byheart.cli.offers import STARTERS
+from tests.world import contents, put
+
+
+@pytest.fixture(autouse=True)
+def instructions(world, monkeypatch):
+    monkeypatch.setenv("BYHEART_MODEL", "none")
+    put(world.project / "AGENTS.md", "Always run make lint before a commit.\n")
+
+
+def rule_ids(world):
+    return {rule["id"] for rule in world.json("rules", "--all")["rules"]}
+
+
+def test_a_dry_run_makes_nothing(world):
+    before = contents(world.home)
+    (client,) = world.json("setup", "claude-code", "--dry-run")["clients"]
+    assert "PreToolUse" in client["diff"] and contents(world.home) == before
+
+
+def test_nothing_is_added_without_a_yes(world):
+    notes = " ".join(world.json("setup", "claude-code")["notes"])
+    assert "setup --yes" in notes and "AGENTS.md" in notes
+    assert rule_ids(world) == set()
+
+
+def test_each_offer_is_answered_by_itself(world, monkeypatch):
+    monkeypatch.setattr(Run, "is_interactive", True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
+    assert world.run("setup", "claude-code").code == 0
+    assert rule_ids(world) == {"always-run-make-lint-before-a"}
+
+
+def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):
+    world.json("setup", "claude-code", "--yes")
+    decisions = {
+        "git push -f": "block",
+        "git push --force-with-lease": "allow",
+        "git commit -nm wip": "block",
+        "cat .env.local": "block",
+        "cat .env.example": "allow",
+        "git clean -fd": "ask",
+    }
+    assert {line: world.json("why", line)["decision"] for line in decisions} == decisions
+    world.json("retire", "no-force-push")
+    assert world.json("setup", "claude-code", "--yes")["clients"][0]["status"] == "unchanged"
+    assert rule_ids(world) & STARTERS.keys() == STARTERS.keys() - {"no-force-push"}
