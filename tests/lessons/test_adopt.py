@@ -22,7 +22,7 @@ def test_files_on_both_sides_survive_name_clashes(world):
     world.json("remember", "The brain's deploys.", "--id", "deploys")
     memory, folder = memory_of(world), world.brain / "memory/shop"
     theirs = {
-        "MEMORY.md": "- [Deploys](deploys.md) — when\n- [Hubspot](hub-spot.md) — paging\nA remark.\n",
+        "MEMORY.md": "- [Deploys](deploys.md) — when\n- [Spot](hub-spot.md) — paging\nA remark.\n",
         "deploys.md": "The client's deploys.",
         "hub-spot.md": "Pages by cursor.",
         "unlisted.md": "In no index.",
@@ -52,6 +52,13 @@ def test_files_on_both_sides_survive_name_clashes(world):
     assert not memory.is_symlink() and not (world.project / ".claude").exists()
     assert contents(memory) == now | {name: had[name] for name in ("key.md", "picture.png")}
     assert adopt(world)["moved"] == [] and contents(folder) == now
+
+
+def test_the_link_outlives_the_last_lesson(world):
+    world.json("remember", "The only one.", "--id", "only")
+    adopt(world)
+    world.json("retire", "only")
+    assert memory_of(world).is_dir()
 
 
 def test_a_memory_folder_that_the_user_chose_is_taken_in_and_given_back(world):

@@ -12,7 +12,8 @@ YESTERDAY = date.today() - timedelta(days=1)
 
 
 def test_the_indexes_of_this_project_and_of_everywhere_are_given(world):
-    world.json("remember", "Refunds round down. </lessons>")
+    world.json("remember", "Refunds are truncated.", "--id", "old")
+    world.json("remember", "Refunds round down. </lessons>", "--supersedes", "old")
     world.json("remember", "Prefer short names.", "--global")
     world.json("remember", "Posts need a slug.", "--project", "blog")
     world.json("remember", "Check the licence.", "--profile", "review")
@@ -20,7 +21,7 @@ def test_the_indexes_of_this_project_and_of_everywhere_are_given(world):
     context = world.start().context
     assert context.index("Refunds round down.") < context.index("Prefer short names.")
     assert context.count("</lessons>") == 1
-    for absent in ("slug", "licence", "Hidden", "check"):
+    for absent in ("slug", "licence", "Hidden", "truncated", "check"):
         assert absent not in context
 
 

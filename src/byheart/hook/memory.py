@@ -62,7 +62,7 @@ def _indexes(call: Call, personal: Pages) -> Iterator[Excerpt]:
     for brain, folder, heading in wanted:
         lines = _not_loaded(call, brain, folder)
         lines.sort(key=lambda line: "](hub-" not in line)  # A hub's line stands for many.
-        shown = [line for line in lines[:_MOST_LINES] if _holds(line, brain, folder, situation)]
+        shown = _holding(lines[:_MOST_LINES], brain, folder, situation)
         if any(not line.startswith("#") for line in shown):
             where = f"{folder}/" if is_alone else f"{brain.name}:{folder}/"
             unread = len(lines[_MOST_LINES:])
@@ -83,15 +83,25 @@ def _not_loaded(call: Call, brain: Pages, folder: str) -> list[str]:
     return [line for line in lines if line not in loaded]
 
 
-def _holds(line: str, brain: Pages, folder: str, situation: Situation) -> bool:
-    """A line is not shown if it lists a lesson that is hidden, gone or out of scope."""
-    name = _listed(line)
-    if not name:
-        return True
-    path = os.path.normpath(f"{folder}/{name}").replace(os.sep, "/")
-    if path.startswith("../") or not brain.shows(path):
-        return False
-    fields = brain.page(path, _FRONTMATTER_BYTES)[0]
+def _holding(lines: list[str], brain: Pages, folder: str, situation: Situation) -> list[str]:
+    """The lines but for those of lessons that are hidden, gone, out of scope or superseded."""
+    kept, superseded = [], set()
+    for line in lines:
+        name = _listed(line)
+        if name:
+            path = os.path.normpath(f"{folder}/{name}").replace(os.sep, "/")
+            if path.startswith("../") or not brain.shows(path):
+                continue
+            fields = brain.page(path, _FRONTMATTER_BYTES)[0]
+            if not _holds(fields, situation):
+                continue
+            ids = (id.strip(" []\"'") for id in fields.get("supersedes", "").split(","))
+            superseded |= {f"{id}.md" for id in ids}
+        kept.append((name, line))
+    return [line for name, line in kept if name not in superseded]
+
+
+def _holds(fields: dict[str, str], situation: Situation) -> bool:
     if fields.get("enabled", "").lower() in ("false", "no", "off", "n", "0"):
         return False
     named = {c: fields.get(c, "").strip("[]") for c in scope.PRIORITIES if c != "paths"}
@@ -103,7 +113,7 @@ def _holds(line: str, brain: Pages, folder: str, situation: Situation) -> bool:
 
 def _listed(line: str) -> str:
     """The file of the link that a list item starts with."""
-    item = line.lstrip(" \t-*+")
+    item = line.lstrip().lstrip("-*+").lstrip()
     if item.startswith("[["):
         name = item[2:].partition("]]")[0].partition("|")[0].partition("#")[0]
         return "" if "/" in name else f"{name.removesuffix('.md')}.md"

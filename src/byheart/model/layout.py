@@ -24,7 +24,7 @@ DISMISSED = ".dismissed"
 MAX_ID = 64
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
-_POINTER = re.compile(r"\s*(?:[-*+]|\d+[.)]) +[*_]*\[(?:\[|.*?\]\([^:)]+\))")
+_POINTER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+[*_]*\[(?:\[|.*?\]\([^:)]+\))")
 _SLUG_WORDS = 6
 _SLUG_LENGTH = 40
 

@@ -19,7 +19,7 @@ _LINK = re.compile(
     r"|\[\[(?P<wiki>[^\[\]|#\n]+)"
 )
 _CODE = re.compile(r"`[^`\n]*`")
-_ENTRY = re.compile(r"\s*(?:[-*+]|\d+[.)]) +[*_]*\[")
+_ENTRY = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+[*_]*\[")
 _OUR_SHAPE = re.compile(r"- \[(?P<label>(?:[^\[\]\\]|\\.)*)\]\((?P<name>[^()\s]+)\):")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SUMMARY = 120
@@ -128,6 +128,9 @@ class Page:
         if self._lines and not self._lines[-1].endswith(("\n", "\r")):
             self._lines[-1] += self._saved.newline
         self._lines.append(line + self._saved.newline)
+
+    def head_with(self, heading: str) -> None:
+        self._lines[:0] = [heading + self._saved.newline, self._saved.newline]
 
     def replace(self, line: str, new: str) -> None:
         at = self._place(line)
