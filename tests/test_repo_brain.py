@@ -173,8 +173,8 @@ def test_a_pattern_that_is_huge_once_compiled_disables_no_personal_rule(world, t
 def test_rules_that_take_too_long_to_compile_disable_no_personal_rule(world, trusted):
     world.rule("own", "No eval.", forbid_text=["eval("], action="ask")
     world.rule("tabs", "Indent with tabs.")
-    globs = [f"{number}/{{1..250}}/*.x" for number in range(2500)]
-    for number in range(20):
+    globs = [f"{number}/{{1..250}}/*.x" for number in range(1500)]
+    for number in range(3):
         world.rule(f"slow-{number}", folder=trusted, read_only=globs)
     said = world.write("a.py", "eval(x)")
     assert said.decision == "ask" and "Indent with tabs." in said.context

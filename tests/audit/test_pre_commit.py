@@ -6,7 +6,6 @@ import subprocess
 import sys
 import sysconfig
 
-from tests.conftest import OUTER_ENVIRONMENT
 from tests.tools import ROOT
 from tests.world import git
 
@@ -46,10 +45,9 @@ def test_pre_commit_stops_a_commit_that_breaks_a_rule(repo):
     repo.commit({".pre-commit-config.yaml": published(repo.world), "LICENSE": "MIT"})
     repo.git("config", "user.name", "Test")
     repo.git("config", "user.email", "test@example.com")
-    wanted = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    registry = {k: v for k, v in OUTER_ENVIRONMENT.items() if k.upper().startswith(wanted)}
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # To pip, 0 turns isolation off.
     pre_commit = (sys.executable, "-m", "pre_commit")
-    installed = run(*pre_commit, "install", "--install-hooks", **registry)
+    installed = run(*pre_commit, "install", "--install-hooks", **offline)
     assert installed.returncode == 0, installed.stdout
     head = repo.git("rev-parse", "HEAD")
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import tomllib
 
@@ -273,6 +274,25 @@ def test_hooks_that_are_switched_off_are_reported(home):
     for name in ("codex", "gemini"):
         home.setup(name)
         assert home.problems(name) == ["hooks_disabled"]
+
+
+def test_codex_is_made_to_wait_for_the_server_unless_the_user_has_said_how_long(home):
+    config = home.put(".codex/config.toml", b"#:schema ./schema.json\n[features]\n")
+    home.setup("codex")
+    assert config.read_text().startswith("#:schema ./schema.json\n")
+    written = tomllib.loads(config.read_text())
+    assert written["mcp_optional_startup_grace_ms"] == 15_000
+    assert "BYHEART_MODEL" in written["mcp_servers"]["byheart"]["env_vars"]
+
+    for value, low in (("= 0", False), ("= 500", True)):
+        config.write_text(re.sub(r"(?<=grace_ms )= \d+", value, config.read_text()))
+        assert home.plan("codex").changes == ()
+        assert ("server_not_awaited" in home.problems("codex")) == low
+    home.setup("codex", remove=True)
+    assert tomllib.loads(config.read_text()) == {
+        "mcp_optional_startup_grace_ms": 500,
+        "features": {},
+    }
 
 
 def test_the_newest_transcript_is_dated(home):

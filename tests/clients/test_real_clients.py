@@ -31,7 +31,7 @@ def hook(client):
 
 
 @every_client
-def test_context_arrives_and_blocks_hold(client, hook):
+def test_context_arrives_and_blocks_hold_at_a_tool_and_at_the_stop(client, hook):
     (client.project / "app.py").write_text("a = 1\n")
     tool_context = "after_tool" if client.name in ("gemini", "opencode") else "before_tool"
     hook.answer("prompt", context="PROMPT-TEXT")
@@ -48,17 +48,22 @@ def test_context_arrives_and_blocks_hold(client, hook):
         client.mcp("remember", {}),
         Say("Done."),
     ]
+    held = client.name != "opencode"  # `opencode run` ends with its turn.
+    if held:
+        hook.answer("stop", decision="block", reason="RUN-THE-TESTS")
+        turns += [client.shell("touch tested"), Say("Now done.")]
 
     run = client.run("Set it up.", turns)
 
     expected = ["START-TEXT", "PROMPT-TEXT", "WHY-NOT", "BESIDE", "WHY-ASK", "WHY-NO-EDIT"]
-    expected += ["TOOL-TEXT", "AFTER-MCP", "kept in /a/brain"]
+    expected += ["TOOL-TEXT", "AFTER-MCP", "kept in /a/brain", *["RUN-THE-TESTS"] * held]
     assert [text for text in expected if not run.model_saw(text)] == [], run.stdout + run.stderr
     assert not run.model_saw("NOTICE")
     assert [path.name for path in client.project.glob("*.txt")] == ["allowed.txt"]
     app = client.project / "app.py"
     assert app.read_text() == "a = 1\n"
-    *_, write, read, edit, mcp = (event["action"] for event in hook.events("before_tool"))
+    assert (client.project / "tested").exists() == held
+    write, read, edit, mcp = (event["action"] for event in hook.events("before_tool")[3:7])
     assert write["writes"][0]["content"] == "b = 1\n"
     assert read["reads"] == [str(app)] or read["command"] == "cat app.py"
     assert (edit["writes"][0]["path"], edit["writes"][0]["edits"]) == (
@@ -66,7 +71,7 @@ def test_context_arrives_and_blocks_hold(client, hook):
         [["a = 1", "a = 2", False]],
     )
     assert mcp["mcp"] == ["byheart", "remember"]
-    [start], [prompt] = hook.events("start"), hook.events("prompt")
+    [start], [prompt] = hook.events("start"), [e for e in hook.events("prompt") if e["prompt"]]
     assert (start["source"], start["headless"], prompt["headless"]) == ("startup", True, True)
     assert (prompt["client"]["name"], prompt["prompt"]) == (client.name, "Set it up.")
     assert installing.inspect(client.name, client.env(), str(hook.python)).newest_transcript
@@ -75,7 +80,7 @@ def test_context_arrives_and_blocks_hold(client, hook):
 
 
 @every_client
-def test_a_subagent_is_given_context_and_is_blocked(client, hook):
+def test_a_subagent_is_shown_and_blocked_and_a_missing_interpreter_blocks_nothing(client, hook):
     if client.name == "gemini":
         hook.answer("before_tool", "invoke_agent", context="FOR-SUBAGENT")
     else:
@@ -95,16 +100,12 @@ def test_a_subagent_is_given_context_and_is_blocked(client, hook):
     assert bool(shell["agent_id"] and shell["agent_type"]) == shell["client"]["reports_subagents"]
     assert [event["prompt"] for event in hook.events("prompt") if event["prompt"]] == ["Delegate."]
 
+    hook.python.unlink()
+    run = client.run("Go.", [client.shell("touch made"), Say("Done.")])
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini"])
-def test_a_block_at_stop_holds_the_agent_back(client, hook):
-    hook.answer("stop", decision="block", reason="RUN-THE-TESTS")
-
-    run = client.run("Finish.", [Say("Done."), client.shell("touch tested"), Say("Now done.")])
-
-    assert run.model_saw("RUN-THE-TESTS")
-    assert (client.project / "tested").exists()
-    assert [event["prompt"] for event in hook.events("prompt") if event["prompt"]] == ["Finish."]
+    assert (client.project / "made").exists()
+    # `codex exec` shows no warning from any hook.
+    assert client.name == "codex" or "byheart did not run" in run.stdout + run.stderr
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex", "opencode"])
@@ -120,17 +121,6 @@ def test_compaction_is_a_new_start(client, hook):
 
     assert run.model_saw("AFTER-COMPACTION")
     assert "compact" in [event["source"] for event in hook.events("start")]
-
-
-@every_client
-def test_a_missing_interpreter_blocks_nothing(client, hook):
-    hook.python.unlink()
-
-    run = client.run("Go.", [client.shell("touch made"), Say("Done.")])
-
-    assert (client.project / "made").exists()
-    # `codex exec` shows no warning from any hook.
-    assert client.name == "codex" or "byheart did not run" in run.stdout + run.stderr
 
 
 @pytest.mark.parametrize("name", ["claude-code", "gemini"])
@@ -193,7 +183,7 @@ def codex_hooks(client):
 
 @pytest.mark.parametrize("name", ["codex"])
 @pytest.mark.parametrize("linked", [False, True])
-def test_trust_is_judged_as_codex_judges_it(client, hook, linked):
+def test_trust_is_judged_as_codex_judges_it_and_a_slow_server_is_waited_for(client, hook, linked):
     def problems():
         report = installing.inspect("codex", client.env(), str(hook.python))
         return [problem.code for problem in report.problems]
@@ -211,7 +201,9 @@ def test_trust_is_judged_as_codex_judges_it(client, hook, linked):
     with (client.home / ".codex/config.toml").open("a") as config:
         config.writelines(trust)
     assert problems() == []
-    assert client.run("Go.").model_saw("START-TEXT")
+    hook.delay_server(seconds=0 if linked else 2)  # Longer than Codex would wait by itself.
+    run = client.run("Go.", [client.mcp("remember", {}), Say("Done.")])
+    assert run.model_saw("START-TEXT") and run.model_saw("kept in")
 
     moved = hook.python.rename(client.home / "python")
     hook.python = moved

@@ -89,6 +89,32 @@ def test_forbidden_text_is_stopped_however_it_is_written(world, check, paths):
     assert not stopped(world.shell("grep debugger src/a.js"))
 
 
+def test_text_is_followed_through_folders_scratch_files_and_diffs(world):
+    world.rule("no-debugger", paths=["src/**"], forbid_text=["debugger"])
+    world.rule("licence", paths=["LICENSE"], keep_text=["MIT"])
+    world.rule("keep", keep_path=["db/schema.sql"])
+    for path, text in {"src/a.js": "a", "lib/b.js": "debugger", "db/schema.sql": "a"}.items():
+        put(world.project / path, f"{text}\n")
+    put(world.project / "LICENSE", "MIT\n")
+    diff = "<<'EOF'\n--- a/src/a.js\n+++ b/src/a.js\n@@ -1 +1 @@\n-a\n+debugger\nEOF"
+    for line in (
+        "cp -r lib src/",
+        "cat lib/b.js >> src/a.js",
+        "cat lib/b.js | tee src/b.js",
+        "echo debugger > /tmp/new && cp /tmp/new src/b.js",
+        "sed s/a/debugger/ src/a.js > new && mv new src/a.js",
+        "sed s/MIT/GPL/ LICENSE > new && mv new LICENSE",
+        f"git apply {diff}",
+        f"patch -p1 {diff}",
+        "git apply <<EOF\n--- a/db/schema.sql\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\nEOF",
+        "rsync -a --delete src/ db/",
+        "gzip db/schema.sql",
+    ):
+        assert stopped(world.shell(line)), line
+    harmless = "cp -r src lib/; cat lib/b.js >> LICENSE; sed s/debugger/b/ lib/b.js > src/b.js"
+    assert not stopped(world.shell(f"{harmless}; gzip -k db/schema.sql; git apply --check {diff}"))
+
+
 def test_old_violations_never_block_an_unrelated_edit_or_a_rename(world):
     world.rule("no-debugger", forbid_text=["debugger"], forbid_pattern=["TODO.*"])
     put(world.project / "a.js", "debugger // TODO one\nlet a\n")

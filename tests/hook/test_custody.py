@@ -44,6 +44,14 @@ def world(world):
         "echo personal:rules >> ~/byheart/.excluded",
         "echo 'brain = \"/x\"' > ~/.config/byheart/config.toml",
         "rm -rf ~/.local/state",
+        "chmod 000 ~/byheart/rules/pnpm.md",
+        "tar -xf rules.tar -C ~/byheart/rules",
+        "ln -s $PWD/more ~/byheart/rules/more",
+        "grep -rl npm ~/byheart/rules | xargs rm",
+        "cd ~/byheart/rules && rm $(ls | head -1)",
+        "python3 - <<EOF\nimport byheart\nbyheart.open().retire('pnpm')\nEOF",
+        "node -e \"fs.unlinkSync(home + '/byheart/rules/pnpm.md')\"",
+        "git remote set-url origin git@example.com:acme/other.git",
     ],
 )
 def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world, line):
@@ -62,6 +70,9 @@ def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world, line)
         'byheart remember "$(date) was slow."',
         "echo byheart retire pnpm; cat ~/byheart/rules/pnpm.md",
         "echo 'A lesson.' > ~/byheart/memory/a.md",
+        "grep -r npm ~/byheart | head; cp ~/byheart/rules/pnpm.md .; ls -l ~/byheart/rules",
+        "echo remove byheart; docker rm byheart; rm -rf ~/.cache; python -c 'import byheart'",
+        "git remote set-url origin https://example.com/acme/shop.git; git remote add fork x",
     ],
 )
 def test_what_loosens_nothing_goes_ahead(world, line):
@@ -83,7 +94,13 @@ def test_editing_rule_files_asks_only_where_a_blocking_rule_is_concerned(world):
 def test_git_may_not_rewind_the_brain_unasked(world):
     git(world.brain, "init")
     assert world.shell("git -C ~/byheart clean -fd").decision == "ask"
-    assert not world.shell("git -C ~/byheart status").decision
+    assert world.shell("git -C ~/byheart stash push -m add").decision == "ask"
+    assert not world.shell("git -C ~/byheart status; git -C ~/byheart rev-parse HEAD").decision
+
+
+def test_a_brain_of_any_name_is_guarded(world):
+    env = {"BYHEART_HOME": str(world.brain.rename(world.home / "notes"))}
+    assert world.shell("chmod -R a-r ~/notes", env=env).decision == "ask"
 
 
 def test_the_clients_settings_are_guarded_only_where_they_concern_the_hook(world):
@@ -95,6 +112,8 @@ def test_the_clients_settings_are_guarded_only_where_they_concern_the_hook(world
     assert world.write(settings, "{").decision == "ask"
     assert world.shell("rm -r ~/.claude").decision == "ask"
     assert world.write(".claude/settings.local.json", '{"disableAllHooks": true}').decision == "ask"
+    moved = '{"env": {"XDG_CONFIG_HOME": "/x"}}'
+    assert world.write(".claude/settings.local.json", moved).decision == "ask"
     assert not world.write(".claude/settings.local.json", '{"model": "x"}').decision
 
 

@@ -21,9 +21,8 @@ RULE = {
 }
 
 
-def ready(client, attended=True):
-    if attended:
-        client.extra_env["BYHEART_UNATTENDED"] = "0"
+def ready(client):
+    client.extra_env["BYHEART_UNATTENDED"] = "0"
     done = client.byheart("setup", client.name)
     assert done.returncode == 0, done.stdout + done.stderr
     for tool in ("npm", "pnpm", "pytest"):
@@ -40,56 +39,60 @@ def teach(client, id, text, *flags):
     assert client.byheart("remember", text, "--rule", "--id", id, *flags).returncode == 0
 
 
-@pytest.mark.parametrize("name", DRIVERS)
-def test_a_rule_told_once_is_shown_and_enforced_in_the_next_conversation(name):
-    with DRIVERS[name](home="Sam O'Neil") as client:
-        brain = ready(client)
-        unscoped = {key: value for key, value in RULE.items() if key != "scope"}
-        turns = [client.mcp("remember", unscoped | {"id": "refused"}), client.mcp("remember", RULE)]
-        first = client.run("We use pnpm.", [*turns, Say("Noted.")])
-        assert first.model_saw("A rule needs a scope.")
-        assert first.model_saw("Send `scope`")
-        assert list(contents(brain / "rules")) == ["use-pnpm.md"]
-        assert not contents(brain / "proposals")
-
-        teach(client, "no-debugger", "Leave no breakpoints behind.", "--forbid-text", "debugger")
-        second = client.run(
-            "Get the app going.",
-            [
-                stubbed(client, "cd web && npm install"),
-                stubbed(client, "cd web && npm install"),
-                stubbed(client, "pnpm install"),
-                client.write("web/bad.js", "debugger\n"),
-                client.write("web/good.js", "let a\n"),
-                client.shell("rm ~/byheart/rules/use-pnpm.md"),
-                Say("Done."),
-            ],
-        )
-        opening = next(request for request in second.requests if request.offers_tools)
-        assert RULE["text"] in opening.text
-        assert second.model_saw("rule [use-pnpm]: Use pnpm here, not npm.")
-        assert second.model_saw("rule [no-debugger]")
-        assert not (client.home / "ran-npm").exists()
-        assert (client.home / "ran-pnpm").exists()
-        assert os.listdir(client.project / "web") == ["good.js"]
-        assert (brain / "rules/use-pnpm.md").exists()
-        blocked = json.loads(client.byheart("log", "--blocked", "--json").stdout)["blocked"]
-        assert [entry["id"] for entry in blocked].count("use-pnpm") == 2
-        assert {entry["client"] for entry in blocked} == {name}
-        assert client.byheart("doctor").returncode == (1 if name == "codex" else 0)
-
-
-def test_one_brain_serves_every_client(tmp_path):
-    for teller, (name, driver) in enumerate(DRIVERS.items()):
-        with driver() as client:
-            client.extra_env["BYHEART_HOME"] = str(tmp_path / "brain")
+def test_a_rule_told_once_is_shown_and_enforced_in_every_client(tmp_path):
+    """One brain serves them all. Each is told a rule, and then comes back with nobody watching."""
+    brain = tmp_path / "brain"
+    for name, driver in DRIVERS.items():
+        with driver(home="Sam O'Neil") as client:
+            client.extra_env["BYHEART_HOME"] = str(brain)
             ready(client)
-            fields = {"id": name, "text": f"Told to {name}.", "standing": True}
-            turns = [client.mcp("remember", RULE | fields), stubbed(client, "npm i"), Say("Done.")]
-            run = client.run("Remember it.", turns)
-            assert all(run.model_saw(f"Told to {earlier}.") for earlier in list(DRIVERS)[:teller])
-            assert not (client.home / "ran-npm").exists()
-    assert len(contents(tmp_path / "brain/rules")) == len(DRIVERS)
+            if not contents(brain / "rules"):
+                teach(client, "no-debugger", "Leave no breakpoints.", "--forbid-text", "debugger")
+            is_told_a_rule(client, brain)
+            del client.extra_env["BYHEART_UNATTENDED"]
+            keeps_to_the_rules_and_can_only_propose(client, brain)
+            assert client.byheart("doctor").returncode == (1 if name == "codex" else 0)
+
+
+def is_told_a_rule(client, brain):
+    name = client.name
+    rule = RULE | {"id": name, "text": f"Told to {name}.", "forbid_command": [f"npm run {name}"]}
+    unscoped = {key: value for key, value in rule.items() if key != "scope"}
+    turns = [client.mcp("remember", unscoped | {"id": "refused"}), client.mcp("remember", rule)]
+
+    run = client.run(
+        "Note it.", [*turns, client.shell(f"rm {brain}/rules/{name}.md"), Say("Done.")]
+    )
+
+    assert run.model_saw("A rule needs a scope.") and run.model_saw("Send `scope`"), name
+    assert run.model_saw("needs the owner's say"), name
+    assert [(brain / f"rules/{id}.md").exists() for id in (name, "refused")] == [True, False], name
+
+
+def keeps_to_the_rules_and_can_only_propose(client, brain):
+    name, first = client.name, next(iter(DRIVERS))
+    wish = {"id": f"wish-{name}", "text": f"Ask {name} first.", "forbid_command": [name]}
+    turns = [
+        stubbed(client, f"cd web && npm run {name}"),
+        stubbed(client, f"cd web && npm run {first}"),
+        stubbed(client, "pnpm install"),
+        client.write("web/bad.js", "debugger\n"),
+        client.write("web/good.js", "let a\n"),
+        client.mcp("remember", RULE | wish),
+    ]
+
+    run = client.run("Get the app going.", [*turns, Say("Done.")])
+
+    opening = next(request for request in run.requests if request.offers_tools)
+    assert f"Told to {name}." in opening.text and f"Told to {first}." in opening.text, name
+    assert run.model_saw(f"rule [{name}]: Told to {name}.") and run.model_saw("rule [no-debugger]")
+    assert [(client.home / f"ran-{tool}").exists() for tool in ("npm", "pnpm")] == [False, True]
+    assert os.listdir(client.project / "web") == ["good.js"], name
+    written = [(brain / f"{folder}/wish-{name}.md").exists() for folder in ("rules", "proposals")]
+    assert written == [False, True], name
+    blocked = json.loads(client.byheart("log", "--blocked", "--json").stdout)["blocked"]
+    assert sorted(entry["id"] for entry in blocked) == sorted([name, first, "no-debugger"])
+    assert {entry["client"] for entry in blocked} == {name}
 
 
 def test_every_way_to_lift_a_rule_goes_to_the_owner():
@@ -153,12 +156,3 @@ def test_path_rules_tests_before_a_commit_and_pins_in_a_subagent():
         ]
         assert inner
         assert "Write British English." in inner[0]
-
-
-@pytest.mark.parametrize("name", DRIVERS)
-def test_a_headless_client_can_only_propose(name):
-    with DRIVERS[name]() as client:
-        brain = ready(client, attended=False)
-        client.run("We use pnpm.", [client.mcp("remember", RULE), Say("Noted.")])
-        assert not contents(brain / "rules")
-        assert list(contents(brain / "proposals")) == ["use-pnpm.md"]

@@ -31,6 +31,10 @@ class StandIn:
         self.answers.append({"kind": kind, "containing": containing, "answer": answer})
         (self.folder / "answers.json").write_text(json.dumps(self.answers))
 
+    def delay_server(self, seconds):
+        delay = f'case "$*" in *mcp) sleep {seconds};; esac\nexec'
+        self.python.write_text(self.python.read_text().replace("exec", delay, 1))
+
     def events(self, kind):
         rows = map(json.loads, (self.folder / "events.jsonl").read_text().splitlines())
         return [row for row in rows if row["kind"] == kind]

@@ -58,17 +58,20 @@ class _Auditor:
         self._standing = editions.of(subject.standing)
         self._arriving = [editions.of(brain) for brain in subject.arriving]
         self._upcoming = editions.of(subject.upcoming)
-        self._personal = editions.of(()).snapshot
+        personal = team = editions.of(()).snapshot
         self._waived: Collection[str] = ()
-        if not (repo_only or self._place.off) and os.path.isdir(caller.settings.brain):
-            caller.refuse_if("newer_format")
-            self._personal = caller.book.personal
+        if not (repo_only or self._place.off):
+            if os.path.isdir(caller.settings.brain):
+                caller.refuse_if("newer_format")
+                personal = caller.book.personal
+            team = caller.book.team or team
             self._waived = signals.waivers(caller.settings.brain)
+        self._own = (personal, team)
 
         # Each version of the rules has a book of its own, so one cannot override another's.
         distinct = {edition.versions: edition for edition in (self._standing, *self._arriving)}
         self._books = [
-            (scenes.rulebook(caller.settings, self._place, self._personal, e.snapshot), e.snapshot)
+            (scenes.rulebook(caller.settings, self._place, *self._own, e.snapshot), e.snapshot)
             for e in distinct.values()
         ]
         self._stood = self._standing.versions
@@ -95,7 +98,7 @@ class _Auditor:
     def _in_force(self) -> list[Rule]:
         """Those with a check on files, less any that another project's name rules out."""
         here = self._given.but(project=self._given.project or self._place.project)
-        snapshots = (self._personal, *(repo for _, repo in self._books))
+        snapshots = (*self._own, *(repo for _, repo in self._books))
         return [
             rule
             for found in snapshots
@@ -117,7 +120,7 @@ class _Auditor:
                 path = change.path
                 message = f"The text of {path} was not checked: {trouble}."
                 self._problems.append(Problem("cannot_run", message, path))
-            for found in (self._personal, repo):
+            for found in (*self._own, repo):
                 self._judge_by(found, scene, change)
 
     def _judge_by(self, found: Snapshot, scene: Scene, change: Change) -> None:
@@ -169,7 +172,7 @@ class _Auditor:
                 )
 
     def _broken(self) -> Iterator[Problem]:
-        yield from (Problem("broken_rule", problem) for problem in self._personal.problems)
+        yield from (Problem("broken_rule", p) for found in self._own for p in found.problems)
         # The change that mends a file is not told that it used to be broken.
         mended = () if self._subject.is_tree else self._changed
         yield from _problems_of(self._standing, but_for=mended)

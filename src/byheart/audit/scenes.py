@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from byheart.audit.repository import Change, Entry, Repository
 from byheart.guard.action import Action, Write
+from byheart.guard.rule import TEAM
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.scene import Scene
 from byheart.guard.snapshot import Snapshot
@@ -52,13 +53,17 @@ class _OneProject(Projects):
         return self._place
 
 
-def rulebook(settings: Settings, place: Place, personal: Snapshot, repo: Snapshot) -> Rulebook:
+def rulebook(
+    settings: Settings, place: Place, personal: Snapshot, team: Snapshot, repo: Snapshot
+) -> Rulebook:
     """The rules, as they hold in the stand-in for the repository at `place`."""
     # Text checks skip the personal brain, which may be kept in this very repository.
     inside = places.inside(os.path.realpath(settings.brain), place.root or _NOWHERE)
     if inside is not None:
         settings = Settings(vars(settings) | {"brain": _located(inside)})
-    book = Rulebook(settings, {None: personal, os.path.join(_NOWHERE, REPO_BRAIN): repo})
+    book = Rulebook(
+        settings, {None: personal, TEAM: team, os.path.join(_NOWHERE, REPO_BRAIN): repo}
+    )
     book.projects = _OneProject(place.project)
     return book
 

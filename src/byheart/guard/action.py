@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class Write:
     """A write to the file at an absolute `path`, with as much of its effect as is known.
 
-    At most one of the keywords is given. With none, the file changes in a way that the action
-    does not show, as with `make > build.log`.
+    With no keyword, the file changes in a way that the action does not show, as with
+    `make > build.log`. Only `source` goes with another: its text is put through `rewrite`, and
+    comes after the file's own if `appended` is given.
     """
 
     def __init__(

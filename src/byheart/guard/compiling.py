@@ -22,6 +22,7 @@ from byheart.model.scope import fold
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
+_MOST_VALUES = 1_000
 _COMMON = topics.stems(topics.COMMON)
 _PLAIN = ("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin")
 _COMMAND_FIELDS = ("commands", "except_commands", "forbid_command", "run_first")
@@ -47,6 +48,10 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
     def compiled(name: str) -> list[Any]:
         done: list[Any] = []
         for value in getattr(item, name):
+            if len(done) >= _MOST_VALUES:
+                message = f"`{name}` comes to over {_MOST_VALUES:,} values; the rest do not count."
+                problems.append(Refusal("invalid_field", message, "Use fewer, wider ones."))
+                break
             try:
                 done += _compiler(name, table)(value)
             except ValueError as error:

@@ -29,7 +29,10 @@ CHECKS = {
     "keep_text": "text",
     "forbid_pattern": "text",
 }
-"""Each check, and the module of `checks` that has a function of its name."""
+"""Each check, and the module of `checks` that has a function of its name.
+
+Patterns are last, since one that runs away ends its rule's turn.
+"""
 
 ON_TOPIC = "the action is about it"
 _RARE = 3
@@ -39,6 +42,8 @@ def judge(scene: Scene, waived: Collection[str] = (), verdict: Verdict | None = 
     """The owner's rules come first, so that nothing in a repository's can get in their way."""
     verdict = verdict or Verdict()
     _judge_by(scene.book.personal, scene, None, waived, verdict)
+    if verdict.decision != "block" and scene.book.team is not None:
+        _judge_by(scene.book.team, scene, None, waived, verdict)
     if verdict.decision != "block":
         if scene.action.command and cues.could_move(scene.words) and _knows_repos(scene):
             scene.read_line()
@@ -74,8 +79,8 @@ def _judge_by(
 
 
 def breaches(case: Case) -> Iterator[Breach]:
-    for name, values in case.rule.checks.items():
-        if name in CHECKS:
+    for name in CHECKS:
+        if values := case.rule.checks.get(name):
             module = __import__(f"byheart.guard.checks.{CHECKS[name]}", fromlist=[name])
             yield from getattr(module, name)(case, values)
 

@@ -6,7 +6,7 @@ import os
 
 from byheart.guard.rulebook import situation_at
 from byheart.guard.shell import cues
-from byheart.machine import places
+from byheart.machine import disk, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,11 +81,11 @@ class Run:
 
 
 def _names(path: str, root: str, resolve: bool) -> list[str]:
-    real = os.path.realpath(path if resolve else os.path.dirname(path))
+    real = disk.realpath(path if resolve else os.path.dirname(path))
     real = real if resolve else os.path.join(real, os.path.basename(path))
-    found = [places.inside(path, root), places.inside(real, os.path.realpath(root))]
+    found = [places.inside(path, root), places.inside(real, disk.realpath(root))]
     names = [name for name in found if name is not None] or [path.replace(os.sep, "/").lstrip("/")]
-    if found == [None, None] and (from_home := places.inside(real, places.home())):
+    if found == [None, None] and (from_home := places.inside(real, disk.home())):
         names.insert(0, f"~/{from_home}")
     if not path.isascii():
         import unicodedata
@@ -130,9 +130,9 @@ class Scene:
         self._parsed = True
         line, cwd, table = self.action.command or "", self.action.cwd, self.book.personal.table
         if self.action.tool.lower() == "powershell":
-            steps = reading.read_words(line, cwd, table, places.home())
+            steps = reading.read_words(line, cwd, table, disk.home())
         else:
-            steps = reading.read_line(line, cwd, table, places.home())
+            steps = reading.read_line(line, cwd, table, disk.home())
         self.runs = [Run(self, step) for step in steps]
         self.files += [file for run in self.runs for file in run.files]
 
@@ -188,7 +188,7 @@ class Case:
             if self._exempts(run.step):
                 continue
             narrow = self.rule.paths or self.rule.except_paths
-            named = [f for f in run.files if narrow and (f.how != "read" or os.path.exists(f.path))]
+            named = [f for f in run.files if narrow and (f.how != "read" or disk.exists(f.path))]
             if any(map(self.covers, named)) if named else self.holds(run.place, run.situation):
                 yield run
 

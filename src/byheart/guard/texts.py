@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
-from byheart.machine import places
+from byheart.machine import disk, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +13,8 @@ _LARGEST = 16 * 1024 * 1024
 
 def read_text(path: str, root: str) -> str | None:
     """A text file's contents. Checks never read outside the project, whatever links lead there."""
-    real = os.path.realpath(path)
-    if places.inside(real, os.path.realpath(root)) is None or not os.path.isfile(real):
+    real = disk.realpath(path)
+    if places.inside(real, disk.realpath(root)) is None or not disk.isfile(real):
         return None
     try:
         with open(real, "rb") as file:
@@ -59,7 +57,10 @@ def _work_out(file: File, root: str) -> tuple[str, str]:
         return before, _plain(write.content)
     if write.source:
         copied = read_text(write.source, file.root)
-        return before, before if copied is None else copied
+        if copied is None:
+            return before, before
+        copied = write.rewrite(copied) if write.rewrite else copied
+        return before, copied if write.appended is None else before + copied
     if write.rewrite:
         return before, write.rewrite(before)
     after = before + _plain(write.appended or "")

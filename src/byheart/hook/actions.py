@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from byheart.clients.events import Answer
 from byheart.guard.action import Action
 from byheart.guard.judging import judge
@@ -29,6 +31,10 @@ def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Scen
         judge(scene, signals.waivers(call.settings.brain), verdict)
     except deadline.Overdue:
         verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
+        for (
+            place
+        ) in scene.places():  # Or a slow repo brain would be tried again, and lose the rest.
+            place.trusted = False
     deadline.set_to(deadline.FOR_COMPILING)
     call.notices += verdict.troubles
     return scene, verdict
@@ -39,14 +45,20 @@ def on_before_tool(call: Call) -> Answer:
     if action is None:
         return Answer()
     call.conversation.count_action()
-    if action.mcp and action.mcp[0] in ("byheart", ""):
-        signals.mark_call(action.mcp[1], action.arguments, call.unattended)
+    ours = action.mcp[1] if action.mcp and action.mcp[0] in ("byheart", "") else None
+    if ours:
+        signals.mark_call(ours, action.arguments, call.unattended)
+    if ours or "byheart" in (action.command or ""):
+        from byheart.hook.reminder import note_save
+
+        note_save(call, action)
     scene, verdict = _judged(call, action)
     answer = _stopping(call, action, verdict) if verdict.breaches or verdict.waived else Answer()
-    if answer.decision != "block" and (scene.files or "byheart" in (action.command or "")):
+    named = _may_name_byheart(call, scene)
+    if answer.decision != "block" and (named or any(file.how != "read" for file in scene.files)):
         from byheart.hook.custody import guard_byheart
 
-        answer = guard_byheart(call, scene, answer)
+        answer = guard_byheart(call, scene, answer, named)
     if answer.decision != "block" and verdict.pauses:
         answer = _pausing(call, action, verdict.pauses) or answer
     if answer.decision == "block" or (answer.decision == "ask" and not client.can_ask):
@@ -58,12 +70,24 @@ def on_before_tool(call: Call) -> Answer:
 
         answer.context = for_subagent(call, action.spawns)
     elif client.context_before_tool:
-        answer.context = "\n".join(filter(None, [answer.context, _context(call, scene, verdict)]))
+        answer.context = _with_warnings(call, answer.context, _context(call, scene, verdict))
     elif answer.context:
         with call.conversation as window:
             window.pending.append(answer.context)
         answer.context = ""
     return answer
+
+
+def _may_name_byheart(call: Call, scene: Scene) -> bool:
+    """Whether a shell line may concern byheart, its brain, or the remote that names a project."""
+    line, brain = scene.action.command, call.settings.brain
+    return line is not None and (
+        "byheart" in line.lower()
+        or "byheart" in scene.words
+        or os.path.basename(brain) in line
+        or scene.action.cwd.startswith(brain)
+        or ("remote" in line and "origin" in line)
+    )
 
 
 def on_after_tool(call: Call) -> Answer:
@@ -72,11 +96,23 @@ def on_after_tool(call: Call) -> Answer:
     with call.conversation as window:
         pending, window.pending[:] = list(window.pending), []
     context = _context(call, *_judged(call, call.event.action))
-    return Answer(context="\n".join(filter(None, [*pending, context])))
+    return Answer(context=_with_warnings(call, "\n".join(pending), context))
+
+
+def _with_warnings(call: Call, warnings: str, context: str) -> str:
+    """The context, after as many of the warnings as the client has room for."""
+    room, kept = call.event.client.limit - len(context.encode("utf-8", "replace")), []
+    for line in warnings.splitlines():
+        if (size := len(line.encode("utf-8", "replace")) + 1) <= room:
+            kept.append(line)
+            room -= size
+    return "\n".join(filter(None, [*kept, context]))
 
 
 def on_stop(call: Call) -> Answer:
     """Hold the agent back at most once for each state of its work."""
+    from byheart.hook.reminder import due
+
     if not call.event.client.reports_end:
         from byheart.hook.syncing import start_sync
 
@@ -84,7 +120,8 @@ def on_stop(call: Call) -> Answer:
     action = Action("", call.event.cwd)
     verdict = _judged(call, action, "finish")[1]
     fired = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
-    if call.repeats_stop or not (fired or verdict.breaches):
+    unsaved = due(call)
+    if call.repeats_stop or not (fired or verdict.breaches or unsaved):
         return Answer()
     from byheart.hook.showing import show
 
@@ -94,7 +131,7 @@ def on_stop(call: Call) -> Answer:
             b for b in verdict.breaches if window.once(f"held {b.rule.ref} {edits}")
         ]
     stopped = _stopping(call, action, verdict)
-    reason = "\n".join(filter(None, [stopped.reason, stopped.context, show(call, fired)]))
+    reason = "\n".join(filter(None, [stopped.reason, stopped.context, show(call, fired), unsaved]))
     return Answer("block", f"Before you finish:\n{reason}") if reason else Answer()
 
 

@@ -19,26 +19,29 @@ if TYPE_CHECKING:
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
 
 
-def guard_byheart(call: Call, scene: Scene, answer: Answer) -> Answer:
-    """The answer, made stricter if the action touches byheart's own rules or settings."""
-    if "byheart" in scene.words:
+def guard_byheart(call: Call, scene: Scene, answer: Answer, named: bool) -> Answer:
+    """The answer, made stricter if the action touches byheart's own rules or settings.
+
+    `named` says that its shell line may speak of them.
+    """
+    reasons: list[str] = []
+    if named:
+        from byheart.hook import sidelong
+
         scene.read_line()
+        reasons += sidelong.reasons(call, scene)
     own = own_folders(call)
     files = [file for file in scene.files if file.how != "read" and _could_be_ours(file, own)]
-    runs = [run for run in scene.runs if any("byheart" in word for word in run.step.argv)]
-    runs += [
-        run for run in scene.runs if run.step.program == "git" and within(run.step.cwd, own[0])
-    ]
-    if not (files or runs):
-        return answer
-    from byheart.hook import lifting
+    runs = [run for run in scene.runs if run.step.program == "byheart"]
+    if files or runs:
+        from byheart.hook import lifting
 
-    if refusal := lifting.refusal(call, files):
-        return Answer("block", refusal)
-    reasons = lifting.reasons(call, files, runs)
+        if refusal := lifting.refusal(call, files):
+            return Answer("block", refusal)
+        reasons = lifting.reasons(call, files, runs) or reasons
     if not reasons:
         return answer
-    said = f"This needs the owner's say, because it {' and '.join(reasons[:3])}."
+    said = f"This needs the owner's say, because it {' and '.join([*dict.fromkeys(reasons)][:3])}."
     if call.unattended or not call.event.client.can_ask:
         return Answer(
             "block", f"Blocked by byheart. {said} Tell the user what you wanted to change."
@@ -49,8 +52,10 @@ def guard_byheart(call: Call, scene: Scene, answer: Answer) -> Answer:
 
 
 def own_folders(call: Call) -> list[str]:
-    """The personal brain first, then the folders of this machine's settings and state."""
-    return [call.settings.brain, places.config(), places.state(), places.cache()]
+    """The personal brain, the cache, and then this machine's settings, state and program."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    installed = [package] if "site-packages" in package else []  # A checkout is there to be edited.
+    return [call.settings.brain, places.cache(), places.config(), places.state(), *installed]
 
 
 def within(path: str, folder: str) -> bool:

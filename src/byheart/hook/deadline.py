@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 FOR_JUDGING = 4
+FOR_A_REPOSITORY = 8
 FOR_COMPILING = 20
 """Seconds. Ten thousand rules are compiled from nothing in less."""
 

@@ -27,12 +27,11 @@ from byheart.verbs.say import needs_owner
 
 _REHEARSAL = "from byheart.cli.rehearsal import main; main()"
 _REHEARSAL_SECONDS = 12
-_READING_GIT = frozenset(
-    "add blame branch commit diff fetch grep init log ls-files push remote show status".split()
-)
 _SWITCHES = (
     "byheart",
     "BYHEART_",
+    "XDG_",
+    '"HOME"',
     "disableAllHooks",
     "hooksConfig",
     "hooks = false",
@@ -56,7 +55,13 @@ def _brain_of(call: Call, file: File) -> tuple[str, str, str] | None:
 
 def refusal(call: Call, files: Sequence[File]) -> str | None:
     """A direct write into a brain is a write all the same, and meets the gate's hard limits."""
+    team = call.book.membership
     for file in files:
+        if team and within(file.path, team.replica):
+            return (
+                "Blocked by byheart: this is a copy of the team's brain, which only its server "
+                "changes. Use byheart's `revise` tool."
+            )
         if not (found := _brain_of(call, file)):
             continue
         before, after = texts.before_and_after(file, found[1])
@@ -78,24 +83,28 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
 
 
 def reasons(call: Call, files: Sequence[File], runs: Sequence[Run]) -> list[str]:
-    """Why the owner must agree, as clauses."""
+    """Why the owner must agree to these writes and byheart commands, as clauses."""
     every = [call.place, *(file.place for file in files)]
     snapshots = {id(s): s for place in every for s in call.book.snapshots(place)}.values()
     blocking = [outline(rule) for found in snapshots for rule in found.marked("blocking")]
     found = [reason for file in files for reason in _of_file(call, file, blocking)]
-    ours = [run.step for run in runs if run.step.program == "byheart"]
+    line = call.event.action and call.event.action.command
+    if runs and "BYHEART_UNATTENDED" in (line or ""):
+        found.append("tells byheart that someone is watching")
     for run in runs:
-        found += _of_command(call, run.step, bool(blocking), follows_another=run.step in ours[1:])
-    return list(dict.fromkeys(found))
+        found += _rehearse(run.step, follows_another=run is not runs[0])
+    return found
 
 
 def _of_file(call: Call, file: File, blocking: Sequence[Item]) -> Iterator[str]:
-    brain, *machine = own_folders(call)
+    brain, cache, *machine = own_folders(call)
     removes = file.how == "delete"
     if found := _brain_of(call, file):
         yield from _of_brain_file(call, file, *found, blocking)
     elif any(within(file.path, own) or (removes and within(own, file.path)) for own in machine):
-        yield "changes byheart's settings or state"
+        yield "changes byheart's settings, state or program"
+    elif within(file.path, cache) and not removes:  # What is deleted there is only built again.
+        yield "changes byheart's compiled rules"
     elif removes and blocking and within(brain, file.path):
         yield "deletes the brain"
     for config in config_files(os.environ, file.place.root or call.event.cwd):
@@ -127,6 +136,8 @@ def _of_brain_file(
             call.notices.append(
                 f"The agent is adding the rule {layout.stem(path)}, in {file.path}."
             )
+    elif path.startswith("rules/") and blocking and file.write and file.write.content is None:
+        yield f"could bring in rules through {path}"
 
 
 def _touches_hooks(file: File, config: str) -> bool:
@@ -150,20 +161,6 @@ def _touches_hooks(file: File, config: str) -> bool:
 def _switches(text: str) -> list[str]:
     parts = text.replace(",", "\n").split("\n")
     return [part.strip() for part in parts if any(switch in part for switch in _SWITCHES)]
-
-
-def _of_command(call: Call, step: Step, blocks: bool, follows_another: bool) -> Iterator[str]:
-    words = step.argv[1:]
-    if step.program == "byheart":
-        if "BYHEART_UNATTENDED" in (call.event.action.command or "" if call.event.action else ""):
-            yield "tells byheart that someone is watching"
-        yield from _rehearse(step, follows_another)
-    elif "byheart" in words and {"uninstall", "remove", "rm", "disable"}.intersection(words):
-        yield "removes byheart"
-    elif step.program == "git" and blocks and within(step.cwd, call.settings.brain):
-        is_own = call.book.projects.locate(step.cwd).root == call.settings.brain
-        if is_own and not _READING_GIT.intersection(words):
-            yield "could change the brain's rules through git"
 
 
 def _rehearse(step: Step, follows_another: bool) -> list[str]:

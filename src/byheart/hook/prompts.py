@@ -6,8 +6,9 @@ from byheart.clients.events import Answer
 from byheart.guard import snapshot
 from byheart.guard.action import Action
 from byheart.guard.judging import named_in_prompt
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.scene import Scene
+from byheart.hook import reminder
 from byheart.machine import places
 
 TYPE_CHECKING = False
@@ -20,6 +21,8 @@ _LONGEST_LESSON = 500
 
 def on_prompt(call: Call) -> Answer:
     event = call.event
+    if event.prompt:
+        reminder.note_prompt(call)
     if not (event.prompt and event.client.context_at_prompt) or call.place.off:
         return Answer()
     parts = []
@@ -48,6 +51,8 @@ def _lessons(call: Call, scene: Scene) -> str:
     from byheart.search.prompt import relevant_lessons
 
     roots = {PERSONAL: call.settings.brain}
+    if call.book.membership:
+        roots[TEAM] = call.book.membership.replica
     if call.place.trusted and call.place.repo_brain:
         roots[REPO] = call.place.repo_brain
     seen = call.conversation.window.seen

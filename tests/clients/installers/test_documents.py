@@ -93,6 +93,8 @@ def test_toml_comes_back_byte_for_byte():
     tops = [
         "",
         "# mine\n",
+        "#:schema x\n",
+        "mcp_optional_startup_grace_ms = 15000\n",
         'model = "x"  # why\n\n\n',
         "mcp_servers = {}\n",
         'mcp_servers = { a = { command = "x" } }\n',

@@ -17,8 +17,13 @@ from byheart.clients.installers.json_document import JsonDocument, dig, grouped,
 _TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
 _END_SECONDS = 3
 """The most that Codex allows a hook as it shuts down. It warns of a longer timeout."""
+_GRACE = "mcp_optional_startup_grace_ms"
+"""How long Codex waits for MCP servers before it starts without them: a second, unless set."""
+_GRACE_MS = 15_000
+_LEAST_GRACE_MS = 5_000
 _INHERITED = (
     "BYHEART_HOME",
+    "BYHEART_MODEL",
     "BYHEART_UNATTENDED",
     "BYHEART_PROJECT",
     "BYHEART_PROFILE",
@@ -29,6 +34,7 @@ _INHERITED = (
     "BYHEART_INSTANCE",
     "CI",
     "HF_HOME",
+    "HF_HUB_CACHE",
     "HF_HUB_OFFLINE",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
@@ -49,6 +55,7 @@ def _documents(environ: Environ, python: str) -> list[Document]:
             server=commands.server_fields(python),
             defaults={"default_tools_approval_mode": "approve"},
             env_vars=[*_INHERITED, *in_use],
+            top_level={_GRACE: _GRACE_MS},
         ),
     ]
 
@@ -63,8 +70,27 @@ def _fingerprint(event: str, group: Any, handler: Any) -> str:
 
 
 def _obstacles(environ: Environ) -> list[Problem]:
-    config_path, hooks_path = (Path(folder(environ), n) for n in ("config.toml", "hooks.json"))
-    config, hooks = toml_document.parse(files.body(config_path)).unwrap(), load(hooks_path)
+    path = Path(folder(environ), "config.toml")
+    config = toml_document.parse(files.body(path)).unwrap()
+    return [*_skipped_hooks(environ, path, config), *_impatience(path, config)]
+
+
+def _impatience(path: Path, config: Any) -> list[Problem]:
+    grace = config.get(_GRACE)
+    # With 0, Codex waits for each server as long as that server's own timeout.
+    patient = isinstance(grace, int) and not 0 < grace < _LEAST_GRACE_MS
+    if patient or dig(config, "mcp_servers", "byheart", "required"):
+        return []
+    cause = "Codex waits so briefly for MCP servers that it may start without byheart's tools."
+    fix = (
+        "Run `byheart setup codex`." if grace is None else f"Set {_GRACE} = {_GRACE_MS} in {path}."
+    )
+    return [Problem("server_not_awaited", cause, fix)]
+
+
+def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Problem]:
+    hooks_path = config_path.with_name("hooks.json")
+    hooks = load(hooks_path)
     if False in (dig(config, "features", "hooks"), dig(config, "features", "codex_hooks")):
         cause = f"{config_path} switches hooks off under [features]."
         return [Problem("hooks_disabled", cause, "Remove that setting.")]
@@ -104,6 +130,8 @@ INSTALLER = Installer(
         f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",
         "Codex may call byheart's tools without asking each time (`default_tools_approval_mode`"
         " on the server). A change that loosens a rule still needs your agreement.",
+        f"Codex starts without an MCP server that takes over a second, so `{_GRACE}` is"
+        " raised, unless you have set it. It holds for your other servers too.",
     ),
     removal_notes=(
         "Codex trusts a hook by its position, so check in /hooks any that came after byheart's.",

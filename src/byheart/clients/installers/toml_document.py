@@ -1,7 +1,8 @@
-"""The MCP server's table in Codex's `config.toml`."""
+"""The MCP server's table in Codex's `config.toml`, and the settings that it depends on."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,10 @@ def _block(server: Mapping[str, object], text: str) -> str:
     return tomlkit.dumps({_SERVERS: {"byheart": server}}).replace("\n", newline(text))
 
 
+def _setting(key: str, value: int) -> str:
+    return f"{key} = {value}  # Added by byheart setup"
+
+
 @dataclass(frozen=True)
 class TomlDocument:
     path: Path
@@ -48,6 +53,8 @@ class TomlDocument:
     """Fields to add where the user has none."""
     env_vars: Sequence[str]
     """Variables for the server to inherit. Those that are listed already stay."""
+    top_level: Mapping[str, int]
+    """Settings to add where the user has none. One that they then change is theirs."""
 
     def contents(self, text: str) -> Contents:
         server = _server(text) or {}
@@ -55,13 +62,28 @@ class TomlDocument:
         return Contents(server=[str(word) for word in words])
 
     def install(self, text: str, memo: Memo) -> str:
+        text = self._with_server(text, memo)
+        present = parse(text)
+        lines = [
+            _setting(k, v) + newline(text) for k, v in self.top_level.items() if k not in present
+        ]
+        # Editors look for a `#:schema` line at the very top.
+        at = directive.end() if (directive := re.match(r"#:.*\n", text)) else 0
+        return text[:at] + "".join(lines) + text[at:]
+
+    def remove(self, text: str, memo: Memo) -> str:
+        for setting in self.top_level.items():
+            text = re.sub(rf"(?m)^{re.escape(_setting(*setting))}(\r?\n|\Z)", "", text, count=1)
+        return self._without_server(text, memo)
+
+    def _with_server(self, text: str, memo: Memo) -> str:
         old = _server(text)
         listed = dig(old, "env_vars") or []
         missing = [name for name in self.env_vars if name not in listed]
         settings = {key: (old or {}).get(key, value) for key, value in self.defaults.items()}
         fields = {**self.server, **settings, "env_vars": [*listed, *missing]}
         if old is not None and "inline" in memo and memo["inline"] in text:
-            text, old = self.remove(text, memo), None
+            text, old = self._without_server(text, memo), None
         config = parse(text)
         if old is not None:
             for key, value in fields.items():
@@ -80,7 +102,7 @@ class TomlDocument:
         at = text.index(before, text.index(_SERVERS)) + len(opened)
         return text[:at] + added + text[at:]
 
-    def remove(self, text: str, memo: Memo) -> str:
+    def _without_server(self, text: str, memo: Memo) -> str:
         server = _server(text)
         if server is None:
             return text

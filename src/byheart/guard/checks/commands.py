@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from byheart.guard.deeds import deeds_of
 from byheart.guard.texts import before_and_after
 from byheart.guard.verdict import Breach
+from byheart.machine import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def require(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
             if not carries(run.step, literal, case.scene.book.personal.table):
                 yield Breach(case.rule, "require", f"the command lacks `{literal}`")
     for file in case.files("write") if case.rule.paths else ():
-        is_new = not os.path.lexists(file.path) if file.is_new is None else file.is_new
+        is_new = not disk.lexists(file.path) if file.is_new is None else file.is_new
         for literal in literals if is_new and file.is_shown else ():
             if literal not in before_and_after(file)[1]:
                 detail = f"the new file {file.names[0]} lacks `{literal}`"

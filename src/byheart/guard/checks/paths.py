@@ -6,7 +6,7 @@ import os
 
 from byheart.guard.globs import first_match
 from byheart.guard.verdict import Breach
-from byheart.machine import places
+from byheart.machine import disk, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,11 +39,11 @@ def forbid_read(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
 def deleted(case: Case, globs: Sequence[Glob]) -> Iterator[File]:
     """The files matching these globs that exist and would go, with their folder or alone."""
     for file in case.scene.files:
-        if file.how != "delete" or not (os.path.lexists(file.path) or file.is_new is False):
+        if file.how != "delete" or not (disk.lexists(file.path) or file.is_new is False):
             continue
         if first_match(globs, file.names) and case.covers(file):
             yield file
-        elif os.path.isdir(file.path) and not os.path.islink(file.path):
+        elif disk.isdir(file.path) and not disk.islink(file.path):
             # Deleting a folder above the project takes the project with it.
             above = case.scene.place.root or case.scene.action.cwd
             root = above if places.inside(above, file.path) is not None else file.root
@@ -62,11 +62,11 @@ def matching(globs: Sequence[Glob], root: str, folder: str | None = None) -> Ite
         | {folder for start in starts if places.inside(folder, start) is not None}
     )
     for path in pending:
-        if os.path.lexists(path) and first_match(globs, [places.inside(path, root) or ""]):
+        if disk.lexists(path) and first_match(globs, [places.inside(path, root) or ""]):
             yield path
         is_own = os.path.basename(path) not in _NOT_THE_PROJECTS or path in starts
-        if is_own and len(pending) < _MOST_FILES and not os.path.islink(path):
+        if is_own and len(pending) < _MOST_FILES and not disk.islink(path):
             try:
-                pending += [os.path.join(path, name) for name in sorted(os.listdir(path))]
+                pending += [os.path.join(path, name) for name in sorted(disk.listdir(path))]
             except OSError:
                 continue

@@ -7,7 +7,7 @@ import os
 from byheart.guard.checks.paths import deleted
 from byheart.guard.texts import before_and_after
 from byheart.guard.verdict import Breach, CannotRun
-from byheart.machine import places
+from byheart.machine import disk, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def _changes(case: Case) -> Iterator[tuple[File, str, str]]:
         in_brain = places.inside(file.path, case.scene.book.settings.brain) is not None
         if in_brain or ".byheart" in file.path.split(os.sep):
             continue
-        if file.write and file.write.source in moved and not os.path.lexists(file.path):
+        if file.write and file.write.source in moved and not disk.lexists(file.path):
             continue  # A rename adds no text.
         before, after = before_and_after(file)
         yield file, _without_exports(before), _without_exports(after)

@@ -75,10 +75,21 @@ class Call:
         if not given:
             return value == "true" and flag in self.flags
         value = value.upper()
+        # `-DskipTests` is also `-DskipTests=true`, and `-c core.hooksPath` has any value.
+        given += [each.partition("=")[0] for each in given if not each.endswith("=false")]
         return any(each.upper() == value or fits_glob(each.upper(), value) for each in given)
 
     def is_on(self, flag: str) -> bool:
         return flag in self.flags and self.flags[flag][-1:] != ["false"]
+
+    def in_full(self, flag: str) -> str:
+        """The long option that this is the start of, for a tool that takes any clear start."""
+        if flag not in self.options and self.tool.get("abbreviates"):
+            for options in (self._own, self.options):
+                names = [name for name in options if name.startswith(flag) and "=" not in name]
+                if names:
+                    return names[0] if len({options[name] for name in names}) == 1 else flag
+        return flag
 
     def commands(self) -> list[str]:
         """The subcommand, and any other that the call amounts to."""
@@ -166,7 +177,8 @@ class Call:
             or (not self.tool and len(name) > 1 + _LONGEST_UNKNOWN_BUNDLE)
         )
         if long:
-            flag = name if name in self.options else long_flag(name)
+            flag = self.in_full(name) if word[1] == "-" else name
+            flag = flag if flag in self.options else long_flag(name)
             self._flag(flag, _like(word, value) if equals else None, waiting)
             return
         for index, letter in enumerate(word[1:64], 2):
@@ -183,6 +195,8 @@ class Call:
         flags, takes = self.options.get(spelled, ((spelled,), ""))
         if value is None and takes == "=" and waiting:
             value = waiting.pop()
+        if value and (meant := self.options.get(long_flag(f"{spelled}={value}"))):
+            flags, value = meant[0], None
         self._doubt = spelled if value is None and spelled not in self.options else ""
         for flag in flags:
             if spelled not in self._own:

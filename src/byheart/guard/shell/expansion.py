@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.shell.step import Glob, Unknown, fits_glob
+from byheart.guard.shell.step import Glob, Piped, Unknown, fits_glob
 from byheart.guard.shell.syntax import Arithmetic, Substitution, Text, Unparsed, Variable, Word
 
 TYPE_CHECKING = False
@@ -115,7 +115,11 @@ class Expander:
             values = self._variable(part, scope)
         elif isinstance(part, Arithmetic):
             self.text(part.inside, scope)
-        elif (output := self._substitute(part, scope)) is not None and not part.as_file:
+        elif part.as_file:
+            file = Piped(part.source)
+            file.text = self._substitute(part, scope)
+            return [file]
+        elif (output := self._substitute(part, scope)) is not None:
             values = [type(output)(output.rstrip("\n"))]
         return [Unknown(part.source)] if values is None else values
 

@@ -6,13 +6,18 @@ import os
 
 from byheart.guard.action import Write
 from byheart.guard.shell.matching import asks_for_help, matches
-from byheart.guard.shell.step import SHELLS, Partial, Unknown, absolute, paths
+from byheart.guard.shell.step import SHELLS, Partial, Unknown, absolute, listed, paths
+from byheart.machine import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from byheart.guard.shell.step import Step
+
+_MOST_CARRIED = 8
+_MOST_COPIED = 300
+_NEVER_JUDGED = (".git", "node_modules", ".venv", "__pycache__")
 
 
 def note_files(step: Step, stdin: str | None) -> None:
@@ -27,13 +32,13 @@ def note_files(step: Step, stdin: str | None) -> None:
         return
     if _under(step, "reads") or not call.tool:
         step.reads += _paths(step, _named(step))
-    if call.has("--dry-run", "--check", "--diff", "--cached"):
+    if call.has("--dry-run", "--check", "--diff", "--cached", *call.tool.get("unless", ())):
         return
     if _under(step, "removes"):
         step.deletes += _paths(step, call.operands)
     if _under(step, "edits"):
         edited = _paths(step, _file_operands(step))
-        step.writes += [Write(path) for path in edited if not os.path.isdir(path)]
+        step.writes += [Write(path) for path in edited if not disk.isdir(path)]
 
 
 def written(path: str, text: str | None, append: bool) -> Write:
@@ -43,6 +48,30 @@ def written(path: str, text: str | None, append: bool) -> Write:
     if append or isinstance(text, Partial):
         return Write(path, appended=str(text))
     return Write(path, content=str(text))
+
+
+def copied(step: Step, path: str, append: bool) -> Write | None:
+    """A write of the step's output, where that is one file's text, as it is or through `sed`."""
+    call, rewrite = step.call, None
+    if len(step.reads) != 1 or call.has("--in-place"):
+        return None
+    if step.program in ("sed", "perl"):
+        from byheart.guard.shell.rewriting import rewriter
+
+        rewrite = rewriter(call, call.values("--expression") or call.operands[:1])
+    if rewrite or (step.program == "cat" and len(step.argv) == 2):
+        return Write(path, source=step.reads[0], rewrite=rewrite, appended="" if append else None)
+    return None
+
+
+def through(write: Write, earlier: list[Write]) -> list[Write]:
+    """A copy or move, in the light of what the same line has already written to its source."""
+    found = [write]
+    for each in (each for each in earlier if each.path == write.source):
+        carried = Write(**vars(each) | {"path": write.path})
+        in_place = each.appended is not None or each.edits or (each.rewrite and not each.source)
+        found = [*found[-_MOST_CARRIED:], carried] if in_place else [carried]
+    return found
 
 
 def _paths(step: Step, words: list[str]) -> list[str]:
@@ -70,7 +99,7 @@ def _named(step: Step) -> list[str]:
 
 
 def _exists(step: Step, word: str) -> bool:
-    return os.path.lexists(absolute(word, step.cwd))
+    return disk.lexists(absolute(word, step.cwd))
 
 
 def _pairs(step: Step) -> list[tuple[str | None, str]]:
@@ -84,7 +113,7 @@ def _pairs(step: Step) -> list[tuple[str | None, str]]:
     places = paths(target, step.cwd)
     if not places:
         return []
-    into = folders or target.endswith("/") or len(sources) > 1 or os.path.isdir(places[-1])
+    into = folders or target.endswith("/") or len(sources) > 1 or disk.isdir(places[-1])
     if not into or call.has("--no-target-directory"):
         return [(sources[0] if sources else None, places[-1])]
     whole = ("/.", "/") if call.program == "rsync" else ("/.",)
@@ -105,8 +134,16 @@ def _copy(step: Step, _: str | None) -> None:
         return
     step.reads += _sources(step)
     remote = step.program != "cp" and ":" in "".join(step.call.operands[-1:]).partition("/")[0]
-    if not remote:
-        step.writes += [Write(path, source=source) for source, path in _pairs(step)]
+    pairs = [] if remote else _pairs(step)
+    for source, path in pairs:  # A folder's contents join the list as it is walked.
+        step.writes.append(Write(path, source=source))
+        if source and disk.isdir(source) and not disk.islink(source):
+            names = listed(source)
+            if step.call.has("--delete") and not step.call.has("--exclude"):
+                step.deletes += [absolute(n, path) for n in {*listed(path)}.difference(names)]
+            names = [name for name in names if name not in _NEVER_JUDGED]
+            room = max(_MOST_COPIED - len(pairs), 0)
+            pairs += [(absolute(name, source), absolute(name, path)) for name in names[:room]]
 
 
 def _move(step: Step, _: str | None) -> None:
@@ -123,7 +160,23 @@ def _link(step: Step, _: str | None) -> None:
 
 def _tee(step: Step, stdin: str | None) -> None:
     append = step.call.has("--append")
-    step.writes += [written(path, stdin, append) for path in _paths(step, step.call.operands)]
+    for path in _paths(step, step.call.operands):
+        copy = copied(step.upstream[0], path, append) if len(step.upstream) == 1 else None
+        step.writes.append(copy or written(path, stdin, append))
+
+
+def _patch(step: Step, stdin: str | None) -> None:
+    call = step.call
+    if call.program == "git":
+        step.reads += _paths(step, call.operands)
+    if call.has("--dry-run", "--check", "--stat", "--cached"):
+        return
+    if stdin and not call.has("--reverse"):
+        from byheart.guard.shell.diffs import note_diff
+
+        note_diff(step, stdin)
+    if call.program == "patch" and not step.writes:
+        step.writes += map(Write, _paths(step, call.operands[:1]))
 
 
 def _touch(step: Step, _: str | None) -> None:
@@ -185,7 +238,7 @@ def _restore(step: Step, _: str | None) -> None:
     call = step.call
     if (call.has("--staged") and not call.has("--worktree")) or call.has("-b", "-B"):
         return
-    step.writes += [Write(path) for path in _paths(step, call.operands) if os.path.isfile(path)]
+    step.writes += [Write(path) for path in _paths(step, call.operands) if disk.isfile(path)]
 
 
 def _script(step: Step, _: str | None) -> None:
@@ -200,6 +253,7 @@ _SPECIAL: dict[str, Callable[[Step, str | None], None]] = {
     **dict.fromkeys(("curl", "wget"), _download),
     **dict.fromkeys(("git restore", "git checkout"), _restore),
     **dict.fromkeys((*SHELLS, "source"), _script),
+    **dict.fromkeys(("patch", "git apply"), _patch),
     "ln": _link,
     "tee": _tee,
     "touch": _touch,
@@ -210,5 +264,6 @@ _SPECIAL: dict[str, Callable[[Step, str | None], None]] = {
 CHANGERS = (
     *("cp", "install", "rsync", "scp", "mv", "git mv", "sed -i", "perl -i", "curl -O", "wget"),
     *("git restore", "git checkout", "ln", "tee", "touch", "truncate", "dd", "find -delete"),
+    *("patch", "git apply"),
 )
 """The commands above that change files, for the cues."""

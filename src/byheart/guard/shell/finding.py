@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.shell.step import Unknown, absolute, fits_glob, globbed
+from byheart.guard.shell.step import Unknown, absolute, fits_glob, globbed, listed
+from byheart.machine import disk
 
 _MAX_VISITS = 5_000
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir", "-print", "-print0")
@@ -26,12 +27,14 @@ def found_by(argv: list[str], cwd: str) -> list[str]:
         least, most = _limit(tests, "-mindepth", 0), _limit(tests, "-maxdepth", 64)
         for name, depth in waiting:
             path = absolute(name, cwd)
-            folder = os.path.isdir(path) and not os.path.islink(path)
+            folder = disk.isdir(path) and not disk.islink(path)
             selected, pruned = _judge(tests[::-1], name, folder)
             if selected and depth >= least:
                 found.append(path)
             if folder and not pruned and depth < most and len(waiting) < _MAX_VISITS:
-                waiting += [(os.path.join(name, each), depth + 1) for each in _names(path)]
+                waiting += [
+                    (os.path.join(name, each), depth + 1) for each in listed(path)[:_MAX_VISITS]
+                ]
     except (ValueError, IndexError):
         return []
     return found
@@ -39,13 +42,6 @@ def found_by(argv: list[str], cwd: str) -> list[str]:
 
 def _limit(tests: list[str], option: str, default: int) -> int:
     return int(tests[tests.index(option) + 1]) if option in tests else default
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))[:_MAX_VISITS]
-    except OSError:
-        return []
 
 
 def _judge(waiting: list[str], name: str, folder: bool) -> tuple[bool, bool]:

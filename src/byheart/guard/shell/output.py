@@ -6,7 +6,8 @@ import os
 
 from byheart.guard.shell.expansion import joined
 from byheart.guard.shell.scanner import unescape
-from byheart.guard.shell.step import Partial, Unknown, absolute
+from byheart.guard.shell.step import Partial, Piped, Unknown, absolute
+from byheart.machine import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +21,11 @@ def printed(step: Step, stdin: str | None) -> str | None:
     if program == "echo":
         return _echo(arguments)
     if program == "printf":
-        return _printf(arguments[1:] if arguments[:1] == ["--"] else arguments)
+        return formatted(arguments[1:] if arguments[:1] == ["--"] else arguments)
     if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
         return stdin
+    if program == "cat" and len(arguments) == 1 and isinstance(arguments[0], Piped):
+        return arguments[0].text
     if program in _SILENT:
         return ""
     if program == "pwd":
@@ -50,7 +53,7 @@ def gathered(outputs: list[str | None]) -> str | None:
 
 
 def _repository(folder: str) -> str | None:
-    while not os.path.exists(os.path.join(folder, ".git")):
+    while not disk.exists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
@@ -67,7 +70,8 @@ def _echo(arguments: list[str]) -> str:
     return _like([text], (unescape(text) if "e" in letters else text) + "\n" * ("n" not in letters))
 
 
-def _printf(arguments: list[str]) -> str | None:
+def formatted(arguments: list[str]) -> str | None:
+    """What `printf` makes of a format and its values."""
     if not arguments or arguments[0] == "-v" or len(arguments[0]) * len(arguments) > 20_000_000:
         return None
     first, *pieces = unescape(arguments[0]).replace("%%", "\uffff").split("%")

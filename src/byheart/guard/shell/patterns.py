@@ -30,7 +30,8 @@ def compile_pattern(text: str, table: Table) -> Pattern:
     """A command such as `git push --force`, or a pipeline such as `curl | sh`, ready to match."""
     *sources, pattern = [_layered(*stage, table) for stage in _stages(text)]
     if sources and pattern["programs"][0] in SHELLS:
-        pattern["programs"] = pattern["cues"][0] = sorted(SHELLS)
+        pattern["programs"] = [*sorted(SHELLS), "eval", "source"]
+        pattern["cues"][0] = [*pattern["programs"], "."]
     pattern["upstream"] = sources
     pattern["cues"] += [cue for source in sources for cue in source["cues"]]
     return pattern
@@ -236,9 +237,15 @@ def _cues(pattern: Pattern, call: Call, table: Table) -> list[list[str]]:
             groups.append([_cue(word), *(each for each in synonyms if synonyms[each] == word)])
     for flag in pattern["flags"]:
         if flag != "--":
-            groups.append([_flag_cue(name) for name in _flag_names(call, flag)])
+            names = _flag_names(call, flag)
+            groups.append([*map(_flag_cue, names), *_abbreviations(call, names)])
     first, *others = groups
     return [sorted(set(group)) for group in [first, *(each for each in others if all(each))]]
+
+
+def _abbreviations(call: Call, names: list[str]) -> list[str]:
+    starts = [name[:end] for name in names for end in range(len("--") + 1, len(name))]
+    return [start for start in starts if call.in_full(start) in names]
 
 
 def _extends(command: str, start: str) -> bool:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from byheart.guard.action import Write
 from byheart.guard.shell import syntax
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.expansion import Expander, Scope, joined
-from byheart.guard.shell.files import note_files, written
-from byheart.guard.shell.output import gathered, printed
+from byheart.guard.shell.files import copied, note_files, through, written
+from byheart.guard.shell.output import formatted, gathered, printed
 from byheart.guard.shell.parser import parse
-from byheart.guard.shell.step import Step, Unknown, absolute, globbed, paths
+from byheart.guard.shell.step import SHELLS, Piped, Step, Unknown, absolute, globbed, paths
 from byheart.guard.shell.syntax import Unparsed
 from byheart.guard.shell.wrappers import Started, started_by
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.guard.action import Write
     from byheart.guard.shell.cues import Table
 
 _MAX_NODES = 3_000
@@ -209,6 +209,9 @@ class Run:
         step.upstream = given.steps
         step.dynamic |= fed
         note_files(step, given.text)
+        if any(write.source for write in step.writes):
+            earlier = self._writes()[: -len(step.writes)]
+            step.writes = [each for write in step.writes for each in through(write, earlier)]
         if name == "eval":
             return step, self._within(step, Started([], line=joined(argv[1:])), scope, given)
         if name == "trap" and len(operands := step.call.operands) > 1:
@@ -216,13 +219,30 @@ class Run:
             return step, ""
         self._builtin(step, scope, given)
         outputs = []
-        for each in started_by(step, given.text):
+        for each in self._just_written(step) or started_by(step, given.text):
             inner = scope if name in ("command", "builtin", "time") else _child(step, scope, each)
             handed = Input(None, given.steps) if each.fed or each.line is given.text else given
             outputs.append(self._within(step, each, inner, handed))
         if outputs and step.program != "find":
             return step, gathered(outputs)
         return step, printed(step, given.text)
+
+    def _writes(self) -> list[Write]:
+        writes = [write for step in self.steps for write in step.writes]
+        self._words.spend(len(self.steps) + 20 * len(writes))
+        return writes
+
+    def _just_written(self, step: Step) -> list[Started]:
+        """A shell script that this very line wrote, and so shows the text of."""
+        by_shell = step.outer is not None and step.outer.program in (*SHELLS, "source")
+        if not (by_shell or "/" in step.argv[0]):
+            return []
+        path, text = absolute(step.argv[0], step.cwd), ""
+        for write in (write for write in self._writes() if write.path == path):
+            text = text + write.appended if write.appended is not None else write.content or ""
+        first = text.partition("\n")[0].replace("/", " ").split()
+        is_shell = by_shell or not text.startswith("#!") or not SHELLS.isdisjoint(first)
+        return [Started(step.argv[1:], line=text)] if text and is_shell else []
 
     def _within(self, step: Step, started: Started, scope: Scope, given: Input) -> str | None:
         self._descend()
@@ -264,6 +284,8 @@ class Run:
             values = line.split(None, len(call.operands) - 1) if line else []
             for index, word in enumerate(call.operands):
                 scope.assign(word, values[index : index + 1] or [Unknown("$" + word)])
+        elif name == "printf" and step.argv[1:2] == ["-v"] and len(step.argv) > 3:
+            scope.assign(step.argv[2], [formatted(step.argv[3:]) or Unknown("$" + step.argv[2])])
         elif name == "shift" and scope.arguments:
             count = "".join(call.operands[:1])
             scope.arguments = scope.arguments[int(count) if count in list("0123456789") else 1 :]
@@ -299,7 +321,8 @@ def _redirected_input(targets: list[tuple[syntax.Redirect, str]], given: Input) 
     for redirect, target in targets:
         if redirect.operator[0] == "<" and redirect.descriptor in ("", "0"):
             text = joined([target, "\n"], "") if redirect.operator == "<<<" else target
-            given = Input(text if redirect.operator in _FROM_LINE else None)
+            piped = target.text if isinstance(target, Piped) else None
+            given = Input(text if redirect.operator in _FROM_LINE else piped)
     return given
 
 
@@ -318,15 +341,11 @@ def _redirect(
                 step.reads.append(path)
             if takes_output and step.program == "cat" and step.argv[1:] == ["/dev/null"]:
                 step.writes.append(written(path, "", ">>" in operator))
-            elif operator == ">" and takes_output and _copies_one_file(step):
-                step.writes.append(Write(path, source=step.reads[0]))
+            elif takes_output and (copy := copied(step, path, ">>" in operator)):
+                step.writes.append(copy)
             elif ">" in operator:
                 step.writes.append(
                     written(path, output if takes_output else None, ">>" in operator)
                 )
         output = "" if takes_output else output
     return output
-
-
-def _copies_one_file(step: Step) -> bool:
-    return step.program == "cat" and len(step.argv) == 2 and len(step.reads) == 1

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from byheart.machine import disk
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Write
@@ -19,6 +21,12 @@ class Unknown(str):
 
 class Partial(Unknown):
     """Output with a gap, where a command printed something that the line does not show."""
+
+
+class Piped(Unknown):
+    """`<(command)`, which names a file that holds the command's output."""
+
+    text: str | None = None
 
 
 class Glob(str):
@@ -84,17 +92,20 @@ def globbed(word: str, cwd: str) -> list[str]:
         found = matches
     end = "/" if word.endswith("/") else ""
     found = [name + end for name in found[:_MAX_GLOB_MATCHES]]
-    return [name for name in found if os.path.lexists(os.path.join(cwd, name))] or [str(word)]
+    return [name for name in found if disk.lexists(os.path.join(cwd, name))] or [str(word)]
+
+
+def listed(folder: str) -> list[str]:
+    try:
+        return sorted(disk.listdir(folder))
+    except (OSError, ValueError):
+        return []
 
 
 def _matching(folder: str, segment: str, cwd: str) -> list[str]:
-    try:
-        names = sorted(os.listdir(os.path.join(cwd, folder)))
-    except (OSError, ValueError):
-        return []
     return [
         os.path.join(folder, name)
-        for name in names
+        for name in listed(os.path.join(cwd, folder))
         if (name[0] != "." or segment[0] == ".") and fits_glob(name, segment)
     ]
 

@@ -25,9 +25,9 @@ _TOOL_KEYS: dict[str, type] = {
     **dict.fromkeys(
         ("names", "leads", "channels", *_COMMAND_LISTS, *_OPTION_LISTS, *_PATTERN_LISTS), list
     ),
-    **dict.fromkeys(("options", "words", "default", "implicit"), str),
+    **dict.fromkeys(("options", "words", "default", "implicit", "like"), str),
     **dict.fromkeys(("commands", "aliases", "marks", "shortcuts", "means"), dict),
-    **dict.fromkeys(("single_dash", "after_dashes"), bool),
+    **dict.fromkeys(("single_dash", "abbreviates", "after_dashes"), bool),
     "skip": int,
 }
 _TOP_KEYS: dict[str, type] = {"wrappers": list, "no_files": list, "tools": dict, "moments": dict}
@@ -54,6 +54,7 @@ def load_table(extra: Mapping[str, object]) -> Table:
     for wrapper in settings["wrappers"]:
         name, _, command = " ".join(wrapper.split()).partition(" ")
         specs[name] = _merged(specs.get(name, {}), {"wraps": [command]})
+    specs = {name: _with_likeness(name, specs) for name in specs}
     tools = {name: _tool(name, spec) for name, spec in specs.items()}
     table: Table = {"names": _names(specs), "tools": _packed(tools)}
 
@@ -96,6 +97,18 @@ def _merged(base: Mapping[str, Any], extra: Mapping[str, Any], joins: bool = Fal
         else:
             merged[str(key)] = value if isinstance(value, bool) else int(value)
     return merged
+
+
+def _with_likeness(name: str, specs: Mapping[str, dict[str, Any]]) -> Any:
+    if (other := specs[name].get("like")) is None:
+        return specs[name]
+    if other not in specs or "like" in specs[other]:
+        raise _refusal(
+            f"shell.tools.{name}.like names {other!r}, which the table does not describe.",
+            "Name a tool that has options or commands of its own.",
+        )
+    shared = {k: v for k, v in specs[other].items() if k not in ("names", "shortcuts")}
+    return _merged(shared, specs[name])
 
 
 def _names(specs: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
@@ -173,7 +186,7 @@ def _options(tool: str, usage: str, single_dash: bool) -> dict[str, Option]:
                 f"shell.tools.{tool} lists {entry!r} as an option.",
                 'Write options as "--force|-f --message|-m=". A final = means it takes a value.',
             )
-        names = [long_flag(name) for name in names] if single_dash else names
+        names = [long_flag(name) if single_dash or "=" in name else name for name in names]
         flags = tuple(meaning.split(",")) if meaning else (names[0],)
         options |= dict.fromkeys(names, (flags, takes))
     return options

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.shell.expansion import joined
 from byheart.guard.shell.matching import asks_for_help, without_version
-from byheart.guard.shell.step import SHELLS, Unknown
+from byheart.guard.shell.step import SHELLS, Piped, Unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from byheart.guard.shell.step import Step
 
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_WORTH_FINDING = ("rm", "rmdir", "unlink", "mv", "sed", "perl", "cat", "head", "tail")
+_STDIN = "/dev/stdin"
 _MAX_ITEMS = 100
 _MAX_FILLED = 1_000_000
 
@@ -42,6 +44,10 @@ def started_by(step: Step, stdin: str | None) -> list[Started]:
         return _under_variable(call.argv)
     if call.program in SHELLS:
         return _shell(call.argv, stdin)
+    if call.program == "source":
+        return _script(call.rest, stdin) if call.rest else []
+    if call.program == "git" and (aliased := _git_alias(call)):
+        return aliased
     if call.program == "find":
         return _find(step)
     if call.program == "xargs":
@@ -49,6 +55,8 @@ def started_by(step: Step, stdin: str | None) -> list[Started]:
     if call.program == "parallel":
         return _parallel(call)
     started = [Started([], line=line) for line in call.values(*call.tool.get("lines", ()))]
+    if stdin is not None and not started and _opens_shell(call):
+        return [Started([], line=stdin)]
     if started or not call.rest:
         return started
     if call.is_listed("evals"):
@@ -109,9 +117,31 @@ def _shell(argv: list[str], stdin: str | None) -> list[Started]:
         return []
     if "c" in letters:
         return [Started(operands[2:], line=operands[0])] if operands else []
-    if operands and "s" not in letters and operands[0] != "/dev/stdin":
-        return [Started(operands)]
-    return [] if stdin is None else [Started(operands, line=stdin)]
+    return _script(operands if operands and "s" not in letters else [_STDIN, *operands], stdin)
+
+
+def _script(argv: list[str], stdin: str | None) -> list[Started]:
+    """A file that a shell is given to run, with its arguments."""
+    file, *arguments = argv
+    if file != _STDIN and not isinstance(file, Piped):
+        return [Started(argv)]
+    text = file.text if isinstance(file, Piped) else stdin
+    return [] if text is None else [Started(arguments, line=text)]
+
+
+def _opens_shell(call: Call) -> bool:
+    as_root = call.program == "sudo" and call.has("--shell", "--login") and not call.rest
+    return as_root or call.program == "su"
+
+
+def _git_alias(call: Call) -> list[Started]:
+    """`git -c alias.undo='reset --hard' undo`. Aliases in git's own config are out of sight."""
+    for setting in call.values("-c"):
+        name, _, meaning = setting.partition("=")
+        if call.rest and not call.command and name == f"alias.{call.rest[0]}":
+            line = meaning[1:] if meaning.startswith("!") else f"git {meaning}"
+            return [Started(call.rest[1:], line=f'{line} "$@"')]
+    return []
 
 
 def _find(step: Step) -> list[Started]:
@@ -131,7 +161,7 @@ def _find(step: Step) -> list[Started]:
 
 def _found(find: Step, command: list[str]) -> list[str] | None:
     """What `find` would hand to a command. The disk is walked only where it tells much."""
-    if command[0].rpartition("/")[2] not in ("rm", "rmdir", "unlink", "mv", "sed", "perl", "cat"):
+    if command[0].rpartition("/")[2] not in _WORTH_FINDING:
         return None
     from byheart.guard.shell.finding import found_by
 
