@@ -124,28 +124,36 @@ def write_notes(brain, size):
         put(brain / f"library/notes/n{at}.md", f"{text}\n")
 
 
-def scale(options):
-    def run(size):
-        command = [sys.executable, "-I", "-m", "byheart", "consolidate", "--json", "--brain"]
-        start = time.perf_counter()
-        done = subprocess.run([*command, f"b{size}"], capture_output=True, check=True)
-        return time.perf_counter() - start, json.loads(done.stdout)
+def timed(brain):
+    """Seconds by the clock and of the processor, which other load disturbs less; and the report."""
 
+    def now():
+        used = os.times()
+        return time.perf_counter(), used.children_user + used.children_system
+
+    command = [sys.executable, "-I", "-m", "byheart", "consolidate", "--json", "--brain", brain]
+    start = now()
+    done = subprocess.run(command, capture_output=True, check=True)
+    return *(end - begun for begun, end in zip(start, now(), strict=True)), json.loads(done.stdout)
+
+
+def compare(name, rounds):
+    for at, measure in enumerate(("clock", "processor")):
+        small, large = (statistics.median(each[size][at] for each in rounds) for size in (0, 1))
+        print(f"{name:<20} {measure:<9} {small:6.1f} s {large:6.1f} s {large / small:5.1f} times")
+
+
+def scale(options):
     with scratch(options.models) as folder:
         for size in options.sizes:
             write_notes(folder / f"b{size}", size)
-        for model in ("none", "default"):
+        for mode, model in (("lexical", "none"), ("hybrid", "default")):
             os.environ["BYHEART_MODEL"] = model
-            first = [run(size) for size in options.sizes]
-            assert all(r["mode"] == ("lexical" if model == "none" else "hybrid") for _, r in first)
-            later = [[run(size)[0] for size in options.sizes] for _ in range(3)]
-            medians = [statistics.median(column) for column in zip(*later, strict=True)]
-            for name, times in (("first run", [s for s, _ in first]), ("later runs", medians)):
-                each = ", ".join(
-                    f"{n:,}: {s:.1f} s" for n, s in zip(options.sizes, times, strict=True)
-                )
-                print(f"{first[0][1]['mode']}, {name}: {each}; {times[-1] / times[0]:.1f} times")
-            print(f"  pair budget reached: {[r['pair_budget']['reached'] for _, r in first]}")
+            first, *later = ([timed(f"b{size}") for size in options.sizes] for _ in range(4))
+            assert all(report["mode"] == mode for *_, report in first)
+            compare(f"{mode}, first run", [first])
+            compare(f"{mode}, later runs", later)
+            print(f"pair budget reached: {[r['pair_budget']['reached'] for *_, r in first]}")
 
 
 def main():

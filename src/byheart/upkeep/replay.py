@@ -18,6 +18,7 @@ from byheart.guard.compiling import assemble, compile_rule
 from byheart.guard.rule import REPO
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
+from byheart.machine.projects import Projects
 from byheart.model import layout, secrets
 from byheart.model.item import BINDING, Item, stamp
 from byheart.model.refusal import Refusal, refuse_if_any
@@ -28,6 +29,7 @@ from byheart.verbs import proposals
 
 COUNTS = {"block": "blocked", "ask": "asked", "warn": "warned", "show": "shown"}
 _EXAMPLES = 3
+_ACTIONS_PER_LOOKUP = 5000
 
 
 def rule_named(caller: Caller, ref: str) -> Item:
@@ -66,7 +68,7 @@ def replay(
     complete = True
     for source in transcripts:
         events = reader.events(source, actions=True)
-        for occasion, action, outcomes in _rerun(caller, book, events, tally.read):
+        for occasion, action, outcomes in _rerun(caller, book, events, tally.read, reader.skipped):
             tally.add(source, occasion, action, outcomes)
             if deadline is not None and time.monotonic() > deadline:
                 complete = False
@@ -100,7 +102,11 @@ def _book_with(caller: Caller, item: Item) -> Rulebook:
 
 
 def _rerun(
-    caller: Caller, book: Rulebook, events: Iterable[Event], read: Counter[str]
+    caller: Caller,
+    book: Rulebook,
+    events: Iterable[Event],
+    read: Counter[str],
+    skipped: Counter[str],
 ) -> Iterator[tuple[Occasion, Action | None, Iterable[Outcome]]]:
     last: Occasion | None = None
     rerun = Rerun(caller, book)
@@ -117,7 +123,14 @@ def _rerun(
             yield now, None, rerun.prompt(now.cwd, event.text)
         else:
             read["actions"] += 1
-            yield now, event.action, rerun.act(event.action)
+            if not read["actions"] % _ACTIONS_PER_LOOKUP:  # It keeps every path that it is asked.
+                book.projects = Projects(caller.settings)
+            try:
+                outcomes = rerun.act(event.action)
+            except (ValueError, OSError, RecursionError):  # A path that no disk could hold.
+                skipped["unknown"] += 1
+            else:
+                yield now, event.action, outcomes
         last = now
     if last:
         yield last, None, rerun.finish(last.cwd)

@@ -66,7 +66,7 @@ def _read(reading: Reading) -> Iterator[Event]:
 
 
 def _session(reading: Reading) -> str:
-    with reading.path.open(encoding="utf-8", errors="replace") as file:
+    with streams.opened(reading.path) as file:
         found = _SESSION.search(file.read(1000))
     return found[1] if found else ""
 

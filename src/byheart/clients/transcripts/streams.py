@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from byheart.clients.transcripts.events import START, Event, Json, Mark, Reading
 
@@ -17,10 +18,29 @@ _BETWEEN = re.compile(r"[\s,]*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.?)*+("?)|[{}\[\]]', re.DOTALL)
 
 
+def encoding(path: Path) -> str:
+    """No client writes UTF-16, but PowerShell does when it saves what one printed."""
+    with path.open("rb") as file:
+        return "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+
+
+def opened(path: Path) -> TextIO:
+    return path.open(encoding=encoding(path), errors="replace")
+
+
+def _wide_lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
+    with opened(reading.path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_RECORD), ""), 1):
+            yield (0, number), line.encode()
+
+
 def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
     """A last line with no end may still be being written, so the position stays before it."""
     offset, number = reading.position
     told = offset
+    if encoding(reading.path) == "utf-16":
+        yield from _wide_lines(reading)
+        return
     with reading.path.open("rb") as file:
         file.seek(offset)
         while line := file.readline(LONGEST_RECORD):
@@ -82,7 +102,7 @@ def events(
 
 def document(reading: Reading) -> tuple[Json, Iterator[tuple[Mark, Json]]]:
     """One JSON object with a long `messages` list: the fields before it, and its members."""
-    with reading.path.open(encoding="utf-8-sig", errors="replace") as file:
+    with opened(reading.path) as file:
         head = file.read(_CHUNK)
     found = _MESSAGES.search(head)
     if not found:
@@ -94,7 +114,7 @@ def document(reading: Reading) -> tuple[Json, Iterator[tuple[Mark, Json]]]:
 
 def _members(reading: Reading, start: int) -> Iterator[tuple[Mark, Json]]:
     decoder, number = json.JSONDecoder(), 0
-    with reading.path.open(encoding="utf-8-sig", errors="replace") as file:
+    with opened(reading.path) as file:
         file.read(start)
         held, at, more, behind = "", 0, True, start
         while True:

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from byheart.clients.transcripts import aider, claude_code, codex, gemini, opencode, specstory
+from byheart.clients.transcripts import (
+    aider,
+    claude_code,
+    codex,
+    gemini,
+    opencode,
+    specstory,
+    streams,
+)
 from byheart.clients.transcripts.events import Format
 from byheart.model.refusal import Refusal
 
@@ -44,8 +52,8 @@ def transcript(path: Path, format: Format | None = None) -> Transcript | None:
     if not path.is_file():
         return None
     if format is None:
-        with path.open("rb") as file:
-            head = file.read(_HEAD)
+        with streams.opened(path) as file:
+            head = file.read(_HEAD).encode()
         format = next((known for known in FORMATS.values() if known.recognises(head)), None)
     status = path.stat()
     return Transcript(path, format, status.st_size, status.st_mtime) if format else None

@@ -31,7 +31,9 @@ _FILLER = frozenset(
     "those time times to told us use used uses using want we we're will with would you you're "
     "your instead and only".split()
 )
-_CLOSE = 0.7
+_ANY_AS_A_TYPE = re.compile(r"\bany(?= in | types?\b|[`.,])")
+_CLAUSE_OPENERS = ("but", "in", "for", "when", "before", "after")
+_CLOSE, _VERY_CLOSE = 0.75, 0.88
 
 
 @lru_cache(maxsize=20_000)
@@ -39,11 +41,12 @@ def gist(sentence: str) -> Gist:
     """The stems that carry the meaning, each with whether it is wanted."""
     text = as_rule(sentence).partition("\n")[0].casefold().replace("’", "'")
     found, wanted = set(), True
-    for word in _WORD.findall(_AGAINST.sub("not", text)):
+    for word in _WORD.findall(_AGAINST.sub("not", _ANY_AS_A_TYPE.sub("anytype", text))):
         if word in ("not", "without"):
             wanted = word == "without" and not wanted
-        elif word in ",;:.!?" or word == "but":
+        elif word in ",;:.!?" or word in _CLAUSE_OPENERS:
             wanted = True
+            found |= {(word, True)} if word in ("before", "after") else set()
         elif word not in _FILLER:
             found.add((stem(word), wanted))
     return frozenset(found)
@@ -80,12 +83,17 @@ class Sayings(Generic[T]):
         lacking, added = small - large, large - small
         if any((word, not wanted) in large for word, wanted in lacking):
             return False
-        if not lacking and (len(small) > 1 or len(large) == 2) and 2 * len(small) >= len(large):
+        names_the_rival = _sides(small).isdisjoint(_sides(added))  # "Use pnpm", and ", not npm".
+        if not lacking and len(added) * (1 if names_the_rival else 3) <= len(small):
             return True
-        is_swap = len(lacking) == len(added) == 1  # Tabs for spaces, or 80 for 100.
-        if is_swap or 3 * len(small & large) < len(large) or _numbers(lacking) != _numbers(added):
+        if 3 * len(small & large) < len(large) or _numbers(lacking) != _numbers(added):
             return False
-        return self._detector.closeness(one, other) >= _CLOSE
+        is_swap = len(lacking) == len(added) == 1  # Perhaps tabs for spaces.
+        return self._detector.closeness(one, other) >= (_VERY_CLOSE if is_swap else _CLOSE)
+
+
+def _sides(words: Gist) -> set[bool]:
+    return {wanted for _, wanted in words}
 
 
 def _numbers(words: Gist) -> set[str]:

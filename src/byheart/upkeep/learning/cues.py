@@ -76,7 +76,8 @@ _FORMS: dict[str, float] = {
     r"|separate from|lives? in|stays? in)": 1.7,
     rf"\bi(?:'d| would)? (?:{_NOT} )?(?:want|like|need|expect) you (?:to|\w+ing)\b": 1.2,
     rf"\byou(?:'re| are)? (?:shouldn't|should not|must not|mustn't|may not|can't just"
-    rf"|{_NOT} need to|(?:not|n't) (?:allowed|supposed|permitted)|must|supposed to|should(?! have|'ve))\b": 2.5,
+    rf"|{_NOT} need to|(?:not|n't) (?:allowed|supposed|permitted)|must|supposed to"
+    r"|should(?! have|'ve))\b": 2.5,
     r"\byou (?:need to|have to|can just|should have|forgot)\b|\bwe (?:shouldn't|should not)\b": 1.6,
     r"\b(?:is|are)(?: not|n't) (?:allowed|acceptable|permitted)|\b(?:forbidden|banned)\b": 2.5,
     rf"{_OPENER}(?:remember|keep in mind|bear in mind|don't forget|reminder)\b(?! (?:when|what|how"
@@ -117,7 +118,8 @@ _SIGNS: dict[str, float] = {
     r"|\bin (?:all|every) cases?\b|\bno matter what\b|\bat any cost\b": 1.1,
     r"^(?:no+|nope|wrong|again|stop|that'?s (?:not right|wrong))\s*[,.!;:]"
     r"|\b(?:as (?:per|specified)|according to)\b": 0.7,
-    r"\b(?:instead|rather than|but rather|but not)\b|, not \w|\w not (?:in|on|with|from|via|through) \w|"
+    r"\b(?:instead|rather than|but rather|but not)\b|, not \w|\w not (?:in|on|with|from"
+    r"|via|through) \w|"
     r"\buse \S+(?: \S+)? not\b": 1.0,
     r"\b(?:always|never)\b": 0.5,
     r"\b(?:conventions?|rules?|policy|guidelines?|best practices?|anti-?patterns?|principles?"
@@ -150,7 +152,8 @@ _SIGNS: dict[str, float] = {
     r"\b(?:can end up|ends? up|currently|either\W*$|the new )": -0.6,
     r"\b(?:might|maybe|perhaps|may want|could|probably|not sure|wonder|eventually|someday"
     r"|we(?:'ll| will| can| may))\b": -1.0,
-    r"^(?:(?:ok|okay|now|great|yes|please|then|next),? )*(?:let's|can (?:you|we)|could you|now|go ahead"
+    r"^(?:(?:ok|okay|now|great|yes|please|then|next),? )*(?:let's|can (?:you|we)"
+    r"|could you|now|go ahead"
     r"|proceed|continue|implement|fix|investigate|review|refactor|rename|remove|then|look at"
     r"|create(?! (?:\w+ ){1,3}rule))\b(?! (?:not|avoid|stop|always|never))": -0.7,
     r"\b(?:still|doesn't work|not working|didn't|isn't|i(?:'m| am) (?:getting|seeing)"

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from byheart.clients.fields import absolute
 from byheart.core.caller import Caller
 from byheart.guard import delivery
 from byheart.guard.action import Action, Write
@@ -15,7 +16,7 @@ from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.scene import File, Scene
 from byheart.model.scope import Situation
-from byheart.upkeep.learning.sources import place_of
+from byheart.upkeep.learning.sources import folder_of, place_of
 
 _FILES_KEPT = 100
 _LONGEST_KEPT = 200_000
@@ -46,7 +47,11 @@ class Rerun:
         self._unfinished = False
 
     def _scene(self, action: Action) -> Scene:
-        action.cwd = action.cwd or self._caller.cwd
+        action.cwd = cwd = folder_of(self._caller, action.cwd)
+        action.reads = [absolute(path, cwd) for path in action.reads]
+        action.deletes = [absolute(path, cwd) for path in action.deletes]
+        for write in action.writes:
+            write.path = absolute(write.path, cwd)
         place = place_of(self._caller, action.cwd)
         given = Situation() if place.root else Situation(project=place.project)
         return Scene(self._book, action, given, lambda: list(self._deeds))

@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from byheart.model.item import MAX_SHOWN
-
 _LONG_MESSAGE = 2000
 _LONG_PARAGRAPH = 700
+_LONGEST_HALF = 150
 _MOST_SENTENCES = 40
 _FENCED = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)", re.DOTALL)
 _INTRODUCES_PASTE = re.compile(
@@ -65,7 +64,7 @@ def _in_line(line: str) -> list[str]:
         pair = (_BAN.search(before) and _CHOICE.match(after)) or (
             _CHOICE.match(_FILLER.sub("", before)) and _NOT_THE_OTHER.match(after)
         )
-        if not (pair or _POINTS_BACK.match(after)) or len(before) > MAX_SHOWN // 2:
+        if not (pair or _POINTS_BACK.match(after)) or len(before) > _LONGEST_HALF:
             starts.append(gap.end())
     return [line[start:end].strip() for start, end in pairwise([*starts, len(line)])]
 
@@ -97,6 +96,8 @@ def _own_part(message: str) -> str:
 
 def as_rule(sentence: str) -> str:
     """The sentence without the words that tie it to its conversation."""
+    from byheart.model.item import MAX_SHOWN  # Slow, and the hook cuts sentences at a prompt.
+
     text = " ".join(sentence.replace("**", "").split())
     text = _FILLER.sub("", text).rstrip(" .!,:;") or text
     first = text.split(" ", 1)[0]

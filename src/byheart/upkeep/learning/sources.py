@@ -14,6 +14,8 @@ from byheart.core.caller import Caller
 from byheart.machine.projects import Place
 from byheart.model.scope import GLOBAL, slug
 
+_LONGEST_PATH = 1024
+
 Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and of how much."""
 
@@ -25,10 +27,19 @@ def transcripts(caller: Caller, files: Sequence[str] = ()) -> list[Transcript]:
     return table.on_this_machine(os.environ, Path(project))
 
 
+def folder_of(caller: Caller, cwd: str) -> str:
+    """A transcript's working folder as a path of this machine, or the caller's if it gives none."""
+    if cwd[1:3] in (":\\", ":/") and not os.path.isabs(cwd):
+        cwd = "/" + cwd.replace("\\", "/")
+    is_sound = os.path.isabs(cwd) and cwd.isprintable() and len(cwd) < _LONGEST_PATH
+    return cwd if is_sound else caller.cwd
+
+
 def place_of(caller: Caller, cwd: str) -> Place:
     """A folder that is gone, or is another machine's, counts as the project that it names."""
-    place = caller.book.projects.locate(cwd or caller.cwd)
-    if place.root or not cwd or os.path.isdir(cwd):
+    cwd = folder_of(caller, cwd)
+    place = caller.book.projects.locate(cwd)
+    if place.root or os.path.isdir(cwd):
         return place
     known = caller.book.projects.names()
     if caller.project:

@@ -44,13 +44,15 @@ def is_for_everywhere(sentence: str) -> bool:
 
 def fields(text: str, table: Table) -> dict[str, list[str]]:
     """A wrong check stops good work, so one is suggested only for what is said with no proviso."""
-    if commands := forbidden_commands(text, table):
+    is_plain = not _CONDITION.search(text)
+    for check, ban in _FILE_BANS.items():
+        found = ban.search(text)
+        if is_plain and found and re.search(r"[.*`]|/$", found[0]):  # "and/or" is no path.
+            return {check: [_glob(found["path"])]}
+    if commands := forbidden_commands(re.sub(r" (?:ever )?(?:again|any ?more)\b", "", text), table):
         return {"forbid_command": commands}
     within = {"paths": [_glob(found[1])]} if (found := _WITHIN.search(text)) else {}
-    if not _CONDITION.search(text):
-        for check, ban in _FILE_BANS.items():
-            if found := ban.search(text):
-                return {check: [_glob(found["path"])]}
+    if is_plain:
         if found := _TEXT_BAN.search(text):
             return {"forbid_text": [found["quoted"] or found["bare"]], **within}
         first = _RUN_FIRST.search(text)

@@ -1,0 +1,93 @@
+"""How well `learn` tells standing instructions from other messages, beside keyword baselines.
+
+    python benchmarks/learn.py DATA
+
+DATA is a folder holding learn/messages.jsonl, whose rows have `text`, `standing`, `repo` and
+`stratum`. Each repository's messages become one history, each in a conversation of its own, and
+go through the command line. A message counts as found if a proposal names it as its origin.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from itertools import groupby
+from pathlib import Path
+
+from byheart.machine import places
+
+SEEN = ("edobry", "daviswhitehead", "ktsu-dev")
+"""The owners whose messages were read while the cues were written. The rest are held out."""
+NARROW = "always|never|from now on|going forward|next time|prefer|remember"
+BROAD = f"{NARROW}|in the future|don['’]?t|do not|stop|avoid"
+
+
+def byheart(home, model, *arguments):
+    environment = {"HOME": str(home), "PATH": os.defpath, "BYHEART_MODEL": model}
+    environment["HF_HUB_CACHE"] = os.environ.get("HF_HUB_CACHE") or places.cache("models")
+    command = [sys.executable, "-m", "byheart", *map(str, arguments), "--json"]
+    done = subprocess.run(command, env=environment, cwd=home, capture_output=True, check=True)
+    return json.loads(done.stdout)
+
+
+def found_by_learn(messages, model):
+    """The numbers of the messages that are proposed, and of those on the shortlist."""
+    proposed, listed = set(), set()
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        for repo, group in groupby(range(len(messages)), lambda n: messages[n]["repo"]):
+            numbers, file = list(group), home / f"{repo.replace('/', '-')}.jsonl"
+            rows = (
+                {"type": "user", "sessionId": str(n), "message": {"content": messages[n]["text"]}}
+                for n in numbers
+            )
+            file.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+            for found, key, flag in (
+                (proposed, "proposals", "--all"),
+                (listed, "shortlist", "--shortlist"),
+            ):
+                answer = byheart(home, model, "learn", file, "--dry-run", flag)
+                if model != "none" and answer["mode"] != "hybrid":
+                    sys.exit("There is no embedding model. Run `byheart reindex`.")
+                found.update(numbers[int(e["origin"].rpartition(":")[2]) - 1] for e in answer[key])
+    return proposed, listed
+
+
+def row(name, found, among, messages):
+    found = found & among
+    standing = {n for n in among if messages[n]["standing"]}
+    random = {n for n in among if messages[n]["stratum"] == "random"}
+    right = len(found & standing)
+    print(
+        f"  {name:<22} precision {right / max(len(found), 1):.2f}  "
+        f"recall {right / len(standing):.2f}  F1 {2 * right / (len(found) + len(standing)):.2f}  "
+        f"per 100 random: {100 * len(found & random) / len(random):4.1f} taken, "
+        f"{100 * len((found & random) - standing) / len(random):4.1f} false"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data", type=Path)
+    with (parser.parse_args().data / "learn/messages.jsonl").open(encoding="utf-8") as file:
+        messages = sorted(map(json.loads, file), key=lambda message: message["repo"])
+    every = set(range(len(messages)))
+    methods = {
+        name: {n for n in every if re.search(rf"(?i)\b(?:{words})\b", messages[n]["text"])}
+        for name, words in (("keywords, narrow", NARROW), ("keywords, broad", BROAD))
+    }
+    for model, suffix in (("default", ""), ("none", ", no model")):
+        methods[f"learn{suffix}"], methods[f"shortlist{suffix}"] = found_by_learn(messages, model)
+    held_out = {n for n in every if messages[n]["repo"].partition("/")[0] not in SEEN}
+    for title, among in (("All", every), ("Held out", held_out)):
+        standing = sum(messages[n]["standing"] for n in among)
+        print(f"{title}: {len(among)} messages, {standing} standing")
+        for name, found in methods.items() if standing else ():
+            row(name, found, among, messages)
+
+
+if __name__ == "__main__":
+    main()
