@@ -21,6 +21,7 @@ def test_fields_are_set_and_dropped(world, client):
     world.rule("tabs", project="shop", tags=["style"], moments=["push"], always=True)
     changes = {"project": "", "tags": "", "moments.push": None, "moments.commit": "yes"}
     changes |= {"always": None, "forbid_text": "a, b\n\nc", "reason": "Tidying."}
+    changes |= {"paths": "*.sql, db/*.{py,pyi}"}
     client.send(client.get("/edit/tabs"), "/edit", changes)
     item = world.json("open", "tabs")
     assert (item["project"], item["moments"], item["forbid_text"]) == (
@@ -28,6 +29,7 @@ def test_fields_are_set_and_dropped(world, client):
         ["commit"],
         ["a, b", "c"],
     )
+    assert item["paths"] == ["*.sql", "db/*.{py,pyi}"]
     assert not {"tags", "always"} & item.keys() and item["history"][0]["reason"] == "Tidying."
 
 

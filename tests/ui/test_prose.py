@@ -56,3 +56,10 @@ def test_a_diff_keeps_lines_that_look_like_its_own_headings(old, new):
     for sort, lines in (("removed", old), ("added", new)):
         texts = ["".join(part for part, _ in r.parts) for r in rows if r.sort in (sort, "kept")]
         assert texts == (lines if old != new else [])
+
+
+def test_characters_that_would_be_hidden_from_a_reviewer_are_spelled_out():
+    text = "Sign.\u202e\U000e0041"
+    added = diffs.rows(unified("a.md", b"", text.encode()))[-1].parts[0][0]
+    for shown in (prose.sentence(text), prose.markdown(text, ""), added):
+        assert "Sign.⟨U+202E⟩⟨U+E0041⟩" in shown

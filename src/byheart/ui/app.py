@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from byheart.machine.files import disk_failure
 from byheart.model.refusal import ByheartError, Failure, Refusal
+from byheart.model.values import checked_text
 from byheart.ui import access, notices
 from byheart.ui.access import Site
 from byheart.ui.pages import activity, checkin, editor, inbox, item, preview, rules, search, tidy
@@ -122,6 +123,8 @@ def _outcome(handler: Handler, visit: Visit, request: Request, token: str) -> Pa
     try:
         if request.method == "POST":
             access.check_form(visit.visitor, token, visit.sent("csrf"))
+        for given in (visit.name, *visit.query.values(), *map(visit.sent, ("id", "ref", "op"))):
+            checked_text(given, "The request")
         return handler(visit)
     except ByheartError as error:
         return Page("problem.html", {"back": visit.back("")}, error)

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, islice, pairwise
 
 from byheart.model import layout
+from byheart.ui.prose import visible
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 _SORTS = {"+": "added", "-": "removed", " ": "kept"}
@@ -27,7 +28,7 @@ class Row:
 
 def rows(diff: str) -> list[Row]:
     lines = list(islice(_without_indexes(list(_lines(diff))), _MOST_ROWS + 1))
-    found = [Row(sort, [(text, False)]) for sort, text in lines[:_MOST_ROWS]]
+    found = [Row(sort, [(visible(text), False)]) for sort, text in lines[:_MOST_ROWS]]
     runs = [list(run) for _, run in groupby(found, key=lambda row: row.sort)]
     for old, new in pairwise(runs):
         if (old[0].sort, new[0].sort) == ("removed", "added"):

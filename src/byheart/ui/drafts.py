@@ -13,6 +13,7 @@ from byheart.model import frontmatter
 from byheart.model.item import FIELDS, Item, default
 from byheart.model.merging import Conflict, merge_item
 from byheart.model.scope import GLOBAL
+from byheart.model.values import as_list
 from byheart.verbs.proposals import Edits
 
 _NAMES = ("text", *FIELDS)
@@ -70,6 +71,8 @@ def edits(draft: Draft) -> Edits:
             fields[name] = bool(typed)
         elif not typed.strip():
             unset.append(name)
+        elif field.shape in ("names", "globs"):
+            fields[name] = [part for line in typed.split("\n") for part in as_list(field, line)]
         else:
             fields[name] = typed.split("\n") if field.is_list else typed
     if "project" in unset:

@@ -19,6 +19,9 @@ from byheart.ui.visit import address
 _OUTSIDE = re.compile("(?:https?://|mailto:)", re.IGNORECASE)
 _NOTE = re.compile(r"(?:[^:?#]*/)?([^:?#/]+)\.(?:md|markdown)(?:#.*)?", re.IGNORECASE)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]|\n]{0,300}(?:\|([^\[\]\n]{1,300}))?\]\]")
+_UNSEEN = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
+)
 _LONGEST = 100_000
 """Past this a text is shown as it is, since parsing it would hold up the page."""
 
@@ -80,7 +83,13 @@ def _line_parser() -> MarkdownIt:
     return MarkdownIt("zero").enable("backticks")
 
 
+def visible(text: str) -> str:
+    """An agent reads characters that a browser hides or reorders, so they are spelled out."""
+    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
+
+
 def markdown(text: str, prefix: str) -> Markup:
+    text = visible(text)
     if len(text) > _LONGEST:
         return Markup("<pre>{}</pre>").format(text)
     return Markup(_parser().render(text, {"prefix": prefix}))
@@ -88,6 +97,7 @@ def markdown(text: str, prefix: str) -> Markup:
 
 def sentence(text: str) -> Markup:
     """Only code spans are set. Nothing else is hidden, so a reviewer sees what an agent will."""
+    text = visible(text)
     return Markup(_line_parser().renderInline(text)) if len(text) <= _LONGEST else escape(text)
 
 

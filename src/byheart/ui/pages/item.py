@@ -16,7 +16,7 @@ from byheart.verbs import hints
 
 _DIFFS_SHOWN = 5
 _MOST_FILES_INLINE = 4
-_BLOCKS_SHOWN = 5
+_BLOCKS_SHOWN = 3
 
 
 def named_item(visit: Visit) -> tuple[Folder, Item]:
