@@ -187,7 +187,7 @@ class Writes(RuleBasedStateMachine):
             assert Known(item["text"], tag, item["kind"], item["project"], retired) == wanted
 
     def teardown(self):
-        """Undo everything. A hand edit is logged when it is seen, so it may have to wait its turn."""
+        """Undo everything. A hand edit is logged when it is seen, so it may have to wait."""
         left = [op for op in self.driver.operations() if op not in self.earlier]
         while left:
             waiting = [op for op in left if not self.try_to_undo(op)]

@@ -1,12 +1,35 @@
-"""The verbs that clients run."""
+"""The verbs that serve: a client over stdio, a hook's event, or a team over HTTP."""
 
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
 
 import click
 
-from byheart.cli.frame import Run, verb
+from byheart.cli.frame import Json, Output, Run, bold, show, verb
+from byheart.model.refusal import Refusal
+
+_EXTRA = ("fastapi", "prometheus_client", "psycopg", "psycopg_pool", "uvicorn")
+
+database_option = click.option(
+    "--database",
+    metavar="URL",
+    envvar="BYHEART_DATABASE_URL",
+    show_envvar=True,
+    help="PostgreSQL, with pgvector.",
+)
+
+
+def need_extra() -> None:
+    if missing := [name for name in _EXTRA if find_spec(name) is None]:
+        raise Refusal(
+            "needs_extra",
+            f"This needs byheart's `server` extra, and {', '.join(missing)} cannot be found.",
+            f"In byheart's checkout, run: {sys.executable} -m pip install '.[server]'",
+        )
 
 
 @verb("mcp")
@@ -28,3 +51,55 @@ def hook(run: Run, client: str) -> None:
 
     os.environ.update({"BYHEART_HOME": run.brain} if run.brain else {})
     main([client])
+
+
+@verb(
+    "serve",
+    "serve --database postgresql://byheart@db/byheart --host 0.0.0.0",
+    asks="starts a server that can change the brain",
+)
+@click.option("--port", default=8750, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--host", "address", default="127.0.0.1", show_default=True, help="Listen here.")
+@database_option
+@click.option(
+    "--rate-limit",
+    default=6000,
+    type=click.IntRange(0),
+    envvar="BYHEART_RATE_LIMIT",
+    show_default=True,
+    show_envvar=True,
+    metavar="N",
+    help="Requests a minute for each token. 0 is no limit.",
+)
+def serve(run: Run, port: int, address: str, database: str | None, rate_limit: int) -> None:
+    """Host brains for teams, over HTTP and MCP.
+
+    With no database it serves your own brain, on loopback, and prints the token to use.
+    """
+    need_extra()
+    from byheart.server import app, hosted, local, running
+    from byheart.server.visit import Host
+    from byheart.stores.postgres.database import Database
+
+    if not (database or running.is_loopback(address)):
+        message = "Without a database this serves your own brain, and only on loopback."
+        raise Refusal("needs_database", message, "Drop --host, or add --database URL.")
+    listener, url = running.listen(address, port)
+    with listener:
+        about: Json = {"url": url}
+        if database:
+            host: Host = hosted.Tenants(Database(database, app.CONNECTIONS))
+        else:
+            host = own = local.LocalBrain(run.brain)
+            about |= {"path": own.path, "token": own.token}
+        show(run, Output(about, _lines))
+        running.run(host, listener, rate_limit)
+
+
+def _lines(data: Json) -> Iterator[str]:
+    url = data["url"]
+    yield f"Serving {data.get('path', 'the tenants')} at {bold(url)}"
+    yield f"  API    {url}/openapi.json"
+    yield f"  MCP    {url}/mcp"
+    yield f"  Pages  {url}/ui/"
+    yield f"  Token  {data.get('token', 'byheart admin token add --tenant NAME --role ROLE')}"

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 
 from byheart.core.caller import Caller
+from byheart.core.hosted import HostedCaller
 from byheart.core.listing import absolute
 from byheart.core.results import Finding, Why
 from byheart.guard import globs
@@ -16,9 +17,11 @@ from byheart.guard.scene import Case, Scene
 from byheart.guard.shell import cues
 from byheart.guard.staleness import stale_checks
 from byheart.guard.verdict import CannotRun
-from byheart.machine import signals
+from byheart.machine import disk, signals
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
+
+_NO_FILES = "A server sees none of the project's files, so it takes each of them to be new."
 
 
 def action_of(
@@ -37,7 +40,7 @@ def action_of(
     file = absolute(caller, path)
     if read:
         return Action("Read", caller.cwd, reads=[file])
-    if not os.path.exists(file) and not old:
+    if not disk.exists(file) and not old:
         return Action("Write", caller.cwd, writes=[Write(file, content=text)])
     write = Write(file, edits=[(old, text or "", True)]) if old else Write(file, appended=text)
     return Action("Edit", caller.cwd, writes=[write])
@@ -50,7 +53,8 @@ def why(caller: Caller, action: Action, given: Situation) -> Why:
     caller.personal.settle()
     scene = Scene(caller.book, action, given, lambda: edited)
     scene.read_line()
-    verdict = judge(scene, signals.waivers(caller.settings.brain))
+    hosted = isinstance(caller, HostedCaller)
+    verdict = judge(scene, {} if hosted else signals.waivers(caller.settings.brain))
     found: dict[Rule, Finding] = {}
     for breach in verdict.breaches:
         found.setdefault(breach.rule, _finding(breach.rule, breach.rule.action, breach.detail))
@@ -71,7 +75,11 @@ def why(caller: Caller, action: Action, given: Situation) -> Why:
         decision="block" if verdict.pauses else verdict.decision,
         rules=tuple(found[rule] for rule in ranked),
         near_misses=tuple(misses[rule] for rule in sorted(misses, key=lambda rule: rule.rank)),
-        warnings=(*caller.warnings(), *verdict.troubles),
+        warnings=(
+            *caller.warnings(),
+            *verdict.troubles,
+            *([_NO_FILES] if hosted and scene.files else []),
+        ),
     )
 
 

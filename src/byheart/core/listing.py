@@ -13,6 +13,7 @@ from byheart.guard.delivery import Opening
 from byheart.guard.rule import Rule
 from byheart.guard.scene import Scene
 from byheart.guard.staleness import stale_checks
+from byheart.machine import disk
 from byheart.model.scope import Situation, fold
 
 
@@ -72,7 +73,7 @@ def rules(
 
 
 def absolute(caller: Caller, path: str) -> str:
-    return os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(path)))
+    return os.path.normpath(os.path.join(caller.cwd, disk.expanduser(path)))
 
 
 def _listed(rule: Rule, state: str, root: str | None) -> ListedRule:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from byheart.core.caller import Caller
+from byheart.core.hosted import HostedCaller
 from byheart.guard.rule import REPO
 from byheart.guard.snapshot import is_hidden
 from byheart.model import item as model
@@ -35,11 +36,11 @@ class Opened:
 
 
 def find(
-    caller: Caller, ref: str, situation: Situation, by_key: bool = False
+    caller: Caller, ref: str, situation: Situation, by_key: bool = False, counted: bool = True
 ) -> tuple[Folder, Item]:
     """The item with this id or key. Of a key's values, the one that holds most narrowly here.
 
-    An id comes before a key, unless `by_key`.
+    An id comes before a key, unless `by_key`. Unless `counted`, the item gains no rank from it.
     """
     folders = caller.folders()
     keyed = [(folder, folder.item(path)) for folder in folders for path in folder.with_key(ref)]
@@ -64,7 +65,8 @@ def find(
     if is_hidden(item.path, folder.excluded):
         fix = f"`byheart exclude --remove {folder.name}:{item.path}` shows it again."
         raise Refusal("excluded", f"{item.id} is excluded.", fix)
-    caller.events.add("opened", [f"{folder.name}:{item.id}"])
+    if counted:
+        caller.events.add("opened", [f"{folder.name}:{item.id}"])
     caller.note_project()
     return folder, item
 
@@ -76,32 +78,41 @@ def _narrowness(found: tuple[Folder, Item]) -> tuple[list[int], bool]:
     return sorted((PRIORITIES[name] for name in conditions), reverse=True), folder.name != REPO
 
 
-def open_item(caller: Caller, ref: str, situation: Situation) -> Opened:
-    folder, item = find(caller, ref, situation)
+def open_item(caller: Caller, ref: str, situation: Situation, counted: bool = True) -> Opened:
+    folder, item = find(caller, ref, situation, counted=counted)
     history = []
-    if isinstance(folder, FolderStore):
-        folder.record_hand_edits()
-        history = [_entry(folder, op) for op in folder.ledger.latest(_HISTORY_SHOWN, item.id)]
+    for store in caller.stores:
+        if store is folder:
+            store.record_hand_edits()
+            history = [_entry(store, op) for op in store.ledger.latest(_HISTORY_SHOWN, item.id)]
     links, backlinks = folder.index.links(item.path), folder.index.backlinks(item.path)
     return Opened(
         item,
-        str(folder.root / item.path),
+        item.path if isinstance(caller, HostedCaller) else str(folder.root / item.path),
         [layout.stem(path) for path in links],
         [layout.stem(path) for path in backlinks],
         history,
     )
 
 
-def log(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
-    """Operations, newest first: all, one item's, or the one named, with its diff."""
+def log(
+    caller: Caller, ref: str | None, limit: int, before: str | None = None
+) -> list[dict[str, Any]]:
+    """Operations, newest first: all, one item's, or the one named, with its diff.
+
+    `before` is the last `op` of an earlier page.
+    """
     ref, found = ref and checked_text(ref, "The id").strip(), []
     for store in caller.stores:
         store.record_hand_edits()
         if ref and (operation := store.operation(ref)):
             return [_entry(store, operation) | {"diff": diff(store, operation)}]
         id = ref and ref.rpartition(":")[2].rpartition("/")[2]
-        found += [_entry(store, operation) for operation in store.ledger.latest(limit, id)]
-    if ref and not found:
+        latest = (
+            store.ledger.latest(limit, id, before) if before else store.ledger.latest(limit, id)
+        )
+        found += [_entry(store, operation) for operation in latest]
+    if ref and not (found or before):
         caller.resolve(ref, caller.folders())
     if len(caller.stores) > 1:
         found.sort(key=lambda entry: entry["at"], reverse=True)

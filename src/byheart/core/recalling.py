@@ -37,8 +37,12 @@ def model_name(caller: Caller) -> str:
 
 
 def model(caller: Caller, fetch: bool = False, progress: bool = False) -> Model | None:
+    return model_named(model_name(caller), fetch, progress)
+
+
+def model_named(name: str, fetch: bool = False, progress: bool = False) -> Model | None:
     """The embedding model, loaded once in a process. Only `fetch` uses the network."""
-    name, cache = model_name(caller), places.cache("models")
+    cache = places.cache("models")
     if name.lower() != "none" and (name, cache) not in _models:
         from byheart.search import embedding
 
@@ -60,7 +64,9 @@ def recall(
     detail: str = "card",
     budget: int | None = None,
     filters: Mapping[str, Any] | None = None,
+    counted: bool = True,
 ) -> Recall:
+    """Unless `counted`, the hits gain no rank from it, as when a person is only browsing."""
     if not text.strip():
         raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
     if not 1 <= limit <= MAX_LIMIT or detail not in DETAILS or (budget is not None and budget < 1):
@@ -72,7 +78,7 @@ def recall(
         notes: list[str] = [f"The profile {profile} recalls nothing."]
         return Recall(mode="lexical", hits=(), notes=tuple(notes), warnings=caller.warnings())
     folders = {folder.name: folder for folder in caller.folders()}
-    known = caller.personal.projects() if "personal" in folders else {}
+    known = caller.personal.projects() if caller.personal.name in folders else {}
     query = Query(
         text,
         limit,
@@ -92,9 +98,12 @@ def recall(
         notes.append("Searched by words only, as the model is set to `none`.")
     elif ranking.notice:
         notes.append(ranking.notice)
+    for folder in folders.values():
+        folder.fetch([match.path for match in ranking.matches if match.brain == folder.name])
     found = (_hit(folders[match.brain], match, detail) for match in ranking.matches)
     hits = _within(budget, [hit for hit in found if hit], notes)
-    caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
+    if counted:
+        caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
     caller.note_project()
     return Recall(mode=ranking.mode, hits=hits, notes=tuple(notes), warnings=caller.warnings())
 
@@ -102,8 +111,12 @@ def recall(
 def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
     def names(field: str, raw: Any) -> list[Any]:
         listed = clean(FIELDS["tags"], raw)
-        return [clean(FIELDS[field], name) for name in listed] if isinstance(listed, tuple) else []
+        return [clean(FIELDS[field], each) for each in listed] if isinstance(listed, tuple) else []
 
+    def name(key: str) -> str | None:
+        return str(clean(replace(FIELDS["realm"], name=key), given.get(key)) or "") or None
+
+    collection = name("collection")
     include = names("realm", given.get("include"))
     if unknown := set(include) - set(INCLUDABLE):
         fix = f"Choose from {', '.join(INCLUDABLE)}."
@@ -112,8 +125,8 @@ def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
         "kinds": names("kind", given.get("kind")),
         "categories": names("category", given.get("category")),
         "tags": names("realm", given.get("tags")),
-        "realm": given.get("realm"),
-        "collection": slug(given["collection"]) if given.get("collection") else None,
+        "realm": name("realm"),
+        "collection": collection and slug(collection),
         "since": _time("since", given.get("since")),
         "until": _time("until", given.get("until")),
         "include": include,

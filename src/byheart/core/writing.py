@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from byheart.core.caller import Caller
+from byheart.core.hosted import HostedCaller, Keyholder
 from byheart.core.results import Written
+from byheart.guard.compiling import outline
 from byheart.guard.rule import PERSONAL, REPO
 from byheart.machine import settings_files, signals
 from byheart.machine.files import disk_failure
 from byheart.model import layout
-from byheart.model.changes import ChangeSet, Operation
+from byheart.model.changes import Actor, ChangeSet, Operation
 from byheart.model.codec import read_item
 from byheart.model.item import BINDING
 from byheart.model.refusal import Refusal, refuse_if_any
@@ -47,6 +49,8 @@ def write(
     """
     store = store or caller.personal
     _check_ready(caller, store)
+    if isinstance(caller, HostedCaller):
+        propose = caller.screen(request) or propose
 
     def decide() -> tuple[ChangeSet, str]:
         found = gate.with_secrets_first((), problems)
@@ -62,7 +66,7 @@ def write(
             raise Rehearsed([] if propose else reasons)
         if caller.actor.unattended:
             return planned, "nobody was watching"
-        if reasons and caller.actor.remote:
+        if reasons and _lacks_say(caller.actor):
             return planned, f"it {' and '.join(reasons)}"
         return planned, "it was only proposed" if propose is True else propose or ""
 
@@ -83,7 +87,7 @@ def write(
             if not cause:
                 operation = store.apply(planned, caller.actor, _now())
                 return _written(caller, store, planned, operation)
-            if store.name == PERSONAL:
+            if store.name != REPO:
                 return hold(planned, cause)
     if not caller.personal.is_made:
         _make(caller, caller.personal)
@@ -93,6 +97,11 @@ def write(
 
 def _now() -> datetime:
     return datetime.now(UTC)
+
+
+def _lacks_say(actor: Actor) -> bool:
+    """Whether it can neither agree for the owner nor ask them."""
+    return actor.remote and not isinstance(actor, Keyholder)
 
 
 def _unlocked(
@@ -124,10 +133,12 @@ def _make(caller: Caller, store: FolderStore) -> None:
 
 def _owners_reasons(caller: Caller, store: FolderStore, planned: ChangeSet) -> list[str]:
     binding = any(c.path.startswith("rules/") or c.path == layout.EXCLUDED for c in planned.changes)
-    if not (binding and (caller.actor.remote or caller.rehearsing)):
+    if not (binding and (_lacks_say(caller.actor) or caller.rehearsing)):
         return []
     stores = {s.name: s for s in (*caller.stores, store)}.values()
     blocking = [rule for each in stores for rule in each.rules("blocking")]
+    if (team := caller.book.team) is not None:
+        blocking += map(outline, team.marked("blocking"))
     return needs_owner(planned.changes, store.name, blocking)
 
 
@@ -142,7 +153,8 @@ def _written(
         notes.append(f"The owner can run `byheart confirm {planned.id}`.")
     elif data and layout.is_item(planned.path) and not planned.path.startswith("archive/"):
         effect = _describe(caller, store, planned, data, notes)
-    _tell_the_hook(caller, store, planned)
+    if not isinstance(caller, HostedCaller):
+        _tell_the_hook(caller, store, planned)
     return Written(
         id=planned.id,
         kind=planned.kind,
@@ -171,7 +183,7 @@ def _describe(
     if planned.verb == "remember" and item.kind in BINDING:
         if not (item.falsifier or item.never_store):
             notes.append("A --falsifier would say when this rule should go.")
-        if caller.actor.agent:
+        if caller.actor.agent and not isinstance(caller, HostedCaller):
             notice = f"The agent added the rule {item.id}: {item.shown}"
             signals.tell_user(
                 caller.settings.brain, f"{notice} (`byheart retire {item.id}` drops it.)"
@@ -193,7 +205,9 @@ def _tell_the_hook(caller: Caller, store: FolderStore, planned: ChangeSet) -> No
 
 def as_owner(caller: Caller, what: str) -> None:
     """Refuse what only a person may do, where there is none."""
-    if caller.actor.unattended or caller.actor.remote:
+    if isinstance(caller, HostedCaller):
+        caller.grant.needs("writer", what)
+    if caller.actor.unattended or _lacks_say(caller.actor):
         raise Refusal(
             "needs_owner",
             f"Only the owner can {what}, and nobody is watching this run.",

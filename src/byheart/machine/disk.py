@@ -59,3 +59,9 @@ def realpath(path: str) -> str:
 
 def home() -> str:
     return os.path.join(NOWHERE, "home") if _thread.unseen else places.home()
+
+
+def expanduser(path: str) -> str:
+    if _thread.unseen:
+        return home() + path[1:] if f"{path}/".startswith("~/") else path
+    return os.path.expanduser(path)

@@ -41,7 +41,7 @@ _EXPLAINED = {
 }
 
 
-def _field(field: Field) -> Json:
+def schema_of(field: Field) -> Json:
     schema: Json = {"type": _TYPES.get(field.shape, "string")}
     schema |= {"enum": list(field.choices)} if field.choices else {}
     schema = {"type": "array", "items": schema} if field.is_list else schema
@@ -65,13 +65,16 @@ TOOLS: dict[str, tuple[str, tuple[str, ...], Json]] = {
         {
             "id": TEXT,
             **_SCOPE,
-            **{name: _field(field) for name, field in FIELDS.items() if name not in _NOT_OFFERED},
+            **{
+                name: schema_of(field) for name, field in FIELDS.items() if name not in _NOT_OFFERED
+            },
             "targets": {"type": "array", "items": _TARGET},
             "check_kind": _choice(*CHECK_KINDS),
             "check_path": TEXT,
             "check_literal": TEXT,
             "check_literals": _TEXTS,
             "propose": _FLAG,
+            "team": _FLAG,
             **_OPENS,
         },
     ),
@@ -85,6 +88,7 @@ TOOLS: dict[str, tuple[str, tuple[str, ...], Json]] = {
             **dict.fromkeys(("scope", "kind", "collection", "since", "until"), TEXT),
             "tags": _TEXTS,
             "all_projects": _FLAG,
+            "local": _FLAG,
         },
     ),
     "lookup": ("Fetch one item whole, by its key or id.", ("key",), {"scope": TEXT}),
@@ -102,7 +106,7 @@ TOOLS: dict[str, tuple[str, tuple[str, ...], Json]] = {
             "version": TEXT,
             "unset": _TEXTS,
             **{
-                name: _TEXTS if FIELDS[name].is_list else _field(FIELDS[name])
+                name: _TEXTS if FIELDS[name].is_list else schema_of(FIELDS[name])
                 for name in _REVISABLE
             },
         },

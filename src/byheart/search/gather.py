@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -25,6 +25,9 @@ _MANY = 5000
 
 _EACH = "(SELECT value FROM json_each(?))"
 
+Filed = tuple[int, str]
+"""A file's id and path."""
+
 
 @dataclass(frozen=True)
 class Sieve:
@@ -42,7 +45,7 @@ def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> 
     if hidden:
         sieve = sieve.narrowed(f"files.id NOT IN {_EACH}", json.dumps(list(hidden)))
     if "expired" not in query.include:
-        sieve = sieve.narrowed("(lapses IS NULL OR lapses >= ?)", _seconds(query.now))
+        sieve = sieve.narrowed("(lapses IS NULL OR lapses >= ?)", seconds(query.now))
     if query.situation:
         unmet = [
             scope
@@ -71,9 +74,9 @@ def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> 
             f"{fold(tag).removeprefix('#')}/".encode("utf-8", "replace").decode(),
         )
     if query.since:
-        sieve = sieve.narrowed("created >= ?", _seconds(query.since))
+        sieve = sieve.narrowed("created >= ?", seconds(query.since))
     if query.until:
-        sieve = sieve.narrowed("created <= ?", _seconds(query.until))
+        sieve = sieve.narrowed("created <= ?", seconds(query.until))
     return sieve
 
 
@@ -82,6 +85,10 @@ def statistics(db: sqlite3.Connection, question: Question) -> Pool:
     frequencies = dict(db.execute(counts, (json.dumps(question.terms),)))
     passages, length = db.execute("SELECT total(passages), total(length) FROM tallies").fetchone()
     return Pool((), int(passages), int(length), frequencies)
+
+
+def depth_for(limit: int) -> int:
+    return max(_DEPTH, 4 * limit)
 
 
 def promising(
@@ -93,7 +100,7 @@ def promising(
     likeness: Likeness | None,
 ) -> set[int]:
     """The passages that lead by words, by meaning, and within the dates that are named."""
-    depth = max(_DEPTH, 4 * limit)
+    depth = depth_for(limit)
     found = _by_words(db, frequencies, sieve, depth)
     if likeness:
         found += _by_meaning(db, likeness, sieve, depth // 3)
@@ -109,7 +116,7 @@ def promising(
     return set(found)
 
 
-def _seconds(moment: datetime) -> float:
+def seconds(moment: datetime) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
@@ -133,13 +140,13 @@ def _by_words(
         # Sieving only the best is quicker. The last score may be shared with passages that were
         # cut off, so it is dropped: which of those came through is a matter of luck.
         best = sieved(f"{matching} ORDER BY cost LIMIT {depth * 10}")
-        found = _spread([passage for passage, cost in best if cost < best[-1][1]], depth)
-        if _items(found) == depth:
+        found = spread([passage for passage, cost in best if cost < best[-1][1]], depth)
+        if item_count(found) == depth:
             return found
-    return _spread([passage for passage, _ in sieved(matching)], depth)
+    return spread([passage for passage, _ in sieved(matching)], depth)
 
 
-def _items(passages: list[int]) -> int:
+def item_count(passages: list[int]) -> int:
     return len({passage >> PASSAGE_BITS for passage in passages})
 
 
@@ -153,13 +160,13 @@ def _by_meaning(db: sqlite3.Connection, likeness: Likeness, sieve: Sieve, depth:
             (json.dumps(list(nearest)), *sieve.values),
         )
         ranked = [row[0] for row in sorted(allowed, key=lambda r: (-nearest[r[0]], r[1], r[0]))]
-        found = _spread(ranked, depth)
-        if len(nearest) < reach or _items(found) == depth:
+        found = spread(ranked, depth)
+        if len(nearest) < reach or item_count(found) == depth:
             return found
         reach *= 8
 
 
-def _spread(ranked: list[int], depth: int) -> list[int]:
+def spread(ranked: list[int], depth: int) -> list[int]:
     """The best few passages of the best items, so that one long note cannot fill the pool."""
     kept: dict[int, list[int]] = {}
     for passage in ranked:
@@ -171,23 +178,36 @@ def _spread(ranked: list[int], depth: int) -> list[int]:
     return [passage for best in kept.values() for passage in best]
 
 
+def surroundings(
+    runs: Iterable[tuple[Filed, list[Filed], list[Filed]]],
+) -> dict[int, tuple[tuple[str, ...], tuple[str, ...]]]:
+    """By id, the paths before and after each file that is within reach of one that was found.
+
+    A run is a found file with those before it and those after it in its origin, nearest first.
+    """
+    around = {}
+    for found, earlier, later in runs:
+        ids, paths = zip(*reversed(earlier), found, *later, strict=True)
+        for at in range(max(0, len(earlier) - REACH), min(len(ids), len(earlier) + REACH + 1)):
+            around[ids[at]] = paths[max(0, at - REACH) : at][::-1], paths[at + 1 : at + 1 + REACH]
+    return around
+
+
 def with_neighbours(
     db: sqlite3.Connection, brain: str, found: set[int], sieve: Sieve, likeness: Likeness | None
 ) -> list[Candidate]:
-    before: dict[int, list[tuple[int, str]]] = {}
-    after: dict[int, list[tuple[int, str]]] = {}
     files = {passage >> PASSAGE_BITS for passage in found}
     threaded = f"SELECT id, path, thread, place FROM files WHERE id IN {_EACH} AND thread NOT NULL"
     side = "SELECT id, path FROM files WHERE thread = ? AND place"
-    for file, path, *place in db.execute(threaded, (json.dumps(list(files)),)).fetchall():
-        run = db.execute(f"{side} < ? ORDER BY place DESC LIMIT {2 * REACH}", place).fetchall()
-        middle = len(run)
-        run = [*reversed(run), (file, path)]
-        run += db.execute(f"{side} > ? ORDER BY place LIMIT {2 * REACH}", place)
-        for at in range(max(0, middle - REACH), min(len(run), middle + REACH + 1)):
-            before[run[at][0]] = run[max(0, at - REACH) : at][::-1]
-            after[run[at][0]] = run[at + 1 : at + 1 + REACH]
-    wanted = found | {file << PASSAGE_BITS for file in before.keys() - files}
+    around = surroundings(
+        (
+            (file, path),
+            db.execute(f"{side} < ? ORDER BY place DESC LIMIT {2 * REACH}", place).fetchall(),
+            db.execute(f"{side} > ? ORDER BY place LIMIT {2 * REACH}", place).fetchall(),
+        )
+        for file, path, *place in db.execute(threaded, (json.dumps(list(files)),)).fetchall()
+    )
+    wanted = found | {file << PASSAGE_BITS for file in around.keys() - files}
     rows = db.execute(
         "SELECT passages.id, path, heading, text, terms, label_terms, created, thread"
         f" FROM passages CROSS JOIN files ON files.id = passages.id >> {PASSAGE_BITS}"
@@ -207,8 +227,8 @@ def with_neighbours(
             created=created,
             origin=thread,
             cosine=cosines.get(passage),
-            before=tuple(path for _, path in before.get(passage >> PASSAGE_BITS, ())),
-            after=tuple(path for _, path in after.get(passage >> PASSAGE_BITS, ())),
+            before=around.get(passage >> PASSAGE_BITS, ((), ()))[0],
+            after=around.get(passage >> PASSAGE_BITS, ((), ()))[1],
         )
         for passage, path, heading, text, terms, label_terms, created, thread in rows
     ]

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,6 +19,7 @@ from byheart.search import gather, links
 from byheart.search.catchup import Catchup
 from byheart.search.database import Database, column, meta, reading, set_meta, writing
 from byheart.search.entry import embedded_text
+from byheart.search.links import SqliteLinks
 from byheart.search.query import Query
 from byheart.search.ranking import Candidate, Pool, Question
 from byheart.search.rows import add_vector, text_digest
@@ -120,9 +121,13 @@ class Index:
         )
         return self._shown(self._column(query, json.dumps(likeness.probes(text))))
 
-    def paths(self) -> list[str]:
-        """Every item, even retired or excluded ones."""
-        return self._column("SELECT path FROM files WHERE name IS NOT NULL ORDER BY path")
+    def paths(self, after: str = "", limit: int | None = None) -> list[str]:
+        """Every item in order, even retired or excluded ones, or one page of them."""
+        query = (
+            "SELECT path FROM files WHERE name IS NOT NULL AND coalesce(state, problem) IS NOT NULL"
+            " AND path > ? ORDER BY path LIMIT ?"
+        )
+        return self._column(query, printable(after), -1 if limit is None else limit)
 
     def hashes(self) -> dict[str, str]:
         """The digest of every Markdown file, item or not."""
@@ -141,10 +146,10 @@ class Index:
         return self._run(lambda db: dict(db.execute(query)))
 
     def links(self, path: str) -> list[str]:
-        return self._shown(self._run(lambda db: links.outgoing(db, self.brain, path)))
+        return self._shown(self._run(lambda db: links.outgoing(SqliteLinks(db), self.brain, path)))
 
     def backlinks(self, path: str) -> list[str]:
-        return self._shown(self._run(lambda db: links.incoming(db, self.brain, path)))
+        return self._shown(self._run(lambda db: links.incoming(SqliteLinks(db), self.brain, path)))
 
     def skipped(self) -> list[tuple[str, str]]:
         """What could not be read, or not wholly, and why."""
@@ -210,7 +215,7 @@ class Index:
         self,
         query: Query,
         question: Question,
-        frequencies: Mapping[str, int],
+        pool: Pool,
         vector: tuple[str, Floats] | None,
     ) -> list[Candidate]:
         """What is worth scoring. `vector` is a model's name and its embedding of the question."""
@@ -223,7 +228,7 @@ class Index:
                 if vector and meta(db, "model") == vector[0]:
                     near = self._loaded(db).compare(vector[1])
                 sieve = gather.sieve_for(db, query, out)
-                found = gather.promising(db, question, frequencies, query.limit, sieve, near)
+                found = gather.promising(db, question, pool.frequencies, query.limit, sieve, near)
                 return gather.with_neighbours(db, self.brain, found, sieve, near)
 
         return self._run(draw) if self.root.is_dir() else []
@@ -246,7 +251,7 @@ class Index:
         )
         if state != self._hidden[0]:
             at_or_under = "SELECT id FROM files WHERE path = ? OR (path > ? AND path < ?)"
-            pairs = links.supersessions(db, self.brain)
+            pairs = links.supersessions(SqliteLinks(db), self.brain)
             reasons = {
                 "excluded": self._excluded,
                 "superseded": [old for new, old in pairs if self._shown([new])],

@@ -1,4 +1,4 @@
-"""A whole brain with its history, as one zip file: the form in which it moves to or from a server."""
+"""A whole brain with its history as one zip file, for moving it to or from a server."""
 
 from __future__ import annotations
 

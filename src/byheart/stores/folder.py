@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from byheart.guard import snapshot
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.rulebook import Rulebook
 from byheart.machine import places
 from byheart.model.codec import read_item
@@ -28,7 +28,7 @@ class Folder:
         self.name = name
         self.root = root
         self.book = book
-        self.linked = name not in (PERSONAL, REPO)
+        self.linked = name not in (PERSONAL, REPO, TEAM)
         self._indexes = indexes
 
     @cached_property
@@ -61,6 +61,9 @@ class Folder:
 
     def read(self, path: str) -> bytes | None:
         return read(self.file(path))
+
+    def fetch(self, paths: Sequence[str]) -> None:
+        """These are about to be read. A disk gains nothing from knowing."""
 
     def item(self, path: str) -> Item:
         data = self.read(path)

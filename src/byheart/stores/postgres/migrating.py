@@ -1,0 +1,108 @@
+"""Bring a database up to this release's schema, however many servers start at once."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from importlib.resources import files
+
+from psycopg import Connection, errors
+
+from byheart.model.refusal import Refusal
+
+ROLE = "byheart_tenant"
+"""Does the tenants' work where the URL's own role could bypass row-level security."""
+
+_LOCK = int.from_bytes(b"byheart", "big")
+_OLDEST_PGVECTOR = (0, 7)
+
+
+def migrations() -> list[str]:
+    """The scripts in order. The schema's version is how many have been run."""
+    scripts = (files(__package__) / "migrations").iterdir()
+    return [script.read_text("utf-8") for script in sorted(scripts, key=lambda s: s.name)]
+
+
+def migrate(connection: Connection) -> tuple[str, str]:
+    """Give the role and the search path that tenants' transactions must take."""
+    with connection.transaction():
+        connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+        try:
+            schema = _pgvector(connection)
+            connection.execute("SELECT set_config('search_path', %s, true)", [f"byheart, {schema}"])
+            changed = _run_scripts(connection)
+            return _confined(connection, schema, changed), f"byheart, {schema}"
+        except errors.InsufficientPrivilege as error:
+            raise Refusal(
+                "database_privileges",
+                f"The database cannot be set up: {error.diag.message_primary}.",
+                "Connect as its owner, once a superuser has run `CREATE EXTENSION vector` in it.",
+            ) from None
+
+
+def _pgvector(connection: Connection) -> str:
+    installed = (
+        "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension"
+        " WHERE extname = 'vector'"
+    )
+    if not (found := connection.execute(installed).fetchone()):
+        available = "SELECT FROM pg_available_extensions WHERE name = 'vector'"
+        if connection.execute(available).rowcount:
+            connection.execute("CREATE EXTENSION vector")
+            found = connection.execute(installed).fetchone()
+    if not found or tuple(map(int, found[1].split(".")[:2])) < _OLDEST_PGVECTOR:
+        message = "This PostgreSQL does not have pgvector 0.7 or later."
+        raise Refusal("no_pgvector", message, "Install pgvector on the database's machine.")
+    return str(found[0])
+
+
+def _run_scripts(connection: Connection) -> bool:
+    if not connection.execute(
+        "SELECT WHERE to_regclass('byheart.migrations') IS NOT NULL"
+    ).rowcount:
+        connection.execute(
+            "CREATE SCHEMA IF NOT EXISTS byheart;"
+            "CREATE TABLE byheart.migrations (version integer PRIMARY KEY, at timestamptz NOT NULL)"
+        )
+    version = connection.execute("SELECT coalesce(max(version), 0) FROM migrations").fetchall()[0][
+        0
+    ]
+    scripts = migrations()
+    if version > len(scripts):
+        message = f"The database has schema version {version}; this reads {len(scripts)}."
+        raise Refusal("newer_format", message, "Upgrade byheart.")
+    for number, script in enumerate(scripts[version:], version + 1):
+        connection.execute(script)
+        connection.execute("INSERT INTO migrations VALUES (%s, now())", [number])
+    return bool(version < len(scripts))
+
+
+def _confined(connection: Connection, vector_schema: str, changed: bool) -> str:
+    def bypasses(role: str) -> bool | None:
+        query = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = %s"
+        row = connection.execute(query, [role]).fetchone()
+        return bool(row[0]) if row else None
+
+    own = str(connection.execute("SELECT current_user").fetchall()[0][0])
+    if not bypasses(own):
+        return own
+    if bypasses(ROLE) is None:
+        # Roles belong to the cluster, so a server on another database may get there first.
+        with suppress(errors.DuplicateObject, errors.UniqueViolation), connection.transaction():
+            connection.execute(f"CREATE ROLE {ROLE} NOLOGIN NOSUPERUSER NOBYPASSRLS")
+    if bypasses(ROLE):
+        message = f"The role {ROLE} can bypass row-level security, which keeps tenants apart."
+        fix = f"Run `ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS`."
+        raise Refusal("database_privileges", message, fix)
+    may = "SELECT pg_has_role(%s, 'SET'), has_table_privilege(%s, 'byheart.files', 'DELETE')"
+    if connection.info.server_version < 160_000:
+        may = may.replace("SET", "MEMBER")
+    may_become, may_work = connection.execute(may, [ROLE, ROLE]).fetchall()[0]
+    if not may_become:
+        connection.execute(f"GRANT {ROLE} TO CURRENT_USER")
+    if changed or not may_work:
+        connection.execute(
+            f"GRANT USAGE ON SCHEMA byheart, {vector_schema} TO {ROLE};"
+            f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA byheart TO {ROLE};"
+            f"REVOKE INSERT, UPDATE, DELETE ON byheart.migrations FROM {ROLE}"
+        )
+    return ROLE

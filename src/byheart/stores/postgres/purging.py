@@ -1,0 +1,109 @@
+"""Destroy an item of a tenant's, with its history and every copy. What counts as one is decided
+by `stores.traces`, as it is for a folder.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from byheart.model.changes import Actor, Change, Operation
+from byheart.model.refusal import Refusal
+from byheart.stores import ledger, tombstones
+from byheart.stores.postgres import rules
+from byheart.stores.postgres.database import OURS, Rows
+from byheart.stores.postgres.moving import all_files
+from byheart.stores.postgres.store import PostgresStore
+from byheart.stores.tombstones import PURGED
+from byheart.stores.traces import Survey, Traces, erased, seed, trace
+
+
+def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetime) -> Operation:
+    """Call inside `writing`, for a token that sees the whole tenant."""
+    rows, operations = store.rows, store.ledger.everything()
+    files = all_files(rows)
+    lines = {f"{ledger.FOLDER}/server.jsonl": b"".join(map(ledger.encode, operations))}
+    survey = Survey(files | lines, lambda operation, digests: store.ledger.texts("", digests))
+    if not (paths := survey.named(id)):
+        message = f"There is no item {id[:80]!r}, and there never was."
+        raise Refusal("unknown_item", message, "`recall` and `log` find items.")
+    op, at = os.urandom(7).hex(), now.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    traces = trace(survey, seed(survey, paths, op, at))
+    done = Operation(
+        op=op,
+        seq=store.head.seq + 1,
+        at=at,
+        by=actor.name,
+        session=actor.session,
+        verb="purge",
+        id=PURGED,
+        kind="item",
+        reason="" if traces.mentions(reason) else reason,
+    )
+    store.index.hold_vectors()
+    stone = traces.tombstone.path
+    changes = [Change(path, files[path], data) for path, data in erased(files, traces).items()]
+    changes.append(Change(stone, None, tombstones.encode(traces.tombstone)))
+    store.put(changes, done, dict.fromkeys((c.path for c in changes), now), purged=[stone])
+    # A path is often the secret's first words. With no row of it left, replicas must start again.
+    rows.run(f"DELETE FROM files WHERE {OURS} AND path = ANY(%(paths)s)", paths=list(traces.paths))
+    store.advance(replace(store.head, epoch=os.urandom(16).hex()))
+    _clean_history(store, operations, traces)
+    _clean_logs(rows, traces)
+    store.ledger.append([(done, [""])], {})
+    store.applied.append(done)
+    rules.forget()
+    return done
+
+
+def _clean_history(store: PostgresStore, operations: Sequence[Operation], traces: Traces) -> None:
+    rows = store.rows
+    kept = [traces.operation(operation) for operation in operations]
+    changed = [new for old, new in zip(operations, kept, strict=True) if new != old]
+    projects = [store.ledger.projects_of(operation.op) for operation in changed]
+    for table in ("operations", "touches"):
+        gone = f"DELETE FROM {table} WHERE {OURS} AND seq = ANY(%(seqs)s::bigint[])"
+        rows.run(gone, seqs=[operation.seq for operation in changed])
+    store.ledger.append(list(zip(changed, projects, strict=True)), {})
+    paths = {d: f.path for operation in kept for f in operation.files for d in (f.before, f.after)}
+    for digest, data in rows.all(f"SELECT digest, data FROM texts WHERE {OURS}"):
+        cleaned = traces.cleaned(paths[digest], data) if digest in paths else None
+        own = f"WHERE {OURS} AND digest = %(digest)s"
+        if cleaned is None:
+            rows.run(f"DELETE FROM texts {own}", digest=digest)
+        elif cleaned != data:
+            rows.run(f"UPDATE texts SET data = %(data)s {own}", digest=digest, data=cleaned)
+
+
+def _clean_logs(rows: Rows, traces: Traces) -> None:
+    ids = rows.column(f"SELECT DISTINCT unnest(ids) FROM accesses WHERE {OURS}")
+    for id in filter(traces.is_id, ids):
+        rows.run(
+            "UPDATE accesses SET ids = array_replace(ids, %(id)s::text, %(purged)s::text)"
+            f" WHERE {OURS} AND %(id)s = ANY(ids)",
+            id=id,
+            purged=PURGED,
+        )
+    for page in rows.column(f"SELECT DISTINCT verb FROM accesses WHERE {OURS} AND door = 'ui'"):
+        if traces.mentions(page):
+            hidden = f"UPDATE accesses SET verb = '{PURGED}' WHERE {OURS} AND verb = %(page)s"
+            rows.run(hidden, page=page)
+    refs = rows.column(f"SELECT DISTINCT ref FROM uses WHERE {OURS}")
+    unused = [ref for ref in refs if traces.is_id(ref.partition(":")[2])]
+    rows.run(f"DELETE FROM uses WHERE {OURS} AND ref = ANY(%(refs)s::text[])", refs=unused)
+    # The key stays used, or a queued write that is sent again would bring the item back.
+    for key, answer in rows.all(f"SELECT key, answer FROM answers WHERE {OURS}"):
+        if traces.mentions(json.dumps(answer, ensure_ascii=False)):
+            emptied = {name: type(v)() for name, v in answer.items() if isinstance(v, str | list)}
+            kept = {name: answer[name] for name in ("op", "status", "brain") if name in answer}
+            rows.run(
+                f"UPDATE answers SET answer = %(answer)s::json WHERE {OURS} AND key = %(key)s",
+                key=key,
+                answer=json.dumps(answer | emptied | kept | {"id": PURGED}),
+            )
+    rows.run(f"DELETE FROM uploads WHERE {OURS}")
+    orphans = f"NOT EXISTS (SELECT FROM passages WHERE {OURS} AND id = passage)"
+    rows.run(f"DELETE FROM vectors WHERE {OURS} AND {orphans}")

@@ -1,0 +1,80 @@
+"""A tenant's rules, compiled once for each time that they change."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from byheart.guard.compiling import assemble, compile_rule
+from byheart.guard.rule import TEAM, Rule
+from byheart.guard.shell.table import load_table
+from byheart.guard.snapshot import Snapshot
+from byheart.model import layout
+from byheart.model.codec import read_item
+from byheart.model.refusal import Refusal
+from byheart.stores.postgres.database import SEEN, Rows
+
+if TYPE_CHECKING:
+    from byheart.guard.shell.cues import Table
+
+IN_RULES = "path > 'rules/' AND path < 'rules0' AND data IS NOT NULL"
+
+_RULES_KEPT = 100_000
+_SMALL_FILE = 4096
+
+_lock = threading.Lock()
+_snapshots: OrderedDict[object, Snapshot] = OrderedDict()
+
+
+@cache
+def shell_table() -> Table:
+    return load_table({})
+
+
+@cache
+def no_rules() -> Snapshot:
+    return Snapshot(assemble([]) | {"table": shell_table()})
+
+
+def snapshot(rows: Rows, epoch: str, mark: str) -> Snapshot:
+    """`mark` changes whenever a rule does."""
+    key = (epoch, rows.allowed and tuple(rows.allowed), mark)
+    with _lock:
+        if key in _snapshots:
+            _snapshots.move_to_end(key)
+            return _snapshots[key]
+    rules, problems = [], []
+    query = f"SELECT path, data, at FROM files WHERE {SEEN} AND {IN_RULES} ORDER BY path"
+    for path, data, at in rows.all(query):
+        if layout.is_item(path):
+            compiler = _remembered if len(data) <= _SMALL_FILE else _compile
+            rule, faults = compiler(path, data, at.timestamp())
+            rules += [rule] if rule else []
+            problems += [f"{TEAM}:{path}: {faults}"] if faults else []
+    made = Snapshot(assemble(rules) | {"table": shell_table(), "problems": problems})
+    with _lock:
+        _snapshots[key] = made
+        held = sum(len(each) + 10 for each in _snapshots.values())
+        while held > _RULES_KEPT and len(_snapshots) > 1:
+            held -= len(_snapshots.popitem(last=False)[1]) + 10
+    return made
+
+
+def forget() -> None:
+    with _lock:
+        _snapshots.clear()
+    _remembered.cache_clear()
+
+
+def _compile(path: str, data: bytes, changed: float) -> tuple[Rule | None, str]:
+    try:
+        item = read_item(path, data, TEAM)
+    except Refusal as problem:
+        return None, f"{problem.message} {problem.fix}"
+    rule, faults = compile_rule(item, shell_table(), changed)
+    return rule, " ".join([*item.problems, *(f"{p.message} {p.fix}" for p in faults)])
+
+
+_remembered = lru_cache(maxsize=20_000)(_compile)

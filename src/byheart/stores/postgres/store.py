@@ -1,0 +1,304 @@
+"""One tenant's brain, for the length of one transaction. It keeps what a folder would hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from byheart.guard.compiling import outline
+from byheart.guard.rule import TEAM
+from byheart.guard.snapshot import Snapshot
+from byheart.machine.settings_files import declared
+from byheart.model import layout
+from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
+from byheart.model.codec import read_item
+from byheart.model.item import Item
+from byheart.model.refusal import Refusal
+from byheart.model.scope import slug
+from byheart.search.schema import VERSION
+from byheart.stores.commit import digest
+from byheart.stores.postgres import entries, rules
+from byheart.stores.postgres.database import OURS, SEEN, Rows
+from byheart.stores.postgres.index import Index
+from byheart.stores.postgres.ledger import Ledger
+
+if TYPE_CHECKING:
+    from byheart.guard.shell.cues import Table
+
+_FILE_COLUMNS = ("data", "version", "projects", "ever", "changed", "at", "purged")
+_OVERWRITE = "ON CONFLICT (tenant, path) DO UPDATE SET " + ", ".join(
+    f"{name} = excluded.{name}" for name in _FILE_COLUMNS
+)
+
+
+class Warden(Protocol):
+    """Knows whose each file is, and what the caller may change."""
+
+    def reach(self, store: PostgresStore, path: str, data: bytes) -> Mapping[str, str]:
+        """The names of the projects that a file concerns, by slug. '' stands for global."""
+
+    def permit(self, store: PostgresStore, planned: ChangeSet) -> None:
+        """Refuse a write that the caller may not make."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """The tenant's own row."""
+
+    epoch: str
+    seq: int
+    changed: int
+    rules_mark: str
+    index_version: int
+    passages: int
+    length: int
+
+
+_HEAD = f"SELECT {', '.join(Head.__annotations__)} FROM tenants WHERE {OURS}"
+
+
+class PostgresStore:
+    name = TEAM
+    linked = False
+    is_made = True
+    is_strict = False
+    excluded: Sequence[str] = ()
+    pinned_characters: int = declared("budget.pinned_characters").default
+
+    def __init__(
+        self, rows: Rows, warden: Warden, granted: Mapping[str, str] | None = None
+    ) -> None:
+        """`granted` names by slug the only projects that may be seen, besides what is global."""
+        rows.allowed = None if granted is None else ["", *sorted(granted)]
+        self.rows = rows
+        self.warden = warden
+        self.index = Index(rows, self.name)
+        self.ledger = Ledger(rows)
+        self.applied: list[Operation] = []
+        self._granted = granted
+        self._files: dict[str, bytes | None] = {}
+        self.is_locked = self._planning = False
+
+    @cached_property
+    def head(self) -> Head:
+        return Head(*self.rows.one(_HEAD))
+
+    def lock(self) -> None:
+        """Keep every other writer out until the transaction ends."""
+        if not self.is_locked:
+            self._forget()
+            self.head = Head(*self.rows.one(f"{_HEAD} FOR NO KEY UPDATE"))
+            self.is_locked = True
+
+    def _forget(self) -> None:
+        self._files.clear()
+        for name in ("head", "_projects", "_never_store"):
+            vars(self).pop(name, None)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the brain still, for planning a write and applying it."""
+        self.lock()
+        self.refresh()
+        self._planning = True
+        try:
+            yield
+        finally:
+            self._planning = False
+
+    def refresh(self) -> None:
+        """Build the index anew if another release made it."""
+        if self.head.index_version != VERSION:
+            self.lock()
+            if self.head.index_version != VERSION:
+                self.reindex()
+
+    def reindex(self) -> None:
+        self.lock()
+        self.index.hold_vectors()
+        for table in (*entries.TABLES, "pending"):
+            self.rows.run(f"DELETE FROM {table} WHERE {OURS}")
+        query = f"SELECT changed, path, data, projects FROM files WHERE {OURS} AND data IS NOT NULL"
+        files = [entries.Filed(*row) for row in self.rows.all(query)]
+        passages, length = entries.replace(self.rows, (), files)
+        self.advance(replace(self.head, index_version=VERSION, passages=passages, length=length))
+
+    def settle(self) -> None:
+        """A transaction that was cut short leaves nothing to finish."""
+
+    def record_hand_edits(self) -> None:
+        """Nobody edits these files by hand."""
+
+    def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
+        """Call inside `writing`. If it refuses, it has changed nothing."""
+        self.warden.permit(self, planned)
+        operation = Operation(
+            op=os.urandom(7).hex(),
+            seq=self.head.seq + 1,
+            at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
+            by=actor.name,
+            session=actor.session,
+            verb=planned.verb,
+            id=planned.id,
+            kind=planned.kind,
+            reason=planned.reason,
+            undoes=planned.undoes,
+            files=tuple(Touch(c.path, digest(c.before), digest(c.after)) for c in planned.changes),
+        )
+        sides = [(c.path, d) for c in planned.changes for d in (c.before, c.after) if d is not None]
+        projects = {name for side in sides for name in self.warden.reach(self, *side)}
+        self.put(planned.changes, operation, dict.fromkeys((c.path for c in planned.changes), now))
+        self.ledger.append([(operation, projects)], {layout.digest(d): d for _, d in sides})
+        self.applied.append(operation)
+        return operation
+
+    def put(
+        self,
+        changes: Sequence[Change],
+        last: Operation,
+        times: Mapping[str, datetime],
+        purged: Collection[str] = (),
+    ) -> None:
+        """Change the files and their index, and count the operations up to `last`."""
+        found = self.rows.all(
+            f"SELECT path, version, ever FROM files WHERE {OURS} AND path = ANY(%(paths)s::text[])",
+            paths=[change.path for change in changes],
+        )
+        versions, ever = {row[0]: row[1] for row in found}, {row[0]: row[2] for row in found}
+        files, filed, named = [], [], {}
+        for number, change in enumerate(changes, self.head.changed + 1):
+            path, data = change.path, change.after
+            if versions.get(path) != digest(change.before):
+                message = f"{path} belongs to a project that this token cannot see."
+                raise Refusal("id_in_use", message, "Choose another id.")
+            reach = {} if data is None else self.warden.reach(self, path, data)
+            named |= reach if layout.is_item(path) else {}
+            values = (data, digest(data), sorted(reach), sorted({*reach, *ever.get(path, ())}))
+            row = (*values, number, times[path].isoformat(), path in purged)
+            place = {"path": path, "folder": path.rpartition("/")[0]}
+            files.append(place | dict(zip(_FILE_COLUMNS, row, strict=True)))
+            filed += [] if data is None else [entries.Filed(number, path, data, sorted(reach))]
+        self.rows.insert("files", files, _OVERWRITE)
+        self.open_projects([name for name in named.values() if name])
+        gone = [change.path for change in changes if change.before is not None]
+        passages, length = entries.replace(self.rows, gone, filed)
+        head, binds = self.head, any(change.path.startswith("rules/") for change in changes)
+        self.advance(
+            replace(
+                head,
+                seq=last.seq,
+                changed=head.changed + len(changes),
+                rules_mark=os.urandom(8).hex() if binds else head.rules_mark,
+                passages=head.passages + passages,
+                length=head.length + length,
+            )
+        )
+
+    def advance(self, head: Head) -> None:
+        changes = ", ".join(f"{name} = %({name})s" for name in vars(head))
+        self.rows.run(f"UPDATE tenants SET {changes} WHERE {OURS}", **vars(head))
+        self._files.clear()
+        vars(self).pop("_never_store", None)
+        self.head = head
+
+    def open_projects(self, names: Collection[str]) -> None:
+        """Call with the lock held."""
+        if new := {slug(name): name for name in names if slug(name) not in self._projects}:
+            self.rows.insert("projects", ({"slug": k, "name": v} for k, v in new.items()))
+            self._projects.update(new)
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._files:
+            self.fetch([path])
+        return self._files[path]
+
+    def fetch(self, paths: Sequence[str]) -> None:
+        """Get in one query the files that are about to be read."""
+        query = f"SELECT path, data FROM files WHERE {SEEN} AND path = ANY(%(paths)s::text[])"
+        self._files |= dict.fromkeys(paths) | dict(self.rows.all(query, paths=paths))
+
+    def item(self, path: str) -> Item:
+        data = self.read(path)
+        if data is None:
+            message = f"{layout.stem(path)} has just been moved, or is not this token's to see."
+            raise Refusal("unknown_item", message, "Try again, or name another item.")
+        try:
+            return self.parse(path, data)
+        except Refusal as problem:
+            raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
+
+    def parse(self, path: str, data: bytes) -> Item:
+        return read_item(
+            path, data, self.name, projects=self._projects if "library/" in path else ()
+        )
+
+    def names_in(self, folder: str) -> list[str]:
+        found = self.rows.column(
+            f"SELECT path FROM files WHERE {SEEN} AND folder = %(folder)s AND data IS NOT NULL",
+            folder=folder,
+        )
+        return sorted(p for p in found if p.endswith(".md") and "/." not in p[len(folder) :])
+
+    def find(self, id: str) -> list[str]:
+        """An id is unique in the tenant, so a write must know of those that it cannot see."""
+        return self.index.find(id, hidden_too=self._planning)
+
+    def with_key(self, key: str) -> list[str]:
+        return self.index.with_key(key)
+
+    def alike(self, text: str) -> list[str]:
+        return self.index.alike(text)
+
+    @cached_property
+    def _projects(self) -> dict[str, str]:
+        return dict(self.rows.all(f"SELECT slug, name FROM projects WHERE {OURS}"))
+
+    def projects(self) -> Mapping[str, str]:
+        if self._granted is None:
+            return self._projects
+        return {key: self._projects.get(key, name) for key, name in self._granted.items()}
+
+    def shelves(self) -> set[str]:
+        return set()
+
+    @property
+    def compiled(self) -> Snapshot:
+        return rules.snapshot(self.rows, self.head.epoch, self.head.rules_mark)
+
+    @property
+    def shell_table(self) -> Table:
+        return rules.shell_table()
+
+    def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
+        return [outline(rule) for rule in self.compiled.marked(mark)]
+
+    def rule_count(self) -> int:
+        if self._granted is None:
+            return len(self.compiled)
+        return int(
+            self.rows.one(f"SELECT count(*) FROM files WHERE {OURS} AND {rules.IN_RULES}")[0]
+        )
+
+    @cached_property
+    def _never_store(self) -> list[Item]:
+        return [outline(rule) for rule in self.compiled.marked("never_store")]
+
+    def never_store_rules(self) -> Sequence[Item]:
+        return self._never_store
+
+    def operation(self, op: str) -> Operation | None:
+        return self.ledger.operation(op)
+
+    def last_operation(self, actor: Actor) -> Operation | None:
+        return self.ledger.last_of(actor)
+
+    def undone_by(self, op: str) -> str | None:
+        return self.ledger.undone_by(op)
+
+    def changes(self, operation: Operation) -> list[Change]:
+        return self.ledger.changes(operation)
