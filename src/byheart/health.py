@@ -20,6 +20,7 @@ from byheart.model.item import stamp
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import slug
 from byheart.stores.folder import Folder
+from byheart.sync import standing as sync_standing
 from byheart.team import standing as team_standing
 from byheart.upkeep import rule_health
 from byheart.verbs import proposals
@@ -88,6 +89,7 @@ def status(caller: Caller) -> dict[str, Any]:
         **project,
         "brains": [*_brains(caller, folders), *_as_brain(team.team)],
         "team": team.team,
+        "sync": sync_standing.standing(caller),
         "eligible": rules.eligible,
         "health": rule_health.summary(rule_health.of_rules(caller)),
         "proposals": len(caller.personal.names_in(proposals.WAITING)),
@@ -152,6 +154,12 @@ def _brain_problems(caller: Caller, notes: list[str]) -> Iterator[Problem]:
             notes.append("This repository has rules that do not bind yet: `byheart trust`.")
         elif brain["state"] != "ok":
             notes.append(f"There is no brain at {brain['path']}. The first write makes one.")
+    synced = sync_standing.standing(caller)
+    if synced.is_overdue:
+        message = f"Sync has failed since {synced.failing_since}."
+        yield Problem("sync_failing", message, synced.problem or "Run `byheart sync`.")
+    elif synced.unsynced or synced.problem:
+        notes.append(synced.summary)
     if caller.personal.root.is_dir() and not os.access(caller.personal.root, os.W_OK):
         yield Problem("read_only", f"{caller.personal.root} is read-only.", "Make it writable.")
     rules = listing.rules(caller, caller.situation(), everything=True)

@@ -89,8 +89,8 @@ def page():
         for s in SETTINGS
     )
     parts.append(
-        "## Settings\n\n`byheart config` sets them in the brain's `byheart.toml`, or with `--local` "
-        "in this machine's\n`config.toml`, which wins.\n\n"
+        "## Settings\n\n`byheart config` sets them in the brain's `byheart.toml`, or with "
+        "`--local` in this machine's\n`config.toml`, which wins.\n\n"
         f"| setting | default | |\n|---|---|---|\n{rows}"
     )
     return "\n".join([*parts, VARIABLES])

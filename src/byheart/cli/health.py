@@ -24,6 +24,8 @@ def status(run: Run) -> Output:
         yield from health_summary(data["health"], " See `byheart rules --health`.")
         if data["team"]:
             yield data["team"]["summary"]
+        if data["sync"]["summary"]:
+            yield data["sync"]["summary"]
         if data["proposals"]:
             yield f"{count(data['proposals'], 'proposal')} waiting: `byheart proposals`."
         yield from (

@@ -77,12 +77,7 @@ JOBS = {
 }
 """By job, each verb and the module of this package that holds it. Only that one is imported."""
 
-MODULES = {
-    name: module
-    for verbs in JOBS.values()
-    for name, module in verbs.items()
-    if os.path.exists(os.path.join(os.path.dirname(__file__), f"{module}.py"))
-}
+MODULES = {name: module for verbs in JOBS.values() for name, module in verbs.items()}
 _SWITCHES = ("--always", "--standing", "--enabled")
 
 
@@ -98,10 +93,8 @@ class Verbs(click.Group):
             fix = f"Did you mean {close}? " * bool(close) + "`byheart --help` lists the verbs."
             raise Refusal("unknown_verb", f"There is no verb {cmd_name!r}.", fix)
         found = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
-        command = next(
-            (c for c in found if isinstance(c, click.Command) and c.name == cmd_name), None
-        )
-        if command and ctx.resilient_parsing:
+        command = next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        if ctx.resilient_parsing:
             from byheart.cli.completion import add_completions
 
             add_completions(command)
@@ -109,9 +102,7 @@ class Verbs(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for job, verbs in JOBS.items():
-            commands = filter(
-                None, (self.get_command(ctx, name) for name in verbs if name in MODULES)
-            )
+            commands = filter(None, (self.get_command(ctx, name) for name in verbs))
             with formatter.section(job):
                 formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(80)) for c in commands])
 

@@ -87,7 +87,22 @@ def import_files(
         request = replace(request, waiting=waiting)
         # It writes nothing but proposals, so it need not be held back as one more.
         caller.actor, propose = replace(caller.actor, unattended=False), False
-    elif propose or caller.actor.unattended:
+    result = import_haul(caller, request, haul, store, dry_run=dry_run, propose=propose)
+    return replace(result, unchanged=result.unchanged + known)
+
+
+def import_haul(
+    caller: Caller,
+    request: Import,
+    haul: Haul,
+    store: FolderStore | None = None,
+    *,
+    dry_run: bool = False,
+    propose: bool = False,
+) -> Imported:
+    """Store what has been read already, from files here or from a request to a server."""
+    store, is_pack = store or caller.personal, request.waiting is not None
+    if propose or caller.actor.unattended:
         drafts, skipped = importing.screened(store, request)
         request, haul.skipped = replace(request, drafts=drafts), haul.skipped + skipped
 
@@ -105,7 +120,7 @@ def import_files(
         files=tuple(haul.files),
         items=tuple(outcome.items),
         revised=tuple(outcome.revised),
-        unchanged=outcome.unchanged + known,
+        unchanged=outcome.unchanged,
         gone=tuple(outcome.gone),
         skipped=(*haul.skipped, *outcome.skipped),
         suggestions=tuple(filter(None, suggestions)),
