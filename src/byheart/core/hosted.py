@@ -18,7 +18,6 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug
 
 if TYPE_CHECKING:
-
     from byheart.guard.snapshot import Snapshot
     from byheart.stores.folder_store import FolderStore
     from byheart.stores.postgres.store import PostgresStore

@@ -108,10 +108,7 @@ def log(
         if ref and (operation := store.operation(ref)):
             return [_entry(store, operation) | {"diff": diff(store, operation)}]
         id = ref and ref.rpartition(":")[2].rpartition("/")[2]
-        latest = (
-            store.ledger.latest(limit, id, before) if before else store.ledger.latest(limit, id)
-        )
-        found += [_entry(store, operation) for operation in latest]
+        found += [_entry(store, operation) for operation in store.ledger.latest(limit, id, before)]
     if ref and not (found or before):
         caller.resolve(ref, caller.folders())
     if len(caller.stores) > 1:

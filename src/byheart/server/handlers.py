@@ -115,14 +115,15 @@ def _draft(name: str, number: int, given: object) -> Draft:
         **dict.fromkeys(("record", "exported"), bool),
         "line": int,
     }
-    usual = {"fields": {}, "origin": name, "line": number, "record": True}
+    usual: Json = {"fields": {}, "origin": name, "line": number, "record": True}
     if isinstance(given, dict) and "text" in given and given.keys() <= shapes.keys():
         values = usual | given
         if all(isinstance(value, shapes[key]) for key, value in values.items()):
             checked_text(repr([values["origin"], values.get("id")]), "An item's origin")
             with suppress(TypeError):
                 extra = {key: _plain(value) for key, value in values.get("extra", {}).items()}
-                return Draft(**values | {"extra": extra})
+                values["extra"] = extra
+                return Draft(**values)
     fix = f"Give `text`, and any of {', '.join(field.name for field in fields(Draft)[1:])}."
     raise Refusal("invalid_item", f"Item {number} is not in the shape of one.", fix)
 

@@ -169,12 +169,18 @@ class Ledger:
     def operation(self, op: str) -> Operation | None:
         return next(iter(self._operations("op = ?", op)), None)
 
-    def latest(self, limit: int, id: str | None = None) -> list[Operation]:
-        """Newest first: all operations, or those that touched one item."""
-        if id is None:
-            return self._operations("verb != ?", CARRIED, limit=limit)
-        where = "verb != ?2 AND (id = ?1 OR n IN (SELECT n FROM touches WHERE id = ?1))"
-        return self._operations(where, fold(id), CARRIED, limit=limit)
+    def latest(
+        self, limit: int, id: str | None = None, before: str | None = None
+    ) -> list[Operation]:
+        """Newest first: all operations, or those that touched one item. `before` is an `op`."""
+        where, values = "verb != ?", [CARRIED]
+        if id is not None:
+            where += " AND (id = ? OR n IN (SELECT n FROM touches WHERE id = ?))"
+            values += [fold(id)] * 2
+        if before is not None:
+            where += " AND n < (SELECT n FROM ops WHERE op = ?)"
+            values.append(before)
+        return self._operations(where, *values, limit=limit)
 
     def undone_by(self, op: str) -> str | None:
         """The undo that stands against an operation. Undoing an undo brings the first back."""

@@ -177,11 +177,18 @@ def with_neighbours(
     )
     return [
         Candidate(
-            brain,
-            path,
-            passage % (1 << PASSAGE_BITS),
-            *row,
-            *around.get(passage >> PASSAGE_BITS, ((), ())),
+            brain=brain,
+            path=path,
+            number=passage % (1 << PASSAGE_BITS),
+            heading=heading,
+            text=text,
+            terms=terms,
+            label_terms=label_terms,
+            created=created,
+            origin=thread,
+            cosine=cosine,
+            before=around.get(passage >> PASSAGE_BITS, ((), ()))[0],
+            after=around.get(passage >> PASSAGE_BITS, ((), ()))[1],
         )
-        for passage, path, *row in fetched
+        for passage, path, heading, text, terms, label_terms, created, thread, cosine in fetched
     ]

@@ -63,11 +63,10 @@ class Ledger:
             limit=limit,
             **values,
         )
-        lines = (dict(zip(_COLUMNS, row, strict=True)) for row in found)
-        return [
-            Operation(**line | {"files": tuple(Touch(*file) for file in line["files"])})
-            for line in lines
-        ]
+        lines = [dict(zip(_COLUMNS, row, strict=True)) for row in found]
+        for line in lines:
+            line["files"] = tuple(Touch(*file) for file in line["files"])
+        return [Operation(**line) for line in lines]
 
     def operation(self, op: str) -> Operation | None:
         return next(iter(self._operations("op = %(op)s", op=op)), None)

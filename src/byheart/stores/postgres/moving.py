@@ -126,7 +126,7 @@ def _refuse_unfit(store: PostgresStore, bundle: Bundle) -> None:
         for operation in bundle.operations
         for file in operation.files
         for digest in (file.before, file.after)
-        if digest in bundle.texts
+        if digest and digest in bundle.texts
     }
     for path, data in sorted({*bundle.files.items(), *past}):
         if len(data) > MAX_BYTES and layout.is_item(path):

@@ -170,7 +170,7 @@ class PostgresStore:
             paths=[change.path for change in changes],
         )
         versions, ever = {row[0]: row[1] for row in found}, {row[0]: row[2] for row in found}
-        files, filed, named = [], [], {}
+        files, filed, named = [], [], dict[str, str]()
         for number, change in enumerate(changes, self.head.changed + 1):
             path, data = change.path, change.after
             if versions.get(path) != digest(change.before):
