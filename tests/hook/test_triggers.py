@@ -142,8 +142,7 @@ def test_twenty_parallel_calls_deliver_a_rule_once(world):
 
 
 def test_a_withheld_rule_arrives_when_a_prompt_or_an_action_is_about_it(world):
-    world.json("config", "budget.global", "0")
-    world.json("config", "budget.project", "0")
+    withhold_standing_rules(world)
     old_rules(world, "global", 12)
     world.rule("migrations", "Never edit a migration that has been merged.")
     world.rule("terraform", "Terraform state lives in the shared bucket.")
@@ -152,6 +151,47 @@ def test_a_withheld_rule_arrives_when_a_prompt_or_an_action_is_about_it(world):
     assert ids(world.prompt("Add a column in the last migrations.").context) == ["migrations"]
     assert ids(world.shell("terraform plan").context) == ["terraform"]
     assert world.shell("terraform plan").raw == {}
+
+
+def withhold_standing_rules(world):
+    world.json("config", "budget.global", "0")
+    world.json("config", "budget.project", "0")
+
+
+def test_a_rule_with_no_trigger_arrives_at_an_action_that_holds_what_it_quotes(world):
+    withhold_standing_rules(world)
+    world.rule("effects", "Fetch in a loader, not in `useEffect()`.")
+    world.rule("adding", "Pin it: `go get <module>`.", paths=["go.mod"])
+    world.rule("typed", "Give `useState` a type.", paths=["*.tsx"])
+    world.rule("folder", f"Leave `{world.home.name}` alone.")
+    world.rule("told", "Mind `useEffect`.", commands=["make"])
+    world.rule("blog", "Mind `useEffect`.", project="blog")
+    assert world.edit("a.js", "x", "useEffects(); useeffect(); useState()").raw == {}
+    assert world.shell("go getter").raw == {}
+    said = world.edit("a.js", "x", "React.useEffect(() => {})")
+    assert (ids(said.context), said.decision) == (["effects"], "")
+    assert world.edit("b.js", "x", "useEffect()").raw == {}
+    assert ids(world.shell("cd api && go get example.com/x").context) == ["adding"]
+    assert ids(world.prompt("Why does useState lag?").context) == ["typed"]
+    [found] = world.json("why", "--path", "a.js", "--text", "useEffect(f)")["rules"]
+    assert (found["id"], found["cause"]) == ("effects", "it quotes `useEffect`")
+
+
+def test_a_quote_comes_after_a_trigger_and_before_a_glob_which_is_not_starved(world):
+    withhold_standing_rules(world)
+    world.rule("mention", mentions=["useEffect"])
+    world.rule("vague", "Never `return` early.")
+    for n in range(4):
+        world.rule(f"glob{n}", paths=["*.tsx"], priority=90)
+        world.rule(f"quote{n}", "Mind `useEffect`.", paths=["*.tsx"] * (n % 2), priority=n)
+
+    def shown(session):
+        return set(ids(world.edit("a.tsx", "x", "return useEffect()", session=session).context))
+
+    assert shown("first") == {"mention", "quote3", "quote2", "quote1"}
+    later = [shown(str(n)) for n in range(6)]
+    assert all({"mention", "quote3", "quote2"} < turn for turn in later)
+    assert len(set.union(*later)) == 9
 
 
 def test_a_prompt_that_names_a_moment_or_a_command_brings_its_rules_early(world):

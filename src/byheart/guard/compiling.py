@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
 _MOST_VALUES = 1_000
+_MOST_QUOTES = 20
+_QUOTE = re.compile(r"`([^`\n]+)`")
+_PLACEHOLDER = re.compile(r"\s[<\[{]|\.\.\.|…|\(\)")
 _COMMON = topics.stems(topics.COMMON)
 _PLAIN = ("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin")
 _COMMAND_FIELDS = ("commands", "except_commands", "forbid_command", "run_first")
@@ -73,12 +77,23 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "conditions": model.conditions(item),
         "overrides": [fold(name) for name in item.overrides],
         "tools": [fold(name) for name in item.tools],
+        "quotes": _quotes(item),
         "checks": {name: compiled(name) for name in CHECKS if getattr(item, name)},
     }
     kept = {k: v for k, v in fields.items() if v and v != getattr(Rule, k, None)}
     # A rule that lost its globs must not come to hold for every file.
     usable = item.enabled and bool(item.shown) and bool(fields["paths"] or not item.paths)
     return Rule({**kept, "text": item.shown} | ({} if usable else {"enabled": False})), problems
+
+
+def _quotes(item: Item) -> list[str]:
+    """The spans in backticks, each up to its first placeholder: `pnpm add <name>` is `pnpm add`."""
+    told_when = (item.always, item.commands, item.moments, item.tools, item.mentions)
+    if any(told_when) or any(getattr(item, name) for name in CHECKS):
+        return []
+    spans = (_PLACEHOLDER.split(span)[0].strip("* ") for span in _QUOTE.findall(item.shown))
+    named = (span for span in spans if re.search("[A-Za-z]{2}", span))
+    return list(dict.fromkeys(named))[:_MOST_QUOTES]
 
 
 def outline(rule: Rule) -> Item:
@@ -149,6 +164,7 @@ def cues(rule: Rule) -> Iterator[tuple[str, str]]:
         for _, needed in checks.get("forbid_pattern", ()):
             yield from (("text", text) for text in needed)
     yield from (("mention", mention) for mention in rule.mentions)
+    yield from (("quote", max(sorted(topics.names(quote)), key=len)) for quote in rule.quotes)
     yield from (("moment", moment) for moment in rule.moments)
     yield from (("tool", tool) for tool in rule.tools)
     marks = {

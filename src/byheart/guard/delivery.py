@@ -6,6 +6,7 @@ import time
 
 from byheart.guard.judging import comes_with_scope
 from byheart.guard.rule import REPO
+from byheart.guard.verdict import IN_PATHS, QUOTED
 from byheart.guard.wording import shown_text
 
 TYPE_CHECKING = False
@@ -113,16 +114,23 @@ def in_turn(
     seen: Mapping[str, tuple[int, str]],
     settings: Settings,
     waited: Mapping[str, float],
+    distances: Mapping[Rule, int] | None = None,
 ) -> list[Rule]:
-    """One action's worth: unseen first, and past the top two, whichever has waited longest.
+    """One action's worth: unseen first, then the nearest, then by priority.
 
-    The wait spans conversations, so a rule comes up even if its action happens once in each.
+    Past the top two, and those that quote the action, a place goes to whichever has waited longest;
+    the last place always does. The wait spans conversations, so a rule comes up even if its action
+    happens once in each.
     """
-    ranked = sorted(rules, key=lambda r: (r.brain == REPO, seen.get(r.ref, (-1,))[0], r.rank))
+    far = {rule: (distances or {}).get(rule, IN_PATHS) for rule in rules}
+    ranked = sorted(
+        rules, key=lambda r: (r.brain == REPO, seen.get(r.ref, (-1,))[0], far[r], r.rank)
+    )
     chosen = within_budget(ranked, settings)
     if len(chosen) == len(ranked):
         return chosen
-    fixed = min(_PLACES_BY_PRIORITY, len(chosen) - 1)
+    quoting = (n for n, rule in enumerate(chosen, 1) if far[rule] == QUOTED)
+    fixed = min(max([_PLACES_BY_PRIORITY, *quoting]), len(chosen) - 1)
     rest = sorted(
         ranked[fixed:], key=lambda r: (r.brain == REPO, r.ref in seen, waited.get(r.ref, 0))
     )

@@ -6,7 +6,7 @@ from byheart.guard import topics
 from byheart.guard.candidates import candidates, file_moments, tool_names
 from byheart.guard.scene import Case
 from byheart.guard.shell import cues
-from byheart.guard.verdict import CannotRun, Verdict
+from byheart.guard.verdict import IN_PATHS, NAMED, QUOTED, RELATED, CannotRun, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ CHECKS = {
 Patterns are last, since one that runs away ends its rule's turn.
 """
 
-ON_TOPIC = "the action is about it"
 _RARE = 3
 
 
@@ -69,13 +68,38 @@ def _judge_by(
         except CannotRun as cause:
             verdict.troubles.append(f"The rule {rule.id} could not be checked: {cause}.")
         if fired := trigger(case):
-            verdict.fired[rule], acts = fired
+            cause, distance, acts = fired
+            verdict.fire(rule, cause, distance)
             if acts and rule.blocks and not rule.checks and not let_off:
                 verdict.pauses.append(rule)
+    if found.cues("quote"):
+        _fire_quoted(found, scene, only, verdict)
     subject = scene.action.command or " ".join(file.names[0] for file in scene.files)
     for rule in on_topic(found, topics.stems(subject)):
         if Case(rule, scene, only).holds_here():
-            verdict.fired.setdefault(rule, ON_TOPIC)
+            verdict.fire(rule, "the action is about it", RELATED)
+
+
+def _fire_quoted(found: Snapshot, scene: Scene, only: Place | None, verdict: Verdict) -> None:
+    # The folders above the project are no part of what the action says.
+    said = scene.said().replace(scene.place.root or scene.action.cwd, "")
+    program = (scene.action.command or "").split(maxsplit=1)[:1]
+    for rule, quote in quoted(found, said):
+        case = Case(rule, scene, only)
+        if any(map(case.covers, scene.files)) if scene.files else case.holds_here():
+            is_vague = _is_plain_word(quote) and quote not in program
+            verdict.fire(rule, f"it quotes `{quote}`", RELATED if is_vague else QUOTED)
+
+
+def quoted(found: Snapshot, text: str) -> Iterator[tuple[Rule, str]]:
+    """Each span that a rule has in backticks and that the text holds as whole words."""
+    for rule in found.rules(found.cued_by("quote", topics.names(text))):
+        yield from ((rule, quote) for quote in rule.quotes if topics.has_phrase(text, quote))
+
+
+def _is_plain_word(quote: str) -> bool:
+    """`any` and `Error` turn up by chance, as `useEffect` and `pnpm test` do not."""
+    return quote.isalpha() and quote[1:].islower()
 
 
 def breaches(case: Case) -> Iterator[Breach]:
@@ -85,34 +109,34 @@ def breaches(case: Case) -> Iterator[Breach]:
             yield from getattr(module, name)(case, values)
 
 
-def trigger(case: Case) -> tuple[str, bool] | None:
-    """Why the rule should be shown, and whether that is an act as opposed to a sign of one."""
+def trigger(case: Case) -> tuple[str, int, bool] | None:
+    """Why the rule should be shown, its distance, and whether that is an act or only a sign."""
     rule, scene = case.rule, case.scene
     if (rule.commands or rule.moments) and (run := next(case.triggering_runs(), None)):
-        return f"the action runs {run.step.program}", True
+        return f"the action runs {run.step.program}", NAMED, True
     files = list(case.files("write", "delete", "read"))
     for file in sorted(files, key=lambda file: file.how == "read"):
         if moments := rule.moments and file_moments(file).intersection(rule.moments):
-            return f"the moment is {min(moments)}", True
+            return f"the moment is {min(moments)}", NAMED, True
         if rule.paths:
-            return f"{file.names[0]} is in its paths", file.how != "read"
+            return f"{file.names[0]} is in its paths", IN_PATHS, file.how != "read"
     if not (files or (case.holds_here() and not (scene.files and not scene.runs))):
         return _narrow_run(case)
     if moments := scene.moments.intersection(rule.moments):
-        return f"the moment is {min(moments)}", True
+        return f"the moment is {min(moments)}", NAMED, True
     if rule.tools and set(rule.tools).intersection(tool_names(scene)):
-        return f"the tool is {scene.action.tool}", True
+        return f"the tool is {scene.action.tool}", NAMED, True
     if rule.mentions:
         said = scene.said()
         for mention in rule.mentions:
             if topics.has_phrase(said, mention):
-                return f"the action mentions {mention}", not scene.action.reads
-    return ("its scope now holds", False) if comes_with_scope(rule) else None
+                return f"the action mentions {mention}", NAMED, not scene.action.reads
+    return ("its scope now holds", IN_PATHS, False) if comes_with_scope(rule) else None
 
 
-def _narrow_run(case: Case) -> tuple[str, bool] | None:
+def _narrow_run(case: Case) -> tuple[str, int, bool] | None:
     moved_in = comes_with_scope(case.rule) and next(case.runs(), None)
-    return ("its scope now holds", False) if moved_in else None
+    return ("its scope now holds", IN_PATHS, False) if moved_in else None
 
 
 def comes_with_scope(rule: Rule) -> bool:
@@ -148,4 +172,5 @@ def named_in_prompt(scene: Scene, prompt: str) -> list[Rule]:
                     named.append(rule)
         for rule in found.rules(found.cued_within("mention", prompt)):
             named += [rule for mention in rule.mentions if topics.has_phrase(prompt, mention)]
+        named += [rule for rule, quote in quoted(found, prompt) if not _is_plain_word(quote)]
     return [rule for rule in dict.fromkeys(named) if Case(rule, scene).holds_here()]

@@ -48,7 +48,7 @@ class Rule:
     tools: Sequence[str] = ()
     mentions: Sequence[str] = ()
     quotes: Sequence[str] = ()
-    """The commands, files and names that its text has in backticks, where it has no trigger."""
+    """What its text has in backticks, where it has no check and no trigger but `paths`."""
     checks: Mapping[str, Sequence[Any]] = {}
     action: str = "block"
     severity: str | None = None

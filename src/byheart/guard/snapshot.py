@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from byheart.machine.settings import Settings
 
 _RELATIVE_STAT = os.stat in os.supports_dir_fd
-_LAYOUT = 4
+_LAYOUT = 5
 """Raised when compiled rules change shape, as a checkout's version does not move."""
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 _BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
 _ENOUGH = 4000
+_ENOUGH_FOR_NAMES = 400_000
 
 MOMENT_WORDS = {
     "commit": "commit",
@@ -48,6 +49,13 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     return {stem(word) for word in words(text) if len(word) > 2 and not word.isdigit()}
+
+
+def names(text: str) -> set[str]:
+    """The runs of ASCII letters and digits, in their own case."""
+    return set(
+        text[:_ENOUGH_FOR_NAMES].encode("ascii", "replace").decode().translate(_BREAKS).split()
+    )
 
 
 def has_phrase(text: str, phrase: str) -> bool:

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from byheart.guard.rule import Rule
 
 
+NAMED, QUOTED, IN_PATHS, RELATED = range(4)
+"""How far from an action a rule is that fires. The nearer is shown first."""
+
+
 class CannotRun(Exception):
     """A check that neither holds nor fails."""
 
@@ -38,9 +42,15 @@ class Verdict:
         self.waived: list[Breach] = []
         self.fired: dict[Rule, str] = {}
         """The rules that are worth showing, and the trigger of each."""
+        self.distances: dict[Rule, int] = {}
         self.pauses: list[Rule] = []
         """Irreversible rules, to be read before the action and not after it."""
         self.troubles: list[str] = []
+
+    def fire(self, rule: Rule, cause: str, distance: int) -> None:
+        """Of two causes for one rule, the nearer is kept."""
+        if rule not in self.fired or distance < self.distances[rule]:
+            self.fired[rule], self.distances[rule] = cause, distance
 
     def having(self, action: str) -> list[Breach]:
         return [breach for breach in self.breaches if breach.rule.action == action]

@@ -31,10 +31,8 @@ def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Scen
         judge(scene, signals.waivers(call.settings.brain), verdict)
     except deadline.Overdue:
         verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
-        for (
-            place
-        ) in scene.places():  # Or a slow repo brain would be tried again, and lose the rest.
-            place.trusted = False
+        for place in scene.places():
+            place.trusted = False  # Or a slow repo brain would be tried again, and lose the rest.
     deadline.set_to(deadline.FOR_COMPILING)
     call.notices += verdict.troubles
     return scene, verdict
@@ -201,7 +199,8 @@ def _context(call: Call, scene: Scene, verdict: Verdict) -> str:
     if verdict.fired:
         from byheart.hook.showing import show
 
-        parts.append(show(call, verdict.fired, {breach.rule for breach in verdict.breaches}))
+        breached = {breach.rule for breach in verdict.breaches}
+        parts.append(show(call, verdict.fired, breached, verdict.distances))
     if any(
         "memor" in text for text in (scene.action.command or "", *(f.path for f in scene.files))
     ):

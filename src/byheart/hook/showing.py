@@ -9,14 +9,19 @@ from byheart.machine import places, stash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Collection, Iterable, Mapping
 
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
     from byheart.machine.conversation import Window
 
 
-def show(call: Call, fired: Collection[Rule], except_for: Collection[Rule] = ()) -> str:
+def show(
+    call: Call,
+    fired: Collection[Rule],
+    except_for: Collection[Rule] = (),
+    distances: Mapping[Rule, int] | None = None,
+) -> str:
     """The block for those of the fired rules that are due, which then count as seen."""
     if not fired or call.memory == "none":
         return ""
@@ -27,7 +32,7 @@ def show(call: Call, fired: Collection[Rule], except_for: Collection[Rule] = ())
         if not due:
             return ""
         turns = stash.load(file) or {}
-        chosen = delivery.in_turn(due, window.seen, call.settings, turns)
+        chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances)
         text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit)
         if len(chosen) < len(due):
             stash.save(file, turns | {rule.ref: time.time() for rule in chosen})
