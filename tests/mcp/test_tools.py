@@ -94,7 +94,7 @@ def test_whatever_would_lift_a_blocking_rule_waits_for_the_owner(world):
         ("revise", {"id": "pnpm", "enabled": False}),
         ("revise", {"id": "pnpm", "action": "warn"}),
         ("revise", {"id": "pnpm", "kind": "note"}),
-        ("revise", {"id": "pnpm", "unset": ["forbid_command"]}),
+        ("revise", {"id": "pnpm", "unset": ["forbid_command"], "standing": True}),
         ("revise", {"id": free["id"], "overrides": ["PNPM"]}),
         ("retire", {"id": "pnpm"}),
         ("undo", {"op": made["op"]}),

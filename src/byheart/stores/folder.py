@@ -62,6 +62,10 @@ class Folder:
     def read(self, path: str) -> bytes | None:
         return read(self.file(path))
 
+    def has(self, path: str) -> bool:
+        """Whether a link to this path leads anywhere, in the brain or beside it."""
+        return os.path.exists(self.root / path)
+
     def fetch(self, paths: Sequence[str]) -> None:
         """These are about to be read. A disk gains nothing from knowing."""
 

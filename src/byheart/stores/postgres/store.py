@@ -217,6 +217,9 @@ class PostgresStore:
             self.fetch([path])
         return self._files[path]
 
+    def has(self, path: str) -> bool:
+        return self.read(path) is not None
+
     def fetch(self, paths: Sequence[str]) -> None:
         """Get in one query the files that are about to be read."""
         query = f"SELECT path, data FROM files WHERE {SEEN} AND path = ANY(%(paths)s::text[])"
