@@ -5,7 +5,8 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+import tempfile
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -149,3 +150,12 @@ class World:
     def edit(self, path, old, new, **more):
         arguments = {"file_path": str(self.project / path), "old_string": old, "new_string": new}
         return self.tool("Edit", arguments, **more)
+
+
+@contextmanager
+def scratch_world():
+    """For a script, whose process keeps the cleared environment afterwards."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.clear()
+        os.environ.update(HOME=home, PATH=os.defpath, HF_HUB_OFFLINE="1")
+        yield World(Path(home).resolve())

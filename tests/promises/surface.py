@@ -1,0 +1,116 @@
+"""What programs can rely on, a line each. `python -m tests.promises.surface` records what is new.
+
+It never drops a line: one that no longer holds is a broken promise.
+"""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import click
+
+import byheart
+from byheart.brain import Fields, Where
+from byheart.cli import main
+from byheart.machine.settings_files import SETTINGS
+from byheart.mcp.schemas import definitions
+from byheart.model.item import FIELDS
+from byheart.server.routes import ROUTES
+from tests.docs.reference import commands
+from tests.promises.tour import tour
+from tests.world import scratch_world
+
+RECORD = Path(__file__).with_name("surface.txt")
+KEYED_BY_DATA = {
+    "status brains[].items",
+    "status allowed",
+    "status health.findings",
+    "rules health.findings",
+}
+
+
+def recorded():
+    return set(RECORD.read_text(encoding="utf-8").splitlines())
+
+
+def surface(world):
+    return {*_command_line(), *_keys(world), *_tools(), *_routes(), *_python(), *_files()}
+
+
+def _command_line():
+    verbs = commands(main.byheart, list(main.MODULES))
+    for words, command in [("byheart", main.byheart), *verbs]:
+        yield f"cli {words}"
+        for parameter in command.params:
+            if isinstance(parameter, click.Option):
+                for flag in (*parameter.opts, *parameter.secondary_opts):
+                    yield f"cli {words} {flag}"
+            for choice in getattr(parameter.type, "choices", ()):
+                yield f"cli {words} {parameter.opts[0]}={choice}"
+
+
+def _keys(world):
+    for verb, answer in tour(world):
+        assert ("error" in answer) == (verb == "error"), (verb, answer)
+        yield from (f"json {path}" for path in _paths(f"{verb} ", answer))
+
+
+def _paths(prefix, value):
+    if isinstance(value, list):
+        for part in value:
+            yield from _paths(f"{prefix[:-1]}[].", part)
+    elif isinstance(value, dict) and prefix[:-1] not in KEYED_BY_DATA:
+        for key, part in value.items():
+            yield prefix + key
+            yield from _paths(f"{prefix}{key}.", part)
+
+
+def _tools():
+    for tool in definitions():
+        yield f"mcp {tool['name']}"
+        yield from (f"mcp {tool['name']} {name}" for name in tool["inputSchema"]["properties"])
+
+
+def _routes():
+    for route in ROUTES:
+        yield f"http {route.method} {route.path}"
+        yield from (f"http {route.method} {route.path} takes {name}" for name in route.takes)
+        for part in route.answer if isinstance(route.answer, tuple) else [route.answer]:
+            names = part if isinstance(part, dict) else _fields(part)
+            yield from (f"http {route.method} {route.path} gives {name}" for name in names)
+
+
+def _fields(shape):
+    return [f.name for f in dataclasses.fields(shape)] if dataclasses.is_dataclass(shape) else []
+
+
+def _python():
+    functions = {"open": byheart.open}
+    for name in byheart.__all__:
+        yield f"python {name}"
+        yield from (f"python {name}.{field}" for field in _fields(getattr(byheart, name)))
+    for name, member in inspect.getmembers(byheart.Brain, inspect.isfunction):
+        if not name.startswith("_"):
+            yield f"python Brain.{name}"
+            functions[f"Brain.{name}"] = member
+    for name, function in functions.items():
+        given = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+        for place, parameter in enumerate(given):
+            if parameter.kind is parameter.VAR_KEYWORD:
+                keys = {"fields": Fields, "where": Where}[parameter.name].__annotations__
+                yield from (f"python {name}({key}=)" for key in keys)
+                continue
+            yield f"python {name}({parameter.name}=)"
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+                yield f"python {name}({parameter.name} at {place})"
+
+
+def _files():
+    yield from (f"field {name}" for name in FIELDS)
+    yield from (f"setting {setting.name}" for setting in SETTINGS)
+
+
+if __name__ == "__main__":
+    with scratch_world() as scratch:
+        lines = recorded() | surface(scratch)
+    RECORD.write_text("".join(f"{line}\n" for line in sorted(lines)), encoding="utf-8")
