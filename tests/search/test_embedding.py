@@ -35,7 +35,7 @@ def test_a_model_in_the_users_own_cache_counts(model, monkeypatch, tmp_path):
 
 
 def test_fetching_offline_fails_with_the_cause(tmp_path):
-    with pytest.raises(Failure, match=r"(unreachable|offline).*words only"):
+    with pytest.raises(Failure, match=r"(unreachable|offline).*byheart reindex"):
         fetch_model(DEFAULT_MODEL, tmp_path, progress=False)
 
 

@@ -27,6 +27,7 @@ _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
 _POINTER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+[*_]*\[(?:\[|.*?\]\([^:)]+\))")
 _SLUG_WORDS = 6
 _SLUG_LENGTH = 40
+_DANGLING = frozenset("a an and as at by for from in is of on or the to with".split())
 
 
 def home(item: Item, collection: str | None = None) -> str:
@@ -106,10 +107,13 @@ def is_valid_id(name: str) -> bool:
 def id_from(text: str) -> str:
     """A short slug of the text, or a digest where it has no Latin letters."""
     plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].lower()))
-    words = re.findall("[a-z0-9]+", plain)[:_SLUG_WORDS]
+    said = re.findall("[a-z0-9]+", plain)
+    words = said[:_SLUG_WORDS]
     if words[:1] == ["hub"]:
         words.insert(0, "the")
     while len(words) > 1 and len("-".join(words)) > _SLUG_LENGTH:
+        words.pop()
+    while 2 < len(words) < len(said) and words[-1] in _DANGLING:
         words.pop()
     name = "-".join(words)[:_SLUG_LENGTH]
     return name if is_valid_id(name) else f"{name or 'item'}-{digest(text.encode())[:6]}"

@@ -249,8 +249,7 @@ def _download(source: Source, cache: Path, progress: bool) -> None:
         raise Failure(
             "model_unavailable",
             f"The embedding model {source.repository} could not be fetched: {cause}",
-            "Check the name and the network, then run `byheart reindex`. Until then recall is by"
-            " words only.",
+            "Check the name and the network, then run `byheart reindex`.",
         ) from error
     finally:
         if silence:
