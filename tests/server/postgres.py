@@ -114,19 +114,19 @@ class Cluster:
         return f"postgresql://{user}@/{database}?host={self.folder}"
 
     def start(self):
-        self._process = self._run("postgres", *(f"--{k}={v}" for k, v in self._settings.items()))
+        self.process = self._run("postgres", *(f"--{k}={v}" for k, v in self._settings.items()))
         deadline = time.monotonic() + 120
         while True:
             try:
                 return psycopg.connect(self.url()).close()
             except psycopg.OperationalError:
-                assert self._process.poll() is None and time.monotonic() < deadline, self.log
+                assert self.process.poll() is None and time.monotonic() < deadline, self.log
                 time.sleep(0.05)
 
     def crash(self):
         """With no checkpoint, so that the next start recovers from the write-ahead log."""
-        self._process.send_signal(signal.SIGQUIT)
-        self._process.wait()
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
 
     def close(self):
         self.crash()
