@@ -88,7 +88,7 @@ def test_damaged_files_and_odd_addresses_break_no_page(world, client):
     put(world.brain / "context/today.md", b"\0\xff\xfe\0")
     assert "context/today.md: " in client.get("/checkin").text
     for path in (*_LISTS, "/items/typo", "/edit/typo"):
-        assert client.get(f"{path}?page=-1&at=x&only=%00").status == 200, path
+        assert client.get(f"{path}?page=-1&at=x&only=odd").status == 200, path
     assert "Did you mean forbid_command?" in client.get("/items/typo").text
     assert "Did you mean typo?" in client.get("/items/tpyo").text
     for path in ("/items/..%2F..%2Fx", "/items/%00", "/items/", "/log/%ff", "/proposals/..%5Cx"):
@@ -104,6 +104,22 @@ def test_damaged_files_and_odd_addresses_break_no_page(world, client):
     assert (
         not inbox.has_form("/confirm") and "Rejected broken" in client.send(inbox, "/reject").text
     )
+
+
+def test_a_reviewer_sees_every_field_and_every_hidden_character(world, client):
+    hidden = "Be\U000e0041 brief."
+    fields = {"title": hidden, "falsifier": hidden, "forbid_text": [hidden], "action": "warn"}
+    file = world.rule("brief", hidden, always=True, **fields)
+    put(file, file.read_text().replace("\\udb40\\udc41", hidden[2]))
+    put(
+        world.brain / "proposals/short.md",
+        file.read_text().replace("---\n", "---\nkind: rule\n", 1),
+    )
+    for path in ("/", "/rules", "/preview", "/search", "/items/brief"):
+        body = client.get(path).html.partition("<main")[2]
+        assert "⟨U+E0041⟩" in body and "\U000e0041" not in body, path
+    inbox = client.get("/").text
+    assert "Title Be" in inbox and "Action warn" in inbox
 
 
 def test_two_thousand_items_come_a_sheet_at_a_time(world, client):

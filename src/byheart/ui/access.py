@@ -5,7 +5,7 @@ from __future__ import annotations
 import hmac
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from starlette.requests import Request
@@ -38,6 +38,8 @@ class Visitor:
     name: str = "owner"
     role: str = "admin"
     """Decides which controls are drawn. What is allowed is for the caller to enforce."""
+    seen: list[str] = field(default_factory=list)
+    """The ids of the items that a page shows, for a server's access log."""
 
     @property
     def may_write(self) -> bool:

@@ -98,18 +98,23 @@ async def _form(request: Request) -> dict[str, str]:
 def _visiting(handler: Handler) -> Answer:
     def answer(site: Site, request: Request, form: Mapping[str, str]) -> Response:
         token = access.token_of(site, request)
-        with site.admit(token, f"{request.method} {Frame(site, request).path}") as visitor:
-            name = request.path_params.get("name", "")
-            query = request.query_params
-            visit = Visit(site=site, visitor=visitor, name=name, query=query, form=form)
-            outcome = _outcome(handler, visit, request, token)
-            if isinstance(outcome, Done):
-                response: Response = RedirectResponse(site.prefix + outcome.to, 303)
-                site.set_cookie(request, response, "notice", notices.pack(outcome, token))
-                return response
-            packed = site.read_cookie(request, "notice")
-            frame = Frame(site, request, visit, token, notices.unpack(packed, token))
-            response = render(frame, outcome)
+        name, query = request.path_params.get("name", ""), request.query_params
+        packed, drawn = site.read_cookie(request, "notice"), None
+        try:
+            with site.admit(token, f"{request.method} {Frame(site, request).path}") as visitor:
+                visit = Visit(site=site, visitor=visitor, name=name, query=query, form=form)
+                outcome = _outcome(handler, visit, request, token)
+                if isinstance(outcome, Done):
+                    response: Response = RedirectResponse(site.prefix + outcome.to, 303)
+                    site.set_cookie(request, response, "notice", notices.pack(outcome, token))
+                    return response
+                frame = Frame(site, request, visit, token, notices.unpack(packed, token))
+                response, drawn = render(frame, outcome), outcome.problem
+                if drawn:
+                    raise drawn  # So that a server rolls back, and logs it as refused.
+        except ByheartError as error:
+            if error is not drawn:
+                raise
         if packed:
             site.set_cookie(request, response, "notice", "")
         if site.local and "token" in query:

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from byheart.model import layout
-from byheart.model.item import instant
+from byheart.model.item import instant, set_fields
 from byheart.model.refusal import ByheartError, Failure
 from byheart.ui import charts, diffs, prose
 from byheart.ui.access import Site, signature
@@ -113,6 +113,8 @@ def _templates() -> Environment:
         "markdown": prose.markdown,
         "inline": prose.inline,
         "sentence": prose.sentence,
+        "visible": prose.visible,
+        "set_fields": set_fields,
         "diff_rows": diffs.rows,
         "bars": charts.bars,
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
@@ -61,8 +61,11 @@ class Visit:
         """What every write takes. `reason` stands in where none was typed."""
         return {
             "reason": self.sent("reason").strip() or reason,
-            "propose": not self.visitor.may_decide,
+            "propose": bool(self.sent("propose")) or not self.visitor.may_decide,
         }
+
+    def shows(self, ids: Iterable[str]) -> None:
+        self.visitor.seen.extend(ids)
 
     def back(self, otherwise: str) -> str:
         return inside(self.sent("back") or self.asked("back"), otherwise)

@@ -78,7 +78,7 @@ function listenForKeys() {
 // A draft keeps the version that it began from, so it too is checked against later edits.
 function keepDraft(form) {
   const key = `draft:${location.pathname}`;
-  const controls = [...form.elements].filter((c) => c.name && !["csrf", "back"].includes(c.name));
+  const controls = [...form.elements].filter((c) => c.name && !["csrf", "back", "propose"].includes(c.name));
   const part = (control) => (control.type === "checkbox" ? "checked" : "value");
   const save = () =>
     stored("sessionStorage", key, Object.fromEntries(controls.map((c) => [c.name, c[part(c)]])));

@@ -36,6 +36,7 @@ def operation(visit: Visit) -> Page:
         message = f"There is no operation {visit.name[:40]!r}."
         raise Refusal("unknown_operation", message, "Activity lists them.")
     entry = with_undoing(visit.caller, reading.log(visit.caller, visit.name, 1))[0]
+    visit.shows(filter(None, [entry["id"]]))
     has_item = any(s.find(entry["id"]) for s in visit.caller.stores if s.name == entry["brain"])
     return Page("operation.html", {"entry": entry, "has_item": has_item})
 

@@ -53,6 +53,7 @@ def remember(visit: Visit) -> Page | Done:
 def of_item(visit: Visit) -> Page:
     visit.visitor.refuse_if_reader()
     item = named_item(visit)[1]
+    visit.shows([item.id])
     return _form(visit, drafts.of_item(item), mode="item", problems=item.problems)
 
 

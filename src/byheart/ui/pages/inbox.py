@@ -12,6 +12,7 @@ _ON_A_SHEET = 15
 
 def show(visit: Visit) -> Page:
     sheet = visit.sheet(waiting.listed(visit.caller), _ON_A_SHEET)
+    visit.shows(proposal.id for proposal in sheet.rows)
     cards = [(proposal, waiting.preview(visit.caller, proposal)) for proposal in sheet.rows]
     return Page("inbox.html", {"sheet": sheet, "cards": cards})
 

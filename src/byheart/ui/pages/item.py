@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from byheart.core import changing, reading
-from byheart.model.item import BINDING, Item, set_fields
+from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.stores.folder import Folder
@@ -33,6 +33,7 @@ def named_item(visit: Visit) -> tuple[Folder, Item]:
 def show(visit: Visit) -> Page:
     caller, item = visit.caller, named_item(visit)[1]
     opened = reading.open_item(caller, ref(item.brain, item.path), Situation(), counted=False)
+    visit.shows([item.id])
     store = next((store for store in caller.stores if store.name == item.brain), None)
     history = with_undoing(caller, opened.history)
     for entry in history[:_DIFFS_SHOWN]:
@@ -42,13 +43,12 @@ def show(visit: Visit) -> Page:
     values: dict[str, Any] = {
         "opened": opened,
         "item": opened.item,
-        "fields": set_fields(opened.item),
         "history": history,
         "is_ours": store is not None,
     }
     if store and not item.retired and not item.path.startswith("context/"):
         values["effect"] = hints.effect(item, store.shell_table)
-    if item.kind in BINDING and not item.retired:
+    if item.kind in BINDING and not item.retired and visit.site.local:
         name = f"{item.brain}:{item.id}"
         values["health"] = next((h for h in rule_health.of_rules(caller) if h.ref == name), None)
         values["days"] = rule_health.by_day(caller, ref=name)

@@ -29,6 +29,7 @@ def show(visit: Visit) -> Page:
     verdicts = []
     try:
         values["rules"] = listing.rules(caller, caller.situation(given))
+        visit.shows(rule.id for rule in values["rules"].rules)
         if command:
             action = explaining.action_of(caller, command, None, None, None, False)
             verdicts.append(("Running", command, explaining.why(caller, action, given)))

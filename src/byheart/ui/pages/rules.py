@@ -61,6 +61,10 @@ def show(visit: Visit) -> Page:
     ]
     chosen = list(filter(_SORTS.get(visit.asked("only")), matching))
     sheet = visit.sheet(chosen, _ON_A_SHEET)
+    visit.shows(row.rule.id for row in sheet.rows)
+    sorts = {name: sum(map(test, matching)) for name, test in _SORTS.items()}
+    if not visit.site.local:  # Hooks tell a server nothing, so it cannot know.
+        del sorts["unseen"]
     values = {
         "total": len(every),
         "matching": len(matching),
@@ -68,7 +72,7 @@ def show(visit: Visit) -> Page:
         "names": names,
         "scopes": Counter(row.scope for row in every),
         "in_scope": Counter(row.scope for row in chosen),
-        "sorts": {name: sum(map(test, matching)) for name, test in _SORTS.items()},
+        "sorts": sorts,
         "days": rule_health.by_day(caller),
     }
     return Page("rules.html", values)

@@ -44,6 +44,7 @@ def show(visit: Visit) -> Page:
     except Refusal as refusal:
         return Page("search.html", values | {"sheet": visit.sheet((), 1), "notes": ()}, refusal)
     sheet = visit.sheet(found.hits, _ON_A_SHEET)
+    visit.shows(hit.id for hit in sheet.rows)
     is_cut = len(found) == _MOST_HITS
     return Page("search.html", values | {"sheet": sheet, "notes": found.notes, "is_cut": is_cut})
 
@@ -71,4 +72,5 @@ def _browsed(visit: Visit) -> dict[str, object]:
     for _, folder, path in sheet.rows:
         with suppress(Refusal, OSError):  # It has gone since, or was never readable.
             items.append(folder.item(path))
+    visit.shows(item.id for item in items)
     return {"sheet": sheet, "items": items, "groups": Counter(found[0] for found in every)}

@@ -15,10 +15,12 @@ def show(visit: Visit) -> Page:
     report = consolidating.consolidate(visit.caller, limit=_MOST)
     every = [*report.candidates, *report.indexes]
     chosen = [found for found in every if visit.asked("detector") in ("", found.detector)]
+    sheet = visit.sheet(chosen, _ON_A_SHEET)
+    visit.shows(id for found in sheet.rows for id in found.ids)
     values = {
         "report": report,
         "detectors": Counter(found.detector for found in every),
-        "sheet": visit.sheet(chosen, _ON_A_SHEET),
+        "sheet": sheet,
         "writable": [store.name for store in visit.caller.stores],
     }
     return Page("tidy.html", values)
