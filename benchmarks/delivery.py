@@ -146,6 +146,22 @@ class Everything:
         return "", set(), False
 
 
+class Oracle:
+    """The least that it can cost: each applicable rule once, bare, at the call that it is for."""
+
+    def __init__(self, rules):
+        self.rules, self.seen = rules, set()
+
+    def start(self, session):
+        self.seen = set()
+        return "", set()
+
+    def act(self, session, call):
+        new = {id for id, _ in applicable(self.rules, call)} - self.seen
+        self.seen |= new
+        return Everything([rule for rule in self.rules if rule.id in new]).text, new, False
+
+
 class Byheart:
     def __init__(self, rules, scratch):
         self.project, brain = scratch_project(scratch)
@@ -227,7 +243,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="A day for each.")
     options = parser.parse_args()
     rules = real_rules(options.data.resolve() / "rule-files")
-    totals = {"one file": Counter(), "top ten": Counter(), "byheart": Counter()}
+    totals = {name: Counter() for name in ("one file", "top ten", "oracle", "byheart")}
     calls = 0
     for seed in options.seeds:
         chance = random.Random(seed)
@@ -239,6 +255,7 @@ def main():
         best = {id for id, _ in needed.most_common(10)}
         totals["one file"] += live(day, Everything(rules))
         totals["top ten"] += live(day, Everything([rule for rule in rules if rule.id in best]))
+        totals["oracle"] += live(day, Oracle(rules))
         with tempfile.TemporaryDirectory() as scratch:
             totals["byheart"] += live(day, Byheart(rules, scratch))
             os.chdir(options.data.anchor or "/")
