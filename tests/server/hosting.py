@@ -18,7 +18,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from byheart.stores.postgres import tenants
+from byheart.stores.postgres import moving, tenants
 from byheart.stores.postgres.database import Database
 from tests.search.models import FOLDER as MODELS
 from tests.server.postgres import Cluster
@@ -108,6 +108,20 @@ class Tenant:
         with self.server.database.transaction(self.number) as rows:
             return Client(self.url, tenants.add_token(rows, role, name, projects, expires)[0])
 
+    def rows(self, without=("accesses", "uses")):
+        """Its rows of every table, read as the superuser, whom no policy binds."""
+        parts = (
+            f"SELECT '{table}', ARRAY(SELECT t::text FROM byheart.{table} AS t"
+            f" WHERE tenant = {self.number} ORDER BY 1)"
+            for table in tables()
+            if table not in without
+        )
+        return dict(cluster().sql(" UNION ALL ".join(parts), url=self.server.database_url))
+
+    def files(self):
+        with self.server.database.transaction(self.number) as rows:
+            return moving.all_files(rows)
+
     def revoke(self, client):
         with self.server.database.transaction(self.number) as rows:
             tenants.revoke_token(rows, client.token)
@@ -194,3 +208,11 @@ def shared():
     made = Server(cluster().new_database(), "--rate-limit=0")
     atexit.register(made.close)
     return made
+
+
+@cache
+def tables():
+    assert shared().database
+    query = "SELECT tablename FROM pg_tables WHERE schemaname = 'byheart'"
+    found = cluster().sql(query, url=shared().database_url)
+    return sorted({name for (name,) in found} - {"migrations"})

@@ -60,21 +60,20 @@ class Grant:
     def permit(self, store: PostgresStore, planned: ChangeSet) -> None:
         self.needs("proposer" if planned.verb == "propose" else "writer", "write")
         for change in planned.changes:
+            if change.path == layout.DISMISSED:
+                continue  # It binds nobody.
             sides = [data for data in (change.before, change.after) if data is not None]
-            if change.path == layout.DISMISSED or all(
-                layout.is_listing(change.path, data) for data in sides
-            ):
-                continue  # It follows from the other changes, or binds nobody.
             if (item := _item(store, change.path, change.after)) and item.shelf:
                 raise no_shelves()
             reached = [self.reach(store, change.path, data) for data in sides]
             if planned.verb != "propose":
                 reached += self._replaced(store, change)
             for name in {name for each in reached for name in each.values()}:
-                if name:
-                    self.refuse_if_outside(name)
-                elif planned.verb != "propose":
+                self.refuse_if_outside(name or GLOBAL)
+                if planned.verb != "propose" and not name:
                     self._needs_admin(layout.stem(change.path) or change.path)
+                elif planned.verb != "propose" and store.would_claim(name):
+                    self._needs_admin(f"the collection {name}")
 
     def _needs_admin(self, id: str) -> None:
         if self.role != "admin" or self.projects is not None:

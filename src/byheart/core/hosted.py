@@ -62,8 +62,9 @@ class HostedCaller(Caller):
 
     def note_project(self) -> None:
         """A write opens the caller's project. A read does not, as it may have mistyped it."""
-        if self.store.applied and self.project and self.grant.covers(self.project):
-            self.store.open_projects([self.project])
+        project = self.store.applied and self.project
+        if project and self.grant.covers(project) and not self.store.would_claim(project):
+            self.store.open_projects([project])
 
     def screen(self, request: object) -> str:
         """Refuse early what the token may not write, and say why a write must wait, if it must."""

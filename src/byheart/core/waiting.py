@@ -55,7 +55,7 @@ def waiting(caller: Caller) -> list[dict[str, Any]]:
 def preview(caller: Caller, proposal: Proposal, edits: Edits = NO_EDITS) -> Preview:
     names = ("id", "path", "verb", "text", "version", "by", "at", "cause", "reason")
     own = {name: getattr(proposal, name) for name in names}
-    own["brain"] = "repo" if proposal.repo else "personal"
+    own["brain"] = "repo" if proposal.repo else caller.personal.name
     own |= {key: proposal.extra[key] for key in ("repo", "quote") if proposal.extra.get(key)}
     entry = (as_json(proposal.item) if proposal.item else {}) | own
     if proposal.request is None:

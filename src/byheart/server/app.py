@@ -53,7 +53,7 @@ def build(host: Host, per_minute: int) -> ASGIApp:
     @contextmanager
     def admit(secret: str, what: str) -> Iterator[Visitor]:
         with limits.spending(secret), host.visit(secret, "ui", what, "person") as visit:
-            yield Visitor(visit.caller, visit.me.tenant, visit.me.name, visit.me.role)
+            yield Visitor(visit.caller, visit.me.tenant, visit.me.name, visit.me.role, visit.ids)
 
     app = FastAPI(
         title="byheart",
@@ -68,7 +68,8 @@ def build(host: Host, per_minute: int) -> ASGIApp:
         answer = api.endpoint(route, host, limits)
         app.add_api_route(route.path, answer, methods=[route.method], **openapi.described(route))
     app.add_api_route("/health", health, summary="Whether the server and its database answer.")
-    app.router.add_route("/mcp", tools, include_in_schema=False)  # type: ignore[arg-type]
+    # The server never speaks first, so it offers no stream for a GET to hold open.
+    app.router.add_route("/mcp", tools, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route("/", lambda _: RedirectResponse(f"{_PAGES}/"), include_in_schema=False)
     app.mount(_PAGES, pages(Site(admit=admit, prefix=_PAGES)))
     document = app.openapi

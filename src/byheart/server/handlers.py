@@ -164,7 +164,7 @@ def rules(visit: Visit, given: Arguments) -> Json:
     path, realm = given.take("path"), given.take("realm")
     given.done()
     found = listing.rules(caller, situation, everything=everything, path=path, realm=realm)
-    return {**as_json(found), "budgets": budgets}
+    return {**vars(found), "budgets": budgets}
 
 
 def open_item(visit: Visit, given: Arguments) -> Json:

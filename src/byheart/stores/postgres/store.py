@@ -82,6 +82,7 @@ class PostgresStore:
         self.applied: list[Operation] = []
         self._granted = granted
         self._files: dict[str, bytes | None] = {}
+        self._items: dict[tuple[str, bytes], Item] = {}
         self.is_locked = self._planning = False
 
     @cached_property
@@ -97,6 +98,7 @@ class PostgresStore:
 
     def _forget(self) -> None:
         self._files.clear()
+        self._items.clear()
         for name in ("head", "_projects", "_never_store"):
             vars(self).pop(name, None)
 
@@ -211,6 +213,18 @@ class PostgresStore:
         if new := {slug(name): name for name in names if slug(name) not in self._projects}:
             self.rows.insert("projects", ({"slug": k, "name": v} for k, v in new.items()))
             self._projects.update(new)
+            self._items.clear()
+
+    def would_claim(self, project: str) -> bool:
+        """Whether opening it would make a global collection of the same name its own."""
+        return slug(project) not in self._projects and any(
+            self.rows.one(
+                f"SELECT true FROM files WHERE {OURS} AND path > %(folder)s || '/'"
+                " AND path < %(folder)s || '0' AND data IS NOT NULL AND '' = ANY(projects) LIMIT 1",
+                folder=f"{top}/{slug(project)}",
+            )
+            for top in ("library", "archive/library")
+        )
 
     def read(self, path: str) -> bytes | None:
         if path not in self._files:
@@ -236,9 +250,11 @@ class PostgresStore:
             raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
 
     def parse(self, path: str, data: bytes) -> Item:
-        return read_item(
-            path, data, self.name, projects=self._projects if "library/" in path else ()
-        )
+        """A write asks this of each file several times."""
+        if (path, data) not in self._items:
+            known = self._projects if "library/" in path else ()
+            self._items[path, data] = read_item(path, data, self.name, projects=known)
+        return self._items[path, data]
 
     def names_in(self, folder: str) -> list[str]:
         found = self.rows.column(
