@@ -21,3 +21,10 @@ def test_setup_installs_upgrades_and_removes_its_skills_and_leaves_the_users(wor
 
     world.json("setup", "claude-code", "--remove")
     assert contents(folder) == {"mine/SKILL.md": b"Mine.", "byheart-checkin/SKILL.md": b"Edited."}
+
+
+def test_skills_that_a_later_release_installed_are_left_alone(world):
+    folder = world.home / ".claude/skills"
+    put(folder / ".byheart-skills", '{"format": 2}')
+    assert "Upgrade byheart" in world.run("setup", "claude-code").out
+    assert list(contents(folder)) == [".byheart-skills"]

@@ -63,16 +63,17 @@ class Machine(World):
     def files(self):
         return contents(self.brain, without=(".git/", ".ledger/local/"))
 
-    def holding(self, secret):
-        """The files of the whole home, outside .git, that have it in their name or contents."""
-        found = []
-        for path, data in contents(self.home, without=()).items():
-            if zipfile.is_zipfile(io.BytesIO(data)):
-                with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                    data += b"".join(map(archive.read, archive.namelist()))
-            if "/.git/" not in path and secret.lower().encode() in (path.encode() + data).lower():
-                found.append(path)
-        return found
+
+def holding(home, secret):
+    """The files of a whole home, outside .git, that have it in their name or contents."""
+    found = []
+    for path, data in contents(home, without=()).items():
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                data += b"".join(map(archive.read, archive.namelist()))
+        if "/.git/" not in path and secret.lower().encode() in (path.encode() + data).lower():
+            found.append(path)
+    return found
 
 
 def bare(folder, branch="main"):

@@ -81,7 +81,7 @@ def test_the_user_hears_of_a_conflict_at_once_and_of_failures_after_a_day(pair):
     desk.json("revise", "deploys", "Deploys go out on Fridays.")
     with desk.in_use():
         background.main(str(desk.brain))
-        with unplugged(desk.remote), mock.patch("time.time", lambda now=time.time(): now - 90_000):
+        with unplugged(desk.remote), mock.patch("time.time", return_value=time.time() - 90_000):
             background.main(str(desk.brain))
     with mock.patch(
         "tests.world.HOOK", [*HOOK[:-1], f"import sys; sys.executable = 'true'; {HOOK[-1]}"]
@@ -104,7 +104,7 @@ def test_what_claude_code_saves_its_own_way_is_shown_to_codex_on_another_machine
             assert client.byheart("sync", str(remote)).returncode == 0
 
         memory = claude.home / "byheart/memory/shop"
-        note = f"---\nname: staging\ndescription: When staging is rebuilt\ntype: project\n---\n{lesson}\n"
+        note = f"---\nname: staging\ndescription: Its rebuilds\ntype: project\n---\n{lesson}\n"
         turns = [
             claude.write(str(memory / "staging.md"), note),
             claude.write(str(memory / "MEMORY.md"), f"- [Staging](staging.md) — {lesson}\n"),

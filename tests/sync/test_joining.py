@@ -109,12 +109,13 @@ def test_a_credential_is_never_committed_even_as_a_step_on_the_way(pair):
 
 
 def test_what_git_ignores_and_symlinks_stay_on_this_machine(pair):
-    laptop, desk = pair
+    laptop, _ = pair
     put(laptop.brain / ".gitignore", "library/diary/\n")
     laptop.json("shelve", "A private thought.", "--shelf", "diary")
     (laptop.brain / "rules/linked.md").symlink_to(put(laptop.home / "own.md", "Not for git."))
     assert "rules/linked.md" in laptop.sync()["notes"][0]
-    desk.sync()
+    said = laptop.json("status")["sync"]["summary"]
+    assert "Git is set to ignore 1" in said
     assert "A private thought" not in history(laptop.remote)
     assert "Not for git" not in history(laptop.remote)
 
@@ -169,3 +170,11 @@ def test_status_and_doctor_say_what_is_on_this_machine_only(laptop):
     laptop.sync()
     standing = laptop.json("status")["sync"]
     assert (standing["unsynced"], standing["problem"]) == (0, None)
+
+
+def test_a_git_that_is_too_old_is_named(laptop, monkeypatch):
+    script = '#!/bin/sh\ncase "$*" in *version) echo git version 2.25.1;; *) exit 129;; esac\n'
+    put(laptop.home / "bin/git", script).chmod(0o755)
+    monkeypatch.setenv("PATH", str(laptop.home / "bin"))
+    error = laptop.json("sync", laptop.remote, code=3)["error"]
+    assert "2.25" in error["message"] and "2.31" in error["fix"]

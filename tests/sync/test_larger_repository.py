@@ -63,3 +63,12 @@ def test_the_brain_merges_and_the_rest_is_left_for_a_pull_that_cannot_conflict(l
     assert (other / "diary.md").read_text() == "Day two.\n"
     laptop.sync()
     assert laptop.files() == desk.files()
+
+
+def test_the_owners_commits_are_not_pushed_though_one_undoes_another(laptop, vault):
+    for text in ("Private.\n", "Day one.\n"):
+        put(vault / "diary.md", text)
+        git(vault, "commit", "-qm", "Write", "diary.md")
+    assert laptop.sync()["status"] == "committed"
+    assert "Private" not in history(laptop.remote)
+    assert "Drop them before you push" in laptop.json("purge", "deploys")["notes"][0]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.stores import faults
-from tests.sync.machines import Machine, history, meet
+from tests.sync.machines import Machine, history, holding, meet
 from tests.world import git, put
 
 SECRET = "Zq7hunter2Xv"
@@ -25,7 +25,7 @@ def use(machine):
 
 def nowhere(*machines):
     for machine in machines:
-        assert machine.holding(SECRET) == []
+        assert holding(machine.home, SECRET) == []
 
 
 def test_every_copy_goes_from_every_machine_whatever_they_did_meanwhile(pair, tmp_path):
@@ -128,7 +128,7 @@ def test_it_is_found_wherever_it_has_got_to(world, fate):
     elif fate == "renamed":
         file.rename(file.with_stem(id := "staging"))
     assert world.json("purge", id)["still_in"] == []
-    assert Machine.holding(world, SECRET) == []
+    assert holding(world.home, SECRET) == []
     assert world.json("recall", "Tuesdays")["hits"]
 
 
@@ -141,7 +141,7 @@ def test_notes_that_only_share_a_name_or_a_template_are_left_alone(world):
     put(world.brain / "library/b/notes.md", "Harmless.")
     assert world.refused("purge", "notes")["code"] == "ambiguous_id"
     assert world.json("purge", "library/a/notes")["destroyed"] == ["library/a/notes.md"]
-    assert Machine.holding(world, SECRET) == []
+    assert holding(world.home, SECRET) == []
 
 
 def test_a_repo_brains_tombstone_clears_a_teammates_caches(laptop, desk):
@@ -153,7 +153,7 @@ def test_a_repo_brains_tombstone_clears_a_teammates_caches(laptop, desk):
     assert laptop.json("purge", ID)["brain"] == "repo"
     shutil.rmtree(desk.project / ".byheart")
     shutil.copytree(laptop.project / ".byheart", desk.project / ".byheart")
-    assert desk.holding(SECRET)
+    assert holding(desk.home, SECRET)
     desk.json("recall", "anything")
     nowhere(laptop, desk)
 
@@ -176,7 +176,7 @@ def test_a_purge_killed_at_any_step_is_finished_by_the_next_command(world, tmp_p
         if world.json("recall", "staging")["hits"]:
             assert not (world.brain / ".purged").exists()
             continue
-        assert Machine.holding(world, SECRET) == [], step
+        assert holding(world.home, SECRET) == [], step
         if answer:
             break
         for folder in ("byheart", ".local"):

@@ -57,6 +57,7 @@ def test_the_hook_has_new_rules_fetched_and_the_queue_sent_in_the_background(wor
 
 
 def test_a_refresh_is_started_once_a_minute_and_not_at_every_action(team, later):
+    assert team.membership.claim_refresh(60)
     assert not team.membership.claim_refresh(60)
     later(61)
     assert team.membership.claim_refresh(60)
@@ -79,7 +80,7 @@ def test_an_agent_cannot_lift_a_team_rule_unasked(world, team):
     ]:
         assert world.shell(line).decision in ("ask", "deny"), line
     assert world.shell("byheart remember 'Tuesdays are quiet.' --team").decision == ""
-    assert team.relay.seen == []
+    assert {method for method, *_ in team.relay.seen} <= {"GET"}  # Its refresh, and no write.
 
 
 def test_a_logout_that_no_hook_saw_is_announced(world, team):
@@ -104,3 +105,19 @@ def test_check_holds_a_change_to_the_teams_rules(world, team):
     put(world.project / "app.js", "debugger\n")
     git(world.project, "add", ".")
     assert world.json("check", code=1)["findings"][0]["brain"] == "team"
+
+
+def test_a_conversation_starts_with_the_teams_lesson_indexes_after_the_owners(world, team):
+    world.json("remember", "Refunds round down.")
+    team.mate.remember("Deploys are on Tuesdays.", id="deploys")
+    team.mate.remember("Reviews take a day.", project="global")
+    team.mate.remember("Posts need a picture.", project="blog")
+    team.mate.retire(team.mate.remember("Faxes are answered.").id)
+    world.json("status")
+    team.relay.down()
+    context = world.start().context
+    said = ["Refunds round", "(team:memory/shop/)", "Deploys are", "(team:memory/)", "Reviews take"]
+    assert sorted(said, key=context.index) == said
+    assert "picture" not in context and "Faxes" not in context
+    assert world.json("open", "team:memory/shop/deploys.md")["text"] == "Deploys are on Tuesdays."
+    assert "deploys.md" in world.json("open", "team:memory/shop/MEMORY")["text"]

@@ -7,14 +7,14 @@ import stat
 import pytest
 
 from byheart.team.connection import checked_url, in_the_clear
-from tests.team.conftest import holders
+from tests.sync.machines import holding
 from tests.team.relay import Relay
 from tests.world import put
 
 
 def test_the_token_is_kept_for_its_owner_alone_and_never_shown(world, team):
     world.json("remember", "So that there is a brain.")
-    (file,) = holders(world.home, team.token)
+    (file,) = map(world.home.joinpath, holding(world.home, team.token))
     assert file.parent == world.home / ".config/byheart"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     for verb in ("config", "status", "doctor"):
@@ -36,10 +36,10 @@ def test_a_login_that_fails_changes_nothing(world, tenant, relay):
 
 
 def test_the_token_can_come_from_the_environment_or_standard_input(world, tenant, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO(f"{tenant.token('reader')}\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{tenant.reader.token}\n"))
     assert world.json("login", f"{tenant.url}/v1/", "--token", "-")["role"] == "reader"
     assert world.refused("remember", "Hello.", "--team")["code"] == "forbidden"
-    monkeypatch.setenv("BYHEART_TOKEN", tenant.token("writer"))
+    monkeypatch.setenv("BYHEART_TOKEN", tenant.writer.token)
     assert world.json("remember", "Hello.", "--team")["status"] == "stored"
     assert world.json("login", tenant.url)["role"] == "writer"
 
@@ -48,7 +48,7 @@ def test_another_tenants_token_in_the_environment_lifts_no_rule(
     world, team, new_tenant, monkeypatch
 ):
     team.forbid("npm")
-    monkeypatch.setenv("BYHEART_TOKEN", new_tenant().token("admin"))
+    monkeypatch.setenv("BYHEART_TOKEN", new_tenant().admin.token)
     why = world.json("why", "npm i")
     assert why["decision"] == "block" and "another tenant" in why["warnings"][0]
 
@@ -56,7 +56,7 @@ def test_another_tenants_token_in_the_environment_lifts_no_rule(
 def test_a_redirect_is_not_followed(world, tenant, relay):
     other = Relay(tenant.url)
     relay.before = lambda request: (307, {"Location": other.url + request.path}, b"")
-    ran = world.run("login", relay.url, "--token", tenant.token("writer"))
+    ran = world.run("login", relay.url, "--token", tenant.writer.token)
     other.close()
     assert ran.code == 3 and "redirects" in ran.err and other.seen == []
 
@@ -91,11 +91,11 @@ def test_what_is_no_plain_address_is_refused(world, url):
 
 
 def test_logout_leaves_neither_the_token_nor_the_teams_items(world, team):
-    team.forbid("npm", "Use pnpm, as the zebra says.")
+    team.mate.remember("Ask the zebra.", kind="rule", id="pnpm", forbid_command="npm")
     world.json("project", "shop", "--team")
     assert world.json("recall", "zebra")["hits"] and world.shell("npm i").decision == "deny"
     world.json("logout")
-    assert holders(world.home, team.token) == holders(world.home, "zebra") == []
+    assert holding(world.home, team.token) == holding(world.home, "zebra") == []
     assert world.shell("npm i").decision == ""
     world.json("login", team.url, "--token", team.token)
     assert world.json("remember", "Tuesdays are quiet.")["brain"] == "personal"
@@ -106,7 +106,7 @@ def test_a_queue_is_sent_to_its_own_tenant_alone(world, team, new_tenant):
     world.json("remember", "Tuesdays are quiet.", "--team")
     assert world.json("logout")["kept"] == 1
     team.relay.up()
-    world.json("login", team.url, "--token", new_tenant().token("admin"))
+    world.json("login", team.url, "--token", new_tenant().admin.token)
     assert b"Tuesdays" not in team.relay.sent()
     world.json("login", team.url, "--token", team.token)
     assert team.mate.recall("tuesdays")

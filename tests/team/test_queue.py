@@ -150,9 +150,9 @@ def test_undo_takes_back_a_queued_write_wherever_it_has_got_to(world, team):
 
 def test_the_queue_outlives_a_revoked_token(world, team, tenant):
     queue(world, team, ["remember", "Apples."])
-    tenant.revoke(team.token)
+    tenant.revoke(tenant.admin)
     assert world.json("status")["team"]["queued"] == 1
-    world.json("login", team.url, "--token", tenant.token("writer"))
+    world.json("login", team.url, "--token", tenant.writer.token)
     assert team.log() == [("remember", "apples")]
 
 

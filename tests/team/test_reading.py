@@ -6,7 +6,7 @@ import pytest
 
 import byheart
 from byheart.team import exchange
-from tests.team.conftest import holders
+from tests.sync.machines import holding
 from tests.world import contents, put
 
 
@@ -58,7 +58,7 @@ def test_without_the_server_reads_use_the_replica_and_say_so(world, team, fault,
 
 def test_a_token_that_is_turned_away_leaves_the_rules_in_force_and_is_reported(world, team, tenant):
     team.forbid("npm")
-    tenant.revoke(team.token)
+    tenant.revoke(tenant.admin)
     assert world.json("why", "npm i")["decision"] == "block"
     assert "no longer refreshed" in world.start().notice
     assert world.refused("remember", "Hello.", "--team")["code"] == "unauthorized"
@@ -101,4 +101,4 @@ def test_a_purge_leaves_no_trace_on_a_machine_with_a_replica(world, team, tenant
         else:
             team.server.post("purge", {"id": id, "reason": "A leak."})
     world.json("status")
-    assert holders(world.home, "xylophon") == holders(world.home, "marimba") == []
+    assert holding(world.home, "xylophon") == holding(world.home, "marimba") == []

@@ -48,7 +48,7 @@ def story(brain, world):
 
 
 def test_a_url_gives_the_same_answers_as_a_folder(world, tenant):
-    with byheart.open(tenant.url, token=tenant.token("admin")) as hosted:
+    with byheart.open(tenant.url, token=tenant.admin.token) as hosted:
         answers = story(hosted, world)
         assert hosted.get("use-pnpm").brain == "team" and not world.brain.exists()
     with byheart.open() as folder:
@@ -67,7 +67,7 @@ def test_errors_are_the_public_ones(world, tenant, relay, monkeypatch):
     monkeypatch.setattr("byheart.team.remote._PAUSES", ())
     with pytest.raises(byheart.Refusal, match="needs a token"):
         byheart.open(relay.url)
-    brain = byheart.open(relay.url, token=tenant.token("reader"))
+    brain = byheart.open(relay.url, token=tenant.reader.token)
     with pytest.raises(byheart.Refusal) as raised:
         brain.remember("Hello.")
     assert raised.value.code == "forbidden"
@@ -77,7 +77,7 @@ def test_errors_are_the_public_ones(world, tenant, relay, monkeypatch):
 
 
 def test_it_needs_none_of_the_servers_packages(world, tenant, monkeypatch):
-    monkeypatch.setenv("BYHEART_TOKEN", tenant.token("writer"))
+    monkeypatch.setenv("BYHEART_TOKEN", tenant.writer.token)
     script = (
         "import sys; sys.modules.update(dict.fromkeys(['fastapi', 'uvicorn', 'psycopg']))\n"
         "import byheart; print(byheart.open(sys.argv[1]).remember('Apples.').status)"

@@ -142,3 +142,24 @@ def test_an_agent_in_a_shell_opens_no_project_of_the_teams_unasked(world, team, 
     assert world.refused("remember", "Hi.", "--team", "--project", "shpo")["code"] == (
         "unknown_project"
     )
+
+
+def test_a_slip_in_a_bound_project_takes_nothing_personal_to_the_server(world, team):
+    world.json("project", "shop", "--team")
+    shelved = world.json("shelve", "The walnut tree needs pruning.", "--shelf", "home")["id"]
+    waiting = world.json("remember", "A walnut fell.", "--no-team", "--propose")["id"]
+    assert world.json("log", shelved)["operations"]
+    for command in (["log"], ["retire"], ["restore"]):
+        assert world.refused(*command, f"{shelved}x")["code"] == "unknown_item"
+    assert shelved in world.refused("revise", f"{shelved}x", "The walnut is pruned.")["fix"]
+    assert world.refused("confirm", f"{waiting}x", "Two walnuts.")["code"] == "unknown_proposal"
+    diary = put(world.home / "diary.jsonl", '{"text": "I ate a walnut."}\n')
+    assert world.json("import", diary)["brain"] == "personal"
+    rows = '{"text": "Figs."}\n{"text": "A walnut post.", "project": "blog"}\n'
+    imported = world.json("import", put(world.project / "notes.jsonl", rows))
+    assert (imported["brain"], len(imported["items"]), len(imported["skipped"])) == ("team", 1, 1)
+    assert b"walnut" not in team.relay.sent().lower()
+
+    newer = team.mate.remember("Deploys are on Tuesdays.").id
+    assert world.json("revise", newer, "On Fridays.")["brain"] == "team"
+    assert "--team" in world.refused("purge", newer)["fix"]

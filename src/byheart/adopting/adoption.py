@@ -90,7 +90,7 @@ def adopt(
         if needs_link:
             _link(Path(link), target, aside)
     return {
-        "client": client,
+        "name": client,
         "status": "unchanged" if not changed else "planned" if dry_run else "adopted",
         "brain": caller.personal.name,
         "path": folder,

@@ -47,7 +47,7 @@ def adopt(run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, reaso
         if not dry_run:
             as_owner(caller, "end the adoption of a client's memory")
         ended = [
-            {"client": name, "notes": adoption.release(name, dry_run=dry_run, within=caller)}
+            {"name": name, "notes": adoption.release(name, dry_run=dry_run, within=caller)}
             for name in names
         ]
         return Output({"clients": ended}, _removal_lines)
@@ -61,13 +61,13 @@ def adopt(run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, reaso
 def _removal_lines(data: Json) -> Iterator[str]:
     for each in data["clients"]:
         said = " ".join(each["notes"]) or "Its memory of this project is not adopted."
-        yield f"{bold(ADOPTABLE[each['client']])}: {said}"
+        yield f"{bold(ADOPTABLE[each['name']])}: {said}"
 
 
 def _lines(data: Json) -> Iterator[str]:
     for each in data["clients"]:
         planned = each["status"] == "planned"
-        yield f"{bold(ADOPTABLE[each['client']])}: {_HEADLINES[each['status']].format(**each)}"
+        yield f"{bold(ADOPTABLE[each['name']])}: {_HEADLINES[each['status']].format(**each)}"
         if each["moved"]:
             op = f"  {dim('op ' + each['op'])}" if each["op"] else ""
             files = count(len(each["moved"]), "file")

@@ -23,6 +23,7 @@ from byheart.model.refusal import Refusal
 
 BUNDLED = Path(__file__).parents[1] / "skills"
 _RECEIPT = ".byheart-skills"
+_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,14 @@ def _bundled() -> dict[str, str]:
     }
 
 
-def _installed(receipt: str | None) -> dict[str, str]:
+def _installed(root: Path, receipt: str | None) -> dict[str, str]:
     try:
-        return {
-            name: mark for name, mark in json.loads(receipt or "{}").items() if ".." not in name
-        }
-    except (ValueError, AttributeError):
+        saved = json.loads(receipt or "{}")
+        if saved["format"] > _FORMAT:
+            message = f"{root / _RECEIPT} was written by a newer byheart."
+            raise Refusal("newer_format", message, "Upgrade byheart.")
+        return {name: mark for name, mark in saved["files"].items() if ".." not in name}
+    except (ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 
@@ -68,7 +71,7 @@ def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
     """What installing, upgrading or removing the skills would change. Writes nothing."""
     root, bundled = folder(client, environ), _bundled()
     receipt = files.read(root / _RECEIPT) if root.is_dir() else None
-    installed = _installed(receipt)
+    installed = _installed(root, receipt)
     wanted = {} if remove else bundled
     changes: list[Change] = []
     notes = []
@@ -81,7 +84,7 @@ def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
             continue
         changes += [Change(root / name, present[name], wanted.get(name)) for name in names]
         kept |= {name: digest(wanted[name].encode()) for name in names if name in wanted}
-    written = json.dumps(kept, indent=2) + "\n" if kept else None
+    written = json.dumps({"format": _FORMAT, "files": kept}, indent=2) + "\n" if kept else None
     needed = tuple(change for change in changes if change.before != change.after)
     return Plan(needed, tuple(notes), Change(root / _RECEIPT, receipt, written))
 

@@ -15,6 +15,9 @@ from byheart.model.refusal import Failure
 from byheart.model.secrets import redact
 
 _SECONDS = 300
+_OLDEST = (2, 31)
+_INSTALL = "Install git {}.{} or later.".format(*_OLDEST)
+_BAD_USAGE = 129
 _SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.attributesFile": os.devnull,
@@ -83,7 +86,7 @@ class Git:
                 creationflags=0 if may_prompt else getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except FileNotFoundError:
-            raise Failure("no_git", "git is not installed.", "Install git 2.31 or later.") from None
+            raise Failure("no_git", "git is not installed.", _INSTALL) from None
         verb = next(word for word in arguments if word[0] != "-" and "=" not in word)
         with process:
             try:
@@ -94,9 +97,16 @@ class Git:
             except KeyboardInterrupt:
                 _end(process)
                 raise
+        if process.returncode == _BAD_USAGE and verb != "version":
+            self._fail_if_old()
         if process.returncode:
             raise GitFailure(verb, said.decode("utf-8", "replace"))
         return out
+
+    def _fail_if_old(self) -> None:
+        found = re.search(r"(\d+)\.(\d+)", self.text("version"))
+        if found and (int(found[1]), int(found[2])) < _OLDEST:
+            raise Failure("no_git", f"git {found[0]} is too old.", _INSTALL)
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).removesuffix("\n")

@@ -18,7 +18,7 @@ _READ_AT_ONCE = 500
 
 
 def texts(root: Path, files: Iterable[Touch], digests: Collection[str]) -> dict[str, bytes]:
-    """By digest. Git never forgets, so the lines of purged items are taken out here."""
+    """By digest. Git never forgets, so mentions of purged items are taken out here."""
     paths = {d: f.path for f in files for d in (f.before, f.after) if d and d in digests}
     found: dict[str, bytes] = {}
     if not paths or not is_in_git(root):
@@ -29,12 +29,18 @@ def texts(root: Path, files: Iterable[Touch], digests: Collection[str]) -> dict[
                 found[digest] = data
                 if len(found) == len(paths):
                     break
-    for file in root.glob(f"{tombstones.FOLDER}/*.json"):
-        tombstone = tombstones.decode(f"{tombstones.FOLDER}/{file.name}", file.read_bytes())
-        traces = Traces(tombstone, set(), (), {})
-        for digest in [digest for digest in found if layout.is_lesson_index(paths[digest])]:
-            found[digest] = traces.cleaned(paths[digest], found[digest]) or b""
+    for traces in _purges(root) if found else ():
+        found = {d: traces.cleaned(paths[d], data) or b"" for d, data in found.items()}
     return found
+
+
+def _purges(root: Path) -> Iterator[Traces]:
+    files = sorted(root.glob(f"{tombstones.FOLDER}/*.json"))
+    # A later item may have taken a purged id, and keeps the links to it.
+    notes = {note.relative_to(root).as_posix(): b"" for note in files and root.rglob("*.md")}
+    for file in files:
+        tombstone = tombstones.decode(f"{tombstones.FOLDER}/{file.name}", file.read_bytes())
+        yield Traces(tombstone, set(), (), notes)
 
 
 def versions(git: Git, paths: Collection[str], *revisions: str) -> Iterator[tuple[str, str, bytes]]:

@@ -121,8 +121,18 @@ class Clone:
             return False
         if one is None or other is None:
             return True
-        elsewhere = (":/", f":(top,literal,exclude){self.prefix}")
-        return bool(self.git.run("diff-tree", "-r", "--name-only", one, other, "--", *elsewhere))
+        return bool(self.git.run("diff-tree", "-r", "--name-only", one, other, *self._outside))
+
+    def commits_outside(self, since: str | None, until: str | None) -> bool:
+        """Whether any commit in between touches more than the brain, even if one undoes it."""
+        if not (self.prefix and since and until):
+            return False
+        walk = ("rev-list", "-1", "--full-history", "--no-merges", f"{since}..{until}")
+        return bool(self.git.run(*walk, *self._outside))
+
+    @property
+    def _outside(self) -> tuple[str, ...]:
+        return "--", ":/", f":(top,literal,exclude){self.prefix}"
 
     def load(self, entries: Iterable[str | None]) -> None:
         """Read many files at once, ahead of `read`."""

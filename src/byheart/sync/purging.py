@@ -10,7 +10,7 @@ from itertools import filterfalse
 
 from byheart.core.caller import Caller
 from byheart.core.writing import as_owner
-from byheart.guard.rule import PERSONAL
+from byheart.guard.rule import PERSONAL, TEAM
 from byheart.model import layout
 from byheart.model.changes import ChangeSet, Operation
 from byheart.model.refusal import Failure, Refusal, refuse_if_any
@@ -74,7 +74,7 @@ def purge(caller: Caller, ref: str, reason: str, confirm: Callable[[list[str]], 
         Record(str(store.root)).forget_problem()
     if store.name != PERSONAL and caller.personal.is_made:
         _erase_proposals(caller, gone)
-    commits = _commits(store, gone)
+    commits, is_whole = _commits(store, gone)
     return Purged(
         id=layout.stem(paths[0]),
         kind=kind,
@@ -86,7 +86,7 @@ def purge(caller: Caller, ref: str, reason: str, confirm: Callable[[list[str]], 
         versions=len(gone.tombstone.versions),
         still_in=list(_still_in(store, gone)),
         git=commits,
-        notes=list(_notes(store, commits)),
+        notes=list(_notes(store, commits, is_whole)),
     )
 
 
@@ -104,6 +104,8 @@ def _target(caller: Caller, ref: str) -> tuple[FolderStore, list[str]]:
             if paths := [p for p in found.named(id) if is_proposal(p) or p not in found.files]:
                 return store, sorted(paths, key=lambda path: path not in found.files)
         raise
+    if folder.name == TEAM:
+        raise Refusal("read_only_brain", f"{path} is the team's.", "Add --team to purge it there.")
     if not isinstance(folder, FolderStore):
         message = f"{path} is in the linked brain {folder.name}, which byheart never writes to."
         raise Refusal("read_only_brain", message, "Delete it yourself, then run `byheart reindex`.")
@@ -140,23 +142,25 @@ def _still_in(store: FolderStore, gone: Traces) -> Iterator[str]:
                 yield path
 
 
-def _commits(store: FolderStore, gone: Traces) -> dict[str, int]:
-    counts = {"commits": 0, "pushed": 0}
+def _commits(store: FolderStore, gone: Traces) -> tuple[dict[str, int], bool]:
+    """The counts, and whether the brain is the whole of its repository."""
+    counts, is_whole = {"commits": 0, "pushed": 0}, False
     with suppress(Failure):
         if clone := clones.find(store.root):
+            is_whole = not clone.prefix
             for name, among in (("commits", "--all"), ("pushed", "--remotes")):
                 versions = past.versions(clone.git, gone.paths, among)
                 counts[name] = len({commit for commit, path, _ in versions if path in gone.paths})
-    return counts
+    return counts, is_whole
 
 
-def _notes(store: FolderStore, commits: dict[str, int]) -> Iterator[str]:
+def _notes(store: FolderStore, commits: dict[str, int], is_whole: bool) -> Iterator[str]:
     if commits["pushed"]:
         yield (
             "Git still holds it in its history, here, on the remote and in every other clone. "
             "Only rewriting that history removes it, as with `git filter-repo`."
         )
-    elif commits["commits"] and store.name == PERSONAL:
+    elif commits["commits"] and is_whole:
         yield (
             "Git still holds it in commits that were never pushed. `byheart sync` leaves those "
             "behind, and they stay in .git on this machine until git prunes them."
@@ -169,4 +173,7 @@ def _notes(store: FolderStore, commits: dict[str, int]) -> Iterator[str]:
         yield "Commit .byheart/ now: its tombstone clears the caches of each clone that pulls it."
     elif Record(str(store.root)).is_on:
         yield "Run `byheart sync`, so that your other machines destroy it when they next sync."
-    yield "Revoke the secret all the same: exports, backups and clients' transcripts are untouched."
+    yield (
+        "Revoke the secret all the same. Exports, backups, clients' transcripts and the folders "
+        "that `adopt` set aside are untouched."
+    )

@@ -30,6 +30,8 @@ class Standing:
     """Whether syncs have failed for a day."""
     unsynced: int = 0
     """How many items are new or changed on this machine only."""
+    ignored: int = 0
+    """How many of those git is set to ignore, so that no sync would send them."""
     summary: str = ""
     """All of it in a sentence or two. Empty if there is no brain, or nothing in it."""
 
@@ -50,8 +52,13 @@ def standing(caller: Caller) -> Standing:
     try:
         clone = clones.find(store.root)
         if clone and clone.url:
-            unsynced = len(_unsynced(clone, items))
-            found = replace(found, remote=without_user(clone.url), unsynced=unsynced)
+            unsynced = _unsynced(clone, items)
+            found = replace(
+                found,
+                remote=without_user(clone.url),
+                unsynced=len(unsynced),
+                ignored=len(clone.git.ignored(unsynced)) if unsynced else 0,
+            )
     except Failure as failure:
         clone, found = None, replace(found, problem=str(failure))
     is_automatic = record.is_on and found.mode == "auto" and not (clone and clone.prefix)
@@ -67,7 +74,7 @@ def _unsynced(clone: Clone, items: set[str]) -> set[str]:
     fork = clone.fork(theirs, clone.resolve("HEAD"))
     if fork is None:
         return items
-    committed = clone.git.run("diff-tree", "-rz", "--name-only", "--relative", fork, "HEAD")
+    committed = clone.git.run("diff-tree", "-r", "-z", "--name-only", "--relative", fork, "HEAD")
     never_sent = items - clone.tree(theirs).keys() - clone.tree(fork).keys()
     changed = {*uncommitted(clone), *fields(committed)}
     return never_sent | set(filter(layout.is_item, changed & items))
@@ -78,9 +85,11 @@ def _sentences(found: Standing, is_automatic: bool) -> list[str]:
     if found.unsynced:
         many = found.unsynced > 1
         said.append(f"{found.unsynced:,} item{'s are' if many else ' is'} on this machine only.")
+        if found.ignored:
+            said.append(f"Git is set to ignore {found.ignored:,}, which no sync sends.")
         if not found.remote:
             said.append("`byheart sync URL` shares the brain through a git remote.")
-        elif not found.problem:
+        elif not found.problem and found.unsynced > found.ignored:
             soon = "The next conversation will sync, or run" if is_automatic else "Run"
             said.append(f"{soon} `byheart sync`.")
     elif found.remote and found.synced_at and not found.problem:

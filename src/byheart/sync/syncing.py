@@ -147,7 +147,7 @@ class _Run:
             self.outcome.purged += purges.carry_out_theirs(self.store, clone, clone.tree(theirs))
             ours = commit_changes(self.store, clone)
             fork = clone.fork(theirs, ours)
-            if clone.differ_outside(fork, ours):
+            if clone.differ_outside(fork, ours) or clone.commits_outside(fork, ours):
                 self._stays(
                     f"The repository at {clone.top} has other commits to push, so that is left "
                     "to you. `git push` sends the brain's with them."

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from byheart.core.arranging import is_bound
@@ -41,7 +43,8 @@ def import_files(
     """To the team or to a brain on this machine, as the other write verbs choose."""
     if team and options.get("repo"):
         raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
-    bound = not options.get("repo") and is_bound(caller, options.get("project") or caller.project)
+    project = options.get("project") or caller.project
+    bound = not options.get("repo") and is_bound(caller, project) and _are_in_project(caller, given)
     if not (bound if team is None else team):
         return importing.import_files(caller, given, **options)
     caller.team()
@@ -57,7 +60,16 @@ def import_files(
         queued = answer["status"] == "queued"
         return answer | _NOTHING | {"notes": [answer["effect"]]} if queued else answer
 
-    return through(send, caller, given, **options)
+    return through(send, caller, given, only_bound=team is None, **options)
+
+
+def _are_in_project(caller: Caller, given: Sequence[str]) -> bool:
+    """A binding shares the project's own files, and no other that is imported from its folder."""
+    root = caller.place.root
+    paths = (os.path.realpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given)
+    return bool(root) and all(
+        Path(path).is_relative_to(Path(root or "").resolve()) for path in paths
+    )
 
 
 def through(
@@ -69,14 +81,15 @@ def through(
     project: str | None = None,
     propose: bool = False,
     reason: str = "",
+    only_bound: bool = False,
 ) -> Imported:
     pack = next(
         filter(None, (packs.address(e, caller.cwd, caller.place.root) for e in given)), None
     )
     haul = importing.haul_of(caller, given, pack)
-    cause = "It is your own, so it does not go to the team. Import it with --no-team."
-    skipped = [Skipped(d.origin, cause, d.line or None) for d in haul.drafts if _is_private(d)]
-    drafts = [draft for draft in haul.drafts if not _is_private(draft)]
+    causes = [(draft, _why_it_stays(caller, draft, only_bound)) for draft in haul.drafts]
+    skipped = [Skipped(d.origin, cause, d.line or None) for d, cause in causes if cause]
+    drafts = [draft for draft, cause in causes if not cause]
     request = Import(
         name=importing.name_of(given), drafts=drafts, project=project, here=caller.project
     )
@@ -91,6 +104,10 @@ def through(
     return replace(result, skipped=(*haul.skipped, *skipped, *result.skipped))
 
 
-def _is_private(draft: Draft) -> bool:
+def _why_it_stays(caller: Caller, draft: Draft, only_bound: bool) -> str | None:
     tags = as_list(FIELDS["tags"], draft.fields.get("tags", ()))
-    return bool(draft.fields.get("shelf")) or PERSONAL in (fold(str(tag)) for tag in tags)
+    if draft.fields.get("shelf") or PERSONAL in (fold(str(tag)) for tag in tags):
+        return "It is your own, so it does not go to the team. Import it with --no-team."
+    if only_bound and (named := draft.fields.get("project")) and not is_bound(caller, str(named)):
+        return "Its project is not bound to the team. Import it with --team or --no-team."
+    return None

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from byheart.core import reading
 from byheart.core.caller import Caller
 from byheart.guard.rule import TEAM
+from byheart.model import layout
 from byheart.model.item import instant
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import Situation
@@ -14,6 +16,7 @@ from byheart.team import exchange, receipts
 from byheart.team.connection import Json
 
 _HISTORY_SHOWN = 20
+_OPERATION = re.compile(r"[0-9a-f]{14,32}")
 
 
 def open_item(caller: Caller, ref: str, situation: Situation, local: bool) -> reading.Opened:
@@ -31,11 +34,11 @@ def log(caller: Caller, ref: str | None, limit: int, local: bool) -> list[Json]:
     if team is None:
         return reading.log(caller, ref, limit)
     theirs = []
-    if online:
+    if not online:
+        caller.remark("The replica holds no history, so the team's operations are left out.")
+    elif not ref or _may_ask_about(caller, ref.strip()):
         receipt = receipts.find(team, ref) if ref else None
         theirs = _operations(caller, receipt.op if receipt else ref, limit)
-    else:
-        caller.remark("The replica holds no history, so the team's operations are left out.")
     try:
         own = (
             [] if theirs and (ref or "").startswith(f"{TEAM}:") else reading.log(caller, ref, limit)
@@ -45,6 +48,15 @@ def log(caller: Caller, ref: str | None, limit: int, local: bool) -> list[Json]:
             raise
         own = []
     return sorted(own + theirs, key=lambda entry: instant(entry["at"]), reverse=True)[:limit]
+
+
+def _may_ask_about(caller: Caller, ref: str) -> bool:
+    """An id is often an item's first words, so none but the team's own goes to its server."""
+    if ref.startswith(f"{TEAM}:") or _OPERATION.fullmatch(ref):
+        return True
+    if replica := caller.replica:
+        replica.refresh()
+    return bool(replica and replica.find(layout.stem(ref)))
 
 
 def _operations(caller: Caller, ref: str | None, limit: int) -> list[Json]:

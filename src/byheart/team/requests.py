@@ -20,7 +20,7 @@ from byheart.stores.folder_store import FolderStore
 from byheart.team import exchange, outbox, sending
 from byheart.team.connection import Json
 from byheart.team.outbox import Outgoing
-from byheart.team.screening import OPENS, replica_view, write_body
+from byheart.team.screening import OPENS, replica_view, screened, write_body
 from byheart.verbs import collections
 from byheart.verbs.remember import Remember, free_id
 from byheart.verbs.retire import Restore, Retire
@@ -79,7 +79,9 @@ def change(
 def purge(caller: Caller, ref: str, reason: str = "") -> Written:
     """It is never queued: whoever purges a secret must know whether it is gone."""
     ref = ref.strip().removeprefix(f"{TEAM}:")
-    write = Outgoing(verb="purge", body={"id": ref, "reason": reason}, id=ref)
+    write = Outgoing(
+        verb="purge", body=screened(caller, {"reason": reason}, {}) | {"id": ref}, id=ref
+    )
     return sending.written(sending.attempt(caller, write, exchange.LONG_SECONDS))
 
 

@@ -68,8 +68,10 @@ def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | No
     if team is False or not (team or caller.book.membership):
         return []
     theirs = [id for id in ids if team or not _is_personal(caller, id)]
+    if theirs and not (team or caller.rehearsing):
+        theirs = _known_to_the_team(caller, theirs)
     if theirs and len(theirs) < len(ids):
-        message = f"There is no proposal {theirs[0]} in your own brain."
+        message = f"{theirs[0]} is the team's proposal, and some of the others are not."
         raise Refusal("unknown_proposal", message, "Decide on the team's proposals apart.")
     if caller.rehearsing and (team or theirs):
         raise Rehearsed([])
@@ -78,6 +80,14 @@ def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | No
             "unknown_proposal", "No proposal waits for the team.", "There is no more to do."
         )
     return list(dict.fromkeys(id.strip().removeprefix(f"{TEAM}:") for id in theirs))
+
+
+def _known_to_the_team(caller: Caller, ids: list[str]) -> list[str]:
+    """A mistyped id must take no text to the server."""
+    doubtful = {id for id in ids if not (id.startswith(f"{TEAM}:") or unsent(caller.team(), id))}
+    if doubtful:
+        doubtful -= {entry["id"] for entry in _proposals(caller)}
+    return [id for id in ids if id not in doubtful]
 
 
 def _is_personal(caller: Caller, id: str) -> bool:

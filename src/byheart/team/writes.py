@@ -18,7 +18,7 @@ from byheart.guard.rule import TEAM
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, fold
 from byheart.model.values import clean_fields
-from byheart.team import requests, undoing
+from byheart.team import exchange, outbox, requests, undoing
 
 _GLOBAL_STAYS = "It holds everywhere, so it stays personal. --team would share it."
 
@@ -62,13 +62,21 @@ def names_the_teams(caller: Caller, ref: str, team: bool | None, retired: bool =
     if ref.strip().startswith(f"{TEAM}:"):
         return True
     try:
-        folder, path = caller.resolve(ref, caller.folders(), retired=retired)
+        return _is_bound_item(caller, ref, retired)
     except Refusal as refusal:
         if not is_bound(caller, caller.project):
             return False
         if refusal.code == "ambiguous_id":
             raise
-        return True  # It may be newer than the replica, or still in the queue.
+    # It may be queued, or newer than the replica. A mistyped id must take no text to the server.
+    if caller.rehearsing or ref.strip() in (write.id for write in outbox.queued(caller.team())):
+        return True
+    exchange.before_reading(caller)
+    return _is_bound_item(caller, ref, retired)
+
+
+def _is_bound_item(caller: Caller, ref: str, retired: bool) -> bool:
+    folder, path = caller.resolve(ref, caller.folders(), retired=retired)
     return folder.name == TEAM and is_bound(caller, folder.item(path).project or caller.project)
 
 
