@@ -10,13 +10,13 @@ import gc
 import os
 import sys
 
-from byheart.hook.loading import Shortcut
+from byheart.hook.loading import take_shortcut
 
 
 def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
     gc.disable()  # The process ends before collecting could pay for itself.
-    sys.meta_path.insert(0, Shortcut)
+    take_shortcut()
     from byheart.hook.replying import reply
 
     line = reply(next((word for word in words if word[:1] != "-"), ""))

@@ -25,11 +25,13 @@ def show(
     """The block for those of the fired rules that are due, which then count as seen."""
     if not fired or call.memory == "none":
         return ""
+    rules = [rule for rule in fired if rule not in except_for]
+    now, gap = call.conversation.actions, call.settings["budget.repeat_after"]
+    if not delivery.due(rules, call.conversation.window.seen, now, gap):
+        return ""  # The usual case, which takes no lock and writes nothing.
     file = places.state("brains", places.key(call.settings.brain), "turns")
     with call.conversation as window:
-        now, gap = call.conversation.actions, call.settings["budget.repeat_after"]
-        due = delivery.due((r for r in fired if r not in except_for), window.seen, now, gap)
-        if not due:
+        if not (due := delivery.due(rules, window.seen, now, gap)):
             return ""
         turns = stash.load(file) or {}
         chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances)
