@@ -202,6 +202,7 @@ def test_required_literals_in_commands_and_in_new_files(world):
     assert not stopped(world.shell("git restore -S a.py"))
     assert stopped(world.write("src/new.py", "x = 1\n"))
     assert not stopped(world.write("src/new.py", "# MIT\n"))
+    assert not stopped(world.shell("echo '# MIT' > src/new.py; echo x >> src/new.py"))
     assert not stopped(world.write("src/old.py", "x = 2\n"))
 
 

@@ -5,9 +5,11 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import byheart
 from byheart.machine import places
 from tests.world import HOOK, put
 
@@ -132,6 +134,12 @@ def test_damaged_or_unwritable_local_files_change_no_decision(world):
     assert "[yarn]" in world.shell("make").context
 
 
+def test_half_a_surrogate_pair_hides_nothing(world):
+    world.rule("yarn", forbid_command=["yarn"], forbid_text=["debugger"])
+    assert world.shell("cat \ud83d; yarn").decision == "deny"
+    assert world.write("\ud83d.js", "debugger").decision == "deny"
+
+
 def test_an_uninstalled_package_lets_the_action_through_with_a_warning(world):
     world.json("setup", "claude-code")
     settings = json.loads((world.home / ".claude/settings.json").read_text())
@@ -149,19 +157,28 @@ def test_a_call_that_matches_nothing_imports_nothing_slow(world, command):
     payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(world.project)}
     data = json.dumps(payload | {"tool_input": {"command": command}}).encode()
 
-    def imported(*arguments):
-        argv = [sys.executable, "-X", "importtime", *arguments]
-        lines = subprocess.run(argv, input=data, capture_output=True).stderr.decode().splitlines()
-        return {line.rpartition("|")[2].strip() for line in lines}
+    listing = "lambda _: print(*set(sys.modules) - before, file=sys.stderr)"
+    script = f"import os, sys; before = set(sys.modules); os._exit = {listing}; {HOOK[-1]}"
+    for _ in range(3):  # The first may find the file too fresh to cache.
+        done = subprocess.run([*HOOK[:-1], script], input=data, capture_output=True)
+    assert done.stdout == b"{}\n"
+    imported = set(done.stderr.decode().split())
+    ours = {name for name in imported if name.startswith("byheart")}
+    assert imported - ours <= {"__future__", "_json", "gc"}
+    parts = {part for name in ours for part in name.split(".")}
+    assert "judging" in parts
+    assert parts.isdisjoint({"core", "reminder", "search", "stores", "sync", "syncing", "team"})
+    assert ("parser" in parts) == ("tee" in command)
 
-    for _ in range(2):  # The first may find the file too fresh to cache.
-        feed(data)
-    extra = imported(*HOOK[1:]) - imported("-I", "-c", "pass")
-    assert {name for name in extra if not name.startswith("byheart")} <= {
-        "__future__",
-        "_json",
-        "gc",
-    }
+
+def test_the_hooks_quick_imports_never_run_stale_or_missing_bytecode(world):
+    copy = shutil.copytree(Path(byheart.__file__).parent, world.home / "copy/byheart")
+    argv = [*HOOK[:-1], f"import sys; sys.path.insert(0, {str(copy.parent)!r}); {HOOK[-1]}"]
+    shutil.rmtree(copy / "clients/__pycache__", ignore_errors=True)
+    assert "payload is empty" in feed(b"", argv)["systemMessage"]
+    source = copy / "hook/replying.py"
+    source.write_text(source.read_text().replace("payload is empty", "payload is now empty"))
+    assert "payload is now empty" in feed(b"", argv)["systemMessage"]
 
 
 def test_our_folders_are_the_platforms_own(world, monkeypatch):

@@ -28,6 +28,9 @@ _MACHINE_TEXT = (
 def optional(fields: Json, kind: type[T], *names: str) -> T | None:
     for name in names:
         value = fields.get(name)
+        if isinstance(value, str) and not value.isascii():
+            # JSON can carry half of a surrogate pair, which no file name or log can.
+            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if isinstance(value, kind):
             return value
         if value is not None:

@@ -113,7 +113,8 @@ def trigger(case: Case) -> tuple[str, int, bool] | None:
     """Why the rule should be shown, its distance, and whether that is an act or only a sign."""
     rule, scene = case.rule, case.scene
     if (rule.commands or rule.moments) and (run := next(case.triggering_runs(), None)):
-        return f"the action runs {run.step.program}", NAMED, True
+        named = f"{run.step.program} {run.step.call.command}".rstrip()
+        return f"it runs `{named}`", NAMED, True
     files = list(case.files("write", "delete", "read"))
     for file in sorted(files, key=lambda file: file.how == "read"):
         if moments := rule.moments and file_moments(file).intersection(rule.moments):

@@ -56,6 +56,8 @@ def contents(shop):
         'for f in *.txt; do mv "$f" "${f%.txt}.md"; done',
         "echo a.txt b.txt | xargs rm",
         "printf 'a.txt\\nb.txt\\n' | while read f; do rm $f; done",
+        "ls *.txt | xargs rm; for f in $(ls db/*); do echo $f >> list; done",
+        "rm $(find . -name '*.pyc'); find src -name '*.js' | while read f; do mv $f $f.old; done",
         "find . -name '*.pyc' -delete",
         "find . -maxdepth 1 -type f ! -name 'a*' -delete",
         "find . \\( -name '*.js' -o -name '*.sql' \\) -exec rm {} +",
@@ -105,6 +107,8 @@ def test_predicted_changes_are_what_bash_does(line, shop, table):
         ("git rm --cached a.txt", "", ""),
         ("git mv a.txt c.txt", "c.txt", "a.txt"),
         ("git checkout main -- a.txt; git restore --staged b.txt", "a.txt", ""),
+        ("git checkout db; git checkout main -- src; black . src/deep", "src src/deep", ""),
+        ("rm $(ls -l *.txt) $(find . -name a.txt -exec dirname {} +)", "", ""),
         ("git -C src log > out", "out", ""),
         ("curl -sSLo out x; wget https://x.example/a/tool.tgz", "out tool.tgz", ""),
         ("ln -sf a.txt link", "link", ""),
@@ -131,6 +135,7 @@ def test_targets_are_found_where_the_line_shows_them(line, writes, deletes, shop
         *("sudo head -n 1 .env", "cd src; tail ../.env", "git show HEAD:.env", "sed -n 1p .env"),
         *("export $(cat .env | xargs)", "curl -d @.env x", "while read a; do :; done < .env"),
         *("awk 1 .env", "docker run --env-file .env x", "find . -name .env -exec cat {} +"),
+        "find . -name '.e*' | xargs grep KEY",
     ],
 )
 def test_a_file_is_read(line, shop, table):
@@ -144,6 +149,7 @@ def test_a_file_is_read(line, shop, table):
         *("git check-ignore .env", "git commit -m .env", "grep .env .gitignore", "rm .env"),
         *("cp .env.example .env", "find . -name .env", "cat *", "sudo ls .env", "touch .env"),
         *("rg -g .env KEY", "git rm --cached .env", "git grep .env", "gh issue create -t .env"),
+        *("python -m venv .env", "find . -type f | xargs grep KEY"),
     ],
 )
 def test_a_file_is_only_named(line, shop, table):

@@ -32,7 +32,8 @@ def require(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
     for file in case.files("write") if case.rule.paths else ():
         is_new = not disk.lexists(file.path) if file.is_new is None else file.is_new
         for literal in literals if is_new and file.is_shown else ():
-            if literal not in before_and_after(file)[1]:
+            parts = (each for each in case.scene.files if each.write and each.path == file.path)
+            if not any(literal in before_and_after(part)[1] for part in parts):
                 detail = f"the new file {file.names[0]} lacks `{literal}`"
                 yield Breach(case.rule, "require", detail, file.names[0])
 

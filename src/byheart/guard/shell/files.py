@@ -38,7 +38,7 @@ def note_files(step: Step, stdin: str | None) -> None:
         step.deletes += _paths(step, call.operands)
     if _under(step, "edits"):
         edited = _paths(step, _file_operands(step))
-        step.writes += [Write(path) for path in edited if not disk.isdir(path)]
+        step.writes += [Write(path) for path in edited if path != step.cwd]
 
 
 def written(path: str, text: str | None, append: bool) -> Write:
@@ -238,7 +238,9 @@ def _restore(step: Step, _: str | None) -> None:
     call = step.call
     if (call.has("--staged") and not call.has("--worktree")) or call.has("-b", "-B"):
         return
-    step.writes += [Write(path) for path in _paths(step, call.operands) if disk.isfile(path)]
+    exists = disk.exists if call.command == "restore" or call.has("--") else disk.isfile
+    named = _paths(step, call.operands)
+    step.writes += [Write(path) for path in named if exists(path) and path != step.cwd]
 
 
 def _script(step: Step, _: str | None) -> None:

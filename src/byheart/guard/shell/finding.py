@@ -1,10 +1,10 @@
-"""Works out which files a `find` command selects, for the sake of `-delete` and `-exec rm`."""
+"""Works out which files `find` and `ls` select, for the sake of `-delete`, `-exec rm` and loops."""
 
 from __future__ import annotations
 
 import os
 
-from byheart.guard.shell.step import Unknown, absolute, fits_glob, globbed, listed
+from byheart.guard.shell.step import Step, Unknown, absolute, fits_glob, globbed, listed
 from byheart.machine import disk
 
 _MAX_VISITS = 5_000
@@ -14,7 +14,28 @@ _NEUTRAL = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and", "-prune")
 
 
 def found_by(argv: list[str], cwd: str) -> list[str]:
-    """The absolute paths selected, nearest first. None where a test is not understood."""
+    """The absolute paths selected, nearest first. Empty where a test is not understood."""
+    return [absolute(name, cwd) for name in _selected(argv, cwd)]
+
+
+def picks_by_name(argv: list[str]) -> bool:
+    return any(word in _TESTS and word != "-type" for word in argv)
+
+
+def names_printed(step: Step) -> list[str]:
+    """What a `find` or an `ls` prints, where it picks files by name and prints nothing else."""
+    call = step.call
+    if step.program == "find":
+        acts = any(word in _ACTIONS and not word.startswith("-print") for word in step.argv)
+        return _selected(step.argv, step.cwd) if picks_by_name(step.argv) and not acts else []
+    if step.dynamic or call.flags.keys() - {"-1", "-d", "-t", "-r", "--all", "--"}:
+        return []
+    names = [name for word in call.operands for name in globbed(word, step.cwd)]
+    exists = disk.lexists if call.has("-d") else disk.isfile
+    return [name for name in names if exists(absolute(name, step.cwd))]
+
+
+def _selected(argv: list[str], cwd: str) -> list[str]:
     words = [word for word in argv[1:] if word not in ("-H", "-L", "-P")]
     cut = next((at for at, word in enumerate(words) if word[:1] in "-!("), len(words))
     tests = words[cut:]
@@ -30,7 +51,7 @@ def found_by(argv: list[str], cwd: str) -> list[str]:
             folder = disk.isdir(path) and not disk.islink(path)
             selected, pruned = _judge(tests[::-1], name, folder)
             if selected and depth >= least:
-                found.append(path)
+                found.append(name)
             if folder and not pruned and depth < most and len(waiting) < _MAX_VISITS:
                 waiting += [
                     (os.path.join(name, each), depth + 1) for each in listed(path)[:_MAX_VISITS]

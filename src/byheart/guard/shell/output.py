@@ -44,6 +44,15 @@ def printed(step: Step, stdin: str | None) -> str | None:
     return None
 
 
+def listing(steps: list[Step]) -> str | None:
+    """The output of a lone `find` or `ls`. It walks the disk, so it is asked for apart."""
+    if len(steps) != 1 or steps[0].program not in ("find", "ls"):
+        return None
+    from byheart.guard.shell.finding import names_printed
+
+    return "".join(f"{name}\n" for name in names_printed(steps[0])) or None
+
+
 def gathered(outputs: list[str | None]) -> str | None:
     """The output of several commands in a row."""
     known = [output for output in outputs if output]

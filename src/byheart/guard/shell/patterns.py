@@ -61,7 +61,8 @@ def spellings(text: str, table: Table) -> str:
         starts += [
             name + start.removeprefix(meaning)
             for name, meaning in table["names"].items()
-            if _extends(start, meaning) and name != call.program
+            # PowerShell's names, with their capitals, take other options.
+            if _extends(start, meaning) and name != call.program and name.islower()
         ]
     others = [written(start, flags) for flags in forms]
     others += [written(each, forms[0]) for each in starts]

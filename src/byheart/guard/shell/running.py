@@ -6,7 +6,7 @@ from byheart.guard.shell import syntax
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.expansion import Expander, Scope, joined
 from byheart.guard.shell.files import copied, note_files, through, written
-from byheart.guard.shell.output import formatted, gathered, printed
+from byheart.guard.shell.output import formatted, gathered, listing, printed
 from byheart.guard.shell.parser import parse
 from byheart.guard.shell.step import SHELLS, Piped, Step, Unknown, absolute, globbed, paths
 from byheart.guard.shell.syntax import Unparsed
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MAX_NODES = 3_000
 _MAX_DEPTH = 100
 _MAX_TURNS = 64
+_MAX_LISTINGS = 4
 _DECLARERS = ("export", "local", "declare", "typeset", "readonly")
 _FROM_LINE = ("<<", "<<-", "<<<")
 
@@ -42,6 +43,7 @@ class Run:
         self._words = Expander(self._substitute, size)
         self._room = _MAX_NODES
         self._depth = 0
+        self._listings = 0
         self._outer: Step | None = None
         self._calling: list[str] = []
 
@@ -105,8 +107,14 @@ class Run:
         return [field for word in words for field in self._words.fields(word, scope)]
 
     def _substitute(self, part: syntax.Substitution, scope: Scope) -> str | None:
+        start = len(self.steps)
         output = self.node(part.body, scope.copy(), Input())
+        output = self._listing(self.steps[start:]) if output is None else output
         return None if isinstance(part.body, syntax.Command) and not part.body.words else output
+
+    def _listing(self, steps: list[Step]) -> str | None:
+        self._listings += len(steps) == 1 and steps[0].program == "find"
+        return listing(steps) if self._listings <= _MAX_LISTINGS else None
 
     def _for(self, node: syntax.For, scope: Scope, given: Input) -> str | None:
         fields = self._fields(node.values, scope)
@@ -123,8 +131,9 @@ class Run:
         """Go round once, or once for each known line that a `while read` is handed."""
         first = node.condition.words[:1] if isinstance(node.condition, syntax.Command) else []
         turns = [given]
-        if first and syntax.literal(first[0]) == "read" and type(given.text) is str:
-            lines = given.text.splitlines()[:_MAX_TURNS]
+        if first and syntax.literal(first[0]) == "read":
+            text = self._listing(given.steps) if given.text is None else given.text
+            lines = text.splitlines()[:_MAX_TURNS] if type(text) is str else []
             turns = [Input(line, given.steps) for line in lines] or turns
         outputs = []
         for turn in turns:
@@ -251,9 +260,8 @@ class Run:
             output = self.line(started.line, scope, given)
         else:
             assigns = step.assigns | started.assigns
-            output = self._start(started.argv, scope, given, assigns, started.fed or step.dynamic)[
-                1
-            ]
+            fed = started.fed or step.dynamic
+            _, output = self._start(started.argv, scope, given, assigns, fed)
         self._outer = outer
         self._depth -= 1
         return output

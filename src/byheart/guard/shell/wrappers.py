@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.shell.expansion import joined
 from byheart.guard.shell.matching import asks_for_help, without_version
+from byheart.guard.shell.output import listing
 from byheart.guard.shell.step import SHELLS, Piped, Unknown
 
 TYPE_CHECKING = False
@@ -161,10 +162,13 @@ def _find(step: Step) -> list[Started]:
 
 def _found(find: Step, command: list[str]) -> list[str] | None:
     """What `find` would hand to a command. The disk is walked only where it tells much."""
-    if command[0].rpartition("/")[2] not in _WORTH_FINDING:
+    program = command[0].rpartition("/")[2]
+    if program not in (*_WORTH_FINDING, "grep"):
         return None
-    from byheart.guard.shell.finding import found_by
+    from byheart.guard.shell.finding import found_by, picks_by_name
 
+    if program == "grep" and not picks_by_name(find.argv):  # That is `grep -r`, which names none.
+        return None
     return found_by(find.argv, find.cwd) or None
 
 
@@ -178,6 +182,8 @@ def _xargs(step: Step, stdin: str | None) -> list[Started]:
         items = text.splitlines() if mark or call.has("-0") else text.split()
     elif [each.program for each in step.upstream] == ["find"]:
         items = _found(step.upstream[0], call.rest)
+    elif names := listing(step.upstream):
+        items = names.splitlines()
     if mark:
         return _each(call.rest, mark, items)
     return [Started(call.rest + (items or []), fed=True)]
