@@ -183,6 +183,7 @@ def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Wr
         ref = f"{store.name}:{layout.stem(path)}"
     until = time.time() + seconds
     ends = datetime.fromtimestamp(until, UTC).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    effect = f"stops nothing until {ends}" if seconds else "applies again"
     planned = ChangeSet(
         verb="allow",
         id=layout.stem(path) or ref,
@@ -190,7 +191,7 @@ def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Wr
         path=path,
         changes=(),
         reason=f"{reason} (until {ends})".strip(),
-        notes=(f"{id or 'Every rule'} stops nothing until {ends}.",),
+        notes=(f"{id or 'Every rule'} {effect}.",),
     )
     written = write(caller, planned, planner=lambda *_: planned)
     if not signals.waive(caller.settings.brain, ref, until):

@@ -129,7 +129,7 @@ def _near_miss(rule: Rule, scene: Scene) -> Iterator[str]:
     if any(file.write for file in scene.files) and not rule.paths:
         for name in {"forbid_text", "forbid_pattern"}.intersection(rule.checks):
             yield f"the edit adds nothing that its {name} names"
-    if names and rule.paths and not globs.first_match(rule.paths, names):
+    if names and rule.paths and not rule.checks and not globs.first_match(rule.paths, names):
         yield "the file is outside its paths"
 
 
