@@ -33,7 +33,7 @@ def rules(
         file = Scene(book, Action("", caller.cwd), situation).file(absolute(caller, path))
         names = file.names
         within = [*situation.names.get("subtree", ()), names[0]]
-        situation = situation.but(subtree=within, instance=file.situation.names["instance"])
+        situation = situation.but(subtree=within, instance=file.situation.names.get("instance"))
     opening = Opening(book, place, situation, caller.events.use())
     shown, eligible, elsewhere = set(opening.shown), set(opening.eligible), set(opening.elsewhere)
 
