@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.server.hosting import shared
 from tests.ui import brains
 from tests.world import put
 
@@ -129,6 +130,26 @@ def test_keys_lead_from_page_to_page_and_can_be_switched_off(world, tab):
     tab.locator("h1").click()
     tab.keyboard.press("j")
     expect(tab.locator("[data-row]")).not_to_be_focused()
+
+
+def test_a_team_server_is_signed_in_to_and_worked_by_keyboard(chromium):
+    tenant = shared().tenant()
+    id = tenant.proposer.note(HTML).ok["id"]
+    with chromium.new_context() as context:
+        context.set_default_timeout(60_000)
+        tab = context.new_page()
+        tab.goto(tenant.url)
+        tab.get_by_label("Token").fill(tenant.writer.token)
+        press(tab, "Enter")
+        assert HTML in tab.evaluate(_SHOWN) and tab.evaluate(_FAULTS) == []
+        press(tab, "y")
+        tab.goto(f"{tenant.url}/ui/edit/{id}")
+        tab.get_by_label("Text", exact=True).fill("Unsaved.")
+        tab.on("dialog", lambda dialog: dialog.accept())
+        assert tab.evaluate("sessionStorage.length") == 1
+        tab.get_by_role("button", name="Sign out").click()
+        tab.get_by_label("Token").wait_for()
+        assert tab.evaluate("sessionStorage.length") == 0
 
 
 def test_a_draft_outlives_a_reload_and_still_yields_to_a_newer_edit(world, tab):

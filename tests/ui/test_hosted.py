@@ -5,6 +5,7 @@ import pytest
 from byheart.ui.access import signature
 from tests.server.hosting import shared
 from tests.ui.client import Client
+from tests.ui.serving import served
 
 _LISTS = ("/", "/candidates", "/rules", "/preview?project=shop", "/search", "/log", "/blocked")
 
@@ -43,9 +44,9 @@ def test_signing_in_and_out(tenant):
 
 def test_a_reader_sees_every_page_and_changes_nothing(tenant):
     op = tenant.writer.rule("Use pnpm.", id="pnpm", forbid_command=["npm install"], standing=None)
-    tenant.writer.note("We deploy the shop on Tuesdays.").ok
-    tenant.writer.note("Deploys wait for Friday.", contradicts=["pnpm"]).ok
-    tenant.proposer.note("Squash before merging.").ok
+    assert tenant.writer.note("We deploy the shop on Tuesdays.").ok
+    assert tenant.writer.note("Deploys wait for Friday.", contradicts=["pnpm"]).ok
+    assert tenant.proposer.note("Squash before merging.").ok
     reader = signed_in(tenant.reader)
     for path, said in {
         "/": "Squash",
@@ -71,7 +72,7 @@ def test_a_reader_sees_every_page_and_changes_nothing(tenant):
 
 
 def test_a_proposer_proposes_a_writer_decides_and_only_an_admin_goes_global(tenant):
-    tenant.writer.rule("Indent with tabs.", id="tabs").ok
+    assert tenant.writer.rule("Indent with tabs.", id="tabs").ok
     proposer, writer, admin = map(signed_in, (tenant.proposer, tenant.writer, tenant.admin))
     inbox = proposer.send(proposer.get("/edit/tabs"), "/edit", {"text": "Indent by two."})
     assert "Proposed" in inbox.text and not inbox.has_form("/confirm")
@@ -100,8 +101,8 @@ def test_a_proposer_proposes_a_writer_decides_and_only_an_admin_goes_global(tena
 
 def test_nothing_is_seen_or_changed_in_another_tenant_or_project(tenant):
     op = tenant.writer.rule("Hush about the merger.", "deal", id="hush").ok["op"]
-    tenant.writer.note("Talk up the merger.", "deal", id="talk", contradicts=["hush"]).ok
-    tenant.proposer.note("The merger closes in May.", "deal", id="may").ok
+    assert tenant.writer.note("Talk up the merger.", "deal", id="talk", contradicts=["hush"]).ok
+    assert tenant.proposer.note("The merger closes in May.", "deal", id="may").ok
     owner = signed_in(tenant.admin)
     forms = [("/items/hush", "/retire"), ("/items/hush", "/undo"), ("/edit/hush", "/edit")]
     forms += [("/", "/confirm"), ("/", "/reject"), ("/candidates", "/dismiss")]
@@ -118,3 +119,22 @@ def test_nothing_is_seen_or_changed_in_another_tenant_or_project(tenant):
         for path, action in forms:
             assert stranger.send(pages[path], action, sent).status in (400, 403, 404), action
     assert tenant.admin.get("log").ok == before
+
+
+def test_a_members_own_pages_write_to_the_team_as_the_command_line_does(world, tenant):
+    assert tenant.writer.rule("Indent with tabs.", id="tabs").ok
+    world.json("login", tenant.url, "--token", tenant.writer.token)
+    world.json("project", "shop", "--team")
+    with served() as local:
+        own = Client(local.port)
+        editor = own.get(f"/edit/team:tabs?{local.address.partition('?')[2]}")
+        assert f'href="{tenant.url}/ui/"' in editor.html
+        assert "Saved tabs" in own.send(editor, "/edit", {"text": "Indent by two."}).text
+        assert own.send(editor, "/edit", {"text": "Indent by four."}).status == 409
+        added = own.send(own.get("/new?kind=rule"), "/new", {"text": "Lint first."})
+        assert "team:rules/lint-first.md" in added.text
+        retired = own.send(added, "/retire")
+        assert "Retired lint-first" in retired.text
+        assert "Undid" in own.send(retired, "/undo").text
+    theirs = signed_in(tenant.reader).get("/rules").text
+    assert "Indent by two." in theirs and "Lint first." in theirs

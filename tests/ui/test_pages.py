@@ -77,6 +77,7 @@ def test_a_linked_note_is_read_only_and_an_excluded_one_is_unseen(world, client)
     [link] = [attrs["href"] for _, attrs in listed.tags if attrs.get("class") == "words"]
     note = client.get(link)
     assert "Answers." in note.text and "read-only" in note.text and not note.has_form("/retire")
+    assert client.get(link.replace("/items/", "/edit/")).status == 400
     assert "Private." not in listed.text + client.get("/items/diary").text
 
 

@@ -43,7 +43,7 @@ PAGES: dict[str, Handler] = {
     "POST /edit/{name:path}": editor.revise,
     "GET /new": editor.of_new,
     "POST /new": editor.remember,
-    "GET /log": activity.writes,
+    "GET /log": activity.changes,
     "GET /log/{name}": activity.operation,
     "GET /blocked": activity.blocked,
     "POST /undo": activity.undo,

@@ -24,7 +24,7 @@ class Notice:
 
 def pack(done: Done, token: str) -> str:
     written = done.written
-    headline = "Proposed {}" if written.status == "proposed" else done.headline
+    headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(written.status, done.headline)
     detail = textwrap.shorten(" ".join([written.effect, *written.notes]), _LONGEST_DETAIL)
     notice = Notice(headline.format(written.id), detail, written.op)
     text = urlsafe_b64encode(zlib.compress(json.dumps(astuple(notice)).encode())).decode()

@@ -140,3 +140,4 @@ listenForKeys();
 dropSavedDraft();
 all("form[data-draft]").forEach(keepDraft);
 sendOnce();
+one("[data-signs-out]")?.addEventListener("submit", () => sessionStorage.clear());

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from byheart.core import changing, reading
+from byheart.core import reading
 from byheart.core.caller import Caller
 from byheart.model.refusal import Refusal
+from byheart.team import writes
 from byheart.ui.visit import Done, Page, Visit, address
 
 _ON_A_SHEET = 40
@@ -25,7 +26,7 @@ def with_undoing(caller: Caller, entries: list[dict[str, Any]]) -> list[dict[str
     return found
 
 
-def writes(visit: Visit) -> Page:
+def changes(visit: Visit) -> Page:
     sheet = visit.sheet(reading.log(visit.caller, visit.asked("id") or None, _MOST), _ON_A_SHEET)
     entries = with_undoing(visit.caller, list(sheet.rows))
     return Page("log.html", {"sheet": sheet, "entries": entries, "most": _MOST})
@@ -51,5 +52,10 @@ def undo(visit: Visit) -> Done:
     if not visit.sent("op").strip():
         raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
     how = visit.writing("Undone on the review page.")
-    written = changing.undo(visit.caller, visit.sent("op"), **how)
-    return Done(visit.back(address(f"/log/{written.op}")), "Undid the change to {}", written)
+    written = writes.undo(visit.caller, visit.sent("op"), **how)
+    is_here = any(store.name == written.brain for store in visit.caller.stores)
+    return Done(
+        visit.back(address(f"/log/{written.op}") if is_here else "/"),
+        "Undid the change to {}",
+        written,
+    )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from byheart.core import changing, waiting
+from byheart.core import waiting
 from byheart.core.reading import unified
 from byheart.core.results import Written
 from byheart.guard.rule import REPO
@@ -15,9 +15,10 @@ from byheart.machine.files import disk_failure
 from byheart.model.item import FIELDS, MAX_SHOWN, Item
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import GLOBAL
+from byheart.team import writes
 from byheart.ui import drafts
 from byheart.ui.drafts import Draft
-from byheart.ui.pages.item import named_item
+from byheart.ui.pages.item import is_writable, named_item
 from byheart.ui.visit import Done, Page, Visit, address, ref
 
 _FIRST = ("kind", "project", "tags")
@@ -45,7 +46,7 @@ def remember(visit: Visit) -> Page | Done:
         if "shelf" not in fields:
             fields.setdefault("project", GLOBAL)
         how = visit.writing("Added on the review page.")
-        return changing.remember(visit.caller, draft.typed["text"], fields, **how)
+        return writes.remember(visit.caller, draft.typed["text"], fields, **how)
 
     return _saved(visit, draft, write, "Remembered {}", None, mode="new")
 
@@ -53,6 +54,9 @@ def remember(visit: Visit) -> Page | Done:
 def of_item(visit: Visit) -> Page:
     visit.visitor.refuse_if_reader()
     item = named_item(visit)[1]
+    if not is_writable(visit, item.brain):
+        message = f"{item.id} is in a folder that byheart only reads."
+        raise Refusal("not_editable", message, "Edit its file where it is.")
     visit.shows([item.id])
     return _form(visit, drafts.of_item(item), mode="item", problems=item.problems)
 
@@ -65,7 +69,7 @@ def revise(visit: Visit) -> Page | Done:
         fields = dict(edits.fields)
         if "kind" in fields and item.brain != REPO and not draft.typed["project"].strip():
             fields["project"] = GLOBAL
-        return changing.revise(
+        return writes.revise(
             visit.caller,
             ref(item.brain, item.path),
             edits.text,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from byheart.core import changing, reading
+from byheart.core import reading
+from byheart.guard.rule import TEAM
 from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.stores.folder import Folder
+from byheart.team import writes
 from byheart.ui.pages.activity import with_undoing
 from byheart.ui.visit import Done, Page, Visit, address, ref
 from byheart.upkeep import rule_health
@@ -30,6 +32,10 @@ def named_item(visit: Visit) -> tuple[Folder, Item]:
     return reading.find(visit.caller, f"{brain}:{path.split('/')[-1]}", Situation(), counted=False)
 
 
+def is_writable(visit: Visit, brain: str) -> bool:
+    return brain == TEAM or any(store.name == brain for store in visit.caller.stores)
+
+
 def show(visit: Visit) -> Page:
     caller, item = visit.caller, named_item(visit)[1]
     opened = reading.open_item(caller, ref(item.brain, item.path), Situation(), counted=False)
@@ -44,7 +50,7 @@ def show(visit: Visit) -> Page:
         "opened": opened,
         "item": opened.item,
         "history": history,
-        "is_ours": store is not None,
+        "is_ours": is_writable(visit, item.brain),
     }
     if store and not item.retired and not item.path.startswith("context/"):
         values["effect"] = hints.effect(item, store.shell_table)
@@ -58,11 +64,11 @@ def show(visit: Visit) -> Page:
 
 def retire(visit: Visit) -> Done:
     how = visit.writing("Retired on the review page.")
-    written = changing.retire(visit.caller, visit.sent("ref"), **how)
+    written = writes.retire(visit.caller, visit.sent("ref"), **how)
     return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Retired {}", written)
 
 
 def restore(visit: Visit) -> Done:
     how = visit.writing("Restored on the review page.")
-    written = changing.restore(visit.caller, visit.sent("ref"), **how)
+    written = writes.restore(visit.caller, visit.sent("ref"), **how)
     return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Restored {}", written)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
+from byheart.ui.pages.item import is_writable
 from byheart.ui.visit import Done, Page, Visit
 from byheart.upkeep.consolidation import consolidating
 
 _ON_A_SHEET = 15
 _MOST = 600
+_PAIRS = 5000
+"""Fewer than the command compares, since the detectors run again after every decision."""
 
 
 def show(visit: Visit) -> Page:
-    report = consolidating.consolidate(visit.caller, limit=_MOST)
+    report = consolidating.consolidate(visit.caller, limit=_MOST, pairs=_PAIRS)
     every = [*report.candidates, *report.indexes]
     chosen = [found for found in every if visit.asked("detector") in ("", found.detector)]
     sheet = visit.sheet(chosen, _ON_A_SHEET)
@@ -21,12 +25,12 @@ def show(visit: Visit) -> Page:
         "report": report,
         "detectors": Counter(found.detector for found in every),
         "sheet": sheet,
-        "writable": [store.name for store in visit.caller.stores],
+        "is_writable": partial(is_writable, visit),
     }
     return Page("tidy.html", values)
 
 
 def dismiss(visit: Visit) -> Done:
     reason = visit.writing("Dismissed on the review page.")["reason"]
-    written = consolidating.dismiss(visit.caller, [visit.sent("id")], reason)
+    written = consolidating.dismiss(visit.caller, [visit.sent("id")], reason, pairs=_PAIRS)
     return Done(visit.back("/candidates"), "Dismissed", written)
