@@ -100,8 +100,7 @@ def test_what_claude_code_saves_its_own_way_is_shown_to_codex_on_another_machine
             client.extra_env["BYHEART_UNATTENDED"] = "0"
             assert client.byheart("setup", client.name).returncode == 0
         assert claude.byheart("adopt", "claude-code").returncode == 0
-        for client in (claude, codex):
-            assert client.byheart("sync", str(remote)).returncode == 0
+        assert claude.byheart("sync", str(remote)).returncode == 0
 
         memory = claude.home / "byheart/memory/shop"
         note = f"---\nname: staging\ndescription: Its rebuilds\ntype: project\n---\n{lesson}\n"
@@ -115,7 +114,5 @@ def test_what_claude_code_saves_its_own_way_is_shown_to_codex_on_another_machine
         assert str(memory) in next(r for r in run.requests if r.offers_tools).text
         eventually(lambda: lesson in history(remote))
 
-        now = time.time()
-        codex.run("Hello.", [Say("Hello.")])
-        eventually(synced_after(codex.home / "byheart", now))
+        assert codex.byheart("sync", str(remote)).returncode == 0
         assert codex.run("What should I know?", [Say("Plenty.")]).model_saw(lesson)

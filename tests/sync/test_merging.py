@@ -1,9 +1,10 @@
 """What two machines end up with when both have changed things."""
 
 import re
+import shutil
 
 from tests.sync.machines import meet
-from tests.world import put
+from tests.world import git, put
 
 
 def waiting(machine):
@@ -146,3 +147,35 @@ def test_another_machines_history_is_shown_and_can_be_undone_by_name(pair):
     meet(desk, laptop)
     assert "Mondays" in laptop.text("memory/shop/deploys.md")
     assert "edit" not in {entry["verb"] for entry in laptop.json("log")["operations"]}
+
+
+def test_a_file_and_a_folder_of_one_name_are_both_kept(pair):
+    laptop, desk = pair
+    put(laptop.brain / "library/trips", "A file.")
+    put(desk.brain / "library/trips/rome.md", "A note.")
+    laptop.sync()
+    assert desk.json("sync", code=2)["error"]["code"] == "in_the_way"
+    (desk.brain / "library/trips").rename(desk.brain / "library/travel")
+    assert desk.sync()["received"] == ["library/trips"]
+
+
+def test_a_change_of_letter_case_loses_nothing_on_a_disk_that_ignores_case(pair):
+    laptop, desk = pair
+    put(laptop.brain / "library/Trips/rome.md", "A note.")
+    meet(laptop, desk)
+    (laptop.brain / "library/Trips").rename(laptop.brain / "library/trips")
+    laptop.sync()
+    if not (other_name := desk.brain / "library/trips").exists():
+        other_name.symlink_to("Trips")
+    desk.sync()
+    assert desk.text("library/trips/rome.md") == "A note."
+
+
+def test_a_brain_that_was_emptied_does_not_empty_the_others(pair):
+    laptop, _ = pair
+    for folder in ("rules", "memory"):
+        shutil.rmtree(laptop.brain / folder)
+    (laptop.brain / "byheart.toml").unlink()
+    assert laptop.json("sync", code=2)["error"]["code"] == "brain_missing"
+    git(laptop.brain, "restore", ".")
+    assert laptop.sync()["sent"] == []

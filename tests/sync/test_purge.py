@@ -158,8 +158,9 @@ def test_a_repo_brains_tombstone_clears_a_teammates_caches(laptop, desk):
     nowhere(laptop, desk)
 
 
-def test_it_needs_the_owner(world, monkeypatch):
+def test_it_needs_an_item_and_the_owner(world, monkeypatch):
     world.json("remember", TEXT)
+    assert world.refused("purge", "memory/shop/MEMORY")["code"] == "not_an_item"
     assert world.shell(f"byheart purge {ID}").decision == "ask"
     monkeypatch.setenv("BYHEART_UNATTENDED", "1")
     assert world.refused("purge", ID)["code"] == "needs_owner"

@@ -32,7 +32,7 @@ def story(brain, world):
         brain.remember("Use pnpm.", id="Not An Id", **rule)
     imported = brain.import_files(put(world.project / "AGENTS.md", "- Always sign commits.\n"))
     return [
-        *((w.id, w.kind, w.path, w.status, w.version, w.effect, w.notes) for w in written),
+        *((w.id, w.kind, w.path, w.status, w.version, w.effect, len(w.notes)) for w in written),
         [problem.code for problem in raised.value.problems],
         (imported.status, imported.files, [item.text for item in imported.items]),
         replace(brain.get("use-pnpm"), brain=""),

@@ -15,6 +15,7 @@ from byheart.machine.files import replace_file
 from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.refusal import Refusal
+from byheart.model.scope import fold
 from byheart.stores import commit as on_disk
 from byheart.stores import ledger
 from byheart.stores.folder_store import FolderStore
@@ -38,6 +39,10 @@ def land(store: FolderStore, clone: Clone, old: str | None, new: str, joined: st
     """Call with the brain's lock held. Gives the paths that changed, apart from the ledger's."""
     was, entries = clone.tree(old), difference(clone.tree(old), clone.tree(new))
     clone.load([*entries.values(), *map(was.get, entries)])
+    for before, after in _recased(store, entries):
+        store.file(before).rename(store.file(after))
+        was = was | {after: was[before]}
+        entries.pop(before, None)
     wanted = [
         _change(store, path, clone.read(was.get(path)), clone.read(entry))
         for path, entry in entries.items()
@@ -54,6 +59,17 @@ def land(store: FolderStore, clone: Clone, old: str | None, new: str, joined: st
     store.carry_out(operation, changes)
     finish(store, clone)
     return [change.path for change in changes]
+
+
+def _recased(store: FolderStore, entries: dict[str, str | None]) -> list[tuple[str, str]]:
+    """Renames between two names that this disk takes for one. Removing the old would lose both."""
+    gone = {fold(path): path for path, entry in entries.items() if not entry and is_shareable(path)}
+    pairs = [(gone[fold(p)], p) for p, entry in entries.items() if entry and fold(p) in gone]
+    return [pair for pair in pairs if _are_one_file(*map(store.file, pair))]
+
+
+def _are_one_file(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and one.samefile(other)
 
 
 def _change(store: FolderStore, path: str, before: bytes | None, after: bytes | None) -> Change:

@@ -55,6 +55,7 @@ class Merge:
         clone.load(t.get(p) for t in (base, ours) for p in self.our_paths & self.their_paths)
         for group in self._groups():
             self._merge(group)
+        self._refuse_file_over_folder()
 
     def read(self, path: str, tree: Tree | None = None) -> bytes | None:
         return self._clone.read((self.tree if tree is None else tree).get(path))
@@ -104,6 +105,13 @@ class Merge:
             for each in paths:
                 self.tree.pop(each, None)
             self._merge_item(*(next((p for p in paths if p in tree), None) for tree in trees))
+
+    def _refuse_file_over_folder(self) -> None:
+        """Git would keep the folder, and drop the file unseen."""
+        folders = {p[:n] for p in self.tree for n, letter in enumerate(p) if letter == "/"}
+        if both := folders & self.tree.keys():
+            message = f"{min(both)} is a file on one machine and a folder on another."
+            raise Refusal("in_the_way", message, "Rename the one here, and sync again.")
 
     def _is_marked(self, paths: list[str]) -> bool:
         return any(has_markers(path, self.read(path, self.theirs)) for path in paths)

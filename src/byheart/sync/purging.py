@@ -57,6 +57,10 @@ def purge(caller: Caller, ref: str, reason: str, confirm: Callable[[list[str]], 
         store.make()
     with store.writing():
         found = erasing.survey(store)
+        if paths[0] not in found.versions:
+            message = f"{paths[0]} is a lesson index, which is no item."
+            fix = "Purge the line's lesson. If it has none, edit it out and revoke the secret."
+            raise Refusal("not_an_item", message, fix)
         doomed = traces.trace(found, traces.seed(found, paths, "", "")).paths & found.files.keys()
     confirm(sorted(doomed))
 

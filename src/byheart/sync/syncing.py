@@ -133,6 +133,7 @@ class _Run:
     def _holding(self) -> Iterator[None]:
         store = self.store
         if not store.is_made:
+            self._refuse_if_emptied()
             store.make()
         with store.writing():
             landing.finish(store, self.clone)  # First, or its files would pass for hand edits.
@@ -140,6 +141,18 @@ class _Run:
                 replace_file(store.file(".gitignore"), _IGNORED.encode())
             store.record_edits()
             yield
+
+    def _refuse_if_emptied(self) -> None:
+        """Sync would carry the loss to every other machine."""
+        had_settings = layout.SETTINGS in self.clone.tree(self.clone.resolve("HEAD"))
+        if had_settings and not self.store.file(layout.SETTINGS).exists():
+            root = self.store.root
+            raise Refusal(
+                "brain_missing",
+                f"The brain at {root} has lost {layout.SETTINGS}, and may have been emptied.",
+                f"`git restore .` there brings its files back. `byheart init {root}` goes on "
+                "without them, on every machine.",
+            )
 
     def _exchange(self, theirs: str | None) -> None:
         clone = self.clone
