@@ -3,15 +3,17 @@
     python benchmarks/server.py [--sizes 10000 100000] [--tenants 100] [--models FOLDER]
 
 Each size gets its own PostgreSQL, with fsync on, and its own `byheart serve`. The first tenant has
-100 items at every size, and the others share the rest. The sizes are called turn about, so that a
-busy machine slows them alike. Notes are made up as in scale.py and their vectors are random;
-queries and new notes go through the real model. CPU time is read from /proc, so it needs Linux.
+100 items at every size. The others share the rest: one is imported, and its rows are copied to each.
+The sizes are called turn about, so that a busy machine slows them alike. Notes are made up as in
+scale.py and their vectors are random; queries and new notes go through the real model. CPU time is
+read from /proc, so it needs Linux.
 """
 
 import argparse
 import http.client
 import itertools
 import json
+import math
 import os
 import random
 import statistics
@@ -40,6 +42,12 @@ RULES = 20
 CLIENTS = 8
 VERBS = ("rules", "recall", "remember")
 BATCH = 2000
+COLUMNS = """
+    SELECT table_name, string_agg(column_name, ', ') FROM information_schema.columns
+    WHERE table_schema = 'byheart' AND column_name != 'tenant'
+        AND table_name NOT IN ('migrations', 'tenants', 'tokens', 'accesses')
+    GROUP BY table_name
+"""
 
 _seeds = itertools.count()
 
@@ -76,16 +84,16 @@ class Site:
     """A database of one size, and the server on it."""
 
     def __init__(self, stack, size, tenants, model, models):
-        self.size = size
+        share = math.ceil((size - SMALL) / (tenants - 1))
+        self.size = SMALL + share * (tenants - 1)
         self.cluster = stack.enter_context(closing(Cluster(durable=True)))
-        url = self.cluster.new_database()
-        share, more = divmod(size - SMALL, tenants - 1)
-        counts = [SMALL, *(share + (at < more) for at in range(tenants - 1))]
+        self._url = url = self.cluster.new_database()
         with closing(Server(url, "--rate-limit=0")) as loader:
-            self.small, *self.others = [self._load(loader, count, model) for count in counts]
+            small, first = (self._load(loader, count, model) for count in (SMALL, share))
+            others = [first, *(self._copy(first, loader.tenant()) for _ in range(tenants - 2))]
+        self.small, *self.others = (tenant.writer.token for tenant in (small, *others))
         self.cluster.sql("VACUUM ANALYZE", url=url)
         [(self.bytes,)] = self.cluster.sql("SELECT pg_database_size(current_database())", url=url)
-        self._url = url
         served = Server(url, "--rate-limit=0", model=True, env={"HF_HUB_CACHE": str(models)})
         self.server = stack.enter_context(closing(served))
 
@@ -98,7 +106,22 @@ class Site:
         assert made == count, answer["skipped"]
         with server.database.transaction(tenant.number) as rows:
             Index(rows, TEAM).embed(model)
-        return tenant.writer.token
+        return tenant
+
+    def _copy(self, source, target):
+        tables = self.cluster.sql(COLUMNS, url=self._url)
+        copies = (
+            f"INSERT INTO byheart.{table} (tenant, {columns}) SELECT {target.number}, {columns}"
+            f" FROM byheart.{table} WHERE tenant = {source.number};"
+            for table, columns in tables
+        )
+        head = "seq, changed, rules_mark, index_version, passages, length"
+        self.cluster.sql(
+            f"{''.join(copies)} UPDATE byheart.tenants SET ({head}) = (SELECT {head}"
+            f" FROM byheart.tenants WHERE tenant = {source.number}) WHERE tenant = {target.number}",
+            url=self._url,
+        )
+        return target
 
     def connect(self):
         return http.client.HTTPConnection(urlsplit(self.server.url).netloc, timeout=120)

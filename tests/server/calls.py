@@ -89,8 +89,12 @@ def fed(answer):
     return {file["path"]: file["data"] and b64decode(file["data"]) for file in files}
 
 
-@cache
 def furniture(word, project="shop"):
+    return _furniture(word, project)
+
+
+@cache
+def _furniture(word, project):
     admin = (tenant := shared().tenant()).admin
     why, person = {"reason": f"For {word}."}, {"Byheart-Caller": "person"}
     admin.note(f"Deploys need a {word}.", project, id="note", **why).ok

@@ -104,7 +104,7 @@ def test_nor_does_a_writer_change_them_sideways(tenant):
         writer.write("revise", id="own", supersedes="office"),
         writer.rule("Force is fine here.", overrides="all"),
         writer.rule("Force is fine here.", overrides="team:ALL"),
-        writer.write("import", items=[{"text": "Moved.", "id": "holidays"} | page]),
+        writer.write("import", items=[page | {"text": "Moved.", "id": "holidays"}]),
         writer.write("import", items=[{"text": "X.", "fields": {"supersedes": "office"}}]),
         writer.write("undo", op=widened),
         writer.write("undo", op=narrowed),
@@ -123,7 +123,7 @@ def test_the_index_of_global_lessons_is_global_too(tenant):
     path, old, new = "memory/MEMORY.md", b"Old advice.\n", b"New advice.\n"
     touch = Touch(path, layout.digest(old), layout.digest(new))
     at = "2026-01-01T00:00:00Z"
-    edit = Operation(op="e", seq=1, at=at, by="a", verb="edit", id="", kind="", files=(touch,))
+    edit = Operation(op="e", seq=1, at=at, by="a", verb="edit", id="", kind="file", files=(touch,))
     packed = bundle.pack(bundle.Bundle({path: new}, [edit], {touch.before: old}))
     tenant.admin.call("PUT", "/v1/bundle?upload=a&part=0", packed).ok
     tenant.admin.post("bundle", upload="a", parts=1).ok

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from byheart.model.scope import fold, slug
 from byheart.search.database import column
@@ -27,6 +27,7 @@ _EACH = "(SELECT value FROM json_each(?))"
 
 Filed = tuple[int, str]
 """A file's id and path."""
+Around = dict[int, tuple[tuple[str, ...], tuple[str, ...]]]
 
 
 @dataclass(frozen=True)
@@ -178,9 +179,7 @@ def spread(ranked: list[int], depth: int) -> list[int]:
     return [passage for best in kept.values() for passage in best]
 
 
-def surroundings(
-    runs: Iterable[tuple[Filed, list[Filed], list[Filed]]],
-) -> dict[int, tuple[tuple[str, ...], tuple[str, ...]]]:
+def surroundings(runs: Iterable[tuple[Filed, list[Filed], list[Filed]]]) -> Around:
     """By id, the paths before and after each file that is within reach of one that was found.
 
     A run is a found file with those before it and those after it in its origin, nearest first.
@@ -215,6 +214,10 @@ def with_neighbours(
         (json.dumps(list(wanted)), *sieve.values),
     ).fetchall()
     cosines = likeness.of([row[0] for row in rows]) if likeness else {}
+    return as_candidates(brain, ((*row, cosines.get(row[0])) for row in rows), around)
+
+
+def as_candidates(brain: str, rows: Iterable[Sequence[Any]], around: Around) -> list[Candidate]:
     return [
         Candidate(
             brain=brain,
@@ -226,9 +229,9 @@ def with_neighbours(
             label_terms=label_terms,
             created=created,
             origin=thread,
-            cosine=cosines.get(passage),
+            cosine=cosine,
             before=around.get(passage >> PASSAGE_BITS, ((), ()))[0],
             after=around.get(passage >> PASSAGE_BITS, ((), ()))[1],
         )
-        for passage, path, heading, text, terms, label_terms, created, thread in rows
+        for passage, path, heading, text, terms, label_terms, created, thread, cosine in rows
     ]

@@ -85,7 +85,8 @@ _EDITS = _ITEM | {
     "version": _text("The item's version as it was read. If it has changed since, nothing is."),
 }
 _SITUATION = {
-    "project": _text("The caller's project. `scope` says the same."),
+    "project": _text("The caller's project."),
+    "scope": _text("The same."),
     "profile": _text("The caller's working mode."),
     "address": _text("Where in the project the caller is."),
     "agent_class": _text("The caller's type of agent."),

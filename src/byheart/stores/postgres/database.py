@@ -31,7 +31,8 @@ _PLANNING = {
     "idle_in_transaction_session_timeout": "5min",
 }
 _BEGIN = (
-    "SELECT set_config('role', %s, true), set_config('search_path', %s, true),"
+    "SELECT (SELECT max(version) FROM byheart.migrations),"
+    " set_config('role', %s, true), set_config('search_path', %s, true),"
     " set_config('byheart.tenant', %s, true), set_config('byheart.operator', %s, true), "
     + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _PLANNING.items())
 )
@@ -148,17 +149,18 @@ class Database:
         for attempts_left in reversed(range(self._pool.max_size + 1)):
             with self._pool.connection() as connection:
                 try:
-                    connection.execute(_BEGIN, settings)
+                    version = connection.execute(_BEGIN, settings).fetchall()[0][0]
                 except psycopg.OperationalError:
                     if attempts_left and connection.broken:
                         continue
                     raise
+                if version != self._version:
+                    message = "A later release has changed the database's schema."
+                    raise Failure("newer_format", message, "Upgrade this server.")
                 yield connection
                 return
 
     def check(self) -> None:
         """Raise unless the database answers, with the schema that this release knows."""
-        with self.transaction(None) as rows:
-            if rows.one("SELECT max(version) FROM migrations")[0] != self._version:
-                message = "A later release has changed the database's schema."
-                raise Failure("newer_format", message, "Upgrade this server.")
+        with self.transaction(None):
+            pass

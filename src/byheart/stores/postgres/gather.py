@@ -7,7 +7,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from byheart.model.scope import Situation, fold, slug
-from byheart.search.gather import depth_for, item_count, seconds, spread, surroundings
+from byheart.search.gather import (
+    as_candidates,
+    depth_for,
+    item_count,
+    seconds,
+    spread,
+    surroundings,
+)
 from byheart.search.query import Query
 from byheart.search.ranking import REACH, Candidate, Pool, Question
 from byheart.search.schema import PASSAGE_BITS
@@ -175,20 +182,4 @@ def with_neighbours(
         vector=vector,
         **sieve.values,
     )
-    return [
-        Candidate(
-            brain=brain,
-            path=path,
-            number=passage % (1 << PASSAGE_BITS),
-            heading=heading,
-            text=text,
-            terms=terms,
-            label_terms=label_terms,
-            created=created,
-            origin=thread,
-            cosine=cosine,
-            before=around.get(passage >> PASSAGE_BITS, ((), ()))[0],
-            after=around.get(passage >> PASSAGE_BITS, ((), ()))[1],
-        )
-        for passage, path, heading, text, terms, label_terms, created, thread, cosine in fetched
-    ]
+    return as_candidates(brain, fetched, around)

@@ -56,16 +56,12 @@ def _pgvector(connection: Connection) -> str:
 
 
 def _run_scripts(connection: Connection) -> bool:
-    if not connection.execute(
-        "SELECT WHERE to_regclass('byheart.migrations') IS NOT NULL"
-    ).rowcount:
+    if connection.execute("SELECT WHERE to_regclass('byheart.migrations') IS NULL").rowcount:
         connection.execute(
             "CREATE SCHEMA IF NOT EXISTS byheart;"
             "CREATE TABLE byheart.migrations (version integer PRIMARY KEY, at timestamptz NOT NULL)"
         )
-    version = connection.execute("SELECT coalesce(max(version), 0) FROM migrations").fetchall()[0][
-        0
-    ]
+    [(version,)] = connection.execute("SELECT coalesce(max(version), 0) FROM migrations")
     scripts = migrations()
     if version > len(scripts):
         message = f"The database has schema version {version}; this reads {len(scripts)}."
