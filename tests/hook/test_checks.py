@@ -47,6 +47,21 @@ def test_a_command_that_moves_into_another_project_is_judged_by_that_ones_rules(
     assert stopped(world.shell("git -C ../blog push"))
     assert not stopped(world.shell("git push; yarn"))
     assert stopped(world.shell("cd web && yarn"))
+    assert stopped(world.shell("cd /tmp && npm install"))
+
+
+def test_a_rule_reaches_into_the_home_folder_only_by_naming_it(world):
+    blog = world.clone("blog")
+    world.rule("aws", project="shop", forbid_read=["~/.aws/**"])
+    world.rule("lock", project="shop", read_only=["*.lock"])
+    world.rule("ssh", forbid_read=["~/.ssh"])
+    assert stopped(world.shell("cat ~/.aws/config"))
+    assert stopped(world.shell(f"cat {world.home}/.aws/config"))
+    assert not stopped(world.shell("cat ~/.aws/config", cwd=blog))
+    assert not stopped(world.shell("echo x > ~/a.lock"))
+    assert stopped(world.shell("cat .ssh/id_rsa", cwd=world.home))
+    (world.home / ".git").mkdir()
+    assert stopped(world.shell("cat ~/.aws/config")) and stopped(world.read("../.ssh/id_rsa"))
 
 
 def test_exceptions_and_paths_narrow_a_command_check(world):
@@ -287,7 +302,8 @@ def test_allow_lets_one_rule_off_until_it_expires_and_is_logged(world):
     world.json("allow", "yarn", "--for", "0.2s")
     time.sleep(0.3)
     assert stopped(world.shell("yarn"))
-    world.json("allow", "--all")
+    assert world.refused("allow", "--all", "--for", "2w")["code"] == "invalid_duration"
+    world.json("allow", "--all", "--for", "2 hours")
     assert not stopped(world.shell("yarn; bun"))
 
 

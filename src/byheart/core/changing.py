@@ -169,8 +169,9 @@ def _rule(caller: Caller, ref: str) -> tuple[Folder, str]:
 def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Written:
     """Let one rule's checks pass for a while, or every rule's."""
     as_owner(caller, "let a rule off")
-    match = re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smhd]?)[a-z]*", duration.strip().lower())
-    if not match or (seconds := float(match[1]) * _SECONDS[match[2]]) > _LONGEST_WAIVER:
+    units = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?"
+    match = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) ?({units}|)", duration.strip().lower())
+    if not match or (seconds := float(match[1]) * _SECONDS[match[2][:1]]) > _LONGEST_WAIVER:
         message = f"{duration!r} is not a length of time of up to a week."
         raise Refusal("invalid_duration", message, "Write it as 90s, 10m, 2h or 1d.")
     ref, path = signals.EVERY_RULE, "rules"

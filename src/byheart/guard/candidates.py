@@ -65,7 +65,8 @@ def _could_read(found: Snapshot, scene: Scene, line: str) -> bool:
         return False
     if any(sign in line for sign in "*?[{$\\"):  # The line may name a file without spelling it.
         return True
-    text = f"{scene.action.cwd}/{line}".lower().replace("'", "").replace('"', "")
+    # The `~` is for globs from the home folder, which a line may spell in full.
+    text = f"~ {scene.action.cwd}/{line}".lower().replace("'", "").replace('"', "")
     return any(
         globs.could_match(fragments, text)
         for rule in found.rules(found.cued_within("path", text))

@@ -67,7 +67,9 @@ class Run:
     def __init__(self, scene: Scene, step: Step) -> None:
         self.step = step
         self.place = scene.book.projects.locate(step.cwd)
-        self.situation = situation_at(scene.given, self.place, step.cwd)
+        # Only another project takes a command out of this one's rules, and `/tmp` is none.
+        given = scene.given if self.place.root else scene.given.but(project=scene.situation.project)
+        self.situation = situation_at(given, self.place, step.cwd)
         self.files = [
             *(File(scene, write.path, "write", write, step) for write in step.writes),
             *(File(scene, path, "delete", None, step) for path in step.deletes),
@@ -85,8 +87,12 @@ def _names(path: str, root: str, resolve: bool) -> list[str]:
     real = real if resolve else os.path.join(real, os.path.basename(path))
     found = [places.inside(path, root), places.inside(real, disk.realpath(root))]
     names = [name for name in found if name is not None] or [path.replace(os.sep, "/").lstrip("/")]
-    if found == [None, None] and (from_home := places.inside(real, disk.home())):
-        names.insert(0, f"~/{from_home}")
+    home = disk.home()
+    from_home = [f"~/{name}" for each in (path, real) if (name := places.inside(each, home))]
+    if found == [None, None]:
+        names = from_home + names
+    elif root == home:  # It is the working folder, or is kept in git.
+        names += from_home
     if not path.isascii():
         import unicodedata
 
@@ -176,8 +182,17 @@ class Case:
         return self.holds(self.scene.place, self.scene.situation)
 
     def covers(self, file: File) -> bool:
-        exempt = file.step is not None and self._exempts(file.step)
-        return not exempt and self.holds(file.place, file.situation, file.names)
+        if file.step is not None and self._exempts(file.step):
+            return False
+        at_home = any(name[:2] == "~/" for name in file.names) and self._names_home()
+        situation = self.scene.situation if at_home else file.situation
+        return self.holds(file.place, situation, file.names)
+
+    def _names_home(self) -> bool:
+        """A project's rule about `~/.aws` is about the agents that work in that project."""
+        checks = self.rule.checks
+        guarded = (g for n in ("keep_path", "read_only", "forbid_read") for g in checks.get(n, ()))
+        return any(glob[0].startswith("~/") for glob in (*self.rule.paths, *guarded))
 
     def files(self, *hows: str) -> Iterator[File]:
         return (file for file in self.scene.files if file.how in hows and self.covers(file))
