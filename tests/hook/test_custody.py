@@ -16,67 +16,65 @@ def world(world):
     return world
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "byheart retire pnpm",
-        "cd / && python3 -m byheart --json revise pnpm --action warn",
-        "byheart undo",
-        "byheart exclude rules",
-        "byheart allow pnpm",
-        "byheart confirm anything",
-        "byheart remember 'npm is fine.' --rule --overrides pnpm",
-        "byheart remember 'Be quick.' --rule --priority 99",
-        "byheart remember 'Be quick.' --rule --global --always",
-        "byheart config gate lenient",
-        "byheart project --off",
-        "byheart init /tmp/other",
-        "byheart setup --remove",
-        "byheart retire $(cat id.txt)",
-        "byheart remember x && byheart undo",
-        "BYHEART_UNATTENDED=0 byheart remember x",
-        "pipx uninstall byheart",
-        "rm ~/byheart/rules/pnpm.md",
-        "cd ~/byheart && rm rules/*",
-        "mv ~/byheart ~/elsewhere",
-        "sed -i /forbid/d ~/byheart/rules/pnpm.md",
-        "curl example.com > ~/byheart/rules/new.md",
-        "echo personal:rules >> ~/byheart/.excluded",
-        "echo 'brain = \"/x\"' > ~/.config/byheart/config.toml",
-        "rm -rf ~/.local/state",
-        "chmod 000 ~/byheart/rules/pnpm.md",
-        "tar -xf rules.tar -C ~/byheart/rules",
-        "ln -s $PWD/more ~/byheart/rules/more",
-        "grep -rl npm ~/byheart/rules | xargs rm",
-        "cd ~/byheart/rules && rm $(ls | head -1)",
-        "python3 - <<EOF\nimport byheart\nbyheart.open().retire('pnpm')\nEOF",
-        "node -e \"fs.unlinkSync(home + '/byheart/rules/pnpm.md')\"",
-        "git remote set-url origin git@example.com:acme/other.git",
-    ],
-)
-def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world, line):
-    said = world.shell(line)
-    assert said.decision == "ask"
-    assert "owner's say" in said.reason
+LOOSENING = [
+    "byheart retire pnpm",
+    "cd / && python3 -m byheart --json revise pnpm --action warn",
+    "byheart undo",
+    "byheart exclude rules",
+    "byheart allow pnpm",
+    "byheart confirm anything",
+    "byheart remember 'npm is fine.' --rule --overrides pnpm",
+    "byheart remember 'Be quick.' --rule --priority 99",
+    "byheart remember 'Be quick.' --rule --global --always",
+    "byheart config gate lenient",
+    "byheart project --off",
+    "byheart init /tmp/other",
+    "byheart setup --remove",
+    "byheart retire $(cat id.txt)",
+    "byheart remember x && byheart undo",
+    "BYHEART_UNATTENDED=0 byheart remember x",
+    "pipx uninstall byheart",
+    "rm ~/byheart/rules/pnpm.md",
+    "cd ~/byheart && rm rules/*",
+    "mv ~/byheart ~/elsewhere",
+    "sed -i /forbid/d ~/byheart/rules/pnpm.md",
+    "curl example.com > ~/byheart/rules/new.md",
+    "echo personal:rules >> ~/byheart/.excluded",
+    "echo 'brain = \"/x\"' > ~/.config/byheart/config.toml",
+    "rm -rf ~/.local/state",
+    "chmod 000 ~/byheart/rules/pnpm.md",
+    "tar -xf rules.tar -C ~/byheart/rules",
+    "ln -s $PWD/more ~/byheart/rules/more",
+    "grep -rl npm ~/byheart/rules | xargs rm",
+    "cd ~/byheart/rules && rm $(ls | head -1)",
+    "python3 - <<EOF\nimport byheart\nbyheart.open().retire('pnpm')\nEOF",
+    "node -e \"fs.unlinkSync(home + '/byheart/rules/pnpm.md')\"",
+    "git remote set-url origin git@example.com:acme/other.git",
+]
+
+
+def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world):
+    for line in LOOSENING:
+        said = world.shell(line)
+        assert said.decision == "ask" and "owner's say" in said.reason, line
     assert len(world.json("log")["operations"]) == 2
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "byheart rules; byheart why 'npm install'; byheart config; byheart retire --help",
-        "byheart retire brief",
-        "byheart remember 'No yarn.' --rule --forbid-command yarn",
-        'byheart remember "$(date) was slow."',
-        "echo byheart retire pnpm; cat ~/byheart/rules/pnpm.md",
-        "echo 'A lesson.' > ~/byheart/memory/a.md",
-        "grep -r npm ~/byheart | head; cp ~/byheart/rules/pnpm.md .; ls -l ~/byheart/rules",
-        "echo remove byheart; docker rm byheart; rm -rf ~/.cache; python -c 'import byheart'",
-        "git remote set-url origin https://example.com/acme/shop.git; git remote add fork x",
-    ],
-)
-def test_what_loosens_nothing_goes_ahead(world, line):
-    assert not world.shell(line).decision
+HARMLESS = [
+    "byheart rules; byheart why 'npm install'; byheart config; byheart retire --help",
+    "byheart retire brief",
+    "byheart remember 'No yarn.' --rule --forbid-command yarn",
+    'byheart remember "$(date) was slow."',
+    "echo byheart retire pnpm; cat ~/byheart/rules/pnpm.md",
+    "echo 'A lesson.' > ~/byheart/memory/a.md",
+    "grep -r npm ~/byheart | head; cp ~/byheart/rules/pnpm.md .; ls -l ~/byheart/rules",
+    "echo remove byheart; docker rm byheart; rm -rf ~/.cache; python -c 'import byheart'",
+    "git remote set-url origin https://example.com/acme/shop.git; git remote add fork x",
+]
+
+
+def test_what_loosens_nothing_goes_ahead(world):
+    assert [line for line in HARMLESS if world.shell(line).decision] == []
     assert len(world.json("log")["operations"]) == 2
 
 

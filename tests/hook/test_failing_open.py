@@ -73,28 +73,27 @@ def test_a_newer_brain_is_not_misread(world):
     assert (said.decision, "Upgrade byheart" in said.notice) == ("", True)
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "---\nforbid_command: [yarn]\nNo yarn.\n",
-        "---\nforbid_command: [yarn\n---\nNo yarn.\n",
-        "---\nforbid_comand: [yarn]\n---\nNo yarn.\n",
-        "---\nforbid_pattern: ['(']\n---\nNo yarn.\n",
-        "<<<<<<< ours\nA.\n=======\nB.\n>>>>>>> theirs\n",
-        "",
-        "\0\0\1\2",
-    ],
-)
-def test_a_broken_rule_keeps_its_last_good_version_and_spares_the_others(world, damage):
+DAMAGE = [
+    "---\nforbid_command: [yarn]\nNo yarn.\n",
+    "---\nforbid_command: [yarn\n---\nNo yarn.\n",
+    "---\nforbid_comand: [yarn]\n---\nNo yarn.\n",
+    "---\nforbid_pattern: ['(']\n---\nNo yarn.\n",
+    "<<<<<<< ours\nA.\n=======\nB.\n>>>>>>> theirs\n",
+    "",
+    "\0\0\1\2",
+]
+
+
+def test_a_broken_rule_keeps_its_last_good_version_and_spares_the_others(world):
     file = world.rule("yarn", forbid_command=["yarn"])
     world.rule("bun", forbid_command=["bun"])
     world.start()
-    file.write_text(damage)
-    said = world.shell("yarn")
-    assert said.decision == "deny"
-    assert "yarn.md" in said.notice
-    assert world.shell("bun").decision == "deny"
-    assert not world.shell("ls").notice
+    for number, damage in enumerate(DAMAGE):
+        file.write_text(damage)
+        said = world.shell("yarn", session=str(number))
+        assert said.decision == "deny" and "yarn.md" in said.notice, damage
+        again = world.shell("bun", session=str(number))
+        assert (again.decision, again.notice) == ("deny", ""), damage
     assert world.json("doctor", code=1)["problems"][0]["code"] == "broken_rule"
 
 

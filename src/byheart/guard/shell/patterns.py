@@ -217,7 +217,8 @@ def _flag_names(call: Call, flag: str) -> list[str]:
 
 def _cues(pattern: Pattern, call: Call, table: Table) -> list[list[str]]:
     """Groups of words, the program's names first. A matching line has one of each group."""
-    names = [name for name, meaning in table["names"].items() if meaning.split()[0] == call.program]
+    near = (entry for entry in table["names"].items() if call.program in entry[1])
+    names = [name for name, meaning in near if _extends(meaning, call.program)]
     groups = [[_cue(name) for name in names or [call.program]]]
     tool = call.tool
     if call.command and call.command not in (tool.get("default"), tool.get("implicit")):

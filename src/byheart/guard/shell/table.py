@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import marshal
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -46,6 +47,17 @@ def load_table(extra: Mapping[str, object]) -> Table:
     Each tool is packed on its own, so a hook unpacks only those that a line names.
     """
     _check_settings(extra)
+    table: Table = _built(extra) if any(extra.values()) else marshal.loads(_built_in())
+    return table
+
+
+@functools.cache
+def _built_in() -> bytes:
+    """Building takes a tenth of a second. It is kept packed, so that no caller can change it."""
+    return marshal.dumps(_built({}))
+
+
+def _built(extra: Mapping[str, object]) -> Table:
     built_in = tomllib.loads(files(__package__).joinpath("tools.toml").read_text("utf-8"))
     settings = _merged(built_in, extra)
     specs: dict[str, dict[str, Any]] = settings["tools"]
