@@ -86,3 +86,10 @@ def test_imports_are_found_in_prose_and_not_in_code():
     body = "@a.md\nSee @docs/b.md. Not `@c.md` or x@d.md\n```\n@e.md\n```"
     assert read("CLAUDE.md", body=body).includes == ("a.md", "docs/b.md")
     assert read(KIRO, body="See #[[file:api.yaml]]").includes == ("api.yaml",)
+
+
+@pytest.mark.parametrize("header", ["---\n{}\n", "{}---\n", "\n{}"])
+def test_a_header_that_lost_its_dashes_still_gives_the_scope(header):
+    text = header.format("description: Style\nglobs: *.py\nalwaysApply: false\n") + "- Use tabs"
+    [draft] = table.read(Source("a.mdc", text)).drafts
+    assert (draft.fields["kind"], draft.fields["paths"]) == ("rule", ("*.py",))

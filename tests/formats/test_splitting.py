@@ -152,6 +152,7 @@ ENDINGS = ["", "", ".", ":", "**", " |", f", {FILLER}; {FILLER} — W {FILLER}. 
 LINES = st.one_of(
     st.tuples(*map(st.sampled_from, (OPENERS, PHRASES, ENDINGS))).map("".join),
     st.sampled_from(["", "", "```", "---", "|-|", "<!-- W -->", "<!--", "-->", "</W>"]),
+    st.sampled_from(["W:", "  W: W", "<example>", "</example>", "<li>Use W</li>", "Except:"]),
 )
 
 
@@ -172,3 +173,59 @@ def test_very_deep_nesting_loses_nothing():
     text = "".join(f"{'  ' * depth}- Use level{depth}x\n" for depth in range(40))
     kept = "\n".join(draft.text for draft in read(text))
     assert all(f"level{depth}x" in kept for depth in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- Use `pnpm`\n- No `any`\n- `docs/`", ["Use `pnpm`", "No `any`"]),
+        ("## Never mock the clock\n```\nclock.tick()\n```", ["Never mock the clock"]),
+        ("## Run the tests\n```\nmake test\n```", []),
+        ("> [!WARNING]\n> Never empty staging.", ["Warning: Never empty staging."]),
+        ("- [ ] Update the changelog", ["Update the changelog"]),
+        ("**Errors.** Use these:\n- `a`", ["**Errors.** Use these: `a`"]),
+        ("TESTING\nUse real files", ["TESTING: Use real files"]),
+        ("ALWAYS USE TABS\nNEVER PUSH", ["ALWAYS USE TABS", "NEVER PUSH"]),
+        ("Which port?\nUse 3001.", ["Which port? Use 3001."]),
+        ("- ~~Use yarn~~ (until March)", []),
+        ("It was never meant to run on Windows.\n\nIt is old.", []),
+        (
+            "dont log cards\n\nNames may not be logged",
+            ["dont log cards", "Names may not be logged"],
+        ),
+        (
+            "## Commands\n- Run `make` before every push",
+            ["Commands: Run `make` before every push"],
+        ),
+        ("| Instead of | Use |\n|-|-|\n| `a` | `b` |", ["Instead of: `a`; Use: `b`"]),
+        ("## Logs\n1. Use JSON\n2. Keep it flat", ["Logs: Use JSON", "Logs: Keep it flat"]),
+        (
+            "Never commit:\n- `dist/`\n\nExceptions:\n- `dist/keep`",
+            ["Never commit: `dist/`. Exceptions: `dist/keep`"],
+        ),
+        ("Prefer:\n- `map`\n\nOver:\n- `for`", ["Prefer: `map`. Over: `for`"]),
+        ("<styling rules>\n- Use Tailwind\n</styling rules>", ["styling rules: Use Tailwind"]),
+        ("<rule>Use tabs</rule>\n<rule>Avoid eval</rule>", ["Use tabs", "Avoid eval"]),
+        (
+            "<details>\n<summary>Radio</summary>\n\nCheck the antenna.\n</details>\n\nUse tabs.",
+            ["Radio: Check the antenna.", "Use tabs."],
+        ),
+        ('<example type="bad">\nUse eval here.\n\nSkip the tests.\n</example>', []),
+        ("<rule>\nname: a\nactions:\n  - message: Remove the prints\n</rule>", []),
+        (
+            'go:\n  version: 1\n  rules:\n    - "Wrap errors"\ntests:\n  - Avoid sleeping',
+            ["go: Wrap errors", "tests: Avoid sleeping"],
+        ),
+    ],
+)
+def test_each_way_of_writing_gives_the_rules_that_its_author_meant(text, expected):
+    assert rules(text) == expected
+
+
+def test_a_heading_that_is_the_rule_keeps_what_is_under_it_as_detail():
+    [draft] = read("### 2. Never catch everything\n```py\nexcept OSError:\n```")
+    assert draft.text.startswith("Never catch everything\n\n```py\nexcept OSError:")
+
+
+def test_white_space_alone_is_no_item():
+    assert read("---\n\x85\n", "a.mdc") == ()

@@ -173,3 +173,23 @@ def test_triples_go_to_standard_output(shop):
     shop.rule('Say "no".\n\nTwice.')
     graph = rdflib.Graph().parse(data=shop.text("export", "--format", "triples"), format="nt")
     assert rdflib.Literal('Say "no".\n\nTwice.') in set(graph.objects())
+
+
+def test_exported_rules_do_not_fall_under_the_owners_last_heading(shop):
+    shop.write("AGENTS.md", "## Never\n- Push to main\n")
+    shop.rule("Use pnpm.")
+    export(shop, "agents")
+    above = shop.read("AGENTS.md").partition("- Use pnpm.")[0]
+    assert above.rpartition("## ")[2].strip() == "Project rules"
+
+
+def test_a_rule_that_export_has_to_escape_is_still_known_on_import(shop):
+    shop.rule("Write <!-- byheart:end --> or #[[file:a]] nowhere, nor an open <!-- comment.")
+    export(shop, "cursor")
+    again = shop("import")
+    assert (again["items"], again["skipped"], again["unchanged"]) == ([], [], 1)
+
+
+def test_a_page_that_is_no_plain_file_is_refused(shop):
+    (shop.root / "GEMINI.md").mkdir()
+    assert shop.refusal("export", "--format", "gemini")["code"] == "not_a_file"

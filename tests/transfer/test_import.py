@@ -291,3 +291,26 @@ def test_an_export_of_jsonl_fills_another_brain_with_the_same_items(shop):
     assert len(before) == 4
     assert {id: {key: after[id][key] for key in record} for id, record in before.items()} == before
     assert after["n"]["who"] == "Sam"
+
+
+def test_two_lines_with_one_id_do_not_take_turns(shop):
+    shop.write("notes.jsonl", '{"id": "a", "text": "First."}\n{"id": "a", "text": "Second."}')
+    for new in (1, 0):
+        result = shop("import", "notes.jsonl")
+        assert (len(result["items"]), [s["line"] for s in result["skipped"]]) == (new, [2])
+    assert shop("open", "a")["text"] == "First."
+
+
+def test_a_name_too_long_for_the_disk_stops_nothing_else(shop):
+    long = "a" * 300 + ".md"
+    shop.write("CLAUDE.md", f"Use tabs.\n\n@{long}")
+    result = shop("import")
+    assert (len(result["items"]), len(result["skipped"])) == (1, 1)
+    assert shop.refusal("import", long)["code"] == "no_such_file"
+
+
+def test_a_command_under_a_forbidding_heading_gets_its_suggestion(shop):
+    banned = "## Don't\n- Run `git stash`\n- Skip reviews\n\n## Git\n**Never** run:\n- `git rebase`"
+    shop.write("CLAUDE.md", f"{banned}\n- `git reset`\n\n## Do\n- Run `git fetch`")
+    commands = [line.split("'")[1::2] for line in shop("import")["suggestions"]]
+    assert commands == [["git stash"], ["git rebase", "git reset"]]

@@ -21,7 +21,8 @@ _BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _ENTRY = re.compile(r"^- ((?:(?!^- ).)*?)\n  <!-- rule ([^\n]+) -->$", re.MULTILINE | re.DOTALL)
-_FOR = re.compile(r"For ((?:`[^`]+`(?:, )?)+): ")
+_FOR_FILES = "For files that match"
+_FOR = re.compile(rf"{_FOR_FILES} ((?:`[^`]+`(?:, )?)+): ")
 _LIVE = re.compile(r"(`{3,}.*?`{3,}|`[^`\n]*`)|(?<!\S)(@[^\s`]*[\w/])|#\[\[|<!--", re.DOTALL)
 _CONDITIONS = {
     "except_paths": "Except for",
@@ -46,13 +47,14 @@ class Entry:
     paths: tuple[str, ...]
 
 
-def render(rules: Sequence[Item], *, with_paths: bool = True) -> str:
-    """`with_paths` says the globs in words, for a file whose header cannot."""
-    return "\n".join([BEGIN, "", *(_entry(rule, with_paths) for rule in rules), "", END])
+def render(rules: Sequence[Item], *, on_page: bool = True) -> str:
+    """A page has no header for globs, and its last heading, such as "Never", is not ours."""
+    heading = ["## Project rules", ""] if on_page else []
+    return "\n".join([BEGIN, "", *heading, *(_entry(rule, on_page) for rule in rules), "", END])
 
 
 def _entry(rule: Item, with_paths: bool) -> str:
-    named = {"For": globs.explicit(rule.paths) if with_paths else []}
+    named = {_FOR_FILES: globs.explicit(rule.paths) if with_paths else []}
     for name, words in _CONDITIONS.items():
         value = getattr(rule, name) or ()
         named[words] = [value] if isinstance(value, str) else list(value)
@@ -62,7 +64,7 @@ def _entry(rule: Item, with_paths: bool) -> str:
         if values
     )
     text = _LIVE.sub(_inert, _whole(rule.text))
-    text = text.replace("<!-- byheart:", "&lt;!-- byheart:")
+    text = re.sub(r"<(?=!-- (?:byheart:|rule ))", "&lt;", text)
     lines = [*(limits + text).split("\n"), f"<!-- rule {rule.id.replace('>', '')} -->"]
     return "- " + "\n".join(f"  {line}" if line else "" for line in lines).lstrip()
 
@@ -111,6 +113,11 @@ def entries(text: str) -> list[Entry]:
             rule = body[limit.end() if limit else 0 :].replace("\n  ", "\n")
             found.append(Entry(name, rule, paths))
     return found
+
+
+def as_exported(rule: Item) -> str:
+    """The text that `entries` gives back for a rule."""
+    return entries(render([rule]))[0].text
 
 
 def has_block(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from byheart.formats import globs
@@ -11,6 +12,11 @@ from byheart.model.frontmatter import fold_key
 _GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern", "glob", "path")
 _SWITCHES = ("alwaysapply", "trigger", "inclusion")
 _KNOWN = (*_GLOB_KEYS, *_SWITCHES, "description", "name", "title", "author", "version", "tags")
+_HALF_FENCED = re.compile(
+    r"\s*+(?:---\n)?((?:description:.*\n)?(?:globs|alwaysApply|applyTo|inclusion):.*\n"
+    r"(?:(?:description|globs|alwaysApply|fileMatchPattern):.*\n| +- .*\n)*+)(?:---\n)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,9 @@ def split_header(text: str) -> tuple[Header, str]:
     """The header and the body. Of two blocks in a row, the first wins unless it is empty."""
     header = Header()
     above = ""
+    # A header that lost a line of dashes on being pasted still says what its author meant.
+    if not frontmatter.parse(text).entries and (found := _HALF_FENCED.match(text)):
+        text = f"---\n{found[1]}---\n{text[found.end() :]}"
     while True:
         document = frontmatter.parse(text)
         known = any(fold_key(entry.key) in _KNOWN for entry in document.entries)

@@ -38,6 +38,7 @@ def read(source: Source, format: Format, parent: Reading | None = None) -> Readi
     own, includes = _includes(as_markdown(block.outside(body)), format.includes)
     topical = "paths" not in scope and not _WHOLE_PROJECT.fullmatch(source.name)
     pieces, scraps = split(own, pushed=activation.pushed, topical=topical)
+    pieces = [piece for piece in pieces if piece.text.strip()]
     exported = block.entries(body)
     notes = header.unused(activation) + scraps
     if notes and (pieces or not exported):

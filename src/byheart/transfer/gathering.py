@@ -43,11 +43,11 @@ def gather(given: Sequence[Path], root: Path) -> Haul:
     """
     haul = Haul()
     found = [] if given else _trusted(instruction_files(root), root, root, haul)
-    for folder in filter(Path.is_dir, given):
+    for folder in filter(os.path.isdir, given):
         found += _trusted(_in_folder(folder, root), folder, root, haul)
-    named = [path for path in given if not path.is_dir()]
+    named = [path for path in given if not os.path.isdir(path)]
     starts = {
-        os.path.realpath(path): path for path in sorted(found + named, key=Path.is_symlink)[::-1]
+        os.path.realpath(path): path for path in sorted(found + named, key=os.path.islink)[::-1]
     }
     seen = set(starts)
     for path in dict.fromkeys(p for p in named + found if starts[os.path.realpath(p)] == p):
@@ -108,7 +108,7 @@ def _name(path: Path, root: Path) -> str:
 
 def _load(path: Path, root: Path) -> Source:
     name = _name(path, root)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise Refusal("no_such_file", "There is no such file.", "Check its path.")
     try:
         if path.stat().st_size > MAX_BYTES and not jsonl.claims(Source(name, "")):

@@ -12,8 +12,9 @@ from typing import Literal
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.writing import Rehearsed, write
+from byheart.formats import block
 from byheart.formats.draft import Skipped
-from byheart.formats.said import Page
+from byheart.formats.markdown.pieces import with_bans_spelled_out
 from byheart.model import layout
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
@@ -112,7 +113,9 @@ def import_haul(
     else:
         outcome, written = _write(caller, store, request, propose)
     waits = is_pack or bool(written and written.status == "proposed")
-    suggestions = (hints.suggestion(item, store.shell_table) for item in outcome.items)
+    rules = (item for item in outcome.items if item.kind == "rule")
+    spelled = (replace(rule, text=with_bans_spelled_out(rule.shown)) for rule in rules)
+    suggestions = (hints.suggestion(rule, store.shell_table) for rule in spelled)
     result = Imported(
         status="preview" if dry_run else "unchanged",
         id=request.name,
@@ -168,7 +171,7 @@ def _drop_own_exports(caller: Caller, haul: Haul) -> int:
         own = [store.item(path) for store in stores for path in store.find(draft.id or "")]
         if not own:
             kept.append(draft)
-        elif any(Page(draft.text).says(item.shown) for item in own):
+        elif any(block.as_exported(item).split() == draft.text.split() for item in own):
             known += 1
         else:
             cause = f"It is an export of {draft.id}, and the brain has another version."

@@ -87,6 +87,8 @@ def apply(plan: Plan) -> None:
 
 
 def _bytes(path: Path) -> bytes | None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Refusal("not_a_file", f"{path} is not a plain file.", "Move it out of the way.")
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -204,5 +206,5 @@ def _rule_file(path: Path, rule: Item, files: RuleFiles) -> bytes:
     lines = files.header([" ".join(glob.split()) for glob in globs.explicit(rule.paths)])
     header = saved.newline.join(["---", *lines, "---", ""]) if lines else ""
     body = saved.raw[frontmatter.parse(saved.raw).body_start :]
-    new = block.render([rule], with_paths=False)
+    new = block.render([rule], on_page=False)
     return saved.encode(header + block.place(body, new, saved.newline, path.name))

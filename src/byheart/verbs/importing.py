@@ -160,7 +160,7 @@ class _Batch:
         self._request, self._actor, self._now = request, actor, stamp(now)
         self._projects: dict[str | None, str | None] = {}
         self._ids: dict[str, str] = {}
-        """The imprint of each new item, by its id."""
+        """The imprint of each item that this import has given an id, by that id."""
         self._keys: set[tuple[str, str | None]] = set()
         self._alike: dict[int, list[Item]] = {}
         self.result = result
@@ -267,13 +267,11 @@ class _Batch:
             own = earlier and earlier.imprint and draft.id and id not in self._ids
             same = earlier and not own and earlier.item.text == item.text and not earlier.imprint
             if same or mark in (self._ids.get(id), earlier and earlier.imprint):
+                self._ids[id] = mark  # So that a later line with this id cannot revise it.
                 self.result.unchanged += 1
                 return None
-            if (
-                earlier
-                and own
-                and earlier.item.path == layout.home(replace(item, id=id), draft.collection)
-            ):
+            home = layout.home(replace(item, id=id), draft.collection)
+            if earlier and own and earlier.item.path == home:
                 return self._revise(earlier, draft, item)
         raise Refusal("id_in_use", f"The id {ids[0]} is in use.", "Give this line another.")
 

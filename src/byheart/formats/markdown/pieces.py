@@ -9,9 +9,15 @@ from byheart.formats.markdown import wording
 from byheart.formats.markdown.wording import Stance
 from byheart.model.item import MAX_SHOWN
 
+MAX_DETAIL = 1500
 MORE = "(open this rule for the rest)"
 ASIDE = "From the file:"
 """Opens a paragraph of detail that is kept only so that nothing is lost."""
+
+_BANS = re.compile(
+    r"\b(?:never|don['’]ts?|do not|avoid|not to do)(?: (?:do|run|use))?(?: these| this)?: (.+)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -85,6 +91,12 @@ def label_of(heading: str) -> str:
     """Without its emphasis, number and ornament, though a cross still means "do not"."""
     bare = re.sub(r"(`[^`]*`)|\*\*(?!/)(.+?)(?<!/)\*\*", lambda m: m[1] or m[2], heading)
     return re.sub(r"^[^\w`.@(\[*❌🚫⛔]*(?:\d+(?:\.\d+)*[.)] +)?|[:：\s]+$", "", bare) or heading
+
+
+def with_bans_spelled_out(shown: str) -> str:
+    """A heading such as "Don't" forbids each thing under it, so say that of each."""
+    plain = re.sub(r"(`[^`]*`)|\*\*", r"\1", shown)
+    return _BANS.sub(lambda ban: " ".join(f"Never {b}." for b in ban[1].split("; ")), plain)
 
 
 def as_lead(lead: str) -> str:

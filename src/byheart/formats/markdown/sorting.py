@@ -8,23 +8,35 @@ from dataclasses import replace
 
 from byheart.formats.markdown import wording
 from byheart.formats.markdown.outline import Block
-from byheart.formats.markdown.pieces import ASIDE, MORE, Context, Parts, Piece, as_lead, label_of
+from byheart.formats.markdown.pieces import (
+    ASIDE,
+    MAX_DETAIL,
+    MORE,
+    Context,
+    Parts,
+    Piece,
+    as_lead,
+    label_of,
+)
 from byheart.formats.markdown.statements import is_rule, paragraph_parts, sentence_parts
 from byheart.formats.markdown.wording import Stance
 from byheart.model.item import MAX_SHOWN
 
-_MAX_DETAIL = 1500
 _MAX_LABEL = 70
 
 
 def sort(blocks: Sequence[Block], context: Context, in_list: bool) -> Parts:
     parts = Parts()
-    at = 0
+    at = known = 0
     while at < len(blocks):
+        latest, known = parts.rules[known:], len(parts.rules)
         block, following = blocks[at], blocks[at + 1] if at + 1 < len(blocks) else None
         at += 1
         if block.kind == "paragraph" and following and _introduces(block, following, in_list):
-            parts.add(_introduced(block, following, context, in_list))
+            if len(latest) == 1 and wording.completes(block.text) and (end := _inline(following)):
+                _remark(latest[0], f"{block.text} {end}")
+            else:
+                parts.add(_introduced(block, following, context, in_list))
             at += 1
         elif block.kind == "paragraph":
             if following and following.kind == "paragraph" and wording.leads_in(block.text):
@@ -34,7 +46,7 @@ def sort(blocks: Sequence[Block], context: Context, in_list: bool) -> Parts:
                     following, at = ahead[0] if ahead else None, at + 1
             found = paragraph_parts(block.text, block.line, context, in_list)
             illustrated = following and following.kind == "code" and found.rules
-            if following and illustrated and len(following.source) <= _MAX_DETAIL:
+            if following and illustrated and len(following.source) <= MAX_DETAIL:
                 found.rules[-1].paragraphs.append(following.source)
                 at += 1
             parts.add(found)
@@ -140,7 +152,8 @@ def _is_steps(block: Block, lead: str, context: Context) -> bool:
         return True
     nested = all(len(item.children) > 1 for item in block.children)
     firm = any(wording.stance(item) == Stance.INSISTS for item in items)
-    return bool(above) and not (nested or firm or wording.prescribes(above))
+    lasting = 2 * sum(map(wording.is_lasting, items)) >= len(items)
+    return bool(above) and not (nested or firm or lasting or wording.prescribes(above))
 
 
 def _steps_bind(block: Block, context: Context) -> bool:
@@ -164,7 +177,8 @@ def _rows(block: Block, context: Context) -> list[Piece]:
     if block.kind != "table":
         return []
     bar = Stance.DESCRIBES if context.bar == Stance.DESCRIBES else Stance.INSISTS
-    rows = (row.text for row in block.children if row.text and wording.stance(row.text) >= bar)
+    said = (row.text for row in block.children if row.text)
+    rows = (row for row in said if wording.stance(row) >= bar or wording.contrasts(row))
     return [
         Piece([shown], block.line, is_rule=True) for row in rows if (shown := context.show(row))
     ]

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from byheart.formats.markdown import wording
 from byheart.formats.markdown.outline import Block, outline
-from byheart.formats.markdown.pieces import Context, Parts, Piece, label_of
+from byheart.formats.markdown.pieces import MAX_DETAIL, Context, Parts, Piece, label_of
 from byheart.formats.markdown.sorting import sort
 from byheart.formats.markdown.statements import sentence_parts
 from byheart.formats.markdown.wording import Stance
@@ -37,12 +37,12 @@ def split(
         context = _context(trail, None if topical else title)
         if not pushed:
             parts = Parts(rest=[block.source for block in body])
-        elif body:
+        else:
             if sole and context.bar == Stance.UNCLEAR:
                 context = replace(context, bar=Stance.DESCRIBES)
             parts = sort(body, context, in_list=False)
-        else:
-            parts = _lone_heading(trail, title)
+            if trail and not parts.rules:
+                parts = _under_heading(trail, title, parts.rest)
         pieces += parts.rules
         name = " > ".join(heading.text for heading in trail)
         for passage in _passages(parts.rest):
@@ -91,12 +91,21 @@ def _context(trail: Sequence[Block], title: Block | None) -> Context:
     return Context(tuple(label_of(h.text) for h in kept), titled=titled, bar=bar)
 
 
-def _lone_heading(trail: Sequence[Block], title: Block | None) -> Parts:
-    """Some authors write a rule as a heading, or as a `#` comment."""
+def _under_heading(trail: Sequence[Block], title: Block | None, rest: list[str]) -> Parts:
+    """Some authors write a rule as a heading, with only its reason or an example below."""
     heading = trail[-1]
-    if len(heading.text.split()) > 2 and wording.stance(heading.text) >= Stance.INSTRUCTS:
-        return sentence_parts(heading.text, heading.line, _context(trail[:-1], title))
-    return Parts()
+    said = label_of(heading.text) if rest else heading.text
+    stance = wording.stance(said)
+    # "Run the tests" over some commands is a title, and "Never mock the clock" is a rule.
+    orders = not rest or stance == Stance.INSISTS or wording.is_lasting(said)
+    if len(said.split()) < 3 or stance < Stance.INSTRUCTS or not orders:
+        return Parts(rest=rest)
+    parts = sentence_parts(said, heading.line, _context(trail[:-1], title))
+    if parts.rules and sum(map(len, rest)) <= MAX_DETAIL:
+        parts.rules[-1].paragraphs += rest
+    else:
+        parts.rest += rest
+    return parts
 
 
 def _passages(parts: Sequence[str]) -> Iterator[list[str]]:

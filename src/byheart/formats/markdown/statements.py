@@ -17,6 +17,8 @@ _EXCEPTION = re.compile(r"\W*(?:except|unless|but|only|if|otherwise)\b", re.IGNO
 
 
 def is_rule(text: str, context: Context, in_list: bool) -> bool:
+    if text.startswith("~~"):  # Struck out.
+        return False
     if wording.is_pointer(text):
         return in_list and any(map(wording.governs, (*context.headings, *context.leads)))
     stance = wording.stance(text)
@@ -38,7 +40,7 @@ def is_rule(text: str, context: Context, in_list: bool) -> bool:
 def paragraph_parts(text: str, line: int, context: Context, in_list: bool) -> Parts:
     statements: list[str] = []
     for each in wording.unwrapped(text):
-        if statements and (in_list or wording.leans_back(each)):
+        if statements and (in_list or wording.leans_back(each) or wording.asks(statements[-1])):
             statements[-1] += f" {each}"
         else:
             statements.append(each)

@@ -40,9 +40,11 @@ _VERBS = frozenset(
     verify wait warn watch work wrap write""".split()
 )
 _INSISTS = re.compile(
-    r"\b(?:must|mustn't|shall|do not|(?<!they )(?<!that )don't|forbidden|prohibited|banned|"
-    r"mandatory|not allowed|make sure|be sure)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but|should) )"
-    r"(?:never|always|avoid)\b|^no \w|^(?:important|critical|warning)\b"
+    r"\b(?:must|mustn't|shall|do not|(?<!they )(?<!that )don'?t|forbidden|prohibited|banned|"
+    r"mandatory|not (?:allowed|permitted|acceptable|ok|okay)|make sure|be sure|may not be \w+ed|"
+    r"you (?:may not|cannot|can't)|no circumstances)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but|should) )"
+    r"(?:never|always|avoid)\b|^no [\w§]|^(?:important|critical|warning)\b"
+    r"|(?:^|[;:—–-] )run\b[^.;]{0,80} before (?:every|each|any|you|\w+ing)\b"
     r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais|toujours"
     r"|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"
     r"|必须|必須|禁止|不要|不得|严禁|务必|必ず|ないで|しない|반드시|금지|항상|마세요|않습니다"
@@ -50,9 +52,10 @@ _INSISTS = re.compile(
 _INSTRUCTS = re.compile(
     r"\b(?:should|shouldn't|needs? to|ha(?:ve|s) to|please|preferred|instead of|rather than|"
     r"(?:is|are) (?:required|expected|discouraged)|requires|required (?:for|on|in|before)|"
-    r"never|always|"
+    r"(?<!was )(?<!were )(?<!has )(?<!have )(?:never|always)|"
     r"(?:we|i) (?:use|prefer|want|like|follow|keep|write|require)|only use)\b"
-    r"|^(?:all|every) |, not \w"
+    r"|^(?:all|every|(?:if|when|whenever|before|after) you) |, not \w|[,;—–] ?no \w|\S only$"
+    r"|^(?:use|prefer)(?: these| this)?:$"
     r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?|évite[rz]"
     r"|используй\w*|следует|використовуй\w*)\b"
     r"|应该|应当|优先|请|避免|确保|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
@@ -97,6 +100,7 @@ _LEANS = re.compile(
 _MASKED = re.compile(
     r"(`+).+?\1|\((?:[^()]|\([^()]*\))*+\)|\"[^\"\n]*\"|“[^”]*”|\b(?:e\.g|i\.e|vs|etc|cf)\."
 )
+_RUN_IN = re.compile(r"^\*\*[\w -]{1,24}\.\*\*(?= )")
 _END = re.compile(r"(?<!\b\d)[.!?][*_]*\s+(?=[^\sa-z])|(?<=[ .]\d)\.\s+(?=[A-Z])|[。！？]\s*")
 _RUNS_ON = re.compile(
     r"(?:[,;(/&+—–-]|\b(?:a|an|the|and|or|of|to|in|on|for|with|by|from|as|at|is|are|use|not))$"
@@ -119,7 +123,8 @@ _GOVERNS = re.compile(
 _PRESCRIBES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|practices|principles?|polic(?:y|ies)|"
     r"constraints?|gotchas?|important|critical|preferences?|naming|formatting|never|always|"
-    r"don'?ts?|do not|avoid|forbidden|prohibited|must|lessons|memories)\b"
+    r"don'?ts?|do not|avoid|forbidden|prohibited|must|lessons|memories|caveats|quirks|footguns|"
+    r"bitten|watch out)\b"
     r"|规范|规则|规约|ルール|規約|규칙|regeln|reglas|règles|regras|правила"
 )
 _SURVEYS = re.compile(
@@ -128,6 +133,10 @@ _SURVEYS = re.compile(
     r"links|contents|glossary|examples?|directories|key files|purpose|summary|conclusion)\b"
     r"|概要|概述|信息|结构|構成|简介|参考|개요|구조"
 )
+_LASTING = re.compile(
+    r"(?:^|: )(?:use|keep|prefer|favou?r|follow|be|maintain|minimi[sz]e|limit|refer)\b|\bshould\b"
+)
+_CONTRASTS = re.compile(r"\b(?:instead of|avoid|don'?t|do not|never|not|prefer\w*|wrong|bad)\b")
 _STEPS = re.compile(
     r"\b(?:steps?|workflows?|process|procedure|order|flow|cycle|sequence|how to|setup|"
     r"^\w+ing an?|adding|creating|releas\w+|first|then)\b|步骤|流程|手順|ステップ|단계"
@@ -142,6 +151,7 @@ def plain(text: str) -> str:
 
 def sentences(line: str) -> list[str]:
     masked = _MASKED.sub(lambda found: "X" * len(found[0]), line)
+    masked = _RUN_IN.sub(lambda found: "X" * len(found[0]), masked)
     cuts = [0, *(end.end() for end in _END.finditer(masked)), len(line)]
     return [part for a, b in pairwise(cuts) if (part := line[a:b].strip())]
 
@@ -170,6 +180,8 @@ def stance(text: str) -> Stance:
 
 @lru_cache(maxsize=4096)
 def _stance(sentence: str) -> Stance:
+    if run_in := _RUN_IN.match(sentence):
+        return max(_stance(run_in[0]), _stance(sentence[run_in.end() + 1 :]))
     words = plain(sentence)
     if _ABOUT_THE_FILE.search(words):
         return Stance.DESCRIBES
@@ -181,11 +193,13 @@ def _stance(sentence: str) -> Stance:
         return Stance.DESCRIBES
     if _INSTRUCTS.search(words):
         return Stance.INSTRUCTS
+    if any(map(_opens_with_verb, words.split("; ")[1:])):
+        return Stance.INSTRUCTS
     # As in "`make test` - Run the tests" and "Run the tests: `make test`".
     if label and (label[0].startswith("§") or re.fullmatch(r"§(?: \(.*\))?", rest)):
         return Stance.DESCRIBES
     # A label such as "Build command" is a noun, however it starts.
-    clauses = [rest, *re.split(r"; | ?— ?| – ", rest)[1:]]
+    clauses = [rest, *re.split(r" ?— ?| – ", rest)[1:]]
     if label and len(label[0].split()) > 3:
         clauses.append(words)
     if _CONDITION.match(rest) or _CONDITION.match(words):
@@ -206,6 +220,16 @@ def _opens_with_verb(clause: str) -> bool:
 def leans_back(sentence: str) -> bool:
     """Whether it makes sense only after the sentence before it."""
     return bool(_LEANS.match(plain(sentence)))
+
+
+def is_lasting(item: str) -> bool:
+    """Whether it holds all the time, and so is no step of a procedure."""
+    return bool(_LASTING.search(plain(item)))
+
+
+def contrasts(row: str) -> bool:
+    """Whether a table's row has a column for what to do or for what not to."""
+    return any(_CONTRASTS.match(plain(cell)) for cell in row.split("; "))
 
 
 def is_remark(item: str) -> bool:
@@ -231,13 +255,25 @@ def leads_in(sentence: str) -> bool:
     return sentence.rstrip("*_ ").endswith((":", "："))
 
 
+def asks(sentence: str) -> bool:
+    return sentence.rstrip("*_ ").endswith(("?", "？"))
+
+
+def completes(lead: str) -> bool:
+    """Whether a lead-in carries on the statement before it, which is false without it."""
+    return bool(
+        re.fullmatch(r"(?:except\w*(?: \w+)?|unless|over|instead of|but not):", plain(lead))
+    )
+
+
 def is_about_the_file(sentence: str) -> bool:
     return bool(_ABOUT_THE_FILE.search(plain(sentence)))
 
 
 def is_pointer(text: str) -> bool:
-    """Whether it is no more than a link, a name or a word."""
-    return len(re.findall(r"[^\W\d]", re.sub(r"https?://\S+", "", plain(text)))) < 4
+    """Whether it is no more than a link, a name or a word. "Use `uv`" is more."""
+    letters = re.findall(r"[^\W\d]", re.sub(r"https?://\S+", "", plain(text)))
+    return len(letters) < 4 and stance(text) < Stance.INSTRUCTS
 
 
 def is_bland(heading: str) -> bool:
