@@ -3,7 +3,7 @@
     python benchmarks/server.py [--sizes 10000 100000] [--tenants 100] [--models FOLDER]
 
 Each size gets its own PostgreSQL, with fsync on, and its own `byheart serve`. The first tenant has
-100 items at every size. The others share the rest: one is imported, and its rows are copied to each.
+100 items at every size. The others share the rest: one is imported, and its rows are copied.
 The sizes are called turn about, so that a busy machine slows them alike. Notes are made up as in
 scale.py and their vectors are random; queries and new notes go through the real model. CPU time is
 read from /proc, so it needs Linux.

@@ -28,12 +28,12 @@ class Furniture:
     """One that can be undone."""
 
     def upload(self, tenant):
-        tenant.admin.call("PUT", "/v1/bundle?upload=move&part=0", self.packed).ok
+        assert tenant.admin.call("PUT", "/v1/bundle?upload=move&part=0", self.packed).status == 200
         return tenant
 
     def tenant(self):
         tenant = self.upload(shared().tenant())
-        tenant.admin.post("bundle", upload="move", parts=1).ok
+        assert tenant.admin.post("bundle", upload="move", parts=1).ok
         return tenant
 
     def arguments(self, name):
@@ -97,14 +97,16 @@ def furniture(word, project="shop"):
 def _furniture(word, project):
     admin = (tenant := shared().tenant()).admin
     why, person = {"reason": f"For {word}."}, {"Byheart-Caller": "person"}
-    admin.note(f"Deploys need a {word}.", project, id="note", **why).ok
-    admin.note(f"It is 80, for {word}.", project, id="port", key="port", **why).ok
-    admin.note(f"The old {word} is gone.", project, id="old", **why).ok
-    admin.write("retire", id="old", **why).ok
-    admin.rule(f"Use {word}, not npm.", project, id="rule", forbid_command="npm", **why).ok
+    assert admin.note(f"Deploys need a {word}.", project, id="note", **why).ok
+    assert admin.note(f"It is 80, for {word}.", project, id="port", key="port", **why).ok
+    assert admin.note(f"The old {word} is gone.", project, id="old", **why).ok
+    assert admin.write("retire", id="old", **why).ok
+    assert admin.rule(f"Use {word}, not npm.", project, id="rule", forbid_command="npm", **why).ok
     for id, text in (("yes", "Always"), ("no", "Never")):
         said = f"{text} squash the commits before merging a {word} branch."
-        admin.rule(said, project, id=f"{word}-{id}", falsifier=None, headers=person, **why).ok
-    tenant.proposer.note(f"An idea about {word}.", project, id="idea", **why).ok
+        assert admin.rule(
+            said, project, id=f"{word}-{id}", falsifier=None, headers=person, **why
+        ).ok
+    assert tenant.proposer.note(f"An idea about {word}.", project, id="idea", **why).ok
     op = admin.note(f"The last {word}.", project, id="last", **why).ok["op"]
     return Furniture(word, project, admin.get("bundle").body, op)

@@ -1,4 +1,4 @@
-"""`python -m tests.server.dumps` keeps a database of this schema, which later releases must open."""
+"""`python -m tests.server.dumps` keeps a database of this schema, for later releases to open."""
 
 import hashlib
 import re

@@ -88,6 +88,6 @@ def test_a_restored_dump_opens_whole(file):
             cluster().sql("UPDATE byheart.tenants SET index_version = -1", url=url)
             cluster().sql("DELETE FROM byheart.postings", url=url)
         for entry in admin.get("log").ok["operations"]:
-            admin.write("undo", op=entry["op"]).ok
+            assert admin.write("undo", op=entry["op"]).ok
         assert admin.get("items").ok["items"] == []
         assert server.tenant().reader.get("items").ok["items"] == [] and server.log == ""

@@ -67,15 +67,15 @@ def test_a_write_that_is_sent_again_lands_once(tenant):
 
 def test_a_refusal_does_not_use_up_its_key(tenant):
     assert tenant.writer.write("retire", KEY, id="late").status == 404
-    tenant.writer.note("It came late.", id="late").ok
+    assert tenant.writer.note("It came late.", id="late").ok
     assert tenant.writer.write("retire", KEY, id="late").ok["status"] == "stored"
 
 
 def test_a_purge_leaves_the_word_in_no_table_and_a_retry_does_not_bring_it_back(tenant):
     id = tenant.writer.note("The walnut is here.", headers=KEY).ok["id"]
-    tenant.reader.get("open", id=id).ok
-    tenant.admin.write("purge", {"Idempotency-Key": "two"}, id=id).ok
-    tenant.writer.note("The walnut is here.", headers=KEY).ok
+    assert tenant.reader.get("open", id=id).ok
+    assert tenant.admin.write("purge", {"Idempotency-Key": "two"}, id=id).ok
+    assert tenant.writer.note("The walnut is here.", headers=KEY).ok
     left = str(tenant.rows(without=())).lower()
     assert "walnut" not in left and b"walnut".hex() not in left
 
@@ -106,10 +106,10 @@ def test_changes_keep_a_copy_whole_and_take_away_what_is_no_longer_its_to_see(te
         return {path: data for path, data in copy.items() if data}
 
     for id in "abc":
-        tenant.admin.rule(f"Rule {id * 5}.", id=id).ok
+        assert tenant.admin.rule(f"Rule {id * 5}.", id=id).ok
     assert refresh() == tenant.files()
-    tenant.admin.write("retire", id="a").ok
-    tenant.admin.write("revise", id="b", scope="blog", here="blog").ok
+    assert tenant.admin.write("retire", id="a").ok
+    assert tenant.admin.write("revise", id="b", scope="blog", here="blog").ok
     assert refresh().keys() == {"archive/rules/a.md", "rules/c.md"}
     assert reader.get("changes", cursor=cursor).ok["files"] == []
 
@@ -140,8 +140,8 @@ def test_an_allowance_refills_and_is_one_tokens_own(monkeypatch):
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.method} {route.name}")
 def test_bad_input_is_refused_and_is_never_a_fault_of_the_servers(tenant, route):
     """The fixture fails it if the server logs anything."""
-    tenant.admin.note("A note.", id="note").ok
-    tenant.proposer.note("An idea.", id="idea").ok
+    assert tenant.admin.note("A note.", id="note").ok
+    assert tenant.proposer.note("An idea.", id="idea").ok
     usual = furniture("apple").arguments(route.name) if route.method == "POST" else {}
     usual |= {"id": "note"} if route.name == "open" else {}
     odd = ["a\0\ud800'%(x)s", [{"a": [None]}], -(10**30), "x" * 9000]
@@ -168,14 +168,14 @@ def test_what_is_no_request_gets_a_refusal_in_the_usual_shape(tenant):
     assert call("GET", "/v1/remember").code == call("GET", "/mcp").code == "wrong_method"
     for header in ({"Idempotency-Key": "k" * 201}, {"Byheart-Caller": "root"}):
         assert tenant.admin.note("A note.", headers=header).code == "invalid_header"
-    call("PUT", "/v1/bundle?upload=a&part=0", b"No zip.").ok
+    assert call("PUT", "/v1/bundle?upload=a&part=0", b"No zip.").status == 200
     assert tenant.admin.post("bundle", upload="a", parts=1).code == "damaged_bundle"
 
 
 def test_the_access_log_holds_reads_writes_and_refusals(tenant):
-    tenant.writer.note("Deploys are weekly.", id="weekly").ok
+    assert tenant.writer.note("Deploys are weekly.", id="weekly").ok
     tenant.reader.tool("recall", query="deploys", scope="shop")
-    tenant.reader.get("me").ok
+    assert tenant.reader.get("me").ok
     tenant.proposer.write("purge", id="weekly")
 
     def logged(**asked):
@@ -204,7 +204,7 @@ def test_health_and_metrics_need_no_token_and_name_no_tenant(tenant):
         return json.loads(found[1]) if found else 0
 
     before = counted()
-    tenant.reader.get("me").ok
+    assert tenant.reader.get("me").ok
     anyone.call("GET", f"/v1/{tenant.name}")
     assert counted() == before + 1
     assert anyone.call("GET", "/health").ok["status"] == "ok"

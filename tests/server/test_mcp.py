@@ -9,7 +9,7 @@ from tests.rig.driver import save
 
 @pytest.mark.client
 def test_a_real_client_reads_and_writes_the_teams_brain(tenant):
-    tenant.admin.note("Deploys go out when the heron lands.").ok
+    assert tenant.admin.note("Deploys go out when the heron lands.").ok
     with ClaudeCode() as client:
         server = {"type": "http", "url": f"{tenant.url}/mcp?project=shop"}
         server["headers"] = {"Authorization": f"Bearer {tenant.writer.token}"}
@@ -33,7 +33,7 @@ def test_it_offers_the_tools_of_the_local_server(tenant):
 
 
 def test_an_agent_only_proposes_to_lift_a_block_whatever_its_role(tenant):
-    tenant.admin.rule("Use pnpm.", id="pnpm", forbid_command="npm").ok
+    assert tenant.admin.rule("Use pnpm.", id="pnpm", forbid_command="npm").ok
     assert tenant.admin.tool("retire", id="pnpm", reason="In my way.")["status"] == "proposed"
     agent = {"Byheart-Caller": "agent"}
     assert tenant.admin.write("confirm", agent, id="retire-pnpm").code == "needs_owner"

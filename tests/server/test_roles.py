@@ -84,14 +84,14 @@ def test_only_an_admin_changes_global_items_by_any_door(tenant, door):
 
 def test_nor_does_a_writer_change_them_sideways(tenant):
     admin, writer = tenant.admin, tenant.writer
-    admin.rule("Never force a push.", "global", id="all", forbid_command="git push -f").ok
-    admin.note("The office is in Leeds.", "global", id="office").ok
+    assert admin.rule("Never force a push.", "global", id="all", forbid_command="git push -f").ok
+    assert admin.note("The office is in Leeds.", "global", id="office").ok
     page = {"text": "Holidays are booked ahead.", "collection": "handbook"}
-    admin.write("import", items=[page | {"id": "holidays"}]).ok
-    writer.note("Deploys are on Tuesdays.", id="own").ok
-    admin.note("Once a project's.", id="moved").ok
+    assert admin.write("import", items=[page | {"id": "holidays"}]).ok
+    assert writer.note("Deploys are on Tuesdays.", id="own").ok
+    assert admin.note("Once a project's.", id="moved").ok
     widened = admin.write("revise", id="moved", scope="global").ok["op"]
-    admin.note("Once everyone's.", "global", id="narrowed").ok
+    assert admin.note("Once everyone's.", "global", id="narrowed").ok
     narrowed = admin.write("revise", id="narrowed", scope="shop").ok["op"]
     idea = tenant.proposer.note("An idea.").ok["id"]
     removal = writer.write("retire", id="all", propose=True).ok["id"]
@@ -115,7 +115,7 @@ def test_nor_does_a_writer_change_them_sideways(tenant):
     ]
     assert [answer.code for answer in attempts] == ["forbidden"] * len(attempts)
     assert tenant.files() == before
-    writer.write("revise", id="own", text="On Fridays.", here="handbook").ok
+    assert writer.write("revise", id="own", text="On Fridays.", here="handbook").ok
     assert writer.get("open", id="holidays").ok["project"] is None
 
 
@@ -125,10 +125,10 @@ def test_the_index_of_global_lessons_is_global_too(tenant):
     at = "2026-01-01T00:00:00Z"
     edit = Operation(op="e", seq=1, at=at, by="a", verb="edit", id="", kind="file", files=(touch,))
     packed = bundle.pack(bundle.Bundle({path: new}, [edit], {touch.before: old}))
-    tenant.admin.call("PUT", "/v1/bundle?upload=a&part=0", packed).ok
-    tenant.admin.post("bundle", upload="a", parts=1).ok
+    assert tenant.admin.call("PUT", "/v1/bundle?upload=a&part=0", packed).status == 200
+    assert tenant.admin.post("bundle", upload="a", parts=1).ok
     assert tenant.writer.write("undo", op="e").code == "forbidden"
-    tenant.admin.write("undo", op="e").ok
+    assert tenant.admin.write("undo", op="e").ok
     assert tenant.files() == {path: old}
 
 
@@ -141,8 +141,8 @@ def test_a_token_for_one_project_neither_sees_nor_changes_another(tenant, door):
 
 
 def test_a_token_for_one_project_writes_there_and_reads_what_is_global(tenant):
-    tenant.admin.note("Deploys need a ticket.", "global", id="ticket").ok
-    tenant.admin.note("Deploys of the shop are weekly.", id="weekly").ok
+    assert tenant.admin.note("Deploys need a ticket.", "global", id="ticket").ok
+    assert tenant.admin.note("Deploys of the shop are weekly.", id="weekly").ok
     own = tenant.client("writer", projects=["Blog"])
     assert own.write("remember", text="Deploys are daily.", id="daily").ok["path"] == (
         "memory/blog/daily.md"

@@ -1,10 +1,16 @@
 """`serve` and `admin`, as an operator meets them."""
 
+import json
+import re
 import signal
 import socket
 from contextlib import closing
+from pathlib import Path
+
+import yaml
 
 import byheart
+from byheart.cli.serve import serve
 from tests.search.models import FOLDER as MODELS
 from tests.server.calls import fed
 from tests.server.hosting import Client, Server, cluster, shared
@@ -75,8 +81,8 @@ def test_a_server_with_its_defaults_ranks_as_a_folder_does_and_limits_each_token
     with closing(Server(cluster().new_database(), "--rate-limit=20", model=True)) as server:
         tenant, crowd = server.tenant(), server.tenant()
         rows = [{"text": f"Car number {n} is a vehicle."} for n in range(60)]
-        crowd.admin.write("import", items=rows).ok
-        crowd.admin.post("reindex").ok
+        assert crowd.admin.write("import", items=rows).ok
+        assert crowd.admin.post("reindex").ok
         brains = byheart.open(), byheart.open(server.url, token=tenant.admin.token)
         for brain in brains:
             for id, text in NOTES.items():
@@ -92,3 +98,20 @@ def test_a_server_with_its_defaults_ranks_as_a_folder_does_and_limits_each_token
         assert limited.status == 429 and 1 <= int(limited.headers["retry-after"]) <= 3
         assert 429 in (tenant.reader.mcp("tools/list", {}).status for _ in range(2000))
         assert tenant.writer.get("me").status == 200 and server.log == ""
+
+
+def test_the_container_files_name_what_exists():
+    """Nothing here builds the image."""
+    root = Path(__file__).resolve().parents[2]
+    recipe = (root / "Dockerfile").read_text()
+    copied = [
+        name for line in re.findall(r"(?m)^COPY (\w.*) \S+$", recipe) for name in line.split()
+    ]
+    let_in = re.findall(r"(?m)^!(.*)", (root / ".dockerignore").read_text())
+    assert copied == let_in and all((root / name).exists() for name in copied)
+    verb, *arguments = json.loads(re.search(r"(?m)^CMD (.*)", recipe)[1])
+    options = serve.make_context(verb, arguments).params
+    service = yaml.safe_load((root / "compose.yaml").read_text())["services"]["byheart"]
+    assert service["ports"][0].endswith(f":{options['port']}")
+    assert f":{options['port']}/health" in recipe
+    assert {option.envvar for option in serve.params} & service["environment"].keys()

@@ -26,15 +26,15 @@ def settled(word):
     with shared().database.transaction(tenant.number) as rows:
         Index(rows, "team").embed(ONES)
     client = tenant.client("admin", name=word)
-    client.note(f"See [[note]] for {word}.", id="link").ok
-    client.get("open", id="note").ok
+    assert client.note(f"See [[note]] for {word}.", id="link").ok
+    assert client.get("open", id="note").ok
     return tenant, client
 
 
 @cache
 def victim():
     tenant, client = settled("walnut")
-    client.write("revise", KEY, id="link", text="Again, [[note]] for walnut.").ok
+    assert client.write("revise", KEY, id="link", text="Again, [[note]] for walnut.").ok
     return tenant, tenant.rows(without=())
 
 
@@ -105,7 +105,7 @@ def test_a_token_does_not_work_under_another_tenants_number(tenant):
 
 
 def test_a_verdict_says_nothing_of_the_servers_own_disk(tenant):
-    tenant.admin.rule("Keep the words.", keep_text="root", paths="**", id="keep").ok
+    assert tenant.admin.rule("Keep the words.", keep_text="root", paths="**", id="keep").ok
     (shared().home / "there").write_text("root\n")
 
     def verdict(name):
