@@ -1,10 +1,12 @@
 """Every format, read through `learn` and `replay`."""
 
+import json
 import random
+from unittest.mock import Mock
 
 import pytest
 
-from byheart.clients.transcripts import streams, table
+from byheart.clients.transcripts import streams, table, typed
 from byheart.clients.transcripts.events import Reading
 from tests.learn import histories
 from tests.learn.histories import WRITERS, Ran, claude_row, learnt, lines, say
@@ -97,6 +99,47 @@ def test_one_conversation_saved_under_two_names_counts_once(world):
         histories.specstory(world.home, world.project, "Hello there.", DATES, name=name)
     put(world.project / ".specstory/history/notes.md", TABS)
     assert [p["conversations"] for p in world.json("learn")["proposals"]] == [1]
+
+
+def test_a_history_that_an_agent_shows_is_not_the_owners(world):
+    shown = f"_**User**_\n\n{TABS}\n\n# aider chat started at 2026-01-06 16:27:57\n"
+    file = histories.specstory(world.home, world.project, "Show me that file.")
+    closed, cut_short = f"```md\n{shown}```", "```py\nimport"
+    replies = "".join(f"_**Agent**_\n\n{reply}\n\n" for reply in (closed, cut_short))
+    put(file, f"{file.read_text()}{replies}_**User**_\n\n{DATES}\n\n_**Agent**_\n```sh\nls\n```\n")
+    assert learnt(world, file) == [RULE]
+
+
+def test_spaces_at_the_ends_of_lines_hide_no_command(world):
+    world.rule("no-npm", forbid_command=["npm"])
+    file = histories.specstory(world.home, world.project, "Go on.", Ran("npm install"))
+    put(file, file.read_text().replace("\n", " \n"))
+    assert world.json("replay")["blocked"] == 1
+
+
+def test_an_aider_history_whose_lines_were_trimmed_is_counted_and_not_guessed_at(world):
+    file = histories.aider(world.home, world.project, DATES)
+    put(file, file.read_text().replace("  \n", "\n"))
+    answer = world.json("learn")
+    assert (answer["messages"], answer["skipped"]["unknown"]) == (0, 2)
+
+
+def test_a_document_whose_keys_were_sorted_reads_the_same(world):
+    file = histories.early_gemini(world.home, world.project, DATES)
+    put(file, json.dumps(json.loads(file.read_text()), sort_keys=True))
+    assert learnt(world, file) == [RULE]
+
+
+def test_a_space_that_does_not_break_is_a_space(world):
+    say(world, TABS.replace(" ", "\N{NO-BREAK SPACE}"))
+    assert learnt(world) == [TABS]
+
+
+def test_tags_that_never_close_do_not_each_cost_a_search(monkeypatch):
+    closing = Mock(wraps=typed._CLOSING)
+    monkeypatch.setattr(typed, "_CLOSING", closing)
+    assert typed.typed_words("<abc>x\n" * 1000 + f"<old>{TABS}</old>").endswith("<abc>x")
+    assert len(closing.mock_calls) == 2
 
 
 @pytest.mark.parametrize("writer", [w for w in WRITERS if w is not histories.opencode])

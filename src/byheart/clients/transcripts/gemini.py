@@ -24,7 +24,7 @@ from byheart.clients.transcripts.events import (
 from byheart.machine import stash
 
 _SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"')
-_DOCUMENT = re.compile(rb'\A[^{]{0,3}\{[^{}]*"projectHash"[^{}]*"messages"\s*:\s*\[')
+_DOCUMENT = re.compile(rb'\A[^{]{0,3}\{[^{}]*"messages"\s*:\s*\[')
 _RECENT_CALLS = 200
 
 
@@ -81,7 +81,7 @@ FORMAT = Format(
 )
 DOCUMENT = Format(
     "gemini-document",
-    lambda head: bool(_DOCUMENT.search(head)),
+    lambda head: bool(_DOCUMENT.search(head) and _SIGN.search(head)),
     lambda reading: _events(reading, *streams.document(reading)),
     lambda environ, project: _chats(environ, "session-*.json"),
 )

@@ -37,7 +37,9 @@ _COMMAND = re.compile(
 _PATH = re.compile(r"`([^`\n]+)`|(?:Read|Edit) file: ([^<\n]+)")
 _DIFF = re.compile(r"^```diff\n(.*?)\n```", re.MULTILINE | re.DOTALL)
 _CONTENT = re.compile(r"^```\w*\n(.*?)\n```", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"(`{3,}+)[^`]*")
 _MOST_LINES = 2000
+_LONGEST_LINE = 10_000
 _DEEPEST = 3
 
 
@@ -71,10 +73,44 @@ def _session(reading: Reading) -> str:
     return found[1] if found else ""
 
 
+def _opens_owners_turn(line: str) -> bool:
+    header = _HEADER.fullmatch(line)
+    return bool(header and header[1] == "User" and "sidechain" not in header[2])
+
+
+def _without_quoted_turns(lines: Iterator[tuple[Mark, str]]) -> Iterator[tuple[Mark, str]]:
+    """An agent's code block can show a history. One that never closes has only been cut short."""
+    held: list[tuple[Mark, str]] = []
+    fence, by_agent = "", False
+    for mark, whole in lines:
+        line = whole[:_LONGEST_LINE].rstrip()
+        if fence:
+            ends = line.startswith((fence, "</tool-use>")) or len(held) >= _MOST_LINES
+            if not ends:
+                held.append((mark, line))
+                continue
+            is_closed = line.startswith(fence) and not line.strip("`")
+            if is_closed:
+                held = [each for each in held if not _opens_owners_turn(each[1])]
+            elif headers := [text for _, text in held if _HEADER.fullmatch(text)]:
+                by_agent = not _opens_owners_turn(headers[-1])
+            yield from held
+            held, fence = [], ""
+            if is_closed:
+                yield mark, line
+                continue
+        if _HEADER.fullmatch(line):
+            by_agent = not _opens_owners_turn(line)
+        elif by_agent and (opening := _FENCE.fullmatch(line)):
+            fence = opening[1]
+        yield mark, line
+    yield from held
+
+
 def _passages(reading: Reading) -> Iterator[_Passage]:
     current: _Passage | None = None
     at, by_agent = None, False
-    for mark, line in streams.text_lines(reading):
+    for mark, line in _without_quoted_turns(streams.text_lines(reading)):
         header = _HEADER.fullmatch(line)
         tool = _TOOL.match(line) if by_agent and reading.actions else None
         if current and (header or tool or (current.tool and line.startswith("</tool-use>"))):
@@ -83,12 +119,12 @@ def _passages(reading: Reading) -> Iterator[_Passage]:
         if (header or (at is None and line.startswith("#"))) and (time := _TIME.search(line)):
             at = moment(time[0])
         if header:
-            by_agent = header[1] != "User" or "sidechain" in header[2]
+            by_agent = not _opens_owners_turn(line)
             current = None if by_agent else _Passage(mark, at)
         elif tool:
-            current = _Passage(mark, at, (tool[1], tool[2]), [line[:10_000]])
+            current = _Passage(mark, at, (tool[1], tool[2]), [line])
         elif current and len(current.lines) < _MOST_LINES:
-            current.lines.append(line[:10_000])
+            current.lines.append(line)
     if current:
         yield current
 

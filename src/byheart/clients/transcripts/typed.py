@@ -26,6 +26,7 @@ _OPENING = re.compile(
     rf"(?:<|&lt;)({_OURS})(?:>|&gt;)|^[ \t]*<([A-Za-z][\w-]{{2,40}})(?: [^<>\n]{{0,500}})?>",
     re.MULTILINE,
 )
+_CLOSING = re.compile(r"(?:<|&lt;)/([\w-]{3,41})(?:>|&gt;)")
 _WRAPPERS = re.compile(r"</?user_query>|\[Request interrupted[^\]\n]{0,40}\]")
 _REQUEST_FOLLOWS = "## My request for Codex:"
 _FILES_FOLLOW = "--- Content from referenced files ---"
@@ -43,12 +44,12 @@ def typed_words(text: str) -> str:
 def _without_blocks(text: str) -> str:
     """Drop each tagged block. One that is never closed runs to the end, if it opens a line."""
     kept, at = [], 0
+    last_closing = {found[1]: found.start() for found in _CLOSING.finditer(text)}
     while opening := _OPENING.search(text, at):
         name = opening[1] or opening[2]
-        closing = re.compile(rf"(?:<|&lt;)/{name}(?:>|&gt;)").search(text, opening.end())
-        if closing:
+        if last_closing.get(name, -1) >= opening.end():
             kept.append(text[at : opening.start()] + "\n")
-            at = closing.end()
+            at = next(c.end() for c in _CLOSING.finditer(text, opening.end()) if c[1] == name)
         elif text.startswith("\n", opening.end()):
             return "".join([*kept, text[at : opening.start()]])
         else:
