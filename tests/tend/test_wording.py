@@ -28,6 +28,9 @@ def clash(one, other):
         "Put components in src/components. | Components live in app/ui.",
         "Strip trailing whitespace. | Preserve trailing whitespace.",
         "Style > Indentation: Indent with tabs | Use spaces.",
+        "Never use npm or yarn. | Install packages with npm.",
+        "Controllers call services. | Services call controllers.",
+        "Sessions expire after 15 minutes. | Sessions last 24 hours.",
     ],
 )
 def test_what_cannot_both_be_followed_clashes(pair):
@@ -46,6 +49,10 @@ def test_what_cannot_both_be_followed_clashes(pair):
         "Write tests. | Do not write tests for generated code.",
         "Write unit tests with Jest. | Write integration tests with Vitest.",
         "Passwords have at least 12 characters. | Passwords have at most 128 characters.",
+        "Keep files under 400 lines. | Keep functions under 40 lines.",
+        "Validate input on the client. | Validate input on the server too.",
+        "Support Python 3.9. | Support Python 3.12.",
+        "Jobs must stay idempotent in production. | Jobs must stay idempotent in staging.",
         "Ticket 12 is about login. | Ticket 13 is about login.",
         "Give the full command, not just the message. | Write clear messages.",
     ],

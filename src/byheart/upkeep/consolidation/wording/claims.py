@@ -31,13 +31,15 @@ _REWRITES = [
     for pattern, wording in {
         r"\b(prefer|favou?r|choose) (.+?) (?:over|to) ": r"\1 \2, not ",
         r"^replace (.+?) with (.+)": r"use \2, not \1",
-        r"\b(?:keep|stay)s? (.*?) ?out of ": r"never \1 in ",
+        r"\b(?:keep|stay|leave)s? (.*?) ?out of ": r"never \1 in ",
+        r"\bcheck (.+) in(?:to)? (?:git|the repo\w*)": r"commit \1",
         r"^turn (.+) off\b": r"disable \1",
         r"^add (.+) to `?\.gitignore`?": r"never commit \1",
         r"(?: first)?,? (?:and )?then ": " before ",
     }.items()
 ]
 _WORD = re.compile(r"`[^`]+`|\d+(?:\.\d+)*(?=[a-z%]{0,3}\b)|%|[.@/]?\w+(?:[./:]\w+)*(?:/|\+\+|#)?")
+_EITHER = re.compile(r"((?:(?:`[^`]+`|[\w./-]+), ){0,5}(?:`[^`]+`|[\w./-]+)),? n?or (`[^`]+`|\S+)")
 _NAME = re.compile(r"`.*|.*[./_].*|[A-Z].*|.+[A-Z].*")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _DESCRIBES = re.compile(r"\b(?:is|are)\b.*\b\w{2,}ing\b|^there (?:is|are)\b", re.I)
@@ -84,6 +86,8 @@ class Claim:
     """It tells of something going on, and gives no instruction."""
     places: bool = False
     """It says where something is kept."""
+    roles: tuple[frozenset[str], str, frozenset[str]] | None = None
+    """Who does what to whom, as in "services call repositories"."""
 
 
 def claims_of(text: str) -> tuple[Claim, ...]:
@@ -127,6 +131,19 @@ def _in_sentence(sentence: str) -> Iterator[Claim]:
         elif len(claims) == 2 and clauses[1].lower().startswith("not "):
             claim = _with(claim, [word for word in claims[1].words[1:] if word.after])
         yield from _unfolded(claim)
+        yield from _each_ruled_out(clause, claim)
+
+
+def _each_ruled_out(clause: str, claim: Claim) -> Iterator[Claim]:
+    """To ban npm or yarn is to ban each."""
+    if claim.stance != "never" or claim.describes or not (either := _EITHER.search(clause)):
+        return
+    choices = [_claim(choice).terms for choice in (*either[1].split(", "), either[2])]
+    for choice in choices if all(choices) else ():
+        kept = claim.terms.difference(*choices) | choice
+        words = tuple(word for word in claim.words if word.term in kept)
+        verb = claim.verb if claim.verb in kept | known.LIGHT else min(choice)
+        yield replace(claim, words=words, terms=kept, verb=verb)
 
 
 def _contrasted(claim: Claim, first: Claim) -> Claim:
@@ -169,6 +186,8 @@ def _claim(clause: str) -> Claim:
         elif _NUMBER.fullmatch(word) or word in known.NUMBERS:
             amounts.append(amount := _amount(lowered, at))
             skip = amount.measure != ""
+        elif word in ("file", "files") and not words and not said.isdisjoint(_BOUNDS):
+            words.append(Word("file", word, after, False))  # Here it is the thing measured.
         elif not is_quoted and (word in known.FILLER or word in ("optional", "except")):
             if word == "except" and words and "never" not in said and "not" not in said:
                 break
@@ -208,7 +227,16 @@ def _claim(clause: str) -> Claim:
         is_conditional=bool(said & known.CONDITIONS),
         describes=bool(_DESCRIBES.search(clause)),
         places=any(term(word) in known.PLACING for word in lowered),
+        roles=_roles(lowered),
     )
+
+
+def _roles(words: list[str]) -> tuple[frozenset[str], str, frozenset[str]] | None:
+    said = [term(word) for word in words if word not in known.FILLER]
+    for at in range(1, len(said) - 1):
+        if said[at] in known.DIRECTED:
+            return frozenset(said[:at]), said[at], frozenset(said[at + 1 :])
+    return None
 
 
 def _amount(words: list[str], at: int) -> Amount:

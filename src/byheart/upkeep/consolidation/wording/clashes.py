@@ -161,6 +161,8 @@ def _amounts(one: Claim, other: Claim) -> Clash | None:
     theirs = [amount for amount in other.amounts if amount.value not in _values(one)]
     if len(mine) != 1 or len(theirs) != 1 or mine[0].is_label or theirs[0].is_label:
         return None
+    if one.verb in known.ADDING and not (one.bound or one.is_exclusive):
+        return None
     if len({mine[0].measure, theirs[0].measure} - {""}) > 1:
         return None
     if (one.bound, other.bound) in (("min", "max"), ("max", "min")):
@@ -213,6 +215,8 @@ def _direction(one: Claim, other: Claim) -> Clash | None:
     """The same words, with two of them in each other's roles."""
     if not one.stance == other.stance == "do" or one.terms != other.terms or one.describes:
         return None
+    if one.roles and one.roles[::-1] == other.roles != one.roles:
+        return Clash("they run in opposite directions", 0.8)
     if len(one.words) != len(other.words) or not one.terms.isdisjoint(_SEQUENCE):
         return None
     pairs = list(zip(one.words, other.words, strict=True))
@@ -241,7 +245,7 @@ def _names(one: Claim, other: Claim) -> Clash | None:
     if not all(word.is_name for word in (*mine, *theirs)) or all(groups):
         return None
     is_for = one.verb == _USE and any(word.after in ("for", "as", "to") for word in one.words)
-    if slots <= set(_VALUES) or (slots == {""} and is_for):
+    if slots <= set(_VALUES) or (slots == {""} and (is_for or one.verb in known.NAMING)):
         return Clash(f"{mine[0].written} against {theirs[0].written}", 0.4)
     return None
 
@@ -299,7 +303,7 @@ def _placed(claim: Claim) -> tuple[set[str], set[str]]:
     for word in claim.words:
         is_place = word.after in _PLACES or word.term == _BESIDE or (where and not word.after)
         (where if is_place else what).add(word.term)
-    return what, where - {term("directory")}
+    return what, where - {term("directory")} - known.STAGES
 
 
 def _removal(one: Claim, other: Claim) -> Clash | None:

@@ -26,9 +26,12 @@ PHRASES = {
     r"next to|alongside|beside|co-?located?(?: with)?": "beside",
     r"(?:source|version) control": "git",
     r"check(?:ed|s)? in(?:to)?(?= git| the repo|$)": "commit",
+    r"defaults? to (on|off)": r"is \1 by default",
+    r"(?:too|as well)(?=[.!]?$)": "may",
+    r"(?:only |just )?once(?=[.!]?$| (?:a|per) )": "1 times",
     r"(?:turn|switch)(?:ed)? off": "disable",
     r"(?:turn|switch)(?:ed)? on": "enable",
-    r"leave out|left out|refrain from|stay away from": "avoid",
+    r"leave (?:out|off)|left out|refrain from|stay away from": "avoid",
     r"(?:no|not|never) (?:be )?(?:more|longer|larger|greater|bigger|deeper|wider|higher) than"
     r"|(?:not|never) exceed|at most|up to|less than|fewer than|shorter than": "max",
     r"(?:no|not) (?:less|fewer) than|at least|(?:more|longer) than": "min",
@@ -123,7 +126,18 @@ IDLE = LIGHT.union(map(stem, FILLER))
 GENERIC = terms("style format statement syntax pattern convention keyword message operator")
 """Nouns that can follow the name of a thing without narrowing it."""
 PLACING = terms("put place live belong store keep go save stay")
-MEASURING = terms("max min maximum minimum limit cap length long size wide width exceed wrap most")
+STAGES = terms("production staging development ci")
+"""Where something runs, which is a case and no place to keep it."""
+DIRECTED = terms("call import depend extend wrap own override inherit trigger")
+"""Verbs whose subject and object cannot change places."""
+ADDING = terms("support")
+"""Verbs that can be true of several values at once."""
+NAMING = terms("name target")
+"""Verbs whose object is the one answer to a question."""
+MEASURING = terms(
+    """max min maximum minimum limit cap length long size wide width exceed wrap most expire last
+    valid listen run version support target"""
+)
 VERSIONED = terms(
     "port version python node java go ruby php postgres react ubuntu timeout limit max min "
     "maximum minimum size length width coverage level depth target retry ttl jdk rust"
@@ -265,6 +279,14 @@ _BY_SUBJECT = """
     open closed |
     empty full |
     increase decrease |
+    minimise maximise |
+    minimize maximize |
+    append prepend |
+    horizontal vertical |
+    inline external |
+    quiet noisy |
+    simple complex |
+    temporary permanent |
     accept reject |
     allow deny block |
     high low |
@@ -292,6 +314,7 @@ _BY_SUBJECT = """
     sit stand |
     raise swallow return | error null none
     fail ignore continue warn |
+    fix ignore |
 """
 RIVALS = tuple(
     Rivals(line, terms(line.partition("|")[0]), terms(line.partition("|")[2]), needs_subject)
