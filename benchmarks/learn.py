@@ -9,7 +9,6 @@ go through the command line. A message counts as found if a proposal names it as
 
 import argparse
 import json
-import os
 import re
 import subprocess
 import sys
@@ -17,7 +16,7 @@ import tempfile
 from itertools import groupby
 from pathlib import Path
 
-from byheart.machine import places
+from recall import add_models_option, read_lines
 
 SEEN = ("edobry", "daviswhitehead", "ktsu-dev")
 """The owners whose messages were read while the cues were written. The rest are held out."""
@@ -25,15 +24,14 @@ NARROW = "always|never|from now on|going forward|next time|prefer|remember"
 BROAD = f"{NARROW}|in the future|don['’]?t|do not|stop|avoid"
 
 
-def byheart(home, model, *arguments):
-    environment = {"HOME": str(home), "PATH": os.defpath, "BYHEART_MODEL": model}
-    environment["HF_HUB_CACHE"] = os.environ.get("HF_HUB_CACHE") or places.cache("models")
+def byheart(home, model, models, *arguments):
+    environment = {"HOME": str(home), "BYHEART_MODEL": model, "HF_HUB_CACHE": str(models)}
     command = [sys.executable, "-m", "byheart", *map(str, arguments), "--json"]
     done = subprocess.run(command, env=environment, cwd=home, capture_output=True, check=True)
     return json.loads(done.stdout)
 
 
-def found_by_learn(messages, model):
+def found_by_learn(messages, model, models):
     """The numbers of the messages that are proposed, and of those on the shortlist."""
     proposed, listed = set(), set()
     with tempfile.TemporaryDirectory() as folder:
@@ -49,9 +47,9 @@ def found_by_learn(messages, model):
                 (proposed, "proposals", "--all"),
                 (listed, "shortlist", "--shortlist"),
             ):
-                answer = byheart(home, model, "learn", file, "--dry-run", flag)
+                answer = byheart(home, model, models, "learn", file, "--dry-run", flag)
                 if model != "none" and answer["mode"] != "hybrid":
-                    sys.exit("There is no embedding model. Run `byheart reindex`.")
+                    sys.exit(f"There is no embedding model in {models}. Give --models.")
                 found.update(numbers[int(e["origin"].rpartition(":")[2]) - 1] for e in answer[key])
     return proposed, listed
 
@@ -72,15 +70,17 @@ def row(name, found, among, messages):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
-    with (parser.parse_args().data / "learn/messages.jsonl").open(encoding="utf-8") as file:
-        messages = sorted(map(json.loads, file), key=lambda message: message["repo"])
+    add_models_option(parser)
+    options = parser.parse_args()
+    messages = sorted(read_lines(options.data / "learn/messages.jsonl"), key=lambda m: m["repo"])
     every = set(range(len(messages)))
     methods = {
-        name: {n for n in every if re.search(rf"(?i)\b(?:{words})\b", messages[n]["text"])}
+        name: {n for n in every if re.search(rf"(?i)\b(?:{words})", messages[n]["text"])}
         for name, words in (("keywords, narrow", NARROW), ("keywords, broad", BROAD))
     }
     for model, suffix in (("default", ""), ("none", ", no model")):
-        methods[f"learn{suffix}"], methods[f"shortlist{suffix}"] = found_by_learn(messages, model)
+        found = found_by_learn(messages, model, options.models)
+        methods[f"learn{suffix}"], methods[f"shortlist{suffix}"] = found
     held_out = {n for n in every if messages[n]["repo"].partition("/")[0] not in SEEN}
     for title, among in (("All", every), ("Held out", held_out)):
         standing = sum(messages[n]["standing"] for n in among)

@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from byheart.machine import places
+from recall import add_models_option, isolate
 
 WORDS = "cart tax mailer login search export invoice basket cache queue report webhook".split()
 ASKS = (
@@ -55,11 +55,9 @@ def turn(number, chance, project):
 
 
 def measured(home, *command):
-    environment = {"HOME": str(home), "PATH": os.defpath}
-    environment["HF_HUB_CACHE"] = os.environ.get("HF_HUB_CACHE") or places.cache("models")
     with tempfile.TemporaryFile() as out:
         arguments = [sys.executable, *map(str, command)]
-        process = subprocess.Popen(arguments, env=environment, cwd=home / "shop", stdout=out)
+        process = subprocess.Popen(arguments, cwd=home / "shop", stdout=out)
         _, status, used = os.wait4(process.pid, 0)
         out.seek(0)
         assert status == 0, out.read()
@@ -70,8 +68,11 @@ def measured(home, *command):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--megabytes", type=int, default=1000)
-    size, chance = parser.parse_args().megabytes * 10**6, random.Random(0)
+    add_models_option(parser)
+    options = parser.parse_args()
+    size, chance = options.megabytes * 10**6, random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
+        isolate(folder, options.models)
         home = Path(folder)
         (home / "shop/.git").mkdir(parents=True)
         file, number = home / "history.jsonl", 0

@@ -31,6 +31,11 @@ def test_a_proposal_is_disabled_and_binds_nothing_until_it_is_confirmed(world):
     assert learnt(world) == []
 
 
+def test_from_now_on_needs_no_known_verb(world):
+    say(world, "From now on, spell colour the British way.", "Abbreviate nothing from now on.")
+    assert len(learnt(world, "--dry-run")) == 2
+
+
 def test_tasks_questions_and_requirements_are_not_proposed(world):
     say(
         world,
@@ -81,6 +86,14 @@ def test_scope_follows_where_it_was_said(world):
         "Always sign commits.": None,
         "Never use emojis in any project.": None,
     }
+
+
+def test_nothing_from_a_project_that_is_off_is_shortlisted(world):
+    private = world.clone("private")
+    world.json("project", "--off", cwd=private)
+    first = say(world, "Never use tabs. Acme is buying us.", cwd=private, session="private")
+    listed = world.json("learn", first, say(world, "Never use tabs."), "--shortlist")["shortlist"]
+    assert [entry["message"] for entry in listed] == ["Never use tabs."]
 
 
 def test_the_ten_best_come_first_and_repeats_rank_higher(world):

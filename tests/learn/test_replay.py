@@ -46,6 +46,15 @@ def test_one_rule_is_tried_alone_whatever_its_state(world):
     assert stops(world, "no-ls") == [("no-ls", "warn", "ls")]
 
 
+def test_a_rule_is_not_taken_for_a_folder_of_its_name(world):
+    world.rule("tests", forbid_command=["jest"])
+    for name in ("tests", "docs"):
+        (world.project / name).mkdir()
+    say(world, Ran("jest"))
+    assert world.json("replay", "tests")["blocked"] == 1
+    assert world.json("replay", "docs")["transcripts"] == 0
+
+
 def test_an_override_still_holds_when_one_rule_is_tried(world):
     world.rule("no-npm", forbid_command=["npm"])
     world.rule("npm-here", project="shop", overrides=["no-npm"])

@@ -29,17 +29,23 @@ def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
     folder, the transcripts on this machine are read. Nothing is changed.
     """
     caller, files, item = run.caller, list(words), None
-    if files and not _is_a_file(files[0]):
-        item = replaying.rule_named(caller, files.pop(0))
+    if files and (item := _rule_if_any(caller, files[0])):
+        del files[0]
     transcripts = sources.transcripts(caller, files)
     with reading_progress(run) as progress:
         return Output(replaying.replay(caller, item, transcripts, limit, progress), _lines)
 
 
-def _is_a_file(word: str) -> bool:
-    """A file that is missing is better reported as that than as an unknown rule."""
-    looks_like_one = word.endswith((".jsonl", ".json", ".db")) or os.path.isabs(word)
-    return looks_like_one or os.path.exists(word)
+def _rule_if_any(caller: Caller, word: str) -> Item | None:
+    """A rule comes before a folder of its name, and a missing file is no unknown rule."""
+    if word.endswith((".jsonl", ".json", ".db")) or word.startswith(".") or os.path.isabs(word):
+        return None
+    try:
+        return replaying.rule_named(caller, word)
+    except Refusal:
+        if os.path.exists(word):
+            return None
+        raise
 
 
 def _lines(data: Json) -> Iterator[str]:

@@ -25,7 +25,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red"}
 def card(entry: Json) -> Iterator[str]:
     """One proposal, from text that is already harmless."""
     what = entry["kind"] if entry["verb"] == "remember" else entry["verb"]
-    who = "learnt" if entry.get("source") == "learned" else f"by {entry['by'] or 'hand'}"
+    who = "" if entry.get("source") == "learned" else f"by {entry['by'] or 'hand'}"
     about = [what, who, entry.get("repo") and f"for {entry['repo']}", entry["cause"]]
     yield f"{bold(entry['id'])}  {dim(' · '.join(filter(None, about)))}"
     yield from (textwrap.indent(line, "  ") for line in _details(entry))

@@ -34,20 +34,13 @@ def _led_to(folder: Folder, page: str, line: str) -> Iterator[tuple[str, list[st
     """Each link of a line, and the files that it may mean. A wikilink names a note anywhere."""
     for name in targets(line):
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), name))
-        if _exists(folder, path):
+        if folder.has(path):
             yield name, [path]
         elif f"[[{name.removesuffix('.md')}" in line:
             found = folder.find(layout.stem(name))
             yield name, [each for each in found if not each.startswith("archive/")]
         else:
             yield name, []
-
-
-def _exists(folder: Folder, path: str) -> bool:
-    try:
-        return (folder.root / path).exists()
-    except OSError:
-        return False
 
 
 def unlisted(folder: Folder, pages: Mapping[str, str], items: Collection[Item]) -> list[str]:

@@ -2,7 +2,7 @@
 
 Such an instruction tells someone what to do, reaches beyond the task in hand, and is about the way
 of working and not the thing being built. Each cue is a sign for or against one of those. The
-weights are set by judgement and not by training.
+weights are set by judgement and not by training. docs/learn.md says what they were tried on.
 """
 
 from __future__ import annotations
@@ -32,6 +32,11 @@ _FUTURE = (
     r"|next time|for future \w+|(?:ever|that|this) again|as a (?:general )?rule|in general"
     r"|at all times|under any circumstances|no exceptions)\b"
 )
+_HABIT = (
+    "(?:treat|match|reuse|default to|(?:answer|reply|respond) in|ask|prioriti[sz]e|minimi[sz]e"
+    "|assume|respect|adhere|rely|be (?:more|less|brief|concise|direct|consistent|explicit|careful))"
+)
+_NOTES = r"(?:rules?|memory|(?:claude|agents|gemini)\.md|guidelines|(?:agent|your) instructions)"
 _NO_BAN = r"(?!worry|know|think|see|understand|have|get it|remember|care|mind|need|want|bother|you)"
 
 _FORMS: dict[str, float] = {
@@ -72,8 +77,6 @@ _FORMS: dict[str, float] = {
     r" (?!it\b|that|this|the |an? )|\bi like (?:all|my|to (?:keep|have|use))\b"
     r"|\bshould (?:prefer|favou?r|stick)\b": 2.5,
     rf"\b{_NOT} {_VERB}\b": 1.5,
-    r"\b(?:should|must|sure)\b.{0,50}\b(?:only (?:be )?(?:contain|responsible|for)|belongs?"
-    r"|separate from|lives? in|stays? in)": 1.7,
     rf"\bi(?:'d| would)? (?:{_NOT} )?(?:want|like|need|expect) you (?:to|\w+ing)\b": 1.2,
     rf"\byou(?:'re| are)? (?:shouldn't|should not|must not|mustn't|may not|can't just"
     rf"|{_NOT} need to|(?:not|n't) (?:allowed|supposed|permitted)|must|supposed to"
@@ -83,7 +86,7 @@ _FORMS: dict[str, float] = {
     rf"{_OPENER}(?:remember|keep in mind|bear in mind|don't forget|reminder)\b(?! (?:when|what|how"
     r"|where|the|our|why)\b)": 2.7,
     rf"{_OPENER}(?:only (?:ever )?{_VERB}|{_VERB} only)\b": 2.0,
-    rf"{_OPENER}(?:use|follow|keep)\b(?! going| it up| working| trying)": 1.6,
+    rf"{_OPENER}(?:use|follow|keep)\b(?! going| it up| working| trying| the steps)": 1.6,
     rf"{_OPENER}(?:make sure|be sure|ensure) (?:to|you|that you|we)\b": 1.7,
     r"^(?:\w+ ){0,2}(?:all|every|each|any|new|no) (?:\S+ ){1,4}(?:should|must|needs?|go|goes"
     r"|belongs?|ha(?:ve|s) to|gets?)\b": 2.1,
@@ -94,26 +97,54 @@ _FORMS: dict[str, float] = {
     r"|saying|says|never|always|not to)\b|\b(?:new )?rule: ": 3.2,
     r"\b(?:our|the|my) (?:\w+ )?(?:convention|policy|rule|standard|practice|style)"
     r" (?:here )?is\b": 3.5,
-    r"^no (?!i |it|that|this|we|you|the|need|problem|wait|luck|change|error"
+    r"(?:^|, )no (?!i |it|that|this|we|you|the|need|problem|wait|luck|change|error"
     r"|thanks|don't)\w+": 1.3,
+    rf"^(?:please )?(?:add|put|save|write|note|update)\b.{{0,30}}\b{_NOTES}(?::| so that)"
+    r"|\bmemori[sz]e\b|\bnote for (?:later|yourself)|\bmake (?:it|that|this) a (?:habit|rule)"
+    r"|\bunder no circumstances\b|\bwhen in doubt\b": 3.2,
+    r"\b(?:off[ -]limits|no-no|code smell|bad (?:practice|habit|form|style)|(?:good|best) practice"
+    r"|frowned upon|source of truth|to a minimum|and nowhere else|the (?:only|right|proper) way to"
+    r"|(?:tired|sick) of|(?:second|third|fourth|last) time you)\b": 2.3,
+    rf"{_OPENER}(?:try|be careful|take care|(?:make|be) sure) (?:not to|to not|to keep)\b"
+    r"|\b(?:can|could|would) (?:you|we) (?:please )?(?:not|ask|check with)\b": 2.5,
+    r"\bit(?:'s| is) (?:\w+ly |very )?(?:(?:important|critical|essential|crucial) (?:to|that)"
+    r"|(?:better|best|fine|ok|okay) to)\b|\bno point in\b|\bfeel free to\b": 2.2,
+    r"(?:^|, )(?:we|i usually) (?:\w+ly )?(?:write|keep|squash|rebase|name|put|run(?! into)"
+    r"|deploy|test|pin|store|aim|treat|try to|do \w+ \w|manage|release|commit|target|support)": 2.0,
+    r"\bwe(?:'re| are) (?:on|moving (?:away|to))\b|\bwe (?:already )?have .{3,30} for (?:that|this)"
+    r"|\bour (?:\w+ ){1,2}(?:uses?|follows?)\b|\byou(?:'re| are) (?:on|running (?:on|in))\b": 1.7,
+    r"\b(?:belongs?|lives?) (?:in|under|with)\b|\bgo(?:es)? (?:through|under|at the)\b"
+    r"|\bonly (?:\w+ )?(?:through|via)\b|\bone \w+ per \w": 1.6,
+    r"\bi(?:'d| would)? (?:want|like|expect) (?:all|every|each|no)\b"
+    r"|^(?:everything|nothing) (?:should|must|has to|needs to)\b|\bmust not\b|\bmustn't\b"
+    r"|\bthere (?:should|must)(?: be (?:no|only)|(?:n't| not) be)\b": 2.0,
+    r"\bleave .{2,30} to me\b|\bi(?:'ll| will)? \w+ .{2,40} myself\b|^only i \w|\byou can't \w"
+    rf"|\b(?:i|we) {_NOT} care about\b": 1.7,
+    rf"{_OPENER}(?:instead of|rather than) \w+ing\b|^\S+,? not \S+$"
+    r"|^(?:please )?note that\b|^let's (?:keep (?!going)|be )|^(?:less|fewer) \w": 1.6,
+    rf"{_OPENER}{_HABIT}\b": 1.6,
     r"\b(?:should|must|shouldn't|needs? to)\b|\bmake sure\b": 0.7,
-    rf"{_OPENER}{_VERB}\b": 0.6,
+    rf"{_OPENER}{_VERB}\b": 0.3,
 }
 """Ways of telling someone what to do. Only the strongest counts in full."""
 
 _SIGNS: dict[str, float] = {
     _FUTURE: 2.0,
-    rf"{_FUTURE},? (?:please |just |let's |you should )?"
-    rf"(?:{_VERB}|{_NOT}|always|never|only|if|when|all|we|i want)\b": 2.0,
+    rf"{_OPENER}(?:from now on|from here on|going forward|henceforth),? \w|\w,? from now on\W*$"
+    rf"|{_FUTURE},? (?:please |just |let's |you should )?"
+    rf"(?:{_VERB}|{_NOT}|always|never|only|if|when|all|i want"
+    r"|we(?! (?:might|may|could|can|will)\b|'ll))\b": 2.5,
     r"\b(?:whenever|(?:every|each|any) ?time|when|before|after|if) (?:you|we)\b"
+    r"(?! (?:continue|proceed|move on|go on))"
     r"|\b(?:when|before|after|without) \w+ing\b": 1.0,
     r"\b(?:whenever|(?:every|each|any) ?time) you\b|\b(?:after|before) (?:each|every|any)\b"
     r"|\bunless (?:i|you|we|it|explicitly|absolutely|asked|told)\b"
     r"|\bwithout (?:asking|my|permission|checking)": 1.5,
-    r"\b(?:told you|i (?:already |just )?said|you keep|keep telling|how many times|i've asked"
-    r"|once again|for the last time|yet again)\b": 1.6,
+    r"\b(?:told you|i (?:already |just )?(?:said|mentioned)|you keep|keep telling|how many times"
+    r"|i've asked|by now|once again|for the last time|yet again)\b": 1.6,
     r"\b(?:in|for|on|across) (?:this|our|my|all|any|every) (?:whole |entire )?(?:project|repo"
-    r"|repository|codebase|code base)s?\b|\b(?:everywhere|throughout|anywhere|ever)\b": 1.1,
+    r"|repository|codebase|code base)s?\b|\b(?:everywhere|throughout|anywhere|ever)\b"
+    r"|\b(?:on this machine|by default|in new code)\b": 1.1,
     r"\b(?:as (?:much|little|\w+ly) as|wher(?:e|ever)|when(?:ever)?) (?:possible|you can)\b"
     r"|\bin (?:all|every) cases?\b|\bno matter what\b|\bat any cost\b": 1.1,
     r"^(?:no+|nope|wrong|again|stop|that'?s (?:not right|wrong))\s*[,.!;:]"
@@ -149,13 +180,13 @@ _SIGNS: dict[str, float] = {
     r"|^the (?:\S+ ){1,3}(?:should|always|never|is|must)\b": -0.9,
     r"\b(?:this|that|these|those) (?!project|repo|codebase|again|rule|we |you |i )\w+"
     r"|\b(?:option|step|line|phase|task) #?\d|\bthe (?:first|second|other|last|previous) ": -0.5,
-    r"\b(?:can end up|ends? up|currently|either\W*$|the new )": -0.6,
     r"\b(?:might|maybe|perhaps|may want|could|probably|not sure|wonder|eventually|someday"
     r"|we(?:'ll| will| can| may))\b": -1.0,
     r"^(?:(?:ok|okay|now|great|yes|please|then|next),? )*(?:let's|can (?:you|we)"
     r"|could you|now|go ahead"
     r"|proceed|continue|implement|fix|investigate|review|refactor|rename|remove|then|look at"
-    r"|create(?! (?:\w+ ){1,3}rule))\b(?! (?:not|avoid|stop|always|never))": -0.7,
+    r"|create(?! (?:\w+ ){1,3}rule))\b"
+    r"(?! (?:please )?(?:not|avoid|stop|always|never|keep|be|ask|check with)\b)": -0.7,
     r"\b(?:still|doesn't work|not working|didn't|isn't|i(?:'m| am) (?:getting|seeing)"
     r"|i (?:get|got|see|ran|tried))\b": -0.9,
 }

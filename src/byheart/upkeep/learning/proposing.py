@@ -84,19 +84,19 @@ def survey(
     known = Known(caller, detector)
     fresh, repeated = [], []
     for score, sighting in _scored(caller, seen, detector, progress):
-        tellings = []
+        tellings, message = [], sighting.message
         for telling in sighting.tellings:
             place = sources.place_of(caller, telling.cwd)
             if place.off:
-                continue
-            if not (rule := known.rule_for(sighting.sentence, place)):
+                message = sighting.sentence  # Its neighbours may be from there.
+            elif not (rule := known.rule_for(sighting.sentence, place)):
                 tellings.append(telling)
             elif rule.enabled and telling.at > (rule.created or rule.changed):
                 repeated.append((rule.ref, telling))
         if tellings and not known.was_proposed(sighting.sentence):
             told = {t.conversation: t for t in sorted(tellings, key=lambda telling: telling.at)}
             said = sighting.sentence
-            fresh.append(Candidate(as_rule(said), said, sighting.message, score, told, [said]))
+            fresh.append(Candidate(as_rule(said), said, message, score, told, [said]))
     shortlist = merged(fresh, detector)
     detector.save()
     summary = {

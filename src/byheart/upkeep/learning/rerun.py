@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from byheart.clients.fields import absolute
@@ -106,13 +106,15 @@ class Rerun:
                 self._paused.add(rule.ref)
                 self._seen[rule.ref] = self._actions, rule.version
                 yield Outcome(rule, "block", "it is irreversible, so it is read first")
-        for rule in self._shown(verdict.fired):
+        for rule in self._shown(verdict.fired, verdict.distances):
             yield Outcome(rule, "show", verdict.fired[rule])
 
-    def _shown(self, rules: Iterable[Rule]) -> list[Rule]:
+    def _shown(
+        self, rules: Iterable[Rule], distances: Mapping[Rule, int] | None = None
+    ) -> list[Rule]:
         settings = self._book.settings
         due = delivery.due(rules, self._seen, self._actions, settings["budget.repeat_after"])
-        chosen = delivery.in_turn(due, self._seen, settings, {}) if due else []
+        chosen = delivery.in_turn(due, self._seen, settings, {}, distances) if due else []
         self._seen.update({rule.ref: (self._actions, rule.version) for rule in chosen})
         return chosen
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 _LONG_MESSAGE = 2000
 _LONG_PARAGRAPH = 700
@@ -53,7 +53,8 @@ def sentences(message: str) -> list[str]:
     for line in _own_part(message).split("\n"):
         if len(line) < _LONG_MESSAGE and not _NOT_PROSE.search(line):
             found += _in_line(_BULLET.sub("", line).strip())
-    return [part for part in found if " " in part and len(part) < _LONG_PARAGRAPH][:_MOST_SENTENCES]
+    whole = (part for part in found if len(part.split()) > 1 and len(part) < _LONG_PARAGRAPH)
+    return list(islice(whole, _MOST_SENTENCES))
 
 
 def _in_line(line: str) -> list[str]:

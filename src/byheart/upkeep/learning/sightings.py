@@ -17,7 +17,7 @@ from byheart.upkeep.learning import cues, detector
 from byheart.upkeep.learning.sentences import around, sentences
 from byheart.upkeep.learning.sources import Pass
 
-_LAYOUT = 1
+_LAYOUT = 2
 _MOST_SENTENCES = 3000
 _MOST_TELLINGS = 50
 _TAIL = 4096
