@@ -1,6 +1,6 @@
 """How much of the evidence recall finds, beside BM25 and plain vector search.
 
-    python benchmarks/recall.py DATA [--models FOLDER]
+    python benchmarks/recall.py DATA [--model NAME] [--models FOLDER]
 
 DATA is a folder of NAME.notes.jsonl (`id`, `text`, and optionally `created` and `origin`) and
 NAME.questions.jsonl (`question`, and the ids of its `evidence`). Each NAME gets its own brain.
@@ -74,10 +74,9 @@ def nearest(notes, model):
     return lambda q: [notes[row]["id"] for row in np.argsort(-matrix @ model.embed_query(q))[:10]]
 
 
-def recall(path, mode):
-    os.environ.pop("BYHEART_MODEL", None)
-    if mode == "lexical":
-        os.environ["BYHEART_MODEL"] = "none"
+def recall(path, setting):
+    os.environ["BYHEART_MODEL"] = setting
+    mode = "lexical" if setting == "none" else "hybrid"
     brain = byheart.open(path)
     brain.reindex()
 
@@ -89,24 +88,24 @@ def recall(path, mode):
     return ask
 
 
-def searchers(name, notes, model, folder):
+def searchers(name, notes, model, setting, folder):
     yield "BM25", bm25(notes)
     yield "vectors", nearest(notes, model)
     write_lines(folder / f"{name}.jsonl", notes)
     (folder / name).mkdir()
     byheart.open(folder / name).import_files([folder / f"{name}.jsonl"])
-    yield "byheart, no model", recall(folder / name, "lexical")
-    yield "byheart", recall(folder / name, "hybrid")
+    yield "byheart, no model", recall(folder / name, "none")
+    yield "byheart", recall(folder / name, setting)
 
 
-def measure(data, model, folder):
+def measure(data, model, setting, folder):
     """For each searcher and set, each question's share of evidence found at each depth."""
     shares = defaultdict(lambda: defaultdict(list))
     silent = defaultdict(list)
     for file in sorted(data.glob("*.notes.jsonl")):
         name = file.name.removesuffix(".notes.jsonl")
         notes = [{**note, "id": opaque(note["id"])} for note in read_lines(file)]
-        for searcher, ask in searchers(name, notes, model, folder):
+        for searcher, ask in searchers(name, notes, model, setting, folder):
             for case in read_lines(data / f"{name}.questions.jsonl"):
                 found, wanted = ask(case["question"]), set(map(opaque, case["evidence"]))
                 if wanted:
@@ -131,14 +130,15 @@ def report(shares, silent):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=lambda folder: Path(folder).resolve())
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="a name, or a folder's full path")
     add_models_option(parser)
     args = parser.parse_args()
     if not any(args.data.glob("*.notes.jsonl")):
         parser.error(f"{args.data} holds no NAME.notes.jsonl")
-    model = fetch_model(DEFAULT_MODEL, args.models, progress=True)
+    model = fetch_model(args.model, args.models, progress=True)
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder), args.models)
-        report(*measure(args.data, model, Path(folder)))
+        report(*measure(args.data, model, args.model, Path(folder)))
         os.chdir(args.data)
 
 

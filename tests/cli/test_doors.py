@@ -108,3 +108,9 @@ def test_why_gives_the_decision_and_each_near_miss(world):
     assert why("--path LICENSE --old MIT --text GPL")[0] == "block"
     assert why("--path .env --read")[0] == "block"
     assert world.refused("why")["code"] == "invalid_action"
+
+
+def test_text_that_the_shell_split_or_that_looks_like_a_flag_gets_its_fix(world):
+    assert "quotes" in world.refused("remember", "Use", "tabs")["fix"]
+    assert "after `--`" in world.refused("remember", "- a bullet")["fix"]
+    assert world.json("remember", "--", "- a bullet")["id"] == "a-bullet"

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from byheart.machine import places
-from tests.world import contents, put
+from tests.world import contents, git, put
 
 
 def state_of(folder):
@@ -159,3 +159,35 @@ def test_project_names_a_folder_and_can_keep_byheart_out(world):
     assert world.json("why", "npm i")["decision"] == "block"
     assert "no longer apply" in world.json("project", "store")["notes"][0]
     assert world.refused("project", "global")["code"] == "invalid_scope"
+
+
+@pytest.mark.parametrize(
+    ("file", "nests"), [("archive/old.md", True), ("a/b.MARKDOWN", True), ("rules/x.md", False)]
+)
+def test_init_tells_notes_from_a_brain_made_by_hand(world, file, nests):
+    put(world.home / "mine" / file, "Words.")
+    assert world.json("init", world.home / "mine")["path"].endswith("byheart") == nests
+
+
+def test_a_setting_is_read_back_as_it_was_set_or_refused_with_the_cause(world):
+    assert world.json("config", "profiles.Review.memory", "none")["settings"][0]["value"] == "none"
+    folder = put(world.project / "mine/tokenizer.json", "{}").parent
+    assert world.json("config", "model", "./mine")["settings"][0]["value"] == str(folder)
+    put(world.brain / "byheart.toml", "budget = 3\n")
+    assert "table" in world.refused("config", "budget.project", "3")["message"]
+
+
+def test_a_read_makes_no_brain_of_a_folder_of_notes(world):
+    folder = put(world.home / "notes/Idea.md", "Mine.").parent
+    for arguments in (["log"], ["open", "Idea"], ["recall", "mine"]):
+        world.json("--brain", folder, *arguments)
+    assert [file.name for file in folder.iterdir()] == ["Idea.md"]
+
+
+def test_items_that_a_new_name_leaves_behind_are_mentioned(world):
+    draft = world.clone("draft")
+    world.json("remember", "A lesson.", cwd=draft)
+    git(draft, "remote", "add", "origin", "git@example.com:acme/blog.git")
+    assert "`byheart project draft`" in world.json("project", cwd=draft)["notes"][0]
+    assert not world.json("project", "draft", cwd=draft)["notes"]
+    assert "no longer apply" in world.json("project", "site", cwd=draft)["notes"][0]

@@ -30,6 +30,8 @@ OTHERS = [
     "aliases:\n- one\n- two\n",
     "summary: |\n  one\n\n  tags: not a key\n",
     '"quoted key": [a,\n  b]\n',
+    "done (really)?:\n  - yes\n",
+    "$schema: [a,\nb]\n",
 ]
 TAGS = ["", "tags: old\n", "Tags:\n  - old\n  - older\n", "tags: [old] # why\n"]
 SAVINGS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
@@ -66,7 +68,7 @@ def test_an_edit_changes_its_own_lines_and_no_other_byte(others, at, old, margin
     if at == 0:
         first, last = [], ["id: x\n", *others]
     edited = edit_item(file([*first, old, *last], "Café."), {"tags": ("a", "b")}, text)
-    new = "tags: [a, b]\n"
+    new = "tags: [a, b] # why\n" if "#" in old else "tags: [a, b]\n"
     lines = [*first, new, *last] if old else [*first, *last, new]
     assert edited == file(lines, text or "Café.")
     assert read_item("memory/x.md", edited).tags == ("a", "b")
@@ -111,6 +113,8 @@ CLEAN = "---\nproject: café\npaths: ['**/*.ts']\nalways: true\nseverity: house_
         CLEAN.replace("['**/*.ts']", "[**/*.ts]").encode(),
         CLEAN.replace(" ['**/*.ts']", "\n  - **/*.ts").encode(),
         f"\n\n{CLEAN}\n\n".encode(),
+        CLEAN.replace("always", "profile: null\nagent: ~ # none\nalways").encode(),
+        CLEAN.replace("always", "# Ann@s\nalways").encode().replace(b"@", b"\x92"),
     ],
 )
 def test_a_rule_reads_the_same_however_it_was_saved(data):
@@ -129,6 +133,10 @@ def test_a_rule_reads_the_same_however_it_was_saved(data):
         ("forbid_text: # TODO\n---", "Quote a value"),
         ("forbid_command: [npm\n---", "no closing bracket"),
         ("project: shop", "no closing `---`"),
+        ("project: shop\nproject: blog\n---", "given twice"),
+        ("forbid_text: color #fff\n---", "Quote the value"),
+        ("mentions:\n  - issue #12\n---", "Quote the value"),
+        ("project = shop\n---", "`project` is read as text"),
     ],
 )
 def test_what_cannot_be_read_in_a_rule_is_reported(lines, problem):
@@ -169,3 +177,55 @@ def test_limits_hold_just_past_their_values():
         assert read_item("memory/x.md", make(limit)).text
         with pytest.raises(Refusal, match=r"1 MiB|64 KiB|16 deep"):
             read_item("memory/x.md", make(limit + 1))
+
+
+@pytest.mark.parametrize(
+    ("old", "value", "new"),
+    [
+        ("tags: a  # why", ["b"], "tags: [b]  # why"),
+        ("tags: a # why", None, "# why"),
+        ("tags: # why\n  # old\n  - a # since May", ["b"], "tags: [b] # why\n# old\n# since May"),
+        ("tags: [it's, 'a # b'] # why", ["b"], "tags: [b] # why"),
+        ("tags: |\n  # text, no comment", ["b"], "tags: [b]"),
+    ],
+)
+def test_comments_outlive_the_value_that_they_stand_by(old, value, new):
+    edited = edit_item(f"---\n{old}\n---\nText.".encode(), {"tags": value})
+    assert edited.decode() == f"---\n{new}\n---\nText."
+
+
+def test_fields_outside_a_block_are_reported_and_prose_is_not():
+    assert read_item("rules/x.md", b"forbid_command: npm\nUse pnpm.").problems
+    assert read_item("rules/x.md", b'+++\nproject = "shop"\n+++\nUse pnpm.').problems
+    assert not read_item("rules/x.md", b"Always: use pnpm.\nExample: pnpm add x").problems
+
+
+def test_a_file_is_converted_to_utf8_only_if_its_encoding_is_sure():
+    western, russian = "„Groß“, déjà.".encode("cp1252"), "Привет, мир.".encode("cp1251")
+    assert edit_item(western, {"title": "新"}).decode().endswith("„Groß“, déjà.")
+    assert "misread" in read_item("memory/x.md", russian).problems[0]
+    assert edit_item(russian, {"title": "Hello"}).endswith(russian)
+    with pytest.raises(Refusal, match="Save it as UTF-8"):
+        edit_item(russian, {"title": "Привет"})
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("<!-- mine,\n\nnot yours -->\n\n# Lint\nAlways lint.\n\nWhy.", "Always lint."),
+        ("Never do these:\n\n- push\n- drop\n\nWhy.", "Never do these:\n- push\n- drop"),
+        ("Never push.\n\n- one reason", "Never push."),
+        ("Steps:\n\n" + "- a step\n" * 40, "Steps:"),
+    ],
+)
+def test_what_is_shown_says_something(text, shown):
+    assert Item(id="x", text=text).shown == shown
+
+
+def test_a_line_that_cannot_be_read_is_never_taken_out_with_its_neighbour():
+    text = "---\nname: x\n{}a stray line\n  and more\n---\nText."
+    assert edit_item(text.format("title: a\n").encode(), {"title": None}).decode() == text.format(
+        ""
+    )
+    with pytest.raises(Refusal, match="a stray line"):
+        edit_item(text.format("").encode(), {"name": None})

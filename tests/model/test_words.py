@@ -18,6 +18,10 @@ def test_any_text_gives_a_legal_id_and_folder(text):
     assert not set(slug(text)) & set('/\\:*?"<>|') and slug(text) not in (".", "..", "con")
 
 
+def test_an_id_keeps_latin_letters_that_have_no_accent_to_drop():
+    assert layout.id_from("Grüße aus Łódź og Tromsø") == "grusse-aus-lodz-og-tromso"
+
+
 @pytest.mark.parametrize(
     ("one", "other", "alike"),
     [
@@ -27,6 +31,9 @@ def test_any_text_gives_a_legal_id_and_folder(text):
         ("Use tabs.", "Never use tabs.", False),
         ("Use pnpm, not npm.", "Use npm, not pnpm.", False),
         ("Staging uses PostgreSQL 16.", "Staging uses PostgreSQL 17.", False),
+        ("Clean up with git branch -d.", "Clean up with git branch -D.", False),
+        ("Clone over http.", "Clone over https.", False),
+        ("Compare with ==.", "Compare with ===.", False),
         ("Turn logging on.", "Turn logging off.", False),
         (
             "Workers retry failed export jobs nightly.",
@@ -76,6 +83,7 @@ def test_a_credential_is_found_and_can_be_redacted(secret):
     [
         "The token is in GITHUB_TOKEN_2.",
         "Use postgres://app:${PASSWORD}@db/shop or postgres://postgres:postgres@localhost.",
+        "The token is base64-encoded, the password is argon2id-hashed and the secret is 32-bytes.",
         "password: <your password>",
         'apiKey: "sk_live_abc123xyz789"',
         "The secret is stored in vault/prod/db1.",

@@ -2,7 +2,8 @@
 
 from byheart.model.frontmatter import render
 from byheart.search.index import Index
-from byheart.search.recall import Query, search
+from byheart.search.query import Query
+from byheart.search.recall import search
 
 
 class Notes:

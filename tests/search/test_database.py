@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 
 from byheart.search import database
-from byheart.search.recall import Query, search
+from byheart.search.query import Query
+from byheart.search.recall import search
 
 
 def set_version(file):

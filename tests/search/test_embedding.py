@@ -24,7 +24,7 @@ def folder(model, tmp_path):
     return shutil.copytree(next(FOLDER.glob("*MiniLM-L6-v2/snapshots/*")), tmp_path / "mine")
 
 
-@pytest.mark.parametrize("name", [DEFAULT_MODEL, "multilingual", "some/model", "none", "/no/dir"])
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "multilingual", "some/model", "/no/dir"])
 def test_a_model_that_is_not_here_is_none(name, tmp_path):
     assert load_model(name, tmp_path) is None
 

@@ -4,8 +4,9 @@ import pytest
 
 from byheart.model.scope import Situation
 from byheart.search import recall
+from byheart.search.query import Query
 from byheart.search.ranking import Pool, gist, parse
-from byheart.search.recall import Query, search
+from byheart.search.recall import search
 
 LESSONS = {
     "a": "Store money as integer cents.",

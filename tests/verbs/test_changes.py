@@ -1,6 +1,9 @@
 """What remember, revise, retire, exclude and undo do to the files."""
 
+import errno
+import os
 import shlex
+import stat
 
 import pytest
 
@@ -195,3 +198,50 @@ def test_with_nobody_watching_every_write_is_a_proposal(world, monkeypatch, vari
     assert world.json("recall", "novel")["hits"] == []
     monkeypatch.setenv("BYHEART_UNATTENDED", "0")
     assert world.json("confirm", ids[0])["path"] == "rules/novel.md"
+
+
+def test_a_private_file_stays_private_when_it_moves(world):
+    put(world.brain / "memory/diary.md", "Private.").chmod(0o600)
+    for verb in (["retire"], ["restore"], ["revise", "--project", "shop"]):
+        assert (world.brain / world.json(*verb, "diary")["path"]).stat().st_mode & 0o777 == 0o600
+
+
+def test_a_new_text_that_drops_the_detail_says_so(world):
+    world.json("remember", "One.\n\nAn hour's work.", "--id", "one")
+    assert not world.json("revise", "one", "Two.\n\nAn hour's work, and more.")["notes"]
+    assert "detail" in world.json("revise", "one", "Three.")["notes"][0]
+
+
+def test_an_item_is_named_by_its_full_path_too(world):
+    files = [put(world.brain / path, path) for path in ("a.md", "memory/a.md")]
+    assert [world.json("open", file)["text"] for file in files] == ["a.md", "memory/a.md"]
+
+
+def test_a_disk_that_cannot_sync_a_folder_still_takes_writes(world, monkeypatch):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert world.json("remember", "On a shared folder.")["status"] == "stored"
+
+
+def test_an_item_deleted_by_hand_is_traced_and_brought_back(world):
+    file = world.brain / world.json("remember", "One.", "--id", "one")["path"]
+    before = file.read_bytes()
+    file.unlink()
+    assert "byheart log one" in world.refused("restore", "one")["fix"]
+    world.json("undo", world.json("log", "one")["operations"][0]["op"])
+    assert file.read_bytes() == before
+
+
+def test_an_index_is_no_item_to_change(world):
+    world.json("remember", "One.")
+    for arguments in (["retire", "MEMORY"], ["revise", "MEMORY", "Gone."]):
+        assert world.refused(*arguments)["code"] == "not_an_item"
+
+
+def test_a_project_named_like_a_shelf_does_not_take_it_over(world):
+    id = world.json("shelve", "The boiler was serviced.", "--shelf", "shed")["id"]
+    world.json("project", cwd=world.clone("shed"))
+    assert world.json("open", id)["project"] is None

@@ -206,6 +206,9 @@ def test_an_item_may_not_pass_one_mebibyte(world):
         ("Never run `npm run <script>`.", "--forbid-command 'npm run'"),
         ("FORBIDDEN: `git stash`", "--forbid-command 'git stash'"),
         ("Use pnpm, not npm.", "--forbid-command npm"),
+        ("**Never** run `npm` or `yarn`.", "--forbid-command npm --forbid-command yarn"),
+        ("Never use `npm`, `pnpm` is better.", "--forbid-command npm"),
+        ("The database is shared. Never truncate it.", None),
         ("Never run `git push` without asking.", None),
     ],
 )

@@ -125,3 +125,14 @@ def test_open_gives_links_backlinks_and_history(world):
     assert world.json("open", "cart")["links"] == ["tax"]
     tax = world.json("open", "tax")
     assert (tax["backlinks"], tax["history"][0]["reason"]) == (["cart"], "Asked twice.")
+
+
+def test_use_is_counted_alike_before_and_after_the_log_is_folded(world):
+    log = EventLog(str(world.brain))
+    for count in (1, 2, 3):
+        log.add("opened", ["a"])
+        log.add("shown", ["a"], padding="x" * 100_000)
+        assert log.use() == {"a": count}
+    log.compact()
+    log.add("blocked", ["a"])
+    assert log.use() == {"a": 4}

@@ -145,6 +145,10 @@ def invoke(arguments: Sequence[str], state: Run) -> int:
         return int(byheart.main(words, "byheart", standalone_mode=False, obj=state) or DONE)
     except click.UsageError as error:
         fix = f"See `{error.ctx.command_path if error.ctx else 'byheart'} --help`."
+        if isinstance(error, click.NoSuchOption) and not error.possibilities:
+            fix = f"If it is text, put it last, after `--`. {fix}"
+        elif "extra argument" in error.message:
+            fix = f"Put a text of several words in quotes. {fix}"
         raise Refusal("usage", error.format_message(), fix) from None
     except click.Abort:
         raise Refusal("stopped", "You stopped it.", "Run it again to go on.") from None

@@ -87,6 +87,8 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
     if "=" in name:
         name, _, first = name.partition("=")
         values.insert(0, first)
+    if unset and not name:
+        raise Refusal("usage", "--unset names no setting.", "Write `byheart config NAME --unset`.")
     if values or unset:
         arranging.change_setting(run.caller, name, None if unset else " ".join(values), local)
         del run.caller  # The next one reads the new value.

@@ -14,8 +14,9 @@ from byheart.machine import places, settings, settings_files, stash
 from byheart.model import layout, secrets
 from byheart.model.item import FIELDS
 from byheart.model.refusal import Failure, Refusal
-from byheart.model.scope import GLOBAL, slug
+from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.values import clean, did_you_mean
+from byheart.search.schema import is_markdown
 
 _RESERVED_NAMES = (PERSONAL, REPO, TEAM)
 
@@ -56,15 +57,14 @@ def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[s
 def _holds_notes(folder: Path) -> bool:
     if not folder.is_dir() or (folder / layout.SETTINGS).exists():
         return False
-    own = [entry for entry in folder.iterdir() if entry.name in layout.FOLDERS]
-    for entry in folder.iterdir():
-        if entry in own or (own and entry.name == "README.md"):
-            continue
-        if entry.name == ".obsidian" or entry.suffix.lower() == ".md":
-            return True
-        if entry.is_dir() and entry.name[0] != "." and next(entry.rglob("*.md"), None):
-            return True
-    return False
+    names = set(os.listdir(folder))
+    if names & layout.SIGNS:
+        names -= {*layout.FOLDERS, "README.md"}
+    return ".obsidian" in names or any(
+        is_markdown(name) or any(is_markdown(file.name) for file in (folder / name).rglob("*"))
+        for name in names
+        if name[0] != "."
+    )
 
 
 def describe_project(caller: Caller) -> dict[str, Any]:
@@ -73,6 +73,11 @@ def describe_project(caller: Caller) -> dict[str, Any]:
         notes.append(
             f"Another remote has the name {place.rival}, so this project is {place.project}. "
             f"If they are one, as with a fork, `byheart project {place.rival}` joins the two."
+        )
+    if former := caller.book.projects.former_name(place):
+        notes.append(
+            f"Before it had a remote, a folder of this name was the project {former}. "
+            f"If this is that folder, `byheart project {former}` brings its items back."
         )
     if place.off:
         notes.append("byheart is off here. `byheart project NAME` turns it on.")
@@ -128,12 +133,12 @@ def bind_project(caller: Caller, name: str | None, team: bool | None = None) -> 
         )
     after = Caller(caller.settings.brain, caller.cwd, caller.actor)
     described = bind_team(after, team) if name and team is not None else describe_project(after)
-    left = [r for r in caller.book.personal.rules() if r.project and r.project == place.project]
-    if name and left and slug(name) != slug(place.project or GLOBAL):
-        ids = ", ".join(rule.id for rule in left[:5])
+    caller.personal.refresh()
+    was = slug(place.project or GLOBAL)
+    if name and was != slug(name) and was in caller.personal.index.projects():
         described["notes"].append(
-            f"{len(left)} rules are scoped to {place.project} and no longer apply here ({ids}). "
-            f"`byheart revise ID --project {name}` moves one."
+            f"The rules and notes of {place.project} no longer apply here. `byheart revise ID "
+            f"--project {name}` moves one, and `byheart project {place.project}` goes back."
         )
     return described
 
@@ -166,9 +171,9 @@ def link(caller: Caller, path: str, name: str | None = None) -> dict[str, Any]:
 def unlink(caller: Caller, name_or_path: str) -> dict[str, Any]:
     links = caller.settings.table("links")
     for name, folder in links.items():
-        if name == name_or_path or folder == places.absolute(name_or_path):
+        if name == fold(name_or_path) or folder == places.absolute(name_or_path):
             settings_files.write_local("links", name, value=None)
-            for suffix in ("", "-wal", "-shm"):
+            for suffix in ("", "-journal"):
                 stash.remove(places.index_file(folder) + suffix)
             return {"name": name, "path": folder}
     fix = f"{did_you_mean(name_or_path, links)}`byheart status` lists the linked brains."
@@ -184,6 +189,7 @@ def show_settings(caller: Caller, name: str | None = None) -> list[dict[str, Any
     if model := os.environ.get("BYHEART_MODEL"):
         values["model"], origins["model"] = model, "BYHEART_MODEL"
     if name:
+        name = name if name in values else name.casefold()
         values = {name: values.get(name, settings_files.declared(name).default)}
     return [
         {"name": key, "value": value, "origin": origins.get(key, "default")}
@@ -197,7 +203,14 @@ def change_setting(caller: Caller, name: str, value: str | None, local: bool) ->
     as_owner(caller, "change a setting")
     setting = settings_files.declared(name)
     if setting.local:
-        raise Refusal("invalid_setting", f"`{name}` is not set this way.", setting.help)
+        message = f"`config` does not set `{name}`. {setting.help}"
+        raise Refusal("invalid_setting", message, "Use that command to change it.")
+    if (
+        name == "model"
+        and value
+        and os.path.isfile(os.path.join(caller.cwd, value, "tokenizer.json"))
+    ):
+        value = os.path.normpath(os.path.join(caller.cwd, value))  # It is read from anywhere.
     cleaned = None if value is None else settings_files.clean(setting, value)
     if secrets.find_credential(value or ""):
         raise Refusal("credential", "That looks like a credential.", "Settings hold none.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.rulebook import Rulebook, situation_at, stated
-from byheart.machine import settings, signals
+from byheart.machine import places, settings, signals
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
@@ -19,6 +19,7 @@ from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug
 from byheart.model.values import did_you_mean
+from byheart.search.walk import printable
 from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
@@ -35,6 +36,10 @@ def local_actor() -> Actor:
     """Whoever runs this process: the owner, or an agent in its shell."""
     agent = signals.calling_agent()
     return Actor(agent or "owner", agent=bool(agent), unattended=signals.is_unattended())
+
+
+def _is_retired(folder: Folder, path: str) -> bool:
+    return path.startswith("archive/") and not folder.linked
 
 
 class Caller:
@@ -157,11 +162,15 @@ class Caller:
             self.book.projects.note(self.place)
 
     def resolve(self, ref: str, folders: Sequence[F], *, retired: bool = False) -> tuple[F, str]:
-        """The one file that `id`, `folder/id` or `brain:folder/id` names.
+        """The one file that `id`, `folder/id` or `brain:folder/id` names, or a full path.
 
         A file in use is preferred to a retired one of the same id, unless `retired`.
         """
         ref = ref.strip()
+        for folder in folders if os.path.isabs(ref) else ():
+            if path := places.inside(os.path.normpath(ref), str(folder.root)):
+                ref = f"{folder.name}:{'' if '/' in path else '/'}{path}"
+                break
         brain, _, rest = ref.partition(":")
         if brain not in {folder.name for folder in folders} or not rest:
             brain, rest = "", ref
@@ -173,7 +182,7 @@ class Caller:
             for path in folder.find(id)
             if "/" not in rest or path.rpartition("/")[0] == inside
         ]
-        preferred = [f for f in found if f[1].startswith("archive/") == retired] or found
+        preferred = [f for f in found if _is_retired(*f) == retired] or found
         if len(preferred) == 1:
             return preferred[0]
         if preferred:
@@ -185,4 +194,8 @@ class Caller:
             raise Refusal("ambiguous_id", f"Several items have the id {id}.", fix)
         known = [layout.stem(p) for f in folders for p in f.index.paths()[:_MOST_IDS_TO_COMPARE]]
         message = " ".join([f"There is no item {ref[:80]!r}.", *self.settings.warnings()])
-        raise Refusal("unknown_item", message, f"{did_you_mean(id, known)}`recall` finds items.")
+        fix = f"{did_you_mean(id, known)}`recall` finds items."
+        past = (op for store in self.stores for op in store.ledger.latest(1, printable(id)))
+        if id and any(op.verb != "purge" and op.files for op in past):
+            fix = f"`byheart log {id}` shows what became of it, and `undo` can reverse that."
+        raise Refusal("unknown_item", message, fix)

@@ -69,9 +69,14 @@ def recall(
     """Unless `counted`, the hits gain no rank from it, as when a person is only browsing."""
     if not text.strip():
         raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
-    if not 1 <= limit <= MAX_LIMIT or detail not in DETAILS or (budget is not None and budget < 1):
-        fix = f"Keep the limit from 1 to {MAX_LIMIT}, the budget above 0, and the detail one of "
-        raise Refusal("invalid_query", "An option is out of range.", f"{fix}{', '.join(DETAILS)}.")
+    for option, given, is_valid, wanted in (
+        ("limit", limit, 1 <= limit <= MAX_LIMIT, f"a number from 1 to {MAX_LIMIT}"),
+        ("detail", detail, detail in DETAILS, f"one of {', '.join(DETAILS)}"),
+        ("budget", budget, budget is None or budget > 0, "a number of tokens above 0"),
+    ):
+        if not is_valid:
+            message = f"`{option}` cannot be {given!r}."
+            raise Refusal("invalid_query", message, f"Make it {wanted}.")
     profile = next(iter(situation.names.get("profile", ())), None)
     memory = caller.settings.memory(profile)
     if memory == "none":
@@ -164,7 +169,10 @@ def _hit(folder: Folder, match: Match, detail: str) -> Hit | None:
 
 def _within(budget: int | None, hits: Sequence[Hit], notes: list[str]) -> tuple[Hit, ...]:
     whole = [hit.text for hit in hits]
-    if (texts := fit(whole, budget)) != whole:
+    texts = fit(whole, budget)
+    if hits and not texts:
+        notes.append(f"None of the {len(hits)} hits fits in {budget} tokens. Raise the budget.")
+    elif texts != whole:
         notes.append(f"Cut to {budget} tokens, from {len(hits)} hits. `open` gives an item whole.")
     return tuple(replace(hit, text=text) for hit, text in zip(hits, texts, strict=False))
 

@@ -21,6 +21,19 @@ _COMPACT_AT = 256 * 1024
 _BREACHES_KEPT = 1000
 DAY = 86_400
 
+_counted: dict[str, tuple[object, bytes, dict[str, int]]] = {}
+"""By log: its summary's stamp, the lines read so far, and the use that the two add up to."""
+
+
+def _events(lines: bytes) -> Iterator[dict[str, Any]]:
+    for line in filter(None, lines.decode("utf-8", "replace").split("\n")):
+        try:
+            event = quickjson.loads(line)
+        except ValueError:
+            continue  # Torn by a crash.
+        if isinstance(event, dict) and {"at", "what", "refs"} <= event.keys():
+            yield event
+
 
 class EventLog:
     def __init__(self, brain: str) -> None:
@@ -33,19 +46,12 @@ class EventLog:
             event = {"at": round(time.time(), 3), "what": what, "refs": refs, **details}
             stash.append(self._log, f"{quickjson.dumps(event)}\n".encode())
 
-    def _events(self, file: str) -> Iterator[dict[str, Any]]:
-        for line in stash.read_lines(file):
-            try:
-                event = quickjson.loads(line)
-            except ValueError:
-                continue  # Torn by a crash.
-            if isinstance(event, dict) and {"at", "what", "refs"} <= event.keys():
-                yield event
+    def _folded(self) -> tuple[Totals, list[dict[str, Any]]]:
+        return stash.load(self._summary) or ({}, [])
 
     def _fold(self, file: str) -> tuple[Totals, list[dict[str, Any]]]:
-        summary: tuple[Totals, list[dict[str, Any]]] = stash.load(self._summary) or ({}, [])
-        totals, breaches = summary
-        for event in self._events(file):
+        totals, breaches = self._folded()
+        for event in _events(stash.read(file)):
             day = int(event["at"] // DAY)
             for ref in event["refs"]:
                 days = totals.setdefault(ref, {}).setdefault(event["what"], {})
@@ -63,10 +69,21 @@ class EventLog:
 
     def use(self) -> dict[str, int]:
         """Opens, recall hits and blocks. Delivery is no use, or the shown would stay shown."""
-        return {
-            ref: sum(sum(happened.get(what, {}).values()) for what in _USES)
-            for ref, happened in self.totals().items()
-        }
+        stamp, log = stash.stamp(self._summary), stash.read(self._log)
+        log = log[: log.rfind(b"\n") + 1]
+        last, read, use = _counted.get(self._log, ((), b"", {}))
+        if last != stamp or not log.startswith(read):
+            read = b""
+            use = {
+                ref: sum(sum(happened.get(what, {}).values()) for what in _USES)
+                for ref, happened in self._folded()[0].items()
+            }
+        use = use.copy()
+        for event in _events(log[len(read) :]):
+            for ref in event["refs"]:
+                use[ref] = use.get(ref, 0) + (event["what"] in _USES)
+        _counted[self._log] = stamp, log, use
+        return use
 
     def compact(self) -> None:
         """Fold a long log into the summary. Never called before a tool runs."""

@@ -79,6 +79,13 @@ class Projects:
             place.trusted = self._settings.values.get(f"trusted.{place.main}") == place.remote
         return place
 
+    def former_name(self, place: Place) -> str | None:
+        """The project that a checkout may have been until its new remote renamed it."""
+        name = os.path.basename(place.main or "")
+        renamed = place.project == place.remote.rpartition("/")[2] != name.lower()
+        unclaimed = ("", name) in self._rows and name not in self._by_remote.values()
+        return name if renamed and unclaimed else None
+
     def note(self, place: Place) -> None:
         """Record that byheart has run here, which opens the project and claims its name."""
         if place.project and (place.remote, place.project) not in self._rows:

@@ -197,6 +197,9 @@ def write(file: str, keys: Sequence[str], value: object) -> None:
             named = keys[0] in ("links", "folders", "trusted") and depth
             key = next((k for k in table if not named and k.lower().replace("-", "_") == key), key)
             if depth < len(keys) - 1:
+                if not isinstance(table.get(key, {}), Mapping):
+                    message = f"In {file}, `{key}` is a value where a table is needed."
+                    raise Refusal("invalid_setting", message, "Remove that line, and try again.")
                 table = table.setdefault(key, tomlkit.table(is_super_table=depth < len(keys) - 2))
             elif value is None:
                 table.pop(key, None)

@@ -16,12 +16,11 @@ if TYPE_CHECKING:
 
 def load(path: str) -> Any:
     """What was saved there, or None if it is missing or damaged."""
+    data = read(path)
+    body = memoryview(data)[8:]
     try:
-        with open(path, "rb", buffering=0) as file:
-            data = file.read()
-        body = memoryview(data)[8:]
         return marshal.loads(body) if data[:8] == _checksum(body) else None
-    except (OSError, ValueError, EOFError, TypeError):
+    except (ValueError, EOFError, TypeError):
         return None
 
 
@@ -66,12 +65,17 @@ def append(path: str, data: bytes) -> int:
     return 0
 
 
-def read_lines(path: str) -> list[str]:
+def read(path: str) -> bytes:
+    """Nothing, where it cannot be read."""
     try:
         with open(path, "rb", buffering=0) as file:
-            text = file.read().decode("utf-8", "replace").removeprefix("\ufeff")
+            return file.read()
     except OSError:
-        return []
+        return b""
+
+
+def read_lines(path: str) -> list[str]:
+    text = read(path).decode("utf-8", "replace").removeprefix("\ufeff")
     return [line.removesuffix("\r") for line in text.split("\n") if line.strip()]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from byheart.model import frontmatter, layout
@@ -17,6 +17,11 @@ from byheart.model.values import clean, likely_field
 _BY_KEY = {fold_key(name): field for name, field in FIELDS.items()}
 _LINKED_FIELDS = ("title", "tags", "created", "category", "realm")
 _CONFLICT = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"[-+–—]+[ \t]*\n|```ya?ml\n")
+_ASSIGNMENT = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=]", re.MULTILINE)
+_CUT_AT_HASH = re.compile(
+    r"""^[^:\n]*:[ \t]*[^\s"'\[|>#].*?[ \t]#\w|^\s*- [^"'\n]*[ \t]#\w""", re.M
+)
 
 
 def read_item(
@@ -34,14 +39,19 @@ def read_item(
     """
     if len(data) > MAX_BYTES:
         raise Refusal("too_large", "It is over 1 MiB, the limit for one item.", "Split it up.")
-    document = frontmatter.parse(decode(data).raw)
+    saved = decode(data)
+    document = frontmatter.parse(saved.raw)
     folders = [] if linked else layout.live_path(path).split("/")[:-1]
     binds = folders[:1] == ["rules"]
     fields, problems = _fields(document, binds, linked)
+    if saved.doubt:
+        problems.append(saved.doubt)
 
     if binds != (fields.get("kind") in BINDING):
         fields["kind"] = "rule" if binds else "note"
-    if len(folders) > 1 and (folders[0] == "memory" or layout.collection_of(path) in projects):
+    # A project that comes to have a shelf's name does not take over what is on the shelf.
+    is_projects = layout.collection_of(path) in projects and "shelf" not in fields
+    if len(folders) > 1 and (folders[0] == "memory" or is_projects):
         fields.setdefault("project", folders[1])
     if fold(fields.get("project", "")) == GLOBAL:
         del fields["project"]
@@ -49,10 +59,8 @@ def read_item(
     heading = re.match(r"# +(.+)", text)
     if title := document.title or (heading and heading[1].strip()):
         fields.setdefault("title", title)
-    if binds and not text:
-        problems.append("It has no text.")
-    if binds and "<<<<<<< " in document.raw and _CONFLICT.search(document.raw):
-        problems.append("It holds merge conflict markers.")
+    if binds:
+        problems += _misreadings(document, text)
     return Item(
         id=layout.stem(path),
         text=text,
@@ -62,6 +70,29 @@ def read_item(
         problems=tuple(problems),
         **fields,
     )
+
+
+def _misreadings(document: Document, text: str) -> Iterator[str]:
+    """The ways in which a rule can be read without error and yet not as it was meant."""
+    if not text:
+        yield "It has no text."
+    if "<<<<<<< " in document.raw and _CONFLICT.search(document.raw):
+        yield "It holds merge conflict markers."
+    if document.closing is None and not document.damage:
+        for name in _ASSIGNMENT.findall(text.partition("\n\n")[0]):
+            if fold_key(name) in _BY_KEY and ("_" in name or _FENCE.match(text)):
+                yield f"`{name}` is read as text. Write `key: value` lines between two `---` lines."
+                break
+    seen: dict[str, object] = {}
+    for entry in document.entries:
+        if (field := _BY_KEY.get(fold_key(entry.key))) is None:
+            continue
+        if not field.is_list and seen.setdefault(field.name, entry.value) != entry.value:
+            yield f"`{field.name}` is given twice. Keep one of the two."
+        source = document.raw[entry.start : entry.end]
+        is_cut = "#" not in str(entry.value) and _CUT_AT_HASH.search(source)
+        if field.shape in ("literals", "commands") and is_cut:
+            yield f"In `{entry.key}`, a comment starts at the #. Quote the value to keep all of it."
 
 
 def _fields(document: Document, binds: bool, linked: bool) -> tuple[dict[str, Any], list[str]]:
@@ -85,7 +116,8 @@ def _fields(document: Document, binds: bool, linked: bool) -> tuple[dict[str, An
             elif value is not None:
                 fields[field.name] = value
             elif binds and field.group == "check" and entry.value == "":
-                problems.append(f"`{entry.key}` is empty. Quote a value that starts with #.")
+                fix = "Quote a value that starts with #, or is ~ or null."
+                problems.append(f"`{entry.key}` is empty. {fix}")
     return fields, problems
 
 
@@ -106,7 +138,10 @@ def edit_item(data: bytes, changes: Mapping[str, Value | None], text: str | None
     if document.damage and document.closing is None and text is None:
         # Its fields would become text under a second block.
         raise Refusal("damaged_item", document.damage, "Mend the file, or give it a new text.")
-    return saved.encode(frontmatter.edit(document, changes, text, saved.newline))
+    edited = frontmatter.edit(document, changes, text, saved.newline)
+    if document.damage and text is None and frontmatter.parse(edited).body != document.body:
+        raise Refusal("damaged_item", document.damage, "Mend the file first.")
+    return saved.encode(edited)
 
 
 def written_keys(data: bytes) -> set[str]:

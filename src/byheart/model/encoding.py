@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -15,6 +16,9 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_STRAY = re.compile("[\udc80-\udcff]")
+_OTHER_SCRIPT = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{4}")
+"""Western text has its accented letters one or two at a time."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Saved:
     raw: str
     codec: str = "utf-8"
     mark: bytes = b""
+    doubt: str = ""
+    """Why the text may not be what its author wrote."""
 
     @property
     def text(self) -> str:
@@ -39,6 +45,9 @@ class Saved:
         try:
             return self.mark + raw.encode(self.codec)
         except UnicodeEncodeError:  # Windows-1252 has no room for the new text.
+            if self.doubt:  # Converting it would make the wrong guess permanent.
+                message = f"The file cannot take this change. {self.doubt}"
+                raise Refusal("not_text", message, "Save it as UTF-8 and try again.") from None
             return raw.encode("utf-8", "replace")
 
 
@@ -51,13 +60,28 @@ def decode(data: bytes) -> Saved:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and refuse what is not text."""
     mark, codec = next(((m, c) for m, c in _MARKS if data.startswith(m)), (b"", ""))
     for attempt in (codec,) if mark else _likely_codecs(data):
-        try:
-            raw = data[len(mark) :].decode(attempt)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in raw:
-            return Saved(raw, attempt, mark)
+        raw = _decoded(data[len(mark) :], attempt)
+        if raw is not None and "\0" not in raw:
+            guessed = not attempt.startswith("utf") and _OTHER_SCRIPT.search(data)
+            doubt = "It is neither Unicode nor Windows-1252, so its letters are misread."
+            return Saved(raw, attempt, mark, doubt if guessed else "")
     raise Refusal("not_text", "It is not a text file.", "Save it as UTF-8.")
+
+
+def _decoded(data: bytes, codec: str) -> str | None:
+    try:
+        return data.decode(codec)
+    except UnicodeDecodeError:
+        return _mostly_utf8(data) if codec == "utf-8" else None
+
+
+def _mostly_utf8(data: bytes) -> str | None:
+    """A few bytes that another program added must not garble all the rest."""
+    text = data.decode("utf-8", "surrogateescape")
+    wide = len(text) - len(text.encode("ascii", "ignore"))
+    if 2 * len(_STRAY.findall(text)) >= wide:
+        return None
+    return _STRAY.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), text)
 
 
 def _likely_codecs(data: bytes) -> tuple[str, ...]:

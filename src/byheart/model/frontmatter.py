@@ -31,11 +31,15 @@ _OPENING = re.compile(rf"{_BLANKS}(?P<title>(?!---)[^\r\n]+{_END}{_BLANKS})?---[
 _CLOSING = re.compile(rf"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)")
 _LINE = re.compile(rf"[^\r\n]*{_END}|[^\r\n]+")
 _KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t\xa0]*:(?!//)""")
+_ODD_KEY = re.compile(r"""(["']?)((?:[\w$@]|[^\0-\xa0])[^:,\r\n]{0,80}?)\1:(?!\S)""")
+"""Such as `done?` or `size (kg)`, which other tools allow."""
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _TIME_KEYS = ("created", "expires")
 _PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[\xa0\u202f]""")
+_NULL = re.compile(r"(?:null|Null|NULL|~)(?:[ \t]+#.*)?")
+_COMMENT = re.compile(r"""(?<![^\s\[,:])(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')|(?<!\S)(#.*)""")
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u202f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -86,7 +90,7 @@ def parse(raw: str) -> Document:
     block = raw[opening.end() : closing.start() if closing else len(raw)]
     lines: list[str] = _LINE.findall(block)
     filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
-    if filled and not _KEY.match(filled[0].lstrip()):
+    if filled and not _key(filled[0].lstrip()):
         return Document(raw)  # The dashes are a divider.
     if opening["title"] and not (closing and filled and all(map(_is_yaml_line, lines))):
         return Document(raw)  # The dashes underline a heading.
@@ -101,25 +105,34 @@ def parse(raw: str) -> Document:
     return Document(raw, entries, title, closing.start(), closing.end(), damage)
 
 
+def _key(line: str, start: int = 0) -> re.Match[str] | None:
+    return _KEY.match(line, start) or _ODD_KEY.match(line, start)
+
+
 def _is_yaml_line(line: str) -> bool:
-    key = _KEY.match(line)
+    key = _key(line)
     return " " not in key[2] if key else line[0] in " \t-]"
 
 
 def _entries(lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
     spans: list[tuple[str, int, int, int]] = []
     base, damage, margin = offset, "", None
+    opener: str | None = None  # What the last value starts with, until a stray line ends it.
     for line in lines:
         content = line.strip()
         indent = len(line) - len(line.lstrip())
-        if content and not content.startswith("#"):
+        is_text = opener in ("|", ">", '"', "'") and indent > (margin or 0)
+        if content and (is_text or not content.startswith("#")):
             margin = indent if margin is None else margin
-            if indent <= margin and (key := _KEY.match(line, indent)):
+            wraps = opener in ("[", "{", '"', "'") and content[-1] in ",]}\"'"
+            if indent <= margin and (key := _key(line, indent)):
                 spans.append((key[2], offset, offset + key.end(), offset + len(line)))
-            elif indent > margin or content[0] in "-]}":
+                opener = line[key.end() :].lstrip()[:1]
+            elif opener is not None and (indent > margin or content[0] in "-]}" or wraps):
                 spans[-1] = (*spans[-1][:3], offset + len(line))
-            else:
+            elif opener is not None:
                 damage = f"The frontmatter line {content[:40]!r} is not `key: value`."
+                opener = None
         offset += len(line)
     block = "".join(lines)
     entries = []
@@ -134,6 +147,8 @@ def _entries(lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
 
 def _value(source: str) -> object:
     text = source.strip()
+    if _NULL.fullmatch(text):
+        return ""
     if not text or _PLAIN.fullmatch(text):
         return text
     try:
@@ -210,11 +225,34 @@ def edit(
     """Set or drop keys and replace the body, leaving every other character as it is."""
     first = document.raw[document.entries[0].start :] if document.entries else ""
     margin = first[: len(first) - len(first.lstrip())]
-    spans = {k: "" if v is None else margin + line(k, v) + newline for k, v in changes.items()}
+    spans = {}
+    for key, value in changes.items():
+        beside, below = _comments(document, key)
+        lines = [beside.strip() if value is None else line(key, value) + beside, *below]
+        spans[key] = "".join(margin + text + newline for text in lines if text)
     if body is not None:
         gap = _GAP.match(document.raw, document.body_start)
         body = (gap[0] if gap else "") + body.replace("\n", newline) + newline
     return splice(document, spans, body, newline)
+
+
+def _comments(document: Document, key: str) -> tuple[str, list[str]]:
+    """The comment on a key's first line, with the gap before it, and those among its values."""
+    beside, below = "", []
+    for entry in document.entries:
+        if fold_key(entry.key) != fold_key(key):
+            continue
+        source = re.sub(_END, "\n", document.raw[entry.start : entry.end]).partition(":")[2]
+        bare = _COMMENT.sub(lambda found: "" if found[1] else found[0], source)
+        if bare == source or _value(tidy(bare)) != entry.value:  # The # is part of the value.
+            continue
+        for found in (found for found in _COMMENT.finditer(source) if found[1]):
+            before = source[: found.start()]
+            if beside or "\n" in before:
+                below.append(found[1])
+            else:
+                beside = " " * (len(before) - len(before.rstrip())) + found[1]
+    return beside, below
 
 
 def splice(document: Document, spans: Mapping[str, str], body: str | None, newline: str) -> str:

@@ -30,6 +30,8 @@ Shape = Literal[
     "text", "name", "flag", "integer", "share", "time", "names", "globs", "commands", "literals"
 ]
 _LISTS = ("names", "globs", "commands", "literals")
+_PREAMBLE = re.compile(r"\A(?:(?:#{1,6} [^\n]*|<!--(?>.*?-->)[ \t]*)\n+)+", re.DOTALL)
+_LIST = re.compile(r" {0,3}(?:[-*+]|\d+[.)]) ")
 
 
 @dataclass(frozen=True)
@@ -148,9 +150,13 @@ class Item:
 
     @property
     def shown(self) -> str:
-        """The first paragraph that is more than a heading."""
-        prose = re.sub(r"\A(?:#{1,6} [^\n]*\n+)+", "", self.text)
-        return re.split(r"\n[ \t]*\n", prose, maxsplit=1)[0].strip()
+        """The first paragraph that is more than a heading, with a short list that it leads into."""
+        first, *rest = re.split(r"\n[ \t]*\n", _PREAMBLE.sub("", self.text), maxsplit=2)
+        if rest and first.rstrip().endswith(":") and _LIST.match(rest[0]):
+            whole = f"{first.strip()}\n{rest[0].rstrip()}"
+            if len(whole) <= MAX_SHOWN:
+                return whole
+        return first.strip()
 
     @property
     def retired(self) -> bool:

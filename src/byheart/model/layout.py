@@ -22,11 +22,15 @@ EXCLUDED = ".excluded"
 DISMISSED = ".dismissed"
 """Lists the candidates of `consolidate` that the owner has turned down."""
 MAX_ID = 64
+SIGNS = frozenset({"rules", "memory", ".ledger", SETTINGS})
+"""Names that make a folder a brain. Many a vault has an archive/ or a library/."""
 
 _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
 _POINTER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+[*_]*\[(?:\[|.*?\]\([^:)]+\))")
 _SLUG_WORDS = 6
 _SLUG_LENGTH = 40
+_LETTERS = str.maketrans(dict(zip("æœøłđðþı", "ae oe o l d d th i".split(), strict=True)))
+"""Latin letters that are not a plain one with an accent."""
 _DANGLING = frozenset("a an and as at by for from in is of on or the to with".split())
 
 
@@ -106,8 +110,8 @@ def is_valid_id(name: str) -> bool:
 
 def id_from(text: str) -> str:
     """A short slug of the text, or a digest where it has no Latin letters."""
-    plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].lower()))
-    said = re.findall("[a-z0-9]+", plain)
+    plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].casefold()))
+    said = re.findall("[a-z0-9]+", plain.translate(_LETTERS))
     words = said[:_SLUG_WORDS]
     if words[:1] == ["hub"]:
         words.insert(0, "the")

@@ -19,7 +19,9 @@ _FILLER = frozenset(
 _NEGATIONS = re.compile(
     r"\b(?:instead of|rather than|never|cannot|no longer|dont|(?:\w+n['’]t)|no|avoid)\b"
 )
-_WORD = re.compile(r"(?<!\w)-{1,2}\w+|\w+(?:[./]\w+)*[+#]*|[<>=!]=|[<>=%$€£]")
+_WORD = re.compile(r"(?<!\w)-{1,2}\w+|\w+(?:[./]\w+)*[+#]*|[<>=!]==?|&&|\|\||[<>=%$€£]")
+_SHORT_FLAG = re.compile(r"(?<![\w-])-[a-zA-Z]{1,4}\b")
+_NO_PLURALS = ("https", "ftps", "imaps", "ldaps")
 _TURNING = re.compile(
     r"not|without|except|unless|only|stop\w*|rarely|seldom|dis\w+|un\w+|non\w*|\w*\d\w*|.|\W.*"
     r"|two|three|four|five|six|seven|eight|nine|ten|once|twice|before|after|skip|forbidden|wrong"
@@ -29,11 +31,13 @@ _LONG = 6
 
 
 def _words(text: str) -> list[str]:
-    found = _WORD.findall(_NEGATIONS.sub("not", text.casefold()))
+    # `-D` is not `-d`, so a flag's capitals are marked before case is dropped.
+    marked = _SHORT_FLAG.sub(lambda flag: re.sub("(?=[A-Z])", "_", flag[0]), text)
+    found = _WORD.findall(_NEGATIONS.sub("not", marked.casefold()))
     words = [word for word in found if word not in _FILLER] or found or [text]
     if found[-1:] == ["on"]:  # As in "turn it on", where it is no filler.
         words.append("on")
-    return [word[:-1] if len(word) > 3 and word.endswith("s") else word for word in words]
+    return [w.removesuffix("s") if len(w) > 3 and w not in _NO_PLURALS else w for w in words]
 
 
 def is_near_duplicate(one: str, other: str) -> bool:

@@ -33,7 +33,7 @@ def fold(name: str) -> str:
 def slug(name: str) -> str:
     """A project's or a shelf's name as a folder; names with one slug are one name."""
     kept = "".join(c if c.isalnum() or c in "._+#" else " " for c in fold(name))
-    folder = "-".join(kept.split()).strip(".-") or fold(name).encode().hex()
+    folder = "-".join(kept.split()).strip(".-") or fold(name).encode(errors="replace").hex()
     folder = folder.encode()[:200].decode(errors="ignore")
     return f"{folder}-" if is_device(folder) else folder
 

@@ -35,6 +35,12 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[A-Z0-9]+(?:_[A-Z0-9]+)+|[a-z]+(?:[-./_][A-Za-z]+\d{0,3})+|[~./].*|.*://.*")
+_JARGON = re.compile(
+    r"(?:(?:base|sha|md|argon|pbkdf|aes|utf|hs|rs|es|ed|oauth|uuidv?)-?\d{1,5}(?:id|url|sum)?"
+    r"|\d{1,4}-?(?:bit|byte|digit|char|character)s?)(?:-[a-z]+)*",
+    re.IGNORECASE,
+)
+"""As in "the token is base64-encoded"."""
 _PHRASE_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 
 
@@ -48,7 +54,8 @@ def _credentials(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
         group = match.lastindex or 1
         value = match[group].rstrip(".")
         mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)
-        if mixed and not _PLACEHOLDER.search(value) and not _NAME.fullmatch(value):
+        harmless = _PLACEHOLDER.search(value) or _NAME.fullmatch(value) or _JARGON.fullmatch(value)
+        if mixed and not harmless:
             yield "a password or token", match.span(group)
 
 

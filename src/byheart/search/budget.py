@@ -8,8 +8,6 @@ from byheart.model.item import BINDING, Item
 from byheart.search.outline import outline
 from byheart.search.query import Match
 
-DETAILS = ("title", "card", "full")
-
 _TITLE = 80
 _CARD = 600
 _PER_HIT = 12

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from byheart.search.vectors import Floats
 
 DEFAULT_MODEL = "minilm"
-NO_MODEL = "none"
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
@@ -124,8 +123,6 @@ class Model:
 
 def load_model(name: str, cache: Path) -> Model | None:
     """The model that the setting names, if it is on this disk. It never uses the network."""
-    if name.strip().lower() == NO_MODEL:
-        return None
     source = _source(name)
     if source is None:
         folder = Path(name).expanduser().resolve()
@@ -142,19 +139,19 @@ def load_model(name: str, cache: Path) -> Model | None:
 
 def fetch_model(name: str, cache: Path, progress: bool) -> Model:
     """Download the model unless it is here already."""
-    if name.strip().lower() == NO_MODEL:
-        raise Refusal("no_model", "The model is set to `none`.", _choose())
     if model := load_model(name, cache):
         return model
     if source := _source(name):
         _download(source, cache, progress)
     if model := load_model(name, cache):
         return model
-    raise Refusal("unknown_model", f"{name} holds no ONNX model with a {_TOKENIZER}.", _choose())
-
-
-def _choose() -> str:
-    return f"Set `model` to {', '.join(CHOICES)}, a Hugging Face name or a model's folder."
+    place = f"{source.repository} on the hub" if source else name
+    others = ", ".join(choice for choice in CHOICES if CHOICES[choice] != source)
+    raise Refusal(
+        "unknown_model",
+        f"{place} holds no ONNX model with a {_TOKENIZER}.",
+        f"Run `byheart config model NAME` with {others}, a Hugging Face name or a model's folder.",
+    )
 
 
 def _source(name: str) -> Source | None:

@@ -71,7 +71,7 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
     created, lapse = _created(item), lapses(item)
     columns: dict[str, object] = {
         "digest": item.version,
-        "problem": document.damage or None,
+        "problem": (document.damage or decode(data).doubt or None) if item.problems else None,
         "name": fold(item.id),
         "state": "retired" if retired else "live",
         "kind": item.kind,

@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
-from byheart.search.query import Match, Query, Ranking
+from byheart.search.query import Query, Ranking
 from byheart.search.ranking import Candidate, Pool, Question, gist, parse, rank
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
     from byheart.search.vectors import Floats
-
-__all__ = ["Match", "Query", "Ranking", "search"]
 
 _QUICK = 1000
 """Up to this many passages are embedded before answering. More are left to `reindex`."""

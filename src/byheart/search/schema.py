@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to the tables, or to the terms or passages that a text gives."""
 
 UNSETTLED = 0

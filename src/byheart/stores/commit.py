@@ -60,8 +60,12 @@ def commit(root: Path, ledger: Ledger, operation: Operation, changes: Sequence[C
         folders = {target.parent for target in targets}
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
+        leaving = {t.name: t for t, c in zip(targets, changes, strict=True) if c.after is None}
         for number, (target, change) in enumerate(zip(targets, changes, strict=True)):
             _stage(target, change, op, number, sync=not bulk)
+            if change.before is None and change.after is not None and target.name in leaving:
+                with suppress(FileNotFoundError):  # A private file stays so when it moves.
+                    shutil.copymode(leaving[target.name], _staged(target, op, number, "new"))
         if bulk:
             os.sync()
         for number, (target, change) in enumerate(zip(targets, changes, strict=True)):

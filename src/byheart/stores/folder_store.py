@@ -168,7 +168,7 @@ class FolderStore(Folder):
 
     def record_hand_edits(self) -> None:
         """Bring the ledger up to date with the files, unless the brain is read-only."""
-        if not self.root.is_dir():
+        if not _names_in(self.root) & layout.SIGNS:  # A read makes no brain of a mere folder.
             return
         with suppress(Failure):
             if not self.is_made and self.name == PERSONAL:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -46,7 +47,12 @@ _PROSE = frozenset(
     "a an and any anywhere at because but by command commands directly ever for from here in "
     "into it manually of on or since so the this to use with yourself".split()
 )
-_ALSO_WORDS = frozenset("make go find touch install test cat kill time watch open env next".split())
+_ALSO_WORDS = frozenset(
+    "make go find touch install test cat kill time watch open env next truncate shred sort "
+    "split cut patch export source".split()
+)
+_ALSO_BANNED = re.compile(r"(?:, `[^`\n]+`)*(?:,? n?or `[^`\n]+`)+")
+_EMPHASIS = re.compile(r"(`[^`\n]*`)|(?<![\w*/])(\*\*?|__?)(\w[\w '’:]*)\2(?!\w)")
 
 
 def _quoted(values: tuple[str, ...]) -> str:
@@ -93,24 +99,36 @@ def _stops(item: Item, table: Table) -> list[str]:
 
 def forbidden_commands(text: str, table: Table) -> list[str]:
     """The commands that a rule's words plainly forbid, whatever the circumstances."""
-    found = []
+    text, found = _EMPHASIS.sub(lambda marked: marked[1] or marked[3], text), []
     if re.search(
         r"(?i)\b(?:never|don['’]t|do not|no) force[- ]push(?:es|ing)?\s*(?:[.;!]|$)", text
     ):
         found.append("git push --force")
     for ban in _BAN.finditer(text):
-        words = (ban["quoted"] or ban["bare"]).removesuffix(".").split()
-        words = list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
-        if ban["bare"]:
-            ends = [n for n, word in enumerate(words) if word.lower() in _PROSE]
-            ends += [n + 1 for n, word in enumerate(words) if word.endswith(".")]
-            words = [word.rstrip(".") for word in words[: min(ends, default=len(words))]]
-        is_tool = (
-            words and words[0] in table["tools"] and (ban["quoted"] or words[0] not in _ALSO_WORDS)
-        )
-        if is_tool and not _CONDITION.search(ban[0]):
-            found.append(" ".join(words))
+        if not _CONDITION.search(ban[0]):
+            found += [" ".join(w) for w in _named(ban) if w and w[0] in table["tools"]]
     return list(dict.fromkeys(found))
+
+
+def _named(ban: re.Match[str]) -> Iterator[list[str]]:
+    """The words of each command that a ban names."""
+    if ban["quoted"]:
+        # A list counts only if it ends with "or": "never `a`, `b` is better" bans one.
+        more = _ALSO_BANNED.match(ban.string, ban.start("rest"))
+        for command in (ban["quoted"], *re.findall("`([^`]+)`", more[0] if more else "")):
+            yield _words(command)
+        return
+    words = _words(ban["bare"])
+    ends = [n for n, word in enumerate(words) if word.lower() in _PROSE]
+    ends += [n + 1 for n, word in enumerate(words) if word.endswith(".")]
+    words = [word.rstrip(".") for word in words[: min(ends, default=len(words))]]
+    if words and words[0] not in _ALSO_WORDS:
+        yield words
+
+
+def _words(command: str) -> list[str]:
+    words = command.removesuffix(".").split()
+    return list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 
 
 def suggestion(item: Item, table: Table) -> str | None:

@@ -62,6 +62,9 @@ def _current(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
     data, id = view.read(path), layout.stem(path)
     if data is None:
         raise Refusal("unknown_item", f"{id} is no longer at {path}.", f"See `byheart log {id}`.")
+    if layout.is_listing(path, data):
+        fix = "Name one of its lessons, or edit the file yourself."
+        raise Refusal("not_an_item", f"{path} is an index of lessons.", fix)
     item = view.item(path)
     if item.version != layout.digest(data) or version not in (None, item.version):
         raise Refusal(

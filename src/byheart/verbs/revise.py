@@ -131,7 +131,10 @@ def _unscoped(request: Revise, view: View) -> Iterator[Refusal]:
 
 
 def _dropped(old: Item, new: Item) -> Iterator[str]:
-    """A list that is given replaces the old one, which is easy to miss."""
+    """A text or a list that is given replaces all of the old one, which is easy to miss."""
+    detail = old.text.partition(old.shown)[2].strip() if old.shown in old.text else ""
+    if detail and new.text.endswith(new.shown) and detail not in new.text:
+        yield "The detail after its first paragraph went with the old text. `undo` brings it back."
     for name, declared in FIELDS.items():
         before = getattr(old, name) if declared.is_list and name != "never_store" else ()
         if gone := [value for value in before if value not in getattr(new, name)]:
