@@ -1,6 +1,7 @@
 """What each real client does with the config that setup writes and with each kind of answer."""
 
 import json
+import shlex
 import subprocess
 import time
 import urllib.request
@@ -87,28 +88,30 @@ def test_a_subagent_is_shown_and_blocked_and_a_missing_interpreter_blocks_nothin
         hook.answer("subagent", context="FOR-SUBAGENT")
     hook.answer("before_tool", "inner.txt", decision="block", reason="WHY-NOT")
     inner = [client.shell("touch inner.txt"), Say("Blocked.")]
+    orphaned = [client.shell(f"rm {shlex.quote(str(hook.python))}"), client.shell("touch made")]
 
-    run = client.run("Delegate.", [*client.subagent("Make a file.", inner), Say("Done.")])
+    run = client.run(
+        "Delegate.", [*client.subagent("Make a file.", inner), *orphaned, Say("Done.")]
+    )
 
     assert "FOR-SUBAGENT" in run.steps_with("WHY-NOT")[0].text
     assert not (client.project / "inner.txt").exists()
     assert not client.model.turns
     calls = hook.events("before_tool")
-    [shell] = [call for call in calls if call["action"]["command"]]
+    [shell] = [call for call in calls if call["action"]["command"] == "touch inner.txt"]
     assert calls[0]["action"]["spawns"]
     assert (shell["session"], shell["headless"]) == (calls[0]["session"], True)
     assert bool(shell["agent_id"] and shell["agent_type"]) == shell["client"]["reports_subagents"]
     assert [event["prompt"] for event in hook.events("prompt") if event["prompt"]] == ["Delegate."]
 
-    hook.python.unlink()
-    run = client.run("Go.", [client.shell("touch made"), Say("Done.")])
-
-    assert (client.project / "made").exists()
+    assert not hook.python.exists() and (client.project / "made").exists()
     # `codex exec` shows no warning from any hook.
     assert client.name == "codex" or "byheart did not run" in run.stdout + run.stderr
+    if client.name != "opencode":  # The others can also read a failed hook as a veto on the prompt.
+        assert client.run("GO-ON", [Say("Done.")]).model_saw("GO-ON")
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "opencode"])
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_compaction_is_a_new_start(client, hook):
     hook.answer("start", "compact", context="AFTER-COMPACTION")
     if client.name == "claude-code":
@@ -136,9 +139,12 @@ def test_remembering_needs_no_approval_but_other_tools_still_do(client, hook):
 
 
 @pytest.mark.parametrize("name", ["opencode"])
-def test_an_opencode_that_stays_open_is_held_back_at_stop(client, hook):
+def test_an_opencode_that_stays_open_is_held_back_and_starts_anew_on_compaction(client, hook):
+    hook.answer("start", "compact", context="AFTER-COMPACTION")
     hook.answer("stop", decision="block", reason="RUN-THE-TESTS")
-    client.model.turns = [Say("Done."), client.shell("touch tested"), Say("Now done.")]
+    call = client.shell("true")
+    client.model.turns = [Call(call.tool, call.args, tokens=990_000), Say("Done.")]
+    client.model.turns += [client.shell("touch tested"), Say("Now done.")]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def post(url, body):
@@ -162,6 +168,7 @@ def test_an_opencode_that_stays_open_is_held_back_at_stop(client, hook):
 
     assert (client.project / "tested").exists()
     assert "RUN-THE-TESTS" in client.model.requests[-1].text
+    assert "AFTER-COMPACTION" in client.model.requests[-1].text
     prompts = [(event["prompt"], event["headless"]) for event in hook.events("prompt")]
     assert prompts == [("Go.", False), ("", False)]
 
