@@ -25,7 +25,7 @@ _CODEX_FEATURES = (
     "hooks shell_tool unified_exec view_image multi_agent apps plugins goals memories "
     "browser_use computer_use image_generation sleep_tool tool_suggest"
 ).split()
-_NO_MODEL_TOOLS = {
+_NO_MODEL_TOOLS: dict[str, object] = {
     **dict.fromkeys(("apply_patch_tool_type", "tool_mode", "multi_agent_version")),
     "experimental_supported_tools": [],
     "supports_search_tool": False,
