@@ -45,10 +45,9 @@ def _purges(root: Path) -> Iterator[Traces]:
 
 def versions(git: Git, paths: Collection[str], *revisions: str) -> Iterator[tuple[str, str, bytes]]:
     """Each text that these files were given, newest first, after the commit and the path."""
-    log = ("log", "--full-history", "-m", "--raw", "--no-abbrev", "--no-renames", "-z")
-    log += ("--relative",)
+    log = ("log", "--full-history", "-m", "--raw", "--no-abbrev", "--no-renames", "--relative")
     named = sorted(paths) if 0 < len(paths) <= _PATHS_ON_A_LINE else ["."]
-    out = git.run("--literal-pathspecs", *log, "--format=%x01%H", *revisions, "--", *named)
+    out = git.run("--literal-pathspecs", *log, "-z", "--format=%x01%H", *revisions, "--", *named)
     given, commit, parts = [], "", iter(fields(out))
     for part in map(str.strip, parts):
         if part.startswith("\x01"):

@@ -285,7 +285,8 @@ class Traces:
 
 def _secrets(texts: Iterable[str]) -> set[str]:
     """The credentials, or where none is recognised, every word that could be one."""
-    sure, possible = set(), set()
+    sure: set[str] = set()
+    possible: set[str] = set()
     for text in texts:
         possible.update(_CODE.findall(re.sub(r'(?m)^ *"?(?:version|op|path|to)"?: .*', "", text)))
         if (hidden := redact(text)) != text:
