@@ -78,7 +78,7 @@ def measure(python, home, rules, runs):
     run([python, "-m", "byheart", "setup", "claude-code"])
     for n in range(rules):
         lines = "".join(f"{k}: {json.dumps(v)}\n" for k, v in fields(n).items() if v)
-        text = f"---\n{lines}---\nRule {n}: keep widget{n} apart from gadget{n}, as agreed.\n"
+        text = f"---\n{lines}---\nRule {n}: keep `widget{n}` apart from gadget{n}, as agreed.\n"
         (home / f"byheart/rules/rule-{n}.md").write_text(text)
     settings = json.loads((home / ".claude/settings.json").read_text())
     line = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]

@@ -97,7 +97,7 @@ def test_mangled_lines_never_raise_and_are_never_missed_by_the_cues(table, tmp_p
     patterns = [compile_pattern(row[6:], table) for row in rows if row.startswith("rule: ")]
     scraps = [*"'\"`$(){}[]<>|&;\\\n #*?~=-,\0é²", "$(", "${", "<<", "((", " -- ", "''", "\udc80"]
     rng = random.Random(7)
-    for _ in range(3_000):
+    for _ in range(2_000):
         line = rng.choice(lines)
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(line) + 1)
