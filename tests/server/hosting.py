@@ -16,12 +16,23 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
+
+import numpy as np
 
 from byheart.stores.postgres import moving, tenants
 from byheart.stores.postgres.database import Database
 from tests.search.models import FOLDER as MODELS
 from tests.server.postgres import Cluster
+
+ONES = SimpleNamespace(
+    name="ones",
+    floor=0.5,
+    embed_query=lambda text: np.ones(4),
+    embed_passages=lambda texts: np.ones((len(texts), 4)),
+)
+"""Stands in for the embedding model where only the rows and locks matter."""
 
 _numbers = count(1)
 

@@ -270,7 +270,7 @@ def test_pages_give_everything_once(brain):
 
 
 def test_the_log_says_why_and_a_purge_leaves_no_word(brain):
-    brain("remember", text="Kept.", id="kept")
+    first = brain("remember", text="Kept.", id="kept")["op"]
     brain("remember", text="The walnut is here.", id="tree")
     op = brain("revise", id="tree", text="The walnut has moved.", reason="It grew.")["op"]
     assert [(each["verb"], each["reason"]) for each in brain("log", id="tree")["operations"]] == [
@@ -282,6 +282,8 @@ def test_the_log_says_why_and_a_purge_leaves_no_word(brain):
     assert brain.found("walnut", include=["retired"]) == []
     assert "walnut" not in str([brain.files(), brain("log", id=op)])
     assert brain.found("kept") == ["kept"]
+    brain("undo", op=first)
+    assert brain("items")["items"] == []
 
 
 def test_lint_and_consolidate_find_what_is_amiss(brain):

@@ -6,10 +6,11 @@ from contextlib import closing
 import pytest
 
 from byheart.model.refusal import Failure, Refusal
-from byheart.stores.postgres import database, migrating, moving, tenants
+from byheart.search.recall import Query, search
+from byheart.stores.postgres import database, index, migrating, moving, tenants
 from byheart.stores.postgres.database import Database
 from tests.server import dumps
-from tests.server.hosting import Client, Server, cluster
+from tests.server.hosting import ONES, Client, Server, cluster, shared
 
 
 def release(monkeypatch, *more):
@@ -91,3 +92,16 @@ def test_a_restored_dump_opens_whole(file):
             assert admin.write("undo", op=entry["op"]).ok
         assert admin.get("items").ok["items"] == []
         assert server.tenant().reader.get("items").ok["items"] == [] and server.log == ""
+
+
+def test_recall_does_not_wait_out_a_long_reindex(tenant, monkeypatch):
+    monkeypatch.setattr(index, "_PATIENCE", 0)
+    assert tenant.admin.note("Deploys are weekly.", id="weekly").ok
+    with (
+        closing(Database(shared().database_url, 2)) as pool,
+        pool.transaction(tenant.number) as slow,
+        pool.transaction(tenant.number) as rows,
+    ):
+        index.Index(slow, "team").hold_vectors()
+        found = search([index.Index(rows, "team")], Query("deploys", 10, None), ONES, {})
+    assert len(found.matches) == 1 and "1 item is not embedded yet" in found.notice

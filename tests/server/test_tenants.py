@@ -3,9 +3,7 @@
 import json
 from contextlib import closing
 from functools import cache
-from types import SimpleNamespace
 
-import numpy as np
 import psycopg
 import pytest
 
@@ -13,10 +11,9 @@ from byheart.stores.postgres import tenants
 from byheart.stores.postgres.database import Database
 from byheart.stores.postgres.index import Index
 from tests.server.calls import DOORS, furniture
-from tests.server.hosting import Client, cluster, shared, tables
+from tests.server.hosting import ONES, Client, cluster, shared, tables
 
 KEY = {"Idempotency-Key": "one"}
-ONES = SimpleNamespace(name="ones", embed_passages=lambda texts: np.ones((len(texts), 4)))
 
 
 def settled(word):

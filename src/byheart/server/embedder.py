@@ -43,10 +43,10 @@ class Embedder:
         while not self._stopped.wait(_PAUSE):
             # Tenants take turns, a batch each, so that one import does not hold up the others.
             while self._waiting and not self._stopped.is_set():
-                tenant = next(iter(self._waiting))
-                del self._waiting[tenant]
-                with suppress(Failure):
-                    self._embed(name, tenant)
+                for tenant in self._waiting.copy():  # Requests add to it meanwhile.
+                    del self._waiting[tenant]
+                    with suppress(Failure):
+                        self._embed(name, tenant)
 
     def _embed(self, name: str, tenant: int) -> None:
         if model := recalling.model_named(name):

@@ -11,11 +11,12 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from byheart.machine.files import sync_folder, write_durably
 from byheart.model import layout
-from byheart.model.changes import Change, Operation, Touch
+from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
 from byheart.model.refusal import Refusal
 from byheart.stores import ledger as lines
 from byheart.stores.ledger import Ledger
@@ -32,6 +33,22 @@ def read(file: Path) -> bytes | None:
 
 def digest(data: bytes | None) -> str | None:
     return None if data is None else layout.digest(data)
+
+
+def operation_for(planned: ChangeSet, seq: int, actor: Actor, now: datetime) -> Operation:
+    return Operation(
+        op=os.urandom(7).hex(),
+        seq=seq,
+        at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
+        by=actor.name,
+        session=actor.session,
+        verb=planned.verb,
+        id=planned.id,
+        kind=planned.kind,
+        reason=planned.reason,
+        undoes=planned.undoes,
+        files=tuple(Touch(c.path, digest(c.before), digest(c.after)) for c in planned.changes),
+    )
 
 
 def intent_file(ledger: Ledger) -> Path:

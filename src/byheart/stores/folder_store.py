@@ -152,19 +152,7 @@ class FolderStore(Folder):
 
     def draft(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
         """The ledger's line for a write that has yet to be carried out."""
-        return Operation(
-            op=os.urandom(7).hex(),
-            seq=self.ledger.next_seq(),
-            at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
-            by=actor.name,
-            session=actor.session,
-            verb=planned.verb,
-            id=planned.id,
-            kind=planned.kind,
-            reason=planned.reason,
-            undoes=planned.undoes,
-            files=tuple(Touch(c.path, digest(c.before), digest(c.after)) for c in planned.changes),
-        )
+        return commit.operation_for(planned, self.ledger.next_seq(), actor, now)
 
     def record_hand_edits(self) -> None:
         """Bring the ledger up to date with the files, unless the brain is read-only."""

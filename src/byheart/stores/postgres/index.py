@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from byheart.search.vectors import Floats
 
 _EMBEDDED_AT_ONCE = 32
+_PATIENCE = 1.0
+"""Seconds for which a recall waits for another's embedding, which in a `reindex` can be long."""
 _LINKED = (
     "SELECT path, links.kind, target FROM links, LATERAL (SELECT path, state FROM entries"
     f" WHERE {SEEN} AND id = entry OFFSET 0) AS source WHERE {OURS}"
@@ -99,6 +102,15 @@ class Index:
         """
         self._rows.run("SELECT pg_advisory_xact_lock(-%(tenant)s::bigint)")
 
+    def _is_busy(self, model: Model) -> bool:
+        """Whether to leave it to someone who is embedding, and answer with the vectors so far."""
+        rows, deadline = self._rows, time.monotonic() + _PATIENCE
+        while not rows.one("SELECT pg_try_advisory_xact_lock(-%(tenant)s::bigint)")[0]:
+            if time.monotonic() > deadline:
+                return rows.column(f"SELECT name FROM models WHERE {OURS}") in ([], [model.name])
+            time.sleep(0.02)
+        return False
+
     def embed(
         self,
         model: Model,
@@ -107,6 +119,8 @@ class Index:
     ) -> bool:
         """Embed what is missing, newest first. True if it ran out of time."""
         rows, deadline, done = self._rows, time.monotonic() + seconds, 0
+        if math.isfinite(seconds) and self._is_busy(model):
+            return True
         self.hold_vectors()
         changed = "ON CONFLICT (tenant) DO UPDATE SET name = %(name)s WHERE models.name != %(name)s"
         if rows.run(

@@ -15,13 +15,13 @@ from byheart.guard.rule import TEAM
 from byheart.guard.snapshot import Snapshot
 from byheart.machine.settings_files import declared
 from byheart.model import layout
-from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
+from byheart.model.changes import Actor, Change, ChangeSet, Operation
 from byheart.model.codec import read_item
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.search.schema import VERSION
-from byheart.stores.commit import digest
+from byheart.stores.commit import digest, operation_for
 from byheart.stores.postgres import entries, rules
 from byheart.stores.postgres.database import OURS, SEEN, Rows
 from byheart.stores.postgres.index import Index
@@ -139,19 +139,7 @@ class PostgresStore:
     def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
         """Call inside `writing`. If it refuses, it has changed nothing."""
         self.warden.permit(self, planned)
-        operation = Operation(
-            op=os.urandom(7).hex(),
-            seq=self.head.seq + 1,
-            at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
-            by=actor.name,
-            session=actor.session,
-            verb=planned.verb,
-            id=planned.id,
-            kind=planned.kind,
-            reason=planned.reason,
-            undoes=planned.undoes,
-            files=tuple(Touch(c.path, digest(c.before), digest(c.after)) for c in planned.changes),
-        )
+        operation = operation_for(planned, self.head.seq + 1, actor, now)
         sides = [(c.path, d) for c in planned.changes for d in (c.before, c.after) if d is not None]
         projects = {name for side in sides for name in self.warden.reach(self, *side)}
         self.put(planned.changes, operation, dict.fromkeys((c.path for c in planned.changes), now))
