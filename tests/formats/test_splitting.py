@@ -184,6 +184,7 @@ def test_very_deep_nesting_loses_nothing():
         ("> [!WARNING]\n> Never empty staging.", ["Warning: Never empty staging."]),
         ("- [ ] Update the changelog", ["Update the changelog"]),
         ("**Errors.** Use these:\n- `a`", ["**Errors.** Use these: `a`"]),
+        ("## 命名规范\n- 🐞 修复\n- 🆕 新功能", ["命名规范: 🐞 修复; 🆕 新功能"]),
         ("TESTING\nUse real files", ["TESTING: Use real files"]),
         ("ALWAYS USE TABS\nNEVER PUSH", ["ALWAYS USE TABS", "NEVER PUSH"]),
         ("Which port?\nUse 3001.", ["Which port? Use 3001."]),

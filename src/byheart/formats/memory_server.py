@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import islice
 
+from byheart.formats import jsonl
 from byheart.formats.draft import Draft, Reading, Skipped, Source
 from byheart.formats.records import Record, records
 from byheart.model.encoding import tidy
@@ -19,7 +20,7 @@ class _Entity:
 
 
 def claims(source: Source) -> bool:
-    if not source.name.lower().endswith((".jsonl", ".ndjson", ".json")):
+    if not jsonl.claims(source):
         return False
     first = (found[1] for found in islice(records(source), 20) if not isinstance(found, Skipped))
     return any(_type(r) in ("entity", "relation") and "text" not in r for r in map(_folded, first))

@@ -6,6 +6,7 @@ Nothing is checked out, so no hook, filter, link or submodule of the pack takes 
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import subprocess
 import tempfile
@@ -91,7 +92,7 @@ def _take(source: Source, companion: bool, wanted: list[str], haul: Haul) -> Non
     reading = instructions.read(source, table.PLAIN, pulled) if companion else table.read(source)
     haul.add(source.path, reading)
     for spelled in filter(instructions.names_a_file, reading.includes):
-        if (Path(source.path).parent / spelled).as_posix() not in wanted:
+        if posixpath.normpath(posixpath.join(source.path, "..", spelled)) not in wanted:
             haul.skipped.append(Skipped(source.path, f"`{spelled}` is not followed in a pack."))
 
 

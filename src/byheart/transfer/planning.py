@@ -20,7 +20,7 @@ from byheart.model.layout import id_from, is_valid_id
 from byheart.model.refusal import Refusal
 from byheart.transfer.finding import instruction_files
 
-_CLAUDE_PAGES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_CLAUDE_PAGES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _CLAUDE_ASIDE = ".claude/rules/byheart.md"
 _CODEX_BYTES = 32 * 1024
 
@@ -109,7 +109,7 @@ def _page(format: Format, root: Path) -> Path | None:
         return None
     if format.name != "claude":
         return root / format.page
-    existing = [root / name for name in (_CLAUDE_ASIDE, *_CLAUDE_PAGES[:2])]
+    existing = [root / name for name in (_CLAUDE_ASIDE, *_CLAUDE_PAGES)]
     if not block.has_block(_saved(existing[0]).text):
         del existing[0]
     if found := next((path for path in existing if os.path.lexists(path)), None):

@@ -191,9 +191,7 @@ def _list(block: Block, context: Context) -> Parts:
         if together and _steps_bind(block, context):
             return Parts([Piece([together], block.line, is_rule=True)])
         return Parts(_warnings(block, context), [block.source])
-    terse = all(
-        len(_opening(item).split()) < 4 and _opening(item).isascii() for item in block.children
-    )
+    terse = all(wording.is_terse(_opening(item)) for item in block.children)
     named = context.headings or context.leads
     orders = sum(wording.stance(_opening(item)) >= Stance.INSTRUCTS for item in block.children)
     if together and terse and named and not orders and context.bar == Stance.DESCRIBES:
@@ -209,8 +207,8 @@ def _list(block: Block, context: Context) -> Parts:
         if found.rules and len(item.children) == 1 and wording.is_remark(opening):
             _remark(found.rules[-1], opening)
             continue
-        terse = mostly and context.bar == Stance.UNCLEAR and wording.is_labelled(opening)
-        inner = replace(context, bar=Stance.DESCRIBES) if terse else context
+        alike = mostly and context.bar == Stance.UNCLEAR and wording.is_labelled(opening)
+        inner = replace(context, bar=Stance.DESCRIBES) if alike else context
         found = sort(item.children, inner, in_list=True)
         if not found.rules:
             found.rest = [item.source]

@@ -106,6 +106,7 @@ _RUNS_ON = re.compile(
     r"(?:[,;(/&+—–-]|\b(?:a|an|the|and|or|of|to|in|on|for|with|by|from|as|at|is|are|use|not))$"
 )
 _FRESH = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:|\*\* - )|[✅❌]|[a-z_]+: ")
+_UNSPACED = re.compile("[\\u3040-\\u9fff]")
 _WRAP_WIDTH = 60
 
 _BLAND = re.compile(
@@ -239,6 +240,11 @@ def is_remark(item: str) -> bool:
 
 def is_reason(item: str) -> bool:
     return bool(re.match(r"(?:why|reason|rationale|context):", plain(item)))
+
+
+def is_terse(item: str) -> bool:
+    """Whether it is a few words, at about four characters each where no spaces part them."""
+    return max(len(item.split()), len(_UNSPACED.findall(item)) // 4) < 4
 
 
 def is_labelled(item: str) -> bool:
