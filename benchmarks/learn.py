@@ -19,7 +19,7 @@ from pathlib import Path
 from recall import add_models_option, read_lines
 
 SEEN = ("edobry", "daviswhitehead", "ktsu-dev")
-"""The owners whose messages were read while the cues were written. The rest are held out."""
+"""The owners whose messages were read while the cues were written. The rest are reported apart."""
 NARROW = "always|never|from now on|going forward|next time|prefer|remember"
 BROAD = f"{NARROW}|in the future|don['’]?t|do not|stop|avoid"
 
@@ -81,8 +81,8 @@ def main():
     for model, suffix in (("default", ""), ("none", ", no model")):
         found = found_by_learn(messages, model, options.models)
         methods[f"learn{suffix}"], methods[f"shortlist{suffix}"] = found
-    held_out = {n for n in every if messages[n]["repo"].partition("/")[0] not in SEEN}
-    for title, among in (("All", every), ("Held out", held_out)):
+    others = {n for n in every if messages[n]["repo"].partition("/")[0] not in SEEN}
+    for title, among in (("All", every), ("Other owners", others)):
         standing = sum(messages[n]["standing"] for n in among)
         print(f"{title}: {len(among)} messages, {standing} standing")
         for name, found in methods.items() if standing else ():
