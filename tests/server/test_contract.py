@@ -217,6 +217,20 @@ def test_rules_have_two_budgets_and_an_eligible_count_and_are_enforced(brain):
     assert brain("why", command="cd a && npm i")["decision"] == "allow"
 
 
+def test_checks_on_files_hold(brain):
+    rule = {"kind": "rule", "project": "shop", "paths": ["src/**"]}
+    brain("remember", text="No printing.", forbid_text=["print("], **rule)
+    brain("remember", text="Leave the lock.", read_only=["src/uv.lock"], **rule)
+    for decision, asked in [
+        ("block", {"path": "src/a.py", "text": "print(1)"}),
+        ("block", {"command": "echo 'print(1)' > src/a.py"}),
+        ("block", {"path": "src/uv.lock", "text": "x"}),
+        ("allow", {"path": "docs/a.py", "text": "print(1)"}),
+    ]:
+        assert brain("why", project="shop", **asked)["decision"] == decision, asked
+    assert [brain("rules", project="shop", path=p)["eligible"] for p in ("src/a", "b")] == [2, 0]
+
+
 def test_a_key_gives_the_narrowest_value_and_links_run_both_ways(brain):
     brain("remember", text="80", key="port", id="usual")
     brain("remember", text="8080, not [[usual]]", key="port", id="ours", project="shop")

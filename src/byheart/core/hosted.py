@@ -89,7 +89,8 @@ class _Defaults(Settings):
 
     def __init__(self) -> None:
         values = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
-        super().__init__({"brain": NOWHERE, "values": values, "origins": {}, "problems": []})
+        brain = os.path.join(NOWHERE, "brain")  # Not above the project, which checks would skip.
+        super().__init__({"brain": brain, "values": values, "origins": {}, "problems": []})
 
     def warnings(self) -> list[str]:
         return []
