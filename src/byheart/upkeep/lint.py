@@ -5,6 +5,7 @@ Files that people write by hand pass no gate, so this is where they meet its tes
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -79,7 +80,7 @@ def lint(caller: Caller) -> list[Finding]:
         found.append(Finding("personal", ".", "brain_missing", cause, "Put it back."))
     for store in caller.stores:
         contents = _read(store)
-        own = [*contents.unreadable, *_clashes(store.name, contents.items)]
+        own = [*contents.unreadable, *_clashes(store.name, contents.items), *_strays(store)]
         own += of_indexes(store, contents.indexes, contents.items)
         for path, text in contents.texts.items():
             own += _of_text(store, path, text)
@@ -88,6 +89,19 @@ def lint(caller: Caller) -> list[Finding]:
                 own += _of_item(store, item, contents.texts[item.path])
         found += sorted(dict.fromkeys(own), key=lambda finding: (finding.path, finding.line or 0))
     return [replace(finding, cause=secrets.redact(finding.cause)) for finding in found]
+
+
+def _strays(store: object) -> Iterator[Finding]:
+    """Text that was put in rules/ under a name that is never read. Only a disk can hold such."""
+    if not isinstance(store, FolderStore):
+        return
+    for file in store.root.glob("rules/**/[!.]*"):
+        path = file.relative_to(store.root).as_posix()
+        is_stray = file.suffix.lower() in ("", ".txt", ".mdc", ".mdx") and os.path.isfile(file)
+        if is_stray and "/." not in path and not is_hidden(path, store.excluded):
+            cause = "Only Markdown files in rules/ are read, so it binds nothing."
+            fix = "Give it the ending .md, or `byheart import` it."
+            yield Finding(store.name, path, "not_markdown", cause, fix)
 
 
 def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
