@@ -65,8 +65,8 @@ def _judge_by(
         try:
             for breach in breaches(case):
                 (verdict.waived if let_off else verdict.breaches).append(breach)
-        except CannotRun as cause:
-            verdict.troubles.append(f"The rule {rule.id} could not be checked: {cause}.")
+        except CannotRun as trouble:
+            verdict.troubles.append(f"The rule {rule.id} could not be checked: {trouble}.")
         if fired := trigger(case):
             cause, distance, acts = fired
             verdict.fire(rule, cause, distance)

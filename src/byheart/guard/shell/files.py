@@ -68,7 +68,8 @@ def through(write: Write, earlier: list[Write]) -> list[Write]:
     """A copy or move, in the light of what the same line has already written to its source."""
     found = [write]
     for each in (each for each in earlier if each.path == write.source):
-        carried = Write(**vars(each) | {"path": write.path})
+        carried = Write(write.path)
+        vars(carried).update(vars(each), path=write.path)
         in_place = each.appended is not None or each.edits or (each.rewrite and not each.source)
         found = [*found[-_MOST_CARRIED:], carried] if in_place else [carried]
     return found
