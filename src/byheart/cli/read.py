@@ -10,12 +10,10 @@ import click
 
 from byheart.cli import options as shared
 from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
-from byheart.core import reading, recalling
+from byheart.core import recalling
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.search.query import INCLUDABLE
-from byheart.team import reads
-from byheart.team.exchange import before_reading
 
 _limit = click.IntRange(min=1)
 
@@ -38,7 +36,10 @@ _limit = click.IntRange(min=1)
 @shared.situation_options
 def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
-    before_reading(run.caller, local)
+    if run.caller.book.membership:
+        from byheart.team.exchange import before_reading
+
+        before_reading(run.caller, local)
     situation = run.caller.situation(shared.given_situation(options))
     shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
     found = recalling.recall(run.caller, " ".join(query), situation, filters=options, **shape)
@@ -62,6 +63,8 @@ def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Out
 @shared.situation_options
 def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     """Show one item, with its links and its history."""
+    from byheart.team import reads  # It brings in every verb, which a cold `recall` can do without.
+
     situation = run.caller.situation(shared.given_situation(options))
     opened = as_json(reads.open_item(run.caller, ref, situation, local))
 
@@ -91,6 +94,9 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
 
     Edits made by hand are included. Naming an operation shows its diff.
     """
+    from byheart.core import reading
+    from byheart.team import reads
+
     if blocked:
         return Output({"blocked": reading.blocked(run.caller, ref, limit)}, _breaches)
 

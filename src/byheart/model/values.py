@@ -10,8 +10,6 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from difflib import get_close_matches
 
-import regex
-
 from byheart.model.encoding import tidy
 from byheart.model.frontmatter import Value, split_commas
 from byheart.model.item import FIELDS, Field, instant
@@ -125,6 +123,8 @@ def as_list(field: Field, raw: object) -> Iterable[object]:
 
 def _part(field: Field, text: str) -> str:
     if field.name == "forbid_pattern":
+        import regex  # Slow to import, and few items have a pattern.
+
         repeats = math.prod(max(int(n), 1) for n in re.findall(r"\{(\d{1,9})", text))
         if len(text) > _LONGEST_PATTERN or repeats > _MOST_REPEATS:
             raise _invalid(field, text, "a shorter regular expression, with smaller repeat counts")
