@@ -20,7 +20,7 @@ import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -74,10 +74,14 @@ def request(verb):
 
 def cpu_seconds(pid):
     """Of a process and its children, ended or not."""
-    times = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-    own = sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return own + sum(cpu_seconds(child) for child in children if Path(f"/proc/{child}").exists())
+
+    def ticks(pid):
+        return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split(")")[-1].split()[11:15]))
+
+    while True:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        with suppress(FileNotFoundError, ProcessLookupError):  # One ended, and is now the parent's.
+            return sum(map(ticks, [pid, *children])) / os.sysconf("SC_CLK_TCK")
 
 
 class Site:

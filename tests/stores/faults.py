@@ -44,9 +44,9 @@ def _at_step(brain, wanted, fault):
 
     def audit(event, arguments):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in _CHANGES) and str(arguments[0]).startswith(str(brain)):
-            if not (event == "os.mkdir" and os.path.isdir(arguments[0])):
-                step()
+        changes = (writes or event in _CHANGES) and str(arguments[0]).startswith(str(brain))
+        if changes and not (event == "os.mkdir" and os.path.isdir(arguments[0])):
+            step()
 
     sys.addaudithook(audit)
     os.fsync = lambda descriptor: step()
