@@ -35,7 +35,7 @@ def test_each_offer_is_answered_by_itself(world, monkeypatch):
     monkeypatch.setattr(Run, "is_interactive", True)
     monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
     assert world.run("setup", "claude-code").code == 0
-    assert rule_ids(world) == {"always-run-make-lint-before-a"}
+    assert rule_ids(world) == {"always-run-make-lint"}
 
 
 def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):

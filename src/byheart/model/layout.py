@@ -31,7 +31,7 @@ _SLUG_WORDS = 6
 _SLUG_LENGTH = 40
 _LETTERS = str.maketrans(dict(zip("æœøłđðþı", "ae oe o l d d th i".split(), strict=True)))
 """Latin letters that are not a plain one with an accent."""
-_DANGLING = frozenset("a an and as at by for from in is of on or the to with".split())
+_DANGLING = frozenset("a after an and as at before by for from in is of on or the to with".split())
 
 
 def home(item: Item, collection: str | None = None) -> str:
