@@ -9,9 +9,13 @@ def main() -> None:
 
         hook.main(sys.argv[2:])
     else:
+        import gc
+
         from byheart.cli.main import run
 
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        gc.freeze()  # Or the way out searches every module for garbage: a sixth of a `recall`.
+        sys.exit(status)
 
 
 if __name__ == "__main__":

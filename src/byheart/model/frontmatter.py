@@ -12,8 +12,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-import yaml
-
 from byheart.model.encoding import tidy
 from byheart.model.refusal import Refusal
 
@@ -23,7 +21,6 @@ MAX_DEPTH = 16
 Scalar = str | bool | int | float
 Value = Scalar | Sequence[str]
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANKS = rf"(?:[ \t]*{_END})*+"
 _GAP = re.compile(_BLANKS)
@@ -153,7 +150,7 @@ def _value(source: str) -> object:
         return text
     try:
         value = _yaml(source)
-    except (yaml.YAMLError, ValueError):
+    except ValueError:
         # The parser gives up on extreme nesting before it has reported any.
         _check_depth(max(accumulate((c in "[{") - (c in "]}") for c in text)))
         return _loosely(text)
@@ -163,14 +160,20 @@ def _value(source: str) -> object:
 
 
 def _yaml(source: str) -> object:
+    import yaml  # Slow to import, and most values are plain.
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     snippet, depth = f"key: {source}", 0
-    for event in yaml.parse(snippet, _LOADER):
-        if getattr(event, "anchor", None) or getattr(event, "tag", None):
-            raise ValueError("a leading *, & or ! is meant as text")
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        _check_depth(depth)
-    return yaml.load(snippet, _LOADER)["key"]
+    try:
+        for event in yaml.parse(snippet, loader):
+            if getattr(event, "anchor", None) or getattr(event, "tag", None):
+                raise ValueError("a leading *, & or ! is meant as text")
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            _check_depth(depth)
+        return yaml.load(snippet, loader)["key"]
+    except yaml.YAMLError as error:
+        raise ValueError(error) from None
 
 
 def _check_depth(depth: int) -> None:
