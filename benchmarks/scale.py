@@ -138,7 +138,7 @@ def remember(folder):
 
 def start_cold(snapshot):
     ours, baseline = turn_about(
-        sentences("cold", 7, 7),
+        sentences("cold", 25, 7),
         lambda query: python("-m", "byheart", "recall", query),
         lambda query: python("-c", BARE_MODEL, str(snapshot), query),
     )

@@ -11,6 +11,7 @@ def main() -> None:
     else:
         import gc
 
+        gc.set_threshold(20_000)  # Imports make many objects and no garbage.
         from byheart.cli.main import run
 
         status = run(sys.argv[1:])
