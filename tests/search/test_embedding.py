@@ -1,5 +1,7 @@
 import shutil
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from byheart.model.refusal import Failure, Refusal
 from byheart.search.embedding import DEFAULT_MODEL, fetch_model, load_model
 from tests.search.models import FOLDER
+from tests.tools import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -100,3 +103,10 @@ def test_each_live_item_has_a_unit_vector(brain, model):
     assert paths == ["memory/a.md", "memory/b.md"]
     assert np.allclose(np.linalg.norm(matrix, axis=1), 1, atol=1e-4)
     assert matrix[0] @ model.embed_query("Use pnpm.") > 0.99
+
+
+def test_the_runtime_keeps_no_device_id_and_no_telemetry(scratch_home):
+    use = "from tests.search.models import real_model; real_model().embed_query('hello')"
+    clean = {"HOME": str(scratch_home), "BYHEART_TEST_MODELS": str(FOLDER)}
+    subprocess.run([sys.executable, "-c", use], env=clean, cwd=ROOT, check=True)
+    assert list(scratch_home.iterdir()) == []

@@ -212,6 +212,8 @@ def _tokenizer(file: Path) -> Any:
 
 
 def _session(weights: Path) -> Any:
+    # Read as it starts. The call below alone leaves a device id and an uploader running.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -222,6 +224,7 @@ def _session(weights: Path) -> Any:
 
 
 def _download(source: Source, cache: Path, progress: bool) -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
