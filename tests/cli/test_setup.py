@@ -52,3 +52,9 @@ def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):
     world.json("retire", "no-force-push")
     assert world.json("setup", "claude-code", "--yes")["clients"][0]["status"] == "unchanged"
     assert rule_ids(world) & STARTERS.keys() == STARTERS.keys() - {"no-force-push"}
+
+
+def test_starter_rules_pass_the_strict_gate(world):
+    world.json("config", "gate", "strict")
+    world.json("setup", "claude-code", "--yes")
+    assert rule_ids(world) >= STARTERS.keys()

@@ -27,22 +27,26 @@ STARTERS: dict[str, dict[str, Any]] = {
         "text": "Never force-push. If a branch of your own must be rewritten, use "
         "--force-with-lease.",
         "forbid_command": ["git push --force"],
+        "falsifier": "Every remote refuses a force push by itself.",
         "severity": "irreversible",
     },
     "no-skipping-hooks": {
         "text": "Do not skip git hooks with --no-verify. Fix what they report.",
         "forbid_command": ["git commit --no-verify", "git push --no-verify"],
+        "falsifier": "No repository relies on its git hooks.",
         "severity": "costly",
     },
     "no-reading-env": {
         "text": "Do not read .env files: they hold secrets. .env.example has the names.",
         "forbid_read": [".env", ".env.*"],
         "except_paths": [".env.example", ".env.sample", ".env.template"],
+        "falsifier": "No .env file holds a secret.",
         "severity": "irreversible",
     },
     "ask-before-discarding": {
         "text": "Ask before throwing away uncommitted work. `git stash` keeps it.",
         "forbid_command": ["git reset --hard", "git clean --force"],
+        "falsifier": "Uncommitted work is backed up as it is made.",
         "action": "ask",
         "severity": "irreversible",
     },

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 
@@ -28,7 +27,8 @@ def need_extra() -> None:
         raise Refusal(
             "needs_extra",
             f"This needs byheart's `server` extra, and {', '.join(missing)} cannot be found.",
-            f"In byheart's checkout, run: {sys.executable} -m pip install '.[server]'",
+            "Install it again the way you did, with `.[server]` for `.`, as in "
+            "`uv tool install --force '.[server]'` in byheart's checkout.",
         )
 
 
