@@ -54,7 +54,8 @@ def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):
     assert rule_ids(world) & STARTERS.keys() == STARTERS.keys() - {"no-force-push"}
 
 
-def test_starter_rules_pass_the_strict_gate(world):
+def test_starter_rules_pass_the_strict_gate_and_a_refused_offer_is_only_a_note(world):
     world.json("config", "gate", "strict")
-    world.json("setup", "claude-code", "--yes")
-    assert rule_ids(world) >= STARTERS.keys()
+    notes = " ".join(world.json("setup", "claude-code", "--yes")["notes"])
+    assert rule_ids(world) == STARTERS.keys()
+    assert "AGENTS.md: The rule has no falsifier" in notes

@@ -92,7 +92,16 @@ def _instruction_files(run: Run, agree: Agree) -> list[str]:
     return list(imported_lines(as_json(imported)))[-1:]
 
 
-OFFERS = (_starter_rules, _instruction_files)
+def _model(run: Run, agree: Agree) -> list[str]:
+    return list(reindex_with_progress(run, embed=False)["notes"])
+
+
+OFFERS = {
+    "Starter rules": _starter_rules,
+    "`byheart import`": _instruction_files,
+    "`byheart reindex`": _model,
+    "`byheart learn`": offer_first_learn,  # Last, so that it has the model.
+}
 
 
 def make_offers(run: Run, yes: bool) -> list[str]:
@@ -103,6 +112,10 @@ def make_offers(run: Run, yes: bool) -> list[str]:
 
     if run.caller.settings.is_lost:
         return []
-    notes = [note for offer in OFFERS for note in offer(run, agree)]
-    notes += reindex_with_progress(run, embed=False)["notes"]
-    return notes + offer_first_learn(run, agree)  # Last, so that it has the model.
+    notes = []
+    for name, offer in OFFERS.items():
+        try:
+            notes += offer(run, agree)
+        except Refusal as refusal:  # The clients are set up all the same.
+            notes.append(f"{name} would be refused. {refusal.message} {refusal.fix}")
+    return notes
