@@ -24,6 +24,7 @@ RECORD = Path(__file__).with_name("surface.txt")
 KEYED_BY_DATA = {
     "status brains[].items",
     "status allowed",
+    "status team.items",
     "status health.findings",
     "rules health.findings",
 }
@@ -68,13 +69,21 @@ def _paths(prefix, value):
 def _tools():
     for tool in definitions():
         yield f"mcp {tool['name']}"
-        yield from (f"mcp {tool['name']} {name}" for name in tool["inputSchema"]["properties"])
+        schema = tool["inputSchema"]
+        yield from _inputs(f"mcp {tool['name']}", schema["properties"], schema.get("required", ()))
+
+
+def _inputs(door, names, needed):
+    for name in names:
+        yield f"{door} takes {name}"
+        if name not in needed:
+            yield f"{door} does without {name}"
 
 
 def _routes():
     for route in ROUTES:
         yield f"http {route.method} {route.path}"
-        yield from (f"http {route.method} {route.path} takes {name}" for name in route.takes)
+        yield from _inputs(f"http {route.method} {route.path}", route.takes, route.needs)
         for part in route.answer if isinstance(route.answer, tuple) else [route.answer]:
             names = part if isinstance(part, dict) else _fields(part)
             yield from (f"http {route.method} {route.path} gives {name}" for name in names)

@@ -2,7 +2,11 @@
 
 import json
 
+from byheart.core.caller import Caller
+from byheart.mcp import schemas, tools
+from byheart.model.changes import Actor
 from tests.learn.histories import Ran, claude_code
+from tests.server import hosting
 from tests.world import git, put
 
 
@@ -31,6 +35,8 @@ def tour(world):
     yield ask("adopt")
     yield ask("status")
     yield ask("doctor")
+    yield from _tools(world)
+    yield from _team(ask)
     yield "error", ask("open", "nothing-of-the-kind")[1]
 
 
@@ -97,3 +103,39 @@ def _upkeep(world, ask):
     yield ask("consolidate")
     put(world.brain / "rules/typo.md", "---\nforbid_comand: yarn\n---\nNo yarn.\n")
     yield ask("lint")
+
+
+def _tools(world):
+    actor = Actor("mcp:test", "one", agent=True, remote=True)
+    for tool, arguments in {
+        "remember": {"text": "Releases are cut on Tuesdays.", "id": "releases"},
+        "revise": {"id": "releases", "text": "Releases are cut on Fridays."},
+        "recall": {"query": "releases"},
+        "lookup": {"key": "db-port"},
+        "rules": {},
+        "shelve": {"text": "Spelt takes less water.", "shelf": "baking"},
+        "retire": {"id": "releases"},
+        "undo": {},
+        "proposals": {},
+    }.items():
+        arguments |= {} if tool in schemas.READ_ONLY else {"reason": "The owner said so."}
+        yield f"mcp/{tool}", tools.call(Caller(cwd=str(world.project), actor=actor), tool, arguments)
+
+
+def _team(ask):
+    server = hosting.shared()
+
+    def admin(verb, *arguments):
+        answer = ask("admin", *verb.split("/"), *arguments, "--database", server.database_url)[1]
+        return f"admin/{verb}", answer
+
+    yield admin("tenant/add", "tour")
+    yield admin("tenant/list")
+    added = admin("token/add", "--tenant=tour", "--role=admin")
+    yield added
+    yield ask("login", server.url, "--token", added[1]["token"])
+    yield ask("status")
+    yield ask("logout")
+    yield admin("log", "--tenant=tour")
+    yield admin("token/list", "--tenant=tour")
+    yield admin("token/revoke", added[1]["id"], "--tenant=tour")
