@@ -119,7 +119,8 @@ def _tools(world):
         "proposals": {},
     }.items():
         arguments |= {} if tool in schemas.READ_ONLY else {"reason": "The owner said so."}
-        yield f"mcp/{tool}", tools.call(Caller(cwd=str(world.project), actor=actor), tool, arguments)
+        caller = Caller(cwd=str(world.project), actor=actor)
+        yield f"mcp/{tool}", tools.call(caller, tool, arguments)
 
 
 def _team(ask):

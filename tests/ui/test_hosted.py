@@ -83,14 +83,15 @@ def test_a_proposer_proposes_a_writer_decides_and_only_an_admin_goes_global(tena
     assert "Confirmed tabs" in confirmed.text and "by two" in writer.get("/rules").text
     assert "Undid" in writer.send(confirmed, "/undo").text
     assert "with tabs" in writer.get("/rules").text
+    assert not writer.send(writer.get("/"), "/reject").has_form("/confirm")  # Undo brought it back.
 
     everywhere = {"text": "Be brief.", "project": ""}
     refused = writer.send(writer.get("/new?kind=rule"), "/new", everywhere)
     assert refused.status == 403 and "admin" in refused.text
     proposed = writer.send(refused, "/new", {"propose": "yes"})
     assert "Proposed be-brief" in proposed.text
-    assert writer.send(proposed, "/confirm", number=-1).status == 403
-    assert "Confirmed be-brief" in admin.send(admin.get("/"), "/confirm", number=-1).text
+    assert writer.send(proposed, "/confirm").status == 403
+    assert "Confirmed be-brief" in admin.send(admin.get("/"), "/confirm").text
     assert writer.send(writer.get("/items/be-brief"), "/retire").status == 403
 
     logged = tenant.admin.get("access", verb="POST /retire").ok["accesses"]
