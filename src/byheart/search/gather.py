@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from byheart.model.scope import fold, slug
 from byheart.search.database import column
 from byheart.search.query import Query
 from byheart.search.ranking import REACH, Candidate, Pool, Question
@@ -61,18 +60,12 @@ def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> 
         )
     if not query.global_lessons:
         sieve = sieve.narrowed("NOT (lesson AND project = '')")
-    for name, wanted in (
-        ("kind", [fold(kind) for kind in query.kinds]),
-        ("category", [fold(category) for category in query.categories]),
-        ("realm", query.realm and [fold(query.realm)]),
-        ("collection", query.collection and [slug(query.collection)]),
-    ):
-        if wanted:
-            sieve = sieve.narrowed(f"{name} IN {_EACH}", json.dumps(wanted))
-    for tag in query.tags:
+    for name, wanted in query.wanted().items():
+        sieve = sieve.narrowed(f"{name} IN {_EACH}", json.dumps(wanted))
+    for prefix in query.tag_prefixes():
         sieve = sieve.narrowed(
             "EXISTS (SELECT 1 FROM json_each(tags) WHERE instr(value || '/', ?) = 1)",
-            f"{fold(tag).removeprefix('#')}/".encode("utf-8", "replace").decode(),
+            prefix.encode("utf-8", "replace").decode(),
         )
     if query.since:
         sieve = sieve.narrowed("created >= ?", seconds(query.since))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from byheart.model.scope import Situation
+from byheart.model.scope import Situation, fold, slug
 
 INCLUDABLE = ("retired", "superseded", "expired", "excluded")
 
@@ -33,6 +33,19 @@ class Query:
     include: Collection[str] = ()
     """Some of `INCLUDABLE`."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def wanted(self) -> dict[str, list[str]]:
+        """For each column that it filters on, the values that pass, as an index spells them."""
+        values = {
+            "kind": [fold(kind) for kind in self.kinds],
+            "category": [fold(category) for category in self.categories],
+            "realm": [fold(self.realm)] if self.realm else [],
+            "collection": [slug(self.collection)] if self.collection else [],
+        }
+        return {name: passing for name, passing in values.items() if passing}
+
+    def tag_prefixes(self) -> list[str]:
+        return [f"{fold(tag).removeprefix('#')}/" for tag in self.tags]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from byheart.model.scope import Situation, fold, slug
+from byheart.model.scope import Situation
 from byheart.search.gather import (
     as_candidates,
     depth_for,
@@ -70,19 +70,13 @@ def sieve_for(query: Query, superseded: Collection[str]) -> Sieve:
         )
     if not query.global_lessons:
         sieve = sieve.narrowed("NOT (lesson AND project = '')")
-    for name, wanted in (
-        ("kind", [fold(kind) for kind in query.kinds]),
-        ("category", [fold(category) for category in query.categories]),
-        ("realm", query.realm and [fold(query.realm)]),
-        ("collection", query.collection and [slug(query.collection)]),
-    ):
-        if wanted:
-            sieve = sieve.narrowed(f"{name} = ANY(%({name})s::text[])", **{name: wanted})
+    for name, wanted in query.wanted().items():
+        sieve = sieve.narrowed(f"{name} = ANY(%({name})s::text[])", **{name: wanted})
     if query.tags:
         sieve = sieve.narrowed(
             "NOT EXISTS (SELECT FROM unnest(%(tags)s::text[]) AS asked WHERE NOT EXISTS"
             " (SELECT FROM unnest(tags) AS tag WHERE starts_with(tag || '/', asked)))",
-            tags=[f"{fold(tag).removeprefix('#')}/" for tag in query.tags],
+            tags=query.tag_prefixes(),
         )
     if query.since:
         sieve = sieve.narrowed("created >= %(since)s", since=seconds(query.since))
