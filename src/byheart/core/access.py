@@ -114,7 +114,7 @@ def _replaces(item: Item | None) -> set[str]:
     if item is None or item.retired or not item.enabled:
         return set()
     names = (fold(name).strip("[]") for name in (*item.overrides, *item.supersedes))
-    return {n.rpartition(":")[2].rpartition("/")[2].removesuffix(".md") for n in names}
+    return set(map(layout.id_in, names))
 
 
 class _Holding:

@@ -66,6 +66,11 @@ def stem(path: str) -> str:
     return unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0])
 
 
+def id_in(ref: str) -> str:
+    """The id in a reference, which may be as full as `brain:folder/id.md`."""
+    return ref.rpartition(":")[2].rpartition("/")[2].removesuffix(".md")
+
+
 def is_lesson_index(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     is_main = folder.partition("/")[0] == "memory" and name.lower() == LESSON_INDEX.lower()

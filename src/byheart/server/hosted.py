@@ -14,6 +14,7 @@ from byheart.core.hosted import HostedCaller
 from byheart.core.results import Written
 from byheart.core.writing import as_owner
 from byheart.machine.disk import Unseen
+from byheart.model import layout
 from byheart.model.refusal import ByheartError, Failure, refuse_if_any
 from byheart.model.scope import slug
 from byheart.server.embedder import Embedder
@@ -56,7 +57,7 @@ class _Visit(Visit):
     def purge(self, ref: str, reason: str) -> Written:
         caller, store = self.caller, self.tenant()
         as_owner(caller, "purge an item")
-        id = ref.rpartition(":")[2].rpartition("/")[2].removesuffix(".md")
+        id = layout.id_in(ref)
         with store.writing():
             refuse_if_any(list(gate.of_reason(store, reason, caller.actor, caller.project)))
             done = purging.purge(store, id, reason, caller.actor, datetime.now(UTC))

@@ -101,7 +101,7 @@ def _target(caller: Caller, ref: str) -> tuple[FolderStore, list[str]]:
     except Refusal as refusal:
         if refusal.code != "unknown_item":
             raise
-        id = ref.rpartition(":")[2].rpartition("/")[2].removesuffix(".md")
+        id = layout.id_in(ref)
         for store in caller.stores:
             with store.writing():
                 found = erasing.survey(store)
