@@ -24,6 +24,7 @@ def test_reads_see_what_a_teammate_wrote_a_moment_ago(world, team):
         "personal",
     ]
     assert "+Deploys are on Tuesdays." in world.json("log", theirs.op)["operations"][0]["diff"]
+    assert [entry["op"] for entry in world.json("log", theirs.id)["operations"]] == [theirs.op]
     assert world.refused("log", "nothing-like-it")["code"] == "unknown_item"
 
 

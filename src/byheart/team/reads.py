@@ -56,7 +56,7 @@ def _may_ask_about(caller: Caller, ref: str) -> bool:
         return True
     if replica := caller.replica:
         replica.refresh()
-    return bool(replica and replica.find(layout.stem(ref)))
+    return bool(replica and replica.find(layout.id_in(ref)))
 
 
 def _operations(caller: Caller, ref: str | None, limit: int) -> list[Json]:
