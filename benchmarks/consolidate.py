@@ -24,7 +24,7 @@ from recall import add_models_option, isolate, read_lines
 
 import byheart
 from byheart.core.caller import Caller
-from byheart.upkeep.consolidation.consolidating import consolidate
+from byheart.jobs.consolidate.consolidating import consolidate
 
 OWN = Path(__file__).resolve().parent / "data"
 READ_WHILE_BUILDING = 500

@@ -29,7 +29,7 @@ import numpy as np
 from recall import add_models_option
 from scale import sentences
 
-from byheart.guard.rule import TEAM
+from byheart.model.brains import TEAM
 from byheart.search.embedding import DEFAULT_MODEL, fetch_model
 from byheart.stores.postgres.index import Index
 

@@ -11,10 +11,10 @@ import pytest
 
 import byheart
 from byheart.brain import Fields, Names, Where
-from byheart.mcp import schemas
 from byheart.model import layout
 from byheart.model.item import FIELDS
 from byheart.model.scope import PRIORITIES
+from byheart.server.mcp import schemas
 from tests.world import contents, put
 
 DOCS = Path(__file__).parent.parent / "docs"

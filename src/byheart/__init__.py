@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from byheart.brain import Brain, open
     from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why, Written
     from byheart.formats.draft import Skipped
+    from byheart.jobs.transfer.importing import Imported
     from byheart.model.item import Item
     from byheart.model.refusal import ByheartError, Failure, Refusal
-    from byheart.transfer.importing import Imported
 
 __all__ = [
     "Brain",
@@ -38,7 +38,7 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name in __all__:
             homes = ("model.refusal", "model.item", "core.results", "formats.draft", "brain")
-            for home in (*homes, "transfer.importing"):
+            for home in (*homes, "jobs.transfer.importing"):
                 module = __import__(f"byheart.{home}", fromlist=[name])
                 if name in vars(module):
                     return vars(module)[name]

@@ -9,21 +9,24 @@ from functools import partial
 from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
-from byheart.core import explaining, listing, reading, recalling
+from byheart.core import read as core_read
+from byheart.core import recall as core_recall
+from byheart.core import rules as core_rules
+from byheart.core import why as core_why
 from byheart.core.caller import Caller
 from byheart.core.results import Recall, Rules, Why, Written
+from byheart.core.team import answers, remote, writes
+from byheart.core.team.connection import Json
+from byheart.core.team.exchange import before_reading
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
-from byheart.team import answers, remote, writes
-from byheart.team.connection import Json
-from byheart.team.exchange import before_reading
 
 if TYPE_CHECKING:
+    from byheart.jobs.transfer.importing import Imported
     from byheart.stores.folder import Indexes
-    from byheart.transfer.importing import Imported
 
 Names = str | Sequence[str]
 StrPath = str | os.PathLike[str]
@@ -207,7 +210,7 @@ class Brain:
         if self._server:
             found = self._server.get("open", id=id, **remote.where(caller, _stated(where)))
             return answers.typed(Item, found)
-        return reading.find(caller, id, caller.situation(_stated(where)))[1]
+        return core_read.find(caller, id, caller.situation(_stated(where)))[1]
 
     def recall(
         self,
@@ -242,7 +245,7 @@ class Brain:
             return answers.recall(
                 self._server.ask("recall", asked | remote.where(caller, _stated(where)))
             )
-        return recalling.recall(
+        return core_recall.recall(
             caller,
             query,
             caller.situation(_stated(where)),
@@ -271,7 +274,7 @@ class Brain:
             )
             return answers.rules(found)
         situation = caller.situation(_stated(where))
-        return listing.rules(caller, situation, everything=all, path=path, realm=realm)
+        return core_rules.rules(caller, situation, everything=all, path=path, realm=realm)
 
     def why(
         self,
@@ -285,12 +288,12 @@ class Brain:
     ) -> Why:
         """Judge a command, or an edit to `path` that adds `text`, in place of `old` if given."""
         caller = self._reader()
-        action = explaining.action_of(caller, command, path, text, old, read)
+        action = core_why.action_of(caller, command, path, text, old, read)
         if self._server:
             asked = {"command": command, "path": remote.from_root(caller, path), "text": text}
             more = {"old": old, "read": read, **remote.where(caller, _stated(where))}
             return answers.why(self._server.ask("why", asked | more))
-        return explaining.why(caller, action, _stated(where))
+        return core_why.why(caller, action, _stated(where))
 
     def import_files(
         self,
@@ -304,7 +307,7 @@ class Brain:
         team: bool | None = None,
     ) -> Imported:
         """Bring in files or a pack's git URL as one operation; with none, this project's files."""
-        from byheart.team import importing
+        from byheart.jobs.transfer import team_import
 
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         caller, files = self._caller(), [os.fspath(path) for path in given]
@@ -315,15 +318,15 @@ class Brain:
             "reason": reason,
         }
         if server := self._server_for(team, repo):
-            return importing.through(partial(server.send, "import"), caller, files, **options)
-        return importing.import_files(caller, files, repo=repo, team=team, **options)
+            return team_import.through(partial(server.send, "import"), caller, files, **options)
+        return team_import.import_files(caller, files, repo=repo, team=team, **options)
 
     def reindex(self) -> None:
         """Fetch the embedding model if need be, and embed whatever is not embedded yet."""
         if self._server:
             self._server.ask("reindex", {})
         else:
-            recalling.reindex(self._reader())
+            core_recall.reindex(self._reader())
 
     def close(self) -> None:
         """Let go of the indexes. The brain opens them again if it is used."""

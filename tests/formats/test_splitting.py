@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from byheart.clients.loaded_text import Page
 from byheart.formats import table
 from byheart.formats.draft import Source
-from byheart.formats.said import Page
 
 FILLER = "so that the people who come after us can still follow what the change was for"
 

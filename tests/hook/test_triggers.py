@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from byheart.machine.conversation import Conversation
-from tests.hook.test_opening import ids, old_rules
+from tests.hook.test_start import ids, old_rules
 from tests.world import put
 
 

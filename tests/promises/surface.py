@@ -13,9 +13,9 @@ import byheart
 from byheart.brain import Fields, Where
 from byheart.cli import main
 from byheart.machine.settings_files import SETTINGS
-from byheart.mcp.schemas import definitions
 from byheart.model.item import FIELDS
-from byheart.server.routes import ROUTES
+from byheart.server.http.routes import ROUTES
+from byheart.server.mcp.schemas import definitions
 from tests.docs.reference import commands
 from tests.promises.tour import tour
 from tests.world import scratch_world

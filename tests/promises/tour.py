@@ -3,9 +3,9 @@
 import json
 
 from byheart.core.caller import Caller
-from byheart.mcp import schemas, tools
 from byheart.model.changes import Actor
-from tests.learn.histories import Ran, claude_code
+from byheart.server.mcp import schemas, tools
+from tests.jobs.learn.histories import Ran, claude_code
 from tests.server import hosting
 from tests.world import git, put
 

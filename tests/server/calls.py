@@ -7,8 +7,8 @@ from base64 import b64decode
 from dataclasses import dataclass
 from functools import cache
 
-from byheart.mcp.schemas import TOOLS
-from byheart.server.routes import ROUTES
+from byheart.server.http.routes import ROUTES
+from byheart.server.mcp.schemas import TOOLS
 from tests.server.hosting import shared
 
 DOORS = [

@@ -44,8 +44,8 @@ def check(
     Commits are judged by the rules of their base, so a change cannot lift the rule that it breaks.
     Exits with 1 if a rule is broken, unless that rule only warns.
     """
-    from byheart.audit import reports
-    from byheart.audit.auditing import audit
+    from byheart.jobs.check import reports
+    from byheart.jobs.check.auditing import audit
 
     if run.json and form != "text":
         raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")

@@ -10,7 +10,7 @@ import click
 from byheart.cli.frame import Output, Run, verb
 from byheart.cli.options import write_options
 from byheart.cli.write import written
-from byheart.core.writing import write
+from byheart.core.write import write
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
 from byheart.verbs.checkin import Checkin

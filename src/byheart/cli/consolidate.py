@@ -34,7 +34,7 @@ def consolidate(
     Each candidate comes with its evidence and a command to consider. No language model is called,
     and no item is changed.
     """
-    from byheart.upkeep.consolidation import consolidating  # `--help` loads every verb.
+    from byheart.jobs.consolidate import consolidating  # `--help` loads every verb.
 
     if options["pairs"] is None:
         del options["pairs"]

@@ -70,7 +70,7 @@ def verb(
             run.brain, run.json = brain or run.brain, as_json or run.json
             run.verb, run.writes = context.info_name or "", writes
             if run.rehearsing:
-                from byheart.core.writing import Rehearsed
+                from byheart.core.write import Rehearsed
 
                 why = asks(options) if callable(asks) else asks
                 if why or not writes:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import click
 
-from byheart import health
 from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, columns, count, dim, verb
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.rules import health_summary
 from byheart.cli.start import project_lines
+from byheart.jobs import doctor as jobs_doctor
 
 
 @verb("status")
@@ -35,7 +35,7 @@ def status(run: Run) -> Output:
         yield from skipped_lines(data)
         yield from ("", *_clients(data))
 
-    return Output(health.status(run.caller), lines)
+    return Output(jobs_doctor.status(run.caller), lines)
 
 
 def _held(brain: Json) -> str:
@@ -60,7 +60,7 @@ def doctor(run: Run) -> Output:
 
     Exits with 1 if something is wrong.
     """
-    found = health.doctor(run.caller)
+    found = jobs_doctor.doctor(run.caller)
 
     def lines(data: Json) -> Iterator[str]:
         yield from _clients(data)

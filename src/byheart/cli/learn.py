@@ -14,8 +14,8 @@ from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, one
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from byheart.upkeep.learning.proposing import Survey
-    from byheart.upkeep.learning.sources import Progress
+    from byheart.jobs.learn.proposing import Survey
+    from byheart.jobs.learn.sources import Progress
 
 NO_TRANSCRIPTS = (
     "No transcripts were found of Claude Code, Codex, Gemini CLI, OpenCode, SpecStory or aider. "
@@ -58,7 +58,7 @@ def learn(
     It reads the transcripts on this machine, or each FILE or folder, and only the words that you
     typed. A proposal does nothing until you confirm it.
     """
-    from byheart.upkeep.learning import headless, proposing
+    from byheart.jobs.learn import headless, proposing
 
     if judge:
         headless.program(judge)
@@ -73,7 +73,7 @@ def learn(
 
 
 def _judged(run: Run, found: Survey, client: str) -> Survey:
-    from byheart.upkeep.learning import headless, judging
+    from byheart.jobs.learn import headless, judging
 
     if messages := judging.to_send(found):
         size = f"{count(len(messages), 'message')} ({sum(map(len, messages)):,} characters)"
@@ -89,7 +89,7 @@ def _judged(run: Run, found: Survey, client: str) -> Survey:
 
 
 def _shortlist(run: Run, found: Survey) -> Json:
-    from byheart.upkeep.learning import judging, proposing
+    from byheart.jobs.learn import judging, proposing
 
     first = {candidate.message: candidate for candidate in reversed(found.shortlist)}
     listed = [
@@ -158,7 +158,7 @@ def reading_progress(run: Run) -> Iterator[Progress | None]:
 
 def offer_first_learn(run: Run, agree: Callable[[str], bool]) -> list[str]:
     """For `setup`. No transcript is opened without a yes."""
-    from byheart.upkeep.learning import proposing, sources
+    from byheart.jobs.learn import proposing, sources
 
     if not (every := sources.transcripts(run.caller)):
         return []

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from byheart.cli.frame import Json, Output, Run, bold, count, verb
-from byheart.core import arranging, recalling
+from byheart.core import config, recall
 
 _SKIPPED_SHOWN = 20
 
@@ -22,14 +22,14 @@ _SKIPPED_SHOWN = 20
 def link(run: Run, path: str, name: str | None, remove: bool) -> Output:
     """Search a folder of your notes too. It is never written to."""
     if remove:
-        gone = arranging.unlink(run.caller, path)
+        gone = config.unlink(run.caller, path)
         del run.caller
         return Output(gone, lambda data: [f"Unlinked {bold(data['name'])}."])
-    linked = arranging.link(run.caller, path, name)
+    linked = config.link(run.caller, path, name)
     del run.caller  # The next one sees the link.
     folder = next(folder for folder in run.caller.linked if folder.name == linked["name"])
     folder.refresh()
-    linked |= {"items": sum(folder.index.counts().values()), "skipped": recalling.skipped([folder])}
+    linked |= {"items": sum(folder.index.counts().values()), "skipped": recall.skipped([folder])}
 
     def lines(data: Json) -> Iterator[str]:
         yield f"Linked {bold(data['name'])}: {count(data['items'], 'note')}, found by words now."
@@ -69,7 +69,7 @@ def embedding_progress(run: Run) -> Iterator[Callable[[int, int], None] | None]:
 
 def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
     with embedding_progress(run) as progress:
-        return recalling.reindex(run.caller, embed, progress)
+        return recall.reindex(run.caller, embed, progress)
 
 
 @verb("reindex")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, count, dim, verb
-from byheart.upkeep import lint as linting
+from byheart.jobs.lint import linting as linting
 
 
 @verb("lint", "lint --fix", asks=lambda options: options["fix"] and "rewrites the lesson indexes")

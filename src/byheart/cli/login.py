@@ -23,8 +23,8 @@ def login(run: Run, url: str, token: str | None) -> Output:
     Its rules then apply here, and reads include its items. Your writes stay personal unless you
     give --team, or bind a project with `project NAME --team`.
     """
-    from byheart.team import joining, tokens
-    from byheart.team.connection import checked_url
+    from byheart.core.team import joining, tokens
+    from byheart.core.team.connection import checked_url
 
     if token == "-":
         token = sys.stdin.readline()
@@ -44,7 +44,7 @@ def login(run: Run, url: str, token: str | None) -> Output:
 @verb("logout", asks="lifts the team's rules on this machine")
 def logout(run: Run) -> Output:
     """Leave the team: drop its token and its replica from this machine."""
-    from byheart.team import joining
+    from byheart.core.team import joining
 
     def lines(data: Json) -> Iterator[str]:
         yield from (f"Logged out of {data['url']}.", *data["notes"])

@@ -12,11 +12,11 @@ from byheart.cli.frame import Run, count, harmless
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
-from byheart.core import changing
+from byheart.core import items
 from byheart.core.results import as_json
+from byheart.jobs.transfer.finding import instruction_files
+from byheart.jobs.transfer.importing import import_files
 from byheart.model.refusal import Refusal
-from byheart.transfer.finding import instruction_files
-from byheart.transfer.importing import import_files
 
 Agree = Callable[[str], bool]
 
@@ -67,9 +67,7 @@ def _starter_rules(run: Run, agree: Agree) -> list[str]:
         fields = {"kind": "rule", "project": "global", **rule}
         text = fields.pop("text")
         try:
-            done.append(
-                changing.remember(run.caller, text, fields, id=id, reason="A starter rule.")
-            )
+            done.append(items.remember(run.caller, text, fields, id=id, reason="A starter rule."))
         except Refusal:
             continue  # The owner has one like it already.
     verb = "Proposed" if run.caller.actor.unattended else "Added"

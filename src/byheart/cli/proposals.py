@@ -14,10 +14,10 @@ from byheart.cli import team as for_team
 from byheart.cli.frame import DONE, REFUSED, Json, Output, Run, bold, count, dim, verb
 from byheart.cli.replay import past_of
 from byheart.cli.write import _text, _with_kind, written
-from byheart.core import waiting
+from byheart.core import proposals as core_proposals
 from byheart.core.results import as_json
+from byheart.core.team import waiting as team_waiting
 from byheart.model.refusal import Refusal
-from byheart.team import waiting as team_waiting
 from byheart.verbs.proposals import Edits
 
 
@@ -42,7 +42,7 @@ def proposals(run: Run, reviewing: bool, local: bool) -> Output:
             yield "Nothing is waiting."
 
     theirs = team_waiting.waiting(run.caller, local)
-    return Output({"proposals": [*waiting.waiting(run.caller), *theirs]}, lines)
+    return Output({"proposals": [*core_proposals.waiting(run.caller), *theirs]}, lines)
 
 
 def _chosen(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
@@ -51,8 +51,8 @@ def _chosen(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
         fix = "Name proposals, or give --all. `byheart proposals` lists them."
         raise Refusal("usage", "It is not clear which proposals are meant.", fix)
     if everything:
-        return [proposal.id for proposal in waiting.listed(run.caller)]
-    return [waiting.find(run.caller, id).id for id in dict.fromkeys(ids)]
+        return [proposal.id for proposal in core_proposals.listed(run.caller)]
+    return [core_proposals.find(run.caller, id).id for id in dict.fromkeys(ids)]
 
 
 @verb(
@@ -89,7 +89,7 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
     )
     if (
         not (ids or everything or options["team"])
-        and edits == waiting.NO_EDITS
+        and edits == core_proposals.NO_EDITS
         and run.is_interactive
     ):
         return review.walk(run, reason)
@@ -100,15 +100,15 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
         return _confirm_one(run, ids[0], reason, edits)
     if text is not None or edits.version:
         raise Refusal("usage", "Text and a version belong to one proposal.", "Name only that one.")
-    done, refused = waiting.confirm_each(run.caller, ids, reason, edits)
+    done, refused = core_proposals.confirm_each(run.caller, ids, reason, edits)
     errors = [{"id": id, "error": refusal.as_json()} for id, refusal in refused.items()]
     result = {"confirmed": done, "refused": errors}
     return Output(result, _outcomes, REFUSED if refused else DONE)
 
 
 def _confirm_one(run: Run, id: str, reason: str, edits: Edits) -> Output:
-    item = waiting.preview(run.caller, waiting.find(run.caller, id), edits).item
-    result = waiting.confirm(run.caller, id, reason, edits)
+    item = core_proposals.preview(run.caller, core_proposals.find(run.caller, id), edits).item
+    result = core_proposals.confirm(run.caller, id, reason, edits)
     output = written(result, "Confirmed {}")
     past = past_of(run.caller, item)
 
@@ -139,7 +139,7 @@ def reject(
     """Drop proposals, so that they are not made again."""
     if theirs := team_waiting.chosen(run.caller, ids, everything, team):
         return for_team.rejected(run, theirs, reason)
-    done = [waiting.reject(run.caller, id, reason) for id in _chosen(run, ids, everything)]
+    done = [core_proposals.reject(run.caller, id, reason) for id in _chosen(run, ids, everything)]
     if len(done) == 1 and not everything:
         return written(done[0], "Rejected {}")
 

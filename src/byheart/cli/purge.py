@@ -22,7 +22,7 @@ def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Outpu
     Its history goes too, with every index, cache and proposal copy, and it cannot be undone. ID may
     name a retired item, a proposal, or a file that has been deleted. To keep the history, `retire`.
     """
-    from byheart.sync import purging
+    from byheart.jobs import purge as jobs_purge
 
     def confirm(paths: list[str]) -> None:
         if run.is_interactive and not yes:
@@ -30,12 +30,12 @@ def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Outpu
             click.confirm(f"Destroy {harmless(what)}? This cannot be undone.", abort=True)
 
     if team or id.startswith("team:"):  # Never by default, even in a project bound to the team.
-        from byheart.team import requests, writes
+        from byheart.core.team import requests, writes
 
         if writes.names_the_teams(run.caller, id, team):
             confirm([f"{id} on the team's server"])
             return written(requests.purge(run.caller, id, reason), "Purged {}")
-    return Output(purging.purge(run.caller, id, reason, confirm), _lines)
+    return Output(jobs_purge.purge(run.caller, id, reason, confirm), _lines)
 
 
 def _lines(data: Json) -> Iterator[str]:

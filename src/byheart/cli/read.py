@@ -10,7 +10,7 @@ import click
 
 from byheart.cli import options as shared
 from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
-from byheart.core import recalling
+from byheart.core import recall as core_recall
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.search.query import INCLUDABLE
@@ -21,7 +21,9 @@ _limit = click.IntRange(min=1)
 @verb('recall "how do we deploy?"', "recall migrations --kind report --since 2026-01-01")
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=_limit, default=10, metavar="N", help="At most this many hits.")
-@click.option("--detail", type=click.Choice(recalling.DETAILS), default="card", help="Of each hit.")
+@click.option(
+    "--detail", type=click.Choice(core_recall.DETAILS), default="card", help="Of each hit."
+)
 @click.option("--budget", type=_limit, metavar="TOKENS", help="Keep the answer within this.")
 @click.option("--all-projects", is_flag=True, help="Search other projects' items too.")
 @click.option("--kind", multiple=True, help="Only items of this kind.")
@@ -37,12 +39,12 @@ _limit = click.IntRange(min=1)
 def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
     if run.caller.book.membership:
-        from byheart.team.exchange import before_reading
+        from byheart.core.team.exchange import before_reading
 
         before_reading(run.caller, local)
     situation = run.caller.situation(shared.given_situation(options))
     shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
-    found = recalling.recall(run.caller, " ".join(query), situation, filters=options, **shape)
+    found = core_recall.recall(run.caller, " ".join(query), situation, filters=options, **shape)
 
     def lines(data: Json) -> Iterator[str]:
         for hit in data["hits"]:
@@ -63,7 +65,9 @@ def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Out
 @shared.situation_options
 def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     """Show one item, with its links and its history."""
-    from byheart.team import reads  # It brings in every verb, which a cold `recall` can do without.
+    from byheart.core.team import (
+        reads,  # It brings in every verb, which a cold `recall` can do without.
+    )
 
     situation = run.caller.situation(shared.given_situation(options))
     opened = as_json(reads.open_item(run.caller, ref, situation, local))
@@ -94,11 +98,11 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
 
     Edits made by hand are included. Naming an operation shows its diff.
     """
-    from byheart.core import reading
-    from byheart.team import reads
+    from byheart.core import read
+    from byheart.core.team import reads
 
     if blocked:
-        return Output({"blocked": reading.blocked(run.caller, ref, limit)}, _breaches)
+        return Output({"blocked": read.blocked(run.caller, ref, limit)}, _breaches)
 
     def lines(data: Json) -> Iterator[str]:
         yield from _operations(data["operations"]) if data["operations"] else ["No writes yet."]

@@ -13,7 +13,7 @@ from contextlib import redirect_stdout
 
 from byheart.cli.frame import Run
 from byheart.cli.main import invoke
-from byheart.core.writing import Rehearsed
+from byheart.core.write import Rehearsed
 from byheart.model.refusal import ByheartError
 
 _ONLY_ADD = ("remember", "shelve")

@@ -10,10 +10,10 @@ import click
 from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
 from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
 from byheart.core.caller import Caller
+from byheart.jobs.learn import sources
+from byheart.jobs.replay import replaying as replaying
 from byheart.model.item import CHECKS, Item
 from byheart.model.refusal import Refusal
-from byheart.upkeep import replay as replaying
-from byheart.upkeep.learning import sources
 
 _SECONDS_FOR_A_SUMMARY = 3
 _COLOURS = {"block": "red", "ask": "yellow", "warn": "yellow", "show": None}

@@ -10,9 +10,9 @@ import click
 
 from byheart.cli.frame import Json, Output, Run, bold, dim, harmless, one_line
 from byheart.cli.replay import past_of
-from byheart.core import waiting
+from byheart.core import proposals
 from byheart.core.caller import Caller
-from byheart.core.writing import as_owner
+from byheart.core.write import as_owner
 from byheart.model.codec import write_item
 from byheart.model.item import Item, set_fields
 from byheart.model.refusal import Refusal
@@ -60,7 +60,7 @@ def walk(run: Run, reason: str = "") -> Output:
         fix = "Use `byheart proposals`, then `confirm ID` or `reject ID`."
         raise Refusal("no_terminal", "A review needs a terminal.", fix)
     as_owner(run.caller, "review proposals")
-    every = waiting.listed(run.caller)
+    every = proposals.listed(run.caller)
     answers = []
     try:
         for number, proposal in enumerate(every, 1):
@@ -69,23 +69,23 @@ def walk(run: Run, reason: str = "") -> Output:
                 break
     except (KeyboardInterrupt, EOFError):
         click.echo()
-    left = len(waiting.listed(run.caller))
+    left = len(proposals.listed(run.caller))
     summary = f"\n{answers.count('y')} confirmed, {answers.count('n')} rejected, {left} waiting."
     return Output({}, lambda _: [summary if every else "Nothing is waiting."])
 
 
 def _decide(caller: Caller, id: str, position: str, reason: str) -> str:
     """Ask until one proposal is settled or passed over, and give the key that did it."""
-    edits, typed = waiting.NO_EDITS, None
+    edits, typed = proposals.NO_EDITS, None
     while True:
         try:
-            proposal = waiting.find(caller, id)
+            proposal = proposals.find(caller, id)
         except Refusal:  # It has been decided elsewhere meanwhile.
             return "s"
-        shown = waiting.preview(caller, proposal, edits)
+        shown = proposals.preview(caller, proposal, edits)
         click.echo(f"\n{dim(position)}")
         click.echo("\n".join(card(harmless(shown.entry | past_of(caller, shown.item)))))
-        draft = waiting.preview(caller, proposal).item or proposal.item
+        draft = proposals.preview(caller, proposal).item or proposal.item
         unavailable = ("y" if "problem" in shown.entry else "") + ("" if draft else "e")
         key = _ask([key for key in _KEYS if key not in unavailable])
         try:
@@ -95,10 +95,10 @@ def _decide(caller: Caller, id: str, position: str, reason: str) -> str:
                 continue
             if key == "y":
                 final = replace(edits, version=shown.entry.get("target_version"))
-                written = waiting.confirm(caller, id, reason, final, proposal.version)
+                written = proposals.confirm(caller, id, reason, final, proposal.version)
                 click.echo(f"Confirmed {bold(harmless(written.id))}  {dim('op ' + written.op)}")
             if key == "n":
-                written = waiting.reject(caller, id, reason)
+                written = proposals.reject(caller, id, reason)
                 click.echo(f"Rejected {bold(harmless(written.id))}  {dim('op ' + written.op)}")
             return key
         except Refusal as refusal:

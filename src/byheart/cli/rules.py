@@ -11,9 +11,11 @@ import click
 from byheart.cli import options as shared
 from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
 from byheart.cli.write import written
-from byheart.core import changing, explaining, listing
+from byheart.core import items
+from byheart.core import rules as core_rules
+from byheart.core import why as core_why
+from byheart.core.team.exchange import before_reading
 from byheart.model.refusal import Refusal
-from byheart.team.exchange import before_reading
 
 _STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}
 _COLOURS = {"block": "red", "pause": "red", "ask": "yellow", "warn": "yellow", "allow": "green"}
@@ -41,7 +43,7 @@ def rules(run: Run, health: bool, local: bool, **options: Any) -> Output:
     if health:
         return _health(run, options)
     situation = run.caller.situation(shared.given_situation(options))
-    found = listing.rules(run.caller, situation, **options)
+    found = core_rules.rules(run.caller, situation, **options)
     return Output(found, _every_rule if options["everything"] else _rules_here)
 
 
@@ -90,7 +92,7 @@ def _every_rule(data: Json) -> Iterator[str]:
 
 
 def _health(run: Run, options: Json) -> Output:
-    from byheart.upkeep import rule_health
+    from byheart.jobs import rule_health
 
     if any(value for name, value in options.items() if name != "everything"):
         fix = "Leave out the other options. Run it in a project to have its paths checked."
@@ -147,7 +149,7 @@ def why(run: Run, local: bool, **options: Any) -> Output:
     """
     before_reading(run.caller, local)
     given = shared.given_situation(options)
-    action = explaining.action_of(run.caller, **options)
+    action = core_why.action_of(run.caller, **options)
 
     def lines(data: Json) -> Iterator[str]:
         yield click.style(data["decision"].capitalize(), fg=_COLOURS[data["decision"]], bold=True)
@@ -163,7 +165,7 @@ def why(run: Run, local: bool, **options: Any) -> Output:
                 *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
             )
 
-    return Output(explaining.why(run.caller, action, given), lines)
+    return Output(core_why.why(run.caller, action, given), lines)
 
 
 @verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")
@@ -178,4 +180,4 @@ def allow(run: Run, id: str | None, everything: bool, duration: str, reason: str
     """
     if (id is None) != everything:
         raise Refusal("usage", "It is not clear what to allow.", "Name one rule, or give --all.")
-    return written(changing.allow(run.caller, id, duration, reason), "Allowed {}")
+    return written(items.allow(run.caller, id, duration, reason), "Allowed {}")

@@ -35,7 +35,7 @@ def need_extra() -> None:
 @verb("mcp")
 def mcp(run: Run) -> None:
     """Serve the brain's tools to an MCP client, over stdio."""
-    from byheart.mcp.stdio import serve
+    from byheart.server.mcp.stdio import serve
 
     serve(run.brain)
 
@@ -77,8 +77,8 @@ def serve(run: Run, port: int, address: str, database: str | None, rate_limit: i
     With no database it serves your own brain, on loopback, and prints the token to use.
     """
     need_extra()
-    from byheart.server import app, hosted, local, running
-    from byheart.server.visit import Host
+    from byheart.server.http import app, hosted, local, running
+    from byheart.server.http.session import Host
     from byheart.stores.postgres.database import Database
 
     if not (database or running.is_loopback(address)):

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.adopting import adoption
 from byheart.cli.frame import DONE, FAILED, REFUSED, Json, Output, Run, bold, dim, harmless, verb
 from byheart.cli.offers import make_offers
 from byheart.clients import installing, skills
-from byheart.core import arranging
+from byheart.core import config
+from byheart.jobs.adopt import adoption
 from byheart.machine import signals
 from byheart.model.refusal import ByheartError, Refusal
 
@@ -82,7 +82,7 @@ def _prepare_brain(run: Run) -> list[str]:
     caller = run.caller
     if caller.settings.is_lost:
         return []
-    made = arranging.init(caller, None)
+    made = config.init(caller, None)
     del run.caller
     notes = [f"Made your brain at {made['path']}."] * made["created"] + made["notes"]
     if caller.settings.chosen_by == "argument":

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.frame import Json, Output, Run, bold, columns, dim, verb
-from byheart.core import arranging
+from byheart.core import config as core_config
 from byheart.model.refusal import Refusal
 
 
@@ -24,7 +24,7 @@ def init(run: Run, path: str | None, layout: str | None) -> Output:
 
     In a folder that already holds notes, the brain goes in byheart/ and the notes are linked.
     """
-    made = arranging.init(run.caller, path, vault_layout=bool(layout))
+    made = core_config.init(run.caller, path, vault_layout=bool(layout))
 
     def lines(data: Json) -> Iterator[str]:
         yield f"{'Made' if data['created'] else 'Using'} the brain at {bold(data['path'])}."
@@ -51,12 +51,12 @@ def project(run: Run, name: str | None, off: bool, team: bool | None) -> Output:
     if name is not None and off:
         raise Refusal("usage", "A name and --off contradict each other.", "Keep one of them.")
     if name is not None or off:
-        bound = arranging.bind_project(run.caller, name, team)
+        bound = core_config.bind_project(run.caller, name, team)
     elif team is not None:
-        bound = arranging.bind_team(run.caller, team)
+        bound = core_config.bind_team(run.caller, team)
     else:
         run.caller.note_project()
-        return Output(arranging.describe_project(run.caller), project_lines)
+        return Output(core_config.describe_project(run.caller), project_lines)
     return Output(bound | {"warnings": []}, project_lines)
 
 
@@ -90,7 +90,7 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
     if unset and not name:
         raise Refusal("usage", "--unset names no setting.", "Write `byheart config NAME --unset`.")
     if values or unset:
-        arranging.change_setting(run.caller, name, None if unset else " ".join(values), local)
+        core_config.change_setting(run.caller, name, None if unset else " ".join(values), local)
         del run.caller  # The next one reads the new value.
 
     def lines(data: Json) -> Iterator[str]:
@@ -98,4 +98,4 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
         yield from columns(rows)
         yield from (dim(setting["help"]) for setting in data["settings"] if name)
 
-    return Output({"settings": arranging.show_settings(run.caller, name)}, lines)
+    return Output({"settings": core_config.show_settings(run.caller, name)}, lines)

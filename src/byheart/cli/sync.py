@@ -22,7 +22,7 @@ def sync(run: Run, url: str | None) -> Output:
     Give the URL once on each machine. From then on the brain syncs in the background when a
     conversation starts and ends, unless the setting `sync` is `manual`.
     """
-    from byheart.sync import syncing
+    from byheart.jobs.sync import syncing
 
     outcome = syncing.sync(run.caller, url, asked=True, may_prompt=sys.stdin.isatty())
     if url and run.caller.settings["sync"] == "auto":

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from byheart.cli.frame import DONE, REFUSED, Json, Output, Run, bold, count, dim
 from byheart.cli.write import written
 from byheart.core.results import Written
+from byheart.core.team import waiting
 from byheart.model.refusal import Refusal
-from byheart.team import waiting
 from byheart.verbs.proposals import Edits
 
 _LISTED = 20

@@ -49,14 +49,14 @@ def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
     With --team, a brain's folder is copied whole, with its history.
     """
     from byheart.cli.team import moved_lines
-    from byheart.team import importing, moving
+    from byheart.jobs.transfer import team_import, team_move
 
     project = shared.given_fields(options).get("project")
-    if options["team"] and (folder := moving.brain_among(files)):
+    if options["team"] and (folder := team_move.brain_among(files)):
         if project or options["repo"] or options["propose"]:
             raise Refusal("usage", "A brain is copied as it is.", "Give no option but --dry-run.")
-        return Output(moving.upload(run.caller, folder, options["dry_run"]), moved_lines)
-    imported = importing.import_files(run.caller, files, project=project, **options)
+        return Output(team_move.upload(run.caller, folder, options["dry_run"]), moved_lines)
+    imported = team_import.import_files(run.caller, files, project=project, **options)
     return Output(imported, imported_lines)
 
 
@@ -134,13 +134,13 @@ def export(
     """
     if folder and not (format or check or personal or repo):
         from byheart.cli.team import moved_lines
-        from byheart.team import moving
+        from byheart.jobs.transfer import team_move
 
-        return Output(moving.download(run.caller, folder), moved_lines)
+        return Output(team_move.download(run.caller, folder), moved_lines)
     if folder or not format:
         fix = f"Give --format with one of {', '.join(FORMATS)}; or --team FOLDER alone."
         raise Refusal("usage", "It is not clear what to export.", fix)
-    from byheart.transfer import exporting
+    from byheart.jobs.transfer import exporting
 
     if format not in exporting.STREAMS:
         result = exporting.export_rules(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, one_line, verb
-from byheart.core import trusting
+from byheart.core import trust as core_trust
 
 
 @verb("trust", "trust --remove", asks="changes whether this repository's rules bind")
@@ -16,14 +16,14 @@ from byheart.core import trusting
 def trust(run: Run, remove: bool, yes: bool) -> Output:
     """Read this repository's rules, and let them bind."""
     if remove:
-        trusting.set_trust(run.caller, False)
+        core_trust.set_trust(run.caller, False)
         return Output({"trusted": False}, lambda _: ["This repository's rules no longer bind."])
-    found = trusting.review(run.caller)
+    found = core_trust.review(run.caller)
     asking = run.is_interactive and not (yes or found["trusted"])
     if asking:
         click.echo("\n".join(_rules(harmless(found))))
         click.confirm("Let these bind your agents here?", abort=True)
-    trusting.set_trust(run.caller, True)
+    core_trust.set_trust(run.caller, True)
 
     def lines(data: Json) -> Iterator[str]:
         yield from () if asking else _rules(data)

@@ -22,7 +22,7 @@ def ui(run: Run, port: int, no_browser: bool) -> None:
 
     It listens on this machine only, until Ctrl-C. Whoever has the address can act as you.
     """
-    from byheart.ui.local import LocalPages
+    from byheart.server.ui.local import LocalPages
 
     run.caller.refuse_if("newer_format")
     local = LocalPages(run.brain, port)

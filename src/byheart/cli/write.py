@@ -10,12 +10,12 @@ import click
 
 from byheart.cli import options as shared
 from byheart.cli.frame import Json, Output, Run, bold, dim, verb
-from byheart.core import changing
+from byheart.core import items
 from byheart.core.results import Written
+from byheart.core.team import writes
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
 from byheart.model.refusal import Refusal
-from byheart.team import writes
 
 
 def written(result: Written, done: str) -> Output:
@@ -149,7 +149,7 @@ def exclude(run: Run, target: str, **options: Any) -> Output:
     PATH is on disk or inside a brain; an item's id also works.
     """
     done = "No longer hiding {}" if options["remove"] else "Hiding {}"
-    return written(changing.exclude(run.caller, target, **options), done)
+    return written(items.exclude(run.caller, target, **options), done)
 
 
 @verb("undo", "undo 5f2c9a01b7e3d4", writes=True)

@@ -9,14 +9,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Edit
 
-    Effects = tuple[list[Write], list[str]]
+    WritesAndDeletes = tuple[list[Write], list[str]]
 
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _ADD, _UPDATE, _DELETE = "*** Add File:", "*** Update File:", "*** Delete File:"
 _MOVE = "*** Move to:"
 
 
-def read_patch(patch: str, cwd: str) -> Effects:
+def read_patch(patch: str, cwd: str) -> WritesAndDeletes:
     """The files that a patch writes, and those that it deletes or moves away."""
     writes: list[Write] = []
     deletes: list[str] = []
@@ -36,7 +36,7 @@ def read_patch(patch: str, cwd: str) -> Effects:
     return writes, deletes
 
 
-def read_shell_patches(line: str, cwd: str) -> Effects:
+def read_shell_patches(line: str, cwd: str) -> WritesAndDeletes:
     """The effects of each patch that a shell line hands to `apply_patch`, after any `cd`."""
     writes: list[Write] = []
     deletes: list[str] = []

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.rulebook import Rulebook, situation_at, stated
 from byheart.machine import places, settings, signals
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
 from byheart.model import layout
+from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Keyholder(Actor):
+class TokenActor(Actor):
     """A program with a token. The gate is as strict as for an agent, but its role is its say."""
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 
 from byheart.formats.draft import Draft, Reading, Skipped, Source
-from byheart.formats.imprint import IMPRINT
+from byheart.formats.fingerprint import IMPRINT
 from byheart.formats.records import Record, records
 from byheart.model.frontmatter import Value, fold_key
 from byheart.model.item import BINDING, FIELDS, Item, set_fields

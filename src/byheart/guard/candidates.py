@@ -7,21 +7,21 @@ from byheart.guard.shell import cues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.guard.effects import Effects, File
     from byheart.guard.rule import Rule
-    from byheart.guard.scene import File, Scene
     from byheart.guard.snapshot import Snapshot
 
 _EDIT_TOOLS = ("edit", "write")
 
 
-def candidates(found: Snapshot, scene: Scene) -> list[Rule]:
+def candidates(found: Snapshot, scene: Effects) -> list[Rule]:
     """Also has the scene parse its shell line, if one of these rules needs that."""
     numbers = _by_command(found, scene) if scene.action.command else []
     numbers += found.cued_by("mark", ["narrow"])
     numbers += found.cued_by("tool", tool_names(scene))
     numbers += found.cued_by("moment", scene.moments)
     if found.cues("mention"):
-        numbers += found.cued_within("mention", scene.said())
+        numbers += found.cued_within("mention", scene.all_text())
     if scene.files:
         names = "\n".join(name for file in scene.files for name in file.names)
         numbers += found.cued_within("path", names.lower())
@@ -35,7 +35,7 @@ def candidates(found: Snapshot, scene: Scene) -> list[Rule]:
     return found.rules(numbers)
 
 
-def _by_command(found: Snapshot, scene: Scene) -> list[int]:
+def _by_command(found: Snapshot, scene: Effects) -> list[int]:
     line, words, table = scene.action.command or "", scene.words, found.table
     named = sorted(set(found.cued_by("program", words)))
     numbers = [
@@ -60,7 +60,7 @@ def _by_command(found: Snapshot, scene: Scene) -> list[int]:
     return numbers
 
 
-def _could_read(found: Snapshot, scene: Scene, line: str) -> bool:
+def _could_read(found: Snapshot, scene: Effects, line: str) -> bool:
     if not found.cues("path"):
         return False
     if any(sign in line for sign in "*?[{$\\"):  # The line may name a file without spelling it.
@@ -83,7 +83,7 @@ def _new_text(file: File) -> str:
     return before_and_after(file)[1]
 
 
-def tool_names(scene: Scene) -> list[str]:
+def tool_names(scene: Effects) -> list[str]:
     """The client's name for the tool, and the names that mean the same in every client."""
     action = scene.action
     names = [action.tool]

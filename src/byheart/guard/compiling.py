@@ -96,7 +96,7 @@ def _quotes(item: Item) -> list[str]:
     return list(dict.fromkeys(named))[:_MOST_QUOTES]
 
 
-def outline(rule: Rule) -> Item:
+def as_item(rule: Rule) -> Item:
     """As much of the item as the gate needs, without reading its file again."""
     scope: dict[str, Any] = {**rule.conditions, "project": rule.project}
     return Item(

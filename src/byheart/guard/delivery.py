@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from byheart.guard.judging import comes_with_scope
-from byheart.guard.rule import REPO
+from byheart.guard.evaluate import comes_with_scope
 from byheart.guard.verdict import IN_PATHS, QUOTED
 from byheart.guard.wording import shown_text
+from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

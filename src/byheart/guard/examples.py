@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from byheart.guard.action import Action, Write
 from byheart.guard.compiling import assemble
-from byheart.guard.judging import breaches
+from byheart.guard.effects import Case, Effects
+from byheart.guard.evaluate import breaches
 from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
-from byheart.guard.scene import Case, Scene
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.verdict import CannotRun
 from byheart.machine.settings import Settings
@@ -40,7 +40,7 @@ def stops(rule: Rule, example: str, table: Table) -> bool:
     unscoped = Rule(vars(rule) | {"conditions": {}, "paths": (), "enabled": True})
     kept = [glob[3] for name in ("keep_path", "read_only") for glob in checks.get(name, ())]
     for action in actions:
-        scene = Scene(book, action, Situation(), lambda: [("edited", path, "")])
+        scene = Effects(book, action, Situation(), lambda: [("edited", path, "")])
         scene.read_line()
         for file in scene.files:
             file.is_new = False

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from byheart.guard.compiling import assemble, compile_rule
-from byheart.guard.rule import REPO, Rule
+from byheart.guard.rule import Rule
 from byheart.guard.shell.table import load_table
 from byheart.machine import stash
 from byheart.machine.settings import BRAIN_SETTINGS, Settings
 from byheart.machine.settings_files import check_format
+from byheart.model.brains import REPO
 from byheart.model.codec import read_item
 from byheart.model.item import MAX_BYTES, MAX_RULES
 from byheart.model.layout import is_item

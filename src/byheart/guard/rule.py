@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from byheart.model.brains import PERSONAL, REPO
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -12,10 +14,6 @@ if TYPE_CHECKING:
 
     Command = tuple[str, Pattern]
     """A command as it was written, and compiled."""
-
-PERSONAL = "personal"
-REPO = "repo"
-TEAM = "team"
 
 
 class Rule:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from byheart.guard import globs, snapshot
-from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.machine.membership import membership
 from byheart.machine.projects import Projects, address
+from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.scope import Situation, fold
 
 TYPE_CHECKING = False

@@ -6,7 +6,7 @@ from byheart.machine import disk, places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.guard.scene import File
+    from byheart.guard.effects import File
 
 _LARGEST = 16 * 1024 * 1024
 

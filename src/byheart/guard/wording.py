@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.rule import REPO, TEAM
+from byheart.model.brains import REPO, TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ import os
 
 from byheart.clients.events import Answer
 from byheart.guard.action import Action
-from byheart.guard.judging import judge
-from byheart.guard.scene import Scene
+from byheart.guard.effects import Effects
+from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
 from byheart.hook import deadline
 from byheart.machine import signals
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 _OUTCOMES = {"block": "blocked", "ask": "asked", "warn": "warned"}
 
 
-def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Scene, Verdict]:
+def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Effects, Verdict]:
     deadline.set_to(deadline.FOR_JUDGING)
-    scene = Scene(call.book, action, call.given(action.skill), call.conversation.deeds)
+    scene = Effects(call.book, action, call.given(action.skill), call.conversation.deeds)
     scene.moments.update([moment] if moment else [])
     verdict = Verdict()
     try:
@@ -64,7 +64,7 @@ def on_before_tool(call: Call) -> Answer:
 
     _record(call, scene)
     if action.spawns is not None and not client.reports_subagents:
-        from byheart.hook.opening import for_subagent
+        from byheart.hook.start import for_subagent
 
         answer.context = for_subagent(call, action.spawns)
     elif client.context_before_tool:
@@ -76,7 +76,7 @@ def on_before_tool(call: Call) -> Answer:
     return answer
 
 
-def _may_name_byheart(call: Call, scene: Scene) -> bool:
+def _may_name_byheart(call: Call, scene: Effects) -> bool:
     """Whether a shell line may concern byheart, its brain, or the remote that names a project."""
     line, brain = scene.action.command, call.settings.brain
     return line is not None and (
@@ -172,7 +172,7 @@ def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> Non
     call.log(outcome, dict.fromkeys(rule.ref for rule in rules), action=summary[:300])
 
 
-def _record(call: Call, scene: Scene) -> None:
+def _record(call: Call, scene: Effects) -> None:
     """Keep what later checks and scopes depend on."""
     if scene.action.skill:
         with call.conversation as window:
@@ -185,15 +185,15 @@ def _record(call: Call, scene: Scene) -> None:
         for command in rule.checks["run_first"]
     ]
     if awaited or any(file.how != "read" for file in scene.files):
-        from byheart.guard.deeds import deeds
+        from byheart.guard.activity import deeds
 
         call.conversation.record(deeds(scene, awaited))
 
 
-def _context(call: Call, scene: Scene, verdict: Verdict) -> str:
+def _context(call: Call, scene: Effects, verdict: Verdict) -> str:
     parts = []
     if scene.action.writes and "opened" not in call.conversation.window.done:
-        from byheart.hook.opening import rules_missed
+        from byheart.hook.start import rules_missed
 
         parts.append(rules_missed(call))
     if verdict.fired:

@@ -23,8 +23,8 @@ _AT_START, _AT_WORK = 0, 60
 """The seconds after which the team's replica is refreshed again."""
 
 _HANDLERS = {
-    "start": "opening",
-    "subagent": "opening",
+    "start": "start",
+    "subagent": "start",
     "prompt": "prompts",
     "before_tool": "actions",
     "after_tool": "actions",

@@ -13,32 +13,32 @@ from byheart.machine.projects import REPO_BRAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.guard.scene import File, Scene
+    from byheart.guard.effects import Effects, File
     from byheart.hook.call import Call
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
 
 
-def guard_byheart(call: Call, scene: Scene, answer: Answer, named: bool) -> Answer:
+def guard_byheart(call: Call, scene: Effects, answer: Answer, named: bool) -> Answer:
     """The answer, made stricter if the action touches byheart's own rules or settings.
 
     `named` says that its shell line may speak of them.
     """
     reasons: list[str] = []
     if named:
-        from byheart.hook import sidelong
+        from byheart.hook import custody_commands
 
         scene.read_line()
-        reasons += sidelong.reasons(call, scene)
+        reasons += custody_commands.reasons(call, scene)
     own = own_folders(call)
     files = [file for file in scene.files if file.how != "read" and _could_be_ours(file, own)]
     runs = [run for run in scene.runs if run.step.program == "byheart"]
     if files or runs:
-        from byheart.hook import lifting
+        from byheart.hook import custody_files
 
-        if refusal := lifting.refusal(call, files):
+        if refusal := custody_files.refusal(call, files):
             return Answer("block", refusal)
-        reasons = lifting.reasons(call, files, runs) or reasons
+        reasons = custody_files.reasons(call, files, runs) or reasons
     if not reasons:
         return answer
     said = f"This needs the owner's say, because it {' and '.join([*dict.fromkeys(reasons)][:3])}."

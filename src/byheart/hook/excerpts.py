@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from byheart.guard import snapshot
-from byheart.guard.rule import REPO
 from byheart.guard.wording import escape
+from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

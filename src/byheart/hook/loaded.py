@@ -34,7 +34,7 @@ def already_loaded(
     if not (text and candidates):
         return set()
 
-    from byheart.formats.said import Page
+    from byheart.clients.loaded_text import Page
 
     page = Page(text)
     return {rule.ref for rule in candidates if page.says(rule.text)}

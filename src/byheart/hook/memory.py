@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from byheart.clients import memories
-from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.hook.excerpts import Excerpt, Pages, fitted, named, size
-from byheart.hook.standing import context_block
+from byheart.hook.owner_context import context_block
 from byheart.model import scope
+from byheart.model.brains import PERSONAL, REPO, TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ from byheart.machine import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.guard.scene import Scene
+    from byheart.guard.effects import Effects
     from byheart.hook.call import Call
 
 
-def notice(call: Call, scene: Scene) -> str:
+def notice(call: Call, scene: Effects) -> str:
     if "memor" in (scene.action.command or ""):
         scene.read_line()
     for file in scene.files:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from byheart.clients.events import Answer
 from byheart.guard import snapshot
 from byheart.guard.action import Action
-from byheart.guard.judging import named_in_prompt
-from byheart.guard.rule import PERSONAL, REPO, TEAM
-from byheart.guard.scene import Scene
+from byheart.guard.effects import Effects
+from byheart.guard.evaluate import named_in_prompt
 from byheart.hook import reminder
 from byheart.machine import places
+from byheart.model.brains import PERSONAL, REPO, TEAM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,10 +32,10 @@ def on_prompt(call: Call) -> Answer:
                 window.skills.add(event.prompt.split()[0][1:])
             again = not event.client.reports_compaction and not window.once("prompted")
         if again:
-            from byheart.hook.opening import rules_again
+            from byheart.hook.start import rules_again
 
             parts.append(rules_again(call))
-    scene = Scene(call.book, Action("", event.cwd), call.given())
+    scene = Effects(call.book, Action("", event.cwd), call.given())
     if named := named_in_prompt(scene, event.prompt):
         from byheart.hook.showing import show
 
@@ -47,7 +47,7 @@ def on_prompt(call: Call) -> Answer:
     return Answer(context="\n".join(filter(None, parts)))
 
 
-def _lessons(call: Call, scene: Scene) -> str:
+def _lessons(call: Call, scene: Effects) -> str:
     from byheart.search.prompt import relevant_lessons
 
     roots = {PERSONAL: call.settings.brain}

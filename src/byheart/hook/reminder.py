@@ -28,9 +28,9 @@ def note_prompt(call: Call) -> None:
     if not (any(sign in lowered for sign in _SIGNS) and _is_wanted(call)):
         return
     from byheart.clients.transcripts.typed import typed_words
+    from byheart.jobs.learn import cues
+    from byheart.jobs.learn.sentences import sentences
     from byheart.model.secrets import redact
-    from byheart.upkeep.learning import cues
-    from byheart.upkeep.learning.sentences import sentences
 
     said = sentences(redact(typed_words(call.event.prompt)))
     if clear := [sentence for sentence in said if cues.score(sentence) >= cues.CLEAR][:_MOST]:
@@ -51,8 +51,8 @@ def due(call: Call) -> str:
     if not (told and _is_wanted(call)):
         return ""
     from byheart.guard.wording import escape
+    from byheart.jobs.learn.sentences import as_rule
     from byheart.model.likeness import is_near_duplicate
-    from byheart.upkeep.learning.sentences import as_rule
 
     texts = [rule.text for rule in call.book.rules(call.place) if _is_here(call, rule.project)]
     with call.conversation as window:

@@ -8,7 +8,7 @@ import time
 from byheart.clients.events import Answer
 from byheart.machine import places, signals
 from byheart.machine.events import DAY
-from byheart.sync.record import Record
+from byheart.machine.sync_state import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def start_sync(call: Call) -> None:
     detached = getattr(subprocess, "DETACHED_PROCESS", 0)
     try:
         subprocess.Popen(
-            [sys.executable, "-I", "-m", "byheart.sync.background", call.settings.brain],
+            [sys.executable, "-I", "-m", "byheart.jobs.sync.background", call.settings.brain],
             stdin=nowhere,
             stdout=nowhere,
             stderr=nowhere,

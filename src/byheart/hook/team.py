@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def start_refresh(call: Call) -> None:
     """The process has none of the hook's pipes, so no client waits for it."""
-    command = [sys.executable, "-I", "-m", "byheart.team.background", call.settings.brain]
+    command = [sys.executable, "-I", "-m", "byheart.core.team.background", call.settings.brain]
     try:
         if sys.platform == "win32":
             from subprocess import DETACHED_PROCESS, DEVNULL, Popen

@@ -30,18 +30,18 @@ Around = dict[int, tuple[tuple[str, ...], tuple[str, ...]]]
 
 
 @dataclass(frozen=True)
-class Sieve:
+class SqlFilter:
     """A condition on the `files` table, with its values."""
 
     sql: str
     values: tuple[object, ...]
 
-    def narrowed(self, sql: str, *values: object) -> Sieve:
-        return Sieve(f"{self.sql} AND {sql}", (*self.values, *values))
+    def narrowed(self, sql: str, *values: object) -> SqlFilter:
+        return SqlFilter(f"{self.sql} AND {sql}", (*self.values, *values))
 
 
-def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> Sieve:
-    sieve = Sieve("passages > 0" if "retired" in query.include else "state = 'live'", ())
+def sieve_for(db: sqlite3.Connection, query: Query, hidden: Collection[int]) -> SqlFilter:
+    sieve = SqlFilter("passages > 0" if "retired" in query.include else "state = 'live'", ())
     if hidden:
         sieve = sieve.narrowed(f"files.id NOT IN {_EACH}", json.dumps(list(hidden)))
     if "expired" not in query.include:
@@ -90,7 +90,7 @@ def promising(
     question: Question,
     frequencies: Mapping[str, int],
     limit: int,
-    sieve: Sieve,
+    sieve: SqlFilter,
     likeness: Likeness | None,
 ) -> set[int]:
     """The passages that lead by words, by meaning, and within the dates that are named."""
@@ -115,7 +115,7 @@ def seconds(moment: datetime) -> float:
 
 
 def _by_words(
-    db: sqlite3.Connection, frequencies: Mapping[str, int], sieve: Sieve, depth: int
+    db: sqlite3.Connection, frequencies: Mapping[str, int], sieve: SqlFilter, depth: int
 ) -> list[int]:
     if not frequencies:
         return []
@@ -144,7 +144,9 @@ def item_count(passages: list[int]) -> int:
     return len({passage >> PASSAGE_BITS for passage in passages})
 
 
-def _by_meaning(db: sqlite3.Connection, likeness: Likeness, sieve: Sieve, depth: int) -> list[int]:
+def _by_meaning(
+    db: sqlite3.Connection, likeness: Likeness, sieve: SqlFilter, depth: int
+) -> list[int]:
     reach = depth * 2
     while True:
         nearest = likeness.nearest(reach)
@@ -186,7 +188,7 @@ def surroundings(runs: Iterable[tuple[Filed, list[Filed], list[Filed]]]) -> Arou
 
 
 def with_neighbours(
-    db: sqlite3.Connection, brain: str, found: set[int], sieve: Sieve, likeness: Likeness | None
+    db: sqlite3.Connection, brain: str, found: set[int], sieve: SqlFilter, likeness: Likeness | None
 ) -> list[Candidate]:
     files = {passage >> PASSAGE_BITS for passage in found}
     threaded = f"SELECT id, path, thread, place FROM files WHERE id IN {_EACH} AND thread NOT NULL"

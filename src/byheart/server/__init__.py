@@ -1,1 +1,1 @@
-"""`byheart serve`: brains over HTTP and MCP. It needs the `server` extra."""
+"""The doors that listen for calls: the HTTP API, MCP and the review pages."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from byheart.guard import snapshot
-from byheart.guard.rule import PERSONAL, REPO, TEAM
 from byheart.guard.rulebook import Rulebook
 from byheart.machine import places
+from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.codec import read_item
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal

@@ -12,19 +12,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from byheart.guard import snapshot
-from byheart.guard.compiling import outline
-from byheart.guard.rule import PERSONAL, REPO
+from byheart.guard.compiling import as_item
 from byheart.machine import places, settings, stash
 from byheart.machine.files import disk_failure, replace_file
 from byheart.model import layout
+from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
 from byheart.model.item import Item
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.search.schema import is_markdown
-from byheart.stores import commit, tombstones
+from byheart.stores import commit
 from byheart.stores.commit import digest
 from byheart.stores.folder import Folder
 from byheart.stores.ledger import CARRIED, Ledger
+from byheart.stores.purge import tombstones
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
@@ -89,9 +90,9 @@ class FolderStore(Folder):
                 if settled := commit.recover(self.root, self.ledger):
                     self.index.update(settled)
                 if self.unfinished_purges():
-                    from byheart.stores import erasing
+                    from byheart.stores.purge import folder as purge_folder
 
-                    erasing.finish(self)
+                    purge_folder.finish(self)
                 yield
         except Timeout:
             message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
@@ -235,7 +236,7 @@ class FolderStore(Folder):
         return self.compiled.table
 
     def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
-        return [outline(rule) for rule in self.compiled.marked(mark)]
+        return [as_item(rule) for rule in self.compiled.marked(mark)]
 
     def rule_count(self) -> int:
         return len(self.compiled)
@@ -243,7 +244,7 @@ class FolderStore(Folder):
     @cached_property
     def _never_store(self) -> list[Item]:
         sources = [self.compiled, self.book.personal] if self.name == REPO else [self.compiled]
-        return [outline(rule) for found in sources for rule in found.marked("never_store")]
+        return [as_item(rule) for found in sources for rule in found.marked("never_store")]
 
     def never_store_rules(self) -> Sequence[Item]:
         return self._never_store

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from byheart.machine.git import Git, fields
 from byheart.model import layout
 from byheart.model.changes import Touch
 from byheart.model.refusal import Failure
-from byheart.stores import tombstones
-from byheart.stores.git import Git, fields
-from byheart.stores.traces import Traces
+from byheart.stores.purge import tombstones
+from byheart.stores.purge.traces import Traces
 
 _PATHS_ON_A_LINE = 50
 _READ_AT_ONCE = 500

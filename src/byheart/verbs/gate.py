@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from byheart.guard.rule import REPO
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model import item as model
+from byheart.model.brains import REPO
 from byheart.model.changes import Actor
 from byheart.model.item import BINDING, CHECKS, FIELDS, TRIGGERS, Item
 from byheart.model.refusal import Refusal

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from byheart.guard.rule import REPO
+from byheart.model.brains import REPO
 from byheart.model.item import BINDING, CHECKS, Item, lane
 from byheart.model.scope import PRIORITIES
 

@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any, Literal, cast
 
 from byheart.formats.draft import PERSONAL, Draft, Skipped
-from byheart.formats.imprint import IMPRINT, Earlier, History, imprint
+from byheart.formats.fingerprint import IMPRINT, Earlier, History, imprint
 from byheart.formats.markdown.pieces import ASIDE
-from byheart.guard.rule import REPO
 from byheart.model import frontmatter, layout, likeness, secrets
+from byheart.model.brains import REPO
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, write_item
 from byheart.model.item import BINDING, Item, default, stamp

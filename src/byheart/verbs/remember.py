@@ -8,8 +8,8 @@ from datetime import datetime
 from secrets import token_hex
 from typing import Any
 
-from byheart.guard.rule import REPO
 from byheart.model import layout, secrets
+from byheart.model.brains import REPO
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import write_item
 from byheart.model.item import BINDING, Item, stamp

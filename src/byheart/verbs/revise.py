@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from byheart.guard.rule import REPO
 from byheart.model import layout
+from byheart.model.brains import REPO
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, written_keys
 from byheart.model.frontmatter import fold_key

@@ -8,7 +8,15 @@ from pathlib import Path
 
 from byheart.clients.fields import absolute
 from byheart.clients.transcripts import streams
-from byheart.clients.transcripts.events import Did, Event, Format, Occasion, Reading, moment, said
+from byheart.clients.transcripts.events import (
+    Event,
+    Format,
+    Position,
+    Reading,
+    ToolCall,
+    moment,
+    said,
+)
 from byheart.guard.action import Action, Write
 
 _FILE = ".aider.chat.history.md"
@@ -22,13 +30,13 @@ def _read(reading: Reading) -> Iterator[Event]:
     cwd = str(reading.path.parent) if reading.path.name == _FILE else ""
     started = ""
     typed: list[str] = []
-    opened: Occasion | None = None
+    opened: Position | None = None
     doubtful, is_trimmed = 0, True
     for mark, line in streams.text_lines(reading):
         # The model's own headings look the same, but for the two spaces at the end.
         if line.startswith("#### ") and line.endswith("  "):
             is_trimmed = False
-            opened = opened or Occasion(started, cwd, moment(started), mark)
+            opened = opened or Position(started, cwd, moment(started), mark)
             if len(typed) < _MOST_LINES:
                 typed.append(line[5:10_000].rstrip())
             continue
@@ -39,19 +47,19 @@ def _read(reading: Reading) -> Iterator[Event]:
         if line.startswith(_OPENING):
             started = line.removeprefix(_OPENING).strip()
         elif reading.actions and (action := _action(line.rstrip(), cwd)):
-            yield Did(Occasion(started, cwd, moment(started), mark), action)
+            yield ToolCall(Position(started, cwd, moment(started), mark), action)
     if opened:
         yield from _message(opened, typed)
     if is_trimmed:  # An editor has taken the spaces off, so there is no telling who wrote what.
         reading.skipped["unknown"] += doubtful
 
 
-def _message(occasion: Occasion, lines: list[str]) -> Iterator[Event]:
+def _message(position: Position, lines: list[str]) -> Iterator[Event]:
     text = "\n".join(lines)
     if chat := _CHAT.match(text):
-        yield from said(occasion, text[chat.end() :])
+        yield from said(position, text[chat.end() :])
     elif not text.startswith(("/", "!", "<blank>")):
-        yield from said(occasion, text)
+        yield from said(position, text)
 
 
 def _action(line: str, cwd: str) -> Action | None:

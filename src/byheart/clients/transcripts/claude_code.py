@@ -10,13 +10,13 @@ from byheart.clients import claude_code, tools
 from byheart.clients.fields import items, table, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
-    Did,
     Event,
     Format,
     Json,
     Mark,
-    Occasion,
+    Position,
     Reading,
+    ToolCall,
     moment,
     said,
 )
@@ -37,18 +37,18 @@ def _read(reading: Reading) -> Iterator[Event]:
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
         conversation = text(row, "sessionId") or reading.path.stem
-        occasion = Occasion(conversation, text(row, "cwd"), moment(row.get("timestamp")), mark)
+        position = Position(conversation, text(row, "cwd"), moment(row.get("timestamp")), mark)
         if kind == "assistant":
             if reading.actions:
-                yield from _calls(occasion, table(row, "message"))
+                yield from _calls(position, table(row, "message"))
         elif kind == "user":
             if _is_the_owners(row):
-                yield from said(occasion, _text(table(row, "message"), "content"))
+                yield from said(position, _text(table(row, "message"), "content"))
         elif kind == "attachment" and _is_the_owners(row):
             queued = table(row, "attachment")  # Typed while the agent was at work.
             is_prompt = queued.get("commandMode") == "prompt" and _is_the_owners(queued)
             if queued.get("type") == "queued_command" and is_prompt:
-                yield from said(occasion, _text(queued, "prompt"))
+                yield from said(position, _text(queued, "prompt"))
         elif not kind.startswith(_BOOKKEEPING):
             raise ValueError(kind)
 
@@ -70,14 +70,14 @@ def _text(message: Json, name: str) -> str:
     return "\n\n".join(text(block, "text") for block in blocks if block.get("type") == "text")
 
 
-def _calls(occasion: Occasion, message: Json) -> Iterator[Did]:
+def _calls(position: Position, message: Json) -> Iterator[ToolCall]:
     for block in [] if isinstance(message.get("content"), str) else items(message, dict, "content"):
         if block.get("type") == "tool_use":
             tool = text(block, "name")
             mcp = tools.split_mcp(tool, "mcp__", "__")
             arguments = block.get("input")
-            yield Did(
-                occasion, tools.read_action(claude_code.TOOLS, tool, arguments, occasion.cwd, mcp)
+            yield ToolCall(
+                position, tools.read_action(claude_code.TOOLS, tool, arguments, position.cwd, mcp)
             )
 
 

@@ -13,13 +13,13 @@ from byheart.clients import codex, tools
 from byheart.clients.fields import absolute, decoded, items, table, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
-    Did,
     Event,
     Format,
     Json,
     Mark,
-    Occasion,
+    Position,
     Reading,
+    ToolCall,
     moment,
     said,
 )
@@ -54,17 +54,19 @@ class _Rollout:
 
     def understand(self, mark: Mark, row: Json) -> Iterator[Event]:
         kind, payload = text(row, "type"), table(row, "payload")
-        occasion = Occasion(self._conversation, self._cwd, moment(row.get("timestamp")), mark)
+        position = Position(self._conversation, self._cwd, moment(row.get("timestamp")), mark)
         if kind == "turn_context":
             self._cwd = text(payload, "cwd") or self._cwd
         elif kind == "event_msg":
             if self._by_owner:
-                yield from said(occasion, self._typed(payload))
+                yield from said(position, self._typed(payload))
             if self._actions and payload.get("type") == "item_completed":
-                yield from (Did(occasion, action) for action in self._done(table(payload, "item")))
+                yield from (
+                    ToolCall(position, action) for action in self._done(table(payload, "item"))
+                )
         elif kind == "response_item":
             if self._actions:
-                yield from (Did(occasion, action) for action in self._called(payload))
+                yield from (ToolCall(position, action) for action in self._called(payload))
         elif kind not in _BOOKKEEPING:
             raise ValueError(kind)
 

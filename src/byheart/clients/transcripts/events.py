@@ -21,7 +21,7 @@ _YEAR_3000 = 32_503_680_000
 
 
 @dataclass(frozen=True)
-class Occasion:
+class Position:
     """Where and when something happened. What the transcript does not say is empty."""
 
     conversation: str
@@ -31,22 +31,22 @@ class Occasion:
 
 
 @dataclass(frozen=True)
-class Said:
+class UserMessage:
     """A message that the owner typed."""
 
-    occasion: Occasion
+    position: Position
     text: str
 
 
 @dataclass(frozen=True)
-class Did:
+class ToolCall:
     """A tool call by the agent."""
 
-    occasion: Occasion
+    position: Position
     action: Action
 
 
-Event = Said | Did
+Event = UserMessage | ToolCall
 
 
 @dataclass
@@ -76,10 +76,10 @@ class Format:
     """Whether files only grow, and can be read from any line on."""
 
 
-def said(occasion: Occasion, text: str) -> Iterator[Said]:
+def said(position: Position, text: str) -> Iterator[UserMessage]:
     """The message, unless the owner typed none of it."""
     if words := typed_words(text):
-        yield Said(occasion, words)
+        yield UserMessage(position, words)
 
 
 def moment(value: object) -> float | None:
@@ -94,7 +94,7 @@ def moment(value: object) -> float | None:
     return seconds if 0 < seconds < _YEAR_3000 else None
 
 
-def origin(path: Path, occasion: Occasion) -> str:
+def origin(path: Path, position: Position) -> str:
     """The file, with the line or else the conversation."""
-    line = occasion.mark[1]
-    return f"{path}:{line}" if line else f"{path}#{occasion.conversation}"
+    line = position.mark[1]
+    return f"{path}:{line}" if line else f"{path}#{position.conversation}"

@@ -11,13 +11,13 @@ from byheart.clients import gemini, tools
 from byheart.clients.fields import items, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
-    Did,
     Event,
     Format,
     Json,
     Mark,
-    Occasion,
+    Position,
     Reading,
+    ToolCall,
     moment,
     said,
 )
@@ -36,10 +36,10 @@ def _events(reading: Reading, about: Json, records: Iterator[tuple[Mark, Json]])
 
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
-        occasion = Occasion(conversation, cwd, moment(row.get("timestamp")), mark)
+        position = Position(conversation, cwd, moment(row.get("timestamp")), mark)
         if kind == "user":
             if about.get("kind") != "subagent":
-                yield from said(occasion, _text(row))
+                yield from said(position, _text(row))
         elif kind == "gemini":
             for number, call in enumerate(items(row, dict, "toolCalls") if reading.actions else ()):
                 key = text(call, "id") or f"{row.get('id', mark)} {number}"
@@ -48,7 +48,7 @@ def _events(reading: Reading, about: Json, records: Iterator[tuple[Mark, Json]])
                     tool = text(call, "name")
                     mcp = tools.split_mcp(tool, "mcp_", "_")
                     action = tools.read_action(gemini.TOOLS, tool, call.get("args"), cwd, mcp)
-                    yield Did(occasion, action)
+                    yield ToolCall(position, action)
         elif kind not in ("info", "warning", "error") and not _is_bookkeeping(row):
             raise ValueError(kind)
 

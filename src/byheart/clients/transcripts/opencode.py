@@ -13,13 +13,13 @@ from byheart.clients import opencode, tools
 from byheart.clients.fields import home, items, table, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
-    Did,
     Event,
     Format,
     Json,
     Mark,
-    Occasion,
+    Position,
     Reading,
+    ToolCall,
     moment,
     said,
 )
@@ -36,20 +36,20 @@ _PARTS = f"""
 
 
 def _message(
-    reading: Reading, occasion: Occasion, role: object, parts: Iterator[Json], by_owner: bool
+    reading: Reading, position: Position, role: object, parts: Iterator[Json], by_owner: bool
 ) -> Iterator[Event]:
     if role not in ("user", "assistant"):
         raise ValueError(role)
     if role == "user" and by_owner:
         typed = (p for p in parts if p.get("type") == "text" and not p.get("synthetic"))
-        yield from said(occasion, _unquoted("\n\n".join(text(part, "text") for part in typed)))
+        yield from said(position, _unquoted("\n\n".join(text(part, "text") for part in typed)))
     elif role == "assistant" and reading.actions:
         for part in parts:
             if part.get("type") == "tool":
                 tool, arguments = text(part, "tool"), table(part, "state").get("input")
                 mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
-                yield Did(
-                    occasion, tools.read_action(opencode.TOOLS, tool, arguments, occasion.cwd, mcp)
+                yield ToolCall(
+                    position, tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
                 )
 
 
@@ -66,10 +66,10 @@ def _read_database(reading: Reading) -> Iterator[Event]:
             sessions = database.execute("SELECT id, directory, parent_id FROM session").fetchall()
             for session, cwd, parent in sessions:
                 for number, message, at, role in database.execute(_MESSAGES, [session]):
-                    occasion = Occasion(str(session), str(cwd or ""), moment(at), (number, 0))
+                    position = Position(str(session), str(cwd or ""), moment(at), (number, 0))
                     parts = _parts(reading, database, message)
                     try:
-                        yield from _message(reading, occasion, role, parts, not parent)
+                        yield from _message(reading, position, role, parts, not parent)
                     except ValueError:
                         reading.skipped["unknown"] += 1
     except sqlite3.Error as error:
@@ -90,9 +90,9 @@ def _read_export(reading: Reading) -> Iterator[Event]:
     def understand(mark: Mark, message: Json) -> Iterator[Event]:
         session, about = table(fields, "info"), table(message, "info")
         at = moment(table(about, "time").get("created"))
-        occasion = Occasion(text(session, "id"), text(session, "directory"), at, mark)
+        position = Position(text(session, "id"), text(session, "directory"), at, mark)
         parts: Iterator[Json] = iter(items(message, dict, "parts"))
-        return _message(reading, occasion, about.get("role"), parts, not session.get("parentID"))
+        return _message(reading, position, about.get("role"), parts, not session.get("parentID"))
 
     return streams.events(reading, members, understand)
 

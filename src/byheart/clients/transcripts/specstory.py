@@ -13,12 +13,12 @@ from pathlib import Path
 from byheart.clients.fields import absolute
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
-    Did,
     Event,
     Format,
     Mark,
-    Occasion,
+    Position,
     Reading,
+    ToolCall,
     moment,
     said,
 )
@@ -60,11 +60,11 @@ def _read(reading: Reading) -> Iterator[Event]:
         body = "\n".join(passage.lines).strip().removesuffix("---")
         # One conversation is often saved under several names, but always begins the same.
         conversation = conversation or f"{zlib.crc32(f'{passage.at} {body}'.encode()):08x}"
-        occasion = Occasion(conversation, cwd, passage.at, passage.mark)
+        position = Position(conversation, cwd, passage.at, passage.mark)
         if passage.tool is None:
-            yield from said(occasion, body)
+            yield from said(position, body)
         elif action := _action(*passage.tool, body, cwd):
-            yield Did(occasion, action)
+            yield ToolCall(position, action)
 
 
 def _session(reading: Reading) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.deeds import deeds_of
+from byheart.guard.activity import deeds_of
 from byheart.guard.texts import before_and_after
 from byheart.guard.verdict import Breach
 from byheart.machine import disk
@@ -11,8 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from byheart.guard.effects import Activity, Case
     from byheart.guard.rule import Command
-    from byheart.guard.scene import Case, Deed
 
 
 def forbid_command(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
@@ -59,7 +59,7 @@ def run_first(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
         yield Breach(case.rule, "run_first", detail)
 
 
-def _apply(case: Case, deed: Deed, command: str, pending: set[str]) -> None:
+def _apply(case: Case, deed: Activity, command: str, pending: set[str]) -> None:
     what, subject, root = deed
     if what == "ran" and subject == command:
         pending.discard(root)

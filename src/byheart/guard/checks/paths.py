@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from byheart.guard.effects import Case, File
     from byheart.guard.globs import Glob
-    from byheart.guard.scene import Case, File
 
 _NOT_THE_PROJECTS = (".git", "node_modules", ".venv", "__pycache__")
 _MOST_FILES = 20_000

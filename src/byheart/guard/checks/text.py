@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from byheart.guard.scene import Case, File
+    from byheart.guard.effects import Case, File
 
 _PATTERN_SECONDS = 0.25
 

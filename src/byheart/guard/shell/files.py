@@ -217,7 +217,7 @@ def _edit_in_place(step: Step, _: str | None) -> None:
 
 def _find(step: Step, _: str | None) -> None:
     if "-delete" in step.argv:
-        from byheart.guard.shell.finding import found_by
+        from byheart.guard.shell.find_command import found_by
 
         step.deletes += found_by(step.argv, step.cwd)
 

@@ -48,7 +48,7 @@ def listing(steps: list[Step]) -> str | None:
     """The output of a lone `find` or `ls`. It walks the disk, so it is asked for apart."""
     if len(steps) != 1 or steps[0].program not in ("find", "ls"):
         return None
-    from byheart.guard.shell.finding import names_printed
+    from byheart.guard.shell.find_command import names_printed
 
     return "".join(f"{name}\n" for name in names_printed(steps[0])) or None
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from byheart.guard.shell.expansion import Scope
+from byheart.guard.shell.interpreter import Input, Interpreter
 from byheart.guard.shell.matching import carries, exempts, matches, moments
-from byheart.guard.shell.running import Input, Run
 from byheart.guard.shell.step import Step
 from byheart.guard.shell.syntax import Unparsed
 
@@ -21,7 +21,7 @@ _MAX_FRESH_STARTS = 4
 
 def read_line(line: str, cwd: str, table: Table, home: str) -> list[Step]:
     """Every command that the line may run, in order. What cannot be followed is read by words."""
-    run = Run(table, home, len(line))
+    run = Interpreter(table, home, len(line))
     try:
         run.line(line, Scope(cwd, home), Input())
     except (Unparsed, RecursionError):
@@ -34,7 +34,7 @@ def read_words(line: str, cwd: str, table: Table, home: str | None = None) -> li
     from byheart.guard.shell.loose import loose_commands
 
     home = os.path.expanduser("~") if home is None else home
-    runs, scope = [Run(table, home)], Scope(cwd, home)
+    runs, scope = [Interpreter(table, home)], Scope(cwd, home)
     for command in loose_commands(line):
         try:
             runs[-1].node(command, scope, Input())
@@ -42,7 +42,7 @@ def read_words(line: str, cwd: str, table: Table, home: str | None = None) -> li
             # One command that passes a limit must not hide those after it.
             if len(runs) == _MAX_FRESH_STARTS:
                 break
-            runs.append(Run(table, home))
+            runs.append(Interpreter(table, home))
     return [step for run in runs for step in run.steps]
 
 

@@ -165,7 +165,7 @@ def _found(find: Step, command: list[str]) -> list[str] | None:
     program = command[0].rpartition("/")[2]
     if program not in (*_WORTH_FINDING, "grep"):
         return None
-    from byheart.guard.shell.finding import found_by, picks_by_name
+    from byheart.guard.shell.find_command import found_by, picks_by_name
 
     if program == "grep" and not picks_by_name(find.argv):  # That is `grep -r`, which names none.
         return None

@@ -43,18 +43,18 @@ _RUNS = f"""
 
 
 @dataclass(frozen=True)
-class Sieve:
+class SqlFilter:
     """A condition on the `entries` table, with its values."""
 
     sql: str
     values: Mapping[str, object]
 
-    def narrowed(self, sql: str, **values: object) -> Sieve:
-        return Sieve(f"{self.sql} AND {sql}", {**self.values, **values})
+    def narrowed(self, sql: str, **values: object) -> SqlFilter:
+        return SqlFilter(f"{self.sql} AND {sql}", {**self.values, **values})
 
 
-def sieve_for(query: Query, superseded: Collection[str]) -> Sieve:
-    sieve = Sieve(SEEN, {}).narrowed("passages > 0")
+def sieve_for(query: Query, superseded: Collection[str]) -> SqlFilter:
+    sieve = SqlFilter(SEEN, {}).narrowed("passages > 0")
     if "retired" not in query.include:
         sieve = sieve.narrowed("state = 'live'")
     if superseded:
@@ -106,7 +106,7 @@ def statistics(rows: Rows, question: Question) -> Pool:
 
 
 def promising(
-    rows: Rows, question: Question, pool: Pool, limit: int, sieve: Sieve, vector: str | None
+    rows: Rows, question: Question, pool: Pool, limit: int, sieve: SqlFilter, vector: str | None
 ) -> set[int]:
     """The passages that lead by words, by meaning, and within the dates that are named."""
     depth = depth_for(limit)
@@ -128,7 +128,7 @@ def promising(
     return set(found)
 
 
-def _by_words(rows: Rows, pool: Pool, sieve: Sieve, depth: int) -> list[int]:
+def _by_words(rows: Rows, pool: Pool, sieve: SqlFilter, depth: int) -> list[int]:
     if not pool.frequencies:
         return []
     odds = ((pool.passages - n + 0.5) / (n + 0.5) for n in pool.frequencies.values())
@@ -141,7 +141,7 @@ def _by_words(rows: Rows, pool: Pool, sieve: Sieve, depth: int) -> list[int]:
     return _leading(rows, _BY_WORDS, asked, depth)
 
 
-def _leading(rows: Rows, costs: str, sieve: Sieve, depth: int) -> list[int]:
+def _leading(rows: Rows, costs: str, sieve: SqlFilter, depth: int) -> list[int]:
     """Entries are looked up in order of cost, and only until enough have passed the sieve."""
     for most in (depth * 2, depth * 100):
         ranked = rows.column(
@@ -157,7 +157,7 @@ def _leading(rows: Rows, costs: str, sieve: Sieve, depth: int) -> list[int]:
 
 
 def with_neighbours(
-    rows: Rows, brain: str, found: set[int], sieve: Sieve, vector: str | None
+    rows: Rows, brain: str, found: set[int], sieve: SqlFilter, vector: str | None
 ) -> list[Candidate]:
     files = {passage >> PASSAGE_BITS for passage in found}
     around = surroundings(

@@ -13,11 +13,11 @@ from byheart.model.changes import Change, Operation, Touch
 from byheart.model.item import MAX_BYTES, instant
 from byheart.model.refusal import Refusal
 from byheart.stores import bundle as bundles
-from byheart.stores import tombstones
 from byheart.stores.bundle import Bundle
 from byheart.stores.postgres.database import OURS, Rows
 from byheart.stores.postgres.store import PostgresStore
-from byheart.stores.traces import text_of
+from byheart.stores.purge import tombstones
+from byheart.stores.purge.traces import text_of
 
 MOST_PARTS = 256
 

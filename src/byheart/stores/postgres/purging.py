@@ -12,13 +12,14 @@ from datetime import datetime
 
 from byheart.model.changes import Actor, Change, Operation
 from byheart.model.refusal import Refusal
-from byheart.stores import ledger, tombstones
+from byheart.stores import ledger
 from byheart.stores.postgres import rules
 from byheart.stores.postgres.database import OURS, Rows
 from byheart.stores.postgres.moving import all_files
 from byheart.stores.postgres.store import PostgresStore
-from byheart.stores.tombstones import PURGED
-from byheart.stores.traces import Survey, Traces, erased, seed, trace
+from byheart.stores.purge import tombstones
+from byheart.stores.purge.tombstones import PURGED
+from byheart.stores.purge.traces import Survey, Traces, erased, seed, trace
 
 
 def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetime) -> Operation:

@@ -8,10 +8,11 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from byheart.guard.compiling import assemble, compile_rule
-from byheart.guard.rule import TEAM, Rule
+from byheart.guard.rule import Rule
 from byheart.guard.shell.table import load_table
 from byheart.guard.snapshot import Snapshot
 from byheart.model import layout
+from byheart.model.brains import TEAM
 from byheart.model.codec import read_item
 from byheart.model.refusal import Refusal
 from byheart.stores.postgres.database import SEEN, Rows

@@ -10,11 +10,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from byheart.guard.compiling import outline
-from byheart.guard.rule import TEAM
+from byheart.guard.compiling import as_item
 from byheart.guard.snapshot import Snapshot
 from byheart.machine.settings_files import declared
 from byheart.model import layout
+from byheart.model.brains import TEAM
 from byheart.model.changes import Actor, Change, ChangeSet, Operation
 from byheart.model.codec import read_item
 from byheart.model.item import Item
@@ -36,7 +36,7 @@ _OVERWRITE = "ON CONFLICT (tenant, path) DO UPDATE SET " + ", ".join(
 )
 
 
-class Warden(Protocol):
+class AccessPolicy(Protocol):
     """Knows whose each file is, and what the caller may change."""
 
     def reach(self, store: PostgresStore, path: str, data: bytes) -> Mapping[str, str]:
@@ -71,7 +71,7 @@ class PostgresStore:
     pinned_characters: int = declared("budget.pinned_characters").default
 
     def __init__(
-        self, rows: Rows, warden: Warden, granted: Mapping[str, str] | None = None
+        self, rows: Rows, warden: AccessPolicy, granted: Mapping[str, str] | None = None
     ) -> None:
         """`granted` names by slug the only projects that may be seen, besides what is global."""
         rows.allowed = None if granted is None else ["", *sorted(granted)]
@@ -282,7 +282,7 @@ class PostgresStore:
         return rules.shell_table()
 
     def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
-        return [outline(rule) for rule in self.compiled.marked(mark)]
+        return [as_item(rule) for rule in self.compiled.marked(mark)]
 
     def rule_count(self) -> int:
         if self._granted is None:
@@ -293,7 +293,7 @@ class PostgresStore:
 
     @cached_property
     def _never_store(self) -> list[Item]:
-        return [outline(rule) for rule in self.compiled.marked("never_store")]
+        return [as_item(rule) for rule in self.compiled.marked("never_store")]
 
     def never_store_rules(self) -> Sequence[Item]:
         return self._never_store

@@ -1,0 +1,26 @@
+"""The process that the hook starts, and does not wait for, to catch up with the team."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_SECONDS = 20
+_INHERITED = 256
+
+
+def main(brain: str) -> None:
+    os.closerange(3, _INHERITED)  # A client waits for every pipe that it gave the hook.
+    if hasattr(os, "nice"):
+        os.nice(10)  # The agent's own action is about to run.
+    os.chdir(os.path.expanduser("~"))
+    from byheart.core.caller import Caller
+    from byheart.core.team import exchange
+
+    caller = Caller(brain)
+    if caller.book.membership and not exchange.catch_up(caller, _SECONDS):
+        exchange.prepare_for_the_hook(brain)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,68 @@
+"""Logging in and out."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from byheart.core.caller import Caller
+from byheart.core.team import exchange, outbox, replica, status, tokens
+from byheart.core.team.connection import Json, Server, checked_token, checked_url, in_the_clear
+from byheart.core.team.turns import turn
+from byheart.core.write import as_owner
+from byheart.machine import places, settings_files, signals
+from byheart.machine.membership import Membership, entries
+from byheart.model.refusal import ByheartError, Failure
+
+_SECONDS = 30
+
+
+def _check_who(caller: Caller, what: str) -> None:
+    """A script may set up a machine that nobody watches. An agent on it may not."""
+    caller.refuse_if("unreadable_settings")
+    if caller.actor.agent:
+        as_owner(caller, what)
+
+
+def login(caller: Caller, url: str, token: str | None) -> Json:
+    """Nothing changes unless the server knows the token."""
+    _check_who(caller, "log in to a team")
+    url = checked_url(url)
+    server = Server(url, checked_token(token or tokens.for_server(url)), _SECONDS)
+    me = server.get("me")
+    if not {"tenant", "role", "projects"} <= me.keys():
+        raise Failure("unreachable", f"{url} is not a byheart server.", "Check the address.")
+    team, before = Membership(url, me["tenant"]), caller.book.membership
+    notes = logout(caller)["notes"] if before and before.folder != team.folder else []
+    tokens.keep(tokens.Login(url, server.token, me["role"], me["projects"]))
+    settings_files.write_local("team", "tenant", value=team.tenant)
+    settings_files.write_local("team", "url", value=url)
+
+    caller = Caller(caller.settings.brain, caller.cwd, caller.actor)
+    warnings = in_the_clear(url)
+    if os.environ.get(tokens.VARIABLE, "").strip() not in ("", server.token):
+        warnings.append(f"{tokens.VARIABLE} holds another token, and wins while it is set.")
+    if problem := exchange.catch_up(caller, _SECONDS):
+        warnings.append(f"The replica is not up to date. {problem.message} {problem.fix}")
+    exchange.prepare_for_the_hook(caller.settings.brain)
+    exchange.remark_on_refusals(caller)
+    return status.describe(caller) | {"notes": notes, "warnings": [*warnings, *caller.remarks]}
+
+
+def logout(caller: Caller) -> Json:
+    """The token and the replica go. Writes that could not be sent wait for the next login."""
+    _check_who(caller, "log out of the team")
+    team = caller.team()
+    with suppress(ByheartError):
+        if entries(team.queued):
+            outbox.send(team, exchange.connect(caller, exchange.WRITE_SECONDS))
+    settings_files.write_local("team", value=None)
+    tokens.forget()
+    with turn(team, "replica", 2 * _SECONDS):
+        replica.remove(team)
+    if not caller.actor.agent:  # Otherwise the next conversation says which rules went.
+        signals.swap_known(places.state("teams"), {})
+    notes = [f"The rules of {team.tenant} no longer apply on this machine."]
+    if kept := len(entries(team.queued)) + len(entries(team.refused)):
+        notes.append(f"Writes that did not reach it ({kept}) are kept until you log in again.")
+    return {"url": team.url, "tenant": team.tenant, "kept": kept, "notes": notes, "warnings": []}

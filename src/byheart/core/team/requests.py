@@ -1,0 +1,140 @@
+"""Writes to the team's items. The replica says what they are about; the server decides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.core.results import Written
+from byheart.core.team import exchange, outbox, sending
+from byheart.core.team.connection import Json
+from byheart.core.team.outbox import Outgoing
+from byheart.core.team.screening import OPENS, replica_view, screened, write_body
+from byheart.core.write import Rehearsed
+from byheart.model import layout
+from byheart.model.brains import TEAM
+from byheart.model.changes import Actor, ChangeSet
+from byheart.model.item import FIELDS, Item
+from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.scope import GLOBAL, slug
+from byheart.model.values import checked_text
+from byheart.stores.folder_store import FolderStore
+from byheart.verbs import collections
+from byheart.verbs.approval import needs_owner
+from byheart.verbs.remember import Remember, free_id
+from byheart.verbs.retire import Restore, Retire
+from byheart.verbs.revise import Revise
+from byheart.verbs.table import plan
+
+UNSEEN = "could loosen the team's rules in a way that cannot be seen beforehand"
+
+_CLAIMS = ("always", "overrides", "supersedes", "priority")
+
+
+def remember(caller: Caller, text: str, fields: Mapping[str, Any], **options: Any) -> Written:
+    view = _view(caller)
+    body = write_body(caller, fields, text=text, **options)
+    _check_project(caller, view, body)
+    request = Remember(text=text, fields=_fields(body), id=body.get("id"), here=caller.project)
+    planned = _planned(view, request)
+    _stop_if_rehearsing(caller, view, body, planned)
+    taken = {write.id for write in outbox.queued(caller.team())}
+    id = body.get("id") or free_id(view, planned.id if planned else layout.id_from(text), taken)
+    kind = planned.kind if planned else str(body.get("kind", "note"))
+    path = f"{planned.path.rpartition('/')[0]}/{id}.md" if planned else ""
+    write = Outgoing(verb="remember", body=body, id=id, kind=kind, path=path)
+    return sending.written(sending.send(caller, write))
+
+
+def change(
+    caller: Caller, verb: str, ref: str, fields: Mapping[str, Any] | None = None, **options: Any
+) -> Written:
+    """Revise, retire or restore."""
+    view, ref = _view(caller), checked_text(ref, "The id").strip().removeprefix(f"{TEAM}:")
+    body = write_body(caller, fields, id=ref, **options)
+    _check_project(caller, view, body)
+    item = _target(caller, view, ref, retired=verb == "restore")
+    if caller.rehearsing:
+        planned = _planned(view, _request(caller, verb, item.path, body)) if item else None
+        is_rule = item is None or layout.live_path(item.path).startswith("rules/")
+        _stop_if_rehearsing(caller, view, body, planned, is_rule)
+    id = item.id if item else ref
+    earlier = [write for write in outbox.queued(caller.team()) if write.id == id]
+    follows = next((w for w in earlier if w.verb == "remember"), earlier[-1] if earlier else None)
+    known = follows or item
+    write = Outgoing(
+        verb=verb,
+        body=body,
+        id=id,
+        kind=known.kind if known else "",
+        path=known.path if known else "",
+        follows=follows.key if follows else None,
+    )
+    seen = item.version if item and verb == "revise" and not follows else None
+    return sending.written(sending.send(caller, write, seen))
+
+
+def purge(caller: Caller, ref: str, reason: str = "") -> Written:
+    """It is never queued: whoever purges a secret must know whether it is gone."""
+    ref = ref.strip().removeprefix(f"{TEAM}:")
+    write = Outgoing(
+        verb="purge", body=screened(caller, {"reason": reason}, {}) | {"id": ref}, id=ref
+    )
+    return sending.written(sending.attempt(caller, write, exchange.LONG_SECONDS))
+
+
+def _view(caller: Caller) -> FolderStore:
+    caller.team()
+    view = replica_view(caller)
+    assert view is not None
+    view.index.refresh_for_write(view.excluded)
+    return view
+
+
+def _fields(body: Json) -> Json:
+    return {name: value for name, value in body.items() if name in FIELDS}
+
+
+def _target(caller: Caller, view: FolderStore, ref: str, retired: bool) -> Item | None:
+    try:
+        return view.item(caller.resolve(ref, [view], retired=retired)[1])
+    except Refusal:
+        return None
+
+
+def _request(caller: Caller, verb: str, path: str, body: Json) -> object:
+    if verb != "revise":
+        return Retire(path=path) if verb == "retire" else Restore(path=path)
+    text, unset = body.get("text"), body.get("unset", ())
+    return Revise(path=path, text=text, fields=_fields(body), unset=unset, here=caller.project)
+
+
+def _planned(view: FolderStore, request: object) -> ChangeSet | None:
+    """The replica may be behind, so what it would refuse is still the server's to judge."""
+    try:
+        return plan(view, request, Actor(), datetime.now(UTC))
+    except Refusal:
+        return None
+
+
+def _check_project(caller: Caller, view: FolderStore, body: Json) -> None:
+    """The server takes an agent in a shell for a person, who may open a project by naming it."""
+    project, actor = str(body.get("project") or GLOBAL), caller.actor
+    if actor.agent and not actor.remote and slug(project) != GLOBAL:
+        refuse_if_any(
+            [*collections.of_project(view, project, caller.project, actor, body.get(OPENS))]
+        )
+
+
+def _stop_if_rehearsing(
+    caller: Caller, view: FolderStore, body: Json, planned: ChangeSet | None, is_rule: bool = False
+) -> None:
+    if not caller.rehearsing:
+        return
+    if body["propose"]:
+        raise Rehearsed([])
+    if planned:
+        raise Rehearsed(needs_owner(planned.changes, TEAM, view.rules("blocking")))
+    raise Rehearsed([UNSEEN] if is_rule or any(body.get(name) for name in _CLAIMS) else [])

@@ -1,0 +1,69 @@
+"""Send one write to the team, or queue it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from byheart.core.caller import Caller
+from byheart.core.results import Written
+from byheart.core.team import exchange, outbox
+from byheart.core.team.answers import typed
+from byheart.core.team.connection import Json, Unreachable, encoded
+from byheart.core.team.outbox import Outgoing
+from byheart.model.brains import TEAM
+from byheart.model.refusal import ByheartError, Refusal
+
+
+def attempt(caller: Caller, write: Outgoing, seconds: float | None = None) -> Json:
+    """Send it after whatever is queued, and refresh the replica, so that it binds here at once."""
+    team = caller.team()
+    with exchange.noting_trouble(team):
+        try:
+            server = exchange.connect(caller, seconds or exchange.WRITE_SECONDS)
+            outbox.send(team, server)
+        except ByheartError as before:
+            if isinstance(before, Refusal):
+                raise
+            hung = isinstance(before, Unreachable) and before.hung
+            raise Unreachable(before.message, before.fix, sent=False, hung=hung) from None
+        answer = outbox.deliver(team, server, write)
+    if write.error:  # It had been refused, and has now gone through.
+        outbox.drop(team, write)
+    if problem := exchange.catch_up(caller, exchange.READ_SECONDS):
+        caller.remark(f"This machine's replica does not have it yet. {problem.message}")
+    exchange.remark_on_refusals(caller)
+    return answer | {"warnings": [*answer.get("warnings", ()), *caller.warnings()]}
+
+
+def send(
+    caller: Caller,
+    write: Outgoing,
+    seen: str | None = None,
+    seconds: float | None = None,
+) -> Json:
+    """The server's answer, or one of the same shape for a write that is queued.
+
+    `seen` is the version that a revision was made to. A queued one is tied to it, so that it
+    cannot overwrite what a teammate does in the meantime.
+    """
+    actor = caller.actor
+    write = replace(write, by=actor.name, session=actor.session, agent=actor.remote)
+    encoded(write.body)  # What can never be sent is refused now.
+    try:
+        return attempt(caller, write, seconds)
+    except Unreachable as failure:
+        body = write.body if failure.sent or not seen else {"version": seen} | write.body
+        write = outbox.add(caller.team(), replace(write, body=body, sent=failure.sent))
+        effect = (
+            f"{failure.message} It is sent when the server answers, and does nothing till then."
+        )
+    about = {"id": write.id, "kind": write.kind, "op": write.key, "seq": 0, "path": write.path}
+    return (
+        about
+        | {"status": "queued", "brain": TEAM, "effect": effect}
+        | {"warnings": caller.warnings()}
+    )
+
+
+def written(answer: Json) -> Written:
+    return typed(Written, answer)

@@ -1,0 +1,147 @@
+"""What waits on the team's side: its proposals, and this machine's writes that have not landed.
+
+Both are listed by `proposals`. `confirm` sends a refused write again, and `reject` drops one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from byheart.core.caller import Caller
+from byheart.core.results import Written
+from byheart.core.team import exchange, outbox, sending
+from byheart.core.team.connection import Json, refusal_of
+from byheart.core.team.outbox import Outgoing
+from byheart.core.team.screening import screened
+from byheart.core.team.turns import turn
+from byheart.core.write import Rehearsed, as_owner
+from byheart.machine.membership import Membership
+from byheart.model.brains import TEAM
+from byheart.model.refusal import ByheartError, Refusal
+from byheart.verbs import proposals
+from byheart.verbs.proposals import Edits
+
+
+def waiting(caller: Caller, local: bool = False) -> list[Json]:
+    """In the shape of the personal brain's proposals."""
+    online, team = exchange.before_reading(caller, local), caller.book.membership
+    if team is None:
+        return []
+    found = [_entry(write) for write in (*outbox.refused(team), *outbox.queued(team))]
+    try:
+        return found + _proposals(caller) if online else found
+    except ByheartError as problem:
+        caller.remark(f"The team's proposals are left out. {problem.message}")
+        return found
+
+
+def _proposals(caller: Caller) -> list[Json]:
+    listed = exchange.connect(caller, exchange.WRITE_SECONDS).pages("proposals", "proposals")
+    return [
+        entry | {"brain": TEAM, "cause": ", ".join(filter(None, ["for the team", entry["cause"]]))}
+        for entry in listed
+    ]
+
+
+def _entry(write: Outgoing) -> Json:
+    said = write.body.get("text") if write.verb == "remember" else None
+    named = " ".join([f"{write.verb.capitalize()} {write.id}.", write.body.get("text") or ""])
+    entry = {name: getattr(write, name) for name in ("verb", "kind", "path", "by", "at")}
+    entry |= {"id": write.key, "target": write.id, "brain": TEAM, "text": said or named.strip()}
+    entry["reason"] = write.body.get("reason", "")
+    if not write.error:
+        return entry | {"cause": "queued for the team"}
+    cause = "made offline, and refused by the team's server"
+    return entry | {"cause": cause, "problem": write.error["message"], "fix": write.error["fix"]}
+
+
+def unsent(team: Membership, key: str) -> Outgoing | None:
+    return next((w for w in (*outbox.refused(team), *outbox.queued(team)) if w.key == key), None)
+
+
+def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | None) -> list[str]:
+    """The ids, if they are the team's. `--all` means the team's only with `--team`."""
+    if team and bool(ids) == everything:
+        fix = "Name proposals, or give --all. `byheart proposals` lists them."
+        raise Refusal("usage", "It is not clear which proposals are meant.", fix)
+    if team is False or not (team or caller.book.membership):
+        return []
+    theirs = [id for id in ids if team or not _is_personal(caller, id)]
+    if theirs and not (team or caller.rehearsing):
+        theirs = _known_to_the_team(caller, theirs)
+    if theirs and len(theirs) < len(ids):
+        message = f"{theirs[0]} is the team's proposal, and some of the others are not."
+        raise Refusal("unknown_proposal", message, "Decide on the team's proposals apart.")
+    if caller.rehearsing and (team or theirs):
+        raise Rehearsed([])
+    if team and everything and not (theirs := [entry["id"] for entry in _proposals(caller)]):
+        raise Refusal(
+            "unknown_proposal", "No proposal waits for the team.", "There is no more to do."
+        )
+    return list(dict.fromkeys(id.strip().removeprefix(f"{TEAM}:") for id in theirs))
+
+
+def _known_to_the_team(caller: Caller, ids: list[str]) -> list[str]:
+    """A mistyped id must take no text to the server."""
+    doubtful = {id for id in ids if not (id.startswith(f"{TEAM}:") or unsent(caller.team(), id))}
+    if doubtful:
+        doubtful -= {entry["id"] for entry in _proposals(caller)}
+    return [id for id in ids if id not in doubtful]
+
+
+def _is_personal(caller: Caller, id: str) -> bool:
+    try:
+        proposals.waiting_path(caller.personal, id)
+    except Refusal:
+        return False
+    return not id.startswith(f"{TEAM}:")
+
+
+def confirm(caller: Caller, id: str, reason: str, edits: Edits) -> Written:
+    as_owner(caller, "confirm a proposal")
+    team = caller.team()
+    named = {"text": edits.text, "version": edits.version, "reason": reason or None}
+    changes = screened(caller, named | {"unset": list(edits.unset)}, edits.fields)
+    write = unsent(team, id)
+    if write is None:
+        return _decide(caller, "confirm", id, changes)
+    if not write.error:
+        fix = "It is sent as soon as the server answers. `byheart status` tries now."
+        raise Refusal("still_queued", f"{id} has not been refused.", fix)
+    if not write.verb:
+        raise refusal_of(write.error)
+    body = {name: value for name, value in write.body.items() if name not in edits.unset} | changes
+    if write.verb == "remember":
+        body.pop("unset", None)
+    elif edits.unset:
+        body["unset"] = [*write.body.get("unset", ()), *edits.unset]
+    return sending.written(sending.attempt(caller, replace(write, body=body)))
+
+
+def reject(caller: Caller, id: str, reason: str) -> Written:
+    as_owner(caller, "reject a proposal")
+    if unsent(caller.team(), id) and (dropped := take_back(caller, id, even_if_sent=True)):
+        return dropped
+    return _decide(caller, "reject", id, screened(caller, {"reason": reason}, {}))
+
+
+def _decide(caller: Caller, verb: str, id: str, body: Json) -> Written:
+    """It is never queued, as the proposal may be another by the time it arrives."""
+    write = Outgoing(verb=verb, body=body | {"id": id}, id=id, by=caller.actor.name)
+    return sending.written(sending.attempt(caller, write))
+
+
+def take_back(caller: Caller, key: str, even_if_sent: bool = False) -> Written | None:
+    """Drop a write before the server has it. None if it is too late for that."""
+    team = caller.team()
+    with turn(team, "queue", exchange.WRITE_SECONDS):
+        write = unsent(team, key)
+        if write is None or (write.sent and not even_if_sent):
+            return None
+        outbox.drop(team, write)
+    effect = "It never reached the team, and is dropped."
+    if write.sent:
+        effect = "It is not sent again, but may have arrived once: see `byheart log`."
+    about = {"id": write.id, "kind": write.kind, "op": key, "seq": 0, "path": write.path}
+    return sending.written(about | {"status": "stored", "brain": TEAM, "effect": effect})

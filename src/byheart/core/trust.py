@@ -1,0 +1,43 @@
+"""Reading a repository's own rules, and letting them bind."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.core.results import as_json
+from byheart.core.write import as_owner
+from byheart.machine import settings_files, signals
+from byheart.model.refusal import Refusal
+from byheart.stores.folder_store import FolderStore
+from byheart.verbs import hints
+
+
+def _store(caller: Caller) -> FolderStore:
+    if not caller.place.repo_brain:
+        fix = "Start one with `byheart remember TEXT --rule --repo`."
+        raise Refusal("no_repo_brain", "This repository has no .byheart folder.", fix)
+    return caller.repo_store()
+
+
+def review(caller: Caller) -> dict[str, Any]:
+    """The rules that trust would let in, each with what it blocks."""
+    store, rules = _store(caller), []
+    for rule in store.compiled.rules():
+        try:
+            item = store.item(rule.path)
+            rules.append(as_json(item) | {"effect": hints.effect(item, store.shell_table)})
+        except Refusal:
+            continue  # It is among the warnings.
+    about = {"path": str(store.root), "trusted": caller.place.trusted}
+    return about | {"rules": rules, "warnings": list(store.compiled.problems)}
+
+
+def set_trust(caller: Caller, trusted: bool) -> None:
+    """Trust is for this checkout with this remote: another clone at the same path gets none."""
+    as_owner(caller, "decide whether to trust a repository")
+    place = caller.place
+    if trusted:
+        store = _store(caller)
+        signals.swap_known(str(store.root), {r.id: r.version for r in store.compiled.rules()})
+    settings_files.write_local("trusted", place.main or "", value=place.remote if trusted else None)

@@ -1,0 +1,1 @@
+"""The work of the larger commands, one module or folder for each."""

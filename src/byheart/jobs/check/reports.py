@@ -1,0 +1,91 @@
+"""An audit in the forms that CI systems read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from byheart import __version__
+from byheart.jobs.check.findings import Audit, Finding
+from byheart.model.brains import REPO
+
+_SARIF_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def github(audit: Audit, strict: bool) -> Iterator[str]:
+    """Workflow commands, which GitHub Actions shows as annotations on the diff."""
+    for found in audit.findings:
+        title = f"byheart: {found.id}"
+        yield _command(found.level, found.message, file=found.path, line=found.line, title=title)
+    for problem in audit.problems:
+        yield _command(_level(strict), problem.message, file=problem.path, title="byheart")
+    for warning in audit.warnings:
+        yield _command("notice", warning, title="byheart")
+
+
+def _command(level: str, message: str, **properties: str | int | None) -> str:
+    given = {name: str(value) for name, value in properties.items() if value is not None}
+    listed = ",".join(f"{name}={_escaped(value, ':,')}" for name, value in given.items())
+    return f"::{level} {listed}::{_escaped(message)}"
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return re.sub(f"[%\r\n{also}]", lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def _level(strict: bool) -> str:
+    return "error" if strict else "warning"
+
+
+def sarif(audit: Audit, strict: bool) -> dict[str, Any]:
+    """A SARIF 2.1.0 log. Problems with the rules are notifications, not results."""
+    broken = {_rule_id(found): found for found in audit.findings}
+    numbers = {id: number for number, id in enumerate(broken)}
+    rules = [
+        {
+            "id": id,
+            "shortDescription": {"text": found.text},
+            "defaultConfiguration": {"level": found.level},
+        }
+        for id, found in broken.items()
+    ]
+    results = [
+        {
+            "ruleId": _rule_id(found),
+            "ruleIndex": numbers[_rule_id(found)],
+            "level": found.level,
+            "message": {"text": found.message},
+            "locations": [_location(found.path, found.line)],
+        }
+        for found in audit.findings
+    ]
+    notifications = [
+        {
+            "level": _level(strict),
+            "message": {"text": problem.message},
+            "locations": [_location(problem.path)] if problem.path else [],
+        }
+        for problem in audit.problems
+    ]
+    notifications += [{"level": "note", "message": {"text": text}} for text in audit.warnings]
+    run = {
+        "tool": {"driver": {"name": "byheart", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": results,
+    }
+    return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule_id(found: Finding) -> str:
+    """The two brains may each have a rule of one id."""
+    return found.id if found.brain == REPO else f"{found.brain}:{found.id}"
+
+
+def _location(path: str, line: int | None = None) -> dict[str, Any]:
+    file = {"uri": quote(path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    # GitHub's code scanning wants a line even for a finding about the whole file.
+    return {"physicalLocation": {"artifactLocation": file, "region": {"startLine": line or 1}}}

@@ -1,0 +1,105 @@
+"""Whether there is any situation in which two items both hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from byheart.guard.globs import compile_glob, first_match
+from byheart.jobs.consolidate.survey import Subject
+
+_WILD = re.compile(r"\[.[^\]]*\]|.", re.S)
+_UNNAMED = "\0"
+"""Stands for a name that only a wildcard matches."""
+
+
+def meet(one: Subject, other: Subject) -> bool:
+    if one.item.shelf != other.item.shelf:
+        return False
+    for condition, mine in one.scope.items():
+        theirs = other.scope.get(condition, mine)
+        nested = condition == "subtree" and (mine.startswith(theirs) or theirs.startswith(mine))
+        if mine != theirs and not nested:
+            return False
+    excepted = (*one.item.except_paths, *other.item.except_paths)
+    return _files_in_common(one.item.paths, other.item.paths, excepted)
+
+
+def same(one: Subject, other: Subject) -> bool:
+    return covers(one, other) and covers(other, one)
+
+
+def covers(wide: Subject, narrow: Subject) -> bool:
+    """Whether the first is known to hold wherever the second does."""
+    for condition, wanted in wide.scope.items():
+        given = narrow.scope.get(condition, "")
+        if given != wanted and not (condition == "subtree" and given.startswith(wanted)):
+            return False
+    outer, inner = wide.item, narrow.item
+    if outer.shelf != inner.shelf or not set(outer.except_paths) <= set(inner.except_paths):
+        return False
+    if not (outer.paths and inner.paths):
+        return not outer.paths
+    return all(_within(segments, outer.paths) for segments in _segments(inner.paths))
+
+
+@lru_cache(maxsize=4096)
+def _files_in_common(
+    ones: tuple[str, ...], others: tuple[str, ...], excepted: tuple[str, ...]
+) -> bool:
+    mine, theirs = (
+        [segments for segments in _segments(globs or ("**",)) if not _within(segments, excepted)]
+        for globs in (ones, others)
+    )
+    return any(_overlap(a, b, "**", _names_overlap) for a in mine for b in theirs)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(globs: tuple[str, ...]) -> list[tuple[str, tuple[str, ...], tuple[str, ...], str]]:
+    try:
+        return [choice for glob in globs for choice in compile_glob(glob)]
+    except ValueError:  # The hook cannot use it either, and `lint` says so.
+        return []
+
+
+def _segments(globs: tuple[str, ...]) -> list[tuple[str, ...]]:
+    # A name such as `package.json` could be a folder's, and hold anything, but never is.
+    return [
+        segments[:-1] if re.search(r"\w\.\w+$", written) and segments[-1] == "**" else segments
+        for written, segments, _, _ in _compiled(globs)
+    ]
+
+
+def _within(segments: Sequence[str], globs: tuple[str, ...]) -> bool:
+    """Whether these globs match both a shallow and a deep file of those that the segments do."""
+    samples = (
+        "/".join(depth if part == "**" else part.replace("*", _UNNAMED) for part in segments)
+        for depth in (_UNNAMED, "/".join(_UNNAMED * 3))
+    )
+    return all(first_match(_compiled(globs), [sample]) for sample in samples)
+
+
+def _names_overlap(one: str, other: str) -> bool:
+    def alike(a: str, b: str) -> bool:
+        return a == b or any(letter == "?" or len(letter) > 1 for letter in (a, b))
+
+    return _overlap(_WILD.findall(one), _WILD.findall(other), "*", alike)
+
+
+def _overlap(
+    one: Sequence[str], other: Sequence[str], star: str, alike: Callable[[str, str], bool]
+) -> bool:
+    """Whether two patterns match one sequence. `star` matches any run of its elements."""
+    reached, pending = {(0, 0)}, [(0, 0)]
+    while pending:
+        i, j = pending.pop()
+        a, b = (one[i] if i < len(one) else None), (other[j] if j < len(other) else None)
+        steps = []
+        if star in (a, b):
+            steps = [(i + (a is not None), j), (i, j + (b is not None))]
+        elif a is not None and b is not None and alike(a, b):
+            steps = [(i + 1, j + 1)]
+        pending += (step for step in steps if step not in reached)
+        reached.update(steps)
+    return (len(one), len(other)) in reached

@@ -1,0 +1,177 @@
+"""`status` and `doctor`: how things stand, and what is wrong."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from byheart import __version__
+from byheart.clients import installing
+from byheart.core import recall
+from byheart.core import rules as core_rules
+from byheart.core.caller import Caller
+from byheart.core.config import describe_project
+from byheart.core.team import status as team_standing
+from byheart.jobs import rule_health
+from byheart.jobs.adopt import adoption
+from byheart.jobs.sync import status as sync_standing
+from byheart.machine import signals
+from byheart.model.item import stamp
+from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.scope import slug
+from byheart.stores.folder import Folder
+from byheart.verbs import proposals
+
+_TRANSCRIPT_LAG = 900
+"""Seconds. A long turn can write to its transcript for a while after the last hook call."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str
+    message: str
+    fix: str
+
+
+def _when(seconds: float | None) -> str | None:
+    return stamp(datetime.fromtimestamp(seconds, UTC)) if seconds else None
+
+
+def _clients() -> list[tuple[installing.Report, list[Problem]]]:
+    found = []
+    for name in installing.found(os.environ):
+        report = installing.inspect(name, os.environ, sys.executable)
+        problems = [Problem(p.code, p.cause, p.fix) for p in report.problems]
+        since = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
+        if since and (report.newest_transcript or 0) > since + _TRANSCRIPT_LAG:
+            message = f"{report.title} has been used since it last called byheart's hook."
+            problems.append(Problem("hook_silent", message, f"Run `byheart setup {name}`."))
+        found.append((report, problems))
+    return found
+
+
+def _client_entry(report: installing.Report) -> dict[str, Any]:
+    last = _when(signals.last_call(report.client))
+    return {"name": report.client, "installed": report.installed, "last_hook_call": last}
+
+
+def _brains(caller: Caller, folders: list[Folder]) -> list[dict[str, Any]]:
+    paths = {"personal": caller.settings.brain} | caller.settings.table("links")
+    paths |= {"repo": caller.place.repo_brain} if caller.place.repo_brain else {}
+    counts = {folder.name: folder.index.counts() for folder in folders}
+    absent = {
+        "personal": "missing" if caller.settings.is_lost else "not made yet",
+        "repo": "untrusted",
+    }
+    return [
+        {"name": name, "path": path, "items": counts.get(name, {})}
+        | {"state": "ok" if name in counts else absent.get(name, "missing")}
+        for name, path in paths.items()
+    ]
+
+
+def _as_brain(team: dict[str, Any] | None) -> list[dict[str, Any]]:
+    return [{key: team[key] for key in ("name", "path", "items", "state")}] if team else []
+
+
+def status(caller: Caller) -> dict[str, Any]:
+    team = team_standing.standing(caller)
+    folders, clients = caller.folders(), _clients()
+    rules = core_rules.rules(caller, caller.situation())
+    project = describe_project(caller)
+    if caller.place.repo_brain and not caller.place.trusted:
+        project["notes"].append("This repository has rules of its own. `byheart trust` shows them.")
+    return {
+        "version": __version__,
+        **project,
+        "brains": [*_brains(caller, folders), *_as_brain(team.team)],
+        "team": team.team,
+        "sync": sync_standing.standing(caller),
+        "eligible": rules.eligible,
+        "health": rule_health.summary(rule_health.of_rules(caller)),
+        "proposals": len(caller.personal.names_in(proposals.WAITING)),
+        "allowed": {ref: _when(t) for ref, t in signals.waivers(caller.settings.brain).items()},
+        "mode": "hybrid" if _has_model(caller) else "lexical",
+        "skipped": recall.skipped(folders),
+        "clients": [_client_entry(report) for report, _ in clients],
+        "warnings": [
+            *caller.warnings(),
+            *(f"{message} {fix}" for _, message, fix in team.problems),
+            *(f"{p.message} {p.fix}" for _, problems in clients for p in problems),
+            *(f"{rule.id}: {problem}" for rule in rules for problem in rule.problems),
+        ],
+    }
+
+
+def _has_model(caller: Caller) -> bool:
+    try:
+        return recall.model(caller) is not None
+    except ByheartError:
+        return False
+
+
+def doctor(caller: Caller) -> dict[str, Any]:
+    """Problems keep byheart from working as the owner expects. Notes are only worth knowing."""
+    clients = _clients()
+    problems = [Problem(*problem) for problem in caller.settings.problems]
+    notes = list(describe_project(caller)["notes"])
+    try:
+        problems += [Problem(*problem) for problem in team_standing.standing(caller).problems]
+        problems += _brain_problems(caller, notes)
+    except Refusal:
+        pass  # The settings' problems say why the brain cannot be read.
+    problems += [Problem(*problem) for problem in adoption.problems(caller)]
+    for report, found in clients:
+        problems += found
+        if not report.installed:
+            notes.append(f"{report.title} does not use byheart: `byheart setup {report.client}`.")
+        elif not found:
+            try:
+                installing.prove(report.client, os.environ, caller.cwd)
+            except ByheartError as failure:
+                problems.append(Problem(failure.code, failure.message, failure.fix))
+    if not _has_model(caller) and recall.model_name(caller).lower() != "none":
+        notes.append("Recall is by words only. `byheart reindex` fetches the embedding model.")
+    if sys.platform == "win32":
+        notes.append("On Windows, PowerShell lines are matched by plain words.")
+    entries = [_client_entry(report) for report, _ in clients]
+    return {"ok": not problems, "problems": problems, "notes": notes, "clients": entries}
+
+
+def _brain_problems(caller: Caller, notes: list[str]) -> Iterator[Problem]:
+    folders = caller.folders()
+    for brain in _brains(caller, folders):
+        if brain["state"] == "missing":
+            message = f"The brain {brain['name']} at {brain['path']} is missing."
+            other = "byheart init" if brain["name"] == "personal" else "byheart link --remove"
+            yield Problem(
+                "brain_missing", message, f"Put it back, or run `{other} {brain['path']}`."
+            )
+        elif brain["state"] == "untrusted":
+            notes.append("This repository has rules that do not bind yet: `byheart trust`.")
+        elif brain["state"] != "ok":
+            notes.append(f"There is no brain at {brain['path']}. The first write makes one.")
+    synced = sync_standing.standing(caller)
+    if synced.is_overdue:
+        message = f"Sync has failed since {synced.failing_since}."
+        yield Problem("sync_failing", message, synced.problem or "Run `byheart sync`.")
+    elif synced.unsynced or synced.problem:
+        notes.append(synced.summary)
+    if caller.personal.root.is_dir() and not os.access(caller.personal.root, os.W_OK):
+        yield Problem("read_only", f"{caller.personal.root} is read-only.", "Make it writable.")
+    rules = core_rules.rules(caller, caller.situation(), everything=True)
+    yield from (Problem("broken_rule", p, "Mend the file.") for p in caller.book.problems())
+    for rule in rules:
+        fix = f"Revise or retire {rule.id}."
+        yield from (Problem("stale_check", f"{rule.id}: {p}", fix) for p in rule.problems)
+    visited = {*caller.book.projects.names(), slug(caller.project or "global")}
+    for project in sorted(
+        {r.project for r in rules if r.project and slug(r.project) not in visited}
+    ):
+        notes.append(f"Some rules are scoped to {project}, where byheart has never run.")
+    skipped = [s for s in recall.skipped(folders) if not s["path"].startswith("rules/")]
+    notes += [f"{s['brain']}:{s['path']}: {s['cause']}" for s in skipped]

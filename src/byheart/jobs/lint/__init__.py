@@ -1,0 +1,1 @@
+"""`lint`: find what is wrong with the files of a brain."""

@@ -1,0 +1,116 @@
+"""What is wrong with the lesson indexes of one brain."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from byheart.clients.memories import CLAUDE_BYTES, CLAUDE_LINES
+from byheart.jobs.lint.finding import Finding
+from byheart.model import layout
+from byheart.model.encoding import tidy
+from byheart.model.item import Item
+from byheart.stores.folder import Folder
+from byheart.verbs.index_page import in_our_shape, is_ours, targets
+from byheart.verbs.lesson_index import UNTAGGED_KEPT
+
+LONGEST_LINE = 300
+LONGEST_SECTION = UNTAGGED_KEPT
+"""Lines under one heading. Those in byheart's own form may be more, as it keeps them in bounds."""
+
+
+def _prose(text: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are outside code fences."""
+    fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        elif not fenced:
+            yield number, line
+
+
+def _led_to(folder: Folder, page: str, line: str) -> Iterator[tuple[str, list[str]]]:
+    """Each link of a line, and the files that it may mean. A wikilink names a note anywhere."""
+    for name in targets(line):
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(page), name))
+        if folder.has(path):
+            yield name, [path]
+        elif f"[[{name.removesuffix('.md')}" in line:
+            found = folder.find(layout.stem(name))
+            yield name, [each for each in found if not each.startswith("archive/")]
+        else:
+            yield name, []
+
+
+def unlisted(folder: Folder, pages: Mapping[str, str], items: Collection[Item]) -> list[str]:
+    """The lessons and hubs that no chain of links from a MEMORY.md leads to."""
+    waiting = [path for path in pages if not layout.is_hub(path)]
+    reached = set(waiting)
+    while waiting:
+        page = waiting.pop()
+        for _, line in _prose(pages[page]):
+            found = {path for _, paths in _led_to(folder, page, line) for path in paths}
+            waiting += (found & pages.keys()) - reached
+            reached |= found
+    lessons = [item.path for item in items if item.path.startswith("memory/") and item.enabled]
+    return [
+        path for path in (*pages, *lessons) if tidy(path) not in reached and path not in reached
+    ]
+
+
+def of_indexes(
+    folder: Folder, pages: Mapping[str, str], items: Collection[Item]
+) -> Iterator[Finding]:
+    by_path = {item.path: item for item in items}
+    for path, text in pages.items():
+        yield from _of_lines(folder, path, text)
+        if not layout.is_hub(path):
+            yield from _of_length(folder.name, path, text, by_path)
+    for path in unlisted(folder, pages, items):
+        if path in pages:
+            fix = f"Link to it from {layout.LESSON_INDEX}, or delete it."
+            yield Finding(folder.name, path, "unlisted_hub", "No index leads to this hub.", fix)
+        else:
+            cause = "No index lists this lesson, so agents do not see it at the start."
+            yield Finding(folder.name, path, "unlisted", cause, "Run `byheart lint --fix`.")
+
+
+def _of_lines(folder: Folder, path: str, text: str) -> Iterator[Finding]:
+    for number, line in _prose(text):
+        for name, found in _led_to(folder, path, line):
+            if not found:
+                cause, fix = f"{name[:100]} is not there.", "Correct the link, or delete the line."
+                yield Finding(folder.name, path, "dead_link", cause, fix, number)
+        length = len(re.sub(r"\]\([^()]*\)", "]", line))
+        if length > LONGEST_LINE:
+            cause = f"This line has {length:,} characters; the limit is {LONGEST_LINE}."
+            fix = "Keep a short summary here, and the detail in a lesson."
+            yield Finding(folder.name, path, "long_line", cause, fix, number)
+
+
+def _is_ours(page: str, line: str, items: Mapping[str, Item]) -> bool:
+    name = in_our_shape(line) or ""
+    item = items.get(f"{posixpath.dirname(page)}/{name}")
+    return name.startswith(layout.HUB) or bool(item and is_ours(line, item))
+
+
+def _of_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> Iterator[Finding]:
+    fix = f"Move lines to a {layout.HUB}TOPIC.md beside it, and link to that."
+    lines, size = len(text.splitlines()), len(text.encode())
+    if lines > CLAUDE_LINES or size > CLAUDE_BYTES:
+        cause = (
+            f"It has {lines:,} lines and {size:,} bytes. An agent is given no more than "
+            f"{CLAUDE_LINES} lines or {CLAUDE_BYTES:,} bytes of an index."
+        )
+        yield Finding(brain, path, "long_index", cause, fix)
+    sections, start = {1: 0}, 1
+    for number, line in _prose(text):
+        if line.startswith("#"):
+            start, sections[number] = number, 0
+        elif line.strip() and not _is_ours(path, line, items):
+            sections[start] += 1
+    for number, length in sections.items():
+        if length > LONGEST_SECTION:
+            cause = f"This section has {length} lines of your own; the limit is {LONGEST_SECTION}."
+            yield Finding(brain, path, "long_section", cause, fix, number)

@@ -1,0 +1,249 @@
+"""Read every file of the brains that byheart writes to, and say what is wrong with it.
+
+Files that people write by hand pass no gate, so this is where they meet its tests.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.core.write import as_owner, write
+from byheart.guard.snapshot import is_hidden
+from byheart.jobs.lint.finding import Finding
+from byheart.jobs.lint.indexes import of_indexes, unlisted
+from byheart.model import frontmatter, layout, secrets
+from byheart.model.brains import REPO
+from byheart.model.changes import ChangeSet
+from byheart.model.days import day_of
+from byheart.model.encoding import decode
+from byheart.model.frontmatter import Entry, fold_key
+from byheart.model.item import BINDING, FIELDS, Item, conditions
+from byheart.model.refusal import Refusal
+from byheart.model.scope import GLOBAL, fold, slug
+from byheart.model.values import clean, likely_field
+from byheart.stores.folder_store import FolderStore
+from byheart.verbs import gate
+from byheart.verbs.checkin import TODAY
+from byheart.verbs.lesson_index import Indexes
+from byheart.verbs.view import View
+
+_BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
+_OUR_FOLDERS = ("rules/", "memory/", "library/")
+_CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
+
+
+@dataclass
+class _Contents:
+    texts: dict[str, str] = field(default_factory=dict)
+    items: list[Item] = field(default_factory=list)
+    unreadable: list[Finding] = field(default_factory=list)
+
+    @property
+    def indexes(self) -> dict[str, str]:
+        texts = self.texts.items()
+        return {path: text for path, text in texts if layout.is_listing(path, text.encode())}
+
+
+def _read(store: FolderStore) -> _Contents:
+    store.refresh()
+    found, hidden, skipped = _Contents(), store.excluded, dict(store.index.skipped())
+    for path in sorted({*store.index.hashes(), *skipped}):
+        if is_hidden(path, hidden):
+            continue
+        try:
+            data = store.read(path)
+            found.items += [store.item(path)] if layout.holds_item(path, data) else []
+            found.texts[path] = decode(data or b"").text
+        except Refusal as problem:
+            cause = skipped.get(path) or problem.message.removeprefix(f"{path}: ")
+            found.unreadable.append(Finding(store.name, path, problem.code, cause, problem.fix))
+        except OSError as error:
+            cause = skipped.get(path) or f"It cannot be read: {error.strerror}."
+            fix = "Make it readable, or `byheart exclude` it."
+            found.unreadable.append(Finding(store.name, path, "unreadable", cause, fix))
+    return found
+
+
+def lint(caller: Caller) -> list[Finding]:
+    caller.refuse_if("newer_format")
+    found = [
+        Finding("personal", layout.SETTINGS, code, cause, fix)
+        for code, cause, fix in caller.settings.problems
+    ]
+    if caller.settings.is_lost:
+        cause = f"The brain at {caller.settings.brain} is missing."
+        found.append(Finding("personal", ".", "brain_missing", cause, "Put it back."))
+    for store in caller.stores:
+        contents = _read(store)
+        own = [*contents.unreadable, *_clashes(store.name, contents.items), *_strays(store)]
+        own += of_indexes(store, contents.indexes, contents.items)
+        for path, text in contents.texts.items():
+            own += _of_text(store, path, text)
+        for item in contents.items:
+            if item.path.startswith(_OUR_FOLDERS):
+                own += _of_item(store, item, contents.texts[item.path])
+        found += sorted(dict.fromkeys(own), key=lambda finding: (finding.path, finding.line or 0))
+    return [replace(finding, cause=secrets.redact(finding.cause)) for finding in found]
+
+
+def _strays(store: object) -> Iterator[Finding]:
+    """Text that was put in rules/ under a name that is never read. Only a disk can hold such."""
+    if not isinstance(store, FolderStore):
+        return
+    for file in store.root.glob("rules/**/[!.]*"):
+        path = file.relative_to(store.root).as_posix()
+        is_stray = file.suffix.lower() in ("", ".txt", ".mdc", ".mdx") and os.path.isfile(file)
+        if is_stray and "/." not in path and not is_hidden(path, store.excluded):
+            cause = "Only Markdown files in rules/ are read, so it binds nothing."
+            fix = "Give it the ending .md, or `byheart import` it."
+            yield Finding(store.name, path, "not_markdown", cause, fix)
+
+
+def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
+    if sort := secrets.find_credential(text):
+        lines = enumerate(text.split("\n"), 1)
+        number = next((n for n, line in lines if secrets.find_credential(line)), None)
+        fix = "Revoke it and take it out of the file."
+        if layout.holds_item(path, text.encode()):
+            fix = f"Revoke it, then run `byheart purge {layout.stem(path)}`."
+        yield Finding(
+            store.name, path, "credential", f"It holds what looks like {sort}.", fix, number
+        )
+    if marker := _CONFLICT.search(text):
+        cause, fix = "It holds merge conflict markers.", "Keep one side, and delete the markers."
+        yield Finding(
+            store.name, path, "conflict", cause, fix, text.count("\n", 0, marker.start()) + 1
+        )
+    if path == TODAY and text.strip() and not day_of(text):
+        cause = "It does not say which day it is of, so it is withheld."
+        fix = "Run `byheart checkin`, or add `date: YYYY-MM-DD` to its frontmatter."
+        yield Finding(store.name, path, "undated", cause, fix)
+
+
+def _of_item(store: FolderStore, item: Item, text: str) -> Iterator[Finding]:
+    def finding(problem: Refusal, line: int | None = None, is_hint: bool = False) -> Finding:
+        fix = problem.fix
+        return Finding(store.name, item.path, problem.code, problem.message, fix, line, is_hint)
+
+    document = frontmatter.parse(text)
+    if document.damage:
+        yield finding(Refusal("damaged_frontmatter", document.damage, "Mend the frontmatter."))
+    for entry in document.entries:
+        for problem, is_hint in _of_entry(item, entry):
+            yield finding(problem, text.count("\n", 0, entry.start) + 1, is_hint)
+    if not item.never_store:
+        said = gate.secrets_in(store, {"file": text}, [item.project])
+        yield from (finding(problem) for problem in said if problem.code == "never_store")
+    for problem in gate.of_shape(item):
+        yield finding(problem, is_hint=problem.code in ("too_long", "missing_project"))
+    references = {name: getattr(item, name) for name in ("overrides", "supersedes", "contradicts")}
+    plain = {
+        n: tuple(layout.stem(f"{id.strip('[]')}.md") for id in v) for n, v in references.items()
+    }
+    yield from map(finding, gate.of_references(store, item.id, plain))
+    if item.kind in BINDING and item.enabled:
+        yield from map(finding, gate.of_rule(store, item))
+        yield from (finding(problem, is_hint=not store.is_strict) for problem in gate.lacking(item))
+
+
+def _of_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
+    """Each problem with one field, and whether it is only a hint.
+
+    Other tools use keys such as `source` in their own way, so what describes an item never fails.
+    """
+    declared, binds = _BY_KEY.get(fold_key(entry.key)), item.kind in BINDING
+    if declared is None:
+        if likely := likely_field(entry.key):
+            message = f"`{entry.key}` is not a field."
+            yield Refusal("unknown_field", message, f"Did you mean `{likely}`?"), not binds
+        return
+    try:
+        value = clean(declared, entry.value)
+    except Refusal as problem:
+        yield problem, declared.group == "about" and declared.name not in ("kind", "enabled")
+        return
+    if value is None and declared.group == "check":
+        fix = "Give it a value, in quotes if it starts with #."
+        yield Refusal("empty_value", f"`{entry.key}` is empty.", fix), False
+    elif value is not None and (clash := _against_folder(item, declared.name, str(value))):
+        yield clash, declared.name == "category"
+
+
+def _against_folder(item: Item, name: str, value: str) -> Refusal | None:
+    folders = item.path.split("/")[:-1]
+    home = layout.home(replace(item, project=None) if item.brain == REPO else item)
+    move = f"Move it to {home}, or drop `{name}`."
+    if name == "kind" and value != item.kind:
+        if value in BINDING:
+            message = f"It says `kind: {value}`, but only a file in rules/ binds."
+            return Refusal("wrong_folder", message, "Move it to rules/, or drop `kind`.")
+        message = f"It says `kind: {value}`, but every file in rules/ binds."
+        return Refusal("wrong_folder", message, "Move it out of rules/, or drop `kind`.")
+    if folders[0] != "memory":
+        return None
+    if name == "project" and item.brain != REPO and slug(value) != slug([*folders, GLOBAL][1]):
+        where = f"the project {folders[1]}" if folders[1:] else "lessons that hold everywhere"
+        return Refusal(
+            "wrong_folder", f"Its project is {value}, but its folder is for {where}.", move
+        )
+    if (name, home.partition("/")[0]) == ("kind", "library") and value != "note":
+        return Refusal("wrong_folder", f"It is a {value}, and memory/ is for lessons.", move)
+    if name == "category" and value in ("fact", "episode"):
+        return Refusal(
+            "wrong_folder", f"Its category is {value}, and memory/ is for lessons.", move
+        )
+    return None
+
+
+def _clashes(brain: str, items: list[Item]) -> Iterator[Finding]:
+    by_id: dict[str, list[str]] = {}
+    by_key: dict[object, list[str]] = {}
+    for item in items:
+        by_id.setdefault(fold(item.id), []).append(item.path)
+        if item.key and not item.retired:
+            scope = (fold(item.key), *conditions(item).items(), *sorted(item.paths))
+            by_key.setdefault(scope, []).append(item.path)
+    for code, noun, groups, fix in (
+        ("id_clash", "id", by_id.values(), "Rename one of the files."),
+        ("key_in_use", "key", by_key.values(), "Give one of them another key."),
+    ):
+        for first, *others in groups:
+            for path in others:
+                yield Finding(brain, path, code, f"{first} has the same {noun}.", fix)
+
+
+@dataclass(frozen=True)
+class _List:
+    paths: list[str]
+    reason: str = "They were in no index."
+
+
+def _plan_listing(view: View, request: _List, *_: object) -> ChangeSet:
+    indexes = Indexes(view)
+    for path in request.paths:
+        indexes.update(None, view.item(path))
+    changes = tuple(indexes.changes())
+    return ChangeSet(verb="lint", id="indexes", kind="files", path="memory", changes=changes)
+
+
+def list_unlisted(caller: Caller) -> list[dict[str, Any]]:
+    """Give each unlisted lesson its line, as one operation for each brain."""
+    as_owner(caller, "rewrite the lesson indexes")
+    done = []
+    for store in caller.stores:
+        contents = _read(store)
+        pages = contents.indexes
+        paths = [
+            path
+            for path in unlisted(store, pages, contents.items)
+            if path not in pages and not secrets.find_credential(contents.texts[path])
+        ]
+        if paths:
+            written = write(caller, _List(paths), store, planner=_plan_listing)
+            done.append({"brain": store.name, "op": written.op, "paths": paths})
+    return done

@@ -1,0 +1,1 @@
+"""`replay`: try rules on past conversations."""

@@ -1,0 +1,50 @@
+"""The sync that a hook starts: `python -m byheart.jobs.sync.background BRAIN`."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from byheart.core.caller import Caller
+from byheart.jobs.sync.syncing import sync
+from byheart.machine import signals
+from byheart.machine.sync_state import Record
+from byheart.model.refusal import ByheartError
+
+
+def main(brain: str) -> None:
+    """One may wait behind a sync that is running, which may have missed the latest write."""
+    caller = Caller(brain)
+    local = caller.settings.brain + "/.ledger/local"
+    waiting, running = FileLock(f"{local}/waiting.lock"), FileLock(f"{local}/running.lock")
+    with suppress(Timeout):
+        with waiting.acquire(timeout=0):
+            running.acquire(timeout=600)
+        try:
+            _sync(Caller(brain))
+        finally:
+            running.release()
+
+
+def _sync(caller: Caller) -> None:
+    brain = caller.settings.brain
+    try:
+        outcome = sync(caller, asked=False)
+    except Exception as error:
+        known = isinstance(error, ByheartError)
+        problem = str(error) if known else f"byheart has a bug: {type(error).__name__}: {error}."
+        Record(brain).failed(problem)
+        # A refusal waits for the owner, where a network may come back by itself.
+        if getattr(error, "problems", None) and signals.is_first(brain, "sync"):
+            signals.tell_user(brain, f"The brain was not synced. {problem}")
+        return
+    if outcome.conflicts:
+        ids = ", ".join(conflict.id for conflict in outcome.conflicts[:5])
+        kept = "Both sides are kept, and `byheart proposals` shows them."
+        signals.tell_user(brain, f"Two of your machines disagree about {ids}. {kept}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,113 @@
+"""Import into the team's brain. The files are read here, and the server gets what they say."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from byheart.core.caller import Caller
+from byheart.core.config import is_bound
+from byheart.core.team import exchange, sending
+from byheart.core.team.answers import typed
+from byheart.core.team.connection import Json
+from byheart.core.team.outbox import Outgoing
+from byheart.core.team.requests import UNSEEN
+from byheart.core.team.screening import replica_view, write_body
+from byheart.core.write import Rehearsed
+from byheart.formats.draft import PERSONAL, Draft, Skipped
+from byheart.jobs.transfer import importing, packs
+from byheart.jobs.transfer.importing import Imported
+from byheart.model.item import FIELDS, Item
+from byheart.model.refusal import Refusal
+from byheart.model.scope import fold
+from byheart.model.values import as_list
+from byheart.verbs.importing import Import, screened
+
+_SECONDS = 120
+_NOTHING = {
+    "items": (),
+    "revised": (),
+    "unchanged": 0,
+    "gone": (),
+    "skipped": (),
+    "suggestions": (),
+}
+
+
+def import_files(
+    caller: Caller, given: Sequence[str], *, team: bool | None = None, **options: Any
+) -> Imported:
+    """To the team or to a brain on this machine, as the other write verbs choose."""
+    if team and options.get("repo"):
+        raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
+    project = options.get("project") or caller.project
+    bound = not options.get("repo") and is_bound(caller, project) and _are_in_project(caller, given)
+    if not (bound if team is None else team):
+        return importing.import_files(caller, given, **options)
+    caller.team()
+    options.pop("repo", None)
+    if caller.rehearsing:
+        raise Rehearsed([] if options.get("dry_run") or options.get("propose") else [UNSEEN])
+
+    def send(body: Json) -> Json:
+        if body["dry_run"]:
+            return exchange.connect(caller, _SECONDS).post("import", body)
+        write = Outgoing(verb="import", body=body, id=body["name"], kind="files")
+        answer = sending.send(caller, write, seconds=_SECONDS)
+        queued = answer["status"] == "queued"
+        return answer | _NOTHING | {"notes": [answer["effect"]]} if queued else answer
+
+    return through(send, caller, given, only_bound=team is None, **options)
+
+
+def _are_in_project(caller: Caller, given: Sequence[str]) -> bool:
+    """A binding shares the project's own files, and no other that is imported from its folder."""
+    root = caller.place.root
+    paths = (os.path.realpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given)
+    return bool(root) and all(
+        Path(path).is_relative_to(Path(root or "").resolve()) for path in paths
+    )
+
+
+def through(
+    send: Callable[[Json], Json],
+    caller: Caller,
+    given: Sequence[str],
+    *,
+    dry_run: bool = False,
+    project: str | None = None,
+    propose: bool = False,
+    reason: str = "",
+    only_bound: bool = False,
+) -> Imported:
+    pack = next(
+        filter(None, (packs.address(e, caller.cwd, caller.place.root) for e in given)), None
+    )
+    haul = importing.haul_of(caller, given, pack)
+    causes = [(draft, _why_it_stays(caller, draft, only_bound)) for draft in haul.drafts]
+    skipped = [Skipped(d.origin, cause, d.line or None) for d, cause in causes if cause]
+    drafts = [draft for draft, cause in causes if not cause]
+    request = Import(
+        name=importing.name_of(given), drafts=drafts, project=project, here=caller.project
+    )
+    for view in filter(None, (caller.personal, replica_view(caller))):
+        drafts, secret = screened(view, replace(request, drafts=drafts))
+        skipped += secret
+    body = write_body(
+        caller, name=request.name, project=project, reason=reason, propose=propose or bool(pack)
+    )
+    answer = send(body | {"items": [asdict(draft) for draft in drafts], "dry_run": dry_run})
+    result = typed(Imported, answer | {"files": haul.files}, items=Item, skipped=Skipped)
+    return replace(result, skipped=(*haul.skipped, *skipped, *result.skipped))
+
+
+def _why_it_stays(caller: Caller, draft: Draft, only_bound: bool) -> str | None:
+    tags = as_list(FIELDS["tags"], draft.fields.get("tags", ()))
+    if draft.fields.get("shelf") or PERSONAL in (fold(str(tag)) for tag in tags):
+        return "It is your own, so it does not go to the team. Import it with --no-team."
+    if only_bound and (named := draft.fields.get("project")) and not is_bound(caller, str(named)):
+        return "Its project is not bound to the team. Import it with --team or --no-team."
+    return None

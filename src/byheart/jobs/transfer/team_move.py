@@ -1,0 +1,104 @@
+"""Move a folder brain to the team's server, or the team's brain to a folder, with its history."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from byheart.core.caller import Caller
+from byheart.core.team import exchange
+from byheart.core.team.connection import MAX_REQUEST, Json
+from byheart.core.write import as_owner
+from byheart.jobs.transfer.team_bundle import shareable
+from byheart.machine import places
+from byheart.machine.files import sync_folder
+from byheart.model import layout
+from byheart.model.changes import Operation
+from byheart.model.refusal import Refusal
+from byheart.stores import bundle, ledger
+from byheart.stores.bundle import Bundle
+
+
+def brain_among(given: Sequence[str]) -> Path | None:
+    """The folder, if what is to be imported is one whole brain."""
+    folder = Path(places.absolute(given[0])) if len(given) == 1 else None
+    is_brain = folder and (folder / layout.SETTINGS).is_file() and (folder / ".ledger").is_dir()
+    return folder if is_brain else None
+
+
+def upload(caller: Caller, folder: Path, dry_run: bool = False) -> Json:
+    """The folder stays as it is. The server takes all of it or none, into an empty tenant."""
+    team = caller.team()
+    if caller.actor.agent:
+        as_owner(caller, "move a brain to the team")
+    packed, held = shareable(Caller(str(folder), caller.cwd, caller.actor))
+    if not dry_run:
+        server, data = exchange.connect(caller, exchange.LONG_SECONDS), bundle.pack(packed)
+        name, starts = os.urandom(12).hex(), range(0, len(data), MAX_REQUEST)
+        for part, start in enumerate(starts):
+            route = f"bundle?upload={name}&part={part}"
+            kind = {"Content-Type": "application/octet-stream"}
+            server.call("PUT", route, data[start : start + MAX_REQUEST], kind)
+        server.post("bundle", {"upload": name, "parts": len(starts)}, name)
+        exchange.catch_up(caller, exchange.LONG_SECONDS)
+    notes = []
+    if str(folder) == caller.settings.brain and not dry_run:
+        notes.append(
+            "That is still your personal brain, so you now have those items twice. "
+            "`byheart init PATH` starts a new one."
+        )
+    skipped = [{"path": path, "cause": cause} for path, cause in held.items()]
+    return _moved(packed, str(folder), team.url) | {
+        "status": "preview" if dry_run else "stored",
+        "skipped": skipped,
+        "notes": notes,
+    }
+
+
+def download(caller: Caller, path: str) -> Json:
+    """The folder appears whole or not at all."""
+    team, folder = caller.team(), Path(places.absolute(path))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refusal("not_empty", f"{folder} is in use.", "Name a new or empty folder.")
+    exchange.before_reading(caller)
+    packed = bundle.unpack(exchange.connect(caller, exchange.LONG_SECONDS).call("GET", "bundle"))
+    staged = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        _unfold(packed, staged)
+        if folder.exists():
+            folder.rmdir()
+        staged.rename(folder)
+        sync_folder(folder.parent)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+    Caller(str(folder), caller.cwd, caller.actor).personal.make()
+    notes = [f"`byheart init {folder}` makes it this machine's brain."]
+    return _moved(packed, team.url, str(folder)) | {
+        "status": "stored",
+        "skipped": [],
+        "notes": notes,
+    }
+
+
+def _unfold(packed: Bundle, root: Path) -> None:
+    past = ledger.Ledger(root / ".ledger", root / "unused", root)
+    past.local.mkdir(parents=True)
+    for path, data in packed.files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(data)
+    for operation in packed.operations:
+        past.keep_texts(operation.op, _texts_of(operation, packed))
+    lines = b"".join(map(ledger.encode, packed.operations))
+    (past.folder / f"{os.urandom(6).hex()}.jsonl").write_bytes(lines)
+
+
+def _texts_of(operation: Operation, packed: Bundle) -> dict[str, bytes]:
+    digests = (digest for file in operation.files for digest in (file.before, file.after))
+    return {digest: packed.texts[digest] for digest in digests if digest and digest in packed.texts}
+
+
+def _moved(packed: Bundle, source: str, target: str) -> Json:
+    counts = {"files": len(packed.files), "operations": len(packed.operations)}
+    return {"from": source, "to": target, **counts}

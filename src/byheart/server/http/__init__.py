@@ -1,0 +1,1 @@
+"""`byheart serve`: brains over HTTP and MCP. It needs the `server` extra."""

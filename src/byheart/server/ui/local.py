@@ -1,0 +1,98 @@
+"""The pages for one person, on loopback, behind a token that lasts as long as the process."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from byheart.core.caller import Caller
+from byheart.machine import places, signals
+from byheart.model.changes import Actor
+from byheart.model.refusal import Refusal
+from byheart.server.ui.access import Local, Site, Visitor, is_same
+from byheart.server.ui.app import pages
+
+if TYPE_CHECKING:
+    from byheart.stores.folder import Indexes
+
+_LOOPBACK = "127.0.0.1"
+_SECONDS_TO_FINISH = 3
+
+
+class LocalPages:
+    """It listens from the moment it is made, so its address can be opened at once."""
+
+    def __init__(self, brain: str | None, port: int) -> None:
+        self._brain, self._cwd = brain, os.getcwd()
+        self._indexes: Indexes = {}
+        self._token = secrets.token_urlsafe(24)
+        self._tickets: dict[str, str] = {}
+        self._socket = _listen(port)
+        self.port: int = self._socket.getsockname()[1]
+        hosts = [f"{name}:{self.port}" for name in (_LOOPBACK, "localhost")]
+        hosts += [_LOOPBACK, "localhost"] if self.port == 80 else []
+        local = Local(hosts=hosts, redeem=self._redeem, outside=self._outside)
+        # Browsers share cookies between ports, and two brains may be open at once.
+        site = Site(admit=self._admit, cookie=f"byheart-{self.port}", local=local)
+        config = uvicorn.Config(
+            pages(site),
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        self.server = uvicorn.Server(config)
+
+    @property
+    def address(self) -> str:
+        return f"http://{_LOOPBACK}:{self.port}/?token={self._token}"
+
+    def address_for_once(self) -> str:
+        """For a browser's command line, which the machine's other users can read."""
+        self._tickets[ticket := secrets.token_urlsafe(24)] = self._token
+        return f"http://{_LOOPBACK}:{self.port}/?token={ticket}"
+
+    def serve(self) -> None:
+        try:
+            self.server.run([self._socket])
+        finally:
+            for index in self._indexes.values():
+                index.close()
+
+    def _redeem(self, given: str) -> str:
+        return self._tickets.pop(given, given)
+
+    def _caller(self, cwd: str) -> Caller:
+        """The one at the browser is the owner, even if an agent started the process."""
+        return Caller(self._brain, cwd, Actor(unattended=signals.is_unattended()), self._indexes)
+
+    def _outside(self) -> Caller:
+        return self._caller(os.path.join(tempfile.gettempdir(), f"byheart-{self.port}-nowhere"))
+
+    @contextmanager
+    def _admit(self, token: str, what: str) -> Iterator[Visitor]:
+        if not is_same(token, self._token):
+            fix = "Open the address that `byheart ui` printed. It is new each time."
+            raise Refusal("unauthorized", "This page needs its token.", fix)
+        caller = self._caller(self._cwd)
+        at_home = places.inside(caller.settings.brain, places.home())
+        place = f"~/{at_home}" if at_home else caller.settings.brain
+        yield Visitor(caller, place, role="proposer" if caller.actor.unattended else "admin")
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        message = f"Port {port} cannot be used: {os.strerror(error.errno or 0)}."
+        fix = "Give another with --port, or leave it out to take a free one."
+        raise Refusal("port_unavailable", message, fix) from None

@@ -1,1 +1,0 @@
-"""One module a page. Each is a function from a `Visit` to a `Page` or a `Done`."""

@@ -1,1 +1,0 @@
-"""Keeping a brain in good order: learning, consolidation and lint."""
