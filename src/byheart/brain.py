@@ -16,11 +16,11 @@ from byheart.core import why as core_why
 from byheart.core.caller import Caller
 from byheart.core.results import Recall, Rules, Why, Written
 from byheart.core.team import answers, remote, writes
-from byheart.core.team.connection import Json
 from byheart.core.team.exchange import before_reading
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 

@@ -7,18 +7,8 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import (
-    DONE,
-    FINDING,
-    Json,
-    Output,
-    Run,
-    bold,
-    count,
-    harmless,
-    one_line,
-    verb,
-)
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, count, harmless, one_line, verb
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 _COLOURS = {"error": "red", "warning": "yellow"}

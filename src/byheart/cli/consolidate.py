@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import Json, Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.frame import Output, Run, bold, columns, count, dim, one_line, verb
 from byheart.cli.link import embedding_progress
 from byheart.cli.write import written
+from byheart.model.json_object import Json
 
 _ITEMS_SHOWN = 4
 

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, dim, verb
+from byheart.cli.frame import Output, Run, bold, dim, verb
+from byheart.model.json_object import Json
 from byheart.model.refusal import Failure
 
 _RULE = ("Use pnpm here, not npm.", "--rule", "--id", "use-pnpm", "--forbid-command", "npm install")

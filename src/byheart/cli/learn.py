@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.cli.frame import Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:

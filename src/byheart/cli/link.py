@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, count, verb
+from byheart.cli.frame import Output, Run, bold, count, verb
 from byheart.core import config, recall
+from byheart.model.json_object import Json
 
 _SKIPPED_SHOWN = 20
 

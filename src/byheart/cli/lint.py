@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Json, Output, Run, bold, count, dim, verb
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, count, dim, verb
 from byheart.jobs.lint import linting as linting
+from byheart.model.json_object import Json
 
 
 @verb("lint", "lint --fix", asks=lambda options: options["fix"] and "rewrites the lesson indexes")

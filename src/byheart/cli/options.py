@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from byheart.cli.frame import Json
 from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS, Field
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation
 from byheart.model.values import as_list

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, verb
+from byheart.cli.frame import Output, Run, bold, count, dim, harmless, verb
 from byheart.cli.options import reason_option, team_option
 from byheart.cli.write import written
+from byheart.model.json_object import Json
 
 
 @verb('purge staging-login --reason "It held a password."', asks="destroys an item for good")

@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, dim, harmless, one_line
+from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line
 from byheart.cli.replay import past_of
 from byheart.core import proposals
 from byheart.core.caller import Caller
 from byheart.core.write import as_owner
 from byheart.model.codec import write_item
 from byheart.model.item import Item, set_fields
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.verbs.proposals import Edits, read_proposed_item
 

@@ -8,7 +8,8 @@ from importlib.util import find_spec
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, show, verb
+from byheart.cli.frame import Output, Run, bold, show, verb
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 _EXTRA = ("fastapi", "prometheus_client", "psycopg", "psycopg_pool", "uvicorn")

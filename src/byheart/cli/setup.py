@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FAILED, REFUSED, Json, Output, Run, bold, dim, harmless, verb
+from byheart.cli.frame import DONE, FAILED, REFUSED, Output, Run, bold, dim, harmless, verb
 from byheart.cli.offers import make_offers
 from byheart.clients import installing, skills
 from byheart.core import config
 from byheart.jobs.adopt import adoption
 from byheart.machine import signals
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
 
 _OUTCOMES = {

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, columns, dim, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, verb
 from byheart.core import config as core_config
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, count, verb
+from byheart.cli.frame import Output, Run, bold, count, verb
+from byheart.model.json_object import Json
 
 
 @verb(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from byheart.cli.frame import DONE, REFUSED, Json, Output, Run, bold, count, dim
+from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, count, dim
 from byheart.cli.write import written
 from byheart.core.results import Written
 from byheart.core.team import waiting
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.verbs.proposals import Edits
 

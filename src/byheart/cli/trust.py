@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.cli.frame import Output, Run, bold, count, dim, harmless, one_line, verb
 from byheart.core import trust as core_trust
+from byheart.model.json_object import Json
 
 
 @verb("trust", "trust --remove", asks="changes whether this repository's rules bind")

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Json, Output, Run, dim, show, verb
+from byheart.cli.frame import Output, Run, dim, show, verb
+from byheart.model.json_object import Json
 
 
 @verb("ui", "ui --port 8420 --no-browser", asks="opens the pages where rules are changed")

@@ -9,12 +9,13 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import Json, Output, Run, bold, dim, verb
+from byheart.cli.frame import Output, Run, bold, dim, verb
 from byheart.core import items
 from byheart.core.results import Written
 from byheart.core.team import writes
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from byheart.clients.fields import Json
+    from byheart.model.json_object import Json
 
 TRAITS = Traits("codex")
 TOOLS = {

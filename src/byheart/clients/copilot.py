@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from byheart.clients.fields import Json
     from byheart.guard.action import Action
+    from byheart.model.json_object import Json
 
 CLI = Traits(
     "copilot",

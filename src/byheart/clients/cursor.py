@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from byheart.clients.events import Kind
-    from byheart.clients.fields import Json
     from byheart.guard.action import Action
+    from byheart.model.json_object import Json
 
 TRAITS = Traits(
     "cursor",

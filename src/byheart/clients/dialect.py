@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from byheart.clients.events import Kind
-    from byheart.clients.fields import Json
     from byheart.clients.tools import Reader
+    from byheart.model.json_object import Json
 
 KINDS: dict[str, Kind] = {
     "SessionStart": "start",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from byheart.clients.events import Kind
-    from byheart.clients.fields import Json
+    from byheart.model.json_object import Json
 
 TRAITS = Traits(
     "gemini", context_before_tool=False, reports_compaction=False, reports_subagents=False

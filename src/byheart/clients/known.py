@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from byheart.clients.events import Answer, Event
-    from byheart.clients.fields import Json
+    from byheart.model.json_object import Json
 
     class Adapter(Protocol):
         def read(self, payload: Json, environ: Mapping[str, str]) -> Event: ...

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from byheart.clients.events import Kind
-    from byheart.clients.fields import Json
+    from byheart.model.json_object import Json
 
 TRAITS = Traits("opencode", context_before_tool=False, reports_end=False)
 KINDS: dict[str, Kind] = {

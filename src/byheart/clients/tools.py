@@ -9,8 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from byheart.clients.fields import Json
     from byheart.guard.action import Edit
+    from byheart.model.json_object import Json
 
     Reader = Callable[[Action, Json], None]
     """Fills in an action from the tool's arguments."""

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from byheart.clients.fields import Json
+    from byheart.model.json_object import Json
 
 
 def read_event(payload: Json, hint: str, environ: Mapping[str, str]) -> Event:

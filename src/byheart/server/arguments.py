@@ -9,10 +9,10 @@ from byheart.core.caller import Caller
 from byheart.core.hosted import HostedCaller
 from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS, Shape
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.model.values import clean
-from byheart.server.mcp.schemas import Json
 
 MAX_REQUEST = 4 * 1024 * 1024
 

@@ -12,7 +12,6 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
-    Json,
     Mark,
     Position,
     Reading,
@@ -20,6 +19,7 @@ from byheart.clients.transcripts.events import (
     moment,
     said,
 )
+from byheart.model.json_object import Json
 
 _SIGN = re.compile(
     rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:queue-operation|api-request)'

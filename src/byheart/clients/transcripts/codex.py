@@ -15,7 +15,6 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
-    Json,
     Mark,
     Position,
     Reading,
@@ -24,6 +23,7 @@ from byheart.clients.transcripts.events import (
     said,
 )
 from byheart.guard.action import Action, Write
+from byheart.model.json_object import Json
 
 _SIGN = re.compile(rb'"type"\s*:\s*"(?:session_meta|event_msg|response_item)"')
 _BOOKKEEPING = ("session_meta", "world_state", "token_usage_record", "compacted")

@@ -13,7 +13,6 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
-    Json,
     Mark,
     Position,
     Reading,
@@ -22,6 +21,7 @@ from byheart.clients.transcripts.events import (
     said,
 )
 from byheart.machine import stash
+from byheart.model.json_object import Json
 
 _SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"')
 _DOCUMENT = re.compile(rb'\A[^{]{0,3}\{[^{}]*"messages"\s*:\s*\[')

@@ -15,7 +15,6 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
-    Json,
     Mark,
     Position,
     Reading,
@@ -23,6 +22,7 @@ from byheart.clients.transcripts.events import (
     moment,
     said,
 )
+from byheart.model.json_object import Json
 
 _EXPORT = re.compile(rb'\A[^{]{0,200}\{\s*"info"\s*:\s*\{')
 _MESSAGES = """

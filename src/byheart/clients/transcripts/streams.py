@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from byheart.clients.transcripts.events import START, Event, Json, Mark, Reading
+from byheart.clients.transcripts.events import START, Event, Mark, Reading
+from byheart.model.json_object import Json
 
 LONGEST_RECORD = 4 * 1024 * 1024
 _CHUNK = 1024 * 1024

@@ -6,8 +6,8 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why
-from byheart.core.team.connection import Json
 from byheart.model.brains import TEAM
+from byheart.model.json_object import Json
 
 T = TypeVar("T")
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 
 from byheart.core.caller import Caller
 from byheart.core.team import exchange, outbox, replica, status, tokens
-from byheart.core.team.connection import Json, Server, checked_token, checked_url, in_the_clear
+from byheart.core.team.connection import Server, checked_token, checked_url, in_the_clear
 from byheart.core.team.turns import turn
 from byheart.core.write import as_owner
 from byheart.machine import places, settings_files, signals
 from byheart.machine.membership import Membership, entries
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Failure
 
 _SECONDS = 30

@@ -14,11 +14,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from byheart.core.team import receipts
-from byheart.core.team.connection import UNAUTHORIZED, Json, Server, Unreachable
+from byheart.core.team.connection import UNAUTHORIZED, Server, Unreachable
 from byheart.core.team.turns import turn
 from byheart.machine import stash
 from byheart.machine.files import replace_file, sync_folder
 from byheart.machine.membership import Membership, entries
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 FORMAT = 1

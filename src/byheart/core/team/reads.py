@@ -8,10 +8,10 @@ from dataclasses import replace
 from byheart.core import read
 from byheart.core.caller import Caller
 from byheart.core.team import exchange, receipts
-from byheart.core.team.connection import Json
 from byheart.model import layout
 from byheart.model.brains import TEAM
 from byheart.model.item import instant
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import Situation
 

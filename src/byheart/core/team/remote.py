@@ -14,7 +14,6 @@ from byheart.core.rules import absolute
 from byheart.core.team import tokens
 from byheart.core.team.answers import typed
 from byheart.core.team.connection import (
-    Json,
     Server,
     Unreachable,
     checked_token,
@@ -23,6 +22,7 @@ from byheart.core.team.connection import (
 )
 from byheart.core.team.screening import write_body
 from byheart.machine.projects import address
+from byheart.model.json_object import Json
 from byheart.model.scope import Situation
 
 _SECONDS = 60

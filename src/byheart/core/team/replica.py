@@ -11,11 +11,12 @@ from pathlib import Path
 
 from byheart.core.caller import Caller
 from byheart.core.team import purges
-from byheart.core.team.connection import Json, Server
+from byheart.core.team.connection import Server
 from byheart.core.team.turns import turn
 from byheart.machine import places, settings, stash
 from byheart.machine.membership import Membership, membership
 from byheart.model.item import instant
+from byheart.model.json_object import Json
 from byheart.stores.bundle import is_plain
 from byheart.stores.commit import read
 

@@ -9,7 +9,6 @@ from typing import Any
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.team import exchange, outbox, sending
-from byheart.core.team.connection import Json
 from byheart.core.team.outbox import Outgoing
 from byheart.core.team.screening import OPENS, replica_view, screened, write_body
 from byheart.core.write import Rehearsed
@@ -17,6 +16,7 @@ from byheart.model import layout
 from byheart.model.brains import TEAM
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import checked_text

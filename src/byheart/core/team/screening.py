@@ -8,9 +8,9 @@ from typing import Any
 
 from byheart.core.caller import Caller
 from byheart.core.items import stored_fields
-from byheart.core.team.connection import Json
 from byheart.model.brains import TEAM
 from byheart.model.item import FIELDS
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.values import clean
 from byheart.stores.folder_store import FolderStore

@@ -8,9 +8,10 @@ from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.team import exchange, outbox
 from byheart.core.team.answers import typed
-from byheart.core.team.connection import Json, Unreachable, encoded
+from byheart.core.team.connection import Unreachable, encoded
 from byheart.core.team.outbox import Outgoing
 from byheart.model.brains import TEAM
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
 
 

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 
 from byheart.core.caller import Caller
 from byheart.core.team import exchange, outbox, tokens
-from byheart.core.team.connection import Json, in_the_clear
+from byheart.core.team.connection import in_the_clear
 from byheart.machine.membership import entries
 from byheart.model.brains import TEAM
 from byheart.model.item import stamp
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError
 
 

@@ -11,13 +11,14 @@ from dataclasses import replace
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.team import exchange, outbox, sending
-from byheart.core.team.connection import Json, refusal_of
+from byheart.core.team.connection import refusal_of
 from byheart.core.team.outbox import Outgoing
 from byheart.core.team.screening import screened
 from byheart.core.team.turns import turn
 from byheart.core.write import Rehearsed, as_owner
 from byheart.machine.membership import Membership
 from byheart.model.brains import TEAM
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.verbs import proposals
 from byheart.verbs.proposals import Edits

@@ -12,7 +12,6 @@ from byheart.core.caller import Caller
 from byheart.core.config import is_bound
 from byheart.core.team import exchange, sending
 from byheart.core.team.answers import typed
-from byheart.core.team.connection import Json
 from byheart.core.team.outbox import Outgoing
 from byheart.core.team.requests import UNSEEN
 from byheart.core.team.screening import replica_view, write_body
@@ -21,6 +20,7 @@ from byheart.formats.draft import PERSONAL, Draft, Skipped
 from byheart.jobs.transfer import importing, packs
 from byheart.jobs.transfer.importing import Imported
 from byheart.model.item import FIELDS, Item
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 from byheart.model.values import as_list

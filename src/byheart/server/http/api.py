@@ -16,6 +16,7 @@ from byheart.core.results import as_json
 from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.item import FIELDS
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.model.values import clean
 from byheart.server.arguments import MAX_REQUEST, Arguments
@@ -23,7 +24,7 @@ from byheart.server.http.handlers import Download
 from byheart.server.http.limits import Limits, RateLimited
 from byheart.server.http.openapi import STATUSES
 from byheart.server.http.routes import Route
-from byheart.server.http.session import CallerKind, Host, Json, TokenSession
+from byheart.server.http.session import CallerKind, Host, TokenSession
 
 _LONGEST_KEY = 200
 _DRAINED = 16 * MAX_REQUEST

@@ -22,10 +22,11 @@ from byheart.jobs.transfer import importing
 from byheart.jobs.transfer.gathering import ImportBatch
 from byheart.jobs.transfer.importing import Imported
 from byheart.model.item import instant
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.values import checked_text
 from byheart.server.arguments import Arguments
-from byheart.server.http.session import Json, TokenSession
+from byheart.server.http.session import TokenSession
 from byheart.stores import bundle
 from byheart.stores.postgres import moving, tenants
 from byheart.verbs.importing import Import

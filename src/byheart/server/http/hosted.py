@@ -15,12 +15,12 @@ from byheart.core.results import Written
 from byheart.core.write import as_owner
 from byheart.machine.disk import Unseen
 from byheart.model import layout
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Failure, refuse_if_any
 from byheart.model.scope import slug
 from byheart.server.http.embedder import Embedder
 from byheart.server.http.session import (
     CallerKind,
-    Json,
     Me,
     TokenSession,
     actor_for,

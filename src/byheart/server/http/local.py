@@ -21,11 +21,11 @@ from byheart.core.results import Written
 from byheart.machine import places, stash
 from byheart.machine.disk import NOWHERE
 from byheart.model import layout
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.server.http.session import (
     CallerKind,
-    Json,
     Me,
     TokenSession,
     actor_for,

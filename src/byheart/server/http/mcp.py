@@ -7,10 +7,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError
 from byheart.server.http import api
 from byheart.server.http.limits import Limits
-from byheart.server.http.session import Host, Json
+from byheart.server.http.session import Host
 from byheart.server.mcp import tools
 from byheart.server.mcp.server import Context, build
 

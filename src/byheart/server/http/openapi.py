@@ -7,8 +7,8 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, create_model
 
+from byheart.model.json_object import Json
 from byheart.server.http.routes import Route
-from byheart.server.http.session import Json
 
 STATUSES = {
     401: ("unauthorized",),

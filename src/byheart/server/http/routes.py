@@ -12,10 +12,11 @@ from byheart.jobs.consolidate.consolidating import Report
 from byheart.jobs.lint.finding import Finding
 from byheart.jobs.transfer.importing import Imported
 from byheart.model.item import FIELDS, Item
+from byheart.model.json_object import Json
 from byheart.search.query import INCLUDABLE
 from byheart.server.arguments import Arguments
 from byheart.server.http import handlers
-from byheart.server.http.session import Json, Me, TokenSession
+from byheart.server.http.session import Me, TokenSession
 from byheart.server.mcp import schemas, tools
 from byheart.stores.feed import Feed
 

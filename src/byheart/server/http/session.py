@@ -6,20 +6,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from byheart.core.access import Grant
 from byheart.core.caller import Caller
 from byheart.core.hosted import TokenActor
 from byheart.core.results import Written
 from byheart.model.changes import Actor
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.stores.feed import Feed
 
 if TYPE_CHECKING:
     from byheart.stores.postgres.store import PostgresStore
 
-Json = dict[str, Any]
 CallerKind = Literal["person", "agent", "program"]
 
 

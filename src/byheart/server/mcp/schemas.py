@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from byheart.model.item import FIELDS, Field
+from byheart.model.json_object import Json
 from byheart.verbs.spellings import CHECK_KINDS, TARGET_KINDS
-
-Json = dict[str, Any]
 
 INSTRUCTIONS = """\
 byheart is the owner's memory and rules, shared by all their agents and machines.

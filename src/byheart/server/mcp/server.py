@@ -12,8 +12,9 @@ from mcp.server import Server, ServerRequestContext
 
 from byheart import __version__
 from byheart.machine.files import disk_failure
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError
-from byheart.server.mcp.schemas import INSTRUCTIONS, Json, definitions
+from byheart.server.mcp.schemas import INSTRUCTIONS, definitions
 
 Context = ServerRequestContext[Any]
 

@@ -11,8 +11,8 @@ from mcp.server.stdio import stdio_server
 from byheart.core.caller import Caller
 from byheart.machine import signals
 from byheart.model.changes import Actor
+from byheart.model.json_object import Json
 from byheart.server.mcp import tools
-from byheart.server.mcp.schemas import Json
 from byheart.server.mcp.server import Context, build
 
 if TYPE_CHECKING:
