@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     ]
     Decision = Literal["allow", "ask", "block"]
 
+PROBE_SESSION = "byheart-setup"
+"""The session in which `setup` and `doctor` try the hook."""
+
 
 class Traits:
     """What a client can be shown and can be stopped from doing."""

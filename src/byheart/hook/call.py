@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.clients.events import Answer
+from byheart.clients.events import PROBE_SESSION, Answer
 from byheart.guard.rulebook import Rulebook, situation_at, stated
 from byheart.hook import deadline
 from byheart.machine import settings, signals
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from byheart.clients.events import Event
     from byheart.model.scope import Situation
 
-PROBE = "byheart-setup"
-"""The session in which `setup` and `doctor` try the hook."""
 
 _AT_START, _AT_WORK = 0, 60
 """The seconds after which the team's replica is refreshed again."""
@@ -67,14 +65,14 @@ class Call:
 
     def log(self, what: str, refs: Iterable[str], **details: object) -> None:
         event = self.event
-        if event.session != PROBE:
+        if event.session != PROBE_SESSION:
             self.events.add(
                 what, refs, client=event.client.name, project=self.place.project, **details
             )
 
     def answer(self) -> Answer:
         event = self.event
-        if event.session != PROBE:
+        if event.session != PROBE_SESSION:
             signals.note_call(event.client.name)
         if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
             from byheart.hook.syncing import on_end
@@ -108,14 +106,14 @@ class Call:
 
     def _keep_replica_fresh(self) -> None:
         team, after = self.book.membership, _AT_START if self.event.kind == "start" else _AT_WORK
-        if team and self.event.session != PROBE and team.claim_refresh(after):
+        if team and self.event.session != PROBE_SESSION and team.claim_refresh(after):
             from byheart.hook.team import start_refresh
 
             start_refresh(self)
 
     def _notices(self) -> list[str]:
         found = [*self.settings.warnings(), *self.notices]
-        if self.event.session != PROBE:
+        if self.event.session != PROBE_SESSION:
             found += signals.take_notices(self.settings.brain)
         done = self.conversation.window.done
         if problems := [problem for problem in self.book.problems() if problem not in done]:

@@ -14,8 +14,6 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.model.values import clean
 
-MAX_REQUEST = 4 * 1024 * 1024
-
 
 class Arguments:
     """A call's arguments, taken one at a time. Models send numbers and lists as text too."""

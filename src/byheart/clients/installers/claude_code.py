@@ -6,9 +6,10 @@ from pathlib import Path
 
 from byheart.clients import dialect
 from byheart.clients.claude_code import folder
+from byheart.clients.events import PROBE_SESSION
 from byheart.clients.fields import home
 from byheart.clients.installers import commands
-from byheart.clients.installers.installer import PROBE_SESSION, Environ, Installer, Problem
+from byheart.clients.installers.installer import Environ, Installer, Problem
 from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from byheart.clients.cursor import folder
+from byheart.clients.events import PROBE_SESSION
 from byheart.clients.installers import commands
-from byheart.clients.installers.installer import PROBE_SESSION, Environ, Installer
+from byheart.clients.installers.installer import Environ, Installer
 from byheart.clients.installers.json_document import JsonDocument
 
 _EVENTS = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop", "sessionEnd")

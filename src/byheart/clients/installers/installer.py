@@ -13,8 +13,6 @@ Environ = Mapping[str, str]
 Memo = dict[str, Any]
 """What a document must remember from setup to undo it exactly. It is kept as JSON."""
 
-PROBE_SESSION = "byheart-setup"
-
 
 @dataclass(frozen=True)
 class Problem:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
+from byheart.clients.events import PROBE_SESSION
 from byheart.clients.fields import home
 from byheart.clients.installers import commands, files
 from byheart.clients.installers.installer import (
-    PROBE_SESSION,
     Contents,
     Document,
     Environ,

@@ -12,11 +12,11 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from byheart import __version__
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Failure, Refusal
 
 Json = dict[str, Any]
 
-MAX_REQUEST = 4 * 1024 * 1024
 UNAUTHORIZED = "unauthorized"
 
 _CHUNK = 256 * 1024

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from byheart.core.caller import Caller
 from byheart.core.team import exchange
-from byheart.core.team.connection import MAX_REQUEST
 from byheart.core.write import as_owner
 from byheart.jobs.transfer.team_bundle import shareable
 from byheart.machine import places
@@ -17,6 +16,7 @@ from byheart.machine.files import sync_folder
 from byheart.model import layout
 from byheart.model.changes import Operation
 from byheart.model.json_object import Json
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Refusal
 from byheart.stores import bundle, ledger
 from byheart.stores.bundle import Bundle

@@ -17,9 +17,10 @@ from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.item import FIELDS
 from byheart.model.json_object import Json
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.model.values import clean
-from byheart.server.arguments import MAX_REQUEST, Arguments
+from byheart.server.arguments import Arguments
 from byheart.server.http.handlers import Download
 from byheart.server.http.limits import Limits, RateLimited
 from byheart.server.http.openapi import STATUSES

@@ -14,9 +14,10 @@ from byheart.core.team import waiting as team_waiting
 from byheart.core.team import writes
 from byheart.core.team.exchange import before_reading
 from byheart.model.json_object import Json
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Refusal
 from byheart.model.values import did_you_mean
-from byheart.server.arguments import MAX_REQUEST, Arguments
+from byheart.server.arguments import Arguments
 from byheart.server.mcp.schemas import TOOLS
 
 _FILTERS = ("kind", "category", "tags", "realm", "collection", "since", "until", "include")

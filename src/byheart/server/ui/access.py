@@ -12,9 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from byheart.core.caller import Caller
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Refusal
-
-MAX_REQUEST = 4 * 1024 * 1024
 
 HEADERS = {
     "Content-Security-Policy": (

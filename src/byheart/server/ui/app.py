@@ -14,6 +14,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from byheart.machine.files import disk_failure
+from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.model.values import checked_text
 from byheart.server.ui import access, notices
@@ -99,7 +100,7 @@ def _endpoint(site: Site, answer: Answer) -> Callable[[Request], Awaitable[Respo
 async def _form(request: Request) -> dict[str, str]:
     """Browsers send each line end as CRLF."""
     try:
-        async with request.form(max_files=0, max_part_size=access.MAX_REQUEST) as form:
+        async with request.form(max_files=0, max_part_size=MAX_REQUEST) as form:
             return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
     except (HTTPException, ValueError):
         raise Refusal("usage", "That form cannot be read.", "Send it from the page.") from None
