@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, columns, count, dim, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, verb
 from byheart.cli.serve import database_option, need_extra
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:

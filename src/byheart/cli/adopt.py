@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, dim, verb
+from byheart.cli.frame import Output, Run, bold, dim, verb
 from byheart.cli.options import reason_option
 from byheart.clients import installing
 from byheart.clients.memories import ADOPTABLE
 from byheart.core.write import as_owner
 from byheart.jobs.adopt import adoption
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 _HEADLINES = {

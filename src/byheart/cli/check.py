@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, count, harmless, one_line, verb
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, harmless, one_line, verb
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 _COLOURS = {"error": "red", "warning": "yellow"}

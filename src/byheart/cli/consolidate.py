@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.link import embedding_progress
 from byheart.cli.write import written
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 _ITEMS_SHOWN = 4
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, columns, count, dim, verb
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, columns, dim, verb
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.rules import health_summary
 from byheart.cli.start import project_lines
 from byheart.jobs import doctor as jobs_doctor
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 
 @verb("status")

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line, verb
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, verb
+from byheart.cli.frame import Output, Run, bold, verb
 from byheart.core import config, recall
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 _SKIPPED_SHOWN = 20
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, count, dim, verb
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, dim, verb
 from byheart.jobs.lint import linting as linting
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 
 @verb("lint", "lint --fix", asks=lambda options: options["fix"] and "rewrites the lesson indexes")

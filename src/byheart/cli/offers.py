@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from byheart.cli.frame import Run, count, harmless
+from byheart.cli.frame import Run, harmless
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
@@ -16,6 +16,7 @@ from byheart.core import items
 from byheart.core.results import as_json
 from byheart.jobs.transfer.finding import instruction_files
 from byheart.jobs.transfer.importing import import_files
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 Agree = Callable[[str], bool]

@@ -11,13 +11,14 @@ import click
 from byheart.cli import options as shared
 from byheart.cli import review
 from byheart.cli import team as for_team
-from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, count, dim, verb
+from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, dim, verb
 from byheart.cli.replay import past_of
 from byheart.cli.write import _text, _with_kind, written
 from byheart.core import proposals as core_proposals
 from byheart.core.results import as_json
 from byheart.core.team import waiting as team_waiting
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 from byheart.verbs.proposals import Edits
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, dim, harmless, verb
+from byheart.cli.frame import Output, Run, bold, dim, harmless, verb
 from byheart.cli.options import reason_option, team_option
 from byheart.cli.write import written
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 
 @verb('purge staging-login --reason "It held a password."', asks="destroys an item for good")

@@ -9,11 +9,12 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
 from byheart.core import recall as core_recall
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.search.query import INCLUDABLE
 
 _limit = click.IntRange(min=1)

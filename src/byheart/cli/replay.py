@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
 from byheart.core.caller import Caller
 from byheart.jobs.learn import sources
 from byheart.jobs.replay import replaying as replaying
 from byheart.model.item import CHECKS, Item
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 _SECONDS_FOR_A_SUMMARY = 3

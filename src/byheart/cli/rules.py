@@ -9,13 +9,14 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, count, dim, one_line, verb
+from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.write import written
 from byheart.core import items
 from byheart.core import rules as core_rules
 from byheart.core import why as core_why
 from byheart.core.team.exchange import before_reading
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 _STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, verb
+from byheart.cli.frame import Output, Run, bold, verb
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 
 @verb(

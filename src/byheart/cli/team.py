@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, count, dim
+from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, dim
 from byheart.cli.write import written
 from byheart.core.results import Written
 from byheart.core.team import waiting
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 from byheart.verbs.proposals import Edits
 

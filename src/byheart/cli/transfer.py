@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from byheart.cli import options as shared
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, count, dim, harmless, verb
+from byheart.cli.frame import DONE, FINDING, Output, Run, bold, dim, harmless, verb
 from byheart.model.item import BINDING
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 FORMATS = (

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, count, dim, harmless, one_line, verb
+from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line, verb
 from byheart.core import trust as core_trust
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 
 
 @verb("trust", "trust --remove", asks="changes whether this repository's rules bind")

@@ -14,6 +14,7 @@ from starlette.responses import Response
 
 from byheart.model import layout
 from byheart.model.item import instant, set_fields
+from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError, Failure
 from byheart.server.ui import charts, diffs, prose
 from byheart.server.ui.access import Site, signature
@@ -78,10 +79,6 @@ class Frame:
 @cache
 def asset_version(name: str) -> str:
     return layout.digest((files("byheart.server.ui") / "assets" / name).read_bytes())[:8]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def ago(at: str) -> str:
