@@ -225,5 +225,6 @@ def lapses(item: Item) -> datetime | None:
     return instant(item.expires) + timedelta(seconds=86_399 if len(item.expires) == 10 else 0)
 
 
-def stamp(now: datetime) -> str:
-    return now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def stamp(moment: datetime, precision: str = "seconds") -> str:
+    """Return a time as byheart stores it: ISO 8601 in UTC, to "seconds" or "microseconds"."""
+    return moment.astimezone(UTC).isoformat(timespec=precision).replace("+00:00", "Z")

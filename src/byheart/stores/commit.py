@@ -17,6 +17,7 @@ from pathlib import Path
 from byheart.machine.files import sync_folder, write_durably
 from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
+from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
 from byheart.stores import ledger as lines
 from byheart.stores.ledger import Ledger
@@ -39,7 +40,7 @@ def operation_for(planned: ChangeSet, seq: int, actor: Actor, now: datetime) -> 
     return Operation(
         op=os.urandom(7).hex(),
         seq=seq,
-        at=now.isoformat(timespec="microseconds").replace("+00:00", "Z"),
+        at=stamp(now, "microseconds"),
         by=actor.name,
         session=actor.session,
         verb=planned.verb,

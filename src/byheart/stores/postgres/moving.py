@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from byheart.machine.settings_files import check_format
 from byheart.model import layout, secrets
 from byheart.model.changes import Change, Operation, Touch
-from byheart.model.item import MAX_BYTES, instant
+from byheart.model.item import MAX_BYTES, instant, stamp
 from byheart.model.refusal import Refusal
 from byheart.stores import bundle as bundles
 from byheart.stores.bundle import Bundle
@@ -100,7 +100,7 @@ def _catching_up(
         if heads.get(path) != layout.digest(data)
         and (layout.is_item(path) or layout.is_lesson_index(path) or not operations)
     )
-    op, at = layout.digest(repr((files, now)).encode())[:14], now.isoformat().replace("+00:00", "Z")
+    op, at = layout.digest(repr((files, now)).encode())[:14], stamp(now, "microseconds")
     found = Operation(op=op, seq=0, at=at, by=by, verb="found", id="", kind="files", files=files)
     return [found] if files else []
 

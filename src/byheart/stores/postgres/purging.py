@@ -11,6 +11,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from byheart.model.changes import Actor, Change, Operation
+from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
 from byheart.stores import ledger
 from byheart.stores.postgres import rules
@@ -31,7 +32,7 @@ def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetim
     if not (paths := survey.named(id)):
         message = f"There is no item {id[:80]!r}, and there never was."
         raise Refusal("unknown_item", message, "`recall` and `log` find items.")
-    op, at = os.urandom(7).hex(), now.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    op, at = os.urandom(7).hex(), stamp(now, "microseconds")
     traces = trace(survey, seed(survey, paths, op, at))
     done = Operation(
         op=op,
