@@ -19,13 +19,15 @@ from byheart.guard.shell import cues
 from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import matches, read_line
 from byheart.guard.shell.table import load_table
+from byheart.machine.disk import Disk
 
 LOAD = "import marshal, sys; table = marshal.loads(open(sys.argv[1], 'rb').read())\n"
 PROGRAMS = {
     "bare Python": "pass",
     "cues only": LOAD + "from byheart.guard.shell import cues; cues.words(sys.argv[2])",
     "line parsed": LOAD
-    + "from byheart.guard.shell import reading; reading.read_line(sys.argv[2], '/', table, '/')",
+    + "from byheart.guard.shell import reading; from byheart.machine.disk import Disk\n"
+    + "reading.read_line(sys.argv[2], '/', table, Disk())",
 }
 TIMED_LINE = 'cd web && for d in a b; do git -C "$d" push -f 2>&1 | tee push.log; done'
 
@@ -37,7 +39,7 @@ def accuracy(cases, table, folder):
     for case in cases:
         pattern = compile_pattern(case["rule"], table)
         cued = cues.could_match(pattern, cues.words(case["line"]))
-        steps = read_line(case["line"], folder, table, folder) if cued else []
+        steps = read_line(case["line"], folder, table, Disk()) if cued else []
         stopped = any(matches(pattern, step) for step in steps)
         blocked[case["runs"]].append(stopped)
         parsed += cued and not case["runs"]

@@ -136,9 +136,9 @@ class Effects:
         self._parsed = True
         line, cwd, table = self.action.command or "", self.action.cwd, self.book.personal.table
         if self.action.tool.lower() == "powershell":
-            steps = reading.read_words(line, cwd, table, disk.home())
+            steps = reading.read_words(line, cwd, table, disk.Disk())
         else:
-            steps = reading.read_line(line, cwd, table, disk.home())
+            steps = reading.read_line(line, cwd, table, disk.Disk())
         self.runs = [Run(self, step) for step in steps]
         self.files += [file for run in self.runs for file in run.files]
 

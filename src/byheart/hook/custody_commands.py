@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.shell.step import Unknown, paths
+from byheart.guard.shell.step import Unknown
 from byheart.hook.custody import within
 from byheart.machine import places
 from byheart.model.scope import slug
@@ -68,7 +68,7 @@ def reasons(call: Call, scene: Effects) -> Iterator[str]:
 
 def _named(step: Step) -> list[str]:
     words = [*step.call.operands, *step.call.values(*step.call.flags)]
-    return [path for word in words for path in paths(word, step.cwd)]
+    return [path for word in words for path in step.paths(word)]
 
 
 def _holds_rules(path: str, brain: str) -> bool:

@@ -10,6 +10,7 @@ import pytest
 from byheart.guard.shell import cues
 from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import matches, read_line
+from tests.guard.shell.homes import DiskWithHome
 
 STUBS = ("git", "npm", "rm")
 REAL = ("bash", "sh", "env", "timeout", "nice", "xargs", "cat", "find")
@@ -118,7 +119,7 @@ def test_the_decision_is_what_bash_runs(seed, stubs, table):
     for _ in range(80):
         line = compose(rng, rng.randint(1, 4), TOP_SHAPES)
         ran = really_run(line, stubs)
-        steps = read_line(line, str(stubs.parent), table, "/home/me")
+        steps = read_line(line, str(stubs.parent), table, DiskWithHome())
         assert {tuple(step.argv) for step in steps if step.program in STUBS} == ran, line
         for rule, pattern in patterns.items():
             broken = rule in {COMMANDS[argv] for argv in ran}

@@ -5,6 +5,7 @@ import pytest
 
 from byheart.guard.shell import cues
 from byheart.guard.shell.reading import read_line
+from tests.guard.shell.homes import DiskWithHome
 
 TEXT = "alpha one one\nbeta (2) a+b\n\ngamma/3 [x]\nlast"
 
@@ -18,7 +19,7 @@ def shop(tmp_path):
 
 
 def read(line, shop, table):
-    return read_line(line, str(shop), table, str(shop / "home"))
+    return read_line(line, str(shop), table, DiskWithHome(shop / "home"))
 
 
 def relative(paths, shop):

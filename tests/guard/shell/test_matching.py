@@ -6,6 +6,7 @@ import pytest
 from byheart.guard.shell import cues
 from byheart.guard.shell.patterns import MOMENTS, compile_pattern
 from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+from tests.guard.shell.homes import DiskWithHome
 
 
 def listed_cases():
@@ -17,7 +18,7 @@ def listed_cases():
 
 
 def read(line, table):
-    return read_line(line, "/shop", table, "/home/me")
+    return read_line(line, "/shop", table, DiskWithHome())
 
 
 @pytest.mark.parametrize(("rule", "line", "runs"), list(listed_cases()))
@@ -142,5 +143,8 @@ def test_moments_come_from_commands_and_files(line, expected, table):
 )
 def test_powershell_is_matched_by_words(rule, line, runs, table):
     pattern = compile_pattern(rule, table)
-    assert any(matches(pattern, step) for step in read_words(line, "/shop", table)) == runs
+    assert (
+        any(matches(pattern, step) for step in read_words(line, "/shop", table, DiskWithHome()))
+        == runs
+    )
     assert cues.could_match(pattern, cues.words(line))

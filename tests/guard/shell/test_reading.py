@@ -8,10 +8,11 @@ import pytest
 from byheart.guard.shell import cues
 from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+from tests.guard.shell.homes import DiskWithHome
 
 
 def read(line, table):
-    return read_line(line, "/shop", table, "/home/me")
+    return read_line(line, "/shop", table, DiskWithHome())
 
 
 @pytest.mark.parametrize(
@@ -104,8 +105,8 @@ def test_mangled_lines_never_raise_and_are_never_missed_by_the_cues(table, tmp_p
             scrap = rng.choice([*scraps, "", rng.choice(lines)])
             line = line[:at] + scrap + line[at + rng.randrange(3) :]
         words = cues.words(line)
-        read_words(line, str(tmp_path), table)
-        for step in read_line(line, str(tmp_path), table, str(tmp_path)):
+        read_words(line, str(tmp_path), table, DiskWithHome())
+        for step in read_line(line, str(tmp_path), table, DiskWithHome(tmp_path)):
             assert all(cues.could_be_moment(m, words, table) for m in moments(step, table)), line
             if step.writes or step.deletes:
                 assert cues.could_change_files(line, words, table), line
@@ -131,7 +132,8 @@ def test_reading_imports_nothing_slow():
 import sys
 before = set(sys.modules)
 from byheart.guard.shell import cues, reading
-reading.read_line("for f in *.x; do a $(b) > $f; done", "/", {"names": {}}, "/")
+from byheart.machine.disk import Disk
+reading.read_line("for f in *.x; do a $(b) > $f; done", "/", {"names": {}}, Disk())
 print(*(name for name in set(sys.modules) - before if not name.startswith("byheart")))
 """
     done = subprocess.run([sys.executable, "-I", "-c", program], capture_output=True, check=True)

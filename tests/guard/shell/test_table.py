@@ -10,13 +10,14 @@ from byheart.guard.shell.patterns import compile_pattern, spellings
 from byheart.guard.shell.reading import matches, moments, read_line
 from byheart.guard.shell.table import load_table
 from byheart.model.refusal import Refusal
+from tests.guard.shell.homes import DiskWithHome
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "shell.md").read_text()
 
 
 def blocks(rule, line, table):
     pattern = compile_pattern(rule, table)
-    steps = read_line(line, "/shop", table, "/home/me")
+    steps = read_line(line, "/shop", table, DiskWithHome())
     return cues.could_match(pattern, cues.words(line)) and any(matches(pattern, s) for s in steps)
 
 
@@ -36,7 +37,7 @@ def test_the_settings_in_the_manual_do_what_it_says():
     assert not blocks("acme deploy", "acme -e deploy status", table)
     assert blocks("git checkout -f", "git co --force x", table)
     assert blocks("git push --force", "git push -f", table)
-    assert moments(read_line("acme ship", "/", table, "/")[0], table) == {"deploy"}
+    assert moments(read_line("acme ship", "/", table, DiskWithHome())[0], table) == {"deploy"}
 
 
 def test_the_manual_explains_every_key_of_the_built_in_table():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from byheart.guard.action import Write
-from byheart.guard.shell.step import paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +36,9 @@ def _files(step: Step, header: str) -> list[str]:
     """The file that is patched: the one that `patch` is given, or else the header's."""
     call = step.call
     if call.program == "patch" and call.operands:
-        return paths(call.operands[0], step.cwd)
+        return step.paths(call.operands[0])
     parts = header.partition("\t")[0].strip().split("/")
     levels = "".join(call.values("--strip", "-p")[-1:])
     usual = 1 if call.program == "git" else len(parts) - 1
     stripped = int(levels) if levels in list("0123456789") else usual
-    return paths("/".join(parts[stripped:]), step.cwd)
+    return step.paths("/".join(parts[stripped:]))

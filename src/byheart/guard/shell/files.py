@@ -6,8 +6,7 @@ import os
 
 from byheart.guard.action import Write
 from byheart.guard.shell.matching import asks_for_help, matches
-from byheart.guard.shell.step import SHELLS, Partial, Unknown, absolute, listed, paths
-from byheart.machine import disk
+from byheart.guard.shell.step import SHELLS, Partial, Unknown, absolute, listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +75,7 @@ def through(write: Write, earlier: list[Write]) -> list[Write]:
 
 
 def _paths(step: Step, words: list[str]) -> list[str]:
-    return [path for word in words for path in paths(word, step.cwd)]
+    return [path for word in words for path in step.paths(word)]
 
 
 def _under(step: Step, key: str) -> bool:
@@ -100,7 +99,7 @@ def _named(step: Step) -> list[str]:
 
 
 def _exists(step: Step, word: str) -> bool:
-    return disk.lexists(absolute(word, step.cwd))
+    return step.disk.lexists(absolute(word, step.cwd))
 
 
 def _pairs(step: Step) -> list[tuple[str | None, str]]:
@@ -111,17 +110,17 @@ def _pairs(step: Step) -> list[tuple[str | None, str]]:
         return []
     target, words = (folders[-1], operands) if folders else (operands[-1], operands[:-1])
     sources = _paths(step, words)
-    places = paths(target, step.cwd)
+    places = step.paths(target)
     if not places:
         return []
-    into = folders or target.endswith("/") or len(sources) > 1 or disk.isdir(places[-1])
+    into = folders or target.endswith("/") or len(sources) > 1 or step.disk.isdir(places[-1])
     if not into or call.has("--no-target-directory"):
         return [(sources[0] if sources else None, places[-1])]
     whole = ("/.", "/") if call.program == "rsync" else ("/.",)
     return [
         (source, absolute("." if word.endswith(whole) else os.path.basename(source), places[-1]))
         for word in words
-        for source in paths(word, step.cwd)
+        for source in step.paths(word)
     ]
 
 
@@ -138,10 +137,12 @@ def _copy(step: Step, _: str | None) -> None:
     pairs = [] if remote else _pairs(step)
     for source, path in pairs:  # A folder's contents join the list as it is walked.
         step.writes.append(Write(path, source=source))
-        if source and disk.isdir(source) and not disk.islink(source):
-            names = listed(source)
+        if source and step.disk.isdir(source) and not step.disk.islink(source):
+            names = listed(source, step.disk)
             if step.call.has("--delete") and not step.call.has("--exclude"):
-                step.deletes += [absolute(n, path) for n in {*listed(path)}.difference(names)]
+                step.deletes += [
+                    absolute(n, path) for n in {*listed(path, step.disk)}.difference(names)
+                ]
             names = [name for name in names if name not in _NEVER_JUDGED]
             room = max(_MOST_COPIED - len(pairs), 0)
             pairs += [(absolute(name, source), absolute(name, path)) for name in names[:room]]
@@ -156,7 +157,7 @@ def _move(step: Step, _: str | None) -> None:
 def _link(step: Step, _: str | None) -> None:
     step.writes += [Write(path) for _, path in _pairs(step)]
     if len(step.call.operands) == 1 and not step.dynamic:
-        step.writes += map(Write, paths(os.path.basename(step.call.operands[0]), step.cwd))
+        step.writes += map(Write, step.paths(os.path.basename(step.call.operands[0])))
 
 
 def _tee(step: Step, stdin: str | None) -> None:
@@ -219,7 +220,7 @@ def _find(step: Step, _: str | None) -> None:
     if "-delete" in step.argv:
         from byheart.guard.shell.find_command import found_by
 
-        step.deletes += found_by(step.argv, step.cwd)
+        step.deletes += found_by(step)
 
 
 def _download(step: Step, _: str | None) -> None:
@@ -231,7 +232,7 @@ def _download(step: Step, _: str | None) -> None:
         for url in call.operands:
             name = url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2]
             if name and not isinstance(url, Unknown):
-                step.writes += map(Write, paths(os.path.join(folder, name), step.cwd))
+                step.writes += map(Write, step.paths(os.path.join(folder, name)))
 
 
 def _restore(step: Step, _: str | None) -> None:
@@ -239,7 +240,7 @@ def _restore(step: Step, _: str | None) -> None:
     call = step.call
     if (call.has("--staged") and not call.has("--worktree")) or call.has("-b", "-B"):
         return
-    exists = disk.exists if call.command == "restore" or call.has("--") else disk.isfile
+    exists = step.disk.exists if call.command == "restore" or call.has("--") else step.disk.isfile
     named = _paths(step, call.operands)
     step.writes += [Write(path) for path in named if exists(path) and path != step.cwd]
 

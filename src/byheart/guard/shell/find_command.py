@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from byheart.guard.shell.step import Step, Unknown, absolute, fits_glob, globbed, listed
-from byheart.machine import disk
 
 _MAX_VISITS = 5_000
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir", "-print", "-print0")
@@ -13,9 +12,9 @@ _TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-type")
 _NEUTRAL = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and", "-prune")
 
 
-def found_by(argv: list[str], cwd: str) -> list[str]:
+def found_by(step: Step) -> list[str]:
     """The absolute paths selected, nearest first. Empty where a test is not understood."""
-    return [absolute(name, cwd) for name in _selected(argv, cwd)]
+    return [absolute(name, step.cwd) for name in _selected(step)]
 
 
 def picks_by_name(argv: list[str]) -> bool:
@@ -27,22 +26,23 @@ def names_printed(step: Step) -> list[str]:
     call = step.call
     if step.program == "find":
         acts = any(word in _ACTIONS and not word.startswith("-print") for word in step.argv)
-        return _selected(step.argv, step.cwd) if picks_by_name(step.argv) and not acts else []
+        return _selected(step) if picks_by_name(step.argv) and not acts else []
     if step.dynamic or call.flags.keys() - {"-1", "-d", "-t", "-r", "--all", "--"}:
         return []
-    names = [name for word in call.operands for name in globbed(word, step.cwd)]
-    exists = disk.lexists if call.has("-d") else disk.isfile
+    names = [name for word in call.operands for name in globbed(word, step.cwd, step.disk)]
+    exists = step.disk.lexists if call.has("-d") else step.disk.isfile
     return [name for name in names if exists(absolute(name, step.cwd))]
 
 
-def _selected(argv: list[str], cwd: str) -> list[str]:
+def _selected(step: Step) -> list[str]:
+    argv, cwd, disk = step.argv, step.cwd, step.disk
     words = [word for word in argv[1:] if word not in ("-H", "-L", "-P")]
     cut = next((at for at, word in enumerate(words) if word[:1] in "-!("), len(words))
     tests = words[cut:]
     tests = tests[: next((at for at, word in enumerate(tests) if word in _ACTIONS), len(tests))]
     if any(isinstance(word, Unknown) for word in words[:cut] + tests) or len(tests) > 100:
         return []
-    waiting = [(name, 0) for word in words[:cut] or ["."] for name in globbed(word, cwd)]
+    waiting = [(name, 0) for word in words[:cut] or ["."] for name in globbed(word, cwd, disk)]
     found = []
     try:
         least, most = _limit(tests, "-mindepth", 0), _limit(tests, "-maxdepth", 64)
@@ -54,7 +54,8 @@ def _selected(argv: list[str], cwd: str) -> list[str]:
                 found.append(name)
             if folder and not pruned and depth < most and len(waiting) < _MAX_VISITS:
                 waiting += [
-                    (os.path.join(name, each), depth + 1) for each in listed(path)[:_MAX_VISITS]
+                    (os.path.join(name, each), depth + 1)
+                    for each in listed(path, disk)[:_MAX_VISITS]
                 ]
     except (ValueError, IndexError):
         return []

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Write
     from byheart.guard.shell.cues import Table
+    from byheart.machine.disk import Disk
 
 _MAX_NODES = 3_000
 _MAX_DEPTH = 100
@@ -36,10 +37,10 @@ class Input:
 class Interpreter:
     """One reading of a line. Methods that run something return its output, or None if unknown."""
 
-    def __init__(self, table: Table, home: str, size: int = 0) -> None:
+    def __init__(self, table: Table, disk: Disk, size: int = 0) -> None:
         self.steps: list[Step] = []
         self._table = table
-        self._home = home
+        self._disk = disk
         self._words = Expander(self._substitute, size)
         self._room = _MAX_NODES
         self._depth = 0
@@ -118,7 +119,7 @@ class Interpreter:
 
     def _for(self, node: syntax.For, scope: Scope, given: Input) -> str | None:
         fields = self._fields(node.values, scope)
-        values = [name for field in fields for name in globbed(field, scope.cwd)]
+        values = [name for field in fields for name in globbed(field, scope.cwd, self._disk)]
         if len(values) > _MAX_TURNS or not values:
             values[_MAX_TURNS:] = [Unknown("$" + node.name)]
         outputs = []
@@ -194,8 +195,8 @@ class Interpreter:
         call, cwd = Call(argv, self._table), scope.cwd
         for flag in call.tool.get("chdir", ()):
             for folder in call.values(flag) if flag in call.leading else ():
-                cwd = (paths(folder, cwd) or [cwd])[0]
-        step = Step(call, cwd, self._home, scope.environment() | assigns)
+                cwd = (paths(folder, cwd, self._disk) or [cwd])[0]
+        step = Step(call, cwd, self._disk, scope.environment() | assigns)
         step.outer = self._outer
         if self._outer:
             self._outer.inner.append(step)
@@ -319,7 +320,9 @@ def _change_folder(step: Step, scope: Scope) -> None:
     elif operands == ["-"]:
         scope.cwd = absolute(joined(scope.variables.get("OLDPWD", [before])), before)
     else:
-        scope.cwd = (paths(operands[0] if operands else step.home, before) or [before])[0]
+        scope.cwd = (paths(operands[0] if operands else step.home, before, step.disk) or [before])[
+            0
+        ]
     if step.program == "pushd":
         scope.folders.append(before)
     scope.variables["OLDPWD"] = [before]
@@ -344,7 +347,7 @@ def _redirect(
         if operator in _FROM_LINE or (operator[-1] == "&" and not target.strip("-0123456789")):
             output = "" if takes_output and target != "1" else output
             continue
-        for path in paths(target, cwd):
+        for path in paths(target, cwd, step.disk):
             if operator[0] == "<":
                 step.reads.append(path)
             if takes_output and step.program == "cat" and step.argv[1:] == ["/dev/null"]:

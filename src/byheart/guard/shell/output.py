@@ -7,11 +7,11 @@ import os
 from byheart.guard.shell.expansion import joined
 from byheart.guard.shell.scanner import unescape
 from byheart.guard.shell.step import Partial, Piped, Unknown, absolute
-from byheart.machine import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.step import Step
+    from byheart.machine.disk import Disk
 
 _SILENT = frozenset({":", "true", "false", "cd", "set", "export", "test", "[", "sleep", "read"})
 
@@ -40,7 +40,7 @@ def printed(step: Step, stdin: str | None) -> str | None:
         if program in ("dirname", "basename"):
             return os.path.split(arguments[0].rstrip("/"))[program == "basename"] or "."
     if program == "git" and arguments == ["rev-parse", "--show-toplevel"]:
-        return _repository(step.cwd)
+        return _repository(step.cwd, step.disk)
     return None
 
 
@@ -61,7 +61,7 @@ def gathered(outputs: list[str | None]) -> str | None:
     return Partial("".join(known)) if known else None
 
 
-def _repository(folder: str) -> str | None:
+def _repository(folder: str, disk: Disk) -> str | None:
     while not disk.exists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
             return None

@@ -13,6 +13,7 @@ from byheart.guard.shell.expansion import Expander, Scope
 from byheart.guard.shell.parser import parse
 from byheart.guard.shell.step import SHELLS, Step
 from byheart.guard.shell.wrappers import started_by
+from byheart.machine.disk import NoDisk
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -143,7 +144,7 @@ def _names_program(word: str) -> bool:
 def _layered(argv: list[str], assigns: dict[str, str], table: Table) -> Pattern:
     """Compile the innermost command, and keep the wrappers around it as conditions."""
     call, outers = Call(argv, table), []
-    while len(started := started_by(Step(call, os.devnull, "", {}), None)) == 1:
+    while len(started := started_by(Step(call, os.devnull, NoDisk(), {}), None)) == 1:
         inner = started[0]
         if inner.line is not None or call.program == "find" or not _names_program(inner.argv[0]):
             break

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 
-from byheart.machine import disk
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Write
     from byheart.guard.shell.calls import Call
+    from byheart.machine.disk import Disk
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _MAX_GLOB_MATCHES = 2_000
@@ -36,13 +35,14 @@ class Glob(str):
 class Step:
     """One program started, or one layer of a wrapped command."""
 
-    def __init__(self, call: Call, cwd: str, home: str, assigns: dict[str, str]) -> None:
+    def __init__(self, call: Call, cwd: str, disk: Disk, assigns: dict[str, str]) -> None:
         self.call = call
         self.argv = call.argv
         self.program = call.program
         """The table's name for the program: `pip` for `.venv/bin/pip3`."""
         self.cwd = cwd
-        self.home = home
+        self.disk = disk
+        self.home = disk.home()
         self.assigns = assigns
         """Variables that the line puts in the program's environment."""
         self.dynamic = any(isinstance(word, Unknown) for word in call.argv)
@@ -56,6 +56,10 @@ class Step:
         self.upstream: list[Step] = []
         """The steps whose output this one is given."""
 
+    def paths(self, word: str) -> list[str]:
+        """Return the files that a word names, seen from the step's folder."""
+        return paths(word, self.cwd, self.disk)
+
     def __repr__(self) -> str:
         return f"Step({self.argv} in {self.cwd})"
 
@@ -65,18 +69,18 @@ def absolute(word: str, cwd: str) -> str:
     return path[1:] if path.startswith("//") else path
 
 
-def paths(word: str, cwd: str) -> list[str]:
+def paths(word: str, cwd: str, disk: Disk) -> list[str]:
     """The files that a word names. None where it is unknown or cannot be a file."""
     if isinstance(word, Unknown) or word in ("", "-") or len(word) > 4096:
         return []
     if "\0" in word or "\n" in word or "://" in word:
         return []
-    names = globbed(word, cwd)
+    names = globbed(word, cwd, disk)
     found = [absolute(name, cwd) for name in names]
     return [path for path in found if not path.startswith("/dev/") or path.startswith("/dev/shm/")]
 
 
-def globbed(word: str, cwd: str) -> list[str]:
+def globbed(word: str, cwd: str, disk: Disk) -> list[str]:
     """What the shell makes of a glob: the names on disk that match, or else the word itself."""
     if not isinstance(word, Glob):
         return [word]
@@ -88,24 +92,24 @@ def globbed(word: str, cwd: str) -> list[str]:
         matches: list[str] = []
         for folder in found:
             if len(matches) < _MAX_GLOB_MATCHES:
-                matches += _matching(folder, segment, cwd)
+                matches += _matching(folder, segment, cwd, disk)
         found = matches
     end = "/" if word.endswith("/") else ""
     found = [name + end for name in found[:_MAX_GLOB_MATCHES]]
     return [name for name in found if disk.lexists(os.path.join(cwd, name))] or [str(word)]
 
 
-def listed(folder: str) -> list[str]:
+def listed(folder: str, disk: Disk) -> list[str]:
     try:
         return sorted(disk.listdir(folder))
     except (OSError, ValueError):
         return []
 
 
-def _matching(folder: str, segment: str, cwd: str) -> list[str]:
+def _matching(folder: str, segment: str, cwd: str, disk: Disk) -> list[str]:
     return [
         os.path.join(folder, name)
-        for name in listed(os.path.join(cwd, folder))
+        for name in listed(os.path.join(cwd, folder), disk)
         if (name[0] != "." or segment[0] == ".") and fits_glob(name, segment)
     ]
 

@@ -169,7 +169,7 @@ def _found(find: Step, command: list[str]) -> list[str] | None:
 
     if program == "grep" and not picks_by_name(find.argv):  # That is `grep -r`, which names none.
         return None
-    return found_by(find.argv, find.cwd) or None
+    return found_by(find) or None
 
 
 def _xargs(step: Step, stdin: str | None) -> list[Started]:
