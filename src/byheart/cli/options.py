@@ -11,22 +11,13 @@ from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS, Field
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
-from byheart.model.scope import GLOBAL, Situation
+from byheart.model.scope import CALLER_CONDITIONS, GLOBAL, Situation
 from byheart.model.values import as_list
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _VERBS = ("overrides", "supersedes", "contradicts")
 _METAVARS = {"globs": "GLOB", "name": "NAME", "names": "NAME", "time": "DATE", "integer": "N"}
-_SITUATION = {
-    "project": ("--project", "--scope"),
-    "profile": ("--profile",),
-    "subtree": ("--address", "--subtree"),
-    "agent_class": ("--agent-class",),
-    "agent": ("--agent",),
-    "skill": ("--skill",),
-    "instance": ("--instance",),
-}
 
 
 def stacked(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
@@ -83,8 +74,8 @@ opens_option = click.option(
     help="For agents: repeat a new project or shelf that the owner named.",
 )
 situation_options = stacked(
-    click.option(*flags, name, metavar="NAME", help=f"As if the {flags[0][2:]} were this.")
-    for name, flags in _SITUATION.items()
+    click.option(*c.flags, c.name, metavar="NAME", help=f"As if the {c.flags[0][2:]} were this.")
+    for c in CALLER_CONDITIONS
 )
 
 
@@ -105,5 +96,5 @@ def given_fields(options: Json) -> Json:
 
 def given_situation(options: Json) -> Situation:
     """Take the caller's situation out of a command's options."""
-    names = {name: options.pop(name) for name in _SITUATION}
+    names = {condition.name: options.pop(condition.name) for condition in CALLER_CONDITIONS}
     return stated(**names | ({"project": GLOBAL} if options.pop("everywhere", False) else {}))

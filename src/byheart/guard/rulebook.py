@@ -8,7 +8,7 @@ from byheart.guard import globs, snapshot
 from byheart.machine.membership import membership
 from byheart.machine.projects import Projects, address
 from byheart.model.brains import PERSONAL, REPO, TEAM
-from byheart.model.scope import Situation, fold
+from byheart.model.scope import CALLER_CONDITIONS, Situation, fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,16 +19,6 @@ if TYPE_CHECKING:
     from byheart.machine.membership import Membership
     from byheart.machine.projects import Place
     from byheart.machine.settings import Settings
-
-_VARIABLES = {
-    "project": "BYHEART_PROJECT",
-    "profile": "BYHEART_PROFILE",
-    "subtree": "BYHEART_ADDRESS",
-    "agent_class": "BYHEART_AGENT_CLASS",
-    "agent": "BYHEART_AGENT",
-    "skill": "BYHEART_SKILL",
-    "instance": "BYHEART_INSTANCE",
-}
 
 
 class Rulebook:
@@ -119,7 +109,8 @@ def _in_scope(rule: Rule, situation: Situation, names: Sequence[str]) -> bool:
 
 def stated(**names: str | Sequence[str] | None) -> Situation:
     """What the caller says of itself, with the environment supplying the rest."""
-    return Situation(**{c: names.get(c) or os.getenv(v) for c, v in _VARIABLES.items()})
+    values = {c.name: names.get(c.name) or os.getenv(c.variable) for c in CALLER_CONDITIONS}
+    return Situation(**values)
 
 
 def situation_at(given: Situation, place: Place, path: str) -> Situation:

@@ -1,4 +1,7 @@
-"""Where an item holds. The hook imports this on every call, so it imports nothing itself."""
+"""Scope: the conditions under which an item holds, and the situation that meets them.
+
+The hook imports this on every call, so it imports nothing itself.
+"""
 
 from __future__ import annotations
 
@@ -7,22 +10,83 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
 GLOBAL = "global"
+"""The project of an item that holds in every project."""
 
-PRIORITIES = {
-    "project": 10,
-    "profile": 14,
-    "subtree": 15,
-    "agent_class": 17,
-    "agent": 20,
-    "skill": 30,
-    "paths": 40,
-    "instance": 50,
-}
-"""Each condition, widest first, with the priority that it gives a rule."""
+
+class Condition:
+    """One way to narrow where an item holds. `Item` has a scope field of the same name."""
+
+    def __init__(
+        self,
+        name: str,
+        priority: int,
+        *,
+        variable: str = "",
+        spellings: tuple[str, ...] = (),
+        help: str = "",
+        exclusive: bool = False,
+    ) -> None:
+        self.name = name
+        self.priority = priority
+        """The priority of a rule whose narrowest condition this is."""
+        self.variable = variable
+        """The environment variable that gives the caller's value. Empty if no caller has one."""
+        self.spellings = spellings or (name,)
+        """What a flag or a remote argument calls the caller's value, the usual name first."""
+        self.help = help
+        """What the caller's value means."""
+        self.exclusive = exclusive
+        """Whether a conversation has only one value of it, so that two values never both hold."""
+
+    @property
+    def flags(self) -> list[str]:
+        """The command-line flags that give the caller's value."""
+        return ["--" + spelling.replace("_", "-") for spelling in self.spellings]
+
+
+CONDITIONS = (
+    Condition(
+        "project",
+        10,
+        variable="BYHEART_PROJECT",
+        spellings=("project", "scope"),
+        help="The caller's project.",
+        exclusive=True,
+    ),
+    Condition(
+        "profile", 14, variable="BYHEART_PROFILE", help="The caller's working mode.", exclusive=True
+    ),
+    Condition(
+        "subtree",
+        15,
+        variable="BYHEART_ADDRESS",
+        spellings=("address", "subtree"),
+        help="Where in the project the caller is.",
+        exclusive=True,
+    ),
+    Condition(
+        "agent_class",
+        17,
+        variable="BYHEART_AGENT_CLASS",
+        help="The caller's type of agent.",
+        exclusive=True,
+    ),
+    Condition("agent", 20, variable="BYHEART_AGENT", help="The caller's name.", exclusive=True),
+    Condition("skill", 30, variable="BYHEART_SKILL", help="The skill in use."),
+    Condition("paths", 40),
+    Condition("instance", 50, variable="BYHEART_INSTANCE", help="The artifact or running agent."),
+)
+"""Every scope condition, widest first."""
+
+CALLER_CONDITIONS = tuple(condition for condition in CONDITIONS if condition.variable)
+"""The conditions that a `Situation` has values for. `paths` is matched against files instead."""
+
+PRIORITIES = {condition.name: condition.priority for condition in CONDITIONS}
+"""Each condition's priority by its name, widest first."""
 
 
 def fold(name: str) -> str:
-    """The form in which names are compared."""
+    """Return a name in the form in which names are compared: trimmed, composed, without case."""
     if not name.isascii():
         import unicodedata
 
@@ -31,29 +95,36 @@ def fold(name: str) -> str:
 
 
 def slug(name: str) -> str:
-    """A project's or a shelf's name as a folder; names with one slug are one name."""
-    kept = "".join(c if c.isalnum() or c in "._+#" else " " for c in fold(name))
-    folder = "-".join(kept.split()).strip(".-") or fold(name).encode(errors="replace").hex()
+    """Return the folder name for a project or a shelf. Names with the same slug are one name."""
+    folded = fold(name)
+    words = "".join(c if c.isalnum() or c in "._+#" else " " for c in folded).split()
+    folder = "-".join(words).strip(".-")
+    if not folder:  # The name is all punctuation or emoji.
+        folder = folded.encode(errors="replace").hex()
     folder = folder.encode()[:200].decode(errors="ignore")
     return f"{folder}-" if is_device(folder) else folder
 
 
 def is_device(name: str) -> bool:
-    """Whether Windows reserves this file name."""
+    """Return whether Windows reserves this file name for a device."""
     stem = name.partition(".")[0]
-    numbered = len(stem) == 4 and stem[:3] in ("com", "lpt") and stem[3].isdigit()
-    return numbered or stem in ("con", "prn", "aux", "nul")
+    is_port = len(stem) == 4 and stem[:3] in ("com", "lpt") and stem[3].isdigit()
+    return is_port or stem in ("con", "prn", "aux", "nul")
 
 
 def address(name: str) -> str:
-    """An address with `/` after each segment, so that a prefix is a run of whole segments."""
+    """Return an address with `/` after each segment, so that a prefix is whole segments."""
     parts = fold(name).replace("\\", "/").replace(".", "/").split("/")
     return "".join(f"{part}/" for part in parts if part)
 
 
 def key(condition: str, name: str) -> str:
-    """The value of a condition in the form that a `Situation` holds it."""
-    return {"project": slug, "subtree": address}.get(condition, fold)(name)
+    """Return a condition's value in the form in which it is compared."""
+    if condition == "project":
+        return slug(name)
+    if condition == "subtree":
+        return address(name)
+    return fold(name)
 
 
 class Situation:
@@ -61,24 +132,35 @@ class Situation:
 
     def __init__(self, **names: str | Iterable[str] | None) -> None:
         self.names: dict[str, list[str]] = {}
-        for condition, given in names.items():
-            if values := [v for v in ([given] if isinstance(given, str) else given or ()) if v]:
+        """Each condition's values, as they were given."""
+        self.keys: dict[str, set[str]] = {}
+        """The same values, as `key` returns them."""
+        for condition, one_or_many in names.items():
+            listed = [one_or_many] if isinstance(one_or_many, str) else one_or_many
+            values = [value for value in listed or () if value]
+            if values:
                 self.names[condition] = values
-        self.keys = {c: {key(c, name) for name in values} for c, values in self.names.items()}
+                self.keys[condition] = {key(condition, value) for value in values}
 
     @property
     def project(self) -> str | None:
+        """The caller's project, or None outside one."""
         return self.names["project"][0] if "project" in self.names else None
 
     def but(self, **names: str | Iterable[str] | None) -> Situation:
+        """Return a copy in which these conditions have other values."""
         return Situation(**{**self.names, **names})
 
     def unmet(self, conditions: Mapping[str, str]) -> str | None:
-        """The first condition that does not hold here. Its values come from `key`."""
+        """Return the first condition that does not hold here, or None if all do.
+
+        The values in `conditions` must come from `key`.
+        """
         for condition, wanted in conditions.items():
             present = self.keys.get(condition, ())
-            if wanted not in present and not (
-                condition == "subtree" and any(here.startswith(wanted) for here in present)
-            ):
-                return condition
+            if wanted in present:
+                continue
+            if condition == "subtree" and any(here.startswith(wanted) for here in present):
+                continue
+            return condition
         return None

@@ -11,7 +11,7 @@ from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS, Shape
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
-from byheart.model.scope import Situation
+from byheart.model.scope import CALLER_CONDITIONS, Situation
 from byheart.model.values import clean
 
 
@@ -47,10 +47,11 @@ class Arguments:
         }
 
     def situation(self, caller: Caller) -> Situation:
-        names = {n: self.take(n) for n in ("profile", "agent_class", "agent", "skill", "instance")}
-        project = [self.take("scope"), self.take("project")]
-        address = [self.take("address"), self.take("subtree")]
-        names |= {"project": project[0] or project[1], "subtree": address[0] or address[1]}
+        scope, names = self.take("scope"), {}
+        for condition in CALLER_CONDITIONS:
+            values = [self.take(spelling) for spelling in condition.spellings]
+            names[condition.name] = next(filter(None, values), None)
+        names["project"] = scope or names["project"]
         # The environment of a server says nothing of its callers.
         hosted = isinstance(caller, HostedCaller)
         return caller.situation(Situation(**names) if hosted else stated(**names))

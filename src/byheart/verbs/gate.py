@@ -10,14 +10,12 @@ from byheart.model.brains import REPO
 from byheart.model.changes import Actor
 from byheart.model.item import BINDING, CHECKS, FIELDS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
-from byheart.model.scope import fold, slug
+from byheart.model.scope import CONDITIONS, fold, slug
 from byheart.model.values import checked_text
 from byheart.verbs.view import View
 
 _LONGEST_REASON = 2000
 _TOO_LARGE = ("too_large", "The item is over 1 MiB.", "Split it into chunks.")
-_EXCLUSIVE = ("project", "profile", "agent_class", "agent", "subtree")
-"""The conditions of which one conversation has one value."""
 
 
 def problems(view: View, item: Item, actor: Actor) -> list[Refusal]:
@@ -123,7 +121,7 @@ def _pinned_with(item: Item, others: list[Item]) -> int:
             if holds(scopes[0][0], value)
         )
 
-    return most(scopes, _EXCLUSIVE)
+    return most(scopes, tuple(condition.name for condition in CONDITIONS if condition.exclusive))
 
 
 def lacking(item: Item) -> Iterator[Refusal]:

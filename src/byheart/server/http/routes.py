@@ -13,6 +13,7 @@ from byheart.jobs.lint.finding import Finding
 from byheart.jobs.transfer.importing import Imported
 from byheart.model.item import FIELDS, Item
 from byheart.model.json_object import Json
+from byheart.model.scope import CALLER_CONDITIONS
 from byheart.search.query import INCLUDABLE
 from byheart.server.arguments import Arguments
 from byheart.server.http import handlers
@@ -85,16 +86,8 @@ _EDITS = _ITEM | {
     "unset": _texts("Fields to drop."),
     "version": _text("The item's version as it was read. If it has changed since, nothing is."),
 }
-_SITUATION = {
-    "project": _text("The caller's project."),
-    "scope": _text("The same."),
-    "profile": _text("The caller's working mode."),
-    "address": _text("Where in the project the caller is."),
-    "agent_class": _text("The caller's type of agent."),
-    "agent": _text("The caller's name."),
-    "skill": _text("The skill in use."),
-    "instance": _text("The artifact or running agent."),
-}
+_SITUATION = {c.spellings[0]: _text(c.help) for c in CALLER_CONDITIONS}
+_SITUATION["scope"] = _text("The same.")
 _LIMIT = {"limit": _number(f"How many, from 1 to {handlers.LARGEST_PAGE}.")}
 _PAGED = _LIMIT | {"cursor": _text("The `next` of the page before.")}
 _NEXT = {"next": str | None}

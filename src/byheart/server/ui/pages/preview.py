@@ -6,11 +6,11 @@ from typing import Any
 
 from byheart.core import rules, why
 from byheart.model.refusal import Refusal
-from byheart.model.scope import GLOBAL, Situation, slug
+from byheart.model.scope import CALLER_CONDITIONS, GLOBAL, Situation, slug
 from byheart.model.values import did_you_mean
 from byheart.server.ui.request import Page, PageRequest
 
-_CONDITIONS = ("profile", "agent", "agent_class", "skill", "subtree")
+_CONDITIONS = tuple(c.name for c in CALLER_CONDITIONS if c.name not in ("project", "instance"))
 
 
 def show(visit: PageRequest) -> Page:
