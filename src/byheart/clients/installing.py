@@ -78,7 +78,7 @@ def _installer(name: str) -> Installer:
             f"byheart has no setup for a client named {name!r}.",
             f"Name one of {', '.join(NAMES)}; for any other, use `byheart setup --snippet`.",
         )
-    module = importlib.import_module(f"byheart.clients.installers.{module_name(name)}")
+    module = importlib.import_module(f"byheart.clients.{module_name(name)}.setup")
     installer: Installer = module.INSTALLER
     return installer
 

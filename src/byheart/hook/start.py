@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from byheart.clients.events import Answer
+from byheart.clients.loaded_files import already_loaded
 from byheart.guard import wording
 from byheart.guard.delivery import Opening
 from byheart.guard.wording import escape
-from byheart.hook.loaded import already_loaded
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import news
 from byheart.hook.showing import mark_seen

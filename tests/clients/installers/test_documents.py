@@ -6,7 +6,12 @@ import tomllib
 
 import pytest
 
-from byheart.clients.installers import claude_code, codex, cursor, gemini, jsonc, opencode
+from byheart.clients.claude_code import setup as claude_code
+from byheart.clients.codex import setup as codex
+from byheart.clients.cursor import setup as cursor
+from byheart.clients.gemini import setup as gemini
+from byheart.clients.installers import jsonc
+from byheart.clients.opencode import setup as opencode
 
 ENVIRON = {"HOME": "/nowhere"}
 THEIRS = {"hooks": [{"type": "command", "command": "lint // not a comment, }"}]}

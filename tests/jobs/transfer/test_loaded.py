@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from byheart.clients.loaded_files import already_loaded
 from byheart.core.caller import Caller
-from byheart.hook.loaded import already_loaded
 from tests.rig import DRIVERS, Say
 
 RULE = "Name every queue after a river."

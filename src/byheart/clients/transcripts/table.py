@@ -7,15 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from byheart.clients.transcripts import (
-    aider,
-    claude_code,
-    codex,
-    gemini,
-    opencode,
-    specstory,
-    streams,
-)
+from byheart.clients.aider import transcripts as aider
+from byheart.clients.claude_code import transcripts as claude_code
+from byheart.clients.codex import transcripts as codex
+from byheart.clients.gemini import transcripts as gemini
+from byheart.clients.opencode import transcripts as opencode
+from byheart.clients.specstory import transcripts as specstory
+from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import Format
 from byheart.model.refusal import Refusal
 

@@ -1,4 +1,4 @@
-"""OpenCode's callbacks, as `installers/opencode.js` passes them on, and the plugin's answers."""
+"""OpenCode's callbacks, as `plugin.js` passes them on, and the plugin's answers."""
 
 from __future__ import annotations
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from byheart.clients.claude_code import setup as claude_code
 from byheart.clients.gemini import KINDS, folder
-from byheart.clients.installers import claude_code, commands
+from byheart.clients.installers import commands
 from byheart.clients.installers.installer import Environ, Installer, Problem
 from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
 

@@ -9,8 +9,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from byheart.clients.codex import folder
-from byheart.clients.installers import claude_code, commands, files, toml_document
+from byheart.clients.claude_code import setup as claude_code
+from byheart.clients.codex import folder, toml_document
+from byheart.clients.installers import commands, files
 from byheart.clients.installers.installer import Document, Environ, Installer, Problem
 from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load, our_hooks
 

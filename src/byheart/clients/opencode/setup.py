@@ -40,7 +40,7 @@ class _Plugin:
     def install(self, text: str, memo: Memo) -> str:
         if text and not text.startswith(_HEADING):
             raise ValueError("it is not the plugin that byheart wrote")
-        source = resources.files(__package__).joinpath("opencode.js").read_text("utf-8")
+        source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
         argv = json.dumps(commands.hook_argv(self.python, "opencode"))
         return _COMMAND.sub(lambda _: f"const COMMAND = {argv};", source)
 

@@ -1,0 +1,3 @@
+"""aider, which has no hooks: byheart only reads its transcripts."""
+
+TITLE = "aider"

@@ -1,0 +1,3 @@
+"""SpecStory, which saves other clients' conversations: byheart only reads those."""
+
+TITLE = "SpecStory"
