@@ -9,14 +9,15 @@ from functools import partial
 from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
+from byheart.core import items
 from byheart.core import read as core_read
 from byheart.core import recall as core_recall
 from byheart.core import rules as core_rules
 from byheart.core import why as core_why
 from byheart.core.caller import Caller
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import Recall, Rules, Why, Written
-from byheart.core.team import answers, remote, writes
-from byheart.core.team.exchange import before_reading
+from byheart.core.team import answers, remote
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
@@ -135,11 +136,6 @@ class Brain:
             caller.leave_team_out()
         return caller
 
-    def _reader(self) -> Caller:
-        caller = self._caller()
-        before_reading(caller)
-        return caller
-
     def _server_for(self, team: bool | None, repo: bool = False) -> remote.Remote | None:
         if self._server and (repo or team is False):
             message = "A brain that was opened by URL writes to its server alone."
@@ -162,7 +158,7 @@ class Brain:
         options: Json = {"id": id, "reason": reason, "propose": propose}
         if server := self._server_for(team, repo):
             return server.write(caller, "remember", fields, text=text, **options)
-        return writes.remember(caller, text, fields, repo=repo, team=team, **options)
+        return items.remember(caller, text, fields, repo=repo, team=team, **options)
 
     def revise(
         self,
@@ -181,7 +177,7 @@ class Brain:
         options: Json = {"unset": unset, "version": version, "reason": reason, "propose": propose}
         if server := self._server_for(team):
             return server.write(caller, "revise", fields, id=id, text=text, **options)
-        return writes.revise(caller, id, text, fields, team=team, **options)
+        return items.revise(caller, id, text, fields, team=team, **options)
 
     def retire(
         self, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
@@ -189,7 +185,7 @@ class Brain:
         """Move an item to the archive."""
         if server := self._server_for(team):
             return server.write(self._caller(), "retire", id=id, reason=reason, propose=propose)
-        return writes.retire(self._caller(), id, reason=reason, propose=propose, team=team)
+        return items.retire(self._caller(), id, reason=reason, propose=propose, team=team)
 
     def undo(
         self,
@@ -202,11 +198,11 @@ class Brain:
         """Reverse your last operation, or the one named."""
         if server := self._server_for(team):
             return server.write(self._caller(), "undo", op=op, reason=reason, propose=propose)
-        return writes.undo(self._caller(), op, reason=reason, propose=propose, team=team)
+        return items.undo(self._caller(), op, reason=reason, propose=propose, team=team)
 
     def get(self, id: str, **where: Unpack[Where]) -> Item:
         """One item, by its id or its key."""
-        caller = self._reader()
+        caller = self._caller()
         if self._server:
             found = self._server.get("open", id=id, **remote.where(caller, _stated(where)))
             return answers.typed(Item, found)
@@ -231,7 +227,7 @@ class Brain:
         **where: Unpack[Where],
     ) -> Recall:
         """Search by words and by meaning, within what holds here."""
-        caller = self._reader()
+        caller = self._caller()
         filters = {"kind": kind, "category": category, "tags": tags, "realm": realm}
         more = {"collection": collection, "since": since, "until": until, "include": include}
         if self._server:
@@ -265,7 +261,7 @@ class Brain:
         **where: Unpack[Where],
     ) -> Rules:
         """The rules that an agent would be given here, or with `all` every rule."""
-        caller = self._reader()
+        caller = self._caller()
         if self._server:
             asked = {"all": all, "path": remote.from_root(caller, path), "realm": realm}
             budgets = {f"{n}_budget": caller.settings[f"budget.{n}"] for n in ("global", "project")}
@@ -287,7 +283,7 @@ class Brain:
         **where: Unpack[Where],
     ) -> Why:
         """Judge a command, or an edit to `path` that adds `text`, in place of `old` if given."""
-        caller = self._reader()
+        caller = self._caller()
         action = core_why.action_of(caller, command, path, text, old, read)
         if self._server:
             asked = {"command": command, "path": remote.from_root(caller, path), "text": text}
@@ -326,7 +322,9 @@ class Brain:
         if self._server:
             self._server.ask("reindex", {})
         else:
-            core_recall.reindex(self._reader())
+            caller = self._caller()
+            refresh_replica(caller)
+            core_recall.reindex(caller)
 
     def close(self) -> None:
         """Let go of the indexes. The brain opens them again if it is used."""

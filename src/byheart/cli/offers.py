@@ -68,7 +68,11 @@ def _starter_rules(run: Run, agree: Agree) -> list[str]:
         fields = {"kind": "rule", "project": "global", **rule}
         text = fields.pop("text")
         try:
-            done.append(items.remember(run.caller, text, fields, id=id, reason="A starter rule."))
+            done.append(
+                items.remember(
+                    run.caller, text, fields, id=id, reason="A starter rule.", team=False
+                )
+            )
         except Refusal:
             continue  # The owner has one like it already.
     verb = "Proposed" if run.caller.actor.unattended else "Added"

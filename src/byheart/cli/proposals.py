@@ -16,7 +16,6 @@ from byheart.cli.replay import past_of
 from byheart.cli.write import _text, _with_kind, written
 from byheart.core import proposals as core_proposals
 from byheart.core.results import as_json
-from byheart.core.team import waiting as team_waiting
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -43,8 +42,7 @@ def proposals(run: Run, reviewing: bool, local: bool) -> Output:
         else:
             yield "Nothing is waiting."
 
-    theirs = team_waiting.waiting(run.caller, local)
-    return Output({"proposals": [*core_proposals.waiting(run.caller), *theirs]}, lines)
+    return Output({"proposals": core_proposals.waiting(run.caller, local)}, lines)
 
 
 def _chosen(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
@@ -95,7 +93,7 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
         and run.is_interactive
     ):
         return review.walk(run, reason)
-    if theirs := team_waiting.chosen(run.caller, ids, everything, options["team"]):
+    if theirs := core_proposals.team_ids(run.caller, ids, everything, options["team"]):
         return for_team.confirmed(run, theirs, reason, edits)
     ids = _chosen(run, ids, everything)
     if len(ids) == 1 and not everything:
@@ -139,7 +137,7 @@ def reject(
     run: Run, ids: tuple[str, ...], everything: bool, reason: str, team: bool | None
 ) -> Output:
     """Drop proposals, so that they are not made again."""
-    if theirs := team_waiting.chosen(run.caller, ids, everything, team):
+    if theirs := core_proposals.team_ids(run.caller, ids, everything, team):
         return for_team.rejected(run, theirs, reason)
     done = [core_proposals.reject(run.caller, id, reason) for id in _chosen(run, ids, everything)]
     if len(done) == 1 and not everything:

@@ -32,11 +32,11 @@ def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Outpu
             click.confirm(f"Destroy {harmless(what)}? This cannot be undone.", abort=True)
 
     if team or id.startswith("team:"):  # Never by default, even in a project bound to the team.
-        from byheart.core.team import requests, writes
+        from byheart.core import items
 
-        if writes.names_the_teams(run.caller, id, team):
+        if items.is_team_item(run.caller, id, team):
             confirm([f"{id} on the team's server"])
-            return written(requests.purge(run.caller, id, reason), "Purged {}")
+            return written(items.purge_team_item(run.caller, id, reason), "Purged {}")
     return Output(jobs_purge.purge(run.caller, id, reason, confirm), _lines)
 
 

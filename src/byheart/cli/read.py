@@ -40,13 +40,11 @@ _limit = click.IntRange(min=1)
 @shared.situation_options
 def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
-    if run.caller.book.membership:
-        from byheart.core.team.exchange import before_reading
-
-        before_reading(run.caller, local)
     situation = run.caller.situation(shared.given_situation(options))
     shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
-    found = core_recall.recall(run.caller, " ".join(query), situation, filters=options, **shape)
+    found = core_recall.recall(
+        run.caller, " ".join(query), situation, filters=options, local=local, **shape
+    )
 
     def lines(data: Json) -> Iterator[str]:
         for hit in data["hits"]:
@@ -67,12 +65,10 @@ def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Out
 @shared.situation_options
 def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     """Show one item, with its links and its history."""
-    from byheart.core.team import (
-        reads,  # It brings in every verb, which a cold `recall` can do without.
-    )
+    from byheart.core import read
 
     situation = run.caller.situation(shared.given_situation(options))
-    opened = as_json(reads.open_item(run.caller, ref, situation, local))
+    opened = as_json(read.open_item(run.caller, ref, situation, local))
 
     def lines(data: Json) -> Iterator[str]:
         yield from (f"{bold(data['id'])}  {dim(data['file'])}", "", data["text"], "")
@@ -101,7 +97,6 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
     Edits made by hand are included. Naming an operation shows its diff.
     """
     from byheart.core import read
-    from byheart.core.team import reads
 
     if blocked:
         return Output({"blocked": read.blocked(run.caller, ref, limit)}, _breaches)
@@ -112,7 +107,7 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
             f"\n{entry['diff']}".rstrip() for entry in data["operations"] if "diff" in entry
         )
 
-    return Output({"operations": reads.log(run.caller, ref, limit, local)}, lines)
+    return Output({"operations": read.log(run.caller, ref, limit, local=local)}, lines)
 
 
 def local_time(at: str) -> str:

@@ -14,7 +14,7 @@ from byheart.cli.write import written
 from byheart.core import items
 from byheart.core import rules as core_rules
 from byheart.core import why as core_why
-from byheart.core.team.exchange import before_reading
+from byheart.core.refresh import refresh_replica
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -41,11 +41,11 @@ _SYMPTOMS = {
 @shared.local_option
 def rules(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
-    before_reading(run.caller, local)
     if health:
+        refresh_replica(run.caller, local)
         return _health(run, options)
     situation = run.caller.situation(shared.given_situation(options))
-    found = core_rules.rules(run.caller, situation, **options)
+    found = core_rules.rules(run.caller, situation, local=local, **options)
     return Output(found, _every_rule if options["everything"] else _rules_here)
 
 
@@ -149,7 +149,6 @@ def why(run: Run, local: bool, **options: Any) -> Output:
 
     Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
     """
-    before_reading(run.caller, local)
     given = shared.given_situation(options)
     action = core_why.action_of(run.caller, **options)
 
@@ -167,7 +166,7 @@ def why(run: Run, local: bool, **options: Any) -> Output:
                 *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
             )
 
-    return Output(core_why.why(run.caller, action, given), lines)
+    return Output(core_why.why(run.caller, action, given, local), lines)
 
 
 @verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")

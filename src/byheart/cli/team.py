@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from byheart.cli.frame import DONE, REFUSED, Output, Run, bold, dim
 from byheart.cli.write import written
+from byheart.core import proposals
 from byheart.core.results import Written
-from byheart.core.team import waiting
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -19,11 +19,13 @@ _LISTED = 20
 def confirmed(run: Run, ids: Sequence[str], reason: str, edits: Edits) -> Output:
     if len(ids) > 1 and (edits.text is not None or edits.version):
         raise Refusal("usage", "Text and a version belong to one proposal.", "Name only that one.")
-    return _decided(ids, "confirmed", lambda id: waiting.confirm(run.caller, id, reason, edits))
+    return _decided(
+        ids, "confirmed", lambda id: proposals.confirm_for_team(run.caller, id, reason, edits)
+    )
 
 
 def rejected(run: Run, ids: Sequence[str], reason: str) -> Output:
-    return _decided(ids, "rejected", lambda id: waiting.reject(run.caller, id, reason))
+    return _decided(ids, "rejected", lambda id: proposals.reject_for_team(run.caller, id, reason))
 
 
 def _decided(ids: Sequence[str], done: str, decide: Callable[[str], Written]) -> Output:

@@ -12,7 +12,6 @@ from byheart.cli import options as shared
 from byheart.cli.frame import Output, Run, bold, dim, verb
 from byheart.core import items
 from byheart.core.results import Written
-from byheart.core.team import writes
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
 from byheart.model.json_object import Json
@@ -72,7 +71,7 @@ def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
     TEXT is read from standard input if it is `-`. Flags for lists can be repeated.
     """
     fields = _with_kind(shared.given_fields(options), rule or None)
-    return written(writes.remember(run.caller, _text(text), fields, **options), "Remembered {}")
+    return written(items.remember(run.caller, _text(text), fields, **options), "Remembered {}")
 
 
 @verb('shelve "The boiler was serviced in March." --shelf home', writes=True)
@@ -88,7 +87,7 @@ def shelve(run: Run, text: str, **options: Any) -> Output:
     fields = shared.given_fields(options)
     if not fields["shelf"].strip():
         raise Refusal("invalid_shelf", "The shelf has no name.", "Name one with --shelf.")
-    return written(writes.remember(run.caller, _text(text), fields, **options), "Shelved {}")
+    return written(items.remember(run.caller, _text(text), fields, **options), "Shelved {}")
 
 
 @verb(
@@ -118,7 +117,7 @@ def revise(
     fields = _with_kind(shared.given_fields(options), rule)
     options["unset"] = [name.replace("-", "_") for name in options["unset"]]
     text = new_text if text is None else text
-    result = writes.revise(run.caller, id, text and _text(text), fields, **options)
+    result = items.revise(run.caller, id, text and _text(text), fields, **options)
     return written(result, "Revised {}")
 
 
@@ -128,7 +127,7 @@ def revise(
 @shared.write_options
 def retire(run: Run, id: str, **options: Any) -> Output:
     """Move an item to the archive."""
-    return written(writes.retire(run.caller, id, **options), "Retired {}")
+    return written(items.retire(run.caller, id, **options), "Retired {}")
 
 
 @verb("restore use-pnpm", writes=True)
@@ -137,7 +136,7 @@ def retire(run: Run, id: str, **options: Any) -> Output:
 @shared.write_options
 def restore(run: Run, id: str, **options: Any) -> Output:
     """Bring a retired item back."""
-    return written(writes.restore(run.caller, id, **options), "Restored {}")
+    return written(items.restore(run.caller, id, **options), "Restored {}")
 
 
 @verb("exclude ~/vault/Diary", "exclude --remove ~/vault/Diary", writes=True)
@@ -159,4 +158,4 @@ def exclude(run: Run, target: str, **options: Any) -> Output:
 @shared.write_options
 def undo(run: Run, op: str | None, **options: Any) -> Output:
     """Reverse your last write, or the one named."""
-    return written(writes.undo(run.caller, op, **options), "Undid the change to {}")
+    return written(items.undo(run.caller, op, **options), "Undid the change to {}")

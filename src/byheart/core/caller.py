@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from byheart.guard.rulebook import Rulebook, situation_at, stated
-from byheart.machine import places, settings, signals
+from byheart.machine import disk, places, settings, signals
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
@@ -47,6 +47,8 @@ class Caller:
 
     remarks: tuple[str, ...] = ()
     """Warnings that came up during the call."""
+    team_answered: bool | None = None
+    """Whether the team's server answered when this call caught up with it. None until it has."""
 
     def __init__(
         self,
@@ -156,6 +158,10 @@ class Caller:
 
     def remark(self, warning: str) -> None:
         self.remarks = tuple(dict.fromkeys((*self.remarks, warning)))
+
+    def absolute(self, path: str) -> str:
+        """Return the full path of one that was given from the caller's folder or from `~`."""
+        return os.path.normpath(os.path.join(self.cwd, disk.expanduser(path)))
 
     def note_project(self) -> None:
         if not self.rehearsing:

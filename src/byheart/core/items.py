@@ -1,4 +1,8 @@
-"""Turn what a caller gave for a write into its request, and send it down the write path."""
+"""The writes that doors call: remember, revise, retire, restore, undo, exclude and allow.
+
+A write goes to a brain on this machine or to the team. `team` is True or False where the caller
+has said which, and None to go by the project. The team's code is imported only where it is needed.
+"""
 
 from __future__ import annotations
 
@@ -6,61 +10,34 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from byheart.core.caller import Caller
+from byheart.core.config import is_bound
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import Written
-from byheart.core.write import as_owner, write
-from byheart.machine import disk, places, signals
+from byheart.core.write import as_owner, stored_fields, write
+from byheart.formats.draft import PERSONAL as PERSONAL_TAG
+from byheart.machine import places, signals
 from byheart.model import layout
-from byheart.model.brains import REPO, TEAM
+from byheart.model.brains import TEAM
 from byheart.model.changes import ChangeSet
 from byheart.model.refusal import Failure, Refusal
-from byheart.model.values import checked_text
+from byheart.model.scope import GLOBAL, fold
+from byheart.model.values import checked_text, clean_fields
 from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs.exclude import Exclude
 from byheart.verbs.remember import Remember
 from byheart.verbs.retire import Restore, Retire
 from byheart.verbs.revise import Revise
-from byheart.verbs.spellings import translate
 from byheart.verbs.undo import Undo
 
-_SECONDS = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
+_SECONDS_IN_UNIT = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
 _LONGEST_WAIVER = 7 * 86_400
-
-
-def stored_fields(
-    caller: Caller, given: Mapping[str, Any], brain: str
-) -> tuple[dict[str, Any], list[Refusal]]:
-    def is_folder(path: str) -> bool:
-        return disk.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
-
-    fields, problems = translate(given, caller.place.root or "", is_folder)
-    if brain == REPO and fields.pop("project", None):
-        message = "What is in a repo brain holds in that repository and nowhere else."
-        problems.append(Refusal("conflicting_scope", message, "Drop the scope."))
-    return fields, problems
-
-
-def _target(caller: Caller, ref: str, retired: bool = False) -> tuple[FolderStore, str]:
-    caller.refuse_if_lost()
-    for store in caller.stores:
-        store.settle()
-        store.index.refresh_for_write(store.excluded)
-    try:
-        return caller.resolve(ref, caller.stores, retired=retired)
-    except Refusal as refusal:
-        if refusal.code != "unknown_item" or not (caller.linked or caller.replica):
-            raise
-    folder, path = caller.resolve(ref, caller.folders())
-    if folder.name == TEAM:
-        id = layout.stem(path)
-        fix = f"To change it for the whole team, add --team or name it as {TEAM}:{id}."
-        raise Refusal("team_item", f"{id} is in the team's brain.", fix)
-    message = f"{path} is in the linked brain {folder.name}, which byheart never writes to."
-    raise Refusal("read_only_brain", message, "Edit it yourself, or `exclude` it.")
+_GLOBAL_STAYS_PERSONAL = "It holds everywhere, so it stays personal. --team would share it."
 
 
 def remember(
@@ -72,14 +49,30 @@ def remember(
     reason: str = "",
     propose: bool = False,
     repo: bool = False,
+    team: bool | None = None,
     opens: str | None = None,
 ) -> Written:
+    """Add an item. `opens` is a new project or shelf that the owner has named for it."""
+    if team and repo:
+        raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
+    project_decides = team is None and not repo and caller.book.membership is not None
+    if team or (project_decides and _is_new_team_item(caller, fields)):
+        from byheart.core.team import requests
+
+        return requests.remember(
+            caller, text, fields, id=id, reason=reason, propose=propose, opens=opens
+        )
+
     store = caller.repo_store() if repo else caller.personal
-    given, problems = stored_fields(caller, fields, store.name)
+    stored, problems = stored_fields(caller, fields, store.name)
     request = Remember(
-        text=text, fields=given, id=id, here=caller.project, opens=opens, reason=reason
+        text=text, fields=stored, id=id, here=caller.project, opens=opens, reason=reason
     )
-    return write(caller, request, store, propose=propose, problems=problems)
+    written = write(caller, request, store, propose=propose, problems=problems)
+    in_team_project = project_decides and is_bound(caller, caller.project)
+    if in_team_project and _project_of(caller, fields) == GLOBAL:
+        return replace(written, notes=(*written.notes, _GLOBAL_STAYS_PERSONAL))
+    return written
 
 
 def revise(
@@ -92,15 +85,34 @@ def revise(
     version: str | None = None,
     reason: str = "",
     propose: bool = False,
+    team: bool | None = None,
     opens: str | None = None,
 ) -> Written:
-    store, path = _target(caller, id)
-    given, problems = stored_fields(caller, fields, store.name)
+    """Replace an item's text or fields. With `version`, refuse if it has changed since."""
+    unset = [unset] if isinstance(unset, str) else list(unset)
+    if is_team_item(caller, id, team):
+        from byheart.core.team import requests
+
+        return requests.change(
+            caller,
+            "revise",
+            id,
+            fields,
+            text=text,
+            unset=unset,
+            version=version,
+            reason=reason,
+            propose=propose,
+            opens=opens,
+        )
+
+    store, path = _find_writable(caller, id)
+    stored, problems = stored_fields(caller, fields, store.name)
     request = Revise(
         path=path,
         text=text,
-        fields=given,
-        unset=[unset] if isinstance(unset, str) else list(unset),
+        fields=stored,
+        unset=unset,
         version=version,
         here=caller.project,
         opens=opens,
@@ -109,79 +121,166 @@ def revise(
     return write(caller, request, store, propose=propose, problems=problems)
 
 
-def retire(caller: Caller, id: str, *, reason: str = "", propose: bool = False) -> Written:
-    store, path = _target(caller, id)
+def retire(
+    caller: Caller, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
+) -> Written:
+    """Move an item to the archive."""
+    if is_team_item(caller, id, team):
+        from byheart.core.team import requests
+
+        return requests.change(caller, "retire", id, reason=reason, propose=propose)
+    store, path = _find_writable(caller, id)
     return write(caller, Retire(path=path, reason=reason), store, propose=propose)
 
 
-def restore(caller: Caller, id: str, *, reason: str = "", propose: bool = False) -> Written:
-    store, path = _target(caller, id, retired=True)
+def restore(
+    caller: Caller, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
+) -> Written:
+    """Bring a retired item back from the archive."""
+    if is_team_item(caller, id, team, retired=True):
+        from byheart.core.team import requests
+
+        return requests.change(caller, "restore", id, reason=reason, propose=propose)
+    store, path = _find_writable(caller, id, retired=True)
     return write(caller, Restore(path=path, reason=reason), store, propose=propose)
 
 
-def undo(caller: Caller, op: str | None, *, reason: str = "", propose: bool = False) -> Written:
-    op, found = op and checked_text(op, "The operation").strip(), []
+def undo(
+    caller: Caller,
+    op: str | None,
+    *,
+    reason: str = "",
+    propose: bool = False,
+    team: bool | None = None,
+) -> Written:
+    """Reverse the operation `op`, or with None the caller's last write in any brain."""
+    if team or (team is None and caller.book.membership):
+        from byheart.core.team import undoing
+
+        if team or undoing.is_team_operation(caller, op):
+            return undoing.undo(caller, op, reason=reason, propose=propose)
+
+    op = op and checked_text(op, "The operation").strip()
+    latest_store, latest_time = None, ""
     for store in caller.stores:
         store.settle()
-        if operation := store.operation(op) if op else store.last_operation(caller.actor):
-            found.append((operation.at, store))
-    latest = max(found, key=lambda pair: pair[0])[1] if found else None
-    return write(caller, Undo(op=op, reason=reason), latest, propose=propose)
+        operation = store.operation(op) if op else store.last_operation(caller.actor)
+        if operation and operation.at > latest_time:
+            latest_store, latest_time = store, operation.at
+    return write(caller, Undo(op=op, reason=reason), latest_store, propose=propose)
+
+
+def purge_team_item(caller: Caller, id: str, reason: str = "") -> Written:
+    """Destroy an item and its history on the team's server."""
+    from byheart.core.team import requests
+
+    return requests.purge(caller, id, reason)
+
+
+def is_team_item(caller: Caller, ref: str, team: bool | None, retired: bool = False) -> bool:
+    """Return whether a write to this existing item goes to the team."""
+    if team is not None or caller.book.membership is None:
+        return bool(team)
+    if ref.strip().startswith(f"{TEAM}:"):
+        return True
+    try:
+        return _is_in_bound_project(caller, ref, retired)
+    except Refusal as refusal:
+        if not is_bound(caller, caller.project):
+            return False
+        if refusal.code == "ambiguous_id":
+            raise
+
+    # No brain here has it. It may be queued, or newer than the replica. Look before sending, as
+    # a mistyped id must take no text to the server.
+    from byheart.core.team import outbox
+
+    if caller.rehearsing or any(each.id == ref.strip() for each in outbox.queued(caller.team())):
+        return True
+    refresh_replica(caller)
+    return _is_in_bound_project(caller, ref, retired)
+
+
+def _is_in_bound_project(caller: Caller, ref: str, retired: bool) -> bool:
+    """Return whether the item is in the replica, and its project is bound to the team."""
+    brain, path = caller.resolve(ref, caller.folders(), retired=retired)
+    return brain.name == TEAM and is_bound(caller, brain.item(path).project or caller.project)
+
+
+def _is_new_team_item(caller: Caller, fields: Mapping[str, Any]) -> bool:
+    """Return whether a new item belongs to a project bound to the team, and is not private."""
+    cleaned, _ = clean_fields({"tags": fields.get("tags")})
+    tags = cleaned.get("tags")
+    is_tagged_personal = isinstance(tags, tuple) and PERSONAL_TAG in map(fold, tags)
+    if fields.get("shelf") or is_tagged_personal:
+        return False
+    return is_bound(caller, _project_of(caller, fields))
+
+
+def _project_of(caller: Caller, fields: Mapping[str, Any]) -> str:
+    """Return the project that a new item names, or else the caller's, in lower case."""
+    stored, _ = stored_fields(caller, fields, TEAM)
+    return fold(str(stored.get("project") or caller.project or ""))
+
+
+def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[FolderStore, str]:
+    """Return an item's store and path. Refuse one that is in the replica or a linked brain."""
+    caller.refuse_if_lost()
+    for store in caller.stores:
+        store.settle()
+        store.index.refresh_for_write(store.excluded)
+    try:
+        return caller.resolve(ref, caller.stores, retired=retired)
+    except Refusal as refusal:
+        if refusal.code != "unknown_item" or not (caller.linked or caller.replica):
+            raise
+    brain, path = caller.resolve(ref, caller.folders())
+    if brain.name == TEAM:
+        id = layout.stem(path)
+        fix = f"To change it for the whole team, add --team or name it as {TEAM}:{id}."
+        raise Refusal("team_item", f"{id} is in the team's brain.", fix)
+    message = f"{path} is in the linked brain {brain.name}, which byheart never writes to."
+    raise Refusal("read_only_brain", message, "Edit it yourself, or `exclude` it.")
 
 
 def exclude(
     caller: Caller, target: str, *, remove: bool = False, reason: str = "", propose: bool = False
 ) -> Written:
-    folder, path = _excludable(caller, target)
+    """Hide a file or folder from byheart, or with `remove` stop hiding it."""
+    folder, path = _find_excludable(caller, target)
     request = Exclude(brain=folder.name, path=path, remove=remove, reason=reason)
     return write(caller, request, propose=propose)
 
 
-def _excludable(caller: Caller, target: str) -> tuple[Folder, str]:
-    """From a path on disk, a path in a brain, or an id."""
+def _find_excludable(caller: Caller, target: str) -> tuple[Folder, str]:
+    """Return the brain and the path in it that a path on disk, a path in a brain or an id names."""
     folders = caller.folders()
     checked_text(target, "The path")
     on_disk = os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(target)))
-    brain, _, rest = target.partition(":")
-    tries = [(folder, places.inside(on_disk, str(folder.root))) for folder in folders]
-    tries += [(f, (rest if f.name == brain else target).strip("/")) for f in folders]
-    for folder, path in tries:
-        if path is not None and os.path.normpath(path) == ".":
+    brain_name, _, after_name = target.partition(":")
+    candidates = [(folder, places.inside(on_disk, str(folder.root))) for folder in folders]
+    for folder in folders:
+        in_brain = after_name if folder.name == brain_name else target
+        candidates.append((folder, in_brain.strip("/")))
+    for folder, path in candidates:
+        if path is None or "\n" in path:
+            continue
+        if os.path.normpath(path) == ".":
             fix = "Name a file or folder in it. `byheart link --remove` drops a linked brain."
             raise Refusal("whole_brain", f"That is all of the {folder.name} brain.", fix)
-        if (
-            path
-            and "\n" not in path
-            and (path in folder.excluded or os.path.exists(folder.file(path)))
-        ):
+        if path in folder.excluded or os.path.exists(folder.file(path)):
             return folder, os.path.normpath(path).replace(os.sep, "/")
     return caller.resolve(target, folders)
 
 
-def _rule(caller: Caller, ref: str) -> tuple[Folder, str]:
-    """A team's rule can be let off here too, as that changes nothing on its server."""
-    replica = caller.replica
-    if replica is None:
-        return _target(caller, ref)
-    return caller.resolve(ref, [folder for folder in caller.folders() if not folder.linked])
-
-
 def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Written:
-    """Let one rule's checks pass for a while, or every rule's."""
+    """Let one rule's checks pass for a while, or with no id every rule's."""
     as_owner(caller, "let a rule off")
-    units = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?"
-    match = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) ?({units}|)", duration.strip().lower())
-    if not match or (seconds := float(match[1]) * _SECONDS[match[2][:1]]) > _LONGEST_WAIVER:
-        message = f"{duration!r} is not a length of time of up to a week."
-        raise Refusal("invalid_duration", message, "Write it as 90s, 10m, 2h or 1d.")
+    seconds = _parse_duration(duration)
     ref, path = signals.EVERY_RULE, "rules"
     if id is not None:
-        store, path = _rule(caller, id)
-        if not path.startswith("rules/"):
-            raise Refusal(
-                "not_a_rule", f"{id} is not a rule in use.", "`byheart rules` lists them."
-            )
-        ref = f"{store.name}:{layout.stem(path)}"
+        brain_name, path = _find_rule(caller, id)
+        ref = f"{brain_name}:{layout.stem(path)}"
     until = time.time() + seconds
     ends = datetime.fromtimestamp(until, UTC).astimezone().strftime("%Y-%m-%d %H:%M:%S")
     effect = f"stops nothing until {ends}" if seconds else "applies again"
@@ -199,3 +298,32 @@ def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Wr
         message = f"{places.state()} cannot be written, so the rule still holds."
         raise Failure("read_only", message, "Make it writable and try again.")
     return written
+
+
+def _parse_duration(duration: str) -> float:
+    """Return the seconds in `90s`, `10m`, `2h` or `1d`. A bare number is minutes."""
+    units = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?"
+    match = re.fullmatch(rf"(\d{{1,7}}(?:\.\d+)?) ?({units}|)", duration.strip().lower())
+    if match:
+        number, unit = match.groups()
+        seconds = float(number) * _SECONDS_IN_UNIT[unit[:1]]
+        if seconds <= _LONGEST_WAIVER:
+            return seconds
+    message = f"{duration!r} is not a length of time of up to a week."
+    raise Refusal("invalid_duration", message, "Write it as 90s, 10m, 2h or 1d.")
+
+
+def _find_rule(caller: Caller, ref: str) -> tuple[str, str]:
+    """Return the brain's name and the path of a rule in use.
+
+    A team's rule can be let off here too, as that changes nothing on its server.
+    """
+    if caller.replica is None:
+        store, path = _find_writable(caller, ref)
+        brain_name = store.name
+    else:
+        brain, path = caller.resolve(ref, [each for each in caller.folders() if not each.linked])
+        brain_name = brain.name
+    if not path.startswith("rules/"):
+        raise Refusal("not_a_rule", f"{ref} is not a rule in use.", "`byheart rules` lists them.")
+    return brain_name, path

@@ -10,6 +10,7 @@ from typing import Any
 
 from byheart.core.caller import Caller
 from byheart.core.read import unified
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import Written, as_json
 from byheart.core.write import as_owner, write
 from byheart.model import layout
@@ -48,8 +49,15 @@ def find(caller: Caller, id: str) -> Proposal:
     return proposals.read_or_excuse(caller.personal, proposals.waiting_path(caller.personal, id))
 
 
-def waiting(caller: Caller) -> list[dict[str, Any]]:
-    return [preview(caller, proposal).entry for proposal in listed(caller)]
+def waiting(caller: Caller, local: bool = False) -> list[dict[str, Any]]:
+    """Describe all that waits: the proposals here, then the team's and the unsent writes."""
+    online = refresh_replica(caller, local)
+    entries = [preview(caller, proposal).entry for proposal in listed(caller)]
+    if caller.book.membership:
+        from byheart.core.team import waiting as team_waiting
+
+        entries += team_waiting.waiting(caller, online)
+    return entries
 
 
 def preview(caller: Caller, proposal: Proposal, edits: Edits = NO_EDITS) -> Preview:
@@ -186,3 +194,26 @@ def confirm_each(
 def reject(caller: Caller, id: str, reason: str = "") -> Written:
     as_owner(caller, "reject a proposal")
     return write(caller, Decide(id=id, reason=reason), planner=proposals.reject)
+
+
+def team_ids(caller: Caller, ids: Sequence[str], everything: bool, team: bool | None) -> list[str]:
+    """Return the proposals to decide on if they are the team's, and otherwise an empty list."""
+    if team is False or not (team or caller.book.membership):
+        return []
+    from byheart.core.team import waiting as team_waiting
+
+    return team_waiting.chosen(caller, ids, everything, team)
+
+
+def confirm_for_team(caller: Caller, id: str, reason: str, edits: Edits) -> Written:
+    """Confirm one of `team_ids`: a proposal on the server, or a refused write to send again."""
+    from byheart.core.team import waiting as team_waiting
+
+    return team_waiting.confirm(caller, id, reason, edits)
+
+
+def reject_for_team(caller: Caller, id: str, reason: str) -> Written:
+    """Reject one of `team_ids`: a proposal on the server, or a write that has not reached it."""
+    from byheart.core.team import waiting as team_waiting
+
+    return team_waiting.reject(caller, id, reason)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from byheart.core.caller import Caller
 from byheart.core.hosted import HostedCaller
+from byheart.core.refresh import refresh_replica
 from byheart.guard.snapshot import is_hidden
 from byheart.model import item as model
 from byheart.model import layout
-from byheart.model.brains import REPO
+from byheart.model.brains import REPO, TEAM
 from byheart.model.changes import Operation
 from byheart.model.encoding import decode
 from byheart.model.item import Item
@@ -36,12 +37,18 @@ class Opened:
 
 
 def find(
-    caller: Caller, ref: str, situation: Situation, by_key: bool = False, counted: bool = True
+    caller: Caller,
+    ref: str,
+    situation: Situation,
+    by_key: bool = False,
+    counted: bool = True,
+    local: bool = False,
 ) -> tuple[Folder, Item]:
     """The item with this id or key. Of a key's values, the one that holds most narrowly here.
 
     An id comes before a key, unless `by_key`. Unless `counted`, the item gains no rank from it.
     """
+    refresh_replica(caller, local)
     folders = caller.folders()
     keyed = [(folder, folder.item(path)) for folder in folders for path in folder.with_key(ref)]
     keyed = [pair for pair in keyed if pair[1].enabled and not pair[1].retired]
@@ -78,7 +85,22 @@ def _narrowness(found: tuple[Folder, Item]) -> tuple[list[int], bool]:
     return sorted((PRIORITIES[name] for name in conditions), reverse=True), folder.name != REPO
 
 
-def open_item(caller: Caller, ref: str, situation: Situation, counted: bool = True) -> Opened:
+def open_item(caller: Caller, ref: str, situation: Situation, local: bool = False) -> Opened:
+    """Return an item with its links and history. A team item's history comes from the server."""
+    online = refresh_replica(caller, local)
+    opened = open_without_team_history(caller, ref, situation)
+    if caller.book.membership is None or opened.item.brain != TEAM:
+        return opened
+    from byheart.core.team import history
+
+    operations = history.operations(caller, opened.item.id, _HISTORY_SHOWN) if online else []
+    return replace(opened, file=f"{TEAM}:{opened.item.path}", history=operations)
+
+
+def open_without_team_history(
+    caller: Caller, ref: str, situation: Situation, counted: bool = True
+) -> Opened:
+    """Return an item with its links, and its history if it is in one of the caller's stores."""
     folder, item = find(caller, ref, situation, counted=counted)
     history = []
     for store in caller.stores:
@@ -96,6 +118,28 @@ def open_item(caller: Caller, ref: str, situation: Situation, counted: bool = Tr
 
 
 def log(
+    caller: Caller, ref: str | None, limit: int, before: str | None = None, local: bool = False
+) -> list[dict[str, Any]]:
+    """Return what `own_log` does, merged with the team's operations if there is a login."""
+    online = refresh_replica(caller, local)
+    if caller.book.membership is None:
+        return own_log(caller, ref, limit, before)
+    from byheart.core.team import history
+
+    if not online:
+        caller.remark("The replica holds no history, so the team's operations are left out.")
+    entries = history.log(caller, ref, limit) if online else []
+    is_only_about_team = bool(entries) and (ref or "").startswith(f"{TEAM}:")
+    if not is_only_about_team:
+        try:
+            entries = own_log(caller, ref, limit) + entries
+        except Refusal:
+            if not entries:
+                raise
+    return sorted(entries, key=lambda entry: model.instant(entry["at"]), reverse=True)[:limit]
+
+
+def own_log(
     caller: Caller, ref: str | None, limit: int, before: str | None = None
 ) -> list[dict[str, Any]]:
     """Operations, newest first: all, one item's, or the one named, with its diff.

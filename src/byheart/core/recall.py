@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import Hit, Recall
 from byheart.machine import places
 from byheart.model.item import FIELDS, instant
@@ -65,6 +66,7 @@ def recall(
     budget: int | None = None,
     filters: Mapping[str, Any] | None = None,
     counted: bool = True,
+    local: bool = False,
 ) -> Recall:
     """Unless `counted`, the hits gain no rank from it, as when a person is only browsing."""
     if not text.strip():
@@ -77,6 +79,7 @@ def recall(
         if not is_valid:
             message = f"`{option}` cannot be {given!r}."
             raise Refusal("invalid_query", message, f"Make it {wanted}.")
+    refresh_replica(caller, local)
     profile = next(iter(situation.names.get("profile", ())), None)
     memory = caller.settings.memory(profile)
     if memory == "none":

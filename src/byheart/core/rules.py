@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
 from byheart.core.caller import Caller
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import ListedRule, Rules
 from byheart.guard import wording
 from byheart.guard.action import Action
@@ -13,7 +13,6 @@ from byheart.guard.delivery import Opening
 from byheart.guard.effects import Effects
 from byheart.guard.rule import Rule
 from byheart.guard.staleness import stale_checks
-from byheart.machine import disk
 from byheart.model.scope import Situation, fold
 
 
@@ -24,13 +23,15 @@ def rules(
     everything: bool = False,
     path: str | None = None,
     realm: str | None = None,
+    local: bool = False,
 ) -> Rules:
+    refresh_replica(caller, local)
     caller.personal.settle()
     caller.note_project()
     book, place = caller.book, caller.place
     names: list[str] = []
     if path:
-        file = Effects(book, Action("", caller.cwd), situation).file(absolute(caller, path))
+        file = Effects(book, Action("", caller.cwd), situation).file(caller.absolute(path))
         names = file.names
         within = [*situation.names.get("subtree", ()), names[0]]
         situation = situation.but(subtree=within, instance=file.situation.names.get("instance"))
@@ -70,10 +71,6 @@ def rules(
         block=wording.block(opening.shown, len(eligible)),
         warnings=warnings,
     )
-
-
-def absolute(caller: Caller, path: str) -> str:
-    return os.path.normpath(os.path.join(caller.cwd, disk.expanduser(path)))
 
 
 def _listed(rule: Rule, state: str, root: str | None) -> ListedRule:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from byheart.core.caller import Caller
 from byheart.core.hosted import HostedCaller
+from byheart.core.refresh import refresh_replica
 from byheart.core.results import Finding, Why
-from byheart.core.rules import absolute
 from byheart.guard import globs
 from byheart.guard.action import Action, Write
 from byheart.guard.effects import Case, Effects
@@ -37,7 +37,7 @@ def action_of(
         raise Refusal("invalid_action", "It is not clear which action to explain.", fix)
     if not path:
         return Action("Bash", caller.cwd, command=command)
-    file = absolute(caller, path)
+    file = caller.absolute(path)
     if read:
         return Action("Read", caller.cwd, reads=[file])
     if not disk.exists(file) and not old:
@@ -46,8 +46,9 @@ def action_of(
     return Action("Edit", caller.cwd, writes=[write])
 
 
-def why(caller: Caller, action: Action, given: Situation) -> Why:
+def why(caller: Caller, action: Action, given: Situation, local: bool = False) -> Why:
     """Judged as in a conversation that has edited a file and run nothing since."""
+    refresh_replica(caller, local)
     root = caller.place.root or caller.cwd
     edited = [("edited", os.path.join(root, "_"), caller.place.root or "")]
     caller.personal.settle()

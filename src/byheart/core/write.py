@@ -11,7 +11,7 @@ from byheart.core.caller import Caller
 from byheart.core.hosted import HostedCaller, TokenActor
 from byheart.core.results import Written
 from byheart.guard.compiling import as_item
-from byheart.machine import settings_files, signals
+from byheart.machine import disk, settings_files, signals
 from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO
@@ -22,6 +22,7 @@ from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs import gate, hints, proposals
 from byheart.verbs.approval import needs_owner
+from byheart.verbs.spellings import translate
 from byheart.verbs.table import Planner, plan
 
 
@@ -30,6 +31,21 @@ class Rehearsed(Exception):
 
     def __init__(self, reasons: list[str]) -> None:
         self.reasons = reasons
+
+
+def stored_fields(
+    caller: Caller, given: Mapping[str, Any], brain: str
+) -> tuple[dict[str, Any], list[Refusal]]:
+    """Translate fields as a caller spelled them into those stored, and list what is wrong."""
+
+    def is_folder(path: str) -> bool:
+        return disk.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
+
+    fields, problems = translate(given, caller.place.root or "", is_folder)
+    if brain == REPO and fields.pop("project", None):
+        message = "What is in a repo brain holds in that repository and nowhere else."
+        problems.append(Refusal("conflicting_scope", message, "Drop the scope."))
+    return fields, problems
 
 
 def write(

@@ -81,13 +81,11 @@ def catch_up(caller: Caller, seconds: float) -> ByheartError | None:
     return None
 
 
-def before_reading(caller: Caller, local: bool = False) -> bool:
-    """Bring the replica up to date or say how old it is. True if the server can be asked more."""
-    if local:
-        caller.leave_team_out()
-    team = caller.book.membership
-    if team is None or caller.rehearsing:
-        return False
+def catch_up_for_read(caller: Caller) -> bool:
+    """Catch up, once in a call, or warn how old the replica is. Return whether that worked."""
+    if caller.team_answered is not None:
+        return caller.team_answered
+    team = caller.team()
     record = team.record()
     if 0 <= time.time() - (record.get("hung") or 0) < _LEFT_ALONE:
         cause = str(record["problem"])
@@ -97,7 +95,8 @@ def before_reading(caller: Caller, local: bool = False) -> bool:
     if cause:
         caller.remark(f"The team's items come from the replica, {freshness(team)}. {cause}")
     remark_on_refusals(caller)
-    return not cause
+    caller.team_answered = not cause
+    return caller.team_answered
 
 
 def remark_on_refusals(caller: Caller) -> None:

@@ -10,7 +10,6 @@ from typing import Any
 
 from byheart.core.caller import Caller
 from byheart.core.results import Written
-from byheart.core.rules import absolute
 from byheart.core.team import tokens
 from byheart.core.team.answers import typed
 from byheart.core.team.connection import (
@@ -75,4 +74,4 @@ def where(caller: Caller, given: Situation) -> Json:
 
 
 def from_root(caller: Caller, path: str | None) -> str | None:
-    return path and (address(caller.place, absolute(caller, path)) or path)
+    return path and (address(caller.place, caller.absolute(path)) or path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -33,9 +33,18 @@ UNSEEN = "could loosen the team's rules in a way that cannot be seen beforehand"
 _CLAIMS = ("always", "overrides", "supersedes", "priority")
 
 
-def remember(caller: Caller, text: str, fields: Mapping[str, Any], **options: Any) -> Written:
+def remember(
+    caller: Caller,
+    text: str,
+    fields: Mapping[str, Any],
+    *,
+    id: str | None,
+    reason: str,
+    propose: bool,
+    opens: str | None,
+) -> Written:
     view = _view(caller)
-    body = write_body(caller, fields, text=text, **options)
+    body = write_body(caller, fields, text=text, id=id, reason=reason, propose=propose, opens=opens)
     _check_project(caller, view, body)
     request = Remember(text=text, fields=_fields(body), id=body.get("id"), here=caller.project)
     planned = _planned(view, request)
@@ -49,11 +58,31 @@ def remember(caller: Caller, text: str, fields: Mapping[str, Any], **options: An
 
 
 def change(
-    caller: Caller, verb: str, ref: str, fields: Mapping[str, Any] | None = None, **options: Any
+    caller: Caller,
+    verb: str,
+    ref: str,
+    fields: Mapping[str, Any] | None = None,
+    *,
+    text: str | None = None,
+    unset: Sequence[str] = (),
+    version: str | None = None,
+    reason: str,
+    propose: bool,
+    opens: str | None = None,
 ) -> Written:
     """Revise, retire or restore."""
     view, ref = _view(caller), checked_text(ref, "The id").strip().removeprefix(f"{TEAM}:")
-    body = write_body(caller, fields, id=ref, **options)
+    body = write_body(
+        caller,
+        fields,
+        id=ref,
+        text=text,
+        unset=unset,
+        version=version,
+        reason=reason,
+        propose=propose,
+        opens=opens,
+    )
     _check_project(caller, view, body)
     item = _target(caller, view, ref, retired=verb == "restore")
     if caller.rehearsing:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from byheart.core.caller import Caller
-from byheart.core.items import stored_fields
+from byheart.core.write import stored_fields
 from byheart.model.brains import TEAM
 from byheart.model.item import FIELDS
 from byheart.model.json_object import Json

@@ -32,6 +32,7 @@ def standing(caller: Caller) -> Standing:
     if problem := exchange.catch_up(caller, exchange.READ_SECONDS):
         message = f"{problem.message} The replica applies, {exchange.freshness(team)}."
         problems.append((problem.code, message, problem.fix))
+    caller.team_answered = problem is None
     try:
         for write in outbox.refused(team):
             cause = (write.error or {}).get("message")

@@ -16,7 +16,7 @@ from byheart.model.item import instant
 from byheart.model.refusal import Refusal
 
 
-def is_the_teams(caller: Caller, op: str | None) -> bool:
+def is_team_operation(caller: Caller, op: str | None) -> bool:
     """An operation that no brain here has, or with none named, the caller's last write."""
     for store in caller.stores:
         store.settle()

@@ -24,11 +24,9 @@ from byheart.verbs import proposals
 from byheart.verbs.proposals import Edits
 
 
-def waiting(caller: Caller, local: bool = False) -> list[Json]:
-    """In the shape of the personal brain's proposals."""
-    online, team = exchange.before_reading(caller, local), caller.book.membership
-    if team is None:
-        return []
+def waiting(caller: Caller, online: bool) -> list[Json]:
+    """List the unsent writes and, if `online`, the team's proposals, shaped like personal ones."""
+    team = caller.team()
     found = [_entry(write) for write in (*outbox.refused(team), *outbox.queued(team))]
     try:
         return found + _proposals(caller) if online else found
@@ -66,8 +64,6 @@ def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | No
     if team and bool(ids) == everything:
         fix = "Name proposals, or give --all. `byheart proposals` lists them."
         raise Refusal("usage", "It is not clear which proposals are meant.", fix)
-    if team is False or not (team or caller.book.membership):
-        return []
     theirs = [id for id in ids if team or not _is_personal(caller, id)]
     if theirs and not (team or caller.rehearsing):
         theirs = _known_to_the_team(caller, theirs)

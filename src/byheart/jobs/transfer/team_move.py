@@ -63,7 +63,7 @@ def download(caller: Caller, path: str) -> Json:
     team, folder = caller.team(), Path(places.absolute(path))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal("not_empty", f"{folder} is in use.", "Name a new or empty folder.")
-    exchange.before_reading(caller)
+    exchange.catch_up_for_read(caller)
     packed = bundle.unpack(exchange.connect(caller, exchange.LONG_SECONDS).call("GET", "bundle"))
     staged = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}.tmp")
     try:

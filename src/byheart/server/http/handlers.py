@@ -15,6 +15,7 @@ from byheart.core import recall
 from byheart.core import rules as core_rules
 from byheart.core import why as core_why
 from byheart.core.results import Written, as_json
+from byheart.core.write import stored_fields
 from byheart.formats.draft import Draft
 from byheart.jobs.consolidate import consolidating
 from byheart.jobs.lint.linting import lint as lint_findings
@@ -74,7 +75,7 @@ def confirm(visit: TokenSession, given: Arguments) -> Written:
         given.take("unset", "names", ()),
         given.take("version"),
     )
-    changed, problems = core_items.stored_fields(visit.caller, given.rest(), "")
+    changed, problems = stored_fields(visit.caller, given.rest(), "")
     for problem in problems:
         raise problem
     edits = Edits(text=text, fields=changed, unset=unset, version=version)

@@ -6,13 +6,10 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from byheart.core import proposals, read, recall, rules
+from byheart.core import items, proposals, read, recall, rules
 from byheart.core.caller import Caller
 from byheart.core.hosted import HostedCaller
 from byheart.core.results import as_json
-from byheart.core.team import waiting as team_waiting
-from byheart.core.team import writes
-from byheart.core.team.exchange import before_reading
 from byheart.model.json_object import Json
 from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Refusal
@@ -33,15 +30,16 @@ def _write(caller: Caller, given: Arguments) -> Json:
     return given.write() | {"team": None if isinstance(caller, HostedCaller) else team}
 
 
-def _before_reading(caller: Caller, given: Arguments) -> None:
-    before_reading(caller, given.take("local", "flag", False))
+def _apply_local(caller: Caller, given: Arguments) -> None:
+    if given.take("local", "flag", False):
+        caller.leave_team_out()
 
 
 def _remember(caller: Caller, given: Arguments) -> Any:
     text, id, options = given.text("text") or "", given.take("id"), _write(caller, given)
     options |= {"opens": given.take("new_collection_named_by_owner")}
     options |= {"repo": given.take("repo", "flag", False)}
-    return writes.remember(caller, text, given.rest(), id=id, **options)
+    return items.remember(caller, text, given.rest(), id=id, **options)
 
 
 def _shelve(caller: Caller, given: Arguments) -> Any:
@@ -53,23 +51,23 @@ def _revise(caller: Caller, given: Arguments) -> Any:
     id, text, options = given.need("id"), given.text("text"), _write(caller, given)
     options |= {"unset": given.take("unset", "names", ()), "version": given.take("version")}
     options |= {"opens": given.take("new_collection_named_by_owner")}
-    return writes.revise(caller, id, text, given.rest(), **options)
+    return items.revise(caller, id, text, given.rest(), **options)
 
 
 def _retire(caller: Caller, given: Arguments) -> Any:
     id, options = given.need("id"), _write(caller, given)
     given.done()
-    return writes.retire(caller, id, **options)
+    return items.retire(caller, id, **options)
 
 
 def _undo(caller: Caller, given: Arguments) -> Any:
     op, options = given.take("op"), _write(caller, given)
     given.done()
-    return writes.undo(caller, op, **options)
+    return items.undo(caller, op, **options)
 
 
 def _recall(caller: Caller, given: Arguments) -> Any:
-    _before_reading(caller, given)
+    _apply_local(caller, given)
     query, situation = given.need("query"), given.situation(caller)
     options = {
         "limit": given.take("limit", "integer", 10),
@@ -83,14 +81,14 @@ def _recall(caller: Caller, given: Arguments) -> Any:
 
 
 def _lookup(caller: Caller, given: Arguments) -> Any:
-    _before_reading(caller, given)
+    _apply_local(caller, given)
     key, situation = given.need("key", "id"), given.situation(caller)
     given.done()
     return read.find(caller, key, situation, by_key=True)[1]
 
 
 def _rules(caller: Caller, given: Arguments) -> Any:
-    _before_reading(caller, given)
+    _apply_local(caller, given)
     situation, path, realm = given.situation(caller), given.take("path"), given.take("realm")
     given.done()
     found = as_json(rules.rules(caller, situation, path=path, realm=realm))
@@ -101,7 +99,7 @@ def _rules(caller: Caller, given: Arguments) -> Any:
 
 def _proposals(caller: Caller, given: Arguments) -> Any:
     given.done()
-    return {"proposals": [*proposals.waiting(caller), *team_waiting.waiting(caller)]}
+    return {"proposals": proposals.waiting(caller)}
 
 
 HANDLERS: dict[str, Callable[[Caller, Arguments], Any]] = {

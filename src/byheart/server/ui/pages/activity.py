@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from byheart.core import read
+from byheart.core import items, read
 from byheart.core.caller import Caller
-from byheart.core.team import writes
 from byheart.model.refusal import Refusal
 from byheart.server.ui.request import Done, Page, PageRequest, address
 
@@ -27,7 +26,7 @@ def with_undoing(caller: Caller, entries: list[dict[str, Any]]) -> list[dict[str
 
 
 def changes(visit: PageRequest) -> Page:
-    sheet = visit.sheet(read.log(visit.caller, visit.asked("id") or None, _MOST), _ON_A_SHEET)
+    sheet = visit.sheet(read.own_log(visit.caller, visit.asked("id") or None, _MOST), _ON_A_SHEET)
     entries = with_undoing(visit.caller, list(sheet.rows))
     return Page("log.html", {"sheet": sheet, "entries": entries, "most": _MOST})
 
@@ -36,7 +35,7 @@ def operation(visit: PageRequest) -> Page:
     if not any(store.operation(visit.name) for store in visit.caller.stores):
         message = f"There is no operation {visit.name[:40]!r}."
         raise Refusal("unknown_operation", message, "Activity lists them.")
-    entry = with_undoing(visit.caller, read.log(visit.caller, visit.name, 1))[0]
+    entry = with_undoing(visit.caller, read.own_log(visit.caller, visit.name, 1))[0]
     visit.shows(filter(None, [entry["id"]]))
     has_item = any(s.find(entry["id"]) for s in visit.caller.stores if s.name == entry["brain"])
     return Page("operation.html", {"entry": entry, "has_item": has_item})
@@ -52,7 +51,7 @@ def undo(visit: PageRequest) -> Done:
     if not visit.sent("op").strip():
         raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
     how = visit.writing("Undone on the review page.")
-    written = writes.undo(visit.caller, visit.sent("op"), **how)
+    written = items.undo(visit.caller, visit.sent("op"), **how)
     is_here = any(store.name == written.brain for store in visit.caller.stores)
     return Done(
         visit.back(address(f"/log/{written.op}") if is_here else "/"),

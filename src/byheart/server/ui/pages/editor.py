@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from byheart.core import proposals
+from byheart.core import items, proposals
 from byheart.core.read import unified
 from byheart.core.results import Written
-from byheart.core.team import writes
 from byheart.machine.files import disk_failure
 from byheart.model.brains import REPO
 from byheart.model.item import FIELDS, MAX_SHOWN, Item
@@ -46,7 +45,7 @@ def remember(visit: PageRequest) -> Page | Done:
         if "shelf" not in fields:
             fields.setdefault("project", GLOBAL)
         how = visit.writing("Added on the review page.")
-        return writes.remember(visit.caller, draft.typed["text"], fields, **how)
+        return items.remember(visit.caller, draft.typed["text"], fields, **how)
 
     return _saved(visit, draft, write, "Remembered {}", None, mode="new")
 
@@ -69,7 +68,7 @@ def revise(visit: PageRequest) -> Page | Done:
         fields = dict(edits.fields)
         if "kind" in fields and item.brain != REPO and not draft.typed["project"].strip():
             fields["project"] = GLOBAL
-        return writes.revise(
+        return items.revise(
             visit.caller,
             ref(item.brain, item.path),
             edits.text,

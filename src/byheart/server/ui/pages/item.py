@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from byheart.core import read
-from byheart.core.team import writes
+from byheart.core import items, read
 from byheart.jobs import rule_health
 from byheart.model.brains import TEAM
 from byheart.model.item import BINDING, Item
@@ -38,7 +37,9 @@ def is_writable(visit: PageRequest, brain: str) -> bool:
 
 def show(visit: PageRequest) -> Page:
     caller, item = visit.caller, named_item(visit)[1]
-    opened = read.open_item(caller, ref(item.brain, item.path), Situation(), counted=False)
+    opened = read.open_without_team_history(
+        caller, ref(item.brain, item.path), Situation(), counted=False
+    )
     visit.shows([item.id])
     store = next((store for store in caller.stores if store.name == item.brain), None)
     history = with_undoing(caller, opened.history)
@@ -64,11 +65,11 @@ def show(visit: PageRequest) -> Page:
 
 def retire(visit: PageRequest) -> Done:
     how = visit.writing("Retired on the review page.")
-    written = writes.retire(visit.caller, visit.sent("ref"), **how)
+    written = items.retire(visit.caller, visit.sent("ref"), **how)
     return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Retired {}", written)
 
 
 def restore(visit: PageRequest) -> Done:
     how = visit.writing("Restored on the review page.")
-    written = writes.restore(visit.caller, visit.sent("ref"), **how)
+    written = items.restore(visit.caller, visit.sent("ref"), **how)
     return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Restored {}", written)
