@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from byheart.model.json_object import Json
+
 if TYPE_CHECKING:
     from byheart.core.caller import Caller
 
-Json = dict[str, Any]
 Asks = str | Callable[[Json], str | Literal[False] | None] | None
 
 DONE, FINDING, REFUSED, FAILED = 0, 1, 2, 3
@@ -146,10 +147,6 @@ def dim(text: object) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterable[str]:

@@ -7,9 +7,10 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from typing import Any, TypeVar
+    from typing import TypeVar
 
-    Json = Mapping[str, Any]
+    from byheart.model.json_object import Json
+
     T = TypeVar("T")
 
 _KINDS = {str: "text", dict: "an object", list: "a list", bool: "true or false"}

@@ -36,7 +36,7 @@ def read_action(
         raise ValueError(f"the arguments of {tool} in the hook's payload must be an object")
     action = Action(tool, cwd, mcp=mcp, arguments=arguments)
     if reader:
-        reader(action, action.arguments)
+        reader(action, arguments or {})
     return action
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
+
+from byheart.model.item import stamp
 
 PAGE_BYTES = 1536 * 1024
 """A page ends once it holds this much. With one more item, in base64, it is under 4 MiB."""
@@ -23,7 +25,7 @@ class FedFile:
     @staticmethod
     def of(path: str, data: bytes | None, purged: bool, at: datetime) -> FedFile:
         text = None if data is None else b64encode(data).decode()
-        return FedFile(path, text, purged, at.astimezone(UTC).isoformat().replace("+00:00", "Z"))
+        return FedFile(path, text, purged, stamp(at, "microseconds"))
 
 
 @dataclass(frozen=True, kw_only=True)

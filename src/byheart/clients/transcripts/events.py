@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from byheart.clients.transcripts.typed import typed_words
 from byheart.guard.action import Action
 
-Json = Mapping[str, Any]
 Mark = tuple[int, int]
 """A place in a file: the byte offset and number of a line, or a record's number and 0."""
 

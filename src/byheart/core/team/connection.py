@@ -12,10 +12,9 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from byheart import __version__
+from byheart.model.json_object import Json
 from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Failure, Refusal
-
-Json = dict[str, Any]
 
 UNAUTHORIZED = "unauthorized"
 
