@@ -15,6 +15,7 @@ from byheart.guard import snapshot
 from byheart.guard.compiling import as_item
 from byheart.machine import places, settings, stash
 from byheart.machine.files import disk_failure, replace_file
+from byheart.machine.locks import locked
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
@@ -81,12 +82,10 @@ class FolderStore(Folder):
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
+        message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
         try:
             self.ledger.local.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.ledger.local / "lock", timeout=_LOCK_SECONDS)
-            with lock.acquire(poll_interval=0.01):
+            with locked(self.ledger.local / "lock", _LOCK_SECONDS, message):
                 if settled := commit.recover(self.root, self.ledger):
                     self.index.update(settled)
                 if self.unfinished_purges():
@@ -94,9 +93,6 @@ class FolderStore(Folder):
 
                     purge_folder.finish(self)
                 yield
-        except Timeout:
-            message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
-            raise Failure("busy", message, "Wait for it, or end it, and try again.") from None
         except OSError as error:
             raise disk_failure(error, self.root) from error
 

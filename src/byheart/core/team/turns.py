@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
+from byheart.machine.locks import locked
 from byheart.machine.membership import Membership
-from byheart.model.refusal import Failure
 
 
-@contextmanager
-def turn(team: Membership, name: str, seconds: float) -> Iterator[None]:
-    """The system lets go of the lock when its holder dies."""
-    from filelock import FileLock, Timeout
-
+def turn(team: Membership, name: str, seconds: float) -> AbstractContextManager[None]:
+    """Return the team's lock of this name, which is waited for up to `seconds`."""
     os.makedirs(team.folder, mode=0o700, exist_ok=True)
-    lock = FileLock(os.path.join(team.folder, f"{name}.lock"))
-    try:
-        lock.acquire(timeout=seconds, poll_interval=0.01)
-    except Timeout:
-        message = f"Another byheart is still waiting for {team.url}."
-        raise Failure("busy", message, "Try again in a moment.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    path = os.path.join(team.folder, f"{name}.lock")
+    message = f"Another byheart is still waiting for {team.url}."
+    return locked(path, seconds, message, "Try again in a moment.")

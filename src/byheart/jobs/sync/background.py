@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
-
-from filelock import FileLock, Timeout
+from contextlib import ExitStack
 
 from byheart.core.caller import Caller
 from byheart.jobs.sync.syncing import sync
 from byheart.machine import signals
+from byheart.machine.locks import locked
 from byheart.machine.sync_state import Record
-from byheart.model.refusal import ByheartError
+from byheart.model.refusal import ByheartError, Failure
 
 
 def main(brain: str) -> None:
     """One may wait behind a sync that is running, which may have missed the latest write."""
     caller = Caller(brain)
     local = caller.settings.brain + "/.ledger/local"
-    waiting, running = FileLock(f"{local}/waiting.lock"), FileLock(f"{local}/running.lock")
-    with suppress(Timeout):
-        with waiting.acquire(timeout=0):
-            running.acquire(timeout=600)
+    with ExitStack() as running:
         try:
-            _sync(Caller(brain))
-        finally:
-            running.release()
+            with locked(f"{local}/waiting.lock", 0, "Another sync is waiting."):
+                running.enter_context(locked(f"{local}/running.lock", 600, "A sync is running."))
+        except Failure:
+            return
+        _sync(Caller(brain))
 
 
 def _sync(caller: Caller) -> None:

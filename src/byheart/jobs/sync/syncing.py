@@ -11,8 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from filelock import FileLock, Timeout
-
 from byheart.core.caller import Caller
 from byheart.jobs.sync import clone as clones
 from byheart.jobs.sync import indexes, joining, landing, purges
@@ -21,9 +19,10 @@ from byheart.jobs.sync.committing import SUBJECT, commit_changes, uncommitted
 from byheart.jobs.sync.merging import Disagreement, Merge
 from byheart.machine.files import disk_failure, replace_file
 from byheart.machine.git import GitFailure, without_user
+from byheart.machine.locks import locked
 from byheart.machine.sync_state import Record
 from byheart.model import layout
-from byheart.model.refusal import ByheartError, Failure, Refusal
+from byheart.model.refusal import ByheartError, Refusal
 from byheart.stores.folder_store import FolderStore
 
 _ATTEMPTS = 6
@@ -71,7 +70,8 @@ def _recorded(store: FolderStore) -> Iterator[Record]:
     """One sync at a time, and a record of how it went."""
     try:
         store.ledger.local.mkdir(parents=True, exist_ok=True)
-        with FileLock(store.ledger.local / "sync.lock", timeout=_LOCK_SECONDS):
+        message = "Another sync of this brain has run for ten minutes."
+        with locked(store.ledger.local / "sync.lock", _LOCK_SECONDS, message):
             record = Record(str(store.root))
             try:
                 yield record
@@ -82,9 +82,6 @@ def _recorded(store: FolderStore) -> Iterator[Record]:
                 record.failed(str(error))
                 raise
             record.succeeded()
-    except Timeout:
-        message = "Another sync of this brain has run for ten minutes."
-        raise Failure("busy", message, "Wait for it, or end it, and try again.") from None
     except OSError as error:
         raise disk_failure(error, store.root) from error
 
