@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import errno
 import os
-import shutil
+import stat
 from pathlib import Path
 
 from byheart.model.refusal import Failure
 
 
 def write_durably(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """Write a file, and with `sync` wait until its bytes are on the disk."""
     with path.open("wb") as file:
         file.write(data)
         if sync:
@@ -31,15 +32,23 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write through a symlink, and keep the file's mode."""
-    target = path.resolve()
+def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Create or replace a file in one step, through any symlink.
+
+    The file gets the permissions in `mode`, or else keeps those that it had. Raises a `Failure`
+    whose cause is the `OSError`.
+    """
+    target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if mode is None and target.exists():
+            mode = stat.S_IMODE(target.stat().st_mode)
+        if mode is not None:
+            temporary.touch(0o600)  # Nobody else may read it before it has its permissions.
         write_durably(temporary, data)
-        if target.exists():
-            shutil.copymode(target, temporary)
+        if mode is not None:
+            temporary.chmod(mode)
         temporary.replace(target)
     except OSError as error:
         if temporary.exists():
@@ -48,6 +57,7 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 def disk_failure(error: OSError, path: Path | str) -> Failure:
+    """Return the failure to show for an error in writing to `path`."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return Failure(
             "disk_full",
@@ -63,5 +73,5 @@ def disk_failure(error: OSError, path: Path | str) -> Failure:
     return Failure(
         "disk_error",
         f"{error.filename or path}: {error.strerror or error}. Nothing was changed.",
-        "Mend that and try again.",
+        "Fix that and try again.",
     )

@@ -7,12 +7,12 @@ import difflib
 import errno
 import os
 import stat
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from byheart.clients.installers.installer import unreadable
+from byheart.machine.files import replace_file
 from byheart.model.refusal import Failure, Refusal
 
 BOM = "\ufeff"
@@ -63,13 +63,14 @@ def carry_out(changes: Sequence[Change]) -> None:
     for done, change in enumerate(changes):
         try:
             _put(change.path, change.after)
-        except OSError as error:
+        except (OSError, Failure) as error:
             for earlier in reversed(changes[:done]):
-                with contextlib.suppress(OSError):
+                with contextlib.suppress(OSError, Failure):
                     _put(earlier.path, earlier.before)
+            cause = error.__cause__ or error
             raise Failure(
                 "unwritable_config",
-                f"{change.path} could not be written: {error.strerror}.",
+                f"{change.path} could not be written: {getattr(cause, 'strerror', cause)}.",
                 "Make it writable, or make by hand the changes that `--dry-run` shows.",
             ) from error
 
@@ -82,15 +83,4 @@ def _put(path: Path, text: str | None) -> None:
     old = target.stat() if target.exists() else None
     if old and not old.st_mode & stat.S_IWUSR:
         raise PermissionError(errno.EACCES, "it is read-only")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    handle, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(handle)
-        if old:
-            os.chmod(temporary, stat.S_IMODE(old.st_mode))
-        os.replace(temporary, target)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+    replace_file(target, text.encode(), mode=None if old else 0o600)

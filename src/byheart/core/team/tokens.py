@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from byheart.machine import places, stash
+from byheart.machine import places
+from byheart.machine.files import replace_file
 from byheart.model.refusal import Refusal
 
 VARIABLE = "BYHEART_TOKEN"
@@ -29,16 +29,9 @@ def _file() -> Path:
 
 
 def keep(login: Login) -> None:
-    _file().parent.mkdir(parents=True, exist_ok=True)
-    descriptor, temporary = tempfile.mkstemp(dir=_file().parent)  # Made with mode 0600.
-    try:
-        with open(descriptor, "w") as file:
-            json.dump({"format": FORMAT, **asdict(login)}, file)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, _file())
-    finally:
-        stash.remove(temporary)
+    if _file().is_symlink():  # Its target may be shared, and would outlive a logout.
+        forget()
+    replace_file(_file(), json.dumps({"format": FORMAT, **asdict(login)}).encode(), mode=0o600)
 
 
 def kept(url: str) -> Login | None:
