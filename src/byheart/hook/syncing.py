@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 import time
 
 from byheart.clients.events import Answer
-from byheart.machine import places, signals
+from byheart.machine import signals
+from byheart.machine.detached import start_detached
 from byheart.machine.events import DAY
 from byheart.machine.sync_state import Record
 
@@ -26,20 +26,8 @@ def start_sync(call: Call) -> None:
     """The process has no terminal and none of the hook's pipes, so it cannot prompt or delay."""
     if call.settings["sync"] == "manual" or not Record(call.settings.brain).is_on:
         return
-    import subprocess
-
-    nowhere = subprocess.DEVNULL
-    detached = getattr(subprocess, "DETACHED_PROCESS", 0)
     try:
-        subprocess.Popen(
-            [sys.executable, "-I", "-m", "byheart.jobs.sync.background", call.settings.brain],
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=nowhere,
-            cwd=places.home(),
-            start_new_session=True,
-            creationflags=detached,
-        )
+        start_detached("byheart.jobs.sync.background", call.settings.brain)
     except OSError as error:
         call.notices.append(f"The brain's sync could not start: {error.strerror}.")
 

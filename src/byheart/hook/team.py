@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import time
 
 from byheart.machine import signals
+from byheart.machine.detached import start_detached
 from byheart.machine.events import DAY
 from byheart.machine.membership import entries
 
@@ -20,21 +19,8 @@ if TYPE_CHECKING:
 
 def start_refresh(call: Call) -> None:
     """The process has none of the hook's pipes, so no client waits for it."""
-    command = [sys.executable, "-I", "-m", "byheart.core.team.background", call.settings.brain]
     try:
-        if sys.platform == "win32":
-            from subprocess import DETACHED_PROCESS, DEVNULL, Popen
-
-            Popen(
-                command,
-                stdin=DEVNULL,
-                stdout=DEVNULL,
-                stderr=DEVNULL,
-                creationflags=DETACHED_PROCESS,
-            )
-        else:  # Importing `subprocess` would cost more than the rest of the call.
-            nowhere = [(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)]
-            os.posix_spawn(command[0], command, os.environ, file_actions=nowhere, setpgroup=0)
+        start_detached("byheart.core.team.background", call.settings.brain)
     except OSError as error:
         call.notices.append(f"The team's rules could not be refreshed: {error.strerror}.")
 

@@ -6,14 +6,11 @@ import os
 import sys
 
 _SECONDS = 20
-_INHERITED = 256
 
 
 def main(brain: str) -> None:
-    os.closerange(3, _INHERITED)  # A client waits for every pipe that it gave the hook.
     if hasattr(os, "nice"):
         os.nice(10)  # The agent's own action is about to run.
-    os.chdir(os.path.expanduser("~"))
     from byheart.core.caller import Caller
     from byheart.core.team import exchange
 
