@@ -7,6 +7,7 @@ import os
 from byheart.guard import snapshot
 from byheart.guard.wording import escape
 from byheart.model.brains import REPO
+from byheart.model.plain_frontmatter import split_page
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,14 +48,7 @@ class Pages:
 
     def page(self, path: str, most: int = _MOST_BYTES) -> tuple[dict[str, str], list[str]]:
         """The plain fields of a file's frontmatter, and the lines under it that say something."""
-        lines = self.text(path, most).strip().split("\n")
-        fences = [number for number, line in enumerate(lines) if line.rstrip() == "---"]
-        fields = {}
-        if len(fences) > 1 and fences[0] == 0 and (fences[1] == 1 or ":" in lines[1]):
-            for line in lines[1 : fences[1]]:
-                key, _, value = line.partition(":")
-                fields[key.rstrip().lower()] = value.partition(" #")[0].strip().strip("\"'")
-            lines = lines[fences[1] + 1 :]
+        fields, lines = split_page(self.text(path, most))
         body, *commented = "\n".join(lines).split("<!--")
         body += "".join(part.partition("-->")[2] if "-->" in part else part for part in commented)
         return fields, [line for line in body.split("\n") if line.strip()]
