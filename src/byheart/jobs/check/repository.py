@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from byheart.machine.git import Git, GitFailure
 from byheart.model.refusal import Failure, Refusal
 
 _REGULAR = "100644"
@@ -55,26 +56,31 @@ class Change:
 @contextmanager
 def opened(folder: str) -> Iterator[Repository]:
     """The repository that a folder is in."""
-    done = _git(folder, "rev-parse", "--show-toplevel")
-    if done.returncode:
-        message = f"This folder is in no checkout that git can read: {_complaint(done)}"
-        raise Refusal("no_repository", message, "Run it in the working tree of a git repository.")
+    try:
+        root = Git(Path(folder), isolated=False).text("rev-parse", "--show-toplevel")
+    except GitFailure as failure:
+        complaint = failure.said.removeprefix("fatal: ")
+        message = f"This folder is in no checkout that git can read: {complaint}."
+        fix = "Run it in the working tree of a git repository."
+        raise Refusal("no_repository", message, fix) from None
     with ExitStack() as closing:
-        yield Repository(os.path.normpath(os.fsdecode(done.stdout).removesuffix("\n")), closing)
+        yield Repository(os.path.normpath(root), closing)
 
 
 class Repository:
     def __init__(self, root: str, closing: ExitStack) -> None:
         self.root = root
         self._closing = closing
+        # Not isolated: in a pre-commit hook, GIT_INDEX_FILE names what is being committed.
+        self._git = Git(Path(root), isolated=False, fix="See what `git status` and `git fsck` say.")
 
     def commit(self, revision: str) -> str | None:
         """The full name of the commit that a revision means, if there is one."""
         if revision.startswith(("-", "^")):
             return None
         # In two steps, as a suffix would become part of a revision such as `:/text`.
-        name = self._answer("rev-parse", "--quiet", "--verify", revision)
-        return name and self._answer("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+        name = self._git.ask("rev-parse", "--quiet", "--verify", revision)
+        return name and self._git.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def parents(self, commit: str) -> list[str]:
         """As the commit records them, even where a shallow clone lacks them."""
@@ -82,11 +88,11 @@ class Repository:
         return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self._answer("merge-base", one, other)
+        return self._git.ask("merge-base", one, other)
 
     @property
     def is_shallow(self) -> bool:
-        return self._answer("rev-parse", "--is-shallow-repository") == "true"
+        return self._git.ask("rev-parse", "--is-shallow-repository") == "true"
 
     def changes(self, start: str | None, end: str) -> list[Change]:
         """From one commit, or from nothing, to another."""
@@ -141,13 +147,7 @@ class Repository:
 
     @cached_property
     def _blobs(self) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen(
-            ["git", "cat-file", "--batch"],
-            cwd=self.root,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        process = self._git.start("cat-file", "--batch", stderr=subprocess.DEVNULL)
         return self._closing.enter_context(process)
 
     def _empty_tree(self) -> str:
@@ -173,25 +173,5 @@ class Repository:
             about, _, path = row.partition("\t")
             yield about.split(), path
 
-    def _answer(self, *arguments: str) -> str | None:
-        done = _git(self.root, *arguments)
-        return None if done.returncode else os.fsdecode(done.stdout).strip()
-
     def _output(self, *arguments: str) -> str:
-        done = _git(self.root, *arguments)
-        if done.returncode:
-            message = f"`git {arguments[0]}` failed: {_complaint(done)}"
-            raise Failure("git_failed", message, "See what `git status` and `git fsck` say.")
-        return done.stdout.decode("utf-8", "surrogateescape")
-
-
-def _git(folder: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(["git", *arguments], cwd=folder, input=b"", capture_output=True)
-    except FileNotFoundError:
-        raise Failure("no_git", "git is not on PATH.", "Install git.") from None
-
-
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    said = " ".join(done.stderr.decode("utf-8", "replace").split())
-    return said.removeprefix("fatal: ").rstrip(".") + "."
+        return self._git.run(*arguments).decode("utf-8", "surrogateescape")

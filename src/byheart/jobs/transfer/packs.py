@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 from byheart.formats import instructions, skill, table
 from byheart.formats.draft import Reading, Skipped, Source
 from byheart.jobs.transfer.gathering import MAX_BYTES, ImportBatch, is_wanted, text_of
+from byheart.machine.git import Git, GitFailure
 from byheart.model.refusal import Failure, Refusal
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://.+|[\w.-]+@[\w.-]+:.+")
@@ -39,17 +39,21 @@ def fetch(given: str) -> ImportBatch:
     url, _, ref = given.partition("#")
     public = without_credentials(url)
     with tempfile.TemporaryDirectory(prefix="byheart-pack-", ignore_cleanup_errors=True) as folder:
-        _git(folder, "init", "--bare", "--quiet", "--template=")
+        environment = {"GIT_DIR": folder, "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
+        git = Git(Path(folder), environment=environment, seconds=_SECONDS, fix="Try again.")
         try:
-            _git(folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD")
-        except Failure as failure:
+            git.run("init", "--bare", "--quiet", "--template=")
+            git.run("fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD")
+        except GitFailure as failure:
             raise Refusal(
                 "pack_unreachable",
-                f"{public} could not be fetched. {failure.message.replace(url, public)}",
+                f"{public} could not be fetched. git said: {failure.said}.",
                 "Check the URL, any #ref after it, and that git needs no password for it.",
             ) from None
-        commit = _git(folder, "rev-parse", "FETCH_HEAD^{commit}").decode().strip()
-        haul = _read(folder, commit)
+        except Failure as no_git:
+            raise Refusal(no_git.code, no_git.message, no_git.fix) from None
+        commit = git.run("rev-parse", "FETCH_HEAD^{commit}").decode().strip()
+        haul = _read(git, commit)
     if not haul.files:
         raise Refusal(
             "nothing_to_import",
@@ -66,9 +70,9 @@ def without_credentials(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@|^(\w+://)[^/@]*:[^/]*@", r"\1\2", url)
 
 
-def _read(folder: str, commit: str) -> ImportBatch:
+def _read(git: Git, commit: str) -> ImportBatch:
     haul = ImportBatch()
-    listing = _git(folder, "ls-tree", "-r", "-l", "-z", commit).decode("utf-8", "replace")
+    listing = git.run("ls-tree", "-r", "-l", "-z", commit).decode("utf-8", "replace")
     rows = {path: facts.split() for facts, path in re.findall(r"([^\t\0]+)\t([^\0]+)", listing)}
     wanted = [path for path in rows if is_wanted(path) and "node_modules/" not in path]
     skills = tuple(p[: -len("SKILL.md")] for p in wanted if skill.claims(Source(p, "")))
@@ -80,7 +84,7 @@ def _read(folder: str, commit: str) -> ImportBatch:
             if companion or path in wanted:
                 if not mode.startswith("100") or int(size) > MAX_BYTES:
                     raise Refusal("not_text", "It is a link, or over 4 MiB.", "")
-                source = Source(path, text_of(_git(folder, "cat-file", "blob", blob)))
+                source = Source(path, text_of(git.run("cat-file", "blob", blob)))
                 _take(source, companion, wanted, haul)
         except Refusal as problem:
             haul.skipped.append(Skipped(path, problem.message))
@@ -94,31 +98,3 @@ def _take(source: Source, companion: bool, wanted: list[str], haul: ImportBatch)
     for spelled in filter(instructions.names_a_file, reading.includes):
         if posixpath.normpath(posixpath.join(source.path, "..", spelled)) not in wanted:
             haul.skipped.append(Skipped(source.path, f"`{spelled}` is not followed in a pack."))
-
-
-def _git(folder: str, *arguments: str) -> bytes:
-    """Git with no way to ask a question."""
-    quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GCM_INTERACTIVE": "never"}
-    quiet |= {"SSH_ASKPASS_REQUIRE": "never", "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file"}
-    # Inside a git hook these would point at the caller's repository.
-    theirs = ("GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-    kept = {name: value for name, value in os.environ.items() if name not in theirs}
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            env=kept | quiet | {"GIT_DIR": folder},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-            start_new_session=True,  # With no terminal, ssh cannot prompt either.
-        )
-    except FileNotFoundError:
-        raise Refusal(
-            "no_git", "A pack is fetched with git, which is missing.", "Install it."
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise Failure("git_failed", f"git took over {_SECONDS} seconds.", "Try again.") from None
-    if done.returncode:
-        said = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-        raise Failure("git_failed", f"git said: {said}", "Mend that and try again.")
-    return done.stdout
