@@ -40,7 +40,7 @@ def test_it_syncs_when_a_conversation_ends_and_when_one_starts(pair):
 
 def test_manual_starts_nothing(pair):
     laptop, _ = pair
-    spy = "import subprocess; subprocess.Popen = lambda *a, **k: open('started', 'w'); "
+    spy = "import os; os.posix_spawn = lambda *a, **k: open('started', 'w'); "
     with mock.patch("tests.world.HOOK", [*HOOK[:-1], spy + HOOK[-1]]):
         laptop.hook("SessionEnd")
         (laptop.home / "started").unlink()
