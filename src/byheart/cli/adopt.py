@@ -9,10 +9,11 @@ import click
 
 from byheart.cli.frame import Output, Run, bold, dim, verb
 from byheart.cli.options import reason_option
-from byheart.clients import installing
-from byheart.clients.memories import ADOPTABLE
+from byheart.clients import installing, known
+from byheart.clients.naming import in_prose
 from byheart.core.write import as_owner
 from byheart.jobs.adopt import adoption
+from byheart.jobs.adopt.adoption import ADOPTABLE
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -37,13 +38,13 @@ _HEADLINES = {
 def adopt(run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, reason: str) -> Output:
     """Move a client's own memory of this project into the brain.
 
-    CLIENTS are claude-code and gemini; with none, each one that is found. What the client saves
+    CLIENTS are {clients}; with none, each one that is found. What the client saves
     from then on lands in the brain too. No file on either side is replaced.
     """
     caller = run.caller
     names = clients or [name for name in installing.found(os.environ) if name in ADOPTABLE]
     if not names:
-        message = "Neither Claude Code nor Gemini CLI was found on this machine."
+        message = f"Neither {' nor '.join(map(known.title, ADOPTABLE))} was found on this machine."
         raise Refusal("no_client", message, f"Name {' or '.join(ADOPTABLE)}.")
     if remove:
         if not dry_run:
@@ -60,16 +61,19 @@ def adopt(run: Run, clients: tuple[str, ...], dry_run: bool, remove: bool, reaso
     return Output({"clients": results}, _lines)
 
 
+adopt.help = (adopt.help or "").format(clients=in_prose(ADOPTABLE, "and"))
+
+
 def _removal_lines(data: Json) -> Iterator[str]:
     for each in data["clients"]:
         said = " ".join(each["notes"]) or "Its memory of this project is not adopted."
-        yield f"{bold(ADOPTABLE[each['name']])}: {said}"
+        yield f"{bold(known.title(each['name']))}: {said}"
 
 
 def _lines(data: Json) -> Iterator[str]:
     for each in data["clients"]:
         planned = each["status"] == "planned"
-        yield f"{bold(ADOPTABLE[each['name']])}: {_HEADLINES[each['status']].format(**each)}"
+        yield f"{bold(known.title(each['name']))}: {_HEADLINES[each['status']].format(**each)}"
         if each["moved"]:
             op = f"  {dim('op ' + each['op'])}" if each["op"] else ""
             files = count(len(each["moved"]), "file")

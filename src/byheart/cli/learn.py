@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line, verb
+from byheart.clients.known import names_with
+from byheart.clients.naming import in_prose, transcript_writers
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -20,8 +22,7 @@ if TYPE_CHECKING:
     from byheart.jobs.learn.sources import Progress
 
 NO_TRANSCRIPTS = (
-    "No transcripts were found of Claude Code, Codex, Gemini CLI, OpenCode, SpecStory or aider. "
-    "Name a file or folder to read."
+    f"No transcripts were found of {transcript_writers()}. Name a file or folder to read."
 )
 _DECIDE = "Decide with `byheart proposals --review`, or `confirm ID` and `reject ID`."
 _CAUSES = {"torn": "torn", "huge": "over 4 MiB", "unknown": "of an unknown kind"}
@@ -42,7 +43,7 @@ _CAUSES = {"torn": "torn", "huge": "over 4 MiB", "unknown": "of an unknown kind"
 @click.option(
     "--judge",
     metavar="CLIENT",
-    help="Have claude-code, codex, gemini or opencode judge and word the shortlist.",
+    help=f"Have {in_prose(names_with('judge'), 'or')} judge and word the shortlist.",
 )
 @click.option(
     "--shortlist", is_flag=True, help="Only list the messages that a judge would be sent."

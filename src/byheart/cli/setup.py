@@ -11,6 +11,7 @@ import click
 from byheart.cli.frame import DONE, FAILED, REFUSED, Output, Run, bold, dim, harmless, verb
 from byheart.cli.offers import make_offers
 from byheart.clients import installing, skills
+from byheart.clients.naming import in_prose
 from byheart.core import config
 from byheart.jobs.adopt import adoption
 from byheart.machine import signals
@@ -43,7 +44,7 @@ def setup(
 ) -> Output | None:
     """Put byheart's hooks and MCP server into your agent clients.
 
-    CLIENTS are claude-code, codex, copilot, cursor, gemini and opencode; with none, every one
+    CLIENTS are {clients}; with none, every one
     that is found. All else in their config stays as it is.
     """
     if snippet:
@@ -77,6 +78,9 @@ def setup(
         notes += make_offers(run, yes)
     report |= {"notes": notes} | ({"error": errors[0]} if errors else {})
     return Output(report, lambda data: data["notes"], status)
+
+
+setup.help = (setup.help or "").format(clients=in_prose(installing.NAMES, "and"))
 
 
 def _prepare_brain(run: Run) -> list[str]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from byheart.model.json_object import Json
 
+    Environ = Mapping[str, str]
     T = TypeVar("T")
 
 _KINDS = {str: "text", dict: "an object", list: "a list", bool: "true or false"}

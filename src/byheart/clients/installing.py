@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import json
 import os
 import shutil
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from byheart.clients import known
 from byheart.clients.installers import commands, files, receipt
 from byheart.clients.installers.files import BOM, Change
 from byheart.clients.installers.installer import (
@@ -24,7 +24,6 @@ from byheart.clients.installers.installer import (
     Problem,
     unreadable,
 )
-from byheart.clients.known import CLIENTS, module_name
 from byheart.model.refusal import Failure, Refusal
 
 __all__ = [
@@ -41,7 +40,7 @@ __all__ = [
     "snippet",
 ]
 
-NAMES = tuple(sorted(CLIENTS))
+NAMES = tuple(sorted(known.CLIENTS))
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,7 @@ def _installer(name: str) -> Installer:
             f"byheart has no setup for a client named {name!r}.",
             f"Name one of {', '.join(NAMES)}; for any other, use `byheart setup --snippet`.",
         )
-    module = importlib.import_module(f"byheart.clients.{module_name(name)}.setup")
-    installer: Installer = module.INSTALLER
-    return installer
+    return known.setup(name).INSTALLER
 
 
 @contextlib.contextmanager
@@ -92,20 +89,26 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def found(environ: Environ) -> list[str]:
-    """The clients that have a config folder, or a program on PATH."""
+    """Return the names of the clients that have a config folder, or a program on PATH."""
+    return [name for name in NAMES if _is_on_machine(name, environ)]
 
-    def present(client: Installer) -> bool:
-        folders = [Path(client.folder(environ)), *client.other_folders(environ)]
-        programs = (shutil.which(name, path=environ.get("PATH", "")) for name in client.programs)
-        return any(map(os.path.isdir, folders)) or any(programs)
 
-    return [name for name in NAMES if present(_installer(name))]
+def _is_on_machine(name: str, environ: Environ) -> bool:
+    folders = [_config_folder(name, environ), *_installer(name).other_folders(environ)]
+    if any(map(os.path.isdir, folders)):
+        return True
+    path = environ.get("PATH", "")
+    return any(shutil.which(program, path=path) for program in known.adapter(name).PROGRAMS)
+
+
+def _config_folder(name: str, environ: Environ) -> Path:
+    return Path(known.adapter(name).folder(environ))
 
 
 def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan:
     """Work out the changes, writing nothing. Refuses a config that cannot be parsed."""
     client = _installer(name)
-    receipt_path = Path(client.folder(environ), receipt.NAME)
+    receipt_path = _config_folder(name, environ) / receipt.NAME
     receipt_text = files.read(receipt_path)
     kept = receipt.Receipt.parse(receipt_text)
     changes = []
@@ -125,9 +128,11 @@ def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan
         notes = tuple(client.removal_notes) if changes else ()
         discarded = Change(receipt_path, receipt_text, None)
         emptied = tuple(map(Path, kept.folders))
-        return Plan(name, client.title, tuple(changes), notes, discarded, emptied)
+        return Plan(name, known.title(name), tuple(changes), notes, discarded, emptied)
     written = Change(receipt_path, receipt_text, kept.render())
-    return Plan(name, client.title, tuple(changes), tuple(client.notes) if changes else (), written)
+    return Plan(
+        name, known.title(name), tuple(changes), tuple(client.notes) if changes else (), written
+    )
 
 
 def _edited(document: Document, text: str, memo: Memo, remove: bool) -> str:
@@ -164,7 +169,9 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
     )
     fix = f"Run `byheart setup {name}` from a working install of byheart."
     if hook is None:
-        raise Failure("hook_missing", f"{client.title} has no byheart hook for tool calls.", fix)
+        raise Failure(
+            "hook_missing", f"{known.title(name)} has no byheart hook for tool calls.", fix
+        )
 
     def attempt(argv: list[str]) -> tuple[object, str]:
         try:
@@ -190,7 +197,7 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
     # The installed line hides the cause from the client, so ask again without that.
     complaint = complaint or attempt([w.replace(commands.SILENCE, "") for w in hook.argv])[1]
     cause = complaint.rstrip(".") or "it gave no answer"
-    raise Failure("hook_failed", f"The hook in {client.title} did not run: {cause}.", fix)
+    raise Failure("hook_failed", f"The hook in {known.title(name)} did not run: {cause}.", fix)
 
 
 def inspect(name: str, environ: Environ, python: str) -> Report:
@@ -206,11 +213,11 @@ def inspect(name: str, environ: Environ, python: str) -> Report:
             for document, contents in present:
                 with _reading(document.path):
                     problems += _shortfalls(document, contents, f"Run `byheart setup {name}`.")
-            with _reading(Path(client.folder(environ))):
+            with _reading(_config_folder(name, environ)):
                 problems += client.obstacles(environ)
     except Refusal as refusal:
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
-    return Report(name, client.title, installed, tuple(problems), newest)
+    return Report(name, known.title(name), installed, tuple(problems), newest)
 
 
 def _shortfalls(document: Document, present: Contents, fix: str) -> Iterator[Problem]:

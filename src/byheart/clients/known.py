@@ -1,7 +1,7 @@
-"""The table of clients.
+"""The table of clients, and the way to each client's folder.
 
-Each has an adapter in this package, on the hook's path, and an installer of the same module
-name in `installers`.
+A row holds only what the hook must know of every client without importing them all. The rest is
+in the client's folder, whose contents `parts.py` describes.
 """
 
 from __future__ import annotations
@@ -11,19 +11,48 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Protocol
+    from collections.abc import Callable, Iterator, Mapping
+    from typing import Any
 
-    from byheart.clients.events import Answer, Event
+    from byheart.clients import parts
+    from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
-    class Adapter(Protocol):
-        def read(self, payload: Json, environ: Mapping[str, str]) -> Event: ...
-        def write(self, event: Event, answer: Answer, payload: Json) -> dict[str, object]: ...
-        def config_files(self, environ: Mapping[str, str], project_root: str) -> list[str]: ...
+
+class Client:
+    """A row of the table. A plain class, because `dataclasses` is slow to import."""
+
+    def __init__(
+        self,
+        name: str,
+        recognises: Callable[[Json, bool], bool],
+        *,
+        shell_variables: tuple[str, ...] = (),
+        unattended_when: Mapping[str, str] | None = None,
+        home_variable: str = "",
+        xdg_folder: str = "",
+        memory_folder: str = "",
+        uninstaller: str = "",
+    ) -> None:
+        self.name = name
+        """What users call it. Its folder has the same name, with `_` for `-`."""
+        self.recognises = recognises
+        """Says whether a payload is this client's, given whether the hook's line names it."""
+        self.shell_variables = shell_variables
+        """Environment variables that it sets for the commands that its agent runs."""
+        self.unattended_when = unattended_when or {}
+        """Environment variables, each with the value that it has when nobody is watching."""
+        self.home_variable = home_variable
+        """Its own environment variable that moves its config folder."""
+        self.xdg_folder = xdg_folder
+        """The name of its config folder, if that is in `XDG_CONFIG_HOME`."""
+        self.memory_folder = memory_folder
+        """A folder name that is in the path of every file of its private memory."""
+        self.uninstaller = uninstaller
+        """Its program, if that has a command that can remove or disable byheart."""
 
 
-def _transcript(payload: Json) -> str:
+def _transcript_name(payload: Json) -> str:
     return os.path.basename(str(payload.get("transcript_path")))
 
 
@@ -38,48 +67,178 @@ def _is_opencode(payload: Json, hinted: bool) -> bool:
 def _is_codex(payload: Json, hinted: bool) -> bool:
     if "prompt_id" in payload:
         return False
-    return hinted or "turn_id" in payload or _transcript(payload).startswith("rollout-")
+    return hinted or "turn_id" in payload or _transcript_name(payload).startswith("rollout-")
 
 
 def _is_gemini(payload: Json, hinted: bool) -> bool:
-    name = str(payload.get("hook_event_name"))
-    if name in ("SessionStart", "SessionEnd"):
-        return hinted or ("timestamp" in payload and _transcript(payload).startswith("session-"))
-    return name.startswith(("Before", "After", "PreCompress"))
+    event = str(payload.get("hook_event_name"))
+    if event not in ("SessionStart", "SessionEnd"):
+        return event.startswith(("Before", "After", "PreCompress"))
+    return hinted or ("timestamp" in payload and _transcript_name(payload).startswith("session-"))
 
 
 def _is_copilot(payload: Json, hinted: bool) -> bool:
-    marks = ("timestamp", "sessionId", "toolName", "hookEventName")
-    return "prompt_id" not in payload and any(mark in payload for mark in marks)
+    keys = ("timestamp", "sessionId", "toolName", "hookEventName")
+    return "prompt_id" not in payload and any(key in payload for key in keys)
 
 
-CLIENTS: dict[str, Callable[[Json, bool], bool]] = {
-    "cursor": _is_cursor,
-    "opencode": _is_opencode,
-    "codex": _is_codex,
-    "gemini": _is_gemini,
-    "copilot": _is_copilot,
-    "claude-code": lambda payload, hinted: True,
-}
-"""Each name, and whether a payload is that client's, given whether the command line names it.
+_ROWS = (
+    Client("cursor", _is_cursor, shell_variables=("CURSOR_AGENT",)),
+    Client("opencode", _is_opencode, shell_variables=("OPENCODE",), xdg_folder="opencode"),
+    Client(
+        "codex",
+        _is_codex,
+        shell_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX"),
+        home_variable="CODEX_HOME",
+        memory_folder="memories",
+        uninstaller="codex",
+    ),
+    Client(
+        "gemini",
+        _is_gemini,
+        shell_variables=("GEMINI_CLI",),
+        home_variable="GEMINI_CLI_HOME",
+        memory_folder="memory",
+        uninstaller="gemini",
+    ),
+    Client(
+        "copilot",
+        _is_copilot,
+        shell_variables=("COPILOT_CLI",),
+        home_variable="COPILOT_HOME",
+        memory_folder="memories",
+    ),
+    Client(
+        "claude-code",
+        lambda payload, hinted: True,
+        shell_variables=("CLAUDECODE",),
+        unattended_when={"CLAUDE_CODE_SESSION_ATTENDED": "0"},
+        home_variable="CLAUDE_CONFIG_DIR",
+        memory_folder="memory",
+        uninstaller="claude",
+    ),
+)
+"""The first to recognise a payload reads it.
 
-The first match wins. Claude Code is last because the others borrow its shape and add to it.
+Claude Code is last, because the others borrow its payload's shape and add to it.
 """
+
+CLIENTS = {client.name: client for client in _ROWS}
+
+WITHOUT_HOOKS = ("aider", "specstory")
+"""Tools whose transcripts byheart reads, and whose folders hold nothing else."""
 
 
 def module_name(client: str) -> str:
+    """Return the name of a client's folder."""
     return client.replace("-", "_")
 
 
-def adapter(client: str) -> Adapter:
-    """Import one client's adapter, without the cost of importing `importlib`."""
+def has_part(client: str, part: str) -> bool:
+    """Return whether a client's folder has this module, such as `judge`, without importing it."""
+    folder = os.path.join(os.path.dirname(__file__), module_name(client))
+    return os.path.exists(os.path.join(folder, f"{part}.py"))
+
+
+def names_with(part: str) -> list[str]:
+    """Return the names of the clients whose folder has this module, in alphabetical order."""
+    return sorted(name for name in CLIENTS if has_part(name, part))
+
+
+def with_transcripts() -> list[str]:
+    """Return the names of all whose transcripts byheart reads, with hooks or without."""
+    return [name for name in (*CLIENTS, *WITHOUT_HOOKS) if has_part(name, "transcripts")]
+
+
+def _import(client: str, part: str = "") -> Any:
+    """Import a client's package or one of its modules. `importlib` is itself slow to import."""
     name = f"byheart.clients.{module_name(client)}"
+    if part:
+        name += f".{part}"
     __import__(name)
-    module: Adapter = sys.modules[name]
+    return sys.modules[name]
+
+
+def adapter(client: str) -> parts.Adapter:
+    """Import and return a client's `__init__.py`, which reads payloads and writes answers."""
+    module: parts.Adapter = _import(client)
     return module
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
-    """Every file, present or not, that holds byheart's hooks or could switch them off."""
-    files = (path for name in CLIENTS for path in adapter(name).config_files(environ, project_root))
-    return list(dict.fromkeys(os.path.normpath(path) for path in files))
+def setup(client: str) -> parts.Setup:
+    """Import and return a client's `setup.py`."""
+    module: parts.Setup = _import(client, "setup")
+    return module
+
+
+def transcripts(client: str) -> parts.Transcripts:
+    """Import and return the `transcripts.py` of a client that has one."""
+    module: parts.Transcripts = _import(client, "transcripts")
+    return module
+
+
+def memory(client: str) -> parts.Memory:
+    """Import and return the `memory.py` of a client that has one."""
+    module: parts.Memory = _import(client, "memory")
+    return module
+
+
+def judge(client: str) -> parts.Judge:
+    """Import and return the `judge.py` of a client that has one."""
+    module: parts.Judge = _import(client, "judge")
+    return module
+
+
+def title(client: str) -> str:
+    """Return a client's name as its makers write it."""
+    return adapter(client).TITLE
+
+
+def instruction_texts(client: str, root: str | None, cwd: str, environ: Environ) -> Iterator[str]:
+    """Yield the text of each instruction file that a client reads when it starts in `cwd`."""
+    if has_part(client, "loaded"):
+        module: parts.Loaded = _import(client, "loaded")
+        yield from module.instruction_texts(root or cwd, cwd, environ)
+
+
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return every file, present or not, that holds byheart's hooks or could switch them off."""
+    paths: list[str] = []
+    for name in CLIENTS:
+        paths += adapter(name).config_files(environ, project_root)
+    return list(dict.fromkeys(map(os.path.normpath, paths)))
+
+
+def memory_owner(path: str, environ: Environ) -> str | None:
+    """Return the client in whose private memory a file lies, going by its path alone."""
+    folders = path.split(os.sep)
+    for client in _ROWS:
+        if client.memory_folder and client.memory_folder in folders:
+            module: parts.PrivateMemory = _import(client.name)
+            if module.is_private_memory(path, environ):
+                return client.name
+    return None
+
+
+def calling_agent() -> str | None:
+    """Return the client in whose shell this process runs, or None if a person started it.
+
+    If one client runs inside another, the first in alphabetical order is named.
+    """
+    for client in sorted(_ROWS, key=lambda row: row.name):
+        if any(os.environ.get(variable) for variable in client.shell_variables):
+            return client.name
+    return None
+
+
+def is_unattended(headless: bool = False) -> bool:
+    """Return whether nobody is there to approve a write. `BYHEART_UNATTENDED` has the last word.
+
+    `headless` says that the client has reported a run without a terminal.
+    """
+    override = os.environ.get("BYHEART_UNATTENDED", "").strip().lower()
+    if override:
+        return override not in ("0", "false", "no")
+    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    signs = (sign for client in _ROWS for sign in client.unattended_when.items())
+    return headless or in_ci or any(os.environ.get(name) == value for name, value in signs)

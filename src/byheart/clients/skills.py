@@ -7,7 +7,6 @@ that is the user's, and is neither replaced nor removed.
 from __future__ import annotations
 
 import contextlib
-import importlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -17,7 +16,7 @@ from pathlib import Path
 from byheart.clients.installers import files
 from byheart.clients.installers.files import Change
 from byheart.clients.installers.installer import Environ
-from byheart.clients.known import module_name
+from byheart.clients.known import adapter
 from byheart.model.layout import digest
 from byheart.model.refusal import Refusal
 
@@ -39,8 +38,7 @@ class Plan:
 
 
 def folder(client: str, environ: Environ) -> Path:
-    adapter = importlib.import_module(f"byheart.clients.{module_name(client)}")
-    return Path(adapter.folder(environ), "skills")
+    return Path(adapter(client).folder(environ), "skills")
 
 
 def _bundled() -> dict[str, str]:

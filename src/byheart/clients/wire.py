@@ -20,7 +20,7 @@ def read_event(payload: Json, hint: str, environ: Mapping[str, str]) -> Event:
     """
     if not isinstance(payload, dict):
         raise ValueError("the hook's payload must be a JSON object")
-    client = next(name for name, claims in CLIENTS.items() if claims(payload, hint == name))
+    client = next(name for name, row in CLIENTS.items() if row.recognises(payload, hint == name))
     return adapter(client).read(payload, environ)
 
 

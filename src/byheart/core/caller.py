@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from byheart.clients.known import calling_agent, is_unattended
 from byheart.guard.rulebook import Rulebook, situation_at, stated
-from byheart.machine import disk, places, settings, signals
+from byheart.machine import disk, places, settings
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
@@ -34,8 +35,8 @@ _MOST_IDS_TO_COMPARE = 5000
 
 def local_actor() -> Actor:
     """Whoever runs this process: the owner, or an agent in its shell."""
-    agent = signals.calling_agent()
-    return Actor(agent or "owner", agent=bool(agent), unattended=signals.is_unattended())
+    agent = calling_agent()
+    return Actor(agent or "owner", agent=bool(agent), unattended=is_unattended())
 
 
 def _is_retired(folder: Folder, path: str) -> bool:

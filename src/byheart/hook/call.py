@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from byheart.clients.events import PROBE_SESSION, Answer
+from byheart.clients.known import is_unattended
 from byheart.guard.rulebook import Rulebook, situation_at, stated
 from byheart.hook import deadline
 from byheart.machine import settings, signals
@@ -41,7 +42,7 @@ class Call:
         self.place = self.book.projects.locate(event.cwd)
         self.conversation = Conversation(event.session, event.agent_id)
         self.events = EventLog(self.settings.brain)
-        self.unattended = signals.is_unattended(event.headless)
+        self.unattended = is_unattended(event.headless)
         self.notices: list[str] = []
         """For the user."""
 

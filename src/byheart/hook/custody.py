@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from byheart.clients.events import Answer
+from byheart.clients.known import CLIENTS
 from byheart.machine import places
 from byheart.machine.projects import REPO_BRAIN
 
@@ -69,11 +70,17 @@ def _could_be_ours(file: File, own: list[str]) -> bool:
         return True
     if file.how == "delete" and os.path.isdir(path):
         holds_one = any(within(folder, path) for folder in own)
-        return holds_one or os.path.basename(path).startswith(".") or "opencode" in path
+        return holds_one or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
     in_dot_folder = f"{os.sep}." in path or any(within(path, home) for home in _moved_homes())
-    return path.endswith(_CONFIG_ENDINGS) and (in_dot_folder or "opencode" in path)
+    return path.endswith(_CONFIG_ENDINGS) and (in_dot_folder or _names_xdg_folder(path))
+
+
+def _names_xdg_folder(path: str) -> bool:
+    """Return whether a path has the name of a client's folder that need not be a hidden one."""
+    return any(client.xdg_folder and client.xdg_folder in path for client in CLIENTS.values())
 
 
 def _moved_homes() -> list[str]:
-    names = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME")
-    return [os.environ[name] for name in names if os.environ.get(name)]
+    """Return the clients' config folders that an environment variable has moved."""
+    variables = [client.home_variable for client in CLIENTS.values() if client.home_variable]
+    return [os.environ[variable] for variable in variables if os.environ.get(variable)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from byheart.clients.known import CLIENTS
 from byheart.guard.shell.step import Unknown
 from byheart.hook.custody import within
 from byheart.machine import places
@@ -30,7 +31,10 @@ _READING_GIT = frozenset(
 )
 _INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl", "php")
 _LOOSENING_CALLS = (".retire(", ".revise(", ".undo(", "overrides")
-_INSTALLERS = ("pip", "pipx", "uv", "poetry", "conda", "brew", "claude", "codex", "gemini")
+_INSTALLERS = (
+    *("pip", "pipx", "uv", "poetry", "conda", "brew"),
+    *(client.uninstaller for client in CLIENTS.values() if client.uninstaller),
+)
 _UNSEEN = "could change the rules in a way that cannot be seen beforehand"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.clients import memories
+from byheart.clients import known
 from byheart.hook.excerpts import Excerpt, Pages, fitted, named, size
 from byheart.hook.owner_context import context_block
 from byheart.model import scope
@@ -73,14 +73,14 @@ def _not_loaded(call: Call, brain: Pages, folder: str) -> list[str]:
     """The lines of an index, but for those that the client has read in its adopted memory."""
     path, event = f"{folder}/{_INDEX}", call.event
     lines = brain.page(path)[1]
-    own = lines and memories.loaded_by(event.client.name, call.place.main, event.cwd, os.environ)
-    if own != os.path.realpath(os.path.join(brain.root, folder)):
+    if not (lines and known.has_part(event.client.name, "memory")):
         return lines
-    if event.client.name != "claude-code":
-        return []
-    head = brain.text(path).encode()[: memories.CLAUDE_BYTES].decode(errors="ignore")
-    loaded = "\n".join(head.split("\n")[: memories.CLAUDE_LINES])
-    return [line for line in lines if line not in loaded]
+    memory = known.memory(event.client.name)
+    root = call.place.main if memory.SHARED_BY_WORKTREES else None
+    own = memory.current_folder(root or event.cwd, os.environ)
+    if not own or os.path.realpath(own) != os.path.realpath(os.path.join(brain.root, folder)):
+        return lines
+    return memory.unread_lines(lines, brain.text(path))
 
 
 def _holding(lines: list[str], brain: Pages, folder: str, situation: Situation) -> list[str]:

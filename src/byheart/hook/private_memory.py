@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.clients import memories
+from byheart.clients import known
 from byheart.machine import places
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ def notice(call: Call, scene: Effects) -> str:
     if "memor" in (scene.action.command or ""):
         scene.read_line()
     for file in scene.files:
-        client = memories.keeper(file.path, os.environ) if file.how == "write" else None
+        client = known.memory_owner(file.path, os.environ) if file.how == "write" else None
         if client is None or call.place.off or call.memory == "none":
             continue
         brain = os.path.realpath(call.settings.brain)
@@ -33,6 +33,6 @@ def _wording(call: Call, client: str) -> str:
         "That file is in this client's private memory, which no other agent or machine sees. "
         "Lessons belong in the owner's brain: save them with byheart's `remember` tool."
     )
-    if client in memories.ADOPTABLE and call.place.project:
+    if known.has_part(client, "memory") and call.place.project:
         text += f" Tell the user that `byheart adopt {client}` moves this memory there for good."
     return text

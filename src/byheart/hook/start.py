@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.clients.events import Answer
+from byheart.clients.known import instruction_texts
 from byheart.clients.loaded_files import already_loaded
 from byheart.guard import wording
 from byheart.guard.delivery import Opening
@@ -81,7 +82,8 @@ def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule]
     loaded: set[str] = set()
     if not situation.names.get("agent_class"):  # Some subagents are given no instruction files.
         rules, event = call.book.rules(call.place), call.event
-        loaded = already_loaded(event.client.name, call.place.root, event.cwd, rules, os.environ)
+        texts = instruction_texts(event.client.name, call.place.root, event.cwd, os.environ)
+        loaded = already_loaded(rules, texts)
     opening = Opening(call.book, call.place, situation, call.events.use(), loaded)
     eligible = len(opening.eligible)
     text, shown = wording.fitted(opening.shown, eligible, room - _ROOM_FOR_WHAT_IS_LEFT_OUT)

@@ -13,29 +13,6 @@ if TYPE_CHECKING:
 
 EVERY_RULE = "*"
 _CALL_LIFETIME = 600
-_AGENT_VARIABLES = {
-    "CLAUDECODE": "claude-code",
-    "CODEX_THREAD_ID": "codex",
-    "CODEX_SANDBOX": "codex",
-    "GEMINI_CLI": "gemini",
-    "OPENCODE": "opencode",
-    "CURSOR_AGENT": "cursor",
-    "COPILOT_CLI": "copilot",
-}
-
-
-def is_unattended(headless: bool = False) -> bool:
-    """Whether nobody is there to agree to a write."""
-    said = os.environ.get("BYHEART_UNATTENDED", "").strip().lower()
-    if said:
-        return said not in ("0", "false", "no")
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    return headless or in_ci or os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-
-
-def calling_agent() -> str | None:
-    """The client whose shell this process runs in."""
-    return next((name for variable, name in _AGENT_VARIABLES.items() if os.getenv(variable)), None)
 
 
 def _call_file(tool: str, arguments: Mapping[str, object]) -> str:

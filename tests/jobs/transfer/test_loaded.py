@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from byheart.clients.known import instruction_texts
 from byheart.clients.loaded_files import already_loaded
 from byheart.core.caller import Caller
 from tests.rig import DRIVERS, Say
@@ -15,11 +16,8 @@ RULE = "Name every queue after a river."
 def loaded(shop, client, folder=""):
     caller = Caller()
     rules = caller.book.rules(caller.place)
-    return bool(
-        already_loaded(
-            client, str(shop.root), str(shop.root / folder).rstrip("/"), rules, os.environ
-        )
-    )
+    cwd = str(shop.root / folder).rstrip("/")
+    return bool(already_loaded(rules, instruction_texts(client, str(shop.root), cwd, os.environ)))
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,15 @@ import os
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import home, text
+from byheart.machine.places import inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
+    from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
+TITLE = "Claude Code"
+PROGRAMS = ("claude",)
 TRAITS = Traits("claude-code", can_ask=True)
 TOOLS = {
     "Bash": tools.shell,
@@ -32,21 +34,31 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
     headless = environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
     return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives Claude Code this answer."""
     return dialect.write(event, answer, answer.context)
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     return environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home(environ), ".claude")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     folders = (folder(environ), os.path.join(project_root, ".claude"))
     names = ("settings.json", "settings.local.json")
     return [os.path.join(place, name) for place in folders for name in names]
+
+
+def is_private_memory(path: str, environ: Environ) -> bool:
+    """Return whether a path is in `projects/PROJECT/memory` of the config folder."""
+    relative = inside(path, os.path.join(folder(environ), "projects")) or ""
+    return relative.split("/")[1:2] == ["memory"]

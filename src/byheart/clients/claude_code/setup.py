@@ -58,9 +58,6 @@ def _obstacles(environ: Environ) -> list[Problem]:
 
 
 INSTALLER = Installer(
-    title="Claude Code",
-    programs=("claude",),
-    folder=folder,
     documents=_documents,
     before_tool="PreToolUse",
     probe=probe,

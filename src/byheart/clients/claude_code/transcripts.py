@@ -12,6 +12,7 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
+    Layout,
     Mark,
     Position,
     Reading,
@@ -86,4 +87,8 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
         yield from Path(claude_code.folder(environ), "projects").glob(pattern)
 
 
-FORMAT = Format("claude-code", lambda head: bool(_SIGN.search(head)), _read, _find, resumes=True)
+def _recognises(head: bytes) -> bool:
+    return bool(_SIGN.search(head))
+
+
+FORMATS = (Format("claude-code", Layout.JSON_LINES, _recognises, _read, _find),)

@@ -7,13 +7,15 @@ import os
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import home, text
+from byheart.machine.places import inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
+    from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
+TITLE = "Codex"
+PROGRAMS = ("codex",)
 TRAITS = Traits("codex")
 TOOLS = {
     "Bash": tools.shell,
@@ -24,7 +26,8 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
     headless = _from_exec(text(payload, "transcript_path"))
     return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
@@ -41,15 +44,23 @@ def _from_exec(transcript: str) -> bool:
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives Codex this answer."""
     # The model calls tools from a script, which may catch the error that holds the reason.
     return dialect.write(event, answer, dialect.joined(answer.reason, answer.context))
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     return environ.get("CODEX_HOME") or os.path.join(home(environ), ".codex")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     folders = (folder(environ), os.path.join(project_root, ".codex"))
     names = ("hooks.json", "config.toml")
     return [os.path.join(place, name) for place in folders for name in names]
+
+
+def is_private_memory(path: str, environ: Environ) -> bool:
+    """Return whether a path is in `memories` of the config folder."""
+    return bool(inside(path, os.path.join(folder(environ), "memories")))

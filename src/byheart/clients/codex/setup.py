@@ -119,9 +119,6 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
 
 
 INSTALLER = Installer(
-    title="Codex",
-    programs=("codex",),
-    folder=folder,
     documents=_documents,
     before_tool="PreToolUse",
     probe=lambda cwd, command: {**claude_code.probe(cwd, command), "turn_id": "1"},

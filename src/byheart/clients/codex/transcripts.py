@@ -15,6 +15,7 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
+    Layout,
     Mark,
     Position,
     Reading,
@@ -169,4 +170,8 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
         yield from Path(codex.folder(environ), name).rglob("rollout-*.jsonl")
 
 
-FORMAT = Format("codex", lambda head: bool(_SIGN.search(head)), _read, _find, resumes=True)
+def _recognises(head: bytes) -> bool:
+    return bool(_SIGN.search(head))
+
+
+FORMATS = (Format("codex", Layout.JSON_LINES, _recognises, _read, _find),)

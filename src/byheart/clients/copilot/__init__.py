@@ -10,11 +10,12 @@ from byheart.clients.fields import decoded, home, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
+    from byheart.clients.fields import Environ
     from byheart.guard.action import Action
     from byheart.model.json_object import Json
 
+TITLE = "GitHub Copilot"
+PROGRAMS = ("copilot",)
 CLI = Traits(
     "copilot",
     can_ask=True,
@@ -74,7 +75,8 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     name = text(payload, "hook_event_name", "hookEventName")
     in_editor = bool(name) and any(
         key in payload for key in ("hookEventName", "transcript_path", "tool_use_id")
@@ -96,6 +98,7 @@ def read(payload: Json, environ: Mapping[str, str]) -> Event:
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives GitHub Copilot this answer."""
     if event.kind == "stop" and answer.decision == "block":
         # The CLI reads the top level and VS Code the wrapper; their stop payloads look alike.
         held = {"decision": "block", "reason": answer.reason}
@@ -109,11 +112,13 @@ def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     return {"additionalContext": answer.context} if answer.context else {}
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     return environ.get("COPILOT_HOME") or os.path.join(home(environ), ".copilot")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     in_project = os.path.join(project_root, ".github", "copilot")
     return [
         os.path.join(folder(environ), "hooks", "byheart.json"),
@@ -121,3 +126,9 @@ def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
         os.path.join(in_project, "settings.json"),
         os.path.join(in_project, "settings.local.json"),
     ]
+
+
+def is_private_memory(path: str, environ: Environ) -> bool:
+    """Return whether a path is in the storage of the VS Code extension's memory tool."""
+    folders = path.split(os.sep)
+    return "memory-tool" in folders and "GitHub.copilot-chat" in folders

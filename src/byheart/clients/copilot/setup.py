@@ -75,9 +75,6 @@ def _obstacles(environ: Environ) -> list[Problem]:
 
 
 INSTALLER = Installer(
-    title="GitHub Copilot",
-    programs=("copilot",),
-    folder=folder,
     documents=_documents,
     before_tool="preToolUse",
     probe=_probe,

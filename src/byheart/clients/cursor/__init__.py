@@ -10,12 +10,13 @@ from byheart.clients.fields import OUR_MARK, decoded, home, items, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from byheart.clients.events import Kind
+    from byheart.clients.fields import Environ
     from byheart.guard.action import Action
     from byheart.model.json_object import Json
 
+TITLE = "Cursor"
+PROGRAMS = ("cursor", "cursor-agent")
 TRAITS = Traits(
     "cursor",
     context_before_tool=False,
@@ -51,7 +52,8 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     # A user's hooks run in Cursor's own folder, so the process's folder means nothing.
     roots = items(payload, str, "workspace_roots")
     plain = {
@@ -69,6 +71,7 @@ def read(payload: Json, environ: Mapping[str, str]) -> Event:
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives Cursor this answer."""
     if event.kind == "stop":
         return {"followup_message": OUR_MARK + answer.reason} if answer.decision == "block" else {}
     if answer.decision == "block":
@@ -83,9 +86,11 @@ def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     return {"updated_input": arguments} if arguments else {}
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     return os.path.join(home(environ), ".cursor")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     return [os.path.join(folder(environ), "hooks.json")]

@@ -39,9 +39,6 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
 
 
 INSTALLER = Installer(
-    title="Cursor",
-    programs=("cursor", "cursor-agent"),
-    folder=folder,
     documents=_documents,
     before_tool="preToolUse",
     probe=_probe,

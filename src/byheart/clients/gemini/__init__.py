@@ -7,14 +7,16 @@ import os
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import OUR_MARK, home, table, text
+from byheart.machine.places import inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from byheart.clients.events import Kind
+    from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
+TITLE = "Gemini CLI"
+PROGRAMS = ("gemini",)
 TRAITS = Traits(
     "gemini", context_before_tool=False, reports_compaction=False, reports_subagents=False
 )
@@ -39,7 +41,8 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     if server := table(payload, "mcp_context"):
         mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
     else:
@@ -67,6 +70,7 @@ def _given_a_prompt() -> bool:
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives Gemini CLI this answer."""
     reply = dialect.write(event, Answer(notice=answer.notice), "")
     if answer.decision == "block":
         mark = OUR_MARK if event.kind == "stop" else ""
@@ -79,10 +83,18 @@ def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     return reply
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     return os.path.join(environ.get("GEMINI_CLI_HOME") or home(environ), ".gemini")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     folders = (folder(environ), os.path.join(project_root, ".gemini"))
     return [os.path.join(place, "settings.json") for place in folders]
+
+
+def is_private_memory(path: str, environ: Environ) -> bool:
+    """Return whether a path is in `tmp/PROJECT/memory` of the config folder."""
+    relative = inside(path, os.path.join(folder(environ), "tmp")) or ""
+    return relative.split("/")[1:2] == ["memory"]

@@ -46,9 +46,6 @@ def _obstacles(environ: Environ) -> list[Problem]:
 
 
 INSTALLER = Installer(
-    title="Gemini CLI",
-    programs=("gemini",),
-    folder=folder,
     documents=_documents,
     before_tool="BeforeTool",
     probe=_probe,

@@ -13,6 +13,7 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
+    Layout,
     Mark,
     Position,
     Reading,
@@ -72,16 +73,19 @@ def _chats(environ: Mapping[str, str], pattern: str) -> Iterator[Path]:
     return Path(gemini.folder(environ), "tmp").glob(f"*/chats/**/{pattern}")
 
 
-FORMAT = Format(
-    "gemini",
-    lambda head: bool(_SIGN.search(head)),
-    lambda reading: _events(reading, streams.first_row(reading), streams.rows(reading)),
-    lambda environ, project: _chats(environ, "*.jsonl"),
-    resumes=True,
-)
-DOCUMENT = Format(
-    "gemini-document",
-    lambda head: bool(_DOCUMENT.search(head) and _SIGN.search(head)),
-    lambda reading: _events(reading, *streams.document(reading)),
-    lambda environ, project: _chats(environ, "session-*.json"),
+FORMATS = (
+    Format(
+        "gemini",
+        Layout.JSON_LINES,
+        recognises=lambda head: bool(_SIGN.search(head)),
+        read=lambda reading: _events(reading, streams.first_row(reading), streams.rows(reading)),
+        find=lambda environ, project: _chats(environ, "*.jsonl"),
+    ),
+    Format(
+        "gemini-document",
+        Layout.DOCUMENT,
+        recognises=lambda head: bool(_DOCUMENT.search(head) and _SIGN.search(head)),
+        read=lambda reading: _events(reading, *streams.document(reading)),
+        find=lambda environ, project: _chats(environ, "session-*.json"),
+    ),
 )

@@ -55,9 +55,6 @@ class Document(Protocol):
 
 @dataclass(frozen=True)
 class Installer:
-    title: str
-    programs: Sequence[str]
-    folder: Callable[[Environ], str]
     documents: Callable[[Environ, str], Sequence[Document]]
     """The files to edit, given the interpreter."""
     before_tool: str

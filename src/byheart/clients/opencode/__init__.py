@@ -11,11 +11,12 @@ from byheart.clients.fields import home, items, start_source, table, text, worki
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from byheart.clients.events import Kind
+    from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
+TITLE = "OpenCode"
+PROGRAMS = ("opencode",)
 TRAITS = Traits("opencode", context_before_tool=False, reports_end=False)
 KINDS: dict[str, Kind] = {
     "experimental.chat.system.transform": "start",
@@ -38,7 +39,8 @@ TOOLS = {
 }
 
 
-def read(payload: Json, environ: Mapping[str, str]) -> Event:
+def read(payload: Json, environ: Environ) -> Event:
+    """Return the event that a payload describes."""
     name = text(payload, "hook_event_name")
     given, output = table(payload, "input"), table(payload, "output")
     session, parent = text(given, "sessionID"), text(payload, "parent")
@@ -76,16 +78,19 @@ def _mcp(tool: str, servers: list[str]) -> tuple[str, str] | None:
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
+    """Return the JSON that gives the plugin this answer."""
     reply: dict[str, object] = {"notice": answer.notice} if answer.notice else {}
     if answer.decision == "block":
         return {**reply, "decision": "deny", "reason": joined(answer.reason, answer.context)}
     return {**reply, "context": answer.context} if answer.context else reply
 
 
-def folder(environ: Mapping[str, str]) -> str:
+def folder(environ: Environ) -> str:
+    """Return the folder of the user's config."""
     base = environ.get("XDG_CONFIG_HOME") or os.path.join(home(environ), ".config")
     return os.path.join(base, "opencode")
 
 
-def config_files(environ: Mapping[str, str], project_root: str) -> list[str]:
+def config_files(environ: Environ, project_root: str) -> list[str]:
+    """Return the files that hold byheart's hooks or could switch them off."""
     return [os.path.join(folder(environ), "plugins", "byheart.js")]

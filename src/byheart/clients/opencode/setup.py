@@ -89,9 +89,6 @@ def _obstacles(environ: Environ) -> list[Problem]:
 
 
 INSTALLER = Installer(
-    title="OpenCode",
-    programs=("opencode",),
-    folder=folder,
     documents=_documents,
     before_tool="plugin",
     probe=_probe,

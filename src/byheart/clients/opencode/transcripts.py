@@ -15,6 +15,7 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
+    Layout,
     Mark,
     Position,
     Reading,
@@ -102,12 +103,19 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
     return Path(data, "opencode").glob("opencode*.db")
 
 
-DATABASE = Format(
-    "opencode", lambda head: head.startswith(b"SQLite format 3\0"), _read_database, _find
-)
-EXPORT = Format(
-    "opencode-export",
-    lambda head: bool(_EXPORT.search(head)),
-    _read_export,
-    lambda environ, project: iter(()),
+FORMATS = (
+    Format(
+        "opencode",
+        Layout.DOCUMENT,
+        recognises=lambda head: head.startswith(b"SQLite format 3\0"),
+        read=_read_database,
+        find=_find,
+    ),
+    Format(
+        "opencode-export",
+        Layout.DOCUMENT,
+        recognises=lambda head: bool(_EXPORT.search(head)),
+        read=_read_export,
+        find=lambda environ, project: iter(()),
+    ),
 )

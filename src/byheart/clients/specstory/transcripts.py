@@ -15,6 +15,7 @@ from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
     Format,
+    Layout,
     Mark,
     Position,
     Reading,
@@ -155,4 +156,8 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
         inner[:] = [] if deep else [n for n in inner if n[0] != "." and n != "node_modules"]
 
 
-FORMAT = Format("specstory", lambda head: bool(_SIGN.search(head)), _read, _find)
+def _recognises(head: bytes) -> bool:
+    return bool(_SIGN.search(head))
+
+
+FORMATS = (Format("specstory", Layout.MARKDOWN, _recognises, _read, _find),)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import IntEnum
 from pathlib import Path
 
 from byheart.clients.transcripts.typed import typed_words
@@ -62,16 +63,32 @@ class Reading:
     """Told now and then how many bytes of the file are behind."""
 
 
+class Layout(IntEnum):
+    """How a transcript is laid out. Formats are tried on a file in this order."""
+
+    DOCUMENT = 1
+    """One JSON document or a database, which its first bytes give away."""
+    MARKDOWN = 2
+    """Tried before JSON lines, because Markdown can quote JSON while JSON escapes Markdown."""
+    JSON_LINES = 3
+
+
 @dataclass(frozen=True)
 class Format:
+    """One kind of transcript file."""
+
     name: str
+    layout: Layout
     recognises: Callable[[bytes], bool]
     """Given the head of a file."""
     read: Callable[[Reading], Iterator[Event]]
     find: Callable[[Mapping[str, str], Path], Iterator[Path]]
     """Its files on this machine, given the environment and the project's folder."""
-    resumes: bool = False
-    """Whether files only grow, and can be read from any line on."""
+
+    @property
+    def resumes(self) -> bool:
+        """Whether its files only grow, and can be read from any line on."""
+        return self.layout is Layout.JSON_LINES
 
 
 def said(position: Position, text: str) -> Iterator[UserMessage]:

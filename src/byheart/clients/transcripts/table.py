@@ -7,34 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from byheart.clients.aider import transcripts as aider
-from byheart.clients.claude_code import transcripts as claude_code
-from byheart.clients.codex import transcripts as codex
-from byheart.clients.gemini import transcripts as gemini
-from byheart.clients.opencode import transcripts as opencode
-from byheart.clients.specstory import transcripts as specstory
+from byheart.clients import known
+from byheart.clients.naming import transcript_writers
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import Format
 from byheart.model.refusal import Refusal
 
-FORMATS = {
-    format.name: format
-    for format in (
-        opencode.DATABASE,
-        opencode.EXPORT,
-        gemini.DOCUMENT,
-        aider.FORMAT,
-        specstory.FORMAT,
-        codex.FORMAT,
-        gemini.FORMAT,
-        claude_code.FORMAT,
-    )
-}
-"""The first to recognise a file reads it. Markdown can quote JSON, and JSON escapes Markdown."""
+
+def _all_formats() -> dict[str, Format]:
+    formats: list[Format] = []
+    for client in known.with_transcripts():
+        formats += known.transcripts(client).FORMATS
+    return {format.name: format for format in sorted(formats, key=lambda format: format.layout)}
+
+
+FORMATS = _all_formats()
+"""By name, in the order of their layouts. The first to recognise a file reads it."""
 
 _HEAD = 256 * 1024
 _ENDINGS = (".jsonl", ".json", ".md", ".db")
-_KNOWN = "Claude Code, Codex, Gemini CLI, OpenCode, SpecStory or aider"
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,7 @@ def transcript(path: Path, format: Format | None = None) -> Transcript | None:
     if format is None:
         with streams.opened(path) as file:
             head = file.read(_HEAD).encode()
-        format = next((known for known in FORMATS.values() if known.recognises(head)), None)
+        format = next((each for each in FORMATS.values() if each.recognises(head)), None)
     status = path.stat()
     return Transcript(path, format, status.st_size, status.st_mtime) if format else None
 
@@ -78,7 +69,7 @@ def named(names: Sequence[str], cwd: str) -> list[Transcript]:
             elif not path.exists():
                 raise Refusal("no_such_file", f"There is no file {name}.", "Check the path.")
             elif path.stat().st_size and ".specstory" not in path.parts:  # That also holds notes.
-                fix = f"Name one by {_KNOWN}, or name none and byheart finds them."
+                fix = f"Name one by {transcript_writers()}, or name none and byheart finds them."
                 raise Refusal("unknown_format", f"{name} is not a transcript.", fix)
         except OSError as error:
             message = f"{name} cannot be read: {error.strerror}."

@@ -16,13 +16,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from byheart.clients import memories
+from byheart.clients import known
 from byheart.clients.installers import files
 from byheart.core.caller import Caller
 from byheart.core.write import as_owner, write
 from byheart.jobs.adopt import records
 from byheart.jobs.adopt.moving import Incoming, Move, files_in, plan_move
-from byheart.jobs.adopt.pointers import POINTERS
+from byheart.jobs.adopt.pointers import pointer_of
 from byheart.jobs.adopt.records import Record
 from byheart.machine import places
 from byheart.machine.files import disk_failure
@@ -32,6 +32,9 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.verbs.view import View
 
+ADOPTABLE = known.names_with("memory")
+"""The clients whose memory can be adopted."""
+
 
 @dataclass(frozen=True)
 class _Adopt:
@@ -39,14 +42,14 @@ class _Adopt:
 
 
 def _root(caller: Caller, client: str) -> str:
-    """Claude Code's worktrees share a memory, and Gemini CLI's do not."""
-    if client not in memories.ADOPTABLE:
+    """Return the real folder after which a client names its memory of the caller's project."""
+    if client not in ADOPTABLE:
         raise Refusal(
             "unknown_client",
             f"{client[:40]!r} is no client with a memory for each project.",
-            f"Name {' or '.join(memories.ADOPTABLE)}. `byheart import FILE` takes in other notes.",
+            f"Name {' or '.join(ADOPTABLE)}. `byheart import FILE` takes in other notes.",
         )
-    root = caller.place.main if client == "claude-code" else caller.place.root
+    root = caller.place.main if known.memory(client).SHARED_BY_WORKTREES else caller.place.root
     if not root:
         fix = "Run it in a repository, or name this folder with `byheart project NAME`."
         raise Refusal("no_project", "This folder is in no project.", fix)
@@ -67,7 +70,7 @@ def adopt(
     link, sources = _where(client, root)
     earlier = records.load(client).get(root) or Record(root=root, link=link, target="")
     record = _record(client, replace(earlier, link=link), target)
-    setting = POINTERS[client].set(Path(root), record.spelled, earlier.spelled)
+    setting = pointer_of(client).set(Path(root), record.spelled, earlier.spelled)
     brain = caller.personal.root.resolve()
     outside = [source for source in sources if not source.is_relative_to(brain)]
     incoming = Incoming(client, project, folder, outside, earlier.handed_back)
@@ -86,7 +89,7 @@ def adopt(
         records.save(client, replace(record, handed_back={}))
         files.carry_out([setting] if setting.before != setting.after else [])
         if setting.before is None:
-            _keep_out_of_git(caller, POINTERS[client].file)
+            _keep_out_of_git(caller, pointer_of(client).file)
         if needs_link:
             _link(Path(link), target, aside)
     return {
@@ -108,17 +111,15 @@ def adopt(
 
 def _where(client: str, root: str) -> tuple[str, list[Path]]:
     """The client's usual place for the memory, and the real folders that hold any of it."""
-    if client == "gemini":
-        link, chosen = memories.gemini_folder(root, os.environ), None
-    else:
-        link = memories.claude_default(root, os.environ)
-        chosen = memories.claude_folder(root, os.environ)
+    memory = known.memory(client)
+    link = memory.default_folder(root, os.environ)
+    chosen = memory.current_folder(root, os.environ)
     found = dict.fromkeys(Path(folder).resolve() for folder in (link, chosen) if folder)
     return link, [folder for folder in found if folder.is_dir()]
 
 
 def _record(client: str, earlier: Record, target: Path) -> Record:
-    pointer, root = POINTERS[client], Path(earlier.root)
+    pointer, root = pointer_of(client), Path(earlier.root)
     from_home = places.inside(str(target), places.home())
     spelled = f"~/{from_home}" if from_home else str(target)
     value = pointer.value(root)
@@ -152,8 +153,9 @@ def _write(caller: Caller, incoming: Incoming, reason: str) -> tuple[Move, str]:
 
 
 def _notes(client: str, root: str, sources: list[Path], brain: Path, target: Path) -> Iterator[str]:
-    if client == "claude-code" and memories.claude_folder(root, os.environ) is None:
-        yield "Claude Code's memory is switched off, so it saves nothing until you turn that on."
+    if known.memory(client).current_folder(root, os.environ) is None:
+        title = known.title(client)
+        yield f"{title}'s memory is switched off, so it saves nothing until you turn that on."
     for source in sources:
         if source.is_relative_to(brain) and source != target.resolve():
             yield f"The lessons in {source} are in the brain already, and stay where they are."
@@ -213,10 +215,10 @@ def release(client: str, *, dry_run: bool = False, within: Caller | None = None)
     """
     only = within and _root(within, client)
     said = []
-    for record in records.load(client).values() if client in memories.ADOPTABLE else ():
+    for record in records.load(client).values() if client in ADOPTABLE else ():
         if not record.target or only not in (None, record.root):
             continue
-        pointer, root = POINTERS[client], Path(record.root)
+        pointer, root = pointer_of(client), Path(record.root)
         setting = pointer.unset(root, record.spelled, record.displaced, record.made_file)
         becomes = f"Its memory of {root} {'would be' if dry_run else 'is'}"
         if record.displaced:
@@ -261,7 +263,7 @@ def _hand_back(record: Record) -> dict[str, str]:
 
 def problems(caller: Caller) -> Iterator[tuple[str, str, str]]:
     """The code, cause and fix of each adoption that has come apart."""
-    for client in memories.ADOPTABLE:
+    for client in ADOPTABLE:
         try:
             for record in records.load(client).values():
                 if record.target and os.path.isdir(record.root):
@@ -274,14 +276,14 @@ def problems(caller: Caller) -> Iterator[tuple[str, str, str]]:
 
 
 def _faults(caller: Caller, client: str, record: Record) -> Iterator[tuple[str, str]]:
-    title, link, target = memories.ADOPTABLE[client], Path(record.link), Path(record.target)
+    title, link, target = known.title(client), Path(record.link), Path(record.target)
     if link.is_dir() and not _is_link(link):
         yield "memory_unlinked", f"{link} is a folder again, and what is saved there stays there."
     elif link.resolve() != target.resolve():
         yield "memory_unlinked", f"{link} no longer leads to the brain."
     elif not (target.is_dir() and target.resolve().is_relative_to(caller.personal.root.resolve())):
         yield "memory_unlinked", f"{link} leads to {target}, which is no folder of the brain."
-    pointer = POINTERS[client]
+    pointer = pointer_of(client)
     if not pointer.holds(Path(record.root), record.spelled):
         setting = f"`{'.'.join(pointer.route)}` in {Path(record.root, pointer.file)}"
         yield "memory_setting_gone", f"{title} cannot save to the brain without {setting}."

@@ -1,6 +1,6 @@
 """The project's setting that lets a client write to its memory in the brain.
 
-A link alone is not enough: Claude Code asks before each write through one, and Gemini CLI refuses.
+A link alone is not enough: a client asks before each write through one, or refuses to write.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from byheart.clients import memories
+from byheart.clients import known
 from byheart.clients.installers import files, jsonc
 from byheart.clients.installers.files import BOM, Change
 from byheart.clients.installers.json_document import dig
@@ -69,10 +69,10 @@ class Pointer:
         return Change(path, before, None if is_spent else _marked(before, text))
 
 
-POINTERS = {
-    "claude-code": Pointer(".claude/settings.local.json", (memories.CLAUDE_SETTING,), False),
-    "gemini": Pointer(".gemini/settings.json", ("context", "includeDirectories"), True),
-}
+def pointer_of(client: str) -> Pointer:
+    """Return the setting that a client's `memory.py` describes."""
+    memory = known.memory(client)
+    return Pointer(memory.SETTING_FILE, memory.SETTING_KEYS, memory.SETTING_IS_LIST)
 
 
 @contextmanager

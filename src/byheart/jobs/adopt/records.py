@@ -7,12 +7,11 @@ import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from byheart.clients import claude_code, gemini
+from byheart.clients import known
 from byheart.machine.files import replace_file
 from byheart.model.refusal import Refusal
 
 _FORMAT = 1
-_FOLDERS = {"claude-code": claude_code.folder, "gemini": gemini.folder}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +34,7 @@ class Record:
 
 
 def _file(client: str) -> Path:
-    return Path(_FOLDERS[client](os.environ), ".byheart-adopted")
+    return Path(known.adapter(client).folder(os.environ), ".byheart-adopted")
 
 
 def load(client: str) -> dict[str, Record]:

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from byheart.clients.memories import CLAUDE_BYTES, CLAUDE_LINES
+from byheart.clients.loaded_files import MOST_INDEX_BYTES, MOST_INDEX_LINES
 from byheart.jobs.lint.finding import Finding
 from byheart.model import layout
 from byheart.model.encoding import tidy
@@ -98,10 +98,10 @@ def _is_ours(page: str, line: str, items: Mapping[str, Item]) -> bool:
 def _of_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> Iterator[Finding]:
     fix = f"Move lines to a {layout.HUB}TOPIC.md beside it, and link to that."
     lines, size = len(text.splitlines()), len(text.encode())
-    if lines > CLAUDE_LINES or size > CLAUDE_BYTES:
+    if lines > MOST_INDEX_LINES or size > MOST_INDEX_BYTES:
         cause = (
             f"It has {lines:,} lines and {size:,} bytes. An agent is given no more than "
-            f"{CLAUDE_LINES} lines or {CLAUDE_BYTES:,} bytes of an index."
+            f"{MOST_INDEX_LINES} lines or {MOST_INDEX_BYTES:,} bytes of an index."
         )
         yield Finding(brain, path, "long_index", cause, fix)
     sections, start = {1: 0}, 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 from mcp.server.stdio import stdio_server
 
+from byheart.clients.known import is_unattended
 from byheart.core.caller import Caller
 from byheart.machine import signals
 from byheart.model.changes import Actor
@@ -26,7 +27,7 @@ def serve(brain: str | None) -> None:
     def answer(context: Context, name: str, arguments: Json) -> Json:
         hello = context.session.client_params
         client = " ".join(hello.client_info.name.split())[:40] if hello else "client"
-        unattended = signals.is_unattended(signals.is_marked_unattended(name, arguments))
+        unattended = is_unattended(signals.is_marked_unattended(name, arguments))
         actor = Actor(f"mcp:{client}", session, agent=True, remote=True, unattended=unattended)
         return tools.call(Caller(brain, actor=actor, indexes=indexes), name, arguments)
 

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
+from byheart.clients.known import is_unattended
 from byheart.core.caller import Caller
-from byheart.machine import places, signals
+from byheart.machine import places
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
 from byheart.server.ui.access import Local, Site, Visitor, is_same
@@ -73,7 +74,7 @@ class LocalPages:
 
     def _caller(self, cwd: str) -> Caller:
         """The one at the browser is the owner, even if an agent started the process."""
-        return Caller(self._brain, cwd, Actor(unattended=signals.is_unattended()), self._indexes)
+        return Caller(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
 
     def _outside(self) -> Caller:
         return self._caller(os.path.join(tempfile.gettempdir(), f"byheart-{self.port}-nowhere"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 
-from byheart.clients.memories import CLAUDE_BYTES, CLAUDE_LINES
+from byheart.clients.loaded_files import MOST_INDEX_BYTES, MOST_INDEX_LINES
 from byheart.jobs.consolidate.candidate import Lead
 from byheart.jobs.consolidate.survey import Survey
 from byheart.model import layout
@@ -22,11 +22,11 @@ def find(survey: Survey) -> Iterator[Lead]:
     for page in survey.pages:
         item, lines = page.item, page.item.text.splitlines()
         size = len(item.text.encode("utf-8", "replace"))
-        fullness = max(len(lines) / CLAUDE_LINES, size / CLAUDE_BYTES)
+        fullness = max(len(lines) / MOST_INDEX_LINES, size / MOST_INDEX_BYTES)
         if fullness > _NEARLY:
             evidence = (
                 f"{item.path} has {len(lines):,} lines and {size:,} bytes. An agent is given no "
-                f"more than {CLAUDE_LINES} lines or {CLAUDE_BYTES:,} bytes of an index."
+                f"more than {MOST_INDEX_LINES} lines or {MOST_INDEX_BYTES:,} bytes of an index."
             )
             folder = posixpath.dirname(item.path)
             gone = {
