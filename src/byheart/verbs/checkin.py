@@ -1,4 +1,7 @@
-"""Say what today holds. The file carries its own day, since a sync changes a file's time."""
+"""The `checkin` verb: record what the owner is doing today.
+
+The file holds its own date, because a sync changes a file's modification time.
+"""
 
 from __future__ import annotations
 
@@ -20,27 +23,30 @@ LONGEST = 4000
 
 @dataclass(frozen=True, kw_only=True)
 class Checkin:
+    """A request to replace today's check-in."""
+
     text: str
     day: str
-    """The owner's local day when they said it, which a proposal keeps."""
+    """The owner's local date when they wrote it. A proposal that is confirmed later keeps it."""
     here: str | None = None
     reason: str = ""
 
 
 def checkin(view: View, request: Checkin, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan writing the check-in to context/today.md, unless a later one is there."""
     text = checked_text(request.text, "The check-in").strip()
     problems = [*gate.secrets_in(view, {"check-in": text}, [request.here])]
     if not text:
-        fix = "Say what today holds: `byheart checkin TEXT`."
+        fix = "Say what you are doing today: `byheart checkin TEXT`."
         problems.append(Refusal("missing_text", "The check-in is empty.", fix))
     if len(text) > LONGEST:
         message = f"The check-in has {len(text):,} characters; the limit is {LONGEST:,}."
         fix = "Keep to today. What lasts belongs in context/medium.md or context/slow.md."
         problems.append(Refusal("too_long", message, fix))
     before = view.read(TODAY)
-    earlier = day_of(decode(before or b"").text)
-    if request.day < min(earlier, now.astimezone().date().isoformat()):
-        message = f"This check-in is of {request.day}, and there is a later one."
+    stored_day = day_of(decode(before or b"").text)
+    if request.day < min(stored_day, now.astimezone().date().isoformat()):
+        message = f"This check-in is for {request.day}, and there is a later one."
         problems.append(Refusal("stale_version", message, "Reject it."))
     refuse_if_any(problems)
 
@@ -49,7 +55,7 @@ def checkin(view: View, request: Checkin, actor: Actor, now: datetime) -> Change
     if after == before:
         raise Refusal("no_change", "That is today's check-in already.", "There is no more to do.")
     notes = ["Agents are given it when a conversation starts, until the day ends."]
-    if earlier == request.day:
+    if stored_day == request.day:
         notes.append("It replaces today's earlier check-in, which `byheart undo` brings back.")
     return ChangeSet(
         verb="checkin",

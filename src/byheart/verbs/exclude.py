@@ -1,4 +1,4 @@
-"""Hide a file or folder from byheart without touching it."""
+"""The `exclude` verb: hide a file or folder from byheart without touching it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from byheart.verbs.view import View
 
 @dataclass(frozen=True, kw_only=True)
 class Exclude:
+    """A request to add a path to the list of exclusions, or with `remove` to take it off."""
+
     brain: str
     path: str
     remove: bool = False
@@ -21,13 +23,19 @@ class Exclude:
 
 
 def exclude(view: View, request: Exclude, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan the edit to the list of exclusions. A list that becomes empty is deleted."""
     before = view.read(EXCLUDED)
     entries = decode(before or b"").text.splitlines()
     entry = f"{request.brain}:{request.path}"
-    if (entry in entries) != request.remove:
-        state = "not excluded" if request.remove else "already excluded"
-        raise Refusal("no_change", f"{entry} is {state}.", f"The list is in {EXCLUDED}.")
-    entries = [e for e in entries if e != entry] if request.remove else [*entries, entry]
+    fix = f"The list is in {EXCLUDED}."
+    if request.remove:
+        if entry not in entries:
+            raise Refusal("no_change", f"{entry} is not excluded.", fix)
+        entries = [other for other in entries if other != entry]
+    else:
+        if entry in entries:
+            raise Refusal("no_change", f"{entry} is already excluded.", fix)
+        entries.append(entry)
     after = "".join(f"{line}\n" for line in entries).encode() or None
     return ChangeSet(
         verb="include" if request.remove else "exclude",

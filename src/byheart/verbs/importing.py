@@ -1,8 +1,12 @@
-"""Bring in many drafts as one operation. One that cannot come in is named, and stops no other."""
+"""The `import` verb: add many drafts in one operation.
+
+A draft that cannot be imported is skipped and reported, and does not stop the others. Each
+imported item carries a fingerprint of its source, so importing again only applies what changed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, cast
@@ -23,13 +27,15 @@ from byheart.verbs.lesson_index import with_indexes
 from byheart.verbs.remember import free_id, is_taken, sealed
 from byheart.verbs.view import View
 
-_THE_SOURCES_TO_SAY = ("paths", "except_paths", "standing", "title")
+_FIELDS_THE_SOURCE_OWNS = ("paths", "except_paths", "standing", "title")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Import:
+    """A request to import drafts."""
+
     name: str
-    """What the operation is known by."""
+    """The operation's name in the log."""
     drafts: Sequence[Draft]
     project: str | None = None
     """The project that the caller named, or `global`."""
@@ -57,6 +63,7 @@ class Outcome:
     """Items from these files that the files no longer hold."""
 
     def as_change_set(self, view: View, request: Import) -> ChangeSet:
+        """Return the changes and their edits to the lesson indexes, or refuse if there are none."""
         if not self.changes:
             raise Refusal(
                 "no_change", "All of it is in the brain already.", "There is no more to do."
@@ -72,32 +79,38 @@ class Outcome:
 
 
 def import_drafts(view: View, request: Import, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan an import."""
     return outcome(view, request, actor, now).as_change_set(view, request)
 
 
 def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome:
+    """Work out what an import would add, revise and skip. Nothing is written."""
     drafts, skipped = screened(view, request)
-    batch = _Batch(view, request, actor, now, Outcome(skipped=skipped))
-    pairs = list(batch.items_of(drafts))
-    history = History(_earlier(view, request, pairs), pairs)
+    planner = _ImportPlanner(view, request, actor, now, Outcome(skipped=skipped))
+    pairs = list(planner.items_of(drafts))
+    history = History(_earlier_imports(view, request, pairs), pairs)
     for draft, item in pairs:
         try:
             if draft.record:
-                batch.take_record(draft, item)
+                planner.import_record(draft, item)
             else:
-                batch.take_part(draft, item, history)
+                planner.import_part(draft, item, history)
         except Refusal as problem:
             if problem.code in ("missing_falsifier", "missing_delivery"):
                 message = f"{draft.origin}: {problem.message} The gate is strict."
                 fix = "Give each rule what it lacks, or run `byheart config gate lenient`."
                 raise Refusal(problem.code, message, fix) from None
-            batch.skip(draft, problem)
-    batch.result.gone = history.gone()
-    return batch.result
+            planner.skip(draft, problem)
+    planner.result.gone = history.gone()
+    return planner.result
 
 
 def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
-    """The drafts without anything that must never be stored, not even in a proposal."""
+    """Return the drafts that are safe to store, even as proposals, and notes on the others.
+
+    Never-store phrases are hashed. A credential is redacted from a part of a document. Any other
+    draft that holds a secret is skipped.
+    """
     kept, skipped = [], []
     for draft in request.drafts:
         problems: list[Refusal] = []
@@ -105,36 +118,50 @@ def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
             fields = dict(draft.fields)
             sealed(fields, problems)
             draft = replace(draft, fields=fields)
-        if not draft.record and (sort := secrets.find_credential(draft.text)):
+        if not draft.record and (credential := secrets.find_credential(draft.text)):
             draft = replace(draft, text=secrets.redact(draft.text))
-            cause = f"What looks like {sort} is replaced by [redacted]."
+            cause = f"What looks like {credential} is replaced by [redacted]."
             skipped.append(Skipped(draft.origin, cause, draft.line or None))
         values = (*draft.fields.items(), *draft.extra.items())
         others = [f"{name}: {value}" for name, value in values if name != "never_store"]
-        given = {"item": [draft.text, draft.id, draft.origin, *others]}
+        inputs = {"item": [draft.text, draft.id, draft.origin, *others]}
         projects = (str(draft.fields.get("project", "")), request.project, request.here)
-        if problems := problems or [*gate.secrets_in(view, given, projects)]:
+        if not problems:
+            problems = list(gate.secrets_in(view, inputs, projects))
+        if problems:
             skipped.append(Skipped(draft.origin, problems[0].message, draft.line or None))
         else:
             kept.append(draft)
     return kept, skipped
 
 
-def _earlier(view: View, request: Import, pairs: Sequence[tuple[Draft, Item]]) -> Iterator[Earlier]:
-    """What was imported before, wherever its owner may have moved it since. Rows go by their id."""
+def _earlier_imports(
+    view: View, request: Import, pairs: Sequence[tuple[Draft, Item]]
+) -> Iterator[Earlier]:
+    """Yield the items imported before, from each folder that the owner may have moved them to.
+
+    Only parts of documents need this search. Records are found by their id.
+    """
     folders = set()
-    for project, collection in {(i.project, d.collection) for d, i in pairs if not d.record}:
-        inner = slug(project) if project and view.name != REPO else None
-        folders |= {"rules", f"library/{inner or GLOBAL}", f"memory/{inner}" if inner else "memory"}
-        folders |= {f"library/{slug(collection)}"} if collection else set()
-    folders |= {"proposals"} if request.waiting is not None else set()
+    places = {(item.project, draft.collection) for draft, item in pairs if not draft.record}
+    for project, collection in places:
+        folders.add("rules")
+        if project and view.name != REPO and slug(project):
+            folders |= {f"library/{slug(project)}", f"memory/{slug(project)}"}
+        else:
+            folders |= {f"library/{GLOBAL}", "memory"}
+        if collection:
+            folders.add(f"library/{slug(collection)}")
+    if request.waiting is not None:
+        folders.add("proposals")
     for folder in sorted(folders):
         for path in (*view.names_in(folder), *view.names_in(f"archive/{folder}")):
-            if b"imported" in (data := view.read(path) or b""):
+            data = view.read(path) or b""
+            if b"imported" in data:
                 yield from Earlier.read(path, data, view.name)
 
 
-class _Growing:
+class _ViewWithAddedRules:
     """A view that counts the rules of this import towards the brain's limits."""
 
     def __init__(self, view: View) -> None:
@@ -151,26 +178,31 @@ class _Growing:
         return [*self._view.rules(mark), *(rule for rule in self.added if rule.always)]
 
 
-class _Batch:
+class _ImportPlanner:
+    """Plans one import a draft at a time, and collects the changes in `result`."""
+
     def __init__(
         self, view: View, request: Import, actor: Actor, now: datetime, result: Outcome
     ) -> None:
-        self._rules = _Growing(view)
-        self._view = cast(View, self._rules)
-        self._request, self._actor, self._now = request, actor, stamp(now)
+        self._added_rules = _ViewWithAddedRules(view)
+        self._view = cast(View, self._added_rules)
+        self._request = request
+        self._actor = actor
+        self._now = stamp(now)
         self._projects: dict[str | None, str | None] = {}
-        self._ids: dict[str, str] = {}
-        """The imprint of each item that this import has given an id, by that id."""
+        self._fingerprints_by_id: dict[str, str] = {}
         self._keys: set[tuple[str, str | None]] = set()
-        self._alike: dict[int, list[Item]] = {}
+        self._rules_by_likeness: dict[int, list[Item]] = {}
         self.result = result
 
     def skip(self, draft: Draft, problem: Refusal) -> None:
+        """Record that a draft was not imported, and why."""
         cause = secrets.redact(f"{problem.message} {problem.fix}".strip())
         self.result.skipped.append(Skipped(draft.origin, cause, draft.line or None))
 
     def items_of(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, Item]]:
-        self._project(self._request.project)  # A wrong one is no fault of any single draft.
+        """Yield each draft with the item that it becomes. Invalid drafts are skipped."""
+        self._project(self._request.project)  # A wrong project refuses the whole import.
         for draft in drafts:
             try:
                 yield draft, self._item(draft)
@@ -180,15 +212,17 @@ class _Batch:
                 self.skip(draft, problem)
 
     def _item(self, draft: Draft) -> Item:
+        """Return the item that a draft becomes, still without an id, or refuse."""
         fields: dict[str, Any] = {"source": "imported", "created": self._now}
         cleaned, problems = clean_fields(draft.fields)
         fields |= cleaned
         text = checked_text(draft.text, "The text")
         if problems and not draft.record:  # As with a glob that leads out of the project.
-            unusable = [f"{n}: {v}" for n, v in draft.fields.items() if n not in cleaned]
-            fields = {
-                n: v for n, v in fields.items() if n in ("source", "created", "project", "tags")
-            }
+            unusable = [
+                f"{name}: {value}" for name, value in draft.fields.items() if name not in cleaned
+            ]
+            kept = ("source", "created", "project", "tags")
+            fields = {name: value for name, value in fields.items() if name in kept}
             fields |= {"kind": "chunk", "category": "fact"}
             text = "\n".join([f"{text}\n\n{ASIDE}", *unusable])
             self.skip(draft, Refusal("", f"{problems[0].message} It goes to the library.", ""))
@@ -201,15 +235,18 @@ class _Batch:
             raise Refusal("personal", "It is personal.", "Import it without --repo.")
 
         request = self._request
-        named = fields.get("project") or (None if "shelf" in fields else request.project)
-        named = named or (None if kind == "note" else request.here)
-        if kind in BINDING and not named:
+        project = fields.get("project") or None
+        if not project and "shelf" not in fields:
+            project = request.project
+        if not project:
+            project = None if kind == "note" else request.here
+        if kind in BINDING and not project:
             raise Refusal(
                 "missing_scope",
                 "A rule needs a scope, and this folder is not in a project.",
                 "Add --project NAME, or --global if the rules hold everywhere.",
             )
-        fields["project"] = self._project(named)
+        fields["project"] = self._project(project)
         if kind == "chunk" and not fields["project"]:
             fields |= {"kind": "note", "category": "fact"}
         if self._view.name == REPO:  # All that it holds is the repository's.
@@ -221,6 +258,7 @@ class _Batch:
         return Item(id="", text=text, brain=self._view.name, **fields)
 
     def _project(self, named: str | None) -> str | None:
+        """Return a project as the brain spells it, or refuse if the actor may not write to it."""
         if named not in self._projects:
             here = self._request.here
             if project := collections.project_name(self._view, named, here):
@@ -230,8 +268,8 @@ class _Batch:
             self._projects[named] = project
         return self._projects[named]
 
-    def take_part(self, draft: Draft, item: Item, history: History) -> None:
-        """A part of a document, known by its words."""
+    def import_part(self, draft: Draft, item: Item, history: History) -> None:
+        """Add, revise or skip a part of a document. Earlier imports are matched by their words."""
         if history.has(draft, item):
             self.result.unchanged += 1
         elif (earlier := history.reworded(item)) and self._request.waiting is None:
@@ -241,111 +279,146 @@ class _Batch:
                 item = replace(item, supersedes=(earlier.item.id,))
             else:
                 self._refuse_repeat(item)
-            wanted = draft.id if draft.id and layout.is_valid_id(draft.id) else None
-            wanted = wanted or layout.id_from(draft.id or item.title or item.shown)
-            self._add(draft, replace(item, id=free_id(self._view, wanted[:56], self._ids)))
+            if draft.id and layout.is_valid_id(draft.id):
+                wanted = draft.id
+            else:
+                wanted = layout.id_from(draft.id or item.title or item.shown)
+            self._add(
+                draft, replace(item, id=free_id(self._view, wanted[:56], self._fingerprints_by_id))
+            )
             history.add(draft, item)
 
-    def take_record(self, draft: Draft, item: Item) -> None:
-        """A row of data, known by its id."""
-        mark = imprint(draft, item)
+    def import_record(self, draft: Draft, item: Item) -> None:
+        """Add, revise or skip a row of data. Earlier imports are matched by id."""
+        fingerprint = imprint(draft, item)
         if draft.id:
             ids = [_as_id(draft.id)]
         else:
-            ids = [
-                name := layout.id_from(item.title or item.key or item.shown),
-                f"{name}-{mark[4:14]}",
-            ]
+            name = layout.id_from(item.title or item.key or item.shown)
+            ids = [name, f"{name}-{fingerprint[4:14]}"]
         for id in ids:
-            if id not in self._ids and not is_taken(self._view, id):
-                return self._add(draft, replace(item, id=id))
-            found = (
-                Earlier.read(p, self._view.read(p) or b"", self._view.name)
-                for p in self._view.find(id)
-            )
-            earlier = next((each for some in found for each in some), None)
-            own = earlier and earlier.imprint and draft.id and id not in self._ids
-            same = earlier and not own and earlier.item.text == item.text and not earlier.imprint
-            if same or mark in (self._ids.get(id), earlier and earlier.imprint):
-                self._ids[id] = mark  # So that a later line with this id cannot revise it.
+            used_by_this_import = id in self._fingerprints_by_id
+            if not used_by_this_import and not is_taken(self._view, id):
+                self._add(draft, replace(item, id=id))
+                return
+            earlier = self._stored_item(id)
+            is_repeated_row = self._fingerprints_by_id.get(id) == fingerprint
+            if is_repeated_row or (earlier and _is_unchanged(earlier, item, fingerprint)):
+                self._fingerprints_by_id[id] = fingerprint  # So that a later row cannot revise it.
                 self.result.unchanged += 1
-                return None
+                return
+            may_revise = draft.id and not used_by_this_import
             home = layout.home(replace(item, id=id), draft.collection)
-            if earlier and own and earlier.item.path == home:
-                return self._revise(earlier, draft, item)
+            if may_revise and earlier and earlier.imprint and earlier.item.path == home:
+                self._revise(earlier, draft, item)
+                return
         raise Refusal("id_in_use", f"The id {ids[0]} is in use.", "Give this line another.")
 
+    def _stored_item(self, id: str) -> Earlier | None:
+        """Return the first readable item with this id, or None."""
+        for path in self._view.find(id):
+            for earlier in Earlier.read(path, self._view.read(path) or b"", self._view.name):
+                return earlier
+        return None
+
     def _refuse_repeat(self, item: Item) -> None:
-        """Within one file only the very same words count, so that no sentence is dropped."""
+        """Refuse a rule that repeats another.
+
+        Between rules from one file only identical text counts, so that no sentence is dropped.
+        """
         if item.kind not in BINDING:
             return
         text = _without_aside(item.text)
         stored = (self._view.item(path) for path in self._view.alike(text))
-        added = (other for key in likeness.probes(text) for other in self._alike.get(key, ()))
+        added = (
+            other for key in likeness.probes(text) for other in self._rules_by_likeness.get(key, ())
+        )
         for other in (*stored, *added):
-            said = _without_aside(other.text)
-            alike = gate.is_repeat(replace(item, text=text), replace(other, text=said))
-            if alike and other.kind in BINDING and (other.origin != item.origin or said == text):
+            other_text = _without_aside(other.text)
+            if other.kind not in BINDING or (other.origin == item.origin and other_text != text):
+                continue
+            if gate.is_repeat(replace(item, text=text), replace(other, text=other_text)):
                 raise Refusal("near_duplicate", f"{other.id} already says this.", "")
 
     def _check(self, item: Item, data: bytes) -> None:
-        binds = item.kind in BINDING
+        """Refuse an item that fails the gate, or whose key this import has already used."""
         problems = [*gate.of_size(data), *gate.of_shape(item), *gate.of_key(self._view, item)]
-        problems += gate.of_rule(self._view, item) if binds else ()
-        if binds and self._request.waiting is None and (self._actor.remote or self._view.is_strict):
-            problems += gate.lacking(item)
+        if item.kind in BINDING:
+            problems += gate.of_rule(self._view, item)
+            is_strict = self._actor.remote or self._view.is_strict
+            if is_strict and self._request.waiting is None:
+                problems += gate.lacking(item)
         if item.key and (fold(item.key), item.project) in self._keys:
             problems.append(Refusal("key_in_use", f"The key {item.key!r} is given twice.", ""))
         refuse_if_any(problems)
 
     def _add(self, draft: Draft, item: Item) -> None:
-        mark, waiting = imprint(draft, item), self._request.waiting
+        """Plan a new file for the item, or for a proposal of it."""
+        fingerprint = imprint(draft, item)
+        waiting = self._request.waiting
         item = replace(item, path=layout.home(item, draft.collection))
-        extra = {**draft.extra, IMPRINT: mark, **(waiting or {})}
+        extra = {**draft.extra, IMPRINT: fingerprint, **(waiting or {})}
         if draft.record and item.origin and item.kind not in BINDING:
             extra.setdefault("position", draft.line)  # Recall reads an item with its neighbours.
         data = write_item(item, extra, with_kind=waiting is not None)
         self._check(item, data)
         if waiting is not None:
             item = replace(item, path=f"proposals/{item.id}.md")
-        self._ids[item.id] = mark
+        self._fingerprints_by_id[item.id] = fingerprint
         if item.key:
             self._keys.add((fold(item.key), item.project))
         if item.kind in BINDING:
-            self._rules.added.append(item)
+            self._added_rules.added.append(item)
             for key in likeness.keys(_without_aside(item.text)):
-                self._alike.setdefault(key, []).append(item)
+                self._rules_by_likeness.setdefault(key, []).append(item)
         self.result.changes.append(Change(item.path, None, data))
         self.result.items.append(item)
 
     def _revise(self, earlier: Earlier, draft: Draft, item: Item) -> None:
         """Change what the source has changed, and keep what the owner has added."""
-        old, mark = earlier.item, imprint(draft, item)
-        rewords = not earlier.has_text_of(mark)
-        if rewords and earlier.is_edited:
+        old = earlier.item
+        fingerprint = imprint(draft, item)
+        text_changed = not earlier.has_text_of(fingerprint)
+        if text_changed and earlier.is_edited:
             message = f"It has changed both here and in the brain, as {old.id}."
             raise Refusal("edited_meanwhile", message, f"Revise {old.id} yourself.")
-        edits: dict[str, frontmatter.Value | None] = {IMPRINT: mark}
-        if not earlier.has_fields_of(mark):
-            names = {*draft.fields, *_THE_SOURCES_TO_SAY} if draft.record else _THE_SOURCES_TO_SAY
-            values = {n: getattr(item, n) for n in names if getattr(item, n) != getattr(old, n)}
-            edits |= {n: None if v == default(n) else v for n, v in values.items()}
+        edits: dict[str, frontmatter.Value | None] = {IMPRINT: fingerprint}
+        if not earlier.has_fields_of(fingerprint):
+            names: Collection[str] = _FIELDS_THE_SOURCE_OWNS
+            if draft.record:
+                names = {*draft.fields, *names}
+            for name in names:
+                value = getattr(item, name)
+                if value != getattr(old, name):
+                    edits[name] = None if value == default(name) else value
             edits |= draft.extra
-        after = edit_item(earlier.data, edits, item.text if rewords else None)
+        after = edit_item(earlier.data, edits, item.text if text_changed else None)
         new = read_item(old.path, after, old.brain)
         self._check(new, after)
-        self._ids[new.id] = mark
+        self._fingerprints_by_id[new.id] = fingerprint
         self.result.changes.append(Change(old.path, earlier.data, after))
         self.result.items.append(new)
         self.result.revised.append(new.id)
 
 
+def _is_unchanged(earlier: Earlier, item: Item, fingerprint: str) -> bool:
+    """Return whether a stored item already matches a row: by fingerprint, or else by text."""
+    if earlier.imprint:
+        return earlier.imprint == fingerprint
+    return earlier.item.text == item.text
+
+
 def _without_aside(text: str) -> str:
+    """Return the text without the extra lines that an import appended to it."""
     return text.partition(f"\n\n{ASIDE}")[0]
 
 
-def _as_id(given: str) -> str:
-    """The id itself, or the nearest that can be a file's name."""
-    plain = "-".join("".join(c if c.isalnum() else " " for c in given.lower()).split())
-    fits = (name for name in (given, plain) if layout.is_valid_id(name))
-    return next(fits, None) or f"{layout.id_from(given)}-{layout.digest(given.encode())[:8]}"
+def _as_id(source_id: str) -> str:
+    """Return a row's own id if it is valid here, or else the nearest valid id."""
+    if layout.is_valid_id(source_id):
+        return source_id
+    words = "".join(c if c.isalnum() else " " for c in source_id.lower()).split()
+    hyphenated = "-".join(words)
+    if layout.is_valid_id(hyphenated):
+        return hyphenated
+    return f"{layout.id_from(source_id)}-{layout.digest(source_id.encode())[:8]}"

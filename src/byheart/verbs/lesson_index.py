@@ -1,4 +1,7 @@
-"""Where each lesson is listed: in its MEMORY.md, or in a hub that costs the index one line.
+"""Keep each lesson listed in its folder's MEMORY.md, or in a hub.
+
+A hub is a page that lists the lessons of one topic or period, and takes one line of MEMORY.md. A
+route is the chain of pages from MEMORY.md to a hub.
 
 A lesson's topic, date and id decide the few pages that its line can be on, so a write reads
 those and never the whole folder. People edit the pages too, and their own lines never move.
@@ -23,17 +26,21 @@ from byheart.verbs.index_page import Page, entry, in_our_shape, is_ours, line_fo
 from byheart.verbs.view import View
 
 HUB_AT = 12
+"""A topic gets its own hub once it has this many lessons."""
 UNTAGGED_KEPT = 40
+"""How many lessons with no topic MEMORY.md lists. Earlier ones move to hubs by date."""
 TAGGED_KEPT = 36
-"""Lines for topics, their hubs included, past which the largest topic moves before its time."""
+"""How many lines MEMORY.md gives to topics. Past that, the largest topic gets its hub early."""
 HUB_LESSONS = 300
-"""Lines of a hub, past which it leads on to pages for a month, then a day, then a part of one."""
+"""How many lines a hub holds. The rest go to a hub for a month, a day, then part of a day."""
 
-_MOST_EARLY_HUBS = 24
+_MAX_EARLY_HUBS = 24
 
 
 @dataclass(frozen=True)
 class _Hub:
+    """A hub's file name, and the label and summary of the line that links to it."""
+
     name: str
     label: str
     summary: str
@@ -43,13 +50,10 @@ _INDEX = _Hub(layout.LESSON_INDEX, "", "")
 
 
 def index_changes(view: View, old: Item | None, new: Item | None) -> list[Change]:
-    """Keep the indexes true as a lesson is added, changed, moved or taken away."""
-    if (
-        old
-        and layout.is_lesson_index(old.path)
-        and layout.is_listing(old.path, view.read(old.path))
-    ):
-        message = f"{old.path} is an index of lessons, and no item."
+    """Return the changes to the indexes when one lesson is added, changed, moved or removed."""
+    has_index_name = old is not None and layout.is_lesson_index(old.path)
+    if old and has_index_name and layout.is_listing(old.path, view.read(old.path)):
+        message = f"{old.path} is an index of lessons, not an item."
         raise Refusal("not_an_item", message, "Name one of its lessons, or edit the file.")
     indexes = Indexes(view)
     indexes.update(old, new)
@@ -57,58 +61,66 @@ def index_changes(view: View, old: Item | None, new: Item | None) -> list[Change
 
 
 def with_indexes(view: View, changes: Sequence[Change]) -> list[Change]:
-    """These changes to any number of files, and those that keep the indexes true after them."""
+    """Return these changes, and the changes that keep the indexes up to date with them."""
     indexes = Indexes(view, changes)
     for change in changes:
-        indexes.update(_lesson(change.path, change.before), _lesson(change.path, change.after))
+        indexes.update(
+            _read_lesson(change.path, change.before), _read_lesson(change.path, change.after)
+        )
     return [*(c for c in changes if not is_of_index(c)), *indexes.changes()]
 
 
 def is_of_index(change: Change) -> bool:
+    """Return whether the changed file is an index page, both before and after."""
     return all(layout.is_listing(change.path, data) for data in (change.before, change.after))
 
 
 def with_indexes_undone(
-    view: View, done: Sequence[Change], inverse: Sequence[Change]
+    view: View, original: Sequence[Change], inverse: Sequence[Change]
 ) -> list[Change]:
-    """`inverse`, which undoes all of `done` but its indexes, and what the indexes then need.
+    """Return `inverse`, and the changes that undo what `original` did to the indexes.
 
-    Lines may have moved to a hub since, or have moved there in the very write that is undone.
+    `inverse` undoes the rest of `original`. If a page has changed since, the undo is merged into
+    it: lines may have moved to a hub later, or in the very write that is undone.
     """
-    pages = [change for change in done if is_of_index(change)]
+    pages = [change for change in original if is_of_index(change)]
     if pages and all(view.read(page.path) == page.after for page in pages):
         return [*(Change(page.path, page.after, page.before) for page in pages), *inverse]
-    written = {change.path: change for change in done if change.after is not None}
-    moved = _every_line(page.before for page in pages) & _every_line(p.after for p in pages)
+    written = {change.path: change for change in original if change.after is not None}
+    lines_before = _all_lines(page.before for page in pages)
+    lines_after = _all_lines(page.after for page in pages)
+    surviving = lines_before & lines_after
     merged = []
     for page in pages:
         current = view.read(page.path)
         if current is None and layout.is_hub(page.path):
             continue
-        lines = _every_line([page.before, page.after])
-        settled = [line for line in lines if line in moved or _follows(page, line, written)]
-        base, wanted = (
-            "\n".join([*_lines(data), *settled]).encode() for data in (page.after, page.before)
-        )
+        # Lines that are added to both sides of the merge are left as they now are.
+        lines = _all_lines([page.before, page.after])
+        fixed = [line for line in lines if line in surviving or _is_derived(page, line, written)]
+        base = "\n".join([*_lines(page.after), *fixed]).encode()
+        wanted = "\n".join([*_lines(page.before), *fixed]).encode()
         merged.append(Change(page.path, current, merge_list(base, wanted, current)))
     return with_indexes(view, [*inverse, *merged])
 
 
-def _follows(page: Change, line: str, written: Mapping[str, Change]) -> bool:
-    """Whether a line follows from the lessons as they now stand, so that a merge must leave it.
+def _is_derived(page: Change, line: str, written: Mapping[str, Change]) -> bool:
+    """Return whether a line can be derived from the lessons, so that a merge must leave it.
 
-    The line of a lesson that was taken away does not: it comes back with its words and its place.
+    The line of a lesson that was removed cannot: an undo restores its words and its position.
     """
     name = in_our_shape(line) or ""
-    is_frame = layout.is_hub(page.path) and (not line or line.startswith(HUB_HEADING))
-    if is_frame or name.startswith(HUB):
+    is_hub_heading = layout.is_hub(page.path) and (not line or line.startswith(HUB_HEADING))
+    if is_hub_heading or name.startswith(HUB):
         return True
     change = written.get(f"{page.path.rpartition('/')[0]}/{name}")
-    versions = [_lesson(change.path, d) for d in (change.before, change.after)] if change else []
+    if change is None:
+        return False
+    versions = [_read_lesson(change.path, data) for data in (change.before, change.after)]
     return any(item and is_ours(line, item) for item in versions)
 
 
-def _every_line(pages: Iterable[bytes | None]) -> set[str]:
+def _all_lines(pages: Iterable[bytes | None]) -> set[str]:
     return {line for data in pages for line in _lines(data)}
 
 
@@ -116,7 +128,8 @@ def _lines(data: bytes | None) -> list[str]:
     return decode(data or b"").text.splitlines()
 
 
-def _lesson(path: str, data: bytes | None) -> Item | None:
+def _read_lesson(path: str, data: bytes | None) -> Item | None:
+    """Parse a file under memory/. Return None if it is not a readable lesson."""
     if data is None or not (path.startswith("memory/") and layout.holds_item(path, data)):
         return None
     try:
@@ -126,26 +139,28 @@ def _lesson(path: str, data: bytes | None) -> Item | None:
 
 
 def _if_listable(item: Item | None) -> Item | None:
+    """Return the item if an index should list it, or else None."""
     return item if item and item.enabled and item.path.startswith("memory/") else None
 
 
-def _split(path: str) -> tuple[str, str]:
-    """The folder whose index lists a lesson, and the lesson's path from there."""
+def _folder_and_name(path: str) -> tuple[str, str]:
+    """Return the folder whose index lists a lesson, and the lesson's path from there."""
     parts = path.split("/")
     depth = 2 if len(parts) > 2 else 1
     return "/".join(parts[:depth]), "/".join(parts[depth:])
 
 
 def _topic(item: Item) -> str:
+    """Return a lesson's topic, which is its first tag, or "" if it has none."""
     return slug(item.tags[0][:50]) if item.tags else ""
 
 
-def _by_date(item: Item, topic: str = "") -> Iterator[_Hub]:
-    """Ever smaller hubs for a lesson, each of which takes what the one before has no room for."""
+def _date_hubs(item: Item, topic: str = "") -> Iterator[_Hub]:
+    """Yield a lesson's hubs for its month, its day and parts of that day, in order of use."""
     day = instant(item.created).date().isoformat() if item.created else ""
     spans = [day[:7], day] if day else ["undated"]
-    mark = layout.digest(item.id.encode())
-    spans += [f"{spans[-1]}-part-{mark[:length]}" for length in range(1, 5)]
+    id_hash = layout.digest(item.id.encode())
+    spans += [f"{spans[-1]}-part-{id_hash[:length]}" for length in range(1, 5)]
     for span in spans:
         if topic:
             yield _Hub(f"{HUB}{topic}--{span}.md", f"{topic}, {span}", "more lessons")
@@ -153,14 +168,20 @@ def _by_date(item: Item, topic: str = "") -> Iterator[_Hub]:
             yield _Hub(f"{HUB}{span}.md", span, "earlier lessons")
 
 
-def _by_topic(item: Item) -> list[_Hub]:
+def _topic_hubs(item: Item) -> list[_Hub]:
+    """Return the hub for a lesson's topic and those it overflows to, or [] with no topic."""
     topic = _topic(item)
     first = _Hub(f"{HUB}{topic}.md", topic, "the lessons on this topic")
-    return [first, *_by_date(item, topic)] if topic else []
+    return [first, *_date_hubs(item, topic)] if topic else []
+
+
+def _is_topic_hub(name: str) -> bool:
+    """Return whether a file name is a hub's, and does not start with a year."""
+    return name.startswith(HUB) and not name.removeprefix(HUB)[:4].isdigit()
 
 
 class Indexes:
-    """The indexes of a brain under change. `pending` are changes that the view does not show."""
+    """A brain's index pages while they are edited. `pending` are changes not yet in the view."""
 
     def __init__(self, view: View, pending: Iterable[Change] = ()) -> None:
         self._view = view
@@ -170,13 +191,15 @@ class Indexes:
             if is_of_index(change):
                 self._pages[change.path] = Page(change.path, change.before, change.after)
             else:
-                self._lessons[change.path] = _lesson(change.path, change.after)
+                self._lessons[change.path] = _read_lesson(change.path, change.after)
 
     def changes(self) -> list[Change]:
-        every = (page.change() for page in self._pages.values())
-        return [change for change in every if change.before != change.after]
+        """Return a change for each page that has been edited."""
+        changes = (page.change() for page in self._pages.values())
+        return [change for change in changes if change.before != change.after]
 
     def page(self, folder: str, name: str = layout.LESSON_INDEX) -> Page:
+        """Return a page for editing. It is read on first use."""
         path = f"{folder}/{name}"
         if path not in self._pages:
             data = self._view.read(path)
@@ -184,6 +207,7 @@ class Indexes:
         return self._pages[path]
 
     def update(self, old: Item | None, new: Item | None) -> None:
+        """Edit the pages for a lesson that goes from `old` to `new`. None means no lesson."""
         old, new = _if_listable(old), _if_listable(new)
         if old:
             self._lessons.setdefault(old.path, None)
@@ -197,76 +221,86 @@ class Indexes:
         if new and not self._is_reachable(new):
             self._list(new)
 
-    def _vacant(self, folder: str, hub: _Hub) -> _Hub:
-        """The hub, under another name if someone's lesson has taken its own."""
+    def _with_free_name(self, folder: str, hub: _Hub) -> _Hub:
+        """Return the hub, renamed if someone's lesson has taken its file name."""
         while self.page(folder, hub.name).is_lesson:
             hub = replace(hub, name=f"{hub.name.removesuffix('.md')}--hub.md")
         return hub
 
     def _is_reachable(self, item: Item) -> bool:
-        folder = _split(item.path)[0]
+        """Return whether links lead from MEMORY.md to the lesson."""
+        folder = _folder_and_name(item.path)[0]
         return any(
             all(self.page(folder, above.name).links_to(hub.name) for above, hub in pairwise(route))
             for route in self._routes_to(item)
         )
 
     def _routes_to(self, item: Item) -> list[list[_Hub]]:
-        """The way from the index to each page that lists a lesson where it belongs."""
-        folder, name = _split(item.path)
+        """Return the route to each page that should list this lesson and does."""
+        folder, name = _folder_and_name(item.path)
         routes = [[_INDEX]]
-        for hubs in (_by_topic(item), _by_date(item)):
+        for hubs in (_topic_hubs(item), _date_hubs(item)):
             route = [_INDEX]
-            for hub in (self._vacant(folder, hub) for hub in hubs):
+            for hub in (self._with_free_name(folder, hub) for hub in hubs):
                 if not self.page(folder, hub.name):
                     break
                 route = [*route, hub]
                 routes.append(route)
         return [route for route in routes if self.page(folder, route[-1].name).links_to(name)]
 
-    def _strays(self, item: Item) -> list[list[_Hub]]:
-        """A line stays behind in its old hub when someone retags the lesson by hand."""
-        folder, name = _split(item.path)
+    def _old_hub_routes(self, item: Item) -> list[list[_Hub]]:
+        """Return the route to any hub that lists the lesson, whatever its topic is now.
+
+        A line stays behind in its old hub when someone retags the lesson by hand.
+        """
+        folder, name = _folder_and_name(item.path)
         linked = (target for line in self.page(folder) for target in targets(line))
-        hubs = (hub for hub in dict.fromkeys(linked) if hub.startswith(HUB))
-        pages = ((hub, self.page(folder, hub)) for hub in hubs)
-        return [[_INDEX, _Hub(h, "", "")] for h, p in pages if p.links_to(name) and not p.is_lesson]
+        routes = []
+        for target in dict.fromkeys(linked):
+            if target.startswith(HUB):
+                page = self.page(folder, target)
+                if page.links_to(name) and not page.is_lesson:
+                    routes.append([_INDEX, _Hub(target, "", "")])
+        return routes
 
     def _entries(self, item: Item) -> list[tuple[list[_Hub], Page, str]]:
-        folder, name = _split(item.path)
-        return [
-            (route, page, line)
-            for route in self._routes_to(item) or self._strays(item)
-            for page in [self.page(folder, route[-1].name)]
-            for line in page.entries_for(name)
-        ]
+        """Return the route, the page and the line for each place that lists the lesson."""
+        folder, name = _folder_and_name(item.path)
+        entries = []
+        for route in self._routes_to(item) or self._old_hub_routes(item):
+            page = self.page(folder, route[-1].name)
+            entries += [(route, page, line) for line in page.entries_for(name)]
+        return entries
 
     def _revise(self, old: Item, new: Item) -> None:
-        folder, name = _split(new.path)
-        moves = _by_topic(old) != _by_topic(new) or old.created != new.created
+        """Reword a lesson's line, and move it if its topic or date has changed."""
+        folder, name = _folder_and_name(new.path)
+        moves = _topic_hubs(old) != _topic_hubs(new) or old.created != new.created
         if not moves and line_for(old, name) == line_for(new, name):
             return
-        listed = bool(self._routes_to(old) or self._strays(old))
+        listed = bool(self._routes_to(old) or self._old_hub_routes(old))
         for route, page, line in self._entries(old):
             if not is_ours(line, old):
                 continue
             if moves and len(route) > 1:
                 page.remove(line)
-                self._prune(folder, route)
+                self._remove_empty_hubs(folder, route)
                 listed = False
             else:
                 page.replace(line, line_for(new, name))
         if not listed:
             self._list(new)
         elif moves:
-            self._thin(folder)
+            self._move_lines_to_hubs(folder)
 
     def _unlist(self, item: Item) -> None:
+        """Remove a lesson's lines, and any hub that this empties."""
         for route, page, line in self._entries(item):
             page.remove(line)
-            self._prune(_split(item.path)[0], route)
+            self._remove_empty_hubs(_folder_and_name(item.path)[0], route)
 
-    def _prune(self, folder: str, route: Sequence[_Hub]) -> None:
-        """Take away the hubs on a route that are left with nothing but their heading."""
+    def _remove_empty_hubs(self, folder: str, route: Sequence[_Hub]) -> None:
+        """Remove the hubs on a route that have nothing left but their heading."""
         for above, hub in reversed(list(pairwise(route))):
             page, parent = self.page(folder, hub.name), self.page(folder, above.name)
             if any(line.strip() and not line.startswith(HUB_HEADING) for line in page):
@@ -276,19 +310,20 @@ class Indexes:
                 parent.remove(line)
 
     def _list(self, item: Item) -> None:
-        folder, name = _split(item.path)
-        hubs = _by_topic(item)
-        if hubs and self.page(folder, self._vacant(folder, hubs[0]).name):
-            self._file(item, line_for(item, name), hubs)
+        """Add a lesson's line to its topic's hub if that exists, or else to MEMORY.md."""
+        folder, name = _folder_and_name(item.path)
+        hubs = _topic_hubs(item)
+        if hubs and self.page(folder, self._with_free_name(folder, hubs[0]).name):
+            self._add_to_hub(item, line_for(item, name), hubs)
         else:
             self.page(folder).append(line_for(item, name))
-            self._thin(folder)
+            self._move_lines_to_hubs(folder)
 
-    def _file(self, item: Item, line: str, hubs: Iterable[_Hub]) -> None:
+    def _add_to_hub(self, item: Item, line: str, hubs: Iterable[_Hub]) -> None:
         """Put a line on the first of these hubs that has room."""
-        folder, name = _split(item.path)
+        folder, name = _folder_and_name(item.path)
         page = self.page(folder)
-        for hub in (self._vacant(folder, hub) for hub in hubs):
+        for hub in (self._with_free_name(folder, hub) for hub in hubs):
             if not page.links_to(hub.name):
                 page.append(entry(hub.label, hub.name, hub.summary))
             page = self.page(folder, hub.name)
@@ -298,38 +333,50 @@ class Indexes:
             for earlier in page.entries_for(name):  # Two machines may each have listed it.
                 if is_ours(earlier, item):
                     page.remove(earlier)
-            if len(page) - 2 < HUB_LESSONS:
+            if len(page) - 2 < HUB_LESSONS:  # The heading and its blank line do not count.
                 break
         page.append(line)
 
-    def _thin(self, folder: str) -> None:
-        """Move lines from an index to hubs, until it is as short as it should be."""
+    def _move_lines_to_hubs(self, folder: str) -> None:
+        """Move lines from MEMORY.md to hubs, until it is as short as it should be."""
         index = self.page(folder)
         names = [in_our_shape(line) or "" for line in index]
-        hubs = sum(name.startswith(HUB) and not name[4:8].isdigit() for name in names)
-        if not hubs and len(index) < HUB_AT:
+        hub_count = sum(map(_is_topic_hub, names))
+        if not hub_count and len(index) < HUB_AT:
             return
-        topics: dict[str, list[tuple[Item, str]]] = {}
-        movable = list(self._movable(folder, zip(names, list(index), strict=True)))
+        by_topic: dict[str, list[tuple[Item, str]]] = {}
+        movable = list(self._movable_lines(folder, zip(names, list(index), strict=True)))
         for item, line in movable:
-            topics.setdefault(_topic(item), []).append((item, line))
-        untagged = topics.pop("", [])
-        tagged = len(movable) - len(untagged)
-        for topic, lines in sorted(topics.items(), key=lambda pair: -len(pair[1])):
-            has_hub = self._vacant(folder, _by_topic(lines[0][0])[0]).name in names
-            crowded = tagged + hubs > TAGGED_KEPT and hubs < _MOST_EARLY_HUBS and len(lines) > 1
-            if has_hub or crowded or len(lines) >= HUB_AT:
-                for item, line in topics.pop(topic):
-                    self._file(item, line, _by_topic(item))
+            by_topic.setdefault(_topic(item), []).append((item, line))
+        untagged = by_topic.pop("", [])
+        tagged_count = len(movable) - len(untagged)
+
+        for topic in sorted(by_topic, key=lambda topic: -len(by_topic[topic])):
+            lines = by_topic[topic]
+            first_item, _ = lines[0]
+            has_hub = self._with_free_name(folder, _topic_hubs(first_item)[0]).name in names
+            is_crowded = tagged_count + hub_count > TAGGED_KEPT
+            moves_early = is_crowded and hub_count < _MAX_EARLY_HUBS and len(lines) > 1
+            if has_hub or moves_early or len(lines) >= HUB_AT:
+                for item, line in by_topic.pop(topic):
+                    self._add_to_hub(item, line, _topic_hubs(item))
                     index.remove(line)
-                tagged -= len(lines)
-                hubs += 0 if has_hub else 1
-        scattered = [(item, line) for item, line in movable if _topic(item) in topics]
-        for item, line in (*untagged[:-UNTAGGED_KEPT], *scattered[:-TAGGED_KEPT]):
-            self._file(item, line, _by_date(item))
+                tagged_count -= len(lines)
+                if not has_hub:
+                    hub_count += 1
+
+        without_hub = [(item, line) for item, line in movable if _topic(item) in by_topic]
+        for item, line in (*untagged[:-UNTAGGED_KEPT], *without_hub[:-TAGGED_KEPT]):
+            self._add_to_hub(item, line, _date_hubs(item))
             index.remove(line)
 
-    def _movable(self, folder: str, lines: Iterable[tuple[str, str]]) -> Iterator[tuple[Item, str]]:
+    def _movable_lines(
+        self, folder: str, lines: Iterable[tuple[str, str]]
+    ) -> Iterator[tuple[Item, str]]:
+        """Yield each line that byheart wrote and nobody has added to, with its lesson.
+
+        `lines` are pairs of the file that a line lists and the line itself.
+        """
         index = self.page(folder)
         for name, line in lines:
             if not name or ".." in name or "\0" in name:
@@ -337,10 +384,12 @@ class Indexes:
             path = f"{folder}/{name}"
             if path not in self._lessons:
                 try:
-                    self._lessons[path] = _lesson(path, self._view.read(path))
+                    self._lessons[path] = _read_lesson(path, self._view.read(path))
                 except (Refusal, OSError):
                     continue
             item = self._lessons[path]
-            alone = item and _split(path)[0] == folder and len(set(targets(line))) == 1
-            if item and alone and is_ours(line, item) and not index.has_detail_under(line):
+            if item is None or _folder_and_name(path)[0] != folder:
+                continue
+            has_one_link = len(set(targets(line))) == 1
+            if has_one_link and is_ours(line, item) and not index.has_detail_under(line):
                 yield item, line

@@ -1,7 +1,7 @@
-"""Writes that wait for the owner.
+"""Proposals: writes that wait for the owner to confirm or reject them.
 
-A proposed item is kept as the item itself, so the owner can edit it. Any other write is kept as
-its request, and is planned afresh when it is confirmed.
+A proposed item is stored as the item itself, so the owner can edit it. Any other write is stored
+as its request, in JSON, and is planned again when it is confirmed.
 """
 
 from __future__ import annotations
@@ -31,13 +31,15 @@ WAITING = "proposals"
 REJECTED = "archive/proposals"
 CONFIRMED_CONFIDENCE = 0.8
 
-_REQUEST = re.compile(r"^```json\r?\n(.*)\n```\s*\Z", re.MULTILINE | re.DOTALL)
-_OWN_KEYS = ("verb", "proposed_by", "reason", "cause", "repo", "quote")
-_INCIDENTAL = ("reason", "here", "opens")
+_REQUEST_BLOCK = re.compile(r"^```json\r?\n(.*)\n```\s*\Z", re.MULTILINE | re.DOTALL)
+_PROPOSAL_KEYS = ("verb", "proposed_by", "reason", "cause", "repo", "quote")
+_IGNORED_WHEN_COMPARING = ("reason", "here", "opens")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
+    """A proposal, as read from its file."""
+
     id: str
     path: str
     verb: str
@@ -66,11 +68,13 @@ class Edits:
     fields: Mapping[str, Any] = field(default_factory=dict)
     unset: Sequence[str] = ()
     version: str | None = None
-    """The target's, where it has changed since and the owner has seen how."""
+    """The current version of the item to change, if it has changed and the owner has seen how."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decide:
+    """A request to confirm or reject a proposal."""
+
     id: str
     edits: Edits = field(default_factory=Edits)
     seen: str | None = None
@@ -86,19 +90,25 @@ def propose(
     now: datetime,
     extra: Mapping[str, str],
 ) -> ChangeSet:
-    """Hold back a write that has passed the gate. `extra` says why, as `cause`."""
-    about = {"proposed_by": actor.name, "reason": request.reason, **extra}
-    about = {key: value for key, value in about.items() if value}
+    """Plan storing a write as a proposal. `planned` is that write, which has passed the gate.
+
+    `extra` goes into the proposal's frontmatter. Its `cause` says why the write has to wait.
+    """
+    header = {"proposed_by": actor.name, "reason": request.reason, **extra}
+    header = {key: value for key, value in header.items() if value}
+    repo = header.get("repo", "")
     if isinstance(request, Remember):
         item = read_item(planned.path, planned.changes[0].after or b"")
-        _refuse_repeat(view, about.get("repo", ""), item)
-        id, data = free_id(view, planned.id), write_item(item, about, with_kind=True)
+        _refuse_repeat(view, repo, item)
+        id = free_id(view, planned.id)
+        data = write_item(item, header, with_kind=True)
     else:
         id = free_id(view, layout.id_from(f"{planned.verb} {planned.id}"))
-        fields = {"verb": verb_of(request), "created": stamp(now), **about}
-        held = json.dumps(_frozen(request, planned), indent=2, ensure_ascii=False, default=str)
-        _refuse_repeat(view, about.get("repo", ""), type(request)(**json.loads(held)))
-        text = f"{planned.verb.capitalize()} {planned.id}.\n\n```json\n{held}\n```"
+        fields = {"verb": verb_of(request), "created": stamp(now), **header}
+        stored = _request_to_store(request, planned)
+        request_json = json.dumps(stored, indent=2, ensure_ascii=False, default=str)
+        _refuse_repeat(view, repo, type(request)(**json.loads(request_json)))
+        text = f"{planned.verb.capitalize()} {planned.id}.\n\n```json\n{request_json}\n```"
         data = frontmatter.render(fields, text).encode()
     path = f"{WAITING}/{id}.md"
     changes = (Change(path, None, data),)
@@ -107,21 +117,26 @@ def propose(
     )
 
 
-def _frozen(request: Any, planned: ChangeSet) -> dict[str, Any]:
-    """The request, tied to what it was about when it was made."""
-    held = asdict(request)
-    if "version" in held:
-        before = next(change.before for change in planned.changes if change.path == held["path"])
-        held["version"] = layout.digest(before or b"")
-    if "op" in held:
-        held["op"] = planned.undoes
-    if phrases := held.get("fields", {}).get("never_store"):
-        held["fields"]["never_store"] = [phrases] if isinstance(phrases, str) else phrases
-        sealed(held["fields"], [])
-    return {key: value for key, value in held.items() if value not in (None, "", (), {})}
+def _request_to_store(request: Any, planned: ChangeSet) -> dict[str, Any]:
+    """Return the request's values, with never-store phrases hashed.
+
+    The item's version, or the operation to undo, is filled in, so that confirming the proposal
+    later cannot act on something else.
+    """
+    values = asdict(request)
+    if "version" in values:
+        before = next(change.before for change in planned.changes if change.path == values["path"])
+        values["version"] = layout.digest(before or b"")
+    if "op" in values:
+        values["op"] = planned.undoes
+    if phrases := values.get("fields", {}).get("never_store"):
+        values["fields"]["never_store"] = [phrases] if isinstance(phrases, str) else phrases
+        sealed(values["fields"], [])
+    return {key: value for key, value in values.items() if value not in (None, "", (), {})}
 
 
 def _refuse_repeat(view: View, repo: str, wanted: Any) -> None:
+    """Refuse if a waiting or rejected proposal already asks for the same thing."""
     for folder, state in ((WAITING, "is already waiting"), (REJECTED, "was rejected by the owner")):
         for other in in_folder(view, folder):
             if other.repo == repo and _asks_for(other, wanted):
@@ -130,7 +145,7 @@ def _refuse_repeat(view: View, repo: str, wanted: Any) -> None:
 
 
 def _asks_for(proposal: Proposal, wanted: Any) -> bool:
-    """`wanted` is an item to add, or any other request."""
+    """Return whether a proposal asks for `wanted`: an item to add, or any other request."""
     if isinstance(wanted, Item):
         item = proposal.item
         if item is None or item.key != wanted.key:
@@ -140,16 +155,17 @@ def _asks_for(proposal: Proposal, wanted: Any) -> bool:
         return not wanted.never_store and gate.is_repeat(wanted, item)
     if type(proposal.request) is not type(wanted):
         return False
-    names = vars(wanted).keys() - _INCIDENTAL
+    names = vars(wanted).keys() - _IGNORED_WHEN_COMPARING
     return all(getattr(proposal.request, name) == getattr(wanted, name) for name in names)
 
 
 def in_folder(view: View, folder: str = WAITING) -> Iterator[Proposal]:
+    """Yield the proposals in a folder, including damaged ones."""
     return (read_or_excuse(view, path) for path in view.names_in(folder))
 
 
 def read_or_excuse(view: View, path: str) -> Proposal:
-    """A damaged file is still listed, so that it can be rejected."""
+    """Read a proposal. For a damaged file return a placeholder, so it can still be rejected."""
     try:
         return read_proposal(view, path)
     except Refusal as problem:
@@ -158,19 +174,24 @@ def read_or_excuse(view: View, path: str) -> Proposal:
 
 
 def read_proposal(view: View, path: str) -> Proposal:
-    data, id = view.read(path) or b"", layout.stem(path)
+    """Read a proposal's file, or refuse if it is damaged."""
+    data = view.read(path) or b""
+    id = layout.stem(path)
     document = frontmatter.parse(decode(data).raw)
     extra = {e.key.lower(): e.value for e in document.entries if isinstance(e.value, str)}
-    verb, reason = extra.get("verb", "remember"), extra.get("reason", "")
+    verb = extra.get("verb", "remember")
+    reason = extra.get("reason", "")
     item = None
     if verb == "remember":
         item = read_proposed_item(id, data)
-        fields = set_fields(item) | ({} if item.shelf else {"project": item.project or GLOBAL})
+        fields = dict(set_fields(item))
+        if not item.shelf:
+            fields["project"] = item.project or GLOBAL
         request: Any = Remember(text=item.text, fields=fields, id=id, reason=reason)
     else:
-        held = _REQUEST.search(document.body)
+        block = _REQUEST_BLOCK.search(document.body)
         try:
-            request = VERBS[verb].request(**json.loads(held[1] if held else ""))
+            request = VERBS[verb].request(**json.loads(block[1] if block else ""))
             _check_types(request)
         except (KeyError, TypeError, ValueError):
             raise Refusal("damaged_proposal", f"{path} is damaged.", "Reject it.") from None
@@ -192,14 +213,14 @@ def read_proposal(view: View, path: str) -> Proposal:
 
 
 def read_proposed_item(id: str, data: bytes) -> Item:
-    """It is in no folder that would say whether it binds, so its `kind` does."""
+    """Parse a proposed item. Its `kind` says whether it is a rule, since its folder cannot."""
     entries = frontmatter.parse(decode(data).raw).entries
     binds = any(e.key.lower() == "kind" and str(e.value).lower() in BINDING for e in entries)
     return read_item(f"{'rules' if binds else 'memory'}/{id}.md", data)
 
 
 def _check_types(request: Any) -> None:
-    """The JSON may have been edited by hand."""
+    """Raise TypeError if a value has the wrong type. The JSON may have been edited by hand."""
     shapes = {"path": str, "brain": str, "reason": str, "fields": dict, "unset": list | tuple}
     optional = dict.fromkeys(("text", "version", "op", "here", "opens"), str | None)
     for name, shape in (shapes | optional).items():
@@ -208,6 +229,7 @@ def _check_types(request: Any) -> None:
 
 
 def waiting_path(view: View, id: str) -> str:
+    """Return the path of the waiting proposal with this id, or refuse if there is none."""
     if layout.is_valid_id(id) and view.read(f"{WAITING}/{id}.md") is not None:
         return f"{WAITING}/{id}.md"
     paths = {layout.stem(path): path for path in view.names_in(WAITING)}
@@ -217,11 +239,12 @@ def waiting_path(view: View, id: str) -> str:
     return paths[id]
 
 
-class _Without:
+class _ViewWithoutProposal:
     """A view in which one proposal is gone, so that the id it was holding is free."""
 
     def __init__(self, view: View, path: str) -> None:
-        self._view, self._path = view, path
+        self._view = view
+        self._path = path
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._view, name)
@@ -231,6 +254,7 @@ class _Without:
 
 
 def chosen(view: View, decision: Decide) -> Proposal:
+    """Return the proposal to decide on. Refuse if it has changed since the owner saw it."""
     proposal = read_proposal(view, waiting_path(view, decision.id))
     if decision.seen not in (None, proposal.version):
         message = f"The proposal {proposal.id} has changed since it was shown."
@@ -239,7 +263,7 @@ def chosen(view: View, decision: Decide) -> Proposal:
 
 
 def final_request(view: View, proposal: Proposal, edits: Edits, repo_project: str | None) -> Any:
-    """What confirming asks of the brain that the proposal is for."""
+    """Return the request that confirming a proposal makes, with the owner's edits applied."""
     request = proposal.request
     if edits.version:
         if not hasattr(request, "version"):
@@ -247,9 +271,9 @@ def final_request(view: View, proposal: Proposal, edits: Edits, repo_project: st
             raise Refusal("not_editable", message, "Leave the version out.")
         request = replace(request, version=edits.version)
     if proposal.item:
-        return _new_item(view, proposal, proposal.item, edits, repo_project)
+        return _request_for_item(view, proposal, proposal.item, edits, repo_project)
     if isinstance(request, Revise):
-        kept = {name: v for name, v in request.fields.items() if name not in edits.unset}
+        kept = {name: value for name, value in request.fields.items() if name not in edits.unset}
         return replace(
             request,
             text=request.text if edits.text is None else edits.text,
@@ -262,13 +286,16 @@ def final_request(view: View, proposal: Proposal, edits: Edits, repo_project: st
     return request
 
 
-def _new_item(
+def _request_for_item(
     view: View, proposal: Proposal, item: Item, edits: Edits, repo_project: str | None
 ) -> Remember:
-    unread = [p for p in item.problems if not p.startswith(tuple(f"`{k}` " for k in _OWN_KEYS))]
-    if unread:
-        message = f"{proposal.path}: {' '.join(unread)}"
-        raise Refusal("damaged_proposal", message, "Mend the file, or reject it.")
+    """Return the request that adds a proposed item, with the owner's edits applied."""
+    # The proposal's own keys are not fields of an item, so complaints about them do not count.
+    expected = tuple(f"`{key}` " for key in _PROPOSAL_KEYS)
+    problems = [problem for problem in item.problems if not problem.startswith(expected)]
+    if problems:
+        message = f"{proposal.path}: {' '.join(problems)}"
+        raise Refusal("damaged_proposal", message, "Correct the file, or reject it.")
     for name in edits.unset:
         if name not in FIELDS:
             fix = f"{did_you_mean(name, FIELDS)}Name a field of the item."
@@ -300,12 +327,13 @@ def _new_item(
 def rehearse(
     view: View, proposal: Proposal, request: Any, actor: Actor, now: datetime
 ) -> ChangeSet:
-    """Plan a proposal's final request, as the owner's own."""
+    """Plan a proposal's final request as if the owner had made it. Nothing is written."""
     owner = replace(actor, agent=False, remote=False)
-    return plan(cast(View, _Without(view, proposal.path)), request, owner, now)
+    return plan(cast(View, _ViewWithoutProposal(view, proposal.path)), request, owner, now)
 
 
 def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan the proposed write, together with the removal of the proposal's file."""
     proposal = chosen(view, request)
     wanted = final_request(view, proposal, request.edits, None)
     planned = rehearse(view, proposal, wanted, actor, now)
@@ -316,23 +344,24 @@ def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeS
 
 
 def drop(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
-    """Clear away a proposal that has been carried out in another brain."""
+    """Plan removing a proposal that has been carried out in another brain."""
     path = waiting_path(view, request.id)
     changes = (Change(path, view.read(path), None),)
     return ChangeSet(verb="confirm", id=request.id, kind="proposal", path=path, changes=changes)
 
 
 def reject(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
-    """The proposal is kept in the archive, so that it is not made again."""
+    """Plan moving a proposal to the archive, where it stops the same one being made again."""
     path = waiting_path(view, request.id)
-    data, kept = view.read(path), f"{REJECTED}/{request.id}.md"
-    if view.read(kept) is not None:
-        kept = f"{REJECTED}/{request.id}-{now:%Y%m%d%H%M%S%f}.md"
+    data = view.read(path)
+    archived = f"{REJECTED}/{request.id}.md"
+    if view.read(archived) is not None:
+        archived = f"{REJECTED}/{request.id}-{now:%Y%m%d%H%M%S%f}.md"
     return ChangeSet(
         verb="reject",
         id=request.id,
         kind="proposal",
-        path=kept,
-        changes=(Change(kept, None, data), Change(path, data, None)),
+        path=archived,
+        changes=(Change(archived, None, data), Change(path, data, None)),
         reason=request.reason,
     )

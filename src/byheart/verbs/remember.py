@@ -1,4 +1,4 @@
-"""Add an item."""
+"""The `remember` verb: add an item."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ _NEVER_STORE_TEXT = "Never store the phrase that the owner named."
 
 @dataclass(frozen=True, kw_only=True)
 class Remember:
+    """A request to add an item."""
+
     text: str
     fields: Mapping[str, Any] = field(default_factory=dict)
     """As the caller gave them. `project` may be `global`."""
@@ -36,12 +38,14 @@ class Remember:
 
 
 def remember(view: View, request: Remember, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan a new item's file and its line in the lesson index, or refuse with every problem."""
     fields, problems = clean_fields(request.fields)
-    phrases = sealed(fields, problems)
+    phrase_hashes = sealed(fields, problems)
     text = gate.stored_text(request.text)
     defaults: dict[str, Any] = {"created": stamp(now)}
-    if phrases:
-        defaults["kind"], text = "rule", text or _NEVER_STORE_TEXT
+    if phrase_hashes:
+        defaults["kind"] = "rule"
+        text = text or _NEVER_STORE_TEXT
     elif "key" in fields:
         defaults["kind"] = "lookup"
     item = Item(id="", text=text, brain=view.name, **{**defaults, **fields})
@@ -52,27 +56,29 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
         item = replace(item, project=None)
     else:
         problems += _scope_problems(view, item, request, actor)
-        named = item.project or (None if item.shelf else request.here)
-        item = replace(item, project=collections.project_name(view, named, request.here))
+        project = item.project
+        if not project and not item.shelf:
+            project = request.here
+        item = replace(item, project=collections.project_name(view, project, request.here))
     problems += _id_problems(view, request.id)
-    item = replace(item, id=request.id or free_id(view, layout.id_from(_label(item))))
+    item = replace(item, id=request.id or free_id(view, layout.id_from(_id_source(item))))
     item = replace(item, path=layout.home(item))
     data = write_item(item)
 
     problems += [*gate.of_size(data), *gate.of_references(view, item.id, fields)]
     problems += gate.problems(view, item, actor)
-    given = {"text": text, "id": request.id, "reason": request.reason, **request.fields}
-    given.pop("never_store", None)
-    secret = [*gate.secrets_in(view, given, (item.project, request.here))]
-    secret += phrase_repeated(phrases, given)
-    refuse_if_any(gate.with_secrets_first(secret, problems))
+    inputs = {"text": text, "id": request.id, "reason": request.reason, **request.fields}
+    inputs.pop("never_store", None)
+    secret_problems = [*gate.secrets_in(view, inputs, (item.project, request.here))]
+    secret_problems += phrase_repeated(phrase_hashes, inputs)
+    refuse_if_any(gate.with_secrets_first(secret_problems, problems))
 
     notes = []
     if item.kind == "note" and item.id.startswith(layout.HUB) and not item.shelf:
         notes.append(f"An id that starts {layout.HUB} stays out of memory/, where it means a hub.")
     if item.project and not collections.is_open(view, item.project, request.here):
-        close = did_you_mean(item.project, view.projects().values())
-        notes.append(f"This opens the project {item.project}. {close}".strip())
+        suggestion = did_you_mean(item.project, view.projects().values())
+        notes.append(f"This opens the project {item.project}. {suggestion}".strip())
     return ChangeSet(
         verb="shelve" if item.shelf else "remember",
         id=item.id,
@@ -84,8 +90,8 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
     )
 
 
-def _label(item: Item) -> str:
-    """What a new id is made from."""
+def _id_source(item: Item) -> str:
+    """Return the words from which a new item's id is made."""
     if item.never_store:
         return "never-store"
     if item.key and item.project:  # The bare key must not fetch one project's value in another.
@@ -94,24 +100,31 @@ def _label(item: Item) -> str:
 
 
 def sealed(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
-    """Put hashes in place of the never-store phrases among the fields, and give the hashes."""
-    hashes = [p if secrets.is_sealed(p) else secrets.seal(p) for p in fields.get("never_store", ())]
-    if None in hashes:
+    """Replace the never-store phrases in `fields` with their hashes, and return the hashes.
+
+    A phrase that cannot be hashed adds a refusal to `problems`.
+    """
+    phrases = fields.get("never_store", ())
+    results = [phrase if secrets.is_sealed(phrase) else secrets.seal(phrase) for phrase in phrases]
+    if None in results:
         message = "A never-store phrase has no letters or digits."
         problems.append(Refusal("invalid_field", message, "Give the words to keep out."))
-    if hashes:
-        fields["never_store"] = tuple(filter(None, hashes))
-    return tuple(filter(None, hashes))
+    hashes = tuple(filter(None, results))
+    if results:
+        fields["never_store"] = hashes
+    return hashes
 
 
-def phrase_repeated(hashes: tuple[str, ...], given: Mapping[str, object]) -> Iterator[Refusal]:
-    for name, value in given.items():
+def phrase_repeated(hashes: tuple[str, ...], inputs: Mapping[str, object]) -> Iterator[Refusal]:
+    """Yield a refusal for each input that contains one of the hashed never-store phrases."""
+    for name, value in inputs.items():
         if any(secrets.holds_phrase(str(value or ""), hashed) for hashed in hashes):
             message = f"The {name} repeats the phrase that is to be kept out."
             yield Refusal("never_store", message, "Describe it in other words.")
 
 
 def _scope_problems(view: View, item: Item, request: Remember, actor: Actor) -> Iterator[Refusal]:
+    """Yield what is wrong with the item's shelf or project, or with a rule that has neither."""
     if item.shelf:
         yield from collections.of_shelf(view, item.shelf, request.here, actor, request.opens)
     elif item.project:
@@ -144,12 +157,18 @@ def _id_problems(view: View, id: str | None) -> Iterator[Refusal]:
 
 
 def is_taken(view: View, id: str) -> bool:
+    """Return whether an item, in use or retired, or a waiting proposal has this id."""
     return bool(view.find(id)) or view.read(f"proposals/{id}.md") is not None
 
 
 def free_id(view: View, wanted: str, reserved: Container[str] = ()) -> str:
-    """The wanted id, or one like it. Texts that start alike do not cost ever more tries."""
-    stem, id, tries = wanted[: layout.MAX_ID - len("-ffffff")], wanted, 1
+    """Return `wanted` if it is free, or else `wanted` with a suffix.
+
+    Suffixes count up to 9 and are then random, so that many texts that start alike stay cheap.
+    """
+    stem = wanted[: layout.MAX_ID - len("-ffffff")]
+    id = wanted
+    tries = 1
     while id in reserved or is_taken(view, id):
         tries += 1
         id = f"{stem}-{tries if tries < 10 else token_hex(3)}"

@@ -1,4 +1,4 @@
-"""Take the side of a disagreement between two machines that sync had to set aside."""
+"""The `resolve` verb: settle a sync conflict in favour of the side that sync set aside."""
 
 from __future__ import annotations
 
@@ -18,26 +18,29 @@ from byheart.verbs.view import View
 
 @dataclass(frozen=True, kw_only=True)
 class Resolve:
-    """Put a whole file in place, so that fields and comments unknown to byheart come with it."""
+    """A request to put a whole file in place, with any comments and unknown fields it has."""
 
     path: str
     lines: Sequence[str]
-    """With their line ends."""
+    """The file's lines, with their line endings."""
     version: str | None = None
-    """Of the file that it replaces. None if it is to be a new item."""
+    """The version of the file that it replaces, or None for a new item."""
     to: str | None = None
     """Where the file then goes, if that side had moved it."""
     reason: str = ""
 
 
 def resolve(view: View, request: Resolve, actor: Actor, now: datetime) -> ChangeSet:
-    path, id = request.to or request.path, layout.stem(request.path)
+    """Plan writing the file, unless it is damaged or the one it replaces has changed."""
+    path = request.to or request.path
+    id = layout.stem(request.path)
     has_lines = isinstance(request.lines, list | tuple) and all(
         isinstance(line, str) for line in request.lines
     )
-    if not (has_lines and _may_name(request.path) and _may_name(path)):
+    if not (has_lines and _is_resolvable(request.path) and _is_resolvable(path)):
         raise Refusal("damaged_proposal", "It does not hold a file of the brain.", "Reject it.")
-    text, current = "".join(request.lines), view.read(request.path)
+    text = "".join(request.lines)
+    current = view.read(request.path)
     if request.version is None:
         if current is not None or view.find(id):
             raise Refusal("id_in_use", f"The id {id} is in use.", "Change `path` in the proposal.")
@@ -49,10 +52,11 @@ def resolve(view: View, request: Resolve, actor: Actor, now: datetime) -> Change
         raise Refusal("stale_version", message, "Read it again.")
     data = text.encode("utf-8", "replace")
     item = read_item(path, data) if layout.is_item(path) else None
-    refuse_if_any([*gate.secrets_in(view, {"text": text}, (item.project if item else None,))])
+    project = item.project if item else None
+    refuse_if_any(list(gate.secrets_in(view, {"text": text}, [project])))
     if item and item.problems:
         message = f"{id}: {' '.join(item.problems)}"
-        raise Refusal("damaged_proposal", message, "Mend the proposal, or reject it.")
+        raise Refusal("damaged_proposal", message, "Correct the proposal, or reject it.")
     changes = [Change(path, current, data)]
     if path != request.path:
         changes = [Change(vacant(view, path), None, data), Change(request.path, current, None)]
@@ -66,7 +70,8 @@ def resolve(view: View, request: Resolve, actor: Actor, now: datetime) -> Change
     )
 
 
-def _may_name(path: object) -> bool:
+def _is_resolvable(path: object) -> bool:
+    """Return whether this is the path of the settings, or of an item that is not hidden."""
     if not isinstance(path, str):
         return False
     return path == layout.SETTINGS or (layout.is_item(path) and "/." not in f"/{path}")

@@ -1,4 +1,4 @@
-"""Move an item to the archive, and back."""
+"""The `retire` and `restore` verbs: move an item to the archive, and back."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from byheart.verbs import gate
 from byheart.verbs.lesson_index import index_changes
 from byheart.verbs.view import View
 
-_CLASHES = ("key_in_use", "near_duplicate", "pins_full", "too_many_rules")
+_PROBLEMS_THAT_STOP_A_RESTORE = ("key_in_use", "near_duplicate", "pins_full", "too_many_rules")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Retire:
+    """A request to move an item to the archive. If given, `version` must still be current."""
+
     path: str
     version: str | None = None
     reason: str = ""
@@ -25,24 +27,29 @@ class Retire:
 
 @dataclass(frozen=True, kw_only=True)
 class Restore:
+    """A request to move an item out of the archive. If given, `version` must still be current."""
+
     path: str
     version: str | None = None
     reason: str = ""
 
 
 def retire(view: View, request: Retire, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan moving an item to the archive, where `restore` can find it."""
     item, data = live_item(view, request.path, request.version)
     return _move(view, "retire", item, data, f"archive/{item.path}", request.reason)
 
 
 def restore(view: View, request: Restore, actor: Actor, now: datetime) -> ChangeSet:
-    item, data = _current(view, request.path, request.version)
+    """Plan moving a retired item back, unless it now clashes with other items or a limit."""
+    item, data = _read_at_version(view, request.path, request.version)
     if not item.retired:
         raise Refusal("not_retired", f"{item.id} is not retired.", "There is nothing to restore.")
     path = layout.live_path(item.path)
-    path = path if "/" in path else layout.home(item)
-    back = replace(item, path=path)
-    refuse_if_any([p for p in gate.problems(view, back, actor) if p.code in _CLASHES])
+    if "/" not in path:
+        path = layout.home(item)
+    problems = gate.problems(view, replace(item, path=path), actor)
+    refuse_if_any([p for p in problems if p.code in _PROBLEMS_THAT_STOP_A_RESTORE])
     return _move(view, "restore", item, data, path, request.reason)
 
 
@@ -58,8 +65,10 @@ def _move(view: View, verb: str, item: Item, data: bytes, path: str, reason: str
     )
 
 
-def _current(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
-    data, id = view.read(path), layout.stem(path)
+def _read_at_version(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
+    """Return an item and its bytes. Refuse if it is gone, or has changed since `version`."""
+    data = view.read(path)
+    id = layout.stem(path)
     if data is None:
         raise Refusal("unknown_item", f"{id} is no longer at {path}.", f"See `byheart log {id}`.")
     if layout.is_listing(path, data):
@@ -76,8 +85,8 @@ def _current(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
 
 
 def live_item(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
-    """An item that is in use, as the caller saw it."""
-    item, data = _current(view, path, version)
+    """Return an item and its bytes. Refuse if it is retired, or has changed since `version`."""
+    item, data = _read_at_version(view, path, version)
     if item.retired:
         raise Refusal(
             "retired", f"{item.id} is retired.", f"`byheart restore {item.id}` brings it back."
@@ -86,6 +95,7 @@ def live_item(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
 
 
 def vacant(view: View, path: str) -> str:
+    """Return `path`, or refuse if a file is already there."""
     if view.read(path) is not None:
         raise Refusal("id_in_use", f"Another file is at {path}.", "Rename one of the two.")
     return path

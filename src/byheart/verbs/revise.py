@@ -1,4 +1,4 @@
-"""Change an item's text or fields, and move its file if they now call for another folder."""
+"""The `revise` verb: change an item's text or fields, and move its file if they call for it."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ from byheart.verbs.view import View
 
 @dataclass(frozen=True, kw_only=True)
 class Revise:
+    """A request to change an item. `fields` are set, and those named in `unset` are removed."""
+
     path: str
     text: str | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
@@ -36,40 +38,46 @@ class Revise:
 
 
 def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan the edit to an item. Problems that the item already had do not stop it."""
     old, before = live_item(view, request.path, request.version)
     text = gate.stored_text(request.text) if request.text else None
     fields, problems = clean_fields(request.fields)
-    phrases = sealed(fields, problems)
-    problems += _unclear(request, before)
-    edits = _edits(view, old, request, fields)
+    phrase_hashes = sealed(fields, problems)
+    problems += _request_problems(request, before)
+    edits = _field_edits(view, old, request, fields)
     if project := edits.get("project"):
         problems += collections.of_project(view, project, request.here, actor, request.opens)
     if shelf := edits.get("shelf"):
         problems += collections.of_shelf(view, shelf, request.here, actor, request.opens)
-    values: dict[str, Any] = {n: default(n) if v is None else v for n, v in edits.items()}
+    values: dict[str, Any] = {
+        name: default(name) if value is None else value for name, value in edits.items()
+    }
     new = replace(old, text=text or old.text, **values)
-    new = replace(new, path=_path(old, new))
+    new = replace(new, path=_revised_path(old, new))
     if new.kind in BINDING and old.kind not in BINDING and not new.project:
-        problems += _unscoped(request, view)
+        problems += _missing_scope(request, view)
 
     # What is unset goes from the file even where it could not be read, as with a mistyped key.
-    changed: dict[str, Any] = dict.fromkeys(request.unset)
-    changed |= {
-        n: None if v == default(n) else v for n, v in values.items() if v != getattr(old, n)
-    }
-    after = edit_item(before, changed, new.text if new.text != old.text else None)
+    file_edits: dict[str, Any] = dict.fromkeys(request.unset)
+    for name, value in values.items():
+        if value != getattr(old, name):
+            file_edits[name] = None if value == default(name) else value
+    after = edit_item(before, file_edits, new.text if new.text != old.text else None)
     problems += gate.of_size(after)
     if not problems:
         if new.project and read_item(new.path, after).project != new.project:
-            after = edit_item(after, {"project": new.project})  # Its old folder used to say so.
+            # The old folder implied the project, and the new one does not.
+            after = edit_item(after, {"project": new.project})
         new = replace(new, title=read_item(new.path, after).title)  # It may be a heading.
-    had = {(p.code, p.message) for p in gate.problems(view, old, actor)}
-    problems += [p for p in gate.problems(view, new, actor) if (p.code, p.message) not in had]
+    old_problems = {(p.code, p.message) for p in gate.problems(view, old, actor)}
+    problems += [
+        p for p in gate.problems(view, new, actor) if (p.code, p.message) not in old_problems
+    ]
     problems += gate.of_references(view, old.id, fields)
-    given = {"text": text, "reason": request.reason, **request.fields, "never_store": None}
-    secret = [*gate.secrets_in(view, given, (new.project, request.here))]
-    secret += phrase_repeated(phrases, {**given, "text": new.text})
-    refuse_if_any(gate.with_secrets_first(secret, problems))
+    inputs = {"text": text, "reason": request.reason, **request.fields, "never_store": None}
+    secret_problems = [*gate.secrets_in(view, inputs, (new.project, request.here))]
+    secret_problems += phrase_repeated(phrase_hashes, {**inputs, "text": new.text})
+    refuse_if_any(gate.with_secrets_first(secret_problems, problems))
     if after == before and new.path == old.path:
         raise Refusal("no_change", f"That would not change {old.id}.", "Give new text or a field.")
 
@@ -83,34 +91,45 @@ def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSe
         path=new.path,
         changes=(*changes, *index_changes(view, old, new)),
         reason=request.reason,
-        notes=tuple(_dropped(old, new)),
+        notes=tuple(_notes_on_losses(old, new)),
     )
 
 
-def _edits(view: View, old: Item, request: Revise, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Each field that changes; None for one that goes. A new kind drops what it cannot have."""
+def _field_edits(
+    view: View, old: Item, request: Revise, fields: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the new value of each field that changes, or None for one that is removed.
+
+    A change of kind also removes the fields that the new kind cannot have.
+    """
     edits: dict[str, Any] = {name: None for name in request.unset if name in FIELDS} | {**fields}
     if edits.get("project"):
         edits["project"] = collections.project_name(view, edits["project"], request.here)
     kind = edits.get("kind", old.kind) or "note"
     if kind != old.kind:
-        edits = {n: None for n in set_fields(old) if kind not in FIELDS[n].kinds} | edits
+        not_allowed = [name for name in set_fields(old) if kind not in FIELDS[name].kinds]
+        edits = dict.fromkeys(not_allowed) | edits
         if kind == "rule" and old.category not in ("decision", "preference"):
             edits.setdefault("category", "decision")
     return edits
 
 
-def _path(old: Item, new: Item) -> str:
-    """A file stays where its owner put it, unless its folder would now say the wrong thing."""
+def _revised_path(old: Item, new: Item) -> str:
+    """Return the item's path after the edit.
+
+    A file stays where its owner put it, unless its folder would now imply the wrong kind or scope.
+    """
     if old.brain == REPO:
         old, new = replace(old, project=None), replace(new, project=None)
-    is_ours = old.path.startswith(("rules/", "memory/", "library/"))
-    if layout.home(old) == layout.home(new) or not (is_ours or new.kind in BINDING):
-        return old.path
-    return layout.home(new)
+    in_standard_folder = old.path.startswith(("rules/", "memory/", "library/"))
+    folder_matters = in_standard_folder or new.kind in BINDING
+    if folder_matters and layout.home(old) != layout.home(new):
+        return layout.home(new)
+    return old.path
 
 
-def _unclear(request: Revise, data: bytes) -> Iterator[Refusal]:
+def _request_problems(request: Revise, data: bytes) -> Iterator[Refusal]:
+    """Yield a refusal for each empty value, and each field that cannot be unset."""
     if request.text is not None and not request.text.strip():
         yield Refusal("empty_value", "`text` is empty.", "Retire the item instead.")
     for name, value in request.fields.items():
@@ -124,18 +143,23 @@ def _unclear(request: Revise, data: bytes) -> Iterator[Refusal]:
             yield Refusal("unknown_field", f"There is no field `{name}` to unset.", fix)
 
 
-def _unscoped(request: Revise, view: View) -> Iterator[Refusal]:
+def _missing_scope(request: Revise, view: View) -> Iterator[Refusal]:
+    """Yield a refusal if an item becomes a rule and the request gives it no scope."""
     if "project" not in request.fields and view.name != REPO:
         fix = "Name a project, or `global` if it holds everywhere."
         yield Refusal("missing_scope", "A rule needs a scope.", fix)
 
 
-def _dropped(old: Item, new: Item) -> Iterator[str]:
-    """A text or a list that is given replaces all of the old one, which is easy to miss."""
+def _notes_on_losses(old: Item, new: Item) -> Iterator[str]:
+    """Yield a note for each part of the old item that the edit drops.
+
+    A new text or list replaces all of the old one, which is easy to miss.
+    """
     detail = old.text.partition(old.shown)[2].strip() if old.shown in old.text else ""
     if detail and new.text.endswith(new.shown) and detail not in new.text:
         yield "The detail after its first paragraph went with the old text. `undo` brings it back."
     for name, declared in FIELDS.items():
-        before = getattr(old, name) if declared.is_list and name != "never_store" else ()
-        if gone := [value for value in before if value not in getattr(new, name)]:
+        if not declared.is_list or name == "never_store":
+            continue
+        if gone := [value for value in getattr(old, name) if value not in getattr(new, name)]:
             yield f"No longer in `{name}`: {', '.join(gone)}."

@@ -1,4 +1,4 @@
-"""Every write that can be planned, held as a proposal, and planned again later."""
+"""The table of verbs: every write that can be planned, or kept as a proposal to plan later."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ Planner = Callable[[View, Any, Actor, datetime], ChangeSet]
 
 @dataclass(frozen=True)
 class Verb:
+    """A verb's request type, and the function that turns such a request into changes."""
+
     request: type
     """A dataclass of plain JSON values, with a `reason`."""
     plan: Planner
@@ -42,8 +44,10 @@ VERBS = {
 
 
 def verb_of(request: object) -> str:
+    """Return the name of the verb that takes this request."""
     return next(name for name, verb in VERBS.items() if type(request) is verb.request)
 
 
 def plan(view: View, request: object, actor: Actor, now: datetime) -> ChangeSet:
+    """Return the changes that a request asks for, or raise a `Refusal`. Nothing is written."""
     return VERBS[verb_of(request)].plan(view, request, actor, now)

@@ -1,7 +1,8 @@
-"""Reverse an operation, as a new one, without losing anything that was done since."""
+"""The `undo` verb: reverse an operation with a new one, and keep all that was done since."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,37 +16,30 @@ from byheart.verbs.view import View
 
 @dataclass(frozen=True, kw_only=True)
 class Undo:
+    """A request to reverse the operation `op`, or by default the actor's latest."""
+
     op: str | None = None
     reason: str = ""
 
 
 def undo(view: View, request: Undo, actor: Actor, now: datetime) -> ChangeSet:
-    operation = _chosen(view, request.op, actor)
-    done = view.changes(operation)
-    inverse = (_inverse(view, operation, c) for c in reversed(done) if not is_of_index(c))
+    """Plan the changes that reverse an operation, or refuse if a later edit would be lost."""
+    operation = _operation_to_undo(view, request.op, actor)
+    original = view.changes(operation)
+    inverse = (_inverse(view, operation, c) for c in reversed(original) if not is_of_index(c))
     changes = tuple(change for change in inverse if change.before != change.after)
     if any(layout.is_lesson_index(file.path) for file in operation.files):
-        changes = tuple(with_indexes_undone(view, done, changes))
+        changes = tuple(with_indexes_undone(view, original, changes))
     if not changes:
         message = f"What {operation.op} did has already been reversed."
         raise Refusal("no_change", message, "There is nothing to undo.")
-    leaving = {change.path for change in changes if change.after is None}
-    for change in changes:
-        returns = change.before is None and layout.is_item(change.path)
-        others = set(view.find(layout.stem(change.path))) - leaving if returns else set()
-        if any(view.read(other) is not None for other in others):
-            raise _conflict(operation, change.path, "its id is in use again")
-    returning = {layout.stem(c.path) for c in changes if c.before is None}
-    for change in done:  # Half of a move cannot be taken back.
-        moved_here = change.after is not None and layout.stem(change.path) in returning
-        if moved_here and not is_of_index(change) and view.read(change.path) is None:
-            raise _conflict(operation, change.path, "it has been deleted since")
-    own = [c for c in changes if layout.stem(c.path) == operation.id]
+    _refuse_if_id_is_reused(view, operation, changes)
+    _refuse_half_a_move(view, operation, original, changes)
     return ChangeSet(
         verb="undo",
         id=operation.id,
         kind=operation.kind,
-        path=min(own or changes, key=lambda change: change.after is None).path,
+        path=_path_to_report(operation, changes),
         changes=changes,
         reason=request.reason,
         undoes=operation.op,
@@ -53,7 +47,37 @@ def undo(view: View, request: Undo, actor: Actor, now: datetime) -> ChangeSet:
     )
 
 
-def _chosen(view: View, op: str | None, actor: Actor) -> Operation:
+def _refuse_if_id_is_reused(view: View, operation: Operation, changes: Sequence[Change]) -> None:
+    """Refuse to bring back an item whose id another item has taken since."""
+    removed = {change.path for change in changes if change.after is None}
+    for change in changes:
+        if change.before is None and layout.is_item(change.path):
+            others = set(view.find(layout.stem(change.path))) - removed
+            if any(view.read(other) is not None for other in others):
+                raise _conflict(operation, change.path, "its id is in use again")
+
+
+def _refuse_half_a_move(
+    view: View, operation: Operation, original: Sequence[Change], changes: Sequence[Change]
+) -> None:
+    """Refuse to move a file back if it has since been deleted from where it was moved to."""
+    returning_ids = {layout.stem(change.path) for change in changes if change.before is None}
+    for change in original:
+        moved_here = change.after is not None and layout.stem(change.path) in returning_ids
+        if moved_here and not is_of_index(change) and view.read(change.path) is None:
+            raise _conflict(operation, change.path, "it has been deleted since")
+
+
+def _path_to_report(operation: Operation, changes: Sequence[Change]) -> str:
+    """Return the path of the operation's item, preferring a file that exists after the undo."""
+    own = [change for change in changes if layout.stem(change.path) == operation.id]
+    candidates = own or changes
+    surviving = [change for change in candidates if change.after is not None]
+    return (surviving or candidates)[0].path
+
+
+def _operation_to_undo(view: View, op: str | None, actor: Actor) -> Operation:
+    """Return the operation `op`, or the actor's latest. Refuse if it cannot be undone."""
     operation = view.operation(op) if op else view.last_operation(actor)
     fix = "Name an operation from `byheart log`."
     if operation is None:
@@ -69,7 +93,9 @@ def _chosen(view: View, op: str | None, actor: Actor) -> Operation:
 
 
 def _inverse(view: View, operation: Operation, change: Change) -> Change:
-    path, current = change.path, view.read(change.path)
+    """Return the change that reverses `change`, merged with any later edits to the file."""
+    path = change.path
+    current = view.read(path)
     if current in (change.before, change.after):
         if current is None and change.after is not None and _has_moved(view, operation, path):
             raise _conflict(operation, path, "it has since been moved or retired")
@@ -85,9 +111,11 @@ def _inverse(view: View, operation: Operation, change: Change) -> Change:
 
 
 def _has_moved(view: View, operation: Operation, path: str) -> bool:
-    return layout.is_item(path) and bool(
-        set(view.find(layout.stem(path))) - {file.path for file in operation.files}
-    )
+    """Return whether the item is now at a path that the operation did not touch."""
+    if not layout.is_item(path):
+        return False
+    touched = {file.path for file in operation.files}
+    return not touched.issuperset(view.find(layout.stem(path)))
 
 
 def _conflict(operation: Operation, path: str, cause: str) -> Refusal:

@@ -60,7 +60,7 @@ def test_check_kinds_become_checks_that_block(world):
         ({"check_kind": "absent", "check_path": "src/*.py", "check_literal": "x"}, "is a glob"),
         ({"check_kind": "matches", "check_literal": "x"}, "cannot be 'matches'"),
         ({"targets": [{"kind": "path", "value": "src/**"}]}, "is a glob"),
-        ({"targets": [{"kind": "table", "value": "orders"}]}, "is no target"),
+        ({"targets": [{"kind": "table", "value": "orders"}]}, "is not a valid target"),
         ({"targets": [{"kind": "project", "value": "blog"}]}, "two scopes"),
     ],
 )
