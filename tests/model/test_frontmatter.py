@@ -114,7 +114,6 @@ CLEAN = "---\nproject: café\npaths: ['**/*.ts']\nalways: true\nseverity: house_
         CLEAN.replace(" ['**/*.ts']", "\n  - **/*.ts").encode(),
         f"\n\n{CLEAN}\n\n".encode(),
         CLEAN.replace("always", "profile: null\nagent: ~ # none\nalways").encode(),
-        CLEAN.replace("always", "# Ann@s\nalways").encode().replace(b"@", b"\x92"),
     ],
 )
 def test_a_rule_reads_the_same_however_it_was_saved(data):

@@ -7,7 +7,9 @@ import os
 from byheart.guard import snapshot
 from byheart.guard.wording import escape
 from byheart.model.brains import REPO
+from byheart.model.encoding import decode
 from byheart.model.plain_frontmatter import split_page
+from byheart.model.refusal import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,10 +43,9 @@ class Pages:
             return ""
         try:
             with open(os.path.join(self.root, path), "rb") as file:
-                data = file.read(most) + file.readline(most)
-        except OSError:
+                return decode(file.read(most) + file.readline(most)).text
+        except (OSError, Refusal):
             return ""
-        return _decoded(data).replace("\r\n", "\n").replace("\r", "\n")
 
     def page(self, path: str, most: int = _MOST_BYTES) -> tuple[dict[str, str], list[str]]:
         """The plain fields of a file's frontmatter, and the lines under it that say something."""
@@ -52,21 +53,6 @@ class Pages:
         body, *commented = "\n".join(lines).split("<!--")
         body += "".join(part.partition("-->")[2] if "-->" in part else part for part in commented)
         return fields, [line for line in body.split("\n") if line.strip()]
-
-
-def _decoded(data: bytes) -> str:
-    if b"\0" not in data:
-        try:
-            return data.decode().removeprefix("\ufeff")
-        except UnicodeDecodeError:
-            pass
-    from byheart.model.encoding import decode
-    from byheart.model.refusal import Refusal
-
-    try:
-        return decode(data).text
-    except Refusal:
-        return ""
 
 
 class Excerpt:

@@ -1,50 +1,61 @@
-"""Bytes to text and back, however an editor saved them."""
+"""Bytes to text and back, however an editor saved them.
+
+The hook imports this, so whatever is slow to import is imported where it is needed.
+"""
 
 from __future__ import annotations
 
-import codecs
-import re
-import unicodedata
-from dataclasses import dataclass
-
 from byheart.model.refusal import Refusal
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_STRAY = re.compile("[\udc80-\udcff]")
-_OTHER_SCRIPT = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{4}")
-"""Western text has its accented letters one or two at a time."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
+_ENCODINGS = ["utf_16", "utf_32", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
+"""Latin-1 stands in for Windows-1252 in a file with one of the five bytes that it leaves out."""
+_MOST_CHAOS = 1.0
+"""The library's score for garbled text, above which UTF-16 with no BOM is taken for binary."""
+_MISREAD = rb"([\x80-\xff])(?!\1)[\x80-\xff]{4}|\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|^\xef\xbb\xbf"
+"""What Western text does not hold: five different accented letters in a row, or pieces of UTF-8."""
 
 
-@dataclass(frozen=True)
 class Saved:
     """A file's text exactly as it stands, and what it takes to save it the same way."""
 
-    raw: str
-    codec: str = "utf-8"
-    mark: bytes = b""
-    doubt: str = ""
-    """Why the text may not be what its author wrote."""
+    def __init__(self, raw: str, codec: str = "utf_8", mark: bytes = b"") -> None:
+        self.raw = raw
+        self.codec = codec
+        self.mark = mark
+        """The byte order mark that the file starts with, if any."""
 
     @property
     def text(self) -> str:
+        """The text with one kind of line end and composed accents."""
         return tidy(self.raw)
 
     @property
     def newline(self) -> str:
+        """The line end that the file uses first."""
         if "\n" not in self.raw:
             return "\r" if "\r" in self.raw else "\n"
         return "\r\n" if self.raw.partition("\n")[0].endswith("\r") else "\n"
 
+    @property
+    def doubt(self) -> str:
+        """A warning if the text is probably not what its author wrote, or else ""."""
+        if self.codec.startswith("utf"):
+            return ""
+        import re
+
+        if not re.search(_MISREAD, self.raw.encode(self.codec)):
+            return ""
+        return "It is neither wholly Unicode nor Windows-1252, so its letters are misread."
+
     def encode(self, raw: str) -> bytes:
+        """Return new text in the file's encoding, or in UTF-8 if that encoding cannot hold it."""
         try:
             return self.mark + raw.encode(self.codec)
-        except UnicodeEncodeError:  # Windows-1252 has no room for the new text.
+        except UnicodeEncodeError:
             if self.doubt:  # Converting it would make the wrong guess permanent.
                 message = f"The file cannot take this change. {self.doubt}"
                 raise Refusal("not_text", message, "Save it as UTF-8 and try again.") from None
@@ -53,40 +64,50 @@ class Saved:
 
 def tidy(text: str) -> str:
     """Give text one kind of line end and composed accents."""
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
 
 
 def decode(data: bytes) -> Saved:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, and refuse what is not text."""
-    mark, codec = next(((m, c) for m, c in _MARKS if data.startswith(m)), (b"", ""))
-    for attempt in (codec,) if mark else _likely_codecs(data):
-        raw = _decoded(data[len(mark) :], attempt)
-        if raw is not None and "\0" not in raw:
-            guessed = not attempt.startswith("utf") and _OTHER_SCRIPT.search(data)
-            doubt = "It is neither Unicode nor Windows-1252, so its letters are misread."
-            return Saved(raw, attempt, mark, doubt if guessed else "")
-    raise Refusal("not_text", "It is not a text file.", "Save it as UTF-8.")
-
-
-def _decoded(data: bytes, codec: str) -> str | None:
-    try:
-        return data.decode(codec)
+    try:  # The library takes longer to import than a whole hook call, so UTF-8 goes first.
+        if b"\0" not in data:
+            text = data.decode()
+            raw = text.removeprefix("\ufeff")
+            return Saved(raw, mark=text[: len(text) - len(raw)].encode())
     except UnicodeDecodeError:
-        return _mostly_utf8(data) if codec == "utf-8" else None
+        pass
+    from charset_normalizer import from_bytes
+
+    # With its usual threshold it turns down a third of short Windows-1252 files as garbled.
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    )
+    best = max(filter(_is_text, matches), key=_preference, default=None)
+    if best is None:
+        raise Refusal("not_text", "It is not a text file.", "Save it as UTF-8.")
+    if best.bom:
+        mark = data[: len("".encode(best.encoding))]
+        byte_order = "le" if mark.startswith(b"\xff") else "be"
+        return Saved(str(best), f"{best.encoding}_{byte_order}", mark)
+    codec = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
+    return Saved(data.decode(codec), codec)
 
 
-def _mostly_utf8(data: bytes) -> str | None:
-    """A few bytes that another program added must not garble all the rest."""
-    text = data.decode("utf-8", "surrogateescape")
-    wide = len(text) - len(text.encode("ascii", "ignore"))
-    if 2 * len(_STRAY.findall(text)) >= wide:
-        return None
-    return _STRAY.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), text)
+def _preference(match: CharsetMatch) -> tuple[int, bool]:
+    """Rank a reading by how much of it is ASCII, and then by whether it is Windows-1252.
+
+    The library's own ranking reads one short Windows-1252 file in seven as Chinese or Latin-1.
+    """
+    ascii_characters = len(str(match).encode("ascii", "ignore"))
+    return ascii_characters, "cp1252" in match.could_be_from_charset
 
 
-def _likely_codecs(data: bytes) -> tuple[str, ...]:
-    head = data[:512]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and not min(even, odd):
-        return ("utf-16-le" if odd else "utf-16-be",)
-    return ("utf-8", "cp1252", "latin-1")
+def _is_text(match: CharsetMatch) -> bool:
+    """Whether one of the library's readings could be a text file."""
+    is_a_guess = match.encoding in ("utf_16_le", "utf_16_be")
+    return "\0" not in str(match) and not (is_a_guess and match.chaos > _MOST_CHAOS)

@@ -1,12 +1,14 @@
-"""The two ways that a call can end badly."""
+"""byheart's errors. The hook imports this, so it imports nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 
 class ByheartError(Exception):
-    """Something that a user can cause and mend: a stable code, the cause and the fix."""
+    """Something that a user can cause and fix. It has a stable code, the cause and the fix."""
 
     def __init__(self, code: str, message: str, fix: str) -> None:
         super().__init__(code, message, fix)
@@ -18,11 +20,12 @@ class ByheartError(Exception):
         return f"{self.message} Fix: {self.fix}"
 
     def as_json(self) -> dict[str, object]:
+        """Return the error as `--json` and the servers report it."""
         return {"code": self.code, "message": self.message, "fix": self.fix}
 
 
 class Failure(ByheartError):
-    """The request was sound but the machine let it down, as with a full disk."""
+    """The request was sound but could not be carried out, as on a full disk."""
 
 
 class Refusal(ByheartError):
@@ -38,10 +41,9 @@ class Refusal(ByheartError):
 
 def refuse_if_any(problems: Sequence[Refusal]) -> None:
     """Raise one refusal that lists every problem, under the code of the first."""
-    flat = list(
-        {single.args: single for problem in problems for single in problem.problems}.values()
-    )
-    if flat:
-        message = " ".join(problem.message for problem in flat)
-        fix = " ".join(dict.fromkeys(problem.fix for problem in flat))
-        raise Refusal(flat[0].code, message, fix, flat)
+    distinct = {single.args: single for problem in problems for single in problem.problems}
+    singles = list(distinct.values())
+    if singles:
+        message = " ".join(problem.message for problem in singles)
+        fix = " ".join(dict.fromkeys(problem.fix for problem in singles))
+        raise Refusal(singles[0].code, message, fix, singles)

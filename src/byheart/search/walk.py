@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from byheart.model.encoding import decode
 from byheart.model.layout import SETTINGS
+from byheart.model.refusal import Refusal
 from byheart.search.schema import is_markdown, settled_stamp, stamp
 
 if TYPE_CHECKING:
@@ -169,9 +171,9 @@ def _ignores_in(folder: str, prefix: str) -> Ignores:
     for name in IGNORE_FILES:
         if os.path.isfile(file := os.path.join(folder, name)):
             try:
-                with open(file, encoding="utf-8-sig", errors="replace") as opened:
-                    lines += opened.read().splitlines()
-            except OSError:
+                with open(file, "rb") as opened:
+                    lines += decode(opened.read()).text.splitlines()
+            except (OSError, Refusal):
                 continue
     if not lines:
         return ()

@@ -4,29 +4,40 @@ from __future__ import annotations
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
 from byheart.clients.transcripts.events import START, Event, Mark, Reading
+from byheart.model.encoding import decode
 from byheart.model.json_object import Json
+from byheart.model.refusal import Refusal
 
 LONGEST_RECORD = 4 * 1024 * 1024
 _CHUNK = 1024 * 1024
-_BOM = b"\xef\xbb\xbf"
 _MESSAGES = re.compile(r'"messages"\s*:\s*\[')
 _BETWEEN = re.compile(r"[\s,]*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.?)*+("?)|[{}\[\]]', re.DOTALL)
 
 
-def encoding(path: Path) -> str:
-    """No client writes UTF-16, but PowerShell does when it saves what one printed."""
+def _wide_encoding(path: Path) -> str | None:
+    """Return "utf_16" or "utf_32" for a file whose byte order mark says so, or else None.
+
+    Clients write UTF-8, but PowerShell saves what one printed as UTF-16.
+    """
     with path.open("rb") as file:
-        return "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        try:
+            start = decode(file.read(4))
+        except Refusal:
+            return None
+    is_wide = start.mark and start.codec != "utf_8"
+    return start.codec.rpartition("_")[0] if is_wide else None
 
 
 def opened(path: Path) -> TextIO:
-    return path.open(encoding=encoding(path), errors="replace")
+    """Open a transcript as text."""
+    return path.open(encoding=_wide_encoding(path) or "utf-8-sig", errors="replace")
 
 
 def _wide_lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
@@ -39,7 +50,7 @@ def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
     """A last line with no end may still be being written, so the position stays before it."""
     offset, number = reading.position
     told = offset
-    if encoding(reading.path) == "utf-16":
+    if _wide_encoding(reading.path):
         yield from _wide_lines(reading)
         return
     with reading.path.open("rb") as file:
@@ -57,7 +68,7 @@ def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
             if size > len(line):
                 reading.skipped["huge"] += 1
             else:
-                yield mark, line.removeprefix(_BOM)
+                yield mark, line.removeprefix(BOM_UTF8)
 
 
 def text_lines(reading: Reading) -> Iterator[tuple[Mark, str]]:

@@ -12,6 +12,7 @@ from byheart.machine.membership import entries
 from byheart.model.brains import TEAM
 from byheart.model.item import stamp
 from byheart.model.json_object import Json
+from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError
 
 
@@ -53,7 +54,7 @@ def describe(caller: Caller) -> Json:
     queued = len(entries(team.queued))
     summary = f"Team {team.tenant} at {team.url}{f', as {login.role}' if login else ''}. "
     summary += f"Its replica was {exchange.freshness(team)}." if refreshed else "No replica yet."
-    summary += f" {queued} queued write{'s' * (queued > 1)}." if queued else ""
+    summary += f" {count(queued, 'queued write')}." if queued else ""
     return {
         "name": TEAM,
         "path": team.url,
