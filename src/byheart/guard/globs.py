@@ -42,28 +42,40 @@ def _matches(segments: Sequence[str], parts: Sequence[str]) -> bool:
         if segment == _ANY_DEPTH:
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            reached = {n + 1 for n in reached if n < len(parts) and _fits(segment, parts[n])}
+            reached = {
+                n + 1 for n in reached if n < len(parts) and _fits_segment(segment, parts[n])
+            }
         if not reached:
             return False
     return len(parts) in reached
 
 
-def _fits(segment: str, part: str) -> bool:
-    if segment == part:  # `[id]` is far more often a folder's real name than a set of letters.
-        return True
-    if "?" in segment or "[" in segment:
+def _fits_segment(segment: str, part: str) -> bool:
+    # `[id]` is far more often a folder's real name than a set of letters.
+    return segment == part or fits_glob(part, segment.replace("[^", "[!"))
+
+
+def fits_glob(text: str, glob: str) -> bool:
+    """Return whether the whole text matches a glob, in which `*` also matches a slash.
+
+    This is `fnmatchcase`, which imports `re` and so is called only for `?` and brackets.
+    """
+    if "?" in glob or "[" in glob:
         from fnmatch import fnmatchcase
 
-        return fnmatchcase(part, segment.replace("[^", "[!"))
-    if "*" not in segment:
+        return fnmatchcase(text, glob)
+    if "*" not in glob:
+        return text == glob
+    first, *middle, last = glob.split("*")
+    if not text.startswith(first):
         return False
-    first, *middle, last = segment.split("*")
-    at = len(first)
-    for text in middle:
-        if (at := part.find(text, at)) < 0:
+    position = len(first)
+    for piece in middle:
+        position = text.find(piece, position)
+        if position < 0:
             return False
-        at += len(text)
-    return part.startswith(first) and part.endswith(last) and at + len(last) <= len(part)
+        position += len(piece)
+    return text[position:].endswith(last)
 
 
 def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:

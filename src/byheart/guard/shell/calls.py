@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import marshal
 
+from byheart.guard.globs import fits_glob
 from byheart.guard.shell.cues import PROGRAM_SUFFIXES
-from byheart.guard.shell.step import fits_glob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

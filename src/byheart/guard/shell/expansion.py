@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from byheart.guard.shell.step import Glob, Piped, Unknown, fits_glob
+from byheart.guard.globs import fits_glob
+from byheart.guard.shell.step import Glob, Piped, Unknown
 from byheart.guard.shell.syntax import Arithmetic, Substitution, Text, Unparsed, Variable, Word
 
 TYPE_CHECKING = False

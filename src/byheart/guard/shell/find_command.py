@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.shell.step import Step, Unknown, absolute, fits_glob, globbed, listed
+from byheart.guard.globs import fits_glob
+from byheart.guard.shell.step import Step, Unknown, absolute, globbed, listed
 
 _MAX_VISITS = 5_000
 _ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir", "-print", "-print0")

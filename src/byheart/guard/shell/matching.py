@@ -5,9 +5,10 @@ from __future__ import annotations
 import marshal
 import os
 
+from byheart.guard.globs import fits_glob
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.cues import path_moments
-from byheart.guard.shell.step import Unknown, absolute, fits_glob
+from byheart.guard.shell.step import Unknown, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from byheart.guard.globs import fits_glob
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Write
@@ -112,20 +114,3 @@ def _matching(folder: str, segment: str, cwd: str, disk: Disk) -> list[str]:
         for name in listed(os.path.join(cwd, folder), disk)
         if (name[0] != "." or segment[0] == ".") and fits_glob(name, segment)
     ]
-
-
-def fits_glob(text: str, glob: str) -> bool:
-    """Like `fnmatchcase`, which is left for brackets since it imports `re`."""
-    if "[" in glob or "?" in glob:
-        from fnmatch import fnmatchcase
-
-        return fnmatchcase(text, glob)
-    first, *pieces = glob.split("*")
-    if not pieces or not text.startswith(first):
-        return text == glob
-    at = len(first)
-    for piece in pieces[:-1]:
-        if (at := text.find(piece, at)) < 0:
-            return False
-        at += len(piece)
-    return text[at:].endswith(pieces[-1])
