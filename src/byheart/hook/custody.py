@@ -71,8 +71,15 @@ def _could_be_ours(file: File, own: list[str]) -> bool:
     if file.how == "delete" and os.path.isdir(path):
         holds_one = any(within(folder, path) for folder in own)
         return holds_one or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
-    in_dot_folder = f"{os.sep}." in path or any(within(path, home) for home in _moved_homes())
-    return path.endswith(_CONFIG_ENDINGS) and (in_dot_folder or _names_xdg_folder(path))
+    return could_be_client_config(path)
+
+
+def could_be_client_config(path: str) -> bool:
+    """Return whether a file may be one of a client's config files, without importing any client."""
+    if not path.endswith(_CONFIG_ENDINGS):
+        return False
+    is_hidden = f"{os.sep}." in path
+    return is_hidden or _names_xdg_folder(path) or any(within(path, h) for h in _moved_homes())
 
 
 def _names_xdg_folder(path: str) -> bool:
