@@ -79,7 +79,7 @@ def serve(run: Run, port: int, address: str, database: str | None, rate_limit: i
     """
     need_extra()
     from byheart.server.http import app, hosted, local, running
-    from byheart.server.http.session import Host
+    from byheart.server.http.host import Host
     from byheart.stores.postgres.database import Database
 
     if not (database or running.is_loopback(address)):

@@ -1,1 +1,1 @@
-"""The doors that listen for calls: the HTTP API, MCP and the review pages."""
+"""The doors that other programs and browsers come through: HTTP, MCP and the review pages."""

@@ -13,7 +13,6 @@ from byheart.core.results import as_json
 from byheart.core.team.connection import Server
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.refusal import Refusal
-from byheart.server.arguments import Arguments
 from byheart.server.http import api
 from byheart.server.http.hosted import Tenants
 from byheart.server.http.local import LocalBrain
@@ -30,9 +29,9 @@ class Door:
     """The verbs, by their routes' names. It is also a driver for the state machine."""
 
     def __call__(self, verb, **arguments):
-        with self.host.visit(self.token, "test", verb, "person") as visit:
-            api.work_in(visit, arguments.pop("here", None))
-            return as_json(BY_NAME[verb].handle(visit, Arguments(arguments)))
+        with self.host.session(self.token, "test", verb, "person") as session:
+            api.work_in(session, arguments.pop("here", None))
+            return as_json(BY_NAME[verb].operation.run(session.caller, arguments, session))
 
     def refusal(self, verb, **arguments):
         before = self.files()

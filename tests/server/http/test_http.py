@@ -25,7 +25,7 @@ def test_every_answer_fits_the_openapi_document(tenant):
     for route in ROUTES:
         door = f"{route.method} {route.name}"
         described = document["paths"][route.path][route.method.lower()]
-        tried = furnished.tenant() if route.writes else unchanging
+        tried = furnished.tenant() if route.operation.writes else unchanging
         tried = furnished.upload(tenant) if door == "POST bundle" else tried
         code, answer, _ = furnished.call(tried.admin, door)
         assert code is None, answer
@@ -39,9 +39,9 @@ def test_every_answer_fits_the_openapi_document(tenant):
 def test_the_manual_lists_each_route_and_status():
     text = PAGE.read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+) (/v1/\w+)` \| (\w+) \| (.*?) ?\|", text, re.MULTILINE)
-    assert [(*row[:3], tuple(re.findall(r"`(\w+)`", row[3]))) for row in rows] == [
-        (route.method, route.path, route.role, route.needs) for route in ROUTES
-    ]
+    listed = [(*row[:3], tuple(re.findall(r"`(\w+)`", row[3]))) for row in rows]
+    declared = [(route.method, route.path, route.role, route.needs) for route in ROUTES]
+    assert sorted(listed) == sorted(declared)
     for status, codes in STATUSES.items():
         assert f"| {status} | {', '.join(f'`{code}`' for code in codes)}" in text
 

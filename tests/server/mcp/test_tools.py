@@ -141,8 +141,10 @@ def test_a_request_may_not_pass_four_mebibytes(world):
 def test_an_argument_of_any_type_is_taken_or_refused(world):
     call("remember", text="One.", id="one")
     sound = {"text": "Two.", "id": "one", "query": "one", "key": "one", "shelf": "home"}
-    for tool, (_, required, others) in schemas.TOOLS.items():
-        for name in (*required, *others, "unheard_of"):
+    for definition in schemas.definitions():
+        tool, schema = definition["name"], definition["inputSchema"]
+        required = schema.get("required", ())
+        for name in (*schema["properties"], "unheard_of"):
             for value in ({"a": 1}, [[1], None], 1.5):
                 arguments = {key: sound[key] for key in required if key in sound}
                 if tool == "remember":

@@ -15,45 +15,48 @@ from starlette.types import ASGIApp
 from byheart import __version__
 from byheart.model.refusal import Failure, Refusal
 from byheart.server.http import api, mcp, openapi
+from byheart.server.http.host import Host
 from byheart.server.http.limits import Limits
 from byheart.server.http.metrics import Metered
 from byheart.server.http.routes import ROUTES
-from byheart.server.http.session import Host
 from byheart.server.ui.access import Site, Visitor
 from byheart.server.ui.app import pages
 
 THREADS = 10
 """Requests that one process works on at a time. Each takes a connection, and the rest queue."""
 CONNECTIONS = THREADS + 2
-"""The embedder and the health check have their own."""
+"""Connections to the database. The embedder and the health check have one each."""
 
 _PAGES = "/ui"
 
 
 def build(host: Host, per_minute: int) -> ASGIApp:
-    limits, checks = Limits(per_minute), CapacityLimiter(1)
-    tools = mcp.Endpoint(host, limits)
+    """Return the application. `per_minute` is each token's rate limit, or 0 for none."""
+    limits = Limits(per_minute)
+    one_check_at_a_time = CapacityLimiter(1)
+    mcp_endpoint = mcp.Endpoint(host, limits)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         to_thread.current_default_thread_limiter().total_tokens = THREADS
         try:
-            async with tools.sessions.run():
+            async with mcp_endpoint.sessions.run():
                 yield
         finally:
             host.close()
 
     async def health() -> Response:
         try:
-            await to_thread.run_sync(host.check, limiter=checks)
+            await to_thread.run_sync(host.check, limiter=one_check_at_a_time)
         except Failure as failure:
-            return api.refused(failure)
+            return api.error_response(failure)
         return api.json_response({"status": "ok", "version": __version__})
 
     @contextmanager
-    def admit(secret: str, what: str) -> Iterator[Visitor]:
-        with limits.spending(secret), host.visit(secret, "ui", what, "person") as visit:
-            yield Visitor(visit.caller, visit.me.tenant, visit.me.name, visit.me.role, visit.ids)
+    def admit(secret: str, verb: str) -> Iterator[Visitor]:
+        with limits.spending(secret), host.session(secret, "ui", verb, "person") as session:
+            me = session.me
+            yield Visitor(session.caller, me.tenant, me.name, me.role, session.ids)
 
     app = FastAPI(
         title="byheart",
@@ -66,28 +69,31 @@ def build(host: Host, per_minute: int) -> ASGIApp:
     )
     for route in ROUTES:
         answer = api.endpoint(route, host, limits)
-        app.add_api_route(route.path, answer, methods=[route.method], **openapi.described(route))
+        app.add_api_route(route.path, answer, methods=[route.method], **openapi.describe(route))
     app.add_api_route("/health", health, summary="Whether the server and its database answer.")
     # The server never speaks first, so it offers no stream for a GET to hold open.
-    app.router.add_route("/mcp", tools, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", mcp_endpoint, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route("/", lambda _: RedirectResponse(f"{_PAGES}/"), include_in_schema=False)
     app.mount(_PAGES, pages(Site(admit=admit, prefix=_PAGES)))
-    document = app.openapi
+    make_document = app.openapi
 
     def with_security() -> dict[str, object]:
-        made = document()
-        made["components"]["securitySchemes"] = openapi.SECURITY
-        return made
+        document = make_document()
+        document["components"]["securitySchemes"] = openapi.SECURITY
+        return document
 
     app.openapi = with_security  # type: ignore[method-assign]
     return Metered(app, {"/health", "/mcp", *(route.path for route in ROUTES)})
 
 
 async def _no_route(request: Request, error: Exception) -> Response:
+    """Answer a request for a path, or a method, that the server does not have."""
     fix = "/openapi.json lists the routes."
     path = request.url.path[:80]
     if isinstance(error, HTTPException) and error.status_code == 405:
-        response = api.refused(Refusal("wrong_method", f"{path} takes no {request.method}.", fix))
+        response = api.error_response(
+            Refusal("wrong_method", f"{path} takes no {request.method}.", fix)
+        )
         response.headers.update(error.headers or {})
         return response
-    return api.refused(Refusal("unknown_route", f"There is no route {path}.", fix))
+    return api.error_response(Refusal("unknown_route", f"There is no route {path}.", fix))

@@ -1,4 +1,4 @@
-"""Embed what has been written, behind the requests, so that recall seldom has to."""
+"""Embed newly written items in the background, so that recall seldom has to."""
 
 from __future__ import annotations
 
@@ -20,24 +20,30 @@ log = logging.getLogger(__name__)
 
 
 class Embedder:
-    """Stopping it loses nothing: what is left to do is in the database, where recall sees it."""
+    """A thread that embeds the items of the tenants that it is woken for.
+
+    Stopping it loses nothing: the database records what is left, and recall sees it there.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: dict[int, None] = {}
+        """The numbers of the tenants with work to do, as an ordered set."""
         self._stopped = threading.Event()
         threading.Thread(target=self._work, name="embedder", daemon=True).start()
 
     def wake(self, tenant: int) -> None:
+        """Note that this tenant has something to embed."""
         self._waiting[tenant] = None
 
     def stop(self) -> None:
+        """Stop after the current batch."""
         self._stopped.set()
 
     def _work(self) -> None:
-        name = os.environ.get("BYHEART_MODEL") or "default"
+        model_name = os.environ.get("BYHEART_MODEL") or "default"
         try:
-            recall.model_named(name, fetch=True)
+            recall.model_named(model_name, fetch=True)
         except ByheartError as problem:
             log.warning("%s Until then recall is by words.", problem)
         while not self._stopped.wait(_PAUSE):
@@ -46,10 +52,13 @@ class Embedder:
                 for tenant in self._waiting.copy():  # Requests add to it meanwhile.
                     del self._waiting[tenant]
                     with suppress(Failure):
-                        self._embed(name, tenant)
+                        self._embed_batch(model_name, tenant)
 
-    def _embed(self, name: str, tenant: int) -> None:
-        if model := recall.model_named(name):
-            with self._database.transaction(tenant) as rows:
-                if Index(rows, TEAM).embed(model, seconds=0):
-                    self.wake(tenant)
+    def _embed_batch(self, model_name: str, tenant: int) -> None:
+        model = recall.model_named(model_name)
+        if not model:
+            return
+        with self._database.transaction(tenant) as rows:
+            remaining = Index(rows, TEAM).embed(model, seconds=0)
+            if remaining:
+                self.wake(tenant)

@@ -18,20 +18,15 @@ from byheart.core.access import Grant
 from byheart.core.caller import Caller
 from byheart.core.hosted import standing_in
 from byheart.core.results import Written
+from byheart.jobs.purge import purge
 from byheart.machine import places, stash
 from byheart.machine.disk import NOWHERE
 from byheart.model import layout
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
-from byheart.server.http.session import (
-    CallerKind,
-    Me,
-    TokenSession,
-    actor_for,
-    key_reused,
-    unauthorized,
-)
+from byheart.server.http.host import CallerKind, actor_for, key_reused, unauthorized
+from byheart.server.operations.session import KeyedAnswer, Me, TokenSession
 from byheart.stores.feed import PAGE_BYTES, FedFile, Feed
 
 if TYPE_CHECKING:
@@ -39,10 +34,11 @@ if TYPE_CHECKING:
 
 _NAME = "local"
 _ANSWERS_KEPT = 1000
+_SHARED_FOLDERS = ("rules/", "memory/", "library/", "proposals/")
 
 
 class _Caller(Caller):
-    """It stands in no folder, since the server's own says nothing of the request."""
+    """A caller whose project is the one that the request names, never the server's folder."""
 
     here: str | None = None
 
@@ -51,92 +47,121 @@ class _Caller(Caller):
 
 
 @dataclass(kw_only=True)
-class _TokenSession(TokenSession):
+class _LocalSession(TokenSession):
+    """A session with the local brain."""
+
     caller: _Caller
-    turn: threading.Lock
+    answers_lock: threading.Lock
 
     def work_in(self, project: str) -> None:
         self.caller.here = project
 
-    def once(self, key: str, request: str, act: Callable[[], Json]) -> tuple[Json, bool]:
-        """Only what identifies the write is kept, so that a purge leaves no text here."""
-        file = _state(self.caller.settings.brain, "answers")
-        with self.turn:
+    def once(self, key: str, digest: str, write: Callable[[], Json]) -> KeyedAnswer:
+        """Keep only what identifies each write, so that a purge leaves no text behind here."""
+        file = _state_file(self.caller.settings.brain, "answers")
+        with self.answers_lock:
             answers: dict[str, tuple[str, Json]] = stash.load(file) or {}
             if key in answers:
-                if answers[key][0] != request:
+                first_digest, summary = answers[key]
+                if first_digest != digest:
                     raise key_reused()
-                return self._again(answers[key][1]), True
-            answer = act()
-            kept = {name: answer.get(name) for name in ("kind", "op", "seq", "status", "brain")}
-            stash.save(file, dict([*answers.items(), (key, (request, kept))][-_ANSWERS_KEPT:]))
-            return answer, False
+                return KeyedAnswer(self._answer_from(summary), is_replay=True)
+            answer = write()
+            summary = {name: answer.get(name) for name in ("kind", "op", "seq", "status", "brain")}
+            answers[key] = (digest, summary)
+            stash.save(file, dict(list(answers.items())[-_ANSWERS_KEPT:]))
+            return KeyedAnswer(answer, is_replay=False)
 
-    def _again(self, kept: Json) -> Json:
-        operation = self.caller.personal.operation(kept["op"] or "")
-        id, files = (operation.id, operation.files) if operation else ("", ())
-        own = [file.path for file in files if file.after and layout.stem(file.path) == id]
-        return kept | {"id": id, "path": next(iter(own), "")}
+    def _answer_from(self, summary: Json) -> Json:
+        """Return a write's summary with its item's id and path, which the ledger has."""
+        operation = self.caller.personal.operation(summary["op"] or "")
+        if not operation:
+            return summary | {"id": "", "path": ""}
+        written = [file.path for file in operation.files if file.after]
+        path = next((path for path in written if layout.stem(path) == operation.id), "")
+        return summary | {"id": operation.id, "path": path}
 
     def changes(self, cursor: str | None, limit: int) -> Feed:
-        """A folder keeps no count of its changes, so after any of them the feed starts again."""
+        """Start the feed again after any change, since a folder does not number its changes.
+
+        The cursor is a digest of the whole folder, and how many of its files have been sent.
+        """
         store = self.caller.personal
         store.refresh()
         hashes = store.index.hashes() if store.root.is_dir() else {}
         state = layout.digest(repr((sorted(hashes.items()), store.excluded)).encode())[:16]
-        known, _, reached = (cursor or "").partition("-")
-        paths = self._shared(sorted(hashes))
-        reset = known != state or not (reached.isascii() and reached.isdecimal())
-        at, size, files = 0 if reset else int(reached[:12]), 0, list[FedFile]()
-        while at < len(paths) and len(files) < limit and size < PAGE_BYTES:
-            with suppress(OSError, Refusal):
-                if not store.item(paths[at]).shelf:
-                    changed = datetime.fromtimestamp(store.file(paths[at]).stat().st_mtime, UTC)
-                    files.append(FedFile.of(paths[at], store.read(paths[at]), False, changed))
-                    size += len(files[-1].data or "")
-            at += 1
-        return Feed(reset=reset, files=files, cursor=f"{state}-{at}", more=at < len(paths))
+        cursor_state, _, sent = (cursor or "").partition("-")
+        continues = cursor_state == state and sent.isascii() and sent.isdecimal()
+        position = int(sent[:12]) if continues else 0
 
-    def _shared(self, paths: list[str]) -> list[str]:
-        hidden = tuple(f"{path}/" for path in self.caller.personal.excluded)
-        ours = ("rules/", "memory/", "library/", "proposals/")
-        shared = (path for path in paths if layout.live_path(path).startswith(ours))
-        return [path for path in shared if not f"{path}/".startswith(hidden)]
+        paths = self._shareable(sorted(hashes))
+        files: list[FedFile] = []
+        size = 0
+        while position < len(paths) and len(files) < limit and size < PAGE_BYTES:
+            if file := self._fed_file(paths[position]):
+                files.append(file)
+                size += len(file.data or "")
+            position += 1
+        more = position < len(paths)
+        return Feed(reset=not continues, files=files, cursor=f"{state}-{position}", more=more)
+
+    def _shareable(self, paths: list[str]) -> list[str]:
+        """Return the paths that a replica may hold: items and proposals, unless excluded."""
+        excluded = tuple(f"{path}/" for path in self.caller.personal.excluded)
+        return [
+            path
+            for path in paths
+            if layout.live_path(path).startswith(_SHARED_FOLDERS)
+            and not f"{path}/".startswith(excluded)
+        ]
+
+    def _fed_file(self, path: str) -> FedFile | None:
+        """Return a file as the feed carries it, or None if it is shelved or cannot be read."""
+        store = self.caller.personal
+        try:
+            if store.item(path).shelf:
+                return None
+            changed = datetime.fromtimestamp(store.file(path).stat().st_mtime, UTC)
+            return FedFile.of(path, store.read(path), False, changed)
+        except (OSError, Refusal):
+            return None
 
     def purge(self, ref: str, reason: str) -> Written:
-        from byheart.jobs.purge import purge
-
-        done = vars(purge(self.caller, ref, reason, lambda paths: None))
-        return Written(**{f.name: done[f.name] for f in fields(Written) if f.name in done})
+        purged = vars(purge(self.caller, ref, reason, lambda paths: None))
+        names = [field.name for field in fields(Written) if field.name in purged]
+        return Written(**{name: purged[name] for name in names})
 
 
 class LocalBrain:
+    """The `Host` of a server without a database. It has one token, which is an admin's."""
+
     def __init__(self, brain: str | None) -> None:
         self._indexes: Indexes = {}
-        self._turn = threading.Lock()
+        self._answers_lock = threading.Lock()
         caller = Caller(brain)
         caller.refuse_if("newer_format")
         caller.refuse_if_lost()
         self.path = caller.settings.brain
-        self.token = _token(Path(_state(self.path, "token")))
+        self.token = _load_or_make_token(Path(_state_file(self.path, "token")))
 
     def close(self) -> None:
         while self._indexes:
-            self._indexes.popitem()[1].close()
+            _, index = self._indexes.popitem()
+            index.close()
 
     def check(self) -> None:
-        """A brain that has gone missing is named in every answer."""
+        """Do nothing: if the brain goes missing, every answer says so."""
 
     def authenticate(self, secret: str) -> None:
         if not hmac.compare_digest(secret.encode("utf-8", "replace"), self.token.encode()):
             raise unauthorized()
 
     @contextmanager
-    def visit(
-        self, secret: str, door: str, verb: str, manner: CallerKind
+    def session(
+        self, secret: str, door: str, verb: str, kind: CallerKind
     ) -> Iterator[TokenSession]:
         self.authenticate(secret)
-        caller = _Caller(self.path, NOWHERE, actor_for(manner, "http", _NAME), self._indexes)
+        caller = _Caller(self.path, NOWHERE, actor_for(kind, "http", _NAME), self._indexes)
         caller.leave_team_out()
         me = Me(
             tenant=_NAME,
@@ -147,18 +172,20 @@ class LocalBrain:
             expires=None,
             version=__version__,
         )
-        yield _TokenSession(caller=caller, grant=Grant("admin"), me=me, turn=self._turn)
+        yield _LocalSession(
+            caller=caller, grant=Grant("admin"), me=me, answers_lock=self._answers_lock
+        )
 
 
-def _state(brain: str, name: str) -> str:
+def _state_file(brain: str, name: str) -> str:
     return places.state("brains", places.key(brain), f"serve.{name}")
 
 
-def _token(file: Path) -> str:
-    """The same from one start to the next, so that whoever was given it can go on."""
+def _load_or_make_token(file: Path) -> str:
+    """Return the server's token. It is saved, so that clients keep working after a restart."""
     with suppress(OSError):
-        if kept := file.read_text().strip():
-            return kept
+        if saved := file.read_text().strip():
+            return saved
     token = f"byh_0_{secrets.token_hex(4)}_{secrets.token_hex(24)}"
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -19,10 +19,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 class Metered:
-    """Wraps an application, and answers `/metrics` itself."""
+    """Middleware that counts and times an application's requests, and serves `/metrics`."""
 
     def __init__(self, app: ASGIApp, paths: Collection[str]) -> None:
-        self._app, self._paths = app, paths
+        """Each of `paths` is counted under its own label."""
+        self._app = app
+        self._paths = paths
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -37,18 +39,25 @@ class Metered:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        path, began = scope["path"], time.perf_counter()
+        path = scope["path"]
+        began = time.perf_counter()
         if path == "/metrics":
             page = Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
             await page(scope, receive, send)
             return
-        route = path if path in self._paths else "/ui" if path.startswith("/ui") else "other"
+        route = self._label(path)
 
-        async def counting(message: Message) -> None:
+        async def count_and_send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 self._requests.labels(route, message["status"]).inc()
                 self._seconds.labels(route).observe(time.perf_counter() - began)
             await send(message)
 
         with self._open.track_inprogress():
-            await self._app(scope, receive, counting)
+            await self._app(scope, receive, count_and_send)
+
+    def _label(self, path: str) -> str:
+        """Return the label to count a request under. Any other path could name a tenant or item."""
+        if path in self._paths:
+            return path
+        return "/ui" if path.startswith("/ui") else "other"

@@ -1,4 +1,4 @@
-"""The OpenAPI document, from the table of routes and the types that they answer with."""
+"""Describe the routes in OpenAPI, from their arguments and the types that they answer with."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, create_model
 
 from byheart.model.json_object import Json
-from byheart.server.http.routes import Route
+from byheart.server.http.routes import ROUTES, ApiRoute
 
 STATUSES = {
     401: ("unauthorized",),
@@ -22,7 +22,7 @@ STATUSES = {
     413: ("too_large",),
     429: ("rate_limited",),
 }
-"""Any other refusal is a 422, and a failure is a 503."""
+"""The codes of refusal that have each HTTP status. Any other is a 422, and a failure is a 503."""
 
 SECURITY = {"token": {"type": "http", "scheme": "bearer"}}
 
@@ -40,68 +40,89 @@ _BYTES = {"schema": {"type": "string", "format": "binary"}}
 
 
 class Problem(BaseModel):
+    """One thing that is wrong, and how to fix it."""
+
     code: str
     message: str
     fix: str
 
 
 class Problems(Problem):
+    """The first problem, and a list of all that were found."""
+
     problems: list[Problem] = []
 
 
 class Error(BaseModel):
+    """The body of a refusal or a failure."""
+
     error: Problems
 
 
-def described(route: Route) -> Json:
-    """Arguments for FastAPI. Bodies are read by the gate, which lists every problem at once."""
-    answer: Json = {"description": "Done."}
-    answer |= (
-        {"content": {"application/zip": _BYTES}}
-        if route.answer is bytes
-        else {"model": _model(route)}
-    )
+def describe(route: ApiRoute) -> Json:
+    """Return the arguments with which FastAPI's `add_api_route` documents a route.
+
+    FastAPI is not asked to validate requests: the gate does, and lists every problem at once.
+    """
+    success: Json = {"description": "Done."}
+    if route.answer is bytes:
+        success["content"] = {"application/zip": _BYTES}
+    else:
+        success["model"] = _answer_model(route)
     refused = {"model": Error, "description": "Refused. Nothing was written."}
     failed = {"model": Error, "description": "Failed. A write with a key is safe to repeat."}
-    extra: Json = {"security": [{"token": []}], "parameters": []}
-    if route.method == "POST":
-        body = {"type": "object", "properties": dict(route.takes)}
-        body |= {"required": list(route.needs)} if route.needs else {}
-        extra["requestBody"] = {"content": {"application/json": {"schema": body}}}
-    else:
-        extra["parameters"] = [
-            {"name": name, "in": "query", "required": name in route.needs, "schema": schema}
-            for name, schema in route.takes.items()
-        ]
-    if route.method == "PUT":
-        extra["requestBody"] = {"content": {"application/octet-stream": _BYTES}}
-    if route.writes:
-        extra["parameters"] += [{"name": n, "in": "header", **h} for n, h in _HEADERS.items()]
+    request: Json = {"security": [{"token": []}], "parameters": _parameters(route)}
+    if route.method != "GET":
+        request["requestBody"] = {"content": _body(route)}
     return {
-        "operation_id": _name(route),
+        "operation_id": _operation_id(route),
         "summary": route.summary,
         "description": f"Needs the role {route.role}, or a higher one.",
-        "responses": {200: answer, "4XX": refused, "5XX": failed},
-        "openapi_extra": extra,
+        "responses": {200: success, "4XX": refused, "5XX": failed},
+        "openapi_extra": request,
     }
 
 
-def _name(route: Route) -> str:
-    return f"{route.method.lower()}_{route.name}" if route.name == "bundle" else route.name
+def _parameters(route: ApiRoute) -> list[Json]:
+    """Describe what a route takes in its query and its headers."""
+    parameters: list[Json] = []
+    if route.method != "POST":
+        parameters += [
+            {"name": name, "in": "query", "required": name in route.needs, "schema": schema}
+            for name, schema in route.takes.items()
+        ]
+    if route.operation.writes:
+        parameters += [{"name": name, "in": "header", **_HEADERS[name]} for name in _HEADERS]
+    return parameters
 
 
-def _model(route: Route) -> Any:
+def _body(route: ApiRoute) -> Json:
+    """Describe the body of a PUT or a POST, by its media type."""
+    if route.method == "PUT":
+        return {"application/octet-stream": _BYTES}
+    schema: Json = {"type": "object", "properties": route.takes}
+    if route.needs:
+        schema["required"] = list(route.needs)
+    return {"application/json": {"schema": schema}}
+
+
+def _operation_id(route: ApiRoute) -> str:
+    """Return the route's name, with its method if other routes have that name too."""
+    is_shared = sum(other.name == route.name for other in ROUTES) > 1
+    return f"{route.method.lower()}_{route.name}" if is_shared else route.name
+
+
+def _answer_model(route: ApiRoute) -> Any:
+    """Return the route's answer as one type that pydantic can describe."""
     if is_dataclass(route.answer):
         return route.answer
-    keys: dict[str, Any] = {}
+    keys: dict[str, Any] = {}  # Each has a type and a default, where `...` means none.
     for part in route.answer if isinstance(route.answer, tuple) else [route.answer]:
         if isinstance(part, dict):
-            keys |= {name: (shape, ...) for name, shape in part.items()}
-        else:
-            shapes = get_type_hints(part)
-            for each in fields(part):
-                keys[each.name] = (
-                    shapes[each.name],
-                    ... if each.default is MISSING else each.default,
-                )
-    return create_model(f"{_name(route).title().replace('_', '')}Answer", **keys)
+            keys |= {name: (value_type, ...) for name, value_type in part.items()}
+            continue
+        types = get_type_hints(part)
+        for field in fields(part):
+            default = ... if field.default is MISSING else field.default
+            keys[field.name] = (types[field.name], default)
+    return create_model(f"{_operation_id(route).title().replace('_', '')}Answer", **keys)

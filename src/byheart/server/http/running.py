@@ -12,14 +12,15 @@ import uvicorn
 
 from byheart.model.refusal import Refusal
 from byheart.server.http import app
-from byheart.server.http.session import Host
+from byheart.server.http.host import Host
 
 _SECONDS_TO_FINISH = 10
 _KEEP_ALIVE = 75
-"""Longer than the usual load balancer's, which must be the one to close an idle connection."""
+"""In seconds. It is longer than a usual load balancer's, which must close idle ones first."""
 
 
 def is_loopback(address: str) -> bool:
+    """Return whether only this machine can reach the address."""
     try:
         return ipaddress.ip_address(address).is_loopback
     except ValueError:
@@ -27,7 +28,7 @@ def is_loopback(address: str) -> bool:
 
 
 def listen(address: str, port: int) -> tuple[socket.socket, str]:
-    """The socket, on which connections wait until the server is ready, and its URL."""
+    """Return a listening socket and its URL. Connections wait on it until `run` is called."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         listener = socket.create_server((address, port), family=family, backlog=2048)
@@ -45,6 +46,7 @@ def listen(address: str, port: int) -> tuple[socket.socket, str]:
 
 
 def run(host: Host, listener: socket.socket, per_minute: int) -> None:
+    """Serve on the socket until the process is interrupted."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     config = uvicorn.Config(
         app.build(host, per_minute),

@@ -20,10 +20,11 @@ Context = ServerRequestContext[Any]
 
 
 def build(answer: Callable[[Context, str, Json], Json]) -> Server[Any]:
-    """`answer` carries out one tool call. It runs in a thread, so calls can overlap."""
+    """Return an MCP server. `answer` carries out a tool call, in a thread: calls can overlap."""
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(d) for d in definitions()])
+        tools = [types.Tool.model_validate(definition) for definition in definitions()]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams

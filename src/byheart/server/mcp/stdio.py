@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
 
 def serve(brain: str | None) -> None:
+    """Answer one MCP client on standard input and output, until it closes them."""
     indexes: Indexes = {}
     session = os.urandom(4).hex()
 
     def answer(context: Context, name: str, arguments: Json) -> Json:
-        hello = context.session.client_params
-        client = " ".join(hello.client_info.name.split())[:40] if hello else "client"
+        params = context.session.client_params
+        client = " ".join(params.client_info.name.split())[:40] if params else "client"
         unattended = is_unattended(signals.is_marked_unattended(name, arguments))
         actor = Actor(f"mcp:{client}", session, agent=True, remote=True, unattended=unattended)
         return tools.call(Caller(brain, actor=actor, indexes=indexes), name, arguments)

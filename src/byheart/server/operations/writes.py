@@ -1,0 +1,242 @@
+"""Operations that add or change one item, or decide on one proposal."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from byheart.core import items, proposals
+from byheart.core.hosted import HostedCaller
+from byheart.core.results import Written
+from byheart.core.write import stored_fields
+from byheart.model.json_object import Json
+from byheart.model.refusal import Refusal
+from byheart.server.operations.argument import Argument
+from byheart.server.operations.operation import Call, Route, operation
+from byheart.server.operations.shared_arguments import (
+    HERE,
+    ID,
+    ITEM_FIELDS,
+    PROPOSE,
+    REASON,
+    TEXT,
+    UNSET,
+    VERSION,
+    item_fields,
+)
+from byheart.verbs.proposals import Edits
+
+_NEW_ID = Argument("id", "One is made from the text unless given.")
+_NEW_TEXT = replace(TEXT, required=True, default="")
+_PROPOSAL_ID = Argument("id", "The proposal's id.", required=True)
+_TEAM = Argument("team", shape="flag", http=False)
+_REPO = Argument("repo", shape="flag", default=False, http=False)
+_OPENS = Argument("new_collection_named_by_owner", "Repeat a new project's name here to open it.")
+
+_NOT_LISTED_FOR_MCP = ("shelf", "source", "confidence", "enabled", "created", "never_store")
+_MCP_HELP = {
+    "always": "Pin to every conversation",
+    "falsifier": "What would show the rule no longer holds",
+}
+_MCP_HELP_FOR_NEW_ITEMS = _MCP_HELP | {
+    "scope": 'A project, or "global"',
+    "standing": "Show at conversation start",
+    "paths": "Globs",
+    "example": "A command or text the check must stop",
+    "run_first": "Must run before its moments or commands",
+    "require": "Literals its commands or new files must have",
+}
+
+
+@operation(
+    "remember",
+    _NEW_TEXT,
+    REASON,
+    replace(_NEW_ID, mcp=True),
+    *item_fields(
+        mcp=[field.name for field in ITEM_FIELDS if field.name not in _NOT_LISTED_FOR_MCP],
+        mcp_help=_MCP_HELP_FOR_NEW_ITEMS,
+    ),
+    replace(PROPOSE, mcp=True),
+    replace(_TEAM, mcp=True),
+    replace(_OPENS, mcp=True),
+    _REPO,
+    HERE,
+    route=Route("POST", "proposer", "Add an item.", Written),
+    tool="Keep a lesson (note) or something to obey (rule). The first paragraph is what is shown.",
+    writes=True,
+    takes_fields=True,
+)
+def _remember(call: Call) -> Written:
+    return _add(call, call.fields)
+
+
+@operation(
+    "shelve",
+    _NEW_TEXT,
+    Argument("shelf", required=True),
+    REASON,
+    _NEW_ID,
+    *item_fields(mcp=("title", "tags")),
+    PROPOSE,
+    _TEAM,
+    replace(_OPENS, mcp=True),
+    _REPO,
+    tool="Keep something about the owner's own life, on a shelf that only recall reads.",
+    writes=True,
+    takes_fields=True,
+)
+def _shelve(call: Call) -> Written:
+    return _add(call, call.fields | {"shelf": call["shelf"]})
+
+
+def _add(call: Call, fields: Json) -> Written:
+    return items.remember(
+        call.caller,
+        call["text"],
+        fields,
+        id=call["id"],
+        reason=call["reason"],
+        propose=call["propose"],
+        repo=call["repo"],
+        team=_team(call),
+        opens=call[_OPENS.name],
+    )
+
+
+@operation(
+    "revise",
+    ID,
+    REASON,
+    replace(TEXT, mcp=True),
+    VERSION,
+    UNSET,
+    *item_fields(
+        mcp=("scope", "tags", "always", "falsifier", "paths", "forbid_command", "forbid_text"),
+        mcp_help=_MCP_HELP,
+    ),
+    PROPOSE,
+    _TEAM,
+    _OPENS,
+    HERE,
+    route=Route("POST", "proposer", "Change an item's text or fields.", Written),
+    tool="Change an item. Takes any field of remember; a list replaces the old one.",
+    writes=True,
+    takes_fields=True,
+)
+def _revise(call: Call) -> Written:
+    return items.revise(
+        call.caller,
+        call["id"],
+        call["text"],
+        call.fields,
+        unset=call["unset"],
+        version=call["version"],
+        reason=call["reason"],
+        propose=call["propose"],
+        team=_team(call),
+        opens=call[_OPENS.name],
+    )
+
+
+@operation(
+    "retire",
+    ID,
+    REASON,
+    PROPOSE,
+    _TEAM,
+    HERE,
+    route=Route("POST", "proposer", "Move an item to the archive.", Written),
+    tool="Archive an item that no longer holds.",
+    writes=True,
+)
+def _retire(call: Call) -> Written:
+    return items.retire(
+        call.caller, call["id"], reason=call["reason"], propose=call["propose"], team=_team(call)
+    )
+
+
+@operation(
+    "restore",
+    ID,
+    REASON,
+    PROPOSE,
+    HERE,
+    route=Route("POST", "proposer", "Bring a retired item back.", Written),
+    writes=True,
+)
+def _restore(call: Call) -> Written:
+    return items.restore(call.caller, call["id"], reason=call["reason"], propose=call["propose"])
+
+
+@operation(
+    "undo",
+    Argument("op", "This token's last, unless given.", mcp=True),
+    REASON,
+    PROPOSE,
+    _TEAM,
+    HERE,
+    route=Route("POST", "proposer", "Reverse an operation.", Written),
+    tool="Reverse your last write, or the op named.",
+    writes=True,
+)
+def _undo(call: Call) -> Written:
+    return items.undo(
+        call.caller, call["op"], reason=call["reason"], propose=call["propose"], team=_team(call)
+    )
+
+
+@operation(
+    "confirm",
+    _PROPOSAL_ID,
+    REASON,
+    Argument("seen", "The proposal's version as read."),
+    TEXT,
+    VERSION,
+    UNSET,
+    *item_fields(),
+    route=Route("POST", "writer", "Carry out a proposal, with any edits.", Written),
+    writes=True,
+    takes_fields=True,
+)
+def _confirm(call: Call) -> Written:
+    fields, problems = stored_fields(call.caller, call.fields, "")
+    if problems:
+        raise problems[0]
+    edits = Edits(text=call["text"], fields=fields, unset=call["unset"], version=call["version"])
+    return proposals.confirm(call.caller, call["id"], call["reason"], edits, call["seen"])
+
+
+@operation(
+    "reject",
+    _PROPOSAL_ID,
+    REASON,
+    route=Route("POST", "writer", "Turn down a proposal.", Written),
+    writes=True,
+)
+def _reject(call: Call) -> Written:
+    return proposals.reject(call.caller, call["id"], call["reason"])
+
+
+@operation(
+    "purge",
+    ID,
+    REASON,
+    route=Route("POST", "admin", "Destroy an item and its history.", Written),
+    writes=True,
+)
+def _purge(call: Call) -> Written:
+    return call.session.purge(call["id"], call["reason"])
+
+
+def _team(call: Call) -> bool | None:
+    """Return whether to send the write on to the team's server, or None to go by the project.
+
+    A write that is made on that server has arrived already.
+    """
+    team: bool | None = call["team"]
+    if not isinstance(call.caller, HostedCaller):
+        return team
+    if team is False:
+        message = "This server keeps the team's brain, and no personal one."
+        raise Refusal("conflicting_scope", message, "Use `byheart mcp` on your own machine.")
+    return None
