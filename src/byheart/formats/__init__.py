@@ -1,1 +1,1 @@
-"""One module a file format: text in, drafts out, and items back to text. No I/O."""
+"""Parse other tools' files into drafts of items, and render items in their formats. No I/O."""

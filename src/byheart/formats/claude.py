@@ -14,9 +14,14 @@ def _activation(header: Header, name: str) -> Activation:
         return ALWAYS
     if "paths" not in header.values:
         return header.by_file(ALWAYS)
-    # For this client alone, `*.md` means the root folder only.
-    rooted = (g if "/" in g or g.startswith(("**", "!")) else f"/{g}" for g in header.globs)
-    return Activation(True, tuple(rooted))
+    return Activation(pushed=True, globs=tuple(map(_anchored, header.globs)))
+
+
+def _anchored(glob: str) -> str:
+    """Tie a bare name to the root folder: for this client alone, `*.md` matches only there."""
+    if "/" in glob or glob.startswith(("**", "!")):
+        return glob
+    return f"/{glob}"
 
 
 def _header(globs: Sequence[str]) -> list[str]:

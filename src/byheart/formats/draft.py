@@ -1,4 +1,4 @@
-"""What goes into reading a file, and what comes out."""
+"""The input and the output of parsing a file for import."""
 
 from __future__ import annotations
 
@@ -13,19 +13,20 @@ PERSONAL = "personal"
 
 @dataclass(frozen=True)
 class Source:
-    """A file's text. Its path is from the project root, or from `~`, or absolute."""
+    """A file to parse. Its path is from the project root, or from `~`, or absolute."""
 
     path: str
     text: str
 
     @property
     def name(self) -> str:
+        """The file's name, without its folder."""
         return self.path.rpartition("/")[2]
 
 
 @dataclass(frozen=True)
 class Draft:
-    """An item before it has a place in a brain."""
+    """An item that has been read from a file and is not in a brain yet."""
 
     text: str
     fields: Mapping[str, Value]
@@ -37,14 +38,14 @@ class Draft:
     """Fields that belong to another tool."""
     collection: str | None = None
     record: bool = False
-    """It is a row of data: kept as it is, however like another it may be."""
+    """Whether it is a row of data, which is never taken for a new wording of a similar one."""
     exported: bool = False
-    """It stands in a block that `export` wrote."""
+    """Whether it was read from a block that `export` wrote."""
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """Something that was left out, and why."""
+    """A file or a line that an import left out, and why."""
 
     path: str
     cause: str
@@ -53,11 +54,13 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Reading:
+    """Everything that was read from one file."""
+
     drafts: tuple[Draft, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     includes: tuple[str, ...] = ()
-    """The files that it pulls in, as it spells them."""
+    """The paths of the files that it includes, as written in it."""
     scope: Mapping[str, Value] = field(default_factory=dict)
-    """The fields that say where it holds, which the files that it pulls in inherit."""
+    """The fields that say where its items apply. The files that it includes inherit them."""
     pushed: bool = True
-    """Whether its client shows it unasked."""
+    """Whether its client loads it without the model or the user asking for it."""

@@ -1,4 +1,4 @@
-"""What a format declares about itself."""
+"""The type that describes a client's instruction files: where they are and when they load."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class RuleFiles:
     folder: str
     suffix: str
     header: Callable[[Sequence[str]], list[str]]
-    """The frontmatter lines for a rule with these globs, or with none."""
+    """Returns the frontmatter lines for a rule with these globs, or with none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,22 +27,23 @@ class Format:
     places: tuple[str, ...]
     """Patterns for its files' paths, from the folder that they cover."""
     loose: str | None = None
-    """A pattern for the name of a file that is its own wherever it lies."""
+    """A pattern for the name of a file that is in this format whatever folder it is in."""
     keys: tuple[str, ...] = ()
-    """Frontmatter keys that give away a file of its own under any name."""
+    """Frontmatter keys that show a file to be in this format, whatever its name."""
     activation: Callable[[Header, str], Activation] = lambda header, name: ALWAYS
     """When a file is loaded, given its header and its name in lower case."""
     includes: str | None = None
-    """A pattern whose group is the path of a file that is pulled in."""
+    """A pattern whose group is the path of an included file."""
     page: str | None = None
-    """The file that holds an export's block."""
+    """The one file that rules are exported to together, such as AGENTS.md."""
     rule_files: RuleFiles | None = None
-    """Where there is a page as well, these are only for rules with globs."""
+    """Where rules are exported one to a file. With a `page`, only rules with globs go here."""
 
     def folder_of(self, path: str) -> str | None:
-        """The folder that a file covers, or None if it is in none of this format's places."""
-        found = re.fullmatch(rf"(?:(.*?)/)??(?:{'|'.join(self.places)})", path, re.IGNORECASE)
-        return (found[1] or "") if found else None
+        """Return the folder that a file applies to, or None if this client would not load it."""
+        match = re.fullmatch(rf"(?:(.*?)/)??(?:{'|'.join(self.places)})", path, re.IGNORECASE)
+        return (match[1] or "") if match else None
 
 
+# An include written as `@path/to/file`.
 AT_PATH = r"(?<![^\s(*_])@((?:\\ |[^\s`\"'()<>,;*])+)"

@@ -1,4 +1,4 @@
-"""Globs as other tools' users write them, to and from ours."""
+"""Convert between the globs in other tools' files and byheart's own."""
 
 from __future__ import annotations
 
@@ -11,30 +11,40 @@ _EVERYTHING = ("**", "**/*", "**/**", "*", "*.*", "**/*.*")
 
 
 def listed(value: object) -> list[str]:
-    """The globs of a frontmatter value, be it a list or a string with commas."""
+    """Return the globs in a frontmatter value, which is a list or a string with commas."""
     entries = value if isinstance(value, list) else [value]
-    lines = (line for e in entries if isinstance(e, str) for line in e.split("\n"))
-    found = (glob for line in lines for glob in split_commas(line))
-    return [glob for glob in found if glob.lower() not in ("", "null", "~", "none")]
+    globs: list[str] = []
+    for entry in entries:
+        if isinstance(entry, str):
+            for line in entry.split("\n"):
+                globs += split_commas(line)
+    return [glob for glob in globs if glob.lower() not in ("", "null", "~", "none")]
 
 
 def scoped(globs: Iterable[str], folder: str) -> tuple[list[str], list[str]]:
-    """`paths` and `except_paths` for the globs of a file that covers a folder, or the root."""
-    given = [_spelled(glob) for glob in globs]
-    wanted = [glob for glob in given if not glob.startswith("!")]
+    """Return `paths` and `except_paths` for a file with these globs that applies to `folder`.
+
+    The project's root is the folder "".
+    """
+    normalised = [_normalised(glob) for glob in globs]
+    wanted = [glob for glob in normalised if not glob.startswith("!")]
     if not wanted or any(glob in _EVERYTHING for glob in wanted):
         wanted = ["**"] if folder else []
-    unwanted = [glob[1:] for glob in given if glob.startswith("!")]
-    return [_within(folder, g) for g in wanted], [_within(folder, g) for g in unwanted]
+    unwanted = [glob[1:] for glob in normalised if glob.startswith("!")]
+    return [_under_folder(folder, glob) for glob in wanted], [
+        _under_folder(folder, glob) for glob in unwanted
+    ]
 
 
-def _spelled(glob: str) -> str:
+def _normalised(glob: str) -> str:
+    """Correct the usual slips: backslashes, `**.py`, spaces in braces, and a bare folder."""
     glob = re.sub(r"\*\*(?=\.)", "**/*", glob.replace("\\", "/"))
     glob = re.sub(r"\{[^{}]*\}", lambda braces: braces[0].replace(", ", ","), glob)
     return f"{glob}**" if glob.endswith("/") else glob
 
 
-def _within(folder: str, glob: str) -> str:
+def _under_folder(folder: str, glob: str) -> str:
+    """Make a glob that is relative to `folder` relative to the project's root."""
     if not folder or glob.startswith(f"{folder}/"):
         return glob
     escaped = re.sub(r"[\[*?{]", r"[\g<0>]", folder)
@@ -42,23 +52,28 @@ def _within(folder: str, glob: str) -> str:
 
 
 def explicit(globs: Sequence[str]) -> list[str]:
-    """Spelled so that every client gives them the same meaning."""
-    return [
-        re.sub(r"^\.?/", "", glob) if "/" in glob or glob == "**" else f"**/{glob}"
-        for glob in (f"{glob}**" if glob.endswith("/") else glob for glob in globs)
-    ]
+    """Return the globs written so that every client gives them the same meaning."""
+    rewritten = []
+    for glob in globs:
+        if glob.endswith("/"):
+            glob += "**"
+        if "/" in glob or glob == "**":
+            rewritten.append(re.sub(r"^\.?/", "", glob))
+        else:
+            rewritten.append(f"**/{glob}")
+    return rewritten
 
 
 def unbraced(globs: Sequence[str]) -> list[str]:
-    """With `{a,b}` written out, for clients that split on every comma."""
-    done: list[str] = []
+    """Return the globs with each `{a,b}` expanded, for clients that split on every comma."""
+    expanded: list[str] = []
     pending = list(reversed(globs))
     while pending:
         glob = pending.pop()
         braces = re.search(r"\{([^{}]*,[^{}]*)\}", glob)
-        if braces and len(done) + len(pending) < 1000:
+        if braces and len(expanded) + len(pending) < 1000:
             head, tail = glob[: braces.start()], glob[braces.end() :]
             pending += [head + choice + tail for choice in reversed(braces[1].split(","))]
         else:
-            done.append(glob)
-    return list(dict.fromkeys(done))
+            expanded.append(glob)
+    return list(dict.fromkeys(expanded))

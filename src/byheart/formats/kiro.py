@@ -23,7 +23,8 @@ def _activation(header: Header, name: str) -> Activation:
 def _header(globs: Sequence[str]) -> list[str]:
     if not globs:
         return ["inclusion: always"]
-    return ["inclusion: fileMatch", line("fileMatchPattern", globs if globs[1:] else globs[0])]
+    patterns = globs if len(globs) > 1 else globs[0]
+    return ["inclusion: fileMatch", line("fileMatchPattern", patterns)]
 
 
 FORMAT = Format(

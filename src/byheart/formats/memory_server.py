@@ -1,4 +1,4 @@
-"""The knowledge graph of the MCP reference memory server."""
+"""Read the knowledge graph file of the MCP reference memory server."""
 
 from __future__ import annotations
 
@@ -15,31 +15,37 @@ from byheart.model.frontmatter import fold_key
 @dataclass
 class _Entity:
     line: int
-    sort: str = ""
+    type: str = ""
     facts: list[str] = field(default_factory=list)
 
 
 def claims(source: Source) -> bool:
+    """Return whether one of the file's first records is an entity or a relation."""
     if not jsonl.claims(source):
         return False
-    first = (found[1] for found in islice(records(source), 20) if not isinstance(found, Skipped))
-    return any(_type(r) in ("entity", "relation") and "text" not in r for r in map(_folded, first))
+    for result in islice(records(source), 20):
+        if isinstance(result, Skipped):
+            continue
+        record = _with_folded_keys(result.record)
+        if _type(record) in ("entity", "relation") and "text" not in record:
+            return True
+    return False
 
 
 def read(source: Source) -> Reading:
-    """One note for each entity, with its observations and its relations as links."""
+    """Return one note for each entity, with its observations, and its relations as links."""
     entities: dict[str, _Entity] = {}
     skipped = []
-    for found in records(source):
-        if isinstance(found, Skipped):
-            skipped.append(found)
-        elif cause := _take(_folded(found[1]), found[0], entities):
-            skipped.append(Skipped(source.path, cause, found[0]))
+    for result in records(source):
+        if isinstance(result, Skipped):
+            skipped.append(result)
+        elif cause := _add_record(_with_folded_keys(result.record), result.line, entities):
+            skipped.append(Skipped(source.path, cause, result.line))
     drafts = (_draft(source, name, entity) for name, entity in entities.items())
     return Reading(tuple(drafts), tuple(skipped))
 
 
-def _folded(record: Record) -> Record:
+def _with_folded_keys(record: Record) -> Record:
     return {fold_key(key): value for key, value in record.items()}
 
 
@@ -47,13 +53,13 @@ def _type(record: Record) -> str:
     return str(record.get("type")).strip().lower()
 
 
-def _take(record: Record, line: int, entities: dict[str, _Entity]) -> str | None:
-    """Add a record to its entity, or say why not."""
+def _add_record(record: Record, line: int, entities: dict[str, _Entity]) -> str | None:
+    """Add a record to its entity. Return why it cannot be used, or None."""
     if _type(record) == "entity" and record.get("name"):
         entity = entities.setdefault(str(record["name"]), _Entity(line))
-        entity.sort = str(record.get("entitytype") or entity.sort)
-        seen = record.get("observations") or []
-        entity.facts += map(str, seen if isinstance(seen, list) else [seen])
+        entity.type = str(record.get("entitytype") or entity.type)
+        observations = record.get("observations") or []
+        entity.facts += map(str, observations if isinstance(observations, list) else [observations])
     elif _type(record) == "relation" and record.get("from") and record.get("to"):
         verb = record.get("relationtype") or "is related to"
         fact = f"{record['from']} {verb} [[{record['to']}]]"
@@ -64,7 +70,7 @@ def _take(record: Record, line: int, entities: dict[str, _Entity]) -> str | None
 
 
 def _draft(source: Source, name: str, entity: _Entity) -> Draft:
-    heading = f"{name} ({entity.sort})" if entity.sort else name
+    heading = f"{name} ({entity.type})" if entity.type else name
     text = "\n".join([heading, *(f"- {fact}" for fact in dict.fromkeys(entity.facts))])
     fields = {"kind": "note", "category": "fact", "title": tidy(name), "origin": source.path}
     collection = source.name.rpartition(".")[0]

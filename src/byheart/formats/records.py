@@ -1,4 +1,4 @@
-"""Files of one JSON object a line, read so that a bad line costs only itself."""
+"""Read a file of JSON objects, usually one a line. A bad line is skipped and the rest are read."""
 
 from __future__ import annotations
 
@@ -6,41 +6,54 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from byheart.formats.draft import Skipped, Source
 
 _STRICT = json.JSONDecoder()
 _LENIENT = json.JSONDecoder(strict=False)
-_LONG = 4096
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]|(?:```|//|#)[^\n]*)*+")
+_LONG_LINE = 4096
+_SEPARATORS = re.compile(r"(?:[\s,\[\]\ufeff]|(?:```|//|#)[^\n]*)*+")
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[}\]])')
 
 Record = dict[str, object]
 
 
-def records(source: Source) -> Iterator[tuple[int, Record] | Skipped]:
-    """Each object with its line. They may share a line, span several or stand in an array."""
-    text, at, line = source.text, 0, 1
+class NumberedRecord(NamedTuple):
+    """A JSON object, and the line on which it starts."""
+
+    line: int
+    record: Record
+
+
+def records(source: Source) -> Iterator[NumberedRecord | Skipped]:
+    """Yield each object in a file. Objects may share a line, span several or be in an array."""
+    text = source.text
+    end = 0
+    line = 1
     while True:
-        start = gap.end() if (gap := _BETWEEN.match(text, at)) else at
+        gap = _SEPARATORS.match(text, end)
+        start = gap.end() if gap else end
         if start == len(text):
             return
-        line += text.count("\n", at, start)
-        value, at = _decode(text, start)
+        line += text.count("\n", end, start)
+        value, end = _decode(text, start)
         if isinstance(value, dict):
-            yield line, value
+            yield NumberedRecord(line, value)
         else:
             yield Skipped(source.path, "It is not a whole JSON object.", line)
-        line += text.count("\n", start, at)
+        line += text.count("\n", start, end)
 
 
 def _decode(text: str, start: int) -> tuple[object, int]:
-    """The value that starts here and its end; or None and the end of the line."""
-    if _opens_long_line(text, start):
+    """Return the value that starts here and the offset of its end, or None and the line's end."""
+    if _opens_large_object(text, start):
         # A whole array may stand on one line, which must not be copied for each of its objects.
         with suppress(ValueError, RecursionError):
             return _STRICT.raw_decode(text, start)
-    end = len(text) if (found := text.find("\n", start)) < 0 else found
+    end = text.find("\n", start)
+    if end < 0:
+        end = len(text)
     line = text[start:end]
     if re.search(r",\s*[}\]]", line):
         line = _TRAILING_COMMA.sub(lambda comma: comma[1] or " ", line)
@@ -51,8 +64,12 @@ def _decode(text: str, start: int) -> tuple[object, int]:
     return value, start + length if isinstance(value, dict) else end
 
 
-def _opens_long_line(text: str, start: int) -> bool:
-    """Or an indented object. Any other line that was cut short must not swallow the next."""
-    head = text[start : start + _LONG]
-    first, newline, _ = head.partition("\n")
-    return first.strip() == "{" or (head[0] == "{" and len(head) == _LONG and not newline)
+def _opens_large_object(text: str, start: int) -> bool:
+    """Return whether an object starts here that is indented over lines, or is on a very long one.
+
+    Any other line is decoded by itself, so that one that was cut short does not swallow the next.
+    """
+    head = text[start : start + _LONG_LINE]
+    first_line, newline, _ = head.partition("\n")
+    is_long_line = len(head) == _LONG_LINE and not newline
+    return first_line.strip() == "{" or (head[0] == "{" and is_long_line)

@@ -7,18 +7,25 @@ from byheart.formats.header import PULLED, split_header
 
 
 def claims(source: Source) -> bool:
+    """Return whether the file is a SKILL.md."""
     return source.name.lower() == "skill.md"
 
 
 def read(source: Source) -> Reading:
-    """One item, whole, since half a procedure is no use. Nothing in it is ever run."""
+    """Return the whole skill as one draft, since half a procedure is no use. Nothing is run."""
     header, body = split_header(source.text)
-    name, about = (header.values.get(key) for key in ("name", "description"))
-    title = name if isinstance(name, str) and name else source.path.split("/")[-2:][0]
-    others = [s for s in header.unused(PULLED) if s != header.sources.get("name")]
-    if isinstance(about, str) and about:
-        others.remove(header.sources["description"])
-        body = f"{about}\n\n{body.strip()}"
-    text = "\n\n".join(filter(None, [body.strip(), "\n".join(others)]))
+    name = header.values.get("name")
+    description = header.values.get("description")
+    folder_name = source.path.split("/")[-2:][0]
+    title = name if isinstance(name, str) and name else folder_name
+    other_entries = [
+        entry for entry in header.unused(PULLED) if entry != header.sources.get("name")
+    ]
+    if isinstance(description, str) and description:
+        other_entries.remove(header.sources["description"])
+        body = f"{description}\n\n{body.strip()}"
+    text = "\n\n".join(filter(None, [body.strip(), "\n".join(other_entries)]))
+    if not text:
+        return Reading(pushed=False)
     fields = {"kind": "chunk", "category": "procedure", "title": title, "tags": ("skill",)}
-    return Reading((Draft(text, fields, source.path),) if text else (), pushed=False)
+    return Reading((Draft(text, fields, source.path),), pushed=False)

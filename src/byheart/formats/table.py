@@ -1,4 +1,4 @@
-"""The table of formats, and which of them a file is in."""
+"""List the formats, and work out which one a file is in."""
 
 from __future__ import annotations
 
@@ -38,36 +38,49 @@ FORMATS = {
 }
 """The clients' instruction files, which are both read and written."""
 
-_DATA = (memory_server, jsonl, skill, native)
+_OTHER_READERS = (memory_server, jsonl, skill, native)
 """Modules with `claims` and `read`, for files that are not cut into rules. The first claim wins."""
 
+# For a file that belongs to no client.
 PLAIN = Format(
     name="plain", places=(), activation=lambda header, _: header.by_file(ALWAYS), includes=AT_PATH
 )
 
 
-def placed(path: str) -> Format | None:
-    """The format whose client would find a file here."""
-    found = [(f.folder_of(path), f) for f in FORMATS.values()]
-    claims = [(len(folder), f) for folder, f in found if folder is not None]
-    return min(claims, key=lambda claim: claim[0])[1] if claims else None
+def format_by_place(path: str) -> Format | None:
+    """Return the format of the client that would load a file at this path, or None.
+
+    Of several, it is the one whose pattern matches the most of the path.
+    """
+    candidates = [format for format in FORMATS.values() if format.folder_of(path) is not None]
+    return min(candidates, key=lambda format: len(format.folder_of(path) or ""), default=None)
 
 
-def named(path: str) -> Format | None:
-    """The format of a file by its place, or else by its name."""
+def format_by_place_or_name(path: str) -> Format | None:
+    """Return the format of a file by its place, or else by its name, or None."""
+    if format := format_by_place(path):
+        return format
     name = path.rpartition("/")[2]
-    loose = (f for f in FORMATS.values() if f.loose and re.fullmatch(f.loose, name, re.IGNORECASE))
-    return placed(path) or next(loose, None)
+    for format in FORMATS.values():
+        if format.loose and re.fullmatch(format.loose, name, re.IGNORECASE):
+            return format
+    return None
 
 
 def read(source: Source) -> Reading:
-    for module in _DATA:
+    """Parse a file of any format into drafts."""
+    for module in _OTHER_READERS:
         if module.claims(source):
             reading: Reading = module.read(source)
             return reading
-    return instructions.read(source, named(source.path) or _by_keys(source))
+    format = format_by_place_or_name(source.path) or _format_by_keys(source)
+    return instructions.read(source, format)
 
 
-def _by_keys(source: Source) -> Format:
-    keys = split_header(source.text)[0].values
-    return next((f for f in FORMATS.values() if any(key in keys for key in f.keys)), PLAIN)
+def _format_by_keys(source: Source) -> Format:
+    """Return the format that the file's frontmatter keys point to, or else the plain one."""
+    header, _ = split_header(source.text)
+    for format in FORMATS.values():
+        if any(key in header.values for key in format.keys):
+            return format
+    return PLAIN

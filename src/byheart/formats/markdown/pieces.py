@@ -1,4 +1,4 @@
-"""What a page is cut into, and the context that goes in front of a rule."""
+"""The pieces that a page is split into, and the context that is put in front of a rule."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from byheart.formats.markdown import wording
 from byheart.formats.markdown.wording import Stance
 from byheart.model.item import MAX_SHOWN
 
+# The most characters of example or explanation that are kept with a rule.
 MAX_DETAIL = 1500
 MORE = "(open this rule for the rest)"
 ASIDE = "From the file:"
-"""Opens a paragraph of detail that is kept only so that nothing is lost."""
+"""Starts a paragraph of leftover text, which is kept only so that nothing is lost."""
 
 _BANS = re.compile(
     r"\b(?:never|don['’]ts?|do not|avoid|not to do)(?: (?:do|run|use))?(?: these| this)?: (.+)",
@@ -22,7 +23,7 @@ _BANS = re.compile(
 
 @dataclass
 class Piece:
-    """A rule, or a passage for the library."""
+    """A rule, or a passage for the library. A rule's first paragraph is what agents are shown."""
 
     paragraphs: list[str]
     line: int
@@ -31,45 +32,54 @@ class Piece:
 
     @property
     def text(self) -> str:
+        """The paragraphs as one text."""
         return "\n\n".join(self.paragraphs)
 
 
 @dataclass(frozen=True)
 class Context:
-    """What stands above a statement."""
+    """The headings and lead-ins above a statement, which it needs in order to make sense."""
 
     headings: tuple[str, ...] = ()
     leads: tuple[str, ...] = ()
     titled: bool = False
-    """Its only heading is the page's title, for want of a better one."""
-    bar: Stance = Stance.UNCLEAR
-    """The stance from which a list item is a rule."""
+    """Whether its only heading is the page's title, for want of a better one."""
+    threshold: Stance = Stance.UNCLEAR
+    """The weakest stance at which a list item counts as a rule."""
 
     def under(self, lead: str) -> Context:
-        bar = self.bar
+        """Return the context of the statements that follow a lead-in."""
+        threshold = self.threshold
         names_rules = len(lead.split()) < 8 and wording.prescribes(lead)
         if names_rules or wording.stance(lead) >= Stance.INSTRUCTS:
-            bar = Stance.DESCRIBES
+            threshold = Stance.DESCRIBES
         elif wording.surveys(lead):
-            bar = Stance.INSISTS
-        empty = wording.is_bland(lead) or wording.is_about_the_file(lead)
-        if empty and not wording.governs(lead):
-            return replace(self, bar=bar)
+            threshold = Stance.INSISTS
+        says_nothing = wording.is_generic(lead) or wording.is_about_the_file(lead)
+        if says_nothing and not wording.governs(lead):
+            return replace(self, threshold=threshold)
         if wording.is_label(lead) and not self.leads:
-            near = () if self.titled else self.headings[-1:]
-            above = (h for h in self.headings if h in near or wording.governs(h))
-            return Context((*above, label_of(lead)), bar=bar)
-        return replace(self, leads=(*self.leads, lead), bar=bar)
+            nearest = () if self.titled else self.headings[-1:]
+            kept = (
+                heading
+                for heading in self.headings
+                if heading in nearest or wording.governs(heading)
+            )
+            return Context((*kept, label_of(lead)), threshold=threshold)
+        return replace(self, leads=(*self.leads, lead), threshold=threshold)
 
     def show(self, statement: str) -> str | None:
-        """The statement after as much context as fits; None if what it needs does not fit."""
-        said = " ".join([*map(as_lead, self.leads), statement])
+        """Return the statement with as much context in front as fits in a rule's shown text.
+
+        Return None if the context that it cannot do without does not fit.
+        """
+        sentence = " ".join([*map(as_lead, self.leads), statement])
         headings = list(self.headings)
         while True:
-            shown = f"{' > '.join(headings)}: {said}" if headings else said
+            shown = f"{' > '.join(headings)}: {sentence}" if headings else sentence
             if len(shown) <= MAX_SHOWN:
                 return shown
-            spare = next((h for h in headings if not wording.governs(h)), None)
+            spare = next((heading for heading in headings if not wording.governs(heading)), None)
             if spare is None:
                 return None
             headings.remove(spare)
@@ -77,27 +87,33 @@ class Context:
 
 @dataclass
 class Parts:
-    """Blocks sorted into rules and the rest."""
+    """The rules found in some blocks, and the source text of everything else in them."""
 
     rules: list[Piece] = field(default_factory=list)
     rest: list[str] = field(default_factory=list)
 
     def add(self, other: Parts) -> None:
+        """Append another result to this one."""
         self.rules += other.rules
         self.rest += other.rest
 
 
 def label_of(heading: str) -> str:
-    """Without its emphasis, number and ornament, though a cross still means "do not"."""
-    bare = re.sub(r"(`[^`]*`)|\*\*(?!/)(.+?)(?<!/)\*\*", lambda m: m[1] or m[2], heading)
+    """Return a heading without its emphasis, number and emoji. A cross stays: it means "do not"."""
+    bare = re.sub(
+        r"(`[^`]*`)|\*\*(?!/)(.+?)(?<!/)\*\*", lambda match: match[1] or match[2], heading
+    )
     return re.sub(r"^[^\w`.@(\[*❌🚫⛔]*(?:\d+(?:\.\d+)*[.)] +)?|[:：\s]+$", "", bare) or heading
 
 
 def with_bans_spelled_out(shown: str) -> str:
-    """A heading such as "Don't" forbids each thing under it, so say that of each."""
+    """Rewrite "Don't: a; b" as "Never a. Never b.", so that each ban reads alone."""
     plain = re.sub(r"(`[^`]*`)|\*\*", r"\1", shown)
-    return _BANS.sub(lambda ban: " ".join(f"Never {b}." for b in ban[1].split("; ")), plain)
+    return _BANS.sub(
+        lambda ban: " ".join(f"Never {action}." for action in ban[1].split("; ")), plain
+    )
 
 
 def as_lead(lead: str) -> str:
+    """Return a lead-in with a colon added, unless it ends with one or with a full stop."""
     return lead if wording.leads_in(lead) or lead.endswith((".", "。")) else f"{lead}:"

@@ -1,4 +1,4 @@
-"""Sort the blocks of a section into rules and the rest, keeping each lead-in with its own."""
+"""Sort the blocks of a section into rules and the rest, keeping a lead-in with what it leads to."""
 
 from __future__ import annotations
 
@@ -25,203 +25,266 @@ from byheart.model.item import MAX_SHOWN
 _MAX_LABEL = 70
 
 
-def sort(blocks: Sequence[Block], context: Context, in_list: bool) -> Parts:
+def sort_blocks(blocks: Sequence[Block], context: Context, in_list: bool) -> Parts:
+    """Sort the blocks of a section, or of one list item, into rules and the rest."""
     parts = Parts()
-    at = known = 0
-    while at < len(blocks):
-        latest, known = parts.rules[known:], len(parts.rules)
-        block, following = blocks[at], blocks[at + 1] if at + 1 < len(blocks) else None
-        at += 1
+    position = 0
+    rules_seen = 0
+    while position < len(blocks):
+        previous_rules = parts.rules[rules_seen:]
+        rules_seen = len(parts.rules)
+        block = blocks[position]
+        position += 1
+        following = _block_at(blocks, position)
         if block.kind == "paragraph" and following and _introduces(block, following, in_list):
-            if len(latest) == 1 and wording.completes(block.text) and (end := _inline(following)):
-                _remark(latest[0], f"{block.text} {end}")
+            completes_a_rule = len(previous_rules) == 1 and wording.completes(block.text)
+            if completes_a_rule and (phrase := _as_phrase(following)):
+                _add_remark(previous_rules[0], f"{block.text} {phrase}")
             else:
-                parts.add(_introduced(block, following, context, in_list))
-            at += 1
+                parts.add(_sort_introduced(block, following, context, in_list))
+            position += 1
         elif block.kind == "paragraph":
             if following and following.kind == "paragraph" and wording.leads_in(block.text):
-                ahead = blocks[at + 1 : at + 2]
-                if not (ahead and _introduces(following, ahead[0], in_list)):
+                # Join a lead-in to the next paragraph, unless that is a lead-in itself.
+                after_next = _block_at(blocks, position + 1)
+                if not (after_next and _introduces(following, after_next, in_list)):
                     block = replace(block, text=f"{block.text}\n{following.text}")
-                    following, at = ahead[0] if ahead else None, at + 1
-            found = paragraph_parts(block.text, block.line, context, in_list)
-            illustrated = following and following.kind == "code" and found.rules
-            if following and illustrated and len(following.source) <= MAX_DETAIL:
-                found.rules[-1].paragraphs.append(following.source)
-                at += 1
-            parts.add(found)
+                    following = after_next
+                    position += 1
+            paragraph = paragraph_parts(block.text, block.line, context, in_list)
+            if paragraph.rules and following and _is_short_example(following):
+                paragraph.rules[-1].paragraphs.append(following.source)
+                position += 1
+            parts.add(paragraph)
         elif block.kind == "list":
-            parts.add(_list(block, context))
+            parts.add(_sort_list(block, context))
         else:
-            parts.rules += _rows(block, context)
+            parts.rules += _rules_in_table(block, context)
             parts.rest.append(block.source)
     return parts
 
 
+def _block_at(blocks: Sequence[Block], position: int) -> Block | None:
+    return blocks[position] if position < len(blocks) else None
+
+
+def _is_short_example(block: Block) -> bool:
+    return block.kind == "code" and len(block.source) <= MAX_DETAIL
+
+
 def _introduces(paragraph: Block, following: Block, in_list: bool) -> bool:
+    """Return whether a paragraph ends with the lead-in of the list, code or table after it."""
     if following.kind not in ("list", "code", "table"):
         return False
-    last = wording.unwrapped(paragraph.text)[-1:] or [""]
-    if wording.leads_in(last[0]):
+    lines = wording.unwrapped(paragraph.text)
+    if not lines:
+        return False
+    last = lines[-1]
+    if wording.leads_in(last):
         return True
-    labels = len(last[0]) <= _MAX_LABEL and not last[0].rstrip("*_").endswith((".", "!", "。"))
-    return following.kind == "list" and (in_list or labels) and bool(last[0])
+    is_label = len(last) <= _MAX_LABEL and not last.rstrip("*_").endswith((".", "!", "。"))
+    return following.kind == "list" and (in_list or is_label)
 
 
-def _introduced(paragraph: Block, body: Block, context: Context, in_list: bool) -> Parts:
-    """A lead-in with the list, code or table that it leads to."""
-    *lines, last = wording.unwrapped(paragraph.text)
-    sentences = wording.sentences(last)
-    start = len(sentences) - 1
-    while start and (wording.leans_back(sentences[start]) or not wording.leads_in(last)):
-        start -= 1
-    lead = " ".join(sentences[start:])
-    before = "\n".join([*lines, " ".join(sentences[:start])]).strip()
-    preamble = context if in_list else replace(context, bar=max(context.bar, Stance.INSTRUCTS))
-    parts = paragraph_parts(before, paragraph.line, preamble, in_list)
-    stance = wording.stance(lead)
-    orders = is_rule(lead, context, False) and stance >= Stance.INSTRUCTS
-    inner = context.under(lead)
-    inline = _inline(body)
-    together = inline and context.show(f"{as_lead(lead)} {inline}")
-
-    if body.kind == "list" and not _is_steps(body, lead, context):
-        items = [_opening(item) for item in body.children]
-        whole = orders and not wording.leads_in(lead) and len(lead.split()) > 5
-        apart = not whole and all(wording.stance(i) >= Stance.INSTRUCTS for i in items)
-        listed = _list(body, inner)
-        if together and not apart and (orders or listed.rules or inner.bar == Stance.DESCRIBES):
-            parts.rules.append(Piece([together], paragraph.line, is_rule=True))
-            return parts
-        if whole:  # A rule in itself, with remarks under it.
-            listed = sentence_parts(lead, paragraph.line, context)
-            if listed.rules:
-                remarks = _list(body, replace(inner, bar=Stance.INSTRUCTS))
-                listed.rules[-1].paragraphs += remarks.rest
-                parts.add(Parts(listed.rules + remarks.rules, listed.rest))
-                return parts
-        elif listed.rules:
-            parts.rules += listed.rules
-            if listed.rest:
-                parts.rest += [lead, *listed.rest]
-            elif not any(label_of(lead) in rule.text for rule in listed.rules):
-                listed.rules[0].paragraphs.append(f"{ASIDE} {lead}")
-            return parts
-    elif together and (orders or (body.kind == "list" and _steps_bind(body, inner))):
-        detail = [body.source] if body.kind == "code" else []
-        parts.rules.append(Piece([together, *detail], paragraph.line, is_rule=True))
-        return parts
-
-    complete = orders and body.kind == "code" and len(body.source) <= MAX_SHOWN
-    points = (stance == Stance.INSISTS or complete) and len(lead.split()) > 3
-    if points and (shown := context.show(f"{lead} {MORE}")):
-        parts.rules.append(Piece([shown, body.source], paragraph.line, is_rule=True))
-        return parts
-    parts.rules += _rows(body, inner) + _warnings(body, inner)
-    parts.rest += [lead, body.source]
+def _sort_introduced(paragraph: Block, body: Block, context: Context, in_list: bool) -> Parts:
+    """Sort a paragraph together with the list, code or table that it introduces."""
+    preamble, lead = _split_off_lead(paragraph.text)
+    preamble_context = context
+    if not in_list:
+        preamble_context = replace(context, threshold=max(context.threshold, Stance.INSTRUCTS))
+    parts = paragraph_parts(preamble, paragraph.line, preamble_context, in_list)
+    parts.add(_sort_lead_and_body(lead, paragraph.line, body, context))
     return parts
 
 
-def _opening(item: Block) -> str:
+def _split_off_lead(text: str) -> tuple[str, str]:
+    """Return the text of a paragraph before its closing lead-in, and the lead-in."""
+    *lines, last = wording.unwrapped(text)
+    sentences = wording.sentences(last)
+    start = len(sentences) - 1
+    while start and (wording.refers_back(sentences[start]) or not wording.leads_in(last)):
+        start -= 1
+    preamble = "\n".join([*lines, " ".join(sentences[:start])]).strip()
+    return preamble, " ".join(sentences[start:])
+
+
+def _sort_lead_and_body(lead: str, line: int, body: Block, context: Context) -> Parts:
+    """Make one rule of a lead-in and its body, or one of each list item, or keep both as text."""
+    stance = wording.stance(lead)
+    lead_instructs = is_rule(lead, context, in_list=False) and stance >= Stance.INSTRUCTS
+    body_context = context.under(lead)
+    phrase = _as_phrase(body)
+    combined = context.show(f"{as_lead(lead)} {phrase}") if phrase else None
+
+    if body.kind == "list" and not _is_steps(body, lead, context):
+        lead_is_rule = lead_instructs and not wording.leads_in(lead) and len(lead.split()) > 5
+        items_stand_alone = not lead_is_rule and _count_instructions(body) == len(body.children)
+        items = _sort_list(body, body_context)
+        binds = lead_instructs or items.rules or body_context.threshold == Stance.DESCRIBES
+        if combined and binds and not items_stand_alone:
+            return Parts([Piece([combined], line, is_rule=True)])
+        if lead_is_rule:
+            parts = sentence_parts(lead, line, context)
+            if parts.rules:  # The items are remarks on it, but for those that instruct.
+                remarks = _sort_list(body, replace(body_context, threshold=Stance.INSTRUCTS))
+                parts.rules[-1].paragraphs += remarks.rest
+                return Parts(parts.rules + remarks.rules, parts.rest)
+        elif items.rules:
+            if items.rest:
+                items.rest.insert(0, lead)
+            elif not any(label_of(lead) in rule.text for rule in items.rules):
+                items.rules[0].paragraphs.append(f"{ASIDE} {lead}")
+            return items
+    elif combined:
+        steps_are_a_rule = body.kind == "list" and _steps_are_a_rule(body, body_context)
+        if lead_instructs or steps_are_a_rule:
+            detail = [body.source] if body.kind == "code" else []
+            return Parts([Piece([combined, *detail], line, is_rule=True)])
+
+    # The body cannot be shown. A firm lead-in can still be a rule, with the body as its detail.
+    orders_short_code = lead_instructs and body.kind == "code" and len(body.source) <= MAX_SHOWN
+    is_firm = (stance == Stance.INSISTS or orders_short_code) and len(lead.split()) > 3
+    if is_firm and (shown := context.show(f"{lead} {MORE}")):
+        return Parts([Piece([shown, body.source], line, is_rule=True)])
+    rules = _rules_in_table(body, body_context) + _rules_in_steps(body, body_context)
+    return Parts(rules, [lead, body.source])
+
+
+def _count_instructions(block: Block) -> int:
+    """Return how many of a list's items instruct."""
+    stances = (wording.stance(_first_paragraph(item)) for item in block.children)
+    return sum(stance >= Stance.INSTRUCTS for stance in stances)
+
+
+def _first_paragraph(item: Block) -> str:
+    """Return the paragraph that opens a list item, on one line, or "" if there is none."""
     first = item.children[0] if item.children else None
     return " ".join(wording.unwrapped(first.text)) if first and first.kind == "paragraph" else ""
 
 
-def _inline(block: Block) -> str | None:
-    """A flat list or a line of code as part of a sentence."""
+def _as_phrase(block: Block) -> str | None:
+    """Return a flat list or a little code on one line, to be part of a sentence; or else None."""
     if block.kind == "code":
         lines = block.text.strip().split("\n")
-        simple = len(lines) == 1 or all(re.fullmatch(r"[\w./][^#]*[^\\{(,:]", c) for c in lines)
-        brief = simple and len(lines) <= 3 and lines[0] and "`" not in block.text
-        return "; ".join(f"`{line}`" for line in lines) if brief else None
-    if block.kind != "list" or any(len(i.children) != 1 or not _opening(i) for i in block.children):
+        are_commands = all(re.fullmatch(r"[\w./][^#]*[^\\{(,:]", line) for line in lines)
+        is_short = len(lines) == 1 or (are_commands and len(lines) <= 3)
+        if is_short and lines[0] and "`" not in block.text:
+            return "; ".join(f"`{line}`" for line in lines)
         return None
-    items = [_opening(item) for item in block.children]
+    if block.kind != "list" or any(len(item.children) != 1 for item in block.children):
+        return None
+    items = [_first_paragraph(item) for item in block.children]
+    if not all(items):
+        return None
     if block.ordered:
         return " ".join(f"({number}) {item}" for number, item in enumerate(items, 1))
-    return " ".join(i if i.endswith((".", ";", ",", "。")) else f"{i};" for i in items).rstrip(";")
+    punctuated = (item if item.endswith((".", ";", ",", "。")) else f"{item};" for item in items)
+    return " ".join(punctuated).rstrip(";")
 
 
 def _is_steps(block: Block, lead: str, context: Context) -> bool:
-    """Whether its items make sense only in their order. Many number rules that have none."""
+    """Return whether a list is a procedure, whose items make sense only in their order.
+
+    Numbers do not settle it, as many authors number rules that have no order.
+    """
     if not block.ordered:
         return False
-    above = lead or " ".join(context.leads[-1:] or context.headings[-1:])
-    items = [_opening(item) for item in block.children]
-    if wording.names_steps(above) or any(re.match(r"(?i)then|finally|next,", i) for i in items):
+    title = lead or " ".join(context.leads[-1:] or context.headings[-1:])
+    items = [_first_paragraph(item) for item in block.children]
+    if wording.names_steps(title) or any(
+        re.match(r"(?i)then|finally|next,", item) for item in items
+    ):
         return True
-    nested = all(len(item.children) > 1 for item in block.children)
-    firm = any(wording.stance(item) == Stance.INSISTS for item in items)
-    lasting = 2 * sum(map(wording.is_lasting, items)) >= len(items)
-    return bool(above) and not (nested or firm or lasting or wording.prescribes(above))
+    all_nested = all(len(item.children) > 1 for item in block.children)
+    any_insists = any(wording.stance(item) == Stance.INSISTS for item in items)
+    half_are_lasting = 2 * sum(map(wording.is_lasting, items)) >= len(items)
+    return bool(title) and not (
+        all_nested or any_insists or half_are_lasting or wording.prescribes(title)
+    )
 
 
-def _steps_bind(block: Block, context: Context) -> bool:
-    orders = sum(wording.stance(_opening(i)) >= Stance.INSTRUCTS for i in block.children)
-    return context.bar != Stance.INSISTS and 2 * orders >= len(block.children)
+def _steps_are_a_rule(block: Block, context: Context) -> bool:
+    """Return whether at least half of the steps instruct, outside a section that only describes."""
+    half_instruct = 2 * _count_instructions(block) >= len(block.children)
+    return half_instruct and context.threshold != Stance.INSISTS
 
 
-def _warnings(block: Block, context: Context) -> list[Piece]:
-    """What is insisted on within steps that stay whole in the library."""
-    openings = ((_opening(item), item.line) for item in block.children if item.kind == "item")
-    return [
-        Piece([shown], line, is_rule=True)
-        for text, line in openings
-        if wording.stance(text) == Stance.INSISTS and not wording.leads_in(text)
-        if (shown := context.show(text))
-    ]
+def _rules_in_steps(block: Block, context: Context) -> list[Piece]:
+    """Return a rule for each step that insists. The procedure stays whole in the library."""
+    rules = []
+    for item in block.children:
+        if item.kind != "item":
+            continue
+        text = _first_paragraph(item)
+        insists = wording.stance(text) == Stance.INSISTS and not wording.leads_in(text)
+        if insists and (shown := context.show(text)):
+            rules.append(Piece([shown], item.line, is_rule=True))
+    return rules
 
 
-def _rows(block: Block, context: Context) -> list[Piece]:
-    """A table stays whole in the library, and each row of a table of conventions is a rule too."""
+def _rules_in_table(block: Block, context: Context) -> list[Piece]:
+    """Return a rule for each row that states a convention. The table stays whole in the library."""
     if block.kind != "table":
         return []
-    bar = Stance.DESCRIBES if context.bar == Stance.DESCRIBES else Stance.INSISTS
-    said = (row.text for row in block.children if row.text)
-    rows = (row for row in said if wording.stance(row) >= bar or wording.contrasts(row))
-    return [
-        Piece([shown], block.line, is_rule=True) for row in rows if (shown := context.show(row))
-    ]
+    threshold = Stance.DESCRIBES if context.threshold == Stance.DESCRIBES else Stance.INSISTS
+    rules = []
+    for row in block.children:
+        is_convention = wording.stance(row.text) >= threshold or wording.contrasts(row.text)
+        if row.text and is_convention and (shown := context.show(row.text)):
+            rules.append(Piece([shown], block.line, is_rule=True))
+    return rules
 
 
-def _list(block: Block, context: Context) -> Parts:
-    inline = _inline(block)
-    together = context.show(inline) if inline else None
+def _sort_list(block: Block, context: Context) -> Parts:
+    """Sort a list: a short procedure or a few terse items make one rule, other items one each."""
+    phrase = _as_phrase(block)
+    combined = context.show(phrase) if phrase else None
     if _is_steps(block, "", context):
-        if together and _steps_bind(block, context):
-            return Parts([Piece([together], block.line, is_rule=True)])
-        return Parts(_warnings(block, context), [block.source])
-    terse = all(wording.is_terse(_opening(item)) for item in block.children)
-    named = context.headings or context.leads
-    orders = sum(wording.stance(_opening(item)) >= Stance.INSTRUCTS for item in block.children)
-    if together and terse and named and not orders and context.bar == Stance.DESCRIBES:
-        return Parts([Piece([together], block.line, is_rule=True)])
+        if combined and _steps_are_a_rule(block, context):
+            return Parts([Piece([combined], block.line, is_rule=True)])
+        return Parts(_rules_in_steps(block, context), [block.source])
+    all_terse = all(wording.is_terse(_first_paragraph(item)) for item in block.children)
+    has_title = context.headings or context.leads
+    instructions = _count_instructions(block)
+    is_list_of_terms = all_terse and has_title and not instructions
+    if combined and is_list_of_terms and context.threshold == Stance.DESCRIBES:
+        return Parts([Piece([combined], block.line, is_rule=True)])
 
     parts = Parts()
-    mostly = 2 * orders > len(block.children)
-    if mostly and context.bar == Stance.INSISTS:
-        context = replace(context, bar=Stance.INSTRUCTS)
-    found = Parts()
+    mostly_instructs = 2 * instructions > len(block.children)
+    if mostly_instructs and context.threshold == Stance.INSISTS:
+        context = replace(context, threshold=Stance.INSTRUCTS)
+    item_parts = Parts()
     for item in block.children:
-        opening = _opening(item)
-        if found.rules and len(item.children) == 1 and wording.is_remark(opening):
-            _remark(found.rules[-1], opening)
+        opening = _first_paragraph(item)
+        if item_parts.rules and len(item.children) == 1 and wording.is_remark(opening):
+            _add_remark(item_parts.rules[-1], opening)
             continue
-        alike = mostly and context.bar == Stance.UNCLEAR and wording.is_labelled(opening)
-        inner = replace(context, bar=Stance.DESCRIBES) if alike else context
-        found = sort(item.children, inner, in_list=True)
-        if not found.rules:
-            found.rest = [item.source]
-        elif len(item.children) == 1 and wording.stance(" ".join(found.rest)) < Stance.INSTRUCTS:
-            found.rules[-1].paragraphs += found.rest
-            found.rest = []
-        parts.add(found)
+        # Among instructions, an item such as "Imports: sorted" is one too.
+        item_context = context
+        if (
+            mostly_instructs
+            and context.threshold == Stance.UNCLEAR
+            and wording.is_labelled(opening)
+        ):
+            item_context = replace(context, threshold=Stance.DESCRIBES)
+        item_parts = sort_blocks(item.children, item_context, in_list=True)
+        if not item_parts.rules:
+            item_parts.rest = [item.source]
+        elif (
+            len(item.children) == 1 and wording.stance(" ".join(item_parts.rest)) < Stance.INSTRUCTS
+        ):
+            item_parts.rules[-1].paragraphs += item_parts.rest
+            item_parts.rest = []
+        parts.add(item_parts)
     return parts if parts.rules else Parts(rest=[block.source])
 
 
-def _remark(rule: Piece, remark: str) -> None:
+def _add_remark(rule: Piece, remark: str) -> None:
+    """Add a remark to a rule's shown text, or to its detail if it is a reason or too long."""
     shown = rule.paragraphs[0]
-    joined = f"{shown}{'' if shown.endswith(('.', ')')) else '.'} {remark}"
+    separator = " " if shown.endswith((".", ")")) else ". "
+    joined = shown + separator + remark
     if len(joined) <= MAX_SHOWN and not wording.is_reason(remark):
         rule.paragraphs[0] = joined
     else:

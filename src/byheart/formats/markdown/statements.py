@@ -11,12 +11,13 @@ from byheart.formats.markdown.pieces import MORE, Context, Parts, Piece, label_o
 from byheart.formats.markdown.wording import Stance
 from byheart.model.item import MAX_SHOWN
 
-_BRIEF = 120
-_CLAUSE = re.compile(r"(?<=;) | (?=[—–] |-- )")
+_SHORT_LENGTH = 120
+_CLAUSE_BREAK = re.compile(r"(?<=;) | (?=[—–] |-- )")
 _EXCEPTION = re.compile(r"\W*(?:except|unless|but|only|if|otherwise)\b", re.IGNORECASE)
 
 
 def is_rule(text: str, context: Context, in_list: bool) -> bool:
+    """Return whether a statement is worded firmly enough, for where it stands, to be a rule."""
     if text.startswith("~~"):  # Struck out.
         return False
     if wording.is_pointer(text):
@@ -25,33 +26,44 @@ def is_rule(text: str, context: Context, in_list: bool) -> bool:
     if stance == Stance.DESCRIBES and (wording.is_about_the_file(text) or text.endswith("?")):
         return False
     if in_list:
-        return stance >= context.bar
-    if context.bar == Stance.DESCRIBES and len(text) < _BRIEF:
+        return stance >= context.threshold
+    if context.threshold == Stance.DESCRIBES and len(text) < _SHORT_LENGTH:
         return True
-    if context.bar == Stance.INSISTS:
-        return stance >= Stance.INSTRUCTS and not wording.leans_back(text)
-    one_liner = text.isascii() and len(wording.sentences(text)) == 1 and len(text) < _BRIEF
-    sure = (
-        one_liner and text.endswith(".") and context.bar == Stance.UNCLEAR
-    ) or context.bar == Stance.DESCRIBES
-    return stance >= (Stance.UNCLEAR if sure else Stance.INSTRUCTS)
+    if context.threshold == Stance.INSISTS:
+        return stance >= Stance.INSTRUCTS and not wording.refers_back(text)
+    if context.threshold == Stance.DESCRIBES:
+        return stance >= Stance.UNCLEAR
+    is_one_liner = (
+        text.isascii()
+        and len(text) < _SHORT_LENGTH
+        and text.endswith(".")
+        and len(wording.sentences(text)) == 1
+    )
+    if context.threshold == Stance.UNCLEAR and is_one_liner:
+        return stance >= Stance.UNCLEAR
+    return stance >= Stance.INSTRUCTS
 
 
 def paragraph_parts(text: str, line: int, context: Context, in_list: bool) -> Parts:
+    """Sort the statements of a paragraph into rules and the rest."""
     statements: list[str] = []
-    for each in wording.unwrapped(text):
-        if statements and (in_list or wording.leans_back(each) or wording.asks(statements[-1])):
-            statements[-1] += f" {each}"
+    for text_line in wording.unwrapped(text):
+        if statements and (
+            in_list or wording.refers_back(text_line) or wording.asks(statements[-1])
+        ):
+            statements[-1] += f" {text_line}"
         else:
-            statements.append(each)
+            statements.append(text_line)
     parts = Parts()
-    inner, listed = context, in_list or len(statements) > 2  # Bare lines are a list too.
+    current_context = context
+    is_listed = in_list or len(statements) > 2  # Bare lines are a list too.
     for statement in statements:
         if wording.leads_in(statement):
-            inner, listed = context.under(statement), True
+            current_context = context.under(statement)
+            is_listed = True
             parts.rest.append(statement)
-        elif is_rule(statement, inner, listed):
-            parts.add(sentence_parts(statement, line, inner))
+        elif is_rule(statement, current_context, is_listed):
+            parts.add(sentence_parts(statement, line, current_context))
         else:
             parts.rest.append(statement)
     shown = "\n".join(rule.text for rule in parts.rules)
@@ -61,46 +73,60 @@ def paragraph_parts(text: str, line: int, context: Context, in_list: bool) -> Pa
 
 
 def sentence_parts(text: str, line: int, context: Context) -> Parts:
-    """One rule if it fits. Otherwise one for each instruction in it, with the rest as detail."""
+    """Return one rule for a statement that fits in a rule's shown text.
+
+    A longer one gives a rule for each instruction in it, with the other sentences as detail.
+    """
     if shown := context.show(text):
         return Parts([Piece([shown], line, is_rule=True)])
-    thoughts: list[list[str]] = []
+    groups: list[list[str]] = []
     for sentence in wording.sentences(text):
-        if thoughts and (
-            wording.leans_back(sentence) or wording.stance(sentence) < Stance.INSTRUCTS
+        if groups and (
+            wording.refers_back(sentence) or wording.stance(sentence) < Stance.INSTRUCTS
         ):
-            thoughts[-1].append(sentence)
+            groups[-1].append(sentence)
         else:
-            thoughts.append([sentence])
+            groups.append([sentence])
     label = re.match(r"\*\*[^*]{1,60}(?::\*\*|\*\*:)|[\w -]{1,30}:(?= )", text)
     parts = Parts()
-    for number, thought in enumerate(thoughts):
-        inner = replace(context, leads=(*context.leads, label[0])) if label and number else context
-        rule = _fitted(thought, inner)
-        if rule:
-            parts.rules.append(Piece(rule, line, is_rule=True))
+    for number, group in enumerate(groups):
+        group_context = context
+        if label and number > 0:  # The first group has the label in its own text.
+            group_context = replace(context, leads=(*context.leads, label[0]))
+        paragraphs = _shortened_rule(group, group_context)
+        if paragraphs:
+            parts.rules.append(Piece(paragraphs, line, is_rule=True))
         else:
-            parts.rest.append(" ".join(thought))
+            parts.rest.append(" ".join(group))
     return parts if parts.rules else Parts(rest=[text])
 
 
-def _fitted(sentences: Sequence[str], context: Context) -> list[str] | None:
-    """As many sentences as fit, or clauses of the first, provided that they still instruct."""
-    clauses = [c for c in _CLAUSE.split(sentences[0]) if c]
+def _shortened_rule(sentences: Sequence[str], context: Context) -> list[str] | None:
+    """Return a rule's shown text and its detail, or None if no opening part of it instructs.
+
+    As many sentences are shown as fit, or else as many clauses of the first.
+    """
+    clauses = [clause for clause in _CLAUSE_BREAK.split(sentences[0]) if clause]
     for units, tail in ((sentences, ()), (clauses, sentences[1:])):
         for count in range(min(len(units), MAX_SHOWN), 0, -1):
-            head, detail = " ".join(units[:count]), " ".join([*units[count:], *tail])
-            balanced = head.count("`") % 2 == 0 and head.count("(") <= head.count(")")
-            if len(head) > MAX_SHOWN or (detail and not balanced):
+            head = " ".join(units[:count])
+            detail = " ".join([*units[count:], *tail])
+            is_balanced = head.count("`") % 2 == 0 and head.count("(") <= head.count(")")
+            if len(head) > MAX_SHOWN or (detail and not is_balanced):
                 continue
-            matters = wording.stance(detail) >= Stance.INSTRUCTS or "xcept" in detail
-            partial = detail and (matters or _EXCEPTION.match(detail))
             shown = context.show(head)
-            if shown and wording.stance(head) >= Stance.INSTRUCTS:
-                if not detail:
-                    return [shown]
-                if not partial:
-                    return [shown, detail]
-                if marked := context.show(f"{head} {MORE}"):
-                    return [marked, " ".join(sentences)]
+            if not shown or wording.stance(head) < Stance.INSTRUCTS:
+                continue
+            if not detail:
+                return [shown]
+            if not _changes_the_rule(detail):
+                return [shown, detail]
+            if marked := context.show(f"{head} {MORE}"):
+                return [marked, " ".join(sentences)]
     return None
+
+
+def _changes_the_rule(detail: str) -> bool:
+    """Return whether text cut from a rule holds an instruction or an exception."""
+    is_exception = "xcept" in detail or bool(_EXCEPTION.match(detail))
+    return is_exception or wording.stance(detail) >= Stance.INSTRUCTS

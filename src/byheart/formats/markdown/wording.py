@@ -1,4 +1,4 @@
-"""What the wording of a sentence or a heading says about its purpose."""
+"""Judge from its wording whether a sentence instructs, and what a heading says of its section."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from itertools import pairwise
 
 
 class Stance(IntEnum):
+    """How firmly a sentence tells its reader what to do, from weakest to firmest."""
+
     DESCRIBES = 0
     UNCLEAR = 1
     INSTRUCTS = 2
@@ -82,14 +84,14 @@ _CONDITION = re.compile(
     r"(?:if|when|whenever|before|after|for|in|on|to|unless|while|once|because|since|where|during|"
     r"at|as|with|inside|within)\b"
 )
-_FINITE = frozenset("is are was were has have of can will".split())
+_NOT_AFTER_IMPERATIVE = frozenset("is are was were has have of can will".split())
 _DETERMINERS = frozenset("the a an all any each every your".split())
 _NO_VERB = re.compile(
     r".{1,3}|.*(?:[^s]s|ing|ed)|when|while|with|without|after|before|from|into|over|under|within|"
     r"where|what|which|both|only|once|since|then|that|until|because|about|like|note|inside|through"
 )
 _LABEL = re.compile(r"[^:：]{1,80}?(?::\s|:$|：|\s[-–—→]\s)")
-_LEANS = re.compile(
+_REFERS_BACK = re.compile(
     r"(?:this|that|these|those|it|its|they|them|then|otherwise|instead|but|however|so|also|and|or|"
     r"such|there|here|except|exception|only exception|the only exception|unless|especially|"
     r"e\.g|i\.e|for (?:example|instance)|in (?:particular|that case|this case)|see|example|"
@@ -97,19 +99,21 @@ _LEANS = re.compile(
     r"|(?:\S+ ){1,3}(?:it|them|this|that|those|these)\b|\("
 )
 
-_MASKED = re.compile(
+_UNSPLITTABLE = re.compile(
     r"(`+).+?\1|\((?:[^()]|\([^()]*\))*+\)|\"[^\"\n]*\"|“[^”]*”|\b(?:e\.g|i\.e|vs|etc|cf)\."
 )
-_RUN_IN = re.compile(r"^\*\*[\w -]{1,24}\.\*\*(?= )")
-_END = re.compile(r"(?<!\b\d)[.!?][*_]*\s+(?=[^\sa-z])|(?<=[ .]\d)\.\s+(?=[A-Z])|[。！？]\s*")
+_BOLD_LABEL = re.compile(r"^\*\*[\w -]{1,24}\.\*\*(?= )")
+_SENTENCE_END = re.compile(
+    r"(?<!\b\d)[.!?][*_]*\s+(?=[^\sa-z])|(?<=[ .]\d)\.\s+(?=[A-Z])|[。！？]\s*"
+)
 _RUNS_ON = re.compile(
     r"(?:[,;(/&+—–-]|\b(?:a|an|the|and|or|of|to|in|on|for|with|by|from|as|at|is|are|use|not))$"
 )
-_FRESH = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:|\*\* - )|[✅❌]|[a-z_]+: ")
+_STARTS_STATEMENT = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:|\*\* - )|[✅❌]|[a-z_]+: ")
 _UNSPACED = re.compile("[\\u3040-\\u9fff]")
 _WRAP_WIDTH = 60
 
-_BLAND = re.compile(
+_GENERIC = re.compile(
     r"(?:(?:general|project|core|key|important|additional|other|misc\w*|basic|global|common|repo\w*|"
     r"ai|agents?|assistant|claude|gemini|copilot|cursor|cline|windsurf|code|coding|development|"
     r"rules?|guidelines?|guidance|guide|instructions?|notes?|principles?|best|practices|overview|"
@@ -144,46 +148,62 @@ _STEPS = re.compile(
 )
 
 
-def plain(text: str) -> str:
-    """Lower case without emphasis, with each code span as one word."""
+def normalised(text: str) -> str:
+    """Return the text in lower case and without emphasis, with `§` for each code span or link."""
     text = re.sub(r"(`+).+?\1|\[[^\[\]]*\]\([^()]*\)", "§", text.replace("’", "'"))
     return re.sub(r"^(?:\[[ x]\]|[^\w§(])+|\*+|\b_+|_+\b", "", text.lower()).strip()
 
 
 def sentences(line: str) -> list[str]:
-    masked = _MASKED.sub(lambda found: "X" * len(found[0]), line)
-    masked = _RUN_IN.sub(lambda found: "X" * len(found[0]), masked)
-    cuts = [0, *(end.end() for end in _END.finditer(masked)), len(line)]
-    return [part for a, b in pairwise(cuts) if (part := line[a:b].strip())]
+    """Split a line into sentences, but never inside code, brackets or quotes."""
+    masked = _UNSPLITTABLE.sub(lambda match: "X" * len(match[0]), line)
+    masked = _BOLD_LABEL.sub(lambda match: "X" * len(match[0]), masked)
+    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(masked)), len(line)]
+    return [part for start, stop in pairwise(cuts) if (part := line[start:stop].strip())]
 
 
 def unwrapped(paragraph: str) -> list[str]:
-    """Its lines as its author meant them: those that were only wrapped are joined."""
+    """Return a paragraph's lines, joining those that were broken only to fit a width."""
     lines: list[str] = []
-    last = ""
+    previous = ""
     for line in filter(None, map(str.strip, paragraph.split("\n"))):
-        ended = last.rstrip("*_").endswith((".", "!", "?", "。"))
-        opens = line.lstrip("*_")[:1].isupper() or not line[0].isascii()
-        stops = ended or len(last) < _WRAP_WIDTH or leads_in(last) or _opens_with_verb(plain(line))
-        runs_on = _RUNS_ON.search(last) or (lines and lines[-1].count("`") % 2)
-        if last and (runs_on or not (_FRESH.match(line) or (opens and stops))):
+        in_code_span = bool(lines) and lines[-1].count("`") % 2 == 1
+        if previous and (in_code_span or _continues(previous, line)):
             lines[-1] += f" {line}"
         else:
             lines.append(line)
-        last = line
+        previous = line
     return lines
 
 
+def _continues(previous: str, line: str) -> bool:
+    """Return whether a line carries on the statement of the line before it."""
+    if _RUNS_ON.search(previous):
+        return True
+    if _STARTS_STATEMENT.match(line):
+        return False
+    may_start_sentence = line.lstrip("*_")[:1].isupper() or not line[0].isascii()
+    previous_is_complete = (
+        previous.rstrip("*_").endswith((".", "!", "?", "。"))
+        or len(previous) < _WRAP_WIDTH
+        or leads_in(previous)
+        or _opens_with_verb(normalised(line))
+    )
+    return not (may_start_sentence and previous_is_complete)
+
+
 def stance(text: str) -> Stance:
-    """The firmest stance of any of its sentences."""
-    return max(map(_stance, sentences(text)), default=Stance.DESCRIBES)
+    """Return the firmest stance of any sentence in the text."""
+    return max(map(_sentence_stance, sentences(text)), default=Stance.DESCRIBES)
 
 
 @lru_cache(maxsize=4096)
-def _stance(sentence: str) -> Stance:
-    if run_in := _RUN_IN.match(sentence):
-        return max(_stance(run_in[0]), _stance(sentence[run_in.end() + 1 :]))
-    words = plain(sentence)
+def _sentence_stance(sentence: str) -> Stance:
+    if bold_label := _BOLD_LABEL.match(sentence):
+        return max(
+            _sentence_stance(bold_label[0]), _sentence_stance(sentence[bold_label.end() + 1 :])
+        )
+    words = normalised(sentence)
     if _ABOUT_THE_FILE.search(words):
         return Stance.DESCRIBES
     if _INSISTS.search(re.sub(r"\([^()]*\)", "", words)) or re.search(r"\bNOT\b|❌", sentence):
@@ -211,94 +231,108 @@ def _stance(sentence: str) -> Stance:
 
 
 def _opens_with_verb(clause: str) -> bool:
+    """Return whether a clause starts with a verb in the imperative."""
     opener = _OPENER.match(clause)
-    if not (opener and opener[2]) or opener[2] in _FINITE:
+    if not opener:
         return False
-    # A verb that is not listed gives itself away by its object, as in "Hydrate the cache".
-    return opener[1] in _VERBS or (opener[2] in _DETERMINERS and not _NO_VERB.fullmatch(opener[1]))
+    word, next_word = opener.groups()
+    if not next_word or next_word in _NOT_AFTER_IMPERATIVE:
+        return False
+    # A verb that is not listed is known by its object, as in "Hydrate the cache".
+    return word in _VERBS or (next_word in _DETERMINERS and not _NO_VERB.fullmatch(word))
 
 
-def leans_back(sentence: str) -> bool:
-    """Whether it makes sense only after the sentence before it."""
-    return bool(_LEANS.match(plain(sentence)))
+def refers_back(sentence: str) -> bool:
+    """Return whether a sentence makes sense only after the one before it."""
+    return bool(_REFERS_BACK.match(normalised(sentence)))
 
 
 def is_lasting(item: str) -> bool:
-    """Whether it holds all the time, and so is no step of a procedure."""
-    return bool(_LASTING.search(plain(item)))
+    """Return whether a list item holds all the time, and so is not a step of a procedure."""
+    return bool(_LASTING.search(normalised(item)))
 
 
 def contrasts(row: str) -> bool:
-    """Whether a table's row has a column for what to do or for what not to."""
-    return any(_CONTRASTS.match(plain(cell)) for cell in row.split("; "))
+    """Return whether a table's row has a column for what to do or for what not to."""
+    return any(_CONTRASTS.match(normalised(cell)) for cell in row.split("; "))
 
 
 def is_remark(item: str) -> bool:
-    """Whether a list item is an example of the one before it, or an exception to it."""
-    return bool(re.match(r"(?:examples?|exceptions?|e\.g\.):", plain(item))) or is_reason(item)
+    """Return whether a list item is an example, exception or reason for the one before it."""
+    return bool(re.match(r"(?:examples?|exceptions?|e\.g\.):", normalised(item))) or is_reason(item)
 
 
 def is_reason(item: str) -> bool:
-    return bool(re.match(r"(?:why|reason|rationale|context):", plain(item)))
+    """Return whether a list item starts with a label such as "Why:"."""
+    return bool(re.match(r"(?:why|reason|rationale|context):", normalised(item)))
 
 
 def is_terse(item: str) -> bool:
-    """Whether it is a few words, at about four characters each where no spaces part them."""
+    """Return whether a list item has under four words. Four Chinese characters count as one."""
     return max(len(item.split()), len(_UNSPACED.findall(item)) // 4) < 4
 
 
 def is_labelled(item: str) -> bool:
-    return bool(_LABEL.match(plain(item)))
+    """Return whether a list item starts with a label, as in "Imports: sorted"."""
+    return bool(_LABEL.match(normalised(item)))
 
 
 def is_label(lead: str) -> bool:
-    """Whether a lead-in only names a topic, as a heading would."""
-    few = len(plain(lead).split()) <= 4 and len(lead) <= 60
-    return few and not governs(lead) and stance(lead) < Stance.INSTRUCTS
+    """Return whether a lead-in only names a topic, as a heading would."""
+    is_short = len(normalised(lead).split()) <= 4 and len(lead) <= 60
+    return is_short and not governs(lead) and stance(lead) < Stance.INSTRUCTS
 
 
 def leads_in(sentence: str) -> bool:
+    """Return whether a sentence ends with a colon, and so introduces what follows."""
     return sentence.rstrip("*_ ").endswith((":", "："))
 
 
 def asks(sentence: str) -> bool:
+    """Return whether a sentence is a question."""
     return sentence.rstrip("*_ ").endswith(("?", "？"))
 
 
 def completes(lead: str) -> bool:
-    """Whether a lead-in carries on the statement before it, which is false without it."""
+    """Return whether a lead-in such as "Except:" belongs to the statement before it."""
     return bool(
-        re.fullmatch(r"(?:except\w*(?: \w+)?|unless|over|instead of|but not):", plain(lead))
+        re.fullmatch(r"(?:except\w*(?: \w+)?|unless|over|instead of|but not):", normalised(lead))
     )
 
 
 def is_about_the_file(sentence: str) -> bool:
-    return bool(_ABOUT_THE_FILE.search(plain(sentence)))
+    """Return whether a sentence only introduces the file, as "This file contains…" does."""
+    return bool(_ABOUT_THE_FILE.search(normalised(sentence)))
 
 
 def is_pointer(text: str) -> bool:
-    """Whether it is no more than a link, a name or a word. "Use `uv`" is more."""
-    letters = re.findall(r"[^\W\d]", re.sub(r"https?://\S+", "", plain(text)))
+    """Return whether the text is no more than a link, a name or a word. "Use `uv`" is more."""
+    letters = re.findall(r"[^\W\d]", re.sub(r"https?://\S+", "", normalised(text)))
     return len(letters) < 4 and stance(text) < Stance.INSTRUCTS
 
 
-def is_bland(heading: str) -> bool:
-    """Whether it says nothing about what stands under it, as with "General rules"."""
-    return len(heading) < 80 and bool(_BLAND.fullmatch(plain(heading))) and not governs(heading)
+def is_generic(heading: str) -> bool:
+    """Return whether a heading says nothing about its section, as with "General rules"."""
+    return (
+        len(heading) < 80 and bool(_GENERIC.fullmatch(normalised(heading))) and not governs(heading)
+    )
 
 
 def governs(heading: str) -> bool:
-    """Whether it limits or reverses what stands under it, as with "Never"."""
-    return bool(_GOVERNS.search(plain(heading)) or re.search("[❌🚫⛔]", heading))
+    """Return whether a heading limits or reverses what is under it, as with "Never"."""
+    return bool(_GOVERNS.search(normalised(heading)) or re.search("[❌🚫⛔]", heading))
 
 
 def prescribes(heading: str) -> bool:
-    return bool(_PRESCRIBES.search(plain(heading))) or governs(heading)
+    """Return whether a heading announces rules, as with "Conventions"."""
+    return bool(_PRESCRIBES.search(normalised(heading))) or governs(heading)
 
 
 def surveys(heading: str) -> bool:
-    return bool(_SURVEYS.search(plain(heading))) and not prescribes(heading)
+    """Return whether a heading announces a description and not rules, as with "Architecture"."""
+    return bool(_SURVEYS.search(normalised(heading))) and not prescribes(heading)
 
 
 def names_steps(text: str) -> bool:
-    return bool(_STEPS.search(plain(text)))
+    """Return whether a heading or a lead-in announces a procedure, as with "Release process"."""
+    return bool(_STEPS.search(normalised(text)))

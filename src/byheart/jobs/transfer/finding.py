@@ -19,7 +19,11 @@ _OTHER_PEOPLES = ("node_modules", "vendor", "third_party", "site-packages", "__p
 
 def instruction_files(project_root: Path) -> list[Path]:
     """Each file that some client would load, once, under its real name where it has two."""
-    found = [path for path in files_under(project_root) if table.placed(_from(project_root, path))]
+    found = [
+        path
+        for path in files_under(project_root)
+        if table.format_by_place(_from(project_root, path))
+    ]
     found.sort(key=lambda path: (path.is_symlink(), len(path.parts), path))
     unique: dict[str, Path] = {}
     for path in found:

@@ -68,7 +68,7 @@ def gather(given: Sequence[Path], root: Path) -> ImportBatch:
 def is_wanted(path: str) -> bool:
     """Whether a file of a named folder, or of a pack, is one to import."""
     ours = re.fullmatch(r"(?:\.byheart/)?rules/(?!readme\.md).+\.md", path, re.IGNORECASE)
-    return bool(ours or table.named(path) or skill.claims(Source(path, "")))
+    return bool(ours or table.format_by_place_or_name(path) or skill.claims(Source(path, "")))
 
 
 def _in_folder(folder: Path, root: Path) -> list[Path]:
@@ -101,7 +101,7 @@ def _name(path: Path, root: Path) -> str:
     at_home = places.inside(str(path), places.home())
     if at_home and at_home.startswith(".") and spelled in (None, at_home):
         return f"~/{at_home}"
-    if real and (not spelled or table.placed(real)):
+    if real and (not spelled or table.format_by_place(real)):
         return real
     return spelled or (f"~/{at_home}" if at_home else path.as_posix())
 
