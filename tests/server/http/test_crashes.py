@@ -67,8 +67,8 @@ def test_no_acknowledged_write_is_lost_or_doubled():
                 until(lambda: len(acknowledged) >= 2.5 * WRITERS)
                 cluster.crash()
                 restarted.set()
-                until(lambda: troubles["database"])
                 assert Client(urls[1]).call("GET", "/health").status == 503
+                until(lambda: troubles["database"])
                 cluster.start()
                 for each in writing:
                     each.result()
