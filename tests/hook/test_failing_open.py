@@ -5,11 +5,9 @@ import random
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-import byheart
 from byheart.machine import places
 from tests.world import HOOK, put
 
@@ -170,16 +168,6 @@ def test_a_call_that_matches_nothing_imports_nothing_slow(world, command):
         {"core", "jobs", "reminder", "search", "stores", "sync", "syncing", "team"}
     )
     assert ("parser" in parts) == ("tee" in command)
-
-
-def test_the_hooks_quick_imports_never_run_stale_or_missing_bytecode(world):
-    copy = shutil.copytree(Path(byheart.__file__).parent, world.home / "copy/byheart")
-    argv = [*HOOK[:-1], f"import sys; sys.path.insert(0, {str(copy.parent)!r}); {HOOK[-1]}"]
-    shutil.rmtree(copy / "clients/__pycache__", ignore_errors=True)
-    assert "payload is empty" in feed(b"", argv)["systemMessage"]
-    source = copy / "hook/replying.py"
-    source.write_text(source.read_text().replace("payload is empty", "payload is now empty"))
-    assert "payload is now empty" in feed(b"", argv)["systemMessage"]
 
 
 def test_our_folders_are_the_platforms_own(world, monkeypatch):

@@ -12,7 +12,8 @@ from byheart.guard.compiling import assemble, compile_rule
 from byheart.guard.rule import Rule
 from byheart.guard.shell.table import load_table
 from byheart.machine import stash
-from byheart.machine.settings import BRAIN_SETTINGS, Settings
+from byheart.machine.places import BRAIN_SETTINGS
+from byheart.machine.settings import Settings
 from byheart.machine.settings_files import check_format
 from byheart.model.brains import REPO
 from byheart.model.codec import read_item

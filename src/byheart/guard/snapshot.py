@@ -9,7 +9,7 @@ import sys
 from byheart import __version__
 from byheart.guard.rule import Rule
 from byheart.machine import places, stash
-from byheart.machine.settings import BRAIN_SETTINGS
+from byheart.machine.places import BRAIN_SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """The program that clients run at each event. Their configs name `main`, so it never moves.
 
 Whatever goes wrong, it answers in JSON and exits with 0, because clients take any other exit as
-an order to block everything.
+an order to block everything. Each function imports what it needs, so that a call pays for no more.
 """
 
 from __future__ import annotations
@@ -10,18 +10,115 @@ import gc
 import os
 import sys
 
-from byheart.hook.loading import take_shortcut
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.clients.events import Answer
+    from byheart.hook.call import Call
+
+_MAX_PAYLOAD = 16 * 1024 * 1024
+
+_HANDLERS = {
+    "start": "start",
+    "subagent": "start",
+    "prompt": "prompts",
+    "before_tool": "actions",
+    "after_tool": "actions",
+    "stop": "actions",
+}
+"""For each kind of event, the module of this package that has a function `on_<kind>`."""
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Read a client's payload from standard input, print the answer, and end the process."""
     words = sys.argv[1:] if arguments is None else arguments
+    client = next((word for word in words if not word.startswith("-")), "")
     gc.disable()  # The process ends before collecting could pay for itself.
-    take_shortcut()
-    from byheart.hook.replying import reply
+    from byheart.hook import deadline
+    from byheart.machine import quickjson
 
-    line = reply(next((word for word in words if word[:1] != "-"), ""))
+    try:
+        deadline.set_to(deadline.FOR_JUDGING)
+        reply = _reply(_read_payload(), client)
+    except BaseException as error:
+        reply = {"systemMessage": _warning(error)}
+    deadline.set_to(0)
+    line = quickjson.dumps(reply) + "\n"
     try:
         sys.stdout.write(line)
         sys.stdout.flush()
     finally:
         os._exit(0)  # Tearing the interpreter down would cost a tenth of the whole call.
+
+
+def _read_payload() -> bytes:
+    data = sys.stdin.buffer.read(_MAX_PAYLOAD + 1)
+    if len(data) > _MAX_PAYLOAD:
+        while sys.stdin.buffer.read(_MAX_PAYLOAD):  # Or the client would see a broken pipe.
+            pass
+        raise ValueError("the payload is over 16 MiB")
+    if not data.strip():
+        raise ValueError("the payload is empty")
+    return data
+
+
+def _reply(data: bytes, client: str) -> dict[str, object]:
+    """Return the JSON that answers a payload, in the form that its client expects."""
+    from byheart.clients import wire
+    from byheart.clients.events import Answer
+    from byheart.hook.call import Call
+    from byheart.hook.deadline import Overdue
+    from byheart.machine import quickjson, stash
+
+    payload = quickjson.loads(stash.utf8_text(data))
+    event = wire.read_event(payload, client, os.environ)
+    try:
+        answer = _answer(Call(event, repeats_stop=payload.get("stop_hook_active") is True))
+    except (Exception, Overdue) as error:
+        answer = Answer(notice=_warning(error))
+    return wire.write_answer(event, answer, payload)
+
+
+def _answer(call: Call) -> Answer:
+    """Run the handler for the call's event, and add the notices for the user."""
+    from byheart.clients.events import Answer
+    from byheart.machine import signals
+
+    event = call.event
+    if not call.is_probe:
+        signals.note_call(event.client.name)
+    if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
+        from byheart.hook.syncing import on_end
+
+        return on_end(call)
+    if event.kind not in _HANDLERS:
+        names_an_event = event.name.isidentifier() or "." in event.name
+        notice = "" if names_an_event else "byheart did not recognise this hook payload."
+        return Answer(notice=notice)
+    if any(code == "newer_format" for code, _, _ in call.settings.problems):
+        return Answer(notice=f"byheart: {' '.join(call.settings.warnings())}")
+
+    call.load_rules()
+    module = __import__(f"byheart.hook.{_HANDLERS[event.kind]}", fromlist=["_"])
+    answer: Answer = getattr(module, f"on_{event.kind}")(call)
+    if not call.place.off:
+        _refresh_team_if_due(call)
+        answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
+    return answer
+
+
+def _refresh_team_if_due(call: Call) -> None:
+    """Refresh the team's replica at each conversation's start, and otherwise once a minute."""
+    seconds = 0 if call.event.kind == "start" else 60
+    team = call.book.membership
+    if team and not call.is_probe and team.claim_refresh(seconds):
+        from byheart.hook.team import start_refresh
+
+        start_refresh(call)
+
+
+def _warning(error: BaseException) -> str:
+    """Return what the user is told when the hook itself fails."""
+    cause = str(error)[:300].rstrip(".") or type(error).__name__
+    return (
+        f"byheart could not check this, so it went ahead: {cause}. `byheart doctor` may say more."
+    )

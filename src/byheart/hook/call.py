@@ -1,38 +1,29 @@
-"""One call of the hook: what it knows, and which handler answers it."""
+"""One call of the hook: its event, and what its handlers need to know."""
 
 from __future__ import annotations
 
-from byheart.clients.events import PROBE_SESSION, Answer
+from byheart.clients.events import PROBE_SESSION
 from byheart.clients.known import is_unattended
 from byheart.guard.rulebook import Rulebook, situation_at, stated
 from byheart.hook import deadline
 from byheart.machine import settings, signals
 from byheart.machine.conversation import Conversation
-from byheart.machine.events import EventLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from byheart.clients.events import Event
+    from byheart.machine.events import EventLog
     from byheart.model.scope import Situation
 
 
-_AT_START, _AT_WORK = 0, 60
-"""The seconds after which the team's replica is refreshed again."""
-
-_HANDLERS = {
-    "start": "start",
-    "subagent": "start",
-    "prompt": "prompts",
-    "before_tool": "actions",
-    "after_tool": "actions",
-    "stop": "actions",
-}
-"""Each event, and the module that has a function `on_<event>`."""
+_MOST_PROBLEMS = 3
 
 
 class Call:
+    """One event, with the settings, rules, project and conversation that it belongs to."""
+
     def __init__(self, event: Event, repeats_stop: bool = False) -> None:
         self.event = event
         self.repeats_stop = repeats_stop
@@ -41,63 +32,59 @@ class Call:
         self.book = Rulebook(self.settings)
         self.place = self.book.projects.locate(event.cwd)
         self.conversation = Conversation(event.session, event.agent_id)
-        self.events = EventLog(self.settings.brain)
+        self.is_probe = event.session == PROBE_SESSION
+        """`setup` or `doctor` is trying the hook, which must leave no trace."""
         self.unattended = is_unattended(event.headless)
         self.notices: list[str] = []
-        """For the user."""
+        """What to tell the user with the answer."""
 
     def given(self, skill: str | None = None) -> Situation:
-        """What the payload, the environment and the conversation so far say of the agent."""
-        event, told = self.event, stated()
-        more = {
+        """Return what the payload, the environment and the conversation say of the agent."""
+        event = self.event
+        from_environment = stated()
+        from_payload = {
             "agent_class": [event.agent_type],
             "agent": [event.agent_type],
             "instance": [event.agent_id, event.session],
             "skill": [*self.conversation.window.skills, skill or ""],
         }
-        return told.but(**{name: [*told.names.get(name, ()), *more[name]] for name in more})
+        combined = {
+            name: [*from_environment.names.get(name, ()), *values]
+            for name, values in from_payload.items()
+        }
+        return from_environment.but(**combined)
 
     def situation(self) -> Situation:
+        """Return the agent's situation in its working folder, for matching scopes."""
         return situation_at(self.given(), self.place, self.event.cwd)
 
     @property
     def memory(self) -> str:
-        return self.settings.memory(next(iter(stated().names.get("profile", ())), None))
+        """How much memory the agent's profile is given: `all`, `project` or `none`."""
+        profiles = stated().names.get("profile", ())
+        return self.settings.memory(next(iter(profiles), None))
+
+    @property
+    def events(self) -> EventLog:
+        """The log of what was shown and blocked. Most calls never import it."""
+        from byheart.machine.events import EventLog
+
+        return EventLog(self.settings.brain)
 
     def log(self, what: str, refs: Iterable[str], **details: object) -> None:
-        event = self.event
-        if event.session != PROBE_SESSION:
-            self.events.add(
-                what, refs, client=event.client.name, project=self.place.project, **details
-            )
+        """Add to the event log that `what` happened to the items with these refs."""
+        refs = list(refs)
+        if refs and not self.is_probe:
+            client = self.event.client.name
+            self.events.add(what, refs, client=client, project=self.place.project, **details)
 
-    def answer(self) -> Answer:
-        event = self.event
-        if event.session != PROBE_SESSION:
-            signals.note_call(event.client.name)
-        if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
-            from byheart.hook.syncing import on_end
-
-            return on_end(self)
-        if event.kind not in _HANDLERS:
-            known = event.name.isidentifier() or "." in event.name
-            return Answer(notice="" if known else "byheart did not recognise this hook payload.")
-        if any(code == "newer_format" for code, _, _ in self.settings.problems):
-            return Answer(notice=f"byheart: {' '.join(self.settings.warnings())}")
+    def load_rules(self) -> None:
+        """Load every brain's rules, under the longer time limits that compiling them may need."""
         deadline.set_to(deadline.FOR_COMPILING)
-        self.book.personal, self.book.team  # noqa: B018
-        if self.place.trusted:
-            self._load_repo()
-        module = __import__(f"byheart.hook.{_HANDLERS[event.kind]}", fromlist=["_"])
-        said: Answer = getattr(module, f"on_{event.kind}")(self)
-        if not self.place.off:
-            self._keep_replica_fresh()
-            said.notice = "\n".join(f"byheart: {notice}" for notice in self._notices())
-        return said
-
-    def _load_repo(self) -> None:
-        """A repository's rules, however slow to compile, must not cost the owner's their turn."""
-        try:
+        self.book.personal, self.book.team  # noqa: B018  (Reading these loads them.)
+        if not self.place.trusted:
+            return
+        try:  # A repository's rules, however slow, must not keep the owner's from being checked.
             deadline.set_to(deadline.FOR_A_REPOSITORY)
             self.book.repo(self.place)
         except deadline.Overdue:
@@ -105,20 +92,17 @@ class Call:
             self.notices.append(f"The rules in {self.place.repo_brain} take too long to compile.")
         deadline.set_to(deadline.FOR_COMPILING)
 
-    def _keep_replica_fresh(self) -> None:
-        team, after = self.book.membership, _AT_START if self.event.kind == "start" else _AT_WORK
-        if team and self.event.session != PROBE_SESSION and team.claim_refresh(after):
-            from byheart.hook.team import start_refresh
-
-            start_refresh(self)
-
-    def _notices(self) -> list[str]:
-        found = [*self.settings.warnings(), *self.notices]
-        if self.event.session != PROBE_SESSION:
-            found += signals.take_notices(self.settings.brain)
-        done = self.conversation.window.done
-        if problems := [problem for problem in self.book.problems() if problem not in done]:
+    def take_notices(self) -> list[str]:
+        """Return all that the user should be told now. A broken rule is reported only once."""
+        notices = [*self.settings.warnings(), *self.notices]
+        if not self.is_probe:
+            notices += signals.take_notices(self.settings.brain)
+        reported = self.conversation.window.done
+        problems = [problem for problem in self.book.problems() if problem not in reported]
+        if problems:
             with self.conversation as window:
-                fresh = [problem for problem in problems if window.once(problem)]
-            found += fresh[:3] + ["More rules are broken: see `byheart doctor`."] * (len(fresh) > 3)
-        return found
+                problems = [problem for problem in problems if window.once(problem)]
+            notices += problems[:_MOST_PROBLEMS]
+            if len(problems) > _MOST_PROBLEMS:
+                notices.append("More rules are broken: see `byheart doctor`.")
+        return notices

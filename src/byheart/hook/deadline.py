@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sys
 
+# In seconds. Ten thousand rules are compiled from nothing in less than the last.
 FOR_JUDGING = 4
 FOR_A_REPOSITORY = 8
 FOR_COMPILING = 20
-"""Seconds. Ten thousand rules are compiled from nothing in less."""
 
 _signal = sys.modules.get("_signal") or __import__("_signal")  # `signal` would bring in `enum`.
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, so that no handler for a lesser fault swallows it."""
+    """The time limit has passed. Not an `Exception`, so no ordinary handler swallows it."""
 
 
 def _expire(*_: object) -> None:

@@ -8,8 +8,14 @@ from __future__ import annotations
 import os
 import sys
 
+CONFIG = "config.toml"
+"""This machine's settings, in the config folder."""
+BRAIN_SETTINGS = "byheart.toml"
+"""A brain's settings, at its root."""
+
 
 def home() -> str:
+    """Return the user's home folder."""
     return os.path.expanduser("~")
 
 
@@ -24,36 +30,41 @@ def _folder(variable: str, linux: str, mac: str, windows: str = "") -> str:
 
 
 def config(*parts: str) -> str:
+    """Return a path in byheart's config folder."""
     folder = _folder("XDG_CONFIG_HOME", ".config", "Library/Application Support")
     return os.path.join(folder, *parts)
 
 
 def cache(*parts: str) -> str:
+    """Return a path in byheart's cache folder, where everything can be rebuilt."""
     return os.path.join(_folder("XDG_CACHE_HOME", ".cache", "Library/Caches", "Cache"), *parts)
 
 
 def state(*parts: str) -> str:
+    """Return a path in byheart's state folder, which holds what this machine alone knows."""
     folder = _folder("XDG_STATE_HOME", ".local/state", "Library/Application Support")
     return os.path.join(folder, *parts)
 
 
 def key(text: str) -> str:
-    """A short, safe file name that stands for a path or any other text."""
+    """Return a short, safe file name that stands for a path or any other text."""
     number = int.from_bytes(text.encode("utf-8", "surrogatepass"), "big")
     readable = "".join(c for c in os.path.basename(text)[:24] if c.isascii() and c.isalnum())
     return f"{readable}-{number % 0xD6E8FEB86659FD93:016x}"
 
 
 def index_file(root: str) -> str:
+    """Return the path of the search index of the brain at `root`."""
     return cache("brains", key(root), "index.sqlite")
 
 
 def absolute(path: str) -> str:
+    """Return a path made absolute, with `~` expanded."""
     return os.path.abspath(os.path.expanduser(path))
 
 
 def inside(path: str, folder: str) -> str | None:
-    """The path from `folder`, with `/` between its parts; None if it lies elsewhere."""
+    """Return a path relative to `folder`, with `/` between its parts, or None if outside it."""
     if path == folder:
         return ""
     prefix = folder.rstrip(os.sep) + os.sep

@@ -12,7 +12,7 @@ from typing import Any
 
 from byheart.machine import places, stash
 from byheart.machine.files import replace_file
-from byheart.machine.settings import BRAIN_SETTINGS, CONFIG
+from byheart.machine.places import BRAIN_SETTINGS, CONFIG
 from byheart.model.encoding import Saved, decode
 from byheart.model.frontmatter import split_commas
 from byheart.model.layout import FORMAT

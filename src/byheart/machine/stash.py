@@ -1,4 +1,4 @@
-"""Small local files that load in microseconds, and whose loss costs no item."""
+"""Small local files that load in microseconds, and can be lost without losing any item."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     Stamp = tuple[int, int, int, int]
+    """A file's times of modification and of change in nanoseconds, its size and its inode."""
 
 
 def load(path: str) -> Any:
-    """What was saved there, or None if it is missing or damaged."""
+    """Return the value that was saved at a path, or None if the file is missing or damaged."""
     data = read(path)
     body = memoryview(data)[8:]
     try:
@@ -25,7 +26,7 @@ def load(path: str) -> Any:
 
 
 def save(path: str, value: Any) -> None:
-    """Replace the file in one step. A read-only or full disk only costs the next call time."""
+    """Save a value in one step. A read-only or full disk is ignored: it only costs time later."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
@@ -44,6 +45,7 @@ def _checksum(body: bytes | memoryview) -> bytes:
 
 
 def remove(path: str) -> bool:
+    """Delete a file, and return whether this call did so."""
     try:
         os.unlink(path)
     except OSError:
@@ -52,7 +54,7 @@ def remove(path: str) -> bool:
 
 
 def append(path: str, data: bytes) -> int:
-    """Add to a file in one write, and give its new size; 0 where it cannot be written."""
+    """Add to a file in one write, and return its new size, or 0 if it cannot be written."""
     for first_try in (True, False):
         try:
             if not first_try:
@@ -66,7 +68,7 @@ def append(path: str, data: bytes) -> int:
 
 
 def read(path: str) -> bytes:
-    """Nothing, where it cannot be read."""
+    """Return a file's bytes, or no bytes if it cannot be read."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read()
@@ -75,12 +77,21 @@ def read(path: str) -> bytes:
 
 
 def read_lines(path: str) -> list[str]:
-    text = read(path).decode("utf-8", "replace").removeprefix("\ufeff")
-    return [line.removesuffix("\r") for line in text.split("\n") if line.strip()]
+    """Return the lines of a UTF-8 file that are not blank, or none if it cannot be read."""
+    lines = utf8_text(read(path)).split("\n")
+    return [line.removesuffix("\r") for line in lines if line.strip()]
+
+
+def utf8_text(data: bytes) -> str:
+    """Return the text of what a program wrote as UTF-8, such as a payload or git's config.
+
+    Files that people edit go through `model.encoding.decode` instead.
+    """
+    return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
 def stamp(path: str) -> Stamp | None:
-    """What changes whenever the file does."""
+    """Return a value that changes whenever the file does, or None if the file is missing."""
     try:
         status = os.stat(path)
     except OSError:
@@ -88,16 +99,34 @@ def stamp(path: str) -> Stamp | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
+def size(path: str) -> int:
+    """Return a file's size in bytes, or 0 if it is missing."""
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
+def modified_at(path: str) -> float | None:
+    """Return when a file was last modified, in seconds since 1970, or None if it is missing."""
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return None
+
+
 def is_settled(stamp: Stamp | None) -> bool:
-    """Whether the file's clock has ticked since, so that another edit would change the stamp."""
+    """Whether a stamp is old enough that another edit of the file would change it."""
     if stamp is None:
         return True
-    tick = 20_000_000 if stamp[1] % 1_000_000_000 else 2_000_000_000
-    return not 0 <= time.time_ns() - stamp[1] < tick
+    _, changed_at, _, _ = stamp
+    keeps_whole_seconds = changed_at % 1_000_000_000 == 0
+    tick = 2_000_000_000 if keeps_whole_seconds else 20_000_000
+    return not 0 <= time.time_ns() - changed_at < tick
 
 
 class Lock:
-    """Keeps other hook processes out of a file. Where it cannot be had, work goes on without."""
+    """A lock between hook processes. If it cannot be taken, work goes on without it."""
 
     def __init__(self, path: str) -> None:
         self._path = path
