@@ -1,9 +1,10 @@
-"""The `byheart` command. The hook is sent on its way before anything slow is imported."""
+"""The `byheart` command. A hook call is handed on before anything slow is imported."""
 
 import sys
 
 
 def main() -> None:
+    """Run the hook or the command line, and exit with its status."""
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from byheart import hook
 
@@ -15,7 +16,7 @@ def main() -> None:
         from byheart.cli.main import run
 
         status = run(sys.argv[1:])
-        gc.freeze()  # Or the way out searches every module for garbage: a sixth of a `recall`.
+        gc.freeze()  # Collecting garbage at exit would take a sixth of a `recall`.
         sys.exit(status)
 
 

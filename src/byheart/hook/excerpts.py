@@ -1,4 +1,4 @@
-"""Pages of a brain, read without its index and fitted by whole lines into the room there is."""
+"""Reading a brain's pages without its index, and cutting them by whole lines to fit a limit."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _MOST_BYTES = 1024 * 1024
 
 
 def size(text: str) -> int:
+    """Return a text's length in bytes of UTF-8, in which the clients' limits are counted."""
     return len(text.encode("utf-8", "replace"))
 
 
@@ -33,12 +34,14 @@ class Pages:
         self._hidden = snapshot.excluded(settings, name)
 
     def shows(self, path: str) -> bool:
+        """Whether a file exists and is not excluded. A repo brain's symlinks are never followed."""
         file = os.path.normpath(os.path.join(self.root, path))
         if snapshot.is_hidden(path, self._hidden) or not os.path.isfile(file):
             return False
         return self.name != REPO or os.path.realpath(file) == file
 
     def text(self, path: str, most: int = _MOST_BYTES) -> str:
+        """Return about the first `most` bytes of a file as text, or "" if it may not be shown."""
         if not self.shows(path):
             return ""
         try:
@@ -48,11 +51,18 @@ class Pages:
             return ""
 
     def page(self, path: str, most: int = _MOST_BYTES) -> tuple[dict[str, str], list[str]]:
-        """The plain fields of a file's frontmatter, and the lines under it that say something."""
+        """Return a file's one-line fields, and its other lines but for blanks and comments."""
         fields, lines = split_page(self.text(path, most))
-        body, *commented = "\n".join(lines).split("<!--")
-        body += "".join(part.partition("-->")[2] if "-->" in part else part for part in commented)
+        body = _without_comments("\n".join(lines))
         return fields, [line for line in body.split("\n") if line.strip()]
+
+
+def _without_comments(text: str) -> str:
+    kept, *after_openings = text.split("<!--")
+    for part in after_openings:
+        _, closing, after_closing = part.partition("-->")
+        kept += after_closing if closing else part
+    return kept
 
 
 class Excerpt:
@@ -66,17 +76,21 @@ class Excerpt:
         """Further lines, for which there could be no room."""
 
     def whole(self) -> str:
+        """Return the heading and every line."""
         return "\n".join([self.heading, *self.lines, *self._left_out(0)])
 
     def _left_out(self, lines: int) -> list[str]:
-        if not (count := lines + self._unread):
+        """Return a line that says how many lines were cut, or no line if none was."""
+        count = lines + self._unread
+        if not count:
             return []
         noun = "line" if count == 1 else "lines"
         return [f"({count} more {noun} did not fit: `lookup` {escape(self.key)})"]
 
     def within(self, room: int) -> str:
-        """As many lines as fit, and always the heading and what was left out."""
-        if size(whole := self.whole()) <= room:
+        """Return as many lines as fit in `room` bytes, always with the heading and what was cut."""
+        whole = self.whole()
+        if size(whole) <= room:
             return whole
         room -= size("\n".join([self.heading, *self._left_out(len(self.lines))]))
         kept = []
@@ -89,7 +103,10 @@ class Excerpt:
 
 
 def fitted(tag: str, excerpts: Sequence[Excerpt], closing: Sequence[str], room: int) -> str:
-    """A block of at most `room` bytes. Each page has an even share, and lends what it leaves."""
+    """Return the excerpts and closing lines between `<tag>` and `</tag>`, within `room` bytes.
+
+    Each excerpt gets an even share of the room, and what a short one leaves goes to the others.
+    """
     if not (excerpts or closing):
         return ""
 
@@ -99,13 +116,14 @@ def fitted(tag: str, excerpts: Sequence[Excerpt], closing: Sequence[str], room: 
     texts = {excerpt: min(excerpt.within(0), excerpt.whole(), key=size) for excerpt in excerpts}
     if size(block()) > room:
         return named(excerpts) if size(named(excerpts)) <= room else ""
-    for done, excerpt in enumerate(sorted(excerpts, key=lambda each: size(each.whole()))):
-        share = (room - size(block())) // (len(excerpts) - done)
+    smallest_first = sorted(excerpts, key=lambda excerpt: size(excerpt.whole()))
+    for position, excerpt in enumerate(smallest_first):
+        share = (room - size(block())) // (len(excerpts) - position)
         texts[excerpt] = excerpt.within(size(texts[excerpt]) + share)
     return block()
 
 
 def named(excerpts: Sequence[Excerpt]) -> str:
-    """The least that can be said of some pages."""
+    """Return one line that only names the pages, for when there is no room to show them."""
     keys = ", ".join(escape(excerpt.key) for excerpt in excerpts)
-    return keys and f"No room for these; `lookup` them: {keys}."
+    return f"No room for these; `lookup` them: {keys}." if keys else ""

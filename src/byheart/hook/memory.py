@@ -27,7 +27,7 @@ _HOW_TO_OPEN = (
 
 
 def after_rules(call: Call, room: int) -> str:
-    """At most `room` bytes."""
+    """Return the standing context and the lesson indexes, in at most `room` bytes."""
     if call.place.off or call.memory == "none":
         return ""
     personal = Pages(PERSONAL, call.settings.brain, call.settings)
@@ -41,7 +41,9 @@ def after_rules(call: Call, room: int) -> str:
 
 
 def _indexes(call: Call, personal: Pages) -> Iterator[Excerpt]:
-    situation, place = call.situation(), call.place
+    """Yield the lesson indexes that apply here, from the personal, repo and team brains."""
+    situation = call.situation()
+    place = call.place
     project = scope.slug(situation.project or scope.GLOBAL)
     wanted = []
     if project != scope.GLOBAL:
@@ -58,21 +60,22 @@ def _indexes(call: Call, personal: Pages) -> Iterator[Excerpt]:
             wanted.append((team, f"memory/{project}", "From the team, in this project"))
         if call.memory == "all":
             wanted.append((team, "memory", "From the team"))
-    is_alone = all(brain is personal for brain, _, _ in wanted)
+    only_personal = all(brain is personal for brain, _, _ in wanted)
     for brain, folder, heading in wanted:
         lines = _not_loaded(call, brain, folder)
-        lines.sort(key=lambda line: "](hub-" not in line)  # A hub's line stands for many.
-        shown = _holding(lines[:_MOST_LINES], brain, folder, situation)
+        lines.sort(key=lambda line: "](hub-" not in line)  # Hubs first: each stands for many.
+        shown = _applicable_lines(lines[:_MOST_LINES], brain, folder, situation)
         if any(not line.startswith("#") for line in shown):
-            where = f"{folder}/" if is_alone else f"{brain.name}:{folder}/"
+            where = f"{folder}/" if only_personal else f"{brain.name}:{folder}/"
             unread = len(lines[_MOST_LINES:])
             yield Excerpt(f"{heading} ({where}):", shown, f"{where}MEMORY", unread)
 
 
 def _not_loaded(call: Call, brain: Pages, folder: str) -> list[str]:
-    """The lines of an index, but for those that the client has read in its adopted memory."""
-    path, event = f"{folder}/{_INDEX}", call.event
-    lines = brain.page(path)[1]
+    """Return an index's lines, but for those that the client reads as its adopted memory."""
+    event = call.event
+    path = f"{folder}/{_INDEX}"
+    _, lines = brain.page(path)
     if not (lines and known.has_part(event.client.name, "memory")):
         return lines
     memory = known.memory(event.client.name)
@@ -83,17 +86,20 @@ def _not_loaded(call: Call, brain: Pages, folder: str) -> list[str]:
     return memory.unread_lines(lines, brain.text(path))
 
 
-def _holding(lines: list[str], brain: Pages, folder: str, situation: Situation) -> list[str]:
-    """The lines but for those of lessons that are hidden, gone, out of scope or superseded."""
-    kept, superseded = [], set()
+def _applicable_lines(
+    lines: list[str], brain: Pages, folder: str, situation: Situation
+) -> list[str]:
+    """Return the lines, but for those whose lesson is hidden, gone, out of scope or superseded."""
+    kept = []
+    superseded = set()
     for line in lines:
-        name = _listed(line)
+        name = _linked_file(line)
         if name:
             path = os.path.normpath(f"{folder}/{name}").replace(os.sep, "/")
             if path.startswith("../") or not brain.shows(path):
                 continue
-            fields = brain.page(path, _FRONTMATTER_BYTES)[0]
-            if not _holds(fields, situation):
+            fields, _ = brain.page(path, _FRONTMATTER_BYTES)
+            if not _applies(fields, situation):
                 continue
             ids = (id.strip(" []\"'") for id in fields.get("supersedes", "").split(","))
             superseded |= {f"{id}.md" for id in ids}
@@ -101,23 +107,29 @@ def _holding(lines: list[str], brain: Pages, folder: str, situation: Situation) 
     return [line for name, line in kept if name not in superseded]
 
 
-def _holds(fields: dict[str, str], situation: Situation) -> bool:
+def _applies(fields: dict[str, str], situation: Situation) -> bool:
+    """Whether a lesson with these fields is enabled and in scope."""
     if fields.get("enabled", "").lower() in ("false", "no", "off", "n", "0"):
         return False
-    named = {c: fields.get(c, "").strip("[]") for c in scope.PRIORITIES if c != "paths"}
-    conditions = {c: scope.key(c, value) for c, value in named.items() if value}
+    conditions = {}
+    for name in scope.PRIORITIES:
+        value = fields.get(name, "").strip("[]")
+        if value and name != "paths":
+            conditions[name] = scope.key(name, value)
     if conditions.get("project") == scope.GLOBAL:
         del conditions["project"]
     return not situation.unmet(conditions)
 
 
-def _listed(line: str) -> str:
-    """The file of the link that a list item starts with."""
+def _linked_file(line: str) -> str:
+    """Return the Markdown file that a list item starts with a link to, or else ""."""
     item = line.lstrip().lstrip("-*+").lstrip()
     if item.startswith("[["):
         name = item[2:].partition("]]")[0].partition("|")[0].partition("#")[0]
         return "" if "/" in name else f"{name.removesuffix('.md')}.md"
-    name = item.partition("](")[2].partition(")")[0].strip("<>") if item.startswith("[") else ""
+    if not item.startswith("["):
+        return ""
+    name = item.partition("](")[2].partition(")")[0].strip("<>")
     if not name.endswith(".md") or ":" in name or name.startswith(("/", "~", "../../")):
         return ""
     if "%" in name:

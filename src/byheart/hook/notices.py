@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 _NAMED = 5
 
 
-def news(call: Call) -> list[str]:
+def notices_at_start(call: Call) -> list[str]:
+    """Return what has changed or gone wrong since the user was last told."""
     return [
         *_removals(call),
         *_repository(call),
@@ -29,45 +30,51 @@ def news(call: Call) -> list[str]:
 
 
 def _names(ids: Iterable[str]) -> str:
-    listed = sorted(ids)
-    return ", ".join(listed[:_NAMED]) + f" and {len(listed) - _NAMED} more" * (len(listed) > _NAMED)
+    """Return the first few ids in order, and how many more there are."""
+    ordered = sorted(ids)
+    names = ", ".join(ordered[:_NAMED])
+    if len(ordered) > _NAMED:
+        names += f" and {len(ordered) - _NAMED} more"
+    return names
 
 
 def _removals(call: Call) -> Iterator[str]:
-    if os.path.isdir(call.settings.brain):
-        blocking = {rule.id: rule.version for rule in call.book.personal.marked("blocking")}
-        if (
-            gone := (signals.swap_known(call.settings.brain, blocking) or {}).keys()
-            - blocking.keys()
-        ):
-            yield f"These rules were removed or no longer block: {_names(gone)}. See `byheart log`."
+    """Report personal rules that blocked when the last conversation started, and no longer do."""
+    if not os.path.isdir(call.settings.brain):
+        return
+    blocking = {rule.id: rule.version for rule in call.book.personal.marked("blocking")}
+    before = signals.swap_known(call.settings.brain, blocking) or {}
+    if gone := before.keys() - blocking.keys():
+        yield f"These rules were removed or no longer block: {_names(gone)}. See `byheart log`."
 
 
 def _repository(call: Call) -> Iterator[str]:
+    """Report that the repository's rules are untrusted, have changed or are gone."""
     place = call.place
     if not place.repo_brain:
         was_trusted = place.root and f"trusted.{place.main}" in call.settings.values
         if was_trusted and (gone := signals.swap_known(f"{place.root}{os.sep}{REPO_BRAIN}", {})):
             yield f"This repository's rules are gone: {_names(gone)}."
         return
-    found = call.book.repo(place)
-    if found is None:
+    snapshot = call.book.repo(place)
+    if snapshot is None:
         if signals.is_first(place.main or "", "untrusted", "ever"):
             yield "This repository has its own rules. They do nothing until `byheart trust`."
         return
-    now = {rule.id: rule.version for rule in found.rules()}
-    before = signals.swap_known(place.repo_brain, now)
-    if before is not None and before != now:
-        changed = {id for id in {*before, *now} if before.get(id) != now.get(id)}
+    current = {rule.id: rule.version for rule in snapshot.rules()}
+    before = signals.swap_known(place.repo_brain, current)
+    if before is not None and before != current:
+        changed = {id for id in {*before, *current} if before.get(id) != current.get(id)}
         yield f"This repository's rules have changed: {_names(changed)}. See `byheart rules`."
 
 
 def _team(call: Call) -> Iterator[str]:
-    """Others change these rules, and a logout that no hook saw takes them all away."""
-    team, found = call.book.membership, call.book.team
-    now = {rule.id: rule.version for rule in found.marked("blocking")} if found else {}
-    before = signals.swap_known(places.state("teams"), now) or {}
-    if gone := before.keys() - now.keys():
+    """Report team rules that no longer block, even after a logout, and trouble with the server."""
+    team = call.book.membership
+    snapshot = call.book.team
+    current = {rule.id: rule.version for rule in snapshot.marked("blocking")} if snapshot else {}
+    before = signals.swap_known(places.state("teams"), current) or {}
+    if gone := before.keys() - current.keys():
         cause = "See `byheart log`." if team else "This machine has logged out."
         yield f"These rules of the team no longer block: {_names(gone)}. {cause}"
     if team:
@@ -77,16 +84,17 @@ def _team(call: Call) -> Iterator[str]:
 
 
 def _proposals(call: Call) -> Iterator[str]:
+    """Report waiting proposals, once a day."""
     folder = os.path.join(call.settings.brain, "proposals")
-    waiting = (
-        sum(name.endswith(".md") for name in os.listdir(folder)) if os.path.isdir(folder) else 0
-    )
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    waiting = sum(name.endswith(".md") for name in names)
     if waiting and signals.is_first(call.settings.brain, "proposals"):
         count = "1 proposal waits" if waiting == 1 else f"{waiting} proposals wait"
         yield f"{count} for you. `byheart proposals` lists them."
 
 
 def _rival(call: Call) -> Iterator[str]:
+    """Report, once, that the project took another name because its own was in use."""
     place = call.place
     if place.rival and signals.is_first(place.remote, "rival", "ever"):
         yield (

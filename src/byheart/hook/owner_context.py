@@ -23,12 +23,14 @@ _UNDATED = "context/today.md has no `date`, so it is withheld. `byheart checkin`
 
 
 def context_block(call: Call, brain: Pages, room: int) -> str:
-    excerpts = [
-        Excerpt(heading, lines, f"context/{name}")
-        for name, heading in _HEADINGS.items()
-        if (lines := brain.page(f"context/{name}.md")[1])
-    ]
-    lines, day = brain.page(_TODAY)[1], day_of(brain.text(_TODAY))
+    """Return the `<context>` block in at most `room` bytes. An old check-in is left out."""
+    excerpts = []
+    for name, heading in _HEADINGS.items():
+        _, lines = brain.page(f"context/{name}.md")
+        if lines:
+            excerpts.append(Excerpt(heading, lines, f"context/{name}"))
+    _, lines = brain.page(_TODAY)
+    day = day_of(brain.text(_TODAY))
     is_current = time.strftime("%Y-%m-%d") <= day <= _tomorrow()
     if lines and is_current:
         excerpts.append(Excerpt(f"The check-in of {day}:", lines, "context/today"))
@@ -43,5 +45,5 @@ def context_block(call: Call, brain: Pages, room: int) -> str:
 
 
 def _tomorrow() -> str:
-    """A check-in made further east can be a day ahead, and is the latest word all the same."""
+    """Return tomorrow's date, which a check-in made further east may already carry."""
     return time.strftime("%Y-%m-%d", time.localtime(time.time() + 86_400))

@@ -12,18 +12,24 @@ _SIGNS = (
     *("told you", "you keep", "remember", "henceforth", "whenever", "every time", "rule"),
     *("stop ", "prefer", "convention", "we don't", "we use"),
 )
-"""A prompt with none of these is not weighed, which would triple the cost of its hook call."""
-_TOLD, _REMINDED = "told ", "reminded "
+"""A prompt with none of these is not scored, which would triple the cost of its hook call."""
+_TOLD = "told "
+_REMINDED = "reminded "
+"""The prefixes under which a sentence is kept in the conversation's `done`."""
 _MOST = 3
 
 
 def _is_wanted(call: Call) -> bool:
-    """With nobody watching, the prompt is a script's, and a further turn would spoil its output."""
+    """Whether a reminder may be given in this conversation.
+
+    With nobody watching, the prompt is a script's, and a further turn would spoil its output.
+    """
     quiet = call.unattended or call.place.off or call.event.agent_id or call.memory == "none"
     return not quiet and call.settings.values.get("reminder") != "off"
 
 
 def note_prompt(call: Call) -> None:
+    """Keep the sentences of the user's prompt that are clearly standing instructions."""
     lowered = call.event.prompt.lower()
     if not (any(sign in lowered for sign in _SIGNS) and _is_wanted(call)):
         return
@@ -32,35 +38,43 @@ def note_prompt(call: Call) -> None:
     from byheart.jobs.learn.sentences import sentences
     from byheart.model.secrets import redact
 
-    said = sentences(redact(typed_words(call.event.prompt)))
-    if clear := [sentence for sentence in said if cues.score(sentence) >= cues.CLEAR][:_MOST]:
+    typed = sentences(redact(typed_words(call.event.prompt)))
+    clear = [sentence for sentence in typed if cues.score(sentence) >= cues.CLEAR][:_MOST]
+    if clear:
         with call.conversation as window:
             window.done.update(_TOLD + sentence for sentence in clear)
 
 
 def note_save(call: Call, action: Action) -> None:
-    """An attempt is enough: if it was refused, the agent has been told why."""
+    """Drop the kept instructions if this action tries to save something.
+
+    An attempt is enough: if it is refused, the agent is told why.
+    """
     words = [action.mcp[1]] if action.mcp else (action.command or "").split()
     if {"remember", "revise", "shelve"}.intersection(words):
-        _take(call)
+        _take_instructions(call)
 
 
 def due(call: Call) -> str:
-    """What to hold the agent back with, if anything. Each sentence is given out once."""
-    told = _take(call)
-    if not (told and _is_wanted(call)):
+    """Return the reminder to give before the agent stops, or "". Each sentence is given once."""
+    instructions = _take_instructions(call)
+    if not (instructions and _is_wanted(call)):
         return ""
     from byheart.guard.wording import escape
     from byheart.jobs.learn.sentences import as_rule
     from byheart.model.likeness import is_near_duplicate
 
-    texts = [rule.text for rule in call.book.rules(call.place) if _is_here(call, rule.project)]
+    rule_texts = [rule.text for rule in call.book.rules(call.place) if _is_here(call, rule.project)]
     with call.conversation as window:
-        fresh = [sentence for sentence in told if window.once(_REMINDED + sentence)]
-    fresh = [s for s in fresh if not any(is_near_duplicate(as_rule(s), text) for text in texts)]
-    if not fresh:
+        fresh = [sentence for sentence in instructions if window.once(_REMINDED + sentence)]
+    unsaved = [
+        sentence
+        for sentence in fresh
+        if not any(is_near_duplicate(as_rule(sentence), text) for text in rule_texts)
+    ]
+    if not unsaved:
         return ""
-    quotes = "".join(f"\n- {escape(sentence)}" for sentence in fresh[:_MOST])
+    quotes = "".join(f"\n- {escape(sentence)}" for sentence in unsaved[:_MOST])
     return (
         f"The owner said this, and nothing was remembered:{quotes}\n"
         "If it should hold in later conversations, save it with byheart's `remember` and say so "
@@ -69,13 +83,15 @@ def due(call: Call) -> str:
 
 
 def _is_here(call: Call, project: str | None) -> bool:
+    """Whether a rule with this project applies in the call's project."""
     return not project or project.casefold() == (call.place.project or "").casefold()
 
 
-def _take(call: Call) -> list[str]:
+def _take_instructions(call: Call) -> list[str]:
+    """Remove the kept instructions from the conversation, and return them."""
     if not any(entry.startswith(_TOLD) for entry in call.conversation.window.done):
         return []
     with call.conversation as window:
-        told = sorted(entry for entry in window.done if entry.startswith(_TOLD))
-        window.done.difference_update(told)
-    return [entry.removeprefix(_TOLD) for entry in told]
+        instructions = sorted(entry for entry in window.done if entry.startswith(_TOLD))
+        window.done.difference_update(instructions)
+    return [entry.removeprefix(_TOLD) for entry in instructions]

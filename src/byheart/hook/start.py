@@ -11,7 +11,7 @@ from byheart.guard import wording
 from byheart.guard.delivery import Opening
 from byheart.guard.wording import escape
 from byheart.hook.memory import after_rules
-from byheart.hook.notices import news
+from byheart.hook.notices import notices_at_start
 from byheart.hook.showing import mark_seen
 from byheart.hook.syncing import start_sync
 from byheart.machine import conversation, stash
@@ -27,20 +27,21 @@ _NAMED_WHEN_LEFT_OUT = 4
 
 
 def on_start(call: Call) -> Answer:
+    """Give a new, resumed or compacted conversation its rules, context and lessons."""
     if call.event.source != "compact":
         start_sync(call)
     if call.place.off:
         return Answer()
     call.book.projects.note(call.place)
-    told = []
+    notices = []
     if call.event.source != "compact":
         conversation.prune()
-        told = [] if call.unattended else news(call)
-        call.notices += told
+        notices = [] if call.unattended else notices_at_start(call)
+        call.notices += notices
     with call.conversation as window:
         if call.event.source != "resume":
             window.empty()
-    parts = [_header(call, told)]
+    parts = [_header(call, notices)]
 
     def room() -> int:
         return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
@@ -51,16 +52,22 @@ def on_start(call: Call) -> Answer:
 
 
 def on_subagent(call: Call) -> Answer:
+    """Give a subagent the rules that apply to it."""
     return Answer(context=rules_again(call))
 
 
 def for_subagent(call: Call, agent_type: str) -> str:
-    """For a client that has no event for it. Nothing counts as seen, as the parent sees none."""
+    """Return the rules for a subagent, where the client has no event for its start.
+
+    They do not count as seen, because the parent agent is not shown them.
+    """
     situation = call.situation().but(agent=agent_type, agent_class=agent_type)
-    return _rules(call, situation, call.event.client.limit)[0]
+    text, _, _ = _rules(call, situation, call.event.client.limit)
+    return text
 
 
 def rules_again(call: Call, room: int | None = None) -> str:
+    """Return the pinned and standing rules within `room` bytes, and mark them as seen."""
     text, shown, loaded = _rules(call, call.situation(), room or call.event.client.limit)
     with call.conversation as window:
         window.once("opened")
@@ -70,7 +77,7 @@ def rules_again(call: Call, room: int | None = None) -> str:
 
 
 def rules_missed(call: Call) -> str:
-    """The pinned and standing rules, for a conversation whose start the hook never saw."""
+    """Return the pinned and standing rules if the hook never saw the conversation start."""
     with call.conversation as window:
         first = window.once("opened")
     has_any = first and any(rule.lane != "triggered" for rule in call.book.rules(call.place))
@@ -78,22 +85,26 @@ def rules_missed(call: Call) -> str:
 
 
 def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule], list[Rule]]:
-    """The block, the rules in it, and those that the client has from its own files."""
+    """Return the block of rules, the rules in it, and those the client has from its own files."""
     loaded: set[str] = set()
     if not situation.names.get("agent_class"):  # Some subagents are given no instruction files.
-        rules, event = call.book.rules(call.place), call.event
+        rules = call.book.rules(call.place)
+        event = call.event
         texts = instruction_texts(event.client.name, call.place.root, event.cwd, os.environ)
         loaded = already_loaded(rules, texts)
     opening = Opening(call.book, call.place, situation, call.events.use(), loaded)
     eligible = len(opening.eligible)
     text, shown = wording.fitted(opening.shown, eligible, room - _ROOM_FOR_WHAT_IS_LEFT_OUT)
-    if left := [rule.id for rule in opening.shown if rule not in shown]:
-        named = escape(", ".join(id[:40] for id in left[:_NAMED_WHEN_LEFT_OUT]))
-        text += f"\n{len(left)} more did not fit ({named}). Call byheart's `rules` tool for them."
+    if left_out := [rule.id for rule in opening.shown if rule not in shown]:
+        named = escape(", ".join(id[:40] for id in left_out[:_NAMED_WHEN_LEFT_OUT]))
+        text += (
+            f"\n{len(left_out)} more did not fit ({named}). Call byheart's `rules` tool for them."
+        )
     return text, shown, [rule for rule in opening.eligible if rule.ref in loaded]
 
 
-def _header(call: Call, told: list[str]) -> str:
+def _header(call: Call, notices: list[str]) -> str:
+    """Return the opening lines: the project, pages to read, and what the user has been told."""
     if project := call.situation().project:
         lines = [
             f"This project is {escape(project)}. When you remember a rule with byheart, send "
@@ -105,18 +116,18 @@ def _header(call: Call, told: list[str]) -> str:
         ]
     if call.memory != "none" and (pages := _filled_pages(call.settings.brain)):
         lines.append(f"Before you start, read about the owner with `lookup`: {', '.join(pages)}.")
-    lines += [f"The user has been told: {escape(notice)[:400]}" for notice in told]
+    lines += [f"The user has been told: {escape(notice)[:400]}" for notice in notices]
     lines += [escape(warning)[:400] for warning in call.settings.warnings()[:3]]
     return "\n".join(lines)
 
 
 def _filled_pages(brain: str) -> list[str]:
-    """The starter pages of a vault that hold more than their heading and their question."""
+    """Return a vault's starter pages that hold more than their heading and their question."""
     folder = os.path.join(brain, "01_BASE")
     names = sorted(os.listdir(folder))[:10] if os.path.isdir(folder) else []
-    return [
-        escape(f"01_BASE/{name[:-3]}")
-        for name in names
-        if name.endswith(".md")
-        and any(not line.startswith(("#", "<!--")) for line in stash.read_lines(f"{folder}/{name}"))
-    ]
+    pages = []
+    for name in names:
+        lines = stash.read_lines(os.path.join(folder, name)) if name.endswith(".md") else []
+        if any(not line.startswith(("#", "<!--")) for line in lines):
+            pages.append(escape(f"01_BASE/{name.removesuffix('.md')}"))
+    return pages

@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 
 def on_end(call: Call) -> Answer:
+    """Start a sync when a conversation ends."""
     start_sync(call)
     return Answer()
 
 
 def start_sync(call: Call) -> None:
-    """The process has no terminal and none of the hook's pipes, so it cannot prompt or delay."""
+    """Start a sync in the background, if the owner has synced here and has not turned it off."""
     if call.settings["sync"] == "manual" or not Record(call.settings.brain).is_on:
         return
     try:
@@ -33,7 +34,7 @@ def start_sync(call: Call) -> None:
 
 
 def sync_trouble(call: Call) -> Iterator[str]:
-    """Once a day, after a day of failures."""
+    """Yield a notice, once a day, if syncs have been failing for a day or more."""
     record = Record(call.settings.brain)
     if record.failing_since is None or call.settings["sync"] == "manual":
         return

@@ -8,6 +8,7 @@ from byheart.machine import signals
 from byheart.machine.detached import start_detached
 from byheart.machine.events import DAY
 from byheart.machine.membership import entries
+from byheart.model.plurals import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def start_refresh(call: Call) -> None:
-    """The process has none of the hook's pipes, so no client waits for it."""
+    """Start refreshing the team's replica in the background."""
     try:
         start_detached("byheart.core.team.background", call.settings.brain)
     except OSError as error:
@@ -26,12 +27,13 @@ def start_refresh(call: Call) -> None:
 
 
 def team_trouble(team: Membership) -> Iterator[str]:
+    """Yield notices of refused writes and, once a day, of a replica that is not being refreshed."""
     if refused := len(entries(team.refused)):
-        writes = "1 write" if refused == 1 else f"{refused} writes"
+        writes = count(refused, "write")
         yield f"The team's server refused {writes} made offline. `byheart proposals` shows why."
     record = team.record()
     days = int((time.time() - record.get("refreshed", time.time())) // DAY)
-    lasting = days >= 1 or record.get("turned_away")
-    if record.get("problem") and lasting and signals.is_first(team.folder, "trouble"):
+    is_lasting = days >= 1 or record.get("turned_away")
+    if record.get("problem") and is_lasting and signals.is_first(team.folder, "trouble"):
         age = {0: "no longer refreshed", 1: "a day old"}.get(days, f"{days} days old")
         yield f"The team's rules here are {age}, and still apply. {record['problem']}"

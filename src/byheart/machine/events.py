@@ -21,11 +21,11 @@ _COMPACT_AT = 256 * 1024
 _BREACHES_KEPT = 1000
 DAY = 86_400
 
-_counted: dict[str, tuple[object, bytes, dict[str, int]]] = {}
+_use_cache: dict[str, tuple[object, bytes, dict[str, int]]] = {}
 """By log: its summary's stamp, the lines read so far, and the use that the two add up to."""
 
 
-def _events(lines: bytes) -> Iterator[dict[str, Any]]:
+def _parse_events(lines: bytes) -> Iterator[dict[str, Any]]:
     for line in filter(None, lines.decode("utf-8", "replace").split("\n")):
         try:
             event = quickjson.loads(line)
@@ -36,22 +36,27 @@ def _events(lines: bytes) -> Iterator[dict[str, Any]]:
 
 
 class EventLog:
+    """One brain's events on this machine: recent ones as JSON lines, older ones as a summary."""
+
     def __init__(self, brain: str) -> None:
         self._folder = places.state("brains", places.key(brain))
         self._log = os.path.join(self._folder, "events.jsonl")
         self._summary = os.path.join(self._folder, "events.summary")
 
     def add(self, what: str, refs: Iterable[str], **details: object) -> None:
+        """Log that `what` has just happened to the items with these refs."""
         if refs := list(refs):
             event = {"at": round(time.time(), 3), "what": what, "refs": refs, **details}
             stash.append(self._log, f"{quickjson.dumps(event)}\n".encode())
 
-    def _folded(self) -> tuple[Totals, list[dict[str, Any]]]:
+    def _load_summary(self) -> tuple[Totals, list[dict[str, Any]]]:
+        """Return the totals and the latest breaches, as of the last `compact`."""
         return stash.load(self._summary) or ({}, [])
 
-    def _fold(self, file: str) -> tuple[Totals, list[dict[str, Any]]]:
-        totals, breaches = self._folded()
-        for event in _events(stash.read(file)):
+    def _summary_with(self, file: str) -> tuple[Totals, list[dict[str, Any]]]:
+        """Return the summary with the events in a log file added to it."""
+        totals, breaches = self._load_summary()
+        for event in _parse_events(stash.read(file)):
             day = int(event["at"] // DAY)
             for ref in event["refs"]:
                 days = totals.setdefault(ref, {}).setdefault(event["what"], {})
@@ -61,39 +66,47 @@ class EventLog:
         return totals, breaches[-_BREACHES_KEPT:]
 
     def totals(self) -> Totals:
-        return self._fold(self._log)[0]
+        """Return how often each thing has happened to each item, by day."""
+        totals, _ = self._summary_with(self._log)
+        return totals
 
     def breaches(self) -> list[dict[str, Any]]:
-        """The latest failed checks, oldest first."""
-        return self._fold(self._log)[1]
+        """Return the latest failed checks, oldest first."""
+        _, breaches = self._summary_with(self._log)
+        return breaches
 
     def use(self) -> dict[str, int]:
-        """Opens, recall hits and blocks. Delivery is no use, or the shown would stay shown."""
-        stamp, log = stash.stamp(self._summary), stash.read(self._log)
-        log = log[: log.rfind(b"\n") + 1]
-        last, read, use = _counted.get(self._log, ((), b"", {}))
-        if last != stamp or not log.startswith(read):
-            read = b""
+        """Return, by ref, how often an item was opened, was recalled or blocked an action.
+
+        Being shown does not count, or what is shown once would rank high enough to stay shown.
+        """
+        summary_stamp = stash.stamp(self._summary)
+        log = stash.read(self._log)
+        log = log[: log.rfind(b"\n") + 1]  # The last line may still be being written.
+        cached_stamp, counted_lines, use = _use_cache.get(self._log, ((), b"", {}))
+        if cached_stamp != summary_stamp or not log.startswith(counted_lines):
+            counted_lines = b""
+            totals, _ = self._load_summary()
             use = {
-                ref: sum(sum(happened.get(what, {}).values()) for what in _USES)
-                for ref, happened in self._folded()[0].items()
+                ref: sum(sum(days_by_event.get(what, {}).values()) for what in _USES)
+                for ref, days_by_event in totals.items()
             }
         use = use.copy()
-        for event in _events(log[len(read) :]):
+        for event in _parse_events(log[len(counted_lines) :]):
+            increase = 1 if event["what"] in _USES else 0
             for ref in event["refs"]:
-                use[ref] = use.get(ref, 0) + (event["what"] in _USES)
-        _counted[self._log] = stamp, log, use
+                use[ref] = use.get(ref, 0) + increase
+        _use_cache[self._log] = summary_stamp, log, use
         return use
 
     def compact(self) -> None:
-        """Fold a long log into the summary. Never called before a tool runs."""
-        stamp = stash.stamp(self._log)
-        if stamp and stamp[2] > _COMPACT_AT:
+        """Move a long log's events into the summary. Too slow to call before a tool runs."""
+        if stash.size(self._log) > _COMPACT_AT:
             with stash.Lock(os.path.join(self._folder, "events.lock")):
                 taken = f"{self._log}.folding"
                 try:
                     os.replace(self._log, taken)
                 except OSError:
                     return
-                stash.save(self._summary, self._fold(taken))
+                stash.save(self._summary, self._summary_with(taken))
                 stash.remove(taken)

@@ -1,4 +1,4 @@
-"""Where a machine that has logged in keeps what it has of its team. The hook reads this."""
+"""Where a machine that has logged in keeps its team's replica and queue. The hook reads this."""
 
 from __future__ import annotations
 
@@ -29,32 +29,37 @@ class Membership:
         self.refused = os.path.join(self.folder, "refused")
 
     def record(self) -> dict[str, Any]:
-        """When the replica was last `refreshed`, and any `problem` since."""
+        """Return when the replica was last `refreshed`, and any `problem` since."""
         return stash.load(os.path.join(self.folder, "record")) or {}
 
     def note(self, **facts: object) -> None:
+        """Add these facts to the record, or replace them there."""
         stash.save(os.path.join(self.folder, "record"), self.record() | facts)
 
     def claim_refresh(self, after: float) -> bool:
-        """True once in so many seconds, and never where a refresh could not be written."""
+        """Return True if this process should refresh the replica.
+
+        That is so at most once in `after` seconds, and never if the folder cannot be written.
+        """
         marker = os.path.join(self.folder, "tried")
-        stamp = stash.stamp(marker)
-        if stamp and 0 <= time.time() - stamp[0] / 1e9 < after:
+        tried_at = stash.modified_at(marker)
+        if tried_at is not None and 0 <= time.time() - tried_at < after:
             return False
         try:
             os.utime(marker)
         except OSError:
-            return not stamp and bool(stash.append(marker, b"\n"))
+            return tried_at is None and bool(stash.append(marker, b"\n"))
         return True
 
 
 def membership(settings: Settings) -> Membership | None:
+    """Return the team that this machine has logged in to, or None."""
     url = settings.values.get("team.url")
     return Membership(url, settings.values.get("team.tenant", "")) if url else None
 
 
 def entries(folder: str) -> list[str]:
-    """The files of the queued or the refused writes, oldest first."""
+    """Return the files in a folder of queued or refused writes, oldest first."""
     try:
         names = os.listdir(folder)
     except OSError:

@@ -27,40 +27,45 @@ class Place:
         """`owner/name` of `origin`, however its URL is spelled."""
         self.project: str | None = None
         self.off = False
+        """The owner has turned byheart off here."""
         self.rival: str | None = None
         """The name that it would have, if that were not another remote's."""
         self.repo_brain: str | None = None
         self.trusted = False
+        """The owner has let the repo brain's rules apply."""
 
 
 class Projects:
-    """The projects that a brain knows, and the way from a folder to one."""
+    """The projects that a brain knows, and which of them a folder belongs to."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._file = os.path.join(settings.brain, REGISTER)
-        self._rows = [line.partition("\t")[::2] for line in stash.read_lines(self._file)]
+        self._rows = [_row(line) for line in stash.read_lines(self._file)]
         self._by_remote = {remote: name for remote, name in self._rows if remote}
         self._folders: dict[str, str] = settings.table("folders")
         self._places: dict[str, Place] = {}
 
     def names(self) -> dict[str, str]:
-        """Each open project's name, by its slug."""
+        """Return each known project's name, by its slug."""
         return {slug(name): name for _, name in self._rows if name}
 
     def locate(self, folder: str) -> Place:
+        """Return the checkout or named folder that a folder is in."""
         if folder not in self._places:
-            git, parent = os.path.join(folder, ".git"), os.path.dirname(folder)
+            git = os.path.join(folder, ".git")
+            parent = os.path.dirname(folder)
             if os.path.exists(git):
-                place = self._named(_checkout(folder, git))
+                place = self._identify(_checkout(folder, git))
             elif self._folders and os.path.realpath(folder) in self._folders:
-                place = self._named(Place(folder, os.path.realpath(folder)))
+                place = self._identify(Place(folder, os.path.realpath(folder)))
             else:
                 place = self.locate(parent) if parent != folder else Place(None)
             self._places[folder] = place
         return self._places[folder]
 
-    def _named(self, place: Place) -> Place:
+    def _identify(self, place: Place) -> Place:
+        """Fill in a place's project and repo brain, and return the place."""
         assert place.root and place.main
         owner, _, name = place.remote.rpartition("/")
         name = name or os.path.basename(place.main).removesuffix(".git") or "root"
@@ -70,19 +75,22 @@ class Projects:
         )
         derived = f"{owner or 'project'}-{name}" if taken or slug(name) == GLOBAL else name
         bound = self._by_remote.get(place.remote, self._folders.get(place.main, derived))
-        place.project, place.off = bound[:128] or None, not bound
+        place.project = bound[:128] or None
+        place.off = not bound
         if taken and bound == derived:
             place.rival = name
         brain = os.path.join(place.root, REPO_BRAIN)
-        if os.path.isdir(brain) and not os.path.islink(brain) and brain != self._settings.brain:
+        is_real_folder = os.path.isdir(brain) and not os.path.islink(brain)
+        if is_real_folder and brain != self._settings.brain:
             place.repo_brain = brain
             place.trusted = self._settings.values.get(f"trusted.{place.main}") == place.remote
         return place
 
     def former_name(self, place: Place) -> str | None:
-        """The project that a checkout may have been until its new remote renamed it."""
+        """Return the project that a checkout was until a new remote renamed it, or None."""
         name = os.path.basename(place.main or "")
-        renamed = place.project == place.remote.rpartition("/")[2] != name.lower()
+        remote_name = place.remote.rpartition("/")[2]
+        renamed = place.project == remote_name and remote_name != name.lower()
         unclaimed = ("", name) in self._rows and name not in self._by_remote.values()
         return name if renamed and unclaimed else None
 
@@ -92,13 +100,21 @@ class Projects:
             self.bind(place.remote, place.project)
 
     def bind(self, remote: str, name: str) -> bool:
+        """Record that a remote belongs to a project, and return whether that could be written."""
         if not os.path.isdir(os.path.dirname(self._file)):
             return False
         self._rows.append((remote, name))
         return bool(stash.append(self._file, f"{remote}\t{name}\n".encode("utf-8", "replace")))
 
 
+def _row(line: str) -> tuple[str, str]:
+    """Return the remote and the project's name in one line of the register."""
+    remote, _, name = line.partition("\t")
+    return remote, name
+
+
 def _checkout(root: str, git: str) -> Place:
+    """Return the place of the checkout at `root`, whose `.git` is at `git`."""
     main = root
     if pointer := stash.read_lines(git):  # A worktree or a submodule has a file here.
         git = os.path.join(root, pointer[0].removeprefix("gitdir:").strip())
@@ -109,6 +125,7 @@ def _checkout(root: str, git: str) -> Place:
 
 
 def _origin(config: str) -> str:
+    """Return the `owner/name` of the remote `origin` in a git config file, or else ""."""
     in_origin = False
     for line in map(str.strip, stash.read_lines(config)):
         if line.startswith("["):
@@ -123,5 +140,5 @@ def _origin(config: str) -> str:
 
 
 def address(place: Place, path: str) -> str | None:
-    """Where a path lies inside the project."""
+    """Return a path relative to the project's root, or None if it lies outside."""
     return places.inside(path, place.root) if place.root else None

@@ -10,12 +10,16 @@ if TYPE_CHECKING:
 
 
 class _Options:
+    """The attributes that the C parser reads from a `json.JSONDecoder`."""
+
     strict = True
     object_hook = object_pairs_hook = None
-    parse_int, parse_float, parse_constant = int, float, float
+    parse_int = int
+    parse_float = parse_constant = float
 
 
 def loads(text: str) -> Any:
+    """Parse JSON as `json.loads` does."""
     text = text.strip()
     try:
         value, end = make_scanner(_Options())(text, 0)  # type: ignore[arg-type]
@@ -23,16 +27,19 @@ def loads(text: str) -> Any:
             return value
     except (StopIteration, SystemError, ValueError):
         pass
-    import json  # It words the error.
+    import json  # It raises the proper error, or succeeds where the shortcut did not.
 
     return json.loads(text)
 
 
 def dumps(value: object) -> str:
+    """Return plain data as one line of ASCII JSON."""
     if isinstance(value, str):
         return encode_basestring_ascii(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{dumps(k)}: {dumps(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(dumps, value)) + "]"
-    return "null" if value is None else repr(value).lower()
+    if value is None:
+        return "null"
+    return repr(value).lower()  # A number, `true` or `false`.

@@ -22,6 +22,8 @@ from byheart.model.values import did_you_mean
 
 @dataclass(frozen=True)
 class Setting:
+    """The declaration of one setting. Its default also gives its type."""
+
     name: str
     """A `*` stands for a name of the owner's choosing."""
     default: Any
@@ -73,6 +75,7 @@ SETTINGS = (
 
 
 def declared(name: str) -> Setting:
+    """Return the setting of this name, or refuse a name that is unknown."""
     for setting in SETTINGS:
         if fnmatchcase(name, setting.name):
             return setting
@@ -83,8 +86,9 @@ def declared(name: str) -> Setting:
 
 
 def clean(setting: Setting, raw: object) -> Any:
-    """A value of the setting's type, from TOML or from the command line."""
-    text, wanted = str(raw).strip(), "text"
+    """Return a value from TOML or the command line as the setting's type, or refuse it."""
+    text = str(raw).strip()
+    wanted = "text"
     match setting.default:
         case int():
             if text.isdecimal():
@@ -110,6 +114,7 @@ def clean(setting: Setting, raw: object) -> Any:
 
 
 def _open(path: str) -> tuple[Saved, dict[str, Any]]:
+    """Return a settings file's text and its parsed tables, both empty if it is missing."""
     try:
         saved = decode(Path(path).read_bytes())
         return saved, tomllib.loads(saved.text)
@@ -118,67 +123,88 @@ def _open(path: str) -> tuple[Saved, dict[str, Any]]:
     except (OSError, Refusal, tomllib.TOMLDecodeError, RecursionError) as error:
         cause = error.message if isinstance(error, Refusal) else f"{error}."
         raise Refusal(
-            "unreadable_settings", f"{path} cannot be read: {cause}", "Mend it."
+            "unreadable_settings", f"{path} cannot be read: {cause}", "Correct it."
         ) from None
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value in nested tables with its dotted name. Names that the owner chose stay."""
     for key, value in table.items():
         if prefix in ("links.", "folders.", "trusted.", "shell.tools."):
             yield prefix + key, value
             continue
-        name = prefix + (key.casefold() if prefix == "profiles." else key.lower().replace("-", "_"))
-        yield from _flatten(value, f"{name}.") if isinstance(value, dict) else [(name, value)]
+        name = prefix + (key.casefold() if prefix == "profiles." else _usual_spelling(key))
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{name}.")
+        else:
+            yield name, value
+
+
+def _usual_spelling(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 def check_format(file: str, table: Mapping[str, Any] | None = None) -> None:
     """Refuse a brain that a later release wrote."""
-    found = str(dict(_flatten(_open(file)[1] if table is None else table)).get("format", FORMAT))
-    if not found.isdecimal() or int(found) > FORMAT:
+    if table is None:
+        _, table = _open(file)
+    version = str(dict(_flatten(table)).get("format", FORMAT))
+    if not version.isdecimal() or int(version) > FORMAT:
         raise Refusal(
             "newer_format",
-            f"The brain at {os.path.dirname(file)} has format {found}; this reads {FORMAT}.",
+            f"The brain at {os.path.dirname(file)} has format {version}; this reads {FORMAT}.",
             "Upgrade byheart.",
         )
 
 
-def read(given: str | None, chosen_by: str, last: Mapping[str, Any]) -> dict[str, Any]:
-    """Merge the defaults, the brain's file and this machine's, which wins."""
+def read(chosen_brain: str | None, chosen_by: str, last_good: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the attributes of `Settings`, read from the files.
+
+    This machine's file wins over the brain's, and that over the defaults. A file that cannot be
+    read keeps its values from `last_good`.
+    """
     problems: list[Refusal] = []
     stamps: dict[str, Any] = {}
 
     def values_of(file: str, local: bool) -> dict[str, Any]:
         stamps[file] = stash.stamp(file)
         try:
-            table = _open(file)[1]
+            _, table = _open(file)
             if not local:
                 check_format(file, table)
         except Refusal as problem:
             problems.append(problem)
-            return {k: last["values"][k] for k, f in last.get("origins", {}).items() if f == file}
-        found = {}
+            origins = last_good.get("origins", {})
+            return {name: last_good["values"][name] for name in origins if origins[name] == file}
+        values = {}
         for name, raw in _flatten(table):
             try:
                 if name != "format" and (local or not declared(name).local):
-                    found[name] = clean(declared(name), raw)
+                    values[name] = clean(declared(name), raw)
             except Refusal as problem:
                 problems.append(Refusal(problem.code, f"{file}: {problem.message}", problem.fix))
-        return found
+        return values
 
     local = values_of(places.config(CONFIG), local=True)
-    if not given:
+    if not chosen_brain:
         chosen_by = CONFIG if local.get("brain") else "default"
-    brain = given or places.absolute(local.get("brain") or "~/byheart")
-    own, nested = (os.path.join(brain, *folder, BRAIN_SETTINGS) for folder in ((), ("byheart",)))
+    brain = chosen_brain or places.absolute(local.get("brain") or "~/byheart")
+    own = os.path.join(brain, BRAIN_SETTINGS)
+    nested = os.path.join(brain, "byheart", BRAIN_SETTINGS)
     stamps |= {own: stash.stamp(own), nested: stash.stamp(nested)}
     if stamps[nested] and not stamps[own]:  # `init` made it inside a folder of notes.
-        brain, own = os.path.dirname(nested), nested
+        brain = os.path.dirname(nested)
+        own = nested
     shared = values_of(own, local=False)
-    values = {s.name: s.default for s in SETTINGS if "*" not in s.name} | shared | local
+    defaults = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
+    values = defaults | shared | local
+    for name in values:
+        if name.startswith("links."):
+            values[name] = places.absolute(values[name])
     return {
         "brain": brain,
         "chosen_by": chosen_by,
-        "values": {k: places.absolute(v) if k[:6] == "links." else v for k, v in values.items()},
+        "values": values,
         "origins": dict.fromkeys(shared, own) | dict.fromkeys(local, places.config(CONFIG)),
         "problems": [(p.code, p.message, p.fix) for p in problems],
         "stamps": stamps,
@@ -190,12 +216,13 @@ def write(file: str, keys: Sequence[str], value: object) -> None:
     import tomlkit
 
     with stash.Lock(places.state("settings.lock")):
-        saved = _open(file)[0]
+        saved, _ = _open(file)
         document = tomlkit.parse(saved.text)
         table: Any = document
         for depth, key in enumerate(keys):
-            named = keys[0] in ("links", "folders", "trusted") and depth
-            key = next((k for k in table if not named and k.lower().replace("-", "_") == key), key)
+            is_owners_name = depth > 0 and keys[0] in ("links", "folders", "trusted")
+            if not is_owners_name:  # Keep the spelling that the file already has.
+                key = next((written for written in table if _usual_spelling(written) == key), key)
             if depth < len(keys) - 1:
                 if not isinstance(table.get(key, {}), Mapping):
                     message = f"In {file}, `{key}` is a value where a table is needed."
@@ -209,4 +236,5 @@ def write(file: str, keys: Sequence[str], value: object) -> None:
 
 
 def write_local(*keys: str, value: object) -> None:
+    """Set one key in this machine's config.toml, or drop it for None."""
     write(places.config(CONFIG), keys, value)

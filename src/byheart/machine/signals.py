@@ -16,13 +16,17 @@ _CALL_LIFETIME = 600
 
 
 def _call_file(tool: str, arguments: Mapping[str, object]) -> str:
+    """Return the path of the mark for one MCP call."""
     # Clients may reorder the arguments or coerce their types, but not change their text.
     texts = sorted((k, v) for k, v in arguments.items() if k in ("id", "text", "op", "reason"))
     return places.state("unattended", places.key(f"{quickjson.dumps(texts)}/{tool}"))
 
 
 def mark_call(tool: str, arguments: Mapping[str, object], unattended: bool) -> None:
-    """Clients tell the hook that a run is headless and do not tell the MCP server."""
+    """Record whether an MCP call is made with nobody watching.
+
+    Clients tell the hook that a run is headless, and do not tell the MCP server.
+    """
     if unattended:
         stash.save(_call_file(tool, arguments), time.time())
     else:
@@ -30,62 +34,70 @@ def mark_call(tool: str, arguments: Mapping[str, object], unattended: bool) -> N
 
 
 def is_marked_unattended(tool: str, arguments: Mapping[str, object]) -> bool:
-    return bool(time.time() - (stash.load(_call_file(tool, arguments)) or 0) < _CALL_LIFETIME)
+    """Whether the hook has lately marked this MCP call as made with nobody watching."""
+    marked_at: float = stash.load(_call_file(tool, arguments)) or 0
+    return time.time() - marked_at < _CALL_LIFETIME
 
 
-def _of(brain: str, name: str) -> str:
+def _state_file(brain: str, name: str) -> str:
     return places.state("brains", places.key(brain), name)
 
 
 def tell_user(brain: str, notice: str) -> None:
-    """Have the next hook call show this."""
-    stash.append(_of(brain, "notices"), f"{' '.join(notice.split())}\n".encode())
+    """Leave a notice for the next hook call to show."""
+    stash.append(_state_file(brain, "notices"), f"{' '.join(notice.split())}\n".encode())
 
 
 def take_notices(brain: str) -> list[str]:
-    notices = stash.read_lines(_of(brain, "notices"))
-    return notices if notices and stash.remove(_of(brain, "notices")) else []
+    """Return the notices that `tell_user` left, and delete them so that each is shown once."""
+    notices = stash.read_lines(_state_file(brain, "notices"))
+    return notices if notices and stash.remove(_state_file(brain, "notices")) else []
 
 
 def waive(brain: str, ref: str, until: float) -> bool:
-    stash.save(_of(brain, "waived"), waivers(brain) | {ref: until})
+    """Suspend a rule until a time, and return whether that could be saved."""
+    stash.save(_state_file(brain, "waived"), waivers(brain) | {ref: until})
     return until <= time.time() or waivers(brain).get(ref) == until
 
 
 def waivers(brain: str) -> dict[str, float]:
-    """The rules that the owner has let off, and until when."""
-    saved = stash.load(_of(brain, "waived")) or {}
+    """Return the refs of the rules that the owner has suspended, each with its end time."""
+    saved = stash.load(_state_file(brain, "waived")) or {}
     return {ref: until for ref, until in saved.items() if until > time.time()}
 
 
 def swap_known(root: str, rules: dict[str, str]) -> dict[str, str] | None:
-    """Keep the versions of a brain's rules that the user knows of, and give those from before."""
-    before: dict[str, str] | None = stash.load(_of(root, "rules"))
+    """Save the versions of a brain's rules that the user knows of, and return the earlier ones."""
+    before: dict[str, str] | None = stash.load(_state_file(root, "rules"))
     if before != rules:
-        stash.save(_of(root, "rules"), rules)
+        stash.save(_state_file(root, "rules"), rules)
     return before
 
 
 def acknowledge(root: str, rules: Mapping[str, str], ids: Iterable[str]) -> None:
-    """The owner changed these rules in person, so the change needs no announcing."""
-    known = stash.load(_of(root, "rules")) or {}
+    """Mark these rules' changes as known to the user, so that the hook does not announce them."""
+    known = stash.load(_state_file(root, "rules")) or {}
     for name in ids:
         known.pop(name, None)
         if name in rules:
             known[name] = rules[name]
-    stash.save(_of(root, "rules"), known)
+    stash.save(_state_file(root, "rules"), known)
 
 
 def is_first(owner: str, subject: str, period: str | None = None) -> bool:
-    """True once in a period, which is today unless another is named."""
+    """Return True the first time that a subject comes up in a period, by default today.
+
+    `owner` is the brain, folder or remote that the subject is about.
+    """
     period = period or time.strftime("%Y-%m-%d")
-    if stash.load(_of(owner, subject)) == period:
+    if stash.load(_state_file(owner, subject)) == period:
         return False
-    stash.save(_of(owner, subject), period)
+    stash.save(_state_file(owner, subject), period)
     return True
 
 
 def note_call(client: str) -> None:
+    """Record that a client has just called the hook."""
     file = places.state("heard", client)
     try:
         os.utime(file)
@@ -94,5 +106,5 @@ def note_call(client: str) -> None:
 
 
 def last_call(client: str) -> float | None:
-    stamp = stash.stamp(places.state("heard", client))
-    return stamp[0] / 1e9 if stamp else None
+    """Return when a client last called the hook, or None if it never has."""
+    return stash.modified_at(places.state("heard", client))

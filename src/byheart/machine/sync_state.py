@@ -13,27 +13,33 @@ if TYPE_CHECKING:
 
 
 class Record:
+    """When this clone of a brain last synced, and what has gone wrong since."""
+
     def __init__(self, brain: str) -> None:
         self._file = os.path.join(brain, ".ledger", "local", "sync")
-        kept: dict[str, Any] = stash.load(self._file) or {}
+        saved: dict[str, Any] = stash.load(self._file) or {}
         self.is_on = os.path.exists(self._file)
         """Whether the owner has ever synced here. Nothing runs in the background before that."""
-        self.synced_at: float | None = kept.get("synced_at")
-        self.failing_since: float | None = kept.get("failing_since")
-        self.problem: str = kept.get("problem", "")
-        self.shared: str | None = kept.get("shared")
+        self.synced_at: float | None = saved.get("synced_at")
+        self.failing_since: float | None = saved.get("failing_since")
+        self.problem: str = saved.get("problem", "")
+        self.shared: str | None = saved.get("shared")
         """The last commit of the remote that this clone is known to hold."""
 
     def succeeded(self) -> None:
-        self.failing_since, self.problem = None, ""
+        """Save the record, with no failure in it."""
+        self.failing_since = None
+        self.problem = ""
         self._save()
 
     def failed(self, problem: str) -> None:
-        self.failing_since, self.problem = self.failing_since or time.time(), problem
+        """Save the record with this problem, keeping the time of the first failure."""
+        self.failing_since = self.failing_since or time.time()
+        self.problem = problem
         self._save()
 
     def forget_problem(self) -> None:
-        """It may name an item that has been purged."""
+        """Replace the problem's text, which may name an item that has been purged."""
         if self.problem:
             self.failed("Run `byheart sync` to try again.")
 

@@ -42,24 +42,25 @@ def read_item(
     saved = decode(data)
     document = frontmatter.parse(saved.raw)
     folders = [] if linked else layout.live_path(path).split("/")[:-1]
-    binds = folders[:1] == ["rules"]
-    fields, problems = _fields(document, binds, linked)
+    in_rules = folders[:1] == ["rules"]
+    fields, problems = _fields(document, in_rules, linked)
     if saved.doubt:
         problems.append(saved.doubt)
 
-    if binds != (fields.get("kind") in BINDING):
-        fields["kind"] = "rule" if binds else "note"
+    if in_rules != (fields.get("kind") in BINDING):  # The folder decides.
+        fields["kind"] = "rule" if in_rules else "note"
     # A project that comes to have a shelf's name does not take over what is on the shelf.
-    is_projects = layout.collection_of(path) in projects and "shelf" not in fields
-    if len(folders) > 1 and (folders[0] == "memory" or is_projects):
+    is_project_folder = layout.collection_of(path) in projects and "shelf" not in fields
+    if len(folders) > 1 and (folders[0] == "memory" or is_project_folder):
         fields.setdefault("project", folders[1])
     if fold(fields.get("project", "")) == GLOBAL:
         del fields["project"]
     text = document.body
     heading = re.match(r"# +(.+)", text)
-    if title := document.title or (heading and heading[1].strip()):
+    title = document.title or (heading and heading[1].strip())
+    if title:
         fields.setdefault("title", title)
-    if binds:
+    if in_rules:
         problems += _misreadings(document, text)
     return Item(
         id=layout.stem(path),
@@ -73,7 +74,7 @@ def read_item(
 
 
 def _misreadings(document: Document, text: str) -> Iterator[str]:
-    """The ways in which a rule can be read without error and yet not as it was meant."""
+    """Yield a problem for each way in which a rule parses, but not as its author meant it."""
     if not text:
         yield "It has no text."
     if "<<<<<<< " in document.raw and _CONFLICT.search(document.raw):
@@ -83,11 +84,12 @@ def _misreadings(document: Document, text: str) -> Iterator[str]:
             if fold_key(name) in _BY_KEY and ("_" in name or _FENCE.match(text)):
                 yield f"`{name}` is read as text. Write `key: value` lines between two `---` lines."
                 break
-    seen: dict[str, object] = {}
+    first_values: dict[str, object] = {}
     for entry in document.entries:
-        if (field := _BY_KEY.get(fold_key(entry.key))) is None:
+        field = _BY_KEY.get(fold_key(entry.key))
+        if field is None:
             continue
-        if not field.is_list and seen.setdefault(field.name, entry.value) != entry.value:
+        if not field.is_list and first_values.setdefault(field.name, entry.value) != entry.value:
             yield f"`{field.name}` is given twice. Keep one of the two."
         source = document.raw[entry.start : entry.end]
         is_cut = "#" not in str(entry.value) and _CUT_AT_HASH.search(source)
@@ -95,27 +97,28 @@ def _misreadings(document: Document, text: str) -> Iterator[str]:
             yield f"In `{entry.key}`, a comment starts at the #. Quote the value to keep all of it."
 
 
-def _fields(document: Document, binds: bool, linked: bool) -> tuple[dict[str, Any], list[str]]:
+def _fields(document: Document, in_rules: bool, linked: bool) -> tuple[dict[str, Any], list[str]]:
+    """Return the fields that the frontmatter gives, and the problems in reading them."""
     fields: dict[str, Any] = {}
     problems = [document.damage] if document.damage else []
     for entry in document.entries:
         field = _BY_KEY.get(fold_key(entry.key))
         if field is None:
-            if binds and (likely := likely_field(entry.key)):
+            if in_rules and (likely := likely_field(entry.key)):
                 problems.append(f"`{entry.key}` is not a field. Did you mean `{likely}`?")
         elif not linked or field.name in _LINKED_FIELDS:
             try:
                 value = clean(field, entry.value)
             except Refusal as problem:
                 # Other tools use keys such as `source` in their own way, which harms no rule.
-                if binds and (field.group != "about" or field.name == "enabled"):
+                if in_rules and (field.group != "about" or field.name == "enabled"):
                     problems.append(f"{problem.message} {problem.fix}")
                 continue
             if isinstance(value, tuple):
                 fields[field.name] = fields.get(field.name, ()) + value
             elif value is not None:
                 fields[field.name] = value
-            elif binds and field.group == "check" and entry.value == "":
+            elif in_rules and field.group == "check" and entry.value == "":
                 fix = "Quote a value that starts with #, or is ~ or null."
                 problems.append(f"`{entry.key}` is empty. {fix}")
     return fields, problems
@@ -124,7 +127,7 @@ def _fields(document: Document, binds: bool, linked: bool) -> tuple[dict[str, An
 def write_item(
     item: Item, extra: Mapping[str, Value] | None = None, *, with_kind: bool = False
 ) -> bytes:
-    """A new file. `extra` holds fields that are not an item's own."""
+    """Return the bytes of a new file for an item. `extra` holds fields that are not its own."""
     fields = set_fields(item)
     if item.kind == "rule" and not with_kind:
         del fields["kind"]  # Its folder says so.
@@ -137,13 +140,13 @@ def edit_item(data: bytes, changes: Mapping[str, Value | None], text: str | None
     document = frontmatter.parse(saved.raw)
     if document.damage and document.closing is None and text is None:
         # Its fields would become text under a second block.
-        raise Refusal("damaged_item", document.damage, "Mend the file, or give it a new text.")
+        raise Refusal("damaged_item", document.damage, "Correct the file, or give it a new text.")
     edited = frontmatter.edit(document, changes, text, saved.newline)
     if document.damage and text is None and frontmatter.parse(edited).body != document.body:
-        raise Refusal("damaged_item", document.damage, "Mend the file first.")
+        raise Refusal("damaged_item", document.damage, "Correct the file first.")
     return saved.encode(edited)
 
 
 def written_keys(data: bytes) -> set[str]:
-    """The keys that a file's frontmatter has, whether or not they are ours or can be read."""
+    """Return the keys in a file's frontmatter, including unknown and unreadable ones."""
     return {fold_key(entry.key) for entry in frontmatter.parse(decode(data).raw).entries}

@@ -33,6 +33,7 @@ _ODD_KEY = re.compile(r"""(["']?)((?:[\w$@]|[^\0-\xa0])[^:,\r\n]{0,80}?)\1:(?!\S
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 _TIME_KEYS = ("created", "expires")
 _PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[\xa0\u202f]""")
 _NULL = re.compile(r"(?:null|Null|NULL|~)(?:[ \t]+#.*)?")
@@ -59,27 +60,29 @@ class Document:
     title: str = ""
     """A line that stands above the block."""
     closing: int | None = None
+    """Where the closing `---` starts, or None if there is no block."""
     body_start: int = 0
     damage: str = ""
     """What is wrong with the block, if anything."""
 
     @property
     def body(self) -> str:
+        """The text below the frontmatter."""
         return trim(self.raw[self.body_start :])
 
 
 def trim(text: str) -> str:
-    """Text as it reads back from a file: no blank lines around it, and its first indent kept."""
+    """Return text as a file gives it back: tidied, with no blank lines around it."""
     return re.sub(r"\A(?:[ \t]*\n)+", "", tidy(text)).rstrip()
 
 
 def fold_key(key: str) -> str:
-    """`Forbid-Command`, `forbidCommand` and `forbid_command` are one key."""
+    """Return the form in which `Forbid-Command`, `forbidCommand` and `forbid_command` are equal."""
     return key.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def parse(raw: str) -> Document:
-    """Find the frontmatter, which blank lines or a title may stand above."""
+    """Split text at its frontmatter, above which blank lines or a title may stand."""
     opening = _OPENING.match(raw)
     if not opening:
         return Document(raw)
@@ -97,52 +100,77 @@ def parse(raw: str) -> Document:
         raise Refusal(
             "too_large", "Its frontmatter is over 64 KiB.", "Move long values into the text."
         )
-    entries, damage = _entries(lines, opening.end())
+    entries, damage = _entries(raw, lines, opening.end())
     title = tidy(opening["title"] or "").strip().lstrip("#").strip()
     return Document(raw, entries, title, closing.start(), closing.end(), damage)
 
 
 def _key(line: str, start: int = 0) -> re.Match[str] | None:
+    """Match a key and its colon at `start`. Group 2 is the key."""
     return _KEY.match(line, start) or _ODD_KEY.match(line, start)
 
 
 def _is_yaml_line(line: str) -> bool:
+    """Whether a line is a one-word key, or continues the value of one."""
     key = _key(line)
     return " " not in key[2] if key else line[0] in " \t-]"
 
 
-def _entries(lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
-    spans: list[tuple[str, int, int, int]] = []
-    base, damage, margin = offset, "", None
+@dataclass
+class _Span:
+    """Where one key stands in a document: its start, the start of its value, and its end."""
+
+    key: str
+    start: int
+    value_start: int
+    end: int
+
+
+def _spans(lines: list[str], offset: int) -> tuple[list[_Span], str]:
+    """Group the lines of a block at `offset` by top-level key. Also return any damage found."""
+    spans: list[_Span] = []
+    damage = ""
+    margin = None
     opener: str | None = None  # What the last value starts with, until a stray line ends it.
     for line in lines:
         content = line.strip()
         indent = len(line) - len(line.lstrip())
-        is_text = opener in ("|", ">", '"', "'") and indent > (margin or 0)
-        if content and (is_text or not content.startswith("#")):
-            margin = indent if margin is None else margin
+        end = offset + len(line)
+        is_inside_text = opener in ("|", ">", '"', "'") and indent > (margin or 0)
+        if content and (is_inside_text or not content.startswith("#")):
+            if margin is None:
+                margin = indent
+            key = _key(line, indent) if indent <= margin else None
             wraps = opener in ("[", "{", '"', "'") and content[-1] in ",]}\"'"
-            if indent <= margin and (key := _key(line, indent)):
-                spans.append((key[2], offset, offset + key.end(), offset + len(line)))
+            continues_value = indent > margin or content[0] in "-]}" or wraps
+            if key:
+                spans.append(_Span(key[2], offset, offset + key.end(), end))
                 opener = line[key.end() :].lstrip()[:1]
-            elif opener is not None and (indent > margin or content[0] in "-]}" or wraps):
-                spans[-1] = (*spans[-1][:3], offset + len(line))
+            elif opener is not None and continues_value:
+                spans[-1].end = end
             elif opener is not None:
                 damage = f"The frontmatter line {content[:40]!r} is not `key: value`."
                 opener = None
-        offset += len(line)
-    block = "".join(lines)
+        offset = end
+    return spans, damage
+
+
+def _entries(raw: str, lines: list[str], offset: int) -> tuple[tuple[Entry, ...], str]:
+    """Return the entries of the block whose lines start at `offset`, and any damage found."""
+    spans, damage = _spans(lines, offset)
     entries = []
-    for name, start, colon, end in spans:
+    for span in spans:
+        source = tidy(raw[span.value_start : span.end])
         # Text copied from a web page has no-break spaces. In quotes, one may be meant.
-        source = _PASTED_SPACE.sub(lambda m: m[1] or " ", tidy(block[colon - base : end - base]))
+        source = _PASTED_SPACE.sub(lambda match: match[1] or " ", source)
         if source.lstrip().startswith("[") and "]" not in source:
-            damage = f"The list after `{name}` has no closing bracket."
-        entries.append(Entry(name, _value(source), start, end))
+            damage = f"The list after `{span.key}` has no closing bracket."
+        entries.append(Entry(span.key, _value(source), span.start, span.end))
     return tuple(entries), damage
 
 
 def _value(source: str) -> object:
+    """Return the value that the text after a key's colon stands for."""
     text = source.strip()
     if _NULL.fullmatch(text):
         return ""
@@ -152,24 +180,28 @@ def _value(source: str) -> object:
         value = _yaml(source)
     except ValueError:
         # The parser gives up on extreme nesting before it has reported any.
-        _check_depth(max(accumulate((c in "[{") - (c in "]}") for c in text)))
-        return _loosely(text)
+        _check_depth(max(accumulate(_DEPTH_CHANGE.get(character, 0) for character in text)))
+        return _loose_value(text)
     if isinstance(value, list) and not all(isinstance(part, str) for part in value):
-        return _loosely(text) if "\n  " not in text else value  # `[TODO: fix]` is no mapping.
+        return _loose_value(text) if "\n  " not in text else value  # `[TODO: fix]` is no mapping.
     return text if isinstance(value, dict) and text.startswith("{") else value
 
 
 def _yaml(source: str) -> object:
+    """Parse a value as YAML with every scalar as text, or raise ValueError."""
     import yaml  # Slow to import, and most values are plain.
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    snippet, depth = f"key: {source}", 0
+    snippet = f"key: {source}"
+    depth = 0
     try:
         for event in yaml.parse(snippet, loader):
             if getattr(event, "anchor", None) or getattr(event, "tag", None):
                 raise ValueError("a leading *, & or ! is meant as text")
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             _check_depth(depth)
         return yaml.load(snippet, loader)["key"]
     except yaml.YAMLError as error:
@@ -181,7 +213,8 @@ def _check_depth(depth: int) -> None:
         raise Refusal("too_deep", "Its frontmatter nests more than 16 deep.", "Flatten it.")
 
 
-def _loosely(text: str) -> str | list[str]:
+def _loose_value(text: str) -> str | list[str]:
+    """Read a value that YAML rejects as the text or list that its author meant."""
     lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
     if lines and all(line.startswith("- ") for line in lines):
         return [_unquote(line[2:]) for line in lines]
@@ -192,6 +225,7 @@ def _loosely(text: str) -> str | list[str]:
 
 
 def _unquote(text: str) -> str:
+    """Return text without the quotes around it or the comment after it."""
     quoted = re.fullmatch(r"""(["'])((?:(?!\1).)*)\1(?:\s+#.*)?""", text.strip())
     return quoted[2] if quoted else text.partition(" # ")[0].strip()
 
@@ -203,7 +237,7 @@ def split_commas(text: str) -> list[str]:
 
 
 def line(key: str, value: Value) -> str:
-    """One entry that any YAML reader understands, without its line end."""
+    """Return one entry that any YAML reader understands, without its line end."""
     if key in _TIME_KEYS and isinstance(value, str) and _TIME.fullmatch(value):
         return f"{key}: {value}"  # Unquoted, so that editors take it for a date.
     if isinstance(value, Scalar):
@@ -212,12 +246,14 @@ def line(key: str, value: Value) -> str:
 
 
 def _scalar(value: Scalar) -> str:
+    """Return a value as YAML, quoted only if it would otherwise be misread."""
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _LOOKS_TYPED.fullmatch(value):
         return value
     return _UNPRINTABLE.sub(lambda m: f"\\u{ord(m[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def render(fields: Mapping[str, Value], body: str) -> str:
+    """Return the text of a new file with these fields and this body."""
     lines = "".join(f"{line(key, value)}\n" for key, value in fields.items())
     return f"---\n{lines}---\n{body}\n"
 
@@ -231,7 +267,8 @@ def edit(
     spans = {}
     for key, value in changes.items():
         beside, below = _comments(document, key)
-        lines = [beside.strip() if value is None else line(key, value) + beside, *below]
+        first_line = beside.strip() if value is None else line(key, value) + beside
+        lines = [first_line, *below]
         spans[key] = "".join(margin + text + newline for text in lines if text)
     if body is not None:
         gap = _GAP.match(document.raw, document.body_start)
@@ -240,39 +277,44 @@ def edit(
 
 
 def _comments(document: Document, key: str) -> tuple[str, list[str]]:
-    """The comment on a key's first line, with the gap before it, and those among its values."""
-    beside, below = "", []
+    """Return the comment on a key's first line, with the gap before it, and those below it."""
+    beside = ""
+    below = []
     for entry in document.entries:
         if fold_key(entry.key) != fold_key(key):
             continue
         source = re.sub(_END, "\n", document.raw[entry.start : entry.end]).partition(":")[2]
-        bare = _COMMENT.sub(lambda found: "" if found[1] else found[0], source)
+        bare = _COMMENT.sub(lambda match: "" if match[1] else match[0], source)
         if bare == source or _value(tidy(bare)) != entry.value:  # The # is part of the value.
             continue
-        for found in (found for found in _COMMENT.finditer(source) if found[1]):
-            before = source[: found.start()]
+        for match in _COMMENT.finditer(source):
+            if not match[1]:  # Quoted text.
+                continue
+            before = source[: match.start()]
             if beside or "\n" in before:
-                below.append(found[1])
+                below.append(match[1])
             else:
-                beside = " " * (len(before) - len(before.rstrip())) + found[1]
+                beside = " " * (len(before) - len(before.rstrip())) + match[1]
     return beside, below
 
 
 def splice(document: Document, spans: Mapping[str, str], body: str | None, newline: str) -> str:
-    """Put the given source text in place of each key's own, and of the body."""
+    """Return the document with new source text for some keys and, unless None, a new body."""
     raw = document.raw
     tail = raw[document.body_start :] if body is None else body
     pending = {fold_key(key): span for key, span in spans.items()}
     if document.closing is None:
         added = "".join(pending.values())
-        mistakable = body is not None and _OPENING.match(body)
-        return f"---{newline}{added}---{newline}{tail}" if added or mistakable else tail
-    pieces, at, changed = [], 0, set(pending)
+        looks_like_frontmatter = body is not None and _OPENING.match(body)
+        return f"---{newline}{added}---{newline}{tail}" if added or looks_like_frontmatter else tail
+    changed = set(pending)
+    pieces = []
+    position = 0
     for entry in document.entries:
         if fold_key(entry.key) in changed:
-            pieces += [raw[at : entry.start], pending.pop(fold_key(entry.key), "")]
-            at = entry.end
+            pieces += [raw[position : entry.start], pending.pop(fold_key(entry.key), "")]
+            position = entry.end
     fence = raw[document.closing : document.body_start]
     if tail and not fence.endswith(("\n", "\r")):
         fence += newline
-    return "".join([*pieces, raw[at : document.closing], *pending.values(), fence, tail])
+    return "".join([*pieces, raw[position : document.closing], *pending.values(), fence, tail])

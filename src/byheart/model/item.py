@@ -47,10 +47,12 @@ class Field:
 
     @property
     def is_list(self) -> bool:
+        """Whether the field holds several values."""
         return self.shape in _LISTS
 
 
 def _declare(shape: Shape, group: Group, help: str, default: object = None, **more: object) -> Any:
+    """Return a dataclass field of `Item` that carries the arguments of its `Field`."""
     if group not in ("about", "scope"):
         more.setdefault("kinds", BINDING)
     return field(
@@ -160,6 +162,7 @@ class Item:
 
     @property
     def retired(self) -> bool:
+        """Whether it is in the archive."""
         return self.path.startswith("archive/")
 
     def __repr__(self) -> str:
@@ -173,39 +176,44 @@ _DEFAULTS = {f.name: f.default for f in dataclasses.fields(Item) if f.metadata}
 
 
 def set_fields(item: Item) -> dict[str, Value]:
-    """The fields that differ from their defaults, in the order of their declaration."""
-    return {name: v for name, empty in _DEFAULTS.items() if (v := getattr(item, name)) != empty}
+    """Return the fields that differ from their defaults, in the order of their declaration."""
+    values = {name: getattr(item, name) for name in _DEFAULTS}
+    return {name: value for name, value in values.items() if value != _DEFAULTS[name]}
 
 
 def default(name: str) -> object:
+    """Return the value that a field has when it is not given."""
     return _DEFAULTS[name]
 
 
 def conditions(item: Item) -> dict[str, str]:
-    """The scope as `Situation.unmet` takes it. Globs are matched apart."""
+    """Return an item's scope as `Situation.unmet` takes it, without its globs."""
     names = {name: getattr(item, name) for name in scope.PRIORITIES if name != "paths"}
     return {name: scope.key(name, value) for name, value in names.items() if value}
 
 
 def same_scope(one: Item, other: Item) -> bool:
+    """Whether two items have the same conditions and the same `paths`."""
     return conditions(one) == conditions(other) and set(one.paths) == set(other.paths)
 
 
 def priority(item: Item) -> int:
+    """Return an item's own priority, or else that of its narrowest scope condition."""
     if item.priority is not None:
         return item.priority
     return max((rank for name, rank in scope.PRIORITIES.items() if getattr(item, name)), default=0)
 
 
 def lane(item: Item) -> str:
+    """Return how a rule is delivered: `pinned`, `standing` or `triggered`."""
     if item.always:
         return "pinned"
-    triggered = any(getattr(item, n) for n in (*TRIGGERS, *CHECKS, "paths", "agent", "skill"))
+    triggered = any(getattr(item, name) for name in (*TRIGGERS, *CHECKS, "paths", "agent", "skill"))
     return "triggered" if triggered and not item.standing else "standing"
 
 
 def blocks(item: Item) -> bool:
-    """Whether the item, where it stands, can stop an action or a write."""
+    """Whether the item is an enabled rule that can stop an action or a write."""
     if not (item.enabled and item.path.startswith("rules/")) or item.action == "warn":
         return False
     pauses = item.severity == "irreversible" and lane(item) == "triggered"
@@ -213,16 +221,18 @@ def blocks(item: Item) -> bool:
 
 
 def instant(time: str) -> datetime:
-    """A stored time. One with no zone is in UTC."""
+    """Parse a stored time. One with no zone is in UTC."""
     moment = datetime.fromisoformat(time)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def lapses(item: Item) -> datetime | None:
-    """When a report stops counting: a bare date is good to its end."""
+    """Return when a report expires, or None. A bare date lasts to the end of that day."""
     if not item.expires:
         return None
-    return instant(item.expires) + timedelta(seconds=86_399 if len(item.expires) == 10 else 0)
+    is_bare_date = len(item.expires) == len("YYYY-MM-DD")
+    rest_of_day = timedelta(days=1, seconds=-1) if is_bare_date else timedelta()
+    return instant(item.expires) + rest_of_day
 
 
 def stamp(moment: datetime, precision: str = "seconds") -> str:

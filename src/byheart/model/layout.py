@@ -35,7 +35,7 @@ _DANGLING = frozenset("a after an and as at before by for from in is of on or th
 
 
 def home(item: Item, collection: str | None = None) -> str:
-    """The path that an item's kind, category and project give it.
+    """Return the path that an item's kind, category and project give it.
 
     A note whose id is shaped like a hub's name is kept out of memory/, where it would be one.
     """
@@ -53,32 +53,35 @@ def home(item: Item, collection: str | None = None) -> str:
 
 
 def live_path(path: str) -> str:
-    """Where a file stood before it was retired. The archive mirrors the brain's folders."""
+    """Return where a file stood before it was retired. The archive mirrors the brain's folders."""
     return path.removeprefix("archive/")
 
 
 def collection_of(path: str) -> str | None:
+    """Return the slug of the folder under library/ that a path is in, or None."""
     parts = live_path(path).split("/")
     return slug(parts[1]) if len(parts) > 2 and parts[0] == "library" else None
 
 
 def stem(path: str) -> str:
+    """Return a file's name without its folder and extension, which is its item's id."""
     return unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0])
 
 
 def id_in(ref: str) -> str:
-    """The id in a reference, which may be as full as `brain:folder/id.md`."""
+    """Return the id in a reference, which may be as full as `brain:folder/id.md`."""
     return ref.rpartition(":")[2].rpartition("/")[2].removesuffix(".md")
 
 
 def is_lesson_index(path: str) -> bool:
+    """Whether a path is named as a lesson index: a MEMORY.md or a hub, under memory/."""
     folder, _, name = path.rpartition("/")
     is_main = folder.partition("/")[0] == "memory" and name.lower() == LESSON_INDEX.lower()
     return is_main or is_hub(path)
 
 
 def is_hub(path: str) -> bool:
-    """Whether it is named as a page that holds one topic's or one month's lines of an index."""
+    """Whether a path is named as a hub, which holds one topic's or month's lines of an index."""
     folder, _, name = path.rpartition("/")
     return folder.partition("/")[0] == "memory" and name.lower().startswith(HUB)
 
@@ -93,8 +96,9 @@ def is_listing(path: str, data: bytes | None) -> bool:
         return False
     if not lines or any(line.startswith(HUB_HEADING) for line in lines):
         return True
-    said = [line for line in lines if not line.startswith("#")]
-    return 2 * sum(bool(_POINTER.match(line)) for line in said) > len(said)
+    entries = [line for line in lines if not line.startswith("#")]
+    links = [line for line in entries if _POINTER.match(line)]
+    return len(links) > len(entries) / 2
 
 
 def is_item(path: str) -> bool:
@@ -104,30 +108,32 @@ def is_item(path: str) -> bool:
 
 
 def holds_item(path: str, data: bytes | None) -> bool:
-    """As `is_item`, for a caller that has read the file and so can tell a lesson from a hub."""
+    """Whether a file is an item. Unlike `is_item`, this finds a lesson that is named like a hub."""
     return is_item(path) or (is_hub(path) and not is_listing(path, data))
 
 
 def is_valid_id(name: str) -> bool:
+    """Whether a name can be an id, and so a file's name on every platform."""
     reserved = is_device(name) or name == "memory"  # It would be MEMORY.md on some disks.
     return bool(_ID.fullmatch(name)) and len(name) <= MAX_ID and not reserved
 
 
 def id_from(text: str) -> str:
-    """A short slug of the text, or a digest where it has no Latin letters."""
+    """Return an id made of a text's first words, or of its digest if it has no Latin letters."""
     plain = re.sub("['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400].casefold()))
-    said = re.findall("[a-z0-9]+", plain.translate(_LETTERS))
-    words = said[:_SLUG_WORDS]
-    if words[:1] == ["hub"]:
+    all_words = re.findall("[a-z0-9]+", plain.translate(_LETTERS))
+    words = all_words[:_SLUG_WORDS]
+    if words[:1] == ["hub"]:  # Or the file would be taken for a hub.
         words.insert(0, "the")
     while len(words) > 1 and len("-".join(words)) > _SLUG_LENGTH:
         words.pop()
-    while 2 < len(words) < len(said) and words[-1] in _DANGLING:
+    # A text that was cut short should not end in a word such as "of".
+    while 2 < len(words) < len(all_words) and words[-1] in _DANGLING:
         words.pop()
     name = "-".join(words)[:_SLUG_LENGTH]
     return name if is_valid_id(name) else f"{name or 'item'}-{digest(text.encode())[:6]}"
 
 
 def digest(data: bytes) -> str:
-    """The hash by which the ledger and the index know a file's contents."""
+    """Return the hash by which the ledger and the index know a file's contents."""
     return hashlib.sha256(data).hexdigest()[:32]

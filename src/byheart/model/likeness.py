@@ -22,7 +22,7 @@ _NEGATIONS = re.compile(
 _WORD = re.compile(r"(?<!\w)-{1,2}\w+|\w+(?:[./]\w+)*[+#]*|[<>=!]==?|&&|\|\||[<>=%$€£]")
 _SHORT_FLAG = re.compile(r"(?<![\w-])-[a-zA-Z]{1,4}\b")
 _NO_PLURALS = ("https", "ftps", "imaps", "ldaps")
-_TURNING = re.compile(
+_CHANGES_MEANING = re.compile(
     r"not|without|except|unless|only|stop\w*|rarely|seldom|dis\w+|un\w+|non\w*|\w*\d\w*|.|\W.*"
     r"|two|three|four|five|six|seven|eight|nine|ten|once|twice|before|after|skip|forbidden|wrong"
 )
@@ -31,40 +31,49 @@ _LONG = 6
 
 
 def _words(text: str) -> list[str]:
+    """Return a text's meaningful words, in the form in which they are compared."""
     # `-D` is not `-d`, so a flag's capitals are marked before case is dropped.
     marked = _SHORT_FLAG.sub(lambda flag: re.sub("(?=[A-Z])", "_", flag[0]), text)
-    found = _WORD.findall(_NEGATIONS.sub("not", marked.casefold()))
-    words = [word for word in found if word not in _FILLER] or found or [text]
-    if found[-1:] == ["on"]:  # As in "turn it on", where it is no filler.
+    all_words = _WORD.findall(_NEGATIONS.sub("not", marked.casefold()))
+    words = [word for word in all_words if word not in _FILLER] or all_words or [text]
+    if all_words[-1:] == ["on"]:  # As in "turn it on", where it is no filler.
         words.append("on")
-    return [w.removesuffix("s") if len(w) > 3 and w not in _NO_PLURALS else w for w in words]
+    return [_singular(word) for word in words]
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 and word not in _NO_PLURALS else word
 
 
 def is_near_duplicate(one: str, other: str) -> bool:
+    """Whether two texts say the same thing, as the top of this module defines it."""
     short, long = sorted((_words(one), _words(other)), key=len)
     if len(long) != len(short) + 1 or len(short) < _LONG:
         return short == long
-    at = next((i for i, word in enumerate(short) if word != long[i]), len(short))
-    return short[at:] == long[at + 1 :] and not _TURNING.fullmatch(long[at])
+    added = next((i for i, word in enumerate(short) if word != long[i]), len(short))
+    return short[added:] == long[added + 1 :] and not _CHANGES_MEANING.fullmatch(long[added])
 
 
 def keys(text: str) -> list[int]:
-    """What an index stores for a text: at most two signed 64-bit numbers."""
+    """Return what an index stores for a text: at most two signed 64-bit numbers."""
     words = _words(text)
     return _keys(words, len(words))
 
 
 def probes(text: str) -> list[int]:
-    """Keys of which every near-duplicate of this text has at least one."""
+    """Return the keys to look up, of which every near-duplicate of a text has at least one."""
     words = _words(text)
-    sizes = [n for n in (len(words) - 1, len(words) + 1) if min(n, len(words)) >= _LONG]
+    neighbours = (len(words) - 1, len(words) + 1)
+    sizes = [size for size in neighbours if min(size, len(words)) >= _LONG]
     return [key for size in (len(words), *sizes) for key in _keys(words, size)]
 
 
 def _keys(words: Sequence[str], size: int) -> list[int]:
-    # One added word leaves either end intact, and the turning words keep the buckets small.
+    """Return the keys that a text of `size` words would share with these words."""
+    # One added word leaves either end intact. The decisive words keep the buckets small.
     end = (size - 1) // 2
     parts = [words] if size < _LONG else [words[:end], words[-end:]]
-    turning = " ".join(word for word in words if _TURNING.fullmatch(word))
-    texts = (f"{size}|{turning}|{' '.join(part)}".encode("utf-8", "replace") for part in parts)
-    return [int.from_bytes(hashlib.blake2b(t, digest_size=8).digest(), signed=True) for t in texts]
+    decisive = " ".join(word for word in words if _CHANGES_MEANING.fullmatch(word))
+    texts = (f"{size}|{decisive}|{' '.join(part)}".encode("utf-8", "replace") for part in parts)
+    digests = (hashlib.blake2b(text, digest_size=8).digest() for text in texts)
+    return [int.from_bytes(digest, signed=True) for digest in digests]

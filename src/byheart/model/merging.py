@@ -14,55 +14,83 @@ class Conflict(Exception):
 
 
 def merge_item(base: bytes, wanted: bytes, current: bytes) -> bytes:
-    """Field by field, and the text line by line."""
+    """Merge an item's fields one by one and its text line by line, or raise `Conflict`."""
     saved = decode(current)
-    old, new, now = (frontmatter.parse(decode(data).raw) for data in (base, wanted, current))
-    was, will_be, stands = _spans(old), _spans(new), _spans(now)
-    spans = {}
-    for key in {**will_be, **was}:
-        if was.get(key) != will_be.get(key):
-            if stands.get(key) not in (was.get(key), will_be.get(key)):
-                raise Conflict(key)
-            spans[key] = will_be.get(key, "")
-    bodies = (d.raw[d.body_start :].splitlines(keepends=True) for d in (old, new, now))
-    return saved.encode(frontmatter.splice(now, spans, _merge_lines(*bodies), saved.newline))
+    base_document = frontmatter.parse(decode(base).raw)
+    wanted_document = frontmatter.parse(decode(wanted).raw)
+    current_document = frontmatter.parse(saved.raw)
+    spans = _merge_fields(_spans(base_document), _spans(wanted_document), _spans(current_document))
+    body = _merge_lines(_lines(base_document), _lines(wanted_document), _lines(current_document))
+    return saved.encode(frontmatter.splice(current_document, spans, body, saved.newline))
 
 
 def _spans(document: Document) -> dict[str, str]:
-    return {fold_key(e.key): document.raw[e.start : e.end] for e in document.entries}
+    """Return each field's source text, by its folded key."""
+    raw = document.raw
+    return {fold_key(entry.key): raw[entry.start : entry.end] for entry in document.entries}
+
+
+def _lines(document: Document) -> list[str]:
+    return document.raw[document.body_start :].splitlines(keepends=True)
+
+
+def _merge_fields(
+    base: dict[str, str], wanted: dict[str, str], current: dict[str, str]
+) -> dict[str, str]:
+    """Return the new source text of each field that must change, which is "" to drop it."""
+    changes = {}
+    for key in {**wanted, **base}:
+        if base.get(key) != wanted.get(key):
+            if current.get(key) not in (base.get(key), wanted.get(key)):
+                raise Conflict(key)
+            changes[key] = wanted.get(key, "")
+    return changes
 
 
 def _hunks(base: list[str], other: list[str]) -> set[tuple[int, int, str]]:
+    """Return each change as the start and end of some lines of `base`, and their new text."""
     steps = SequenceMatcher(None, base, other, autojunk=len(base) > 2000).get_opcodes()
-    return {(a, b, "".join(other[c:d])) for tag, a, b, c, d in steps if tag != "equal"}
+    return {
+        (start, end, "".join(other[new_start:new_end]))
+        for tag, start, end, new_start, new_end in steps
+        if tag != "equal"
+    }
 
 
 def _merge_lines(base: list[str], one: list[str], other: list[str]) -> str:
-    merged, at, last_start = [], 0, -1
+    """Return `base` with the changes of both sides, or raise `Conflict` where they overlap."""
+    merged = []
+    position = 0
+    last_start = -1
     for start, end, text in sorted(_hunks(base, one) | _hunks(base, other)):
-        if start < at or start == last_start:
+        if start < position or start == last_start:
             raise Conflict("text")
-        merged += [*base[at:start], text]
-        at, last_start = end, start
-    return "".join([*merged, *base[at:]])
+        merged += [*base[position:start], text]
+        position = end
+        last_start = start
+    return "".join([*merged, *base[position:]])
 
 
 def merge_list(base: bytes | None, wanted: bytes | None, current: bytes | None) -> bytes | None:
-    """For a file of independent lines, such as an index, where neighbours never conflict."""
+    """Merge a file of independent lines, such as an index. Return None if no line is left.
+
+    It never conflicts: an added line goes after the nearest earlier line that is still there.
+    """
     saved = decode(current or wanted or b"")
     old, new = (decode(data or b"").text.splitlines() for data in (base, wanted))
     lines = saved.raw.splitlines(keepends=True) if current else []
     gone = set(old) - set(new)
     lines = [line for line in lines if line.rstrip("\r\n") not in gone]
-    present, known = [line.rstrip("\r\n") for line in lines], set(old)
+    present = [line.rstrip("\r\n") for line in lines]
+    known = set(old)
     for number, line in enumerate(new):
         if line not in known and line not in present:
             anchor = next(
                 (earlier for earlier in reversed(new[:number]) if earlier in present), None
             )
-            at = 0 if anchor is None else present.index(anchor) + 1
-            if at and not lines[at - 1].endswith(("\n", "\r")):
-                lines[at - 1] += saved.newline
-            lines.insert(at, line + saved.newline)
-            present.insert(at, line)
+            position = 0 if anchor is None else present.index(anchor) + 1
+            if position and not lines[position - 1].endswith(("\n", "\r")):
+                lines[position - 1] += saved.newline
+            lines.insert(position, line + saved.newline)
+            present.insert(position, line)
     return saved.encode("".join(lines)) if lines else None

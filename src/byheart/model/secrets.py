@@ -45,6 +45,7 @@ _PHRASE_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac0
 
 
 def _credentials(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Yield each credential in a text as its sort, such as "an API key", and its span."""
     for match in _TOKEN.finditer(text):
         yield list(_TOKENS)[(match.lastindex or 1) - 1], match.span()
     for match in _URL_PASSWORD.finditer(text):
@@ -53,32 +54,35 @@ def _credentials(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     for match in _ASSIGNED.finditer(text):
         group = match.lastindex or 1
         value = match[group].rstrip(".")
-        mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)
+        has_digits_and_letters = re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)
         harmless = _PLACEHOLDER.search(value) or _NAME.fullmatch(value) or _JARGON.fullmatch(value)
-        if mixed and not harmless:
+        if has_digits_and_letters and not harmless:
             yield "a password or token", match.span(group)
 
 
 def find_credential(text: str) -> str | None:
-    """What sort of credential the text holds, without repeating it."""
+    """Return the sort of the first credential in a text, such as "an API key", or None."""
     return next((sort for sort, _ in _credentials(text)), None)
 
 
 def redact(text: str) -> str:
-    while found := next(_credentials(text), None):
-        sort, (start, end) = found
-        text = text[:start] + "[redacted]" + ("" if sort == "a private key" else text[end:])
+    """Return a text with `[redacted]` in place of each credential."""
+    while credential := next(_credentials(text), None):
+        sort, (start, end) = credential
+        rest = "" if sort == "a private key" else text[end:]  # Only a key's header is matched.
+        text = f"{text[:start]}[redacted]{rest}"
     return text
 
 
 def seal(phrase: str) -> str | None:
-    """A salted hash by which a phrase can be recognised and not read; None if it has no words."""
+    """Return a salted hash that recognises a phrase without revealing it, or None if wordless."""
     words = _PHRASE_WORD.findall(fold(phrase))
     salt = os.urandom(8).hex()
     return f"sha256:{len(words)}:{salt}:{_hash(salt, words)}" if words else None
 
 
 def is_sealed(value: str) -> bool:
+    """Whether a value is a hash that `seal` made."""
     return bool(re.fullmatch(r"sha256:\d{1,4}:[0-9a-f]{16}:[0-9a-f]{64}", value))
 
 

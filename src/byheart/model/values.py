@@ -32,32 +32,34 @@ _DATE_FORMS = (
 
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """Return up to three of the choices that are spelled like a name, the closest first."""
     return get_close_matches(name.lower(), list(choices), n=3, cutoff=cutoff)
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    """A question that ends in a space, or nothing."""
+    """Return "Did you mean X? ", with its trailing space, or "" if no choice is close."""
     close = nearest(name, choices)
     return f"Did you mean {' or '.join(close)}? " if close else ""
 
 
 def likely_field(key: str) -> str | None:
-    """The field that an unknown key was probably meant to be."""
+    """Return the field that an unknown key was probably meant to be, or None."""
     return _OTHER_NAMES.get(key.lower()) or next(iter(nearest(key, FIELDS, 0.8)), None)
 
 
-def clean_fields(given: Mapping[str, object]) -> tuple[dict[str, Value], list[Refusal]]:
-    """The fields that were given a value, and a problem for each that could not be read."""
+def clean_fields(raw_fields: Mapping[str, object]) -> tuple[dict[str, Value], list[Refusal]]:
+    """Return the clean value of each field that has one, and a refusal for each bad one."""
     fields: dict[str, Value] = {}
     problems = []
-    for name, raw in given.items():
+    for name, raw in raw_fields.items():
         if name not in FIELDS:
             likely = likely_field(name)
             fix = f"Use `{likely}`." if likely else "Leave it out."
             problems.append(Refusal("unknown_field", f"There is no field `{name}`.", fix))
             continue
         try:
-            if (value := clean(FIELDS[name], raw)) is not None:
+            value = clean(FIELDS[name], raw)
+            if value is not None:
                 fields[name] = value
         except Refusal as problem:
             problems.append(problem)
@@ -65,11 +67,11 @@ def clean_fields(given: Mapping[str, object]) -> tuple[dict[str, Value], list[Re
 
 
 def clean(field: Field, raw: object) -> Value | None:
-    """One field's value, or None where it is empty."""
+    """Return a field's value in its stored form, or None if it is empty. Refuse a bad one."""
     if raw is None or (isinstance(raw, str) and not raw.strip()):
         return None
     if field.is_list:
-        parts = (_part(field, _text(field, part)) for part in as_list(field, raw))
+        parts = (_clean_one(field, _text(field, part)) for part in as_list(field, raw))
         return tuple(dict.fromkeys(part for part in parts if part.strip())) or None
     if isinstance(raw, list | tuple) and len(raw) == 1:
         raw = raw[0]
@@ -85,10 +87,11 @@ def clean(field: Field, raw: object) -> Value | None:
             return _number(field, text, 0, 1, "a number from 0 to 1")
         case "time":
             return _time(field, text)
-    return _part(field, text)
+    return _clean_one(field, text)
 
 
 def _text(field: Field, raw: object) -> str:
+    """Return a single value as text, and refuse a list or a table."""
     if isinstance(raw, date):
         return raw.isoformat()
     if not isinstance(raw, str | int | float):
@@ -97,14 +100,14 @@ def _text(field: Field, raw: object) -> str:
 
 
 def checked_text(text: str, what: str) -> str:
-    """Text that can be saved and read back."""
+    """Return text tidied, and refuse it if it could not be saved and read back."""
     if re.search("[\0\ud800-\udfff]", text):
         raise Refusal("not_text", f"{what} holds bytes that are not text.", "Send it as UTF-8.")
     return tidy(text)
 
 
 def as_list(field: Field, raw: object) -> Iterable[object]:
-    """The values of a list field, which may have come as one piece of text."""
+    """Return the values of a list field, which may have come as one piece of text."""
     if isinstance(raw, list | tuple):
         return raw
     if not isinstance(raw, str):
@@ -121,17 +124,10 @@ def as_list(field: Field, raw: object) -> Iterable[object]:
     return raw.split(", ") if field.shape == "commands" else split_commas(raw)
 
 
-def _part(field: Field, text: str) -> str:
+def _clean_one(field: Field, text: str) -> str:
+    """Return one text value of a field, or one member of its list, checked and tidied."""
     if field.name == "forbid_pattern":
-        import regex  # Slow to import, and few items have a pattern.
-
-        repeats = math.prod(max(int(n), 1) for n in re.findall(r"\{(\d{1,9})", text))
-        if len(text) > _LONGEST_PATTERN or repeats > _MOST_REPEATS:
-            raise _invalid(field, text, "a shorter regular expression, with smaller repeat counts")
-        try:
-            regex.compile(text)
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise _invalid(field, text, f"a regular expression ({error})") from None
+        _check_pattern(field, text)
     if field.shape in ("literals", "text"):
         return text
     text = re.sub("[\xa0\u202f]", " ", text).strip()
@@ -149,7 +145,21 @@ def _part(field: Field, text: str) -> str:
     return text.removeprefix("#") if field.name == "tags" else text
 
 
+def _check_pattern(field: Field, text: str) -> None:
+    """Refuse a regular expression that is invalid, or that would take too long to compile."""
+    import regex  # Slow to import, and few items have a pattern.
+
+    repeats = math.prod(max(int(count), 1) for count in re.findall(r"\{(\d{1,9})", text))
+    if len(text) > _LONGEST_PATTERN or repeats > _MOST_REPEATS:
+        raise _invalid(field, text, "a shorter regular expression, with smaller repeat counts")
+    try:
+        regex.compile(text)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise _invalid(field, text, f"a regular expression ({error})") from None
+
+
 def _number(field: Field, text: str, low: float, high: float, wanted: str) -> float:
+    """Return the number in a text, and refuse one outside `low` to `high`."""
     try:
         number = float(text.replace(",", ".") if field.shape == "share" else text)
     except ValueError:
@@ -160,6 +170,7 @@ def _number(field: Field, text: str, low: float, high: float, wanted: str) -> fl
 
 
 def _time(field: Field, text: str) -> str:
+    """Return a date or time in ISO 8601, and refuse one that is unreadable or ambiguous."""
     try:
         return date.fromisoformat(text).isoformat()
     except ValueError:
@@ -179,6 +190,7 @@ def _time(field: Field, text: str) -> str:
 
 
 def _invalid(field: Field, raw: object, wanted: str) -> Refusal:
+    """Return the refusal of a value, where `wanted` says what it should have been."""
     return Refusal(
         "invalid_field",
         f"`{field.name}` cannot be {str(raw)[:60]!r}.",
