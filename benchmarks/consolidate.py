@@ -23,7 +23,7 @@ from pathlib import Path
 from recall import add_models_option, isolate, read_lines
 
 import byheart
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs.consolidate.consolidating import consolidate
 
 OWN = Path(__file__).resolve().parent / "data"
@@ -49,7 +49,7 @@ def put(file, text):
 
 def contradictions(brain):
     os.environ["BYHEART_MODEL"] = "none"
-    return consolidate(Caller(str(brain)), limit=100_000, detectors=["contradiction"])
+    return consolidate(LocalCaller(str(brain)), limit=100_000, detectors=["contradiction"])
 
 
 def flagged(rows, models):

@@ -14,7 +14,7 @@ from byheart.core import read as core_read
 from byheart.core import recall as core_recall
 from byheart.core import rules as core_rules
 from byheart.core import why as core_why
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Recall, Rules, Why, Written
 from byheart.core.team import answers, remote
@@ -130,8 +130,8 @@ class Brain:
         self._indexes: Indexes = {}
         self._caller().refuse_if("newer_format")
 
-    def _caller(self) -> Caller:
-        caller = Caller(self._path, self._cwd, indexes=self._indexes)
+    def _caller(self) -> LocalCaller:
+        caller = LocalCaller(self._path, self._cwd, indexes=self._indexes)
         if self._local or self._server:
             caller.leave_team_out()
         return caller

@@ -1,7 +1,7 @@
 import json
 from datetime import UTC, datetime
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs import rule_health
 from tests.world import put
 
@@ -49,9 +49,9 @@ def test_what_the_hook_shows_and_stops_is_counted(world):
     assert (summed["blocked"], summed["findings"]) == (1, {"never_shown": 1})
     assert "1 never shown" in world.run("status").out
     assert "1 blocked, 0 asked, 1 warned" in world.run("rules", "--health").out
-    week = rule_health.by_day(Caller(), 7)
+    week = rule_health.by_day(LocalCaller(), 7)
     assert ([day.blocked for day in week], week[-1].date) == ([0] * 6 + [1], today)
-    assert rule_health.by_day(Caller(), 1, "personal:brief")[0].shown == 2
+    assert rule_health.by_day(LocalCaller(), 1, "personal:brief")[0].shown == 2
 
 
 def test_what_no_longer_fits_the_project_is_named(world):

@@ -2,7 +2,7 @@
 
 import json
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller as Caller
 from byheart.model.changes import Actor
 from byheart.server.mcp import schemas, tools
 from tests.jobs.learn.histories import Ran, claude_code

@@ -9,14 +9,14 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from byheart.clients import installing
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.machine.settings_files import SETTINGS
 from byheart.model import layout
 from byheart.model.item import FIELDS
 from byheart.model.refusal import ByheartError
 from byheart.verbs import proposals
 
-Source = Callable[[Caller], Iterable[str]]
+Source = Callable[[LocalCaller], Iterable[str]]
 
 _MOST = 200
 _OPERATIONS = 20
@@ -29,22 +29,22 @@ def script(command: click.Command, shell: str) -> str:
     return completer(command, {}, "byheart", "_BYHEART_COMPLETE").source()
 
 
-def _ids(caller: Caller, under: str = "") -> Iterable[str]:
+def _ids(caller: LocalCaller, under: str = "") -> Iterable[str]:
     paths = (path for folder in caller.folders() for path in folder.index.paths())
     chosen = (p for p in paths if (p.startswith(under) if under else p == layout.live_path(p)))
     return map(layout.stem, chosen)
 
 
-def _projects(caller: Caller) -> Iterable[str]:
+def _projects(caller: LocalCaller) -> Iterable[str]:
     caller.folders()
     return caller.personal.projects().values()
 
 
-def _proposals(caller: Caller) -> Iterable[str]:
+def _proposals(caller: LocalCaller) -> Iterable[str]:
     return map(layout.stem, caller.personal.names_in(proposals.WAITING))
 
 
-def _operations(caller: Caller) -> Iterable[str]:
+def _operations(caller: LocalCaller) -> Iterable[str]:
     return (done.op for store in caller.stores for done in store.ledger.latest(_OPERATIONS))
 
 
@@ -85,7 +85,7 @@ def add_completions(command: click.Command) -> None:
 def _complete(source: Source, context: click.Context, typed: str) -> list[CompletionItem]:
     brain = context.params.get("brain") or context.find_root().params.get("brain")
     try:
-        names = {name for name in source(Caller(brain)) if name.startswith(typed)}
+        names = {name for name in source(LocalCaller(brain)) if name.startswith(typed)}
     except (ByheartError, OSError):  # The command itself will say what is wrong.
         return []
     # The shells' scripts read one name a line.

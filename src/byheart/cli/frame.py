@@ -15,7 +15,7 @@ import click
 from byheart.model.json_object import Json
 
 if TYPE_CHECKING:
-    from byheart.core.caller import Caller
+    from byheart.core.caller import LocalCaller
 
 Asks = str | Callable[[Json], str | Literal[False] | None] | None
 
@@ -34,10 +34,10 @@ class Run:
     writes: bool = False
 
     @cached_property
-    def caller(self) -> Caller:
-        from byheart.core.caller import Caller
+    def caller(self) -> LocalCaller:
+        from byheart.core.caller import LocalCaller
 
-        return Caller(self.brain, rehearsing=self.rehearsing)
+        return LocalCaller(self.brain, rehearsing=self.rehearsing)
 
     @property
     def is_interactive(self) -> bool:
@@ -89,7 +89,7 @@ def verb(
     return decorate
 
 
-def _question_project(caller: Caller, name: str) -> None:
+def _question_project(caller: LocalCaller, name: str) -> None:
     """A read about a mistyped project would otherwise just come back empty."""
     from byheart.model.scope import GLOBAL, slug
     from byheart.model.values import did_you_mean

@@ -1,16 +1,21 @@
-"""One call's view of the world: who is calling, from where, and which brains they see."""
+"""One call's view of the world: who is calling, from where, and which brains they see.
+
+`Caller` is all that `core` relies on. `LocalCaller` is a call on someone's own machine, and
+`hosted.HostedCaller` is one on a server.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from byheart.clients.known import calling_agent, is_unattended
 from byheart.guard.rulebook import Rulebook, situation_at, stated
-from byheart.machine import disk, places, settings
+from byheart.machine import disk, places, settings, signals
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
@@ -25,31 +30,228 @@ from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
 if TYPE_CHECKING:
+    from byheart.machine.events import Totals
     from byheart.machine.membership import Membership
+    from byheart.machine.projects import Place
     from byheart.stores.folder import Indexes
+    from byheart.verbs.store import ReadableBrain, Store
 
-F = TypeVar("F", bound=Folder)
+B = TypeVar("B", bound="ReadableBrain")
 
 _MOST_IDS_TO_COMPARE = 5000
 
 
-def local_actor() -> Actor:
-    """Whoever runs this process: the owner, or an agent in its shell."""
-    agent = calling_agent()
-    return Actor(agent or "owner", agent=bool(agent), unattended=is_unattended())
+class Events(Protocol):
+    """The log of what was shown, blocked and read."""
+
+    def add(self, what: str, refs: Iterable[str], **details: object) -> None:
+        """Record that something happened to these items."""
+
+    def totals(self) -> Totals:
+        """Count the events by item, kind and day."""
+
+    def use(self) -> dict[str, int]:
+        """Count how often each item was of use, for ranking."""
+
+    def breaches(self) -> list[dict[str, Any]]:
+        """Return the latest failed checks, oldest first."""
+
+    def compact(self) -> None:
+        """Shrink the log if it has grown long."""
 
 
-def _is_retired(folder: Folder, path: str) -> bool:
-    return path.startswith("archive/") and not folder.linked
+class Caller(ABC):
+    """Who is calling, and what they see. Made anew for each call, so that it is never stale.
+
+    Its stores are opened on first use, since a write may be what makes one.
+    """
+
+    def __init__(
+        self,
+        *,
+        book: Rulebook,
+        events: Events,
+        actor: Actor,
+        cwd: str,
+        place: Place,
+        rehearsing: bool = False,
+    ) -> None:
+        self.book = book
+        self.settings = book.settings
+        self.events = events
+        self.actor = actor
+        self.cwd = cwd
+        self.place = place
+        self.rehearsing = rehearsing
+        """Plan a write and stop short of it, to learn whether it needs the owner."""
+        self.indexes: Indexes = {}
+        self.remarks: tuple[str, ...] = ()
+        """Warnings that came up during the call."""
+        self.team_answered: bool | None = None
+        """Whether the team's server answered when this call caught up. None until it has tried."""
+
+    # What differs between a machine and a server.
+
+    sees_files: bool
+    """Whether the project's files are on this machine."""
+
+    @property
+    @abstractmethod
+    def personal(self) -> Store:
+        """The brain that is written to unless another is named."""
+
+    @property
+    @abstractmethod
+    def stores(self) -> Sequence[Store]:
+        """The brains that can be written to, and that exist."""
+
+    @abstractmethod
+    def repo_store(self, root: str | None = None) -> Store:
+        """Return the brain of this repository, or of the one at `root`. It may not exist yet."""
+
+    @abstractmethod
+    def stated(self, **names: str | Sequence[str] | None) -> Situation:
+        """Return the situation that the caller states with these names."""
+
+    @abstractmethod
+    def situation(self, given: Situation | None = None) -> Situation:
+        """Return the stated situation, completed with what is known of where the caller is."""
+
+    @abstractmethod
+    def note_project(self) -> None:
+        """Record that byheart has been used in the caller's project, which opens it."""
+
+    @abstractmethod
+    def require_role(self, role: str, act: str) -> None:
+        """Refuse if the caller's role is lower. `act` words what it is trying to do."""
+
+    @abstractmethod
+    def screen(self, request: object) -> str:
+        """Refuse a write that the caller may not make. Return why it must wait, or ''."""
+
+    @abstractmethod
+    def team_choice(self, team: bool | None) -> bool | None:
+        """Return whether a write is to be sent to the team, given what the caller asked for."""
+
+    @abstractmethod
+    def waivers(self) -> Mapping[str, float]:
+        """Return when each rule that the owner has let off applies again, by its ref."""
+
+    @abstractmethod
+    def tell_owner(self, notice: str) -> None:
+        """Leave a notice for the hook to show."""
+
+    # What is the same on both.
+
+    @property
+    def project(self) -> str | None:
+        """The project that the caller works in, or None."""
+        return self.situation().project
+
+    def absolute(self, path: str) -> str:
+        """Return the full path of one that was given from the caller's folder or from `~`."""
+        return os.path.normpath(os.path.join(self.cwd, disk.expanduser(path)))
+
+    def refuse_if(self, *codes: str) -> None:
+        """Refuse if the settings have a problem with one of these codes."""
+        for code, message, fix in self.settings.problems:
+            if code in codes:
+                raise Refusal(code, message, fix)
+
+    def refuse_if_lost(self) -> None:
+        """Refuse if the brain has gone missing, so that a write does not start an empty one."""
+        if self.settings.is_lost:
+            brain = self.settings.brain
+            fix = f"Put it back, or start a new one there with `byheart init {brain}`."
+            raise Refusal("brain_missing", f"The brain at {brain} is missing.", fix)
+
+    @cached_property
+    def linked(self) -> list[Folder]:
+        """The linked folders of notes that exist."""
+        return [
+            Folder(name, Path(path), self.book, self.indexes)
+            for name, path in self.settings.table("links").items()
+            if os.path.isdir(path)
+        ]
+
+    def team(self) -> Membership:
+        """Return the team that this machine is logged in to, or refuse."""
+        if self.book.membership is None:
+            fix = "Run `byheart login URL --token TOKEN`."
+            raise Refusal("not_logged_in", "This machine is not logged in to a team.", fix)
+        return self.book.membership
+
+    @property
+    def replica(self) -> Folder | None:
+        """The team's brain as this machine last fetched it, or None."""
+        team = self.book.membership
+        if team is None or not os.path.isdir(team.replica):
+            return None
+        return Folder(TEAM, Path(team.replica), self.book, self.indexes)
+
+    @property
+    def read_only_folders(self) -> list[Folder]:
+        """The replica, if there is one, and the linked folders."""
+        replica = self.replica
+        return [replica, *self.linked] if replica else self.linked
+
+    def leave_team_out(self) -> None:
+        """Have this call see the brains of this machine alone. Call it before any read."""
+        self.book.membership = None
+
+    def folders(self) -> Sequence[ReadableBrain]:
+        """Return every brain that the caller sees, each with its index up to date."""
+        return _refreshed([*self.stores, *self.read_only_folders])
+
+    def warnings(self) -> tuple[str, ...]:
+        """Return all that the answer to this call must mention."""
+        return (*self.settings.warnings(), *self.book.problems(), *self.remarks)
+
+    def remark(self, warning: str) -> None:
+        """Add a warning to the answer, once."""
+        if warning not in self.remarks:
+            self.remarks += (warning,)
+
+    def resolve(self, ref: str, brains: Sequence[B], *, retired: bool = False) -> tuple[B, str]:
+        """Return the brain and path that `id`, `folder/id`, `brain:folder/id` or a full path names.
+
+        A file in use is preferred to a retired one of the same id, unless `retired`.
+        """
+        ref = _from_full_path(ref.strip(), brains)
+        brain_name, _, name = ref.partition(":")
+        named_brains = [brain for brain in brains if brain.name == brain_name]
+        if not (named_brains and name):
+            named_brains, name = list(brains), ref
+        folder, slash, id = name.removesuffix(".md").rpartition("/")
+        matches = [(brain, path) for brain in named_brains for path in brain.find(id)]
+        if slash:
+            matches = [(b, path) for b, path in matches if path.rpartition("/")[0] == folder]
+        matches = [match for match in matches if _is_retired(*match) == retired] or matches
+        if not matches:
+            raise self._unknown_item(ref, id, brains)
+        if len(matches) > 1:
+            choices = (_full_ref(brain, path.rpartition(".")[0]) for brain, path in matches)
+            fix = f"Name one of {', '.join(choices)}."
+            raise Refusal("ambiguous_id", f"Several items have the id {id}.", fix)
+        return matches[0]
+
+    def _unknown_item(self, ref: str, id: str, brains: Sequence[ReadableBrain]) -> Refusal:
+        """Word the refusal: point to the item's history if it has one, or to a similar id."""
+        message = " ".join([f"There is no item {ref[:80]!r}.", *self.settings.warnings()])
+        past = (op for store in self.stores for op in store.ledger.latest(1, printable(id)))
+        if id and any(op.verb != "purge" and op.files for op in past):
+            fix = f"`byheart log {id}` shows what became of it, and `undo` can reverse that."
+        else:
+            paths = (p for brain in brains for p in brain.index.paths()[:_MOST_IDS_TO_COMPARE])
+            fix = f"{did_you_mean(id, [layout.stem(path) for path in paths])}`recall` finds items."
+        return Refusal("unknown_item", message, fix)
 
 
-class Caller:
-    """Made anew for each call, so that it sees the settings and files as they now are."""
+class LocalCaller(Caller):
+    """A call on someone's own machine, where every brain is a folder."""
 
-    remarks: tuple[str, ...] = ()
-    """Warnings that came up during the call."""
-    team_answered: bool | None = None
-    """Whether the team's server answered when this call caught up with it. None until it has."""
+    sees_files = True
+    events: EventLog
 
     def __init__(
         self,
@@ -59,150 +261,109 @@ class Caller:
         indexes: Indexes | None = None,
         rehearsing: bool = False,
     ) -> None:
-        self.settings = settings.load(brain)
-        self.cwd = cwd or os.getcwd()
-        self.actor = actor or local_actor()
-        self.rehearsing = rehearsing
-        """Plan a write and stop short of it, to learn whether it needs the owner."""
-        self.book = Rulebook(self.settings)
-        self.place = self.book.projects.locate(self.cwd)
-        self.events = EventLog(self.settings.brain)
-        self.indexes = {} if indexes is None else indexes
-
-    def refuse_if(self, *codes: str) -> None:
-        for problem in self.settings.problems:
-            if problem[0] in codes:
-                raise Refusal(*problem)
-
-    def refuse_if_lost(self) -> None:
-        """A brain that has gone missing is never made anew by a write."""
-        if self.settings.is_lost:
-            brain = self.settings.brain
-            fix = f"Put it back, or start a new one there with `byheart init {brain}`."
-            raise Refusal("brain_missing", f"The brain at {brain} is missing.", fix)
-
-    @property
-    def project(self) -> str | None:
-        return self.situation().project
-
-    def situation(self, given: Situation | None = None) -> Situation:
-        situation = situation_at(given or stated(), self.place, self.cwd)
-        return (
-            situation.but(project=None) if slug(situation.project or "x") == GLOBAL else situation
+        """`indexes` are those that a long-lived process keeps open between calls."""
+        book = Rulebook(settings.load(brain))
+        cwd = cwd or os.getcwd()
+        super().__init__(
+            book=book,
+            events=EventLog(book.settings.brain),
+            actor=actor or local_actor(),
+            cwd=cwd,
+            place=book.projects.locate(cwd),
+            rehearsing=rehearsing,
         )
+        if indexes is not None:
+            self.indexes = indexes
+
+    def reopened(self, brain: str | None = None) -> LocalCaller:
+        """Return the same caller with the settings read again, or with another personal brain."""
+        return LocalCaller(brain or self.settings.brain, self.cwd, self.actor)
 
     @cached_property
     def personal(self) -> FolderStore:
         self.refuse_if("newer_format")
         return FolderStore(PERSONAL, Path(self.settings.brain), self.book, self.indexes)
 
+    @cached_property
+    def stores(self) -> list[FolderStore]:
+        stores = [self.personal] if self.personal.root.is_dir() else []
+        if self.place.trusted:
+            try:
+                stores.append(self.repo_store())
+            except Refusal:
+                self.book.repo(self.place)  # Loading it puts its problems among the warnings.
+        return stores
+
     def repo_store(self, root: str | None = None) -> FolderStore:
-        """The brain of this repository, or of the one at `root`, whether or not it exists yet."""
         root = root or self.place.root
         if root is None:
             raise Refusal("no_repository", "This folder is in no repository.", "Run it in one.")
         folder = Path(root, REPO_BRAIN)
         if folder.is_symlink():
             raise Refusal("outside_brain", f"{folder} is a symlink.", "Make it a real folder.")
-        if not (own := folder / layout.SETTINGS).is_symlink():
-            check_format(str(own))
+        settings_file = folder / layout.SETTINGS
+        if not settings_file.is_symlink():
+            check_format(str(settings_file))
         return FolderStore(REPO, folder, self.book, self.indexes)
 
-    @cached_property
-    def stores(self) -> list[FolderStore]:
-        """The brains that can be written to, and that exist."""
-        found = [self.personal] if self.personal.root.is_dir() else []
-        if self.place.trusted:
-            try:
-                found.append(self.repo_store())
-            except Refusal:
-                self.book.repo(self.place)  # Its problems are now among the warnings.
-        return found
-
-    @cached_property
-    def linked(self) -> list[Folder]:
-        links = self.settings.table("links")
-        return [
-            Folder(name, Path(path), self.book, self.indexes)
-            for name, path in links.items()
-            if os.path.isdir(path)
-        ]
-
-    def team(self) -> Membership:
-        """For what cannot be done without one."""
-        if self.book.membership is None:
-            fix = "Run `byheart login URL --token TOKEN`."
-            raise Refusal("not_logged_in", "This machine is not logged in to a team.", fix)
-        return self.book.membership
-
-    @property
-    def replica(self) -> Folder | None:
-        """The team's brain as this machine last fetched it. Only the server writes to that."""
-        team = self.book.membership
-        if team is None or not os.path.isdir(team.replica):
-            return None
-        return Folder(TEAM, Path(team.replica), self.book, self.indexes)
-
-    def leave_team_out(self) -> None:
-        """Have this call see the brains of this machine alone. Call it before any read."""
-        self.book.membership = None
-
     def folders(self) -> list[Folder]:
-        """Every brain, as it stands on disk this moment."""
-        every: list[Folder] = [*self.stores, *filter(None, [self.replica]), *self.linked]
-        for folder in every:
-            folder.refresh()
-        return every
+        return _refreshed([*self.stores, *self.read_only_folders])
 
-    def warnings(self) -> tuple[str, ...]:
-        return (*self.settings.warnings(), *self.book.problems(), *self.remarks)
+    def stated(self, **names: str | Sequence[str] | None) -> Situation:
+        return stated(**names)
 
-    def remark(self, warning: str) -> None:
-        self.remarks = tuple(dict.fromkeys((*self.remarks, warning)))
-
-    def absolute(self, path: str) -> str:
-        """Return the full path of one that was given from the caller's folder or from `~`."""
-        return os.path.normpath(os.path.join(self.cwd, disk.expanduser(path)))
+    def situation(self, given: Situation | None = None) -> Situation:
+        situation = situation_at(given or stated(), self.place, self.cwd)
+        if situation.project and slug(situation.project) == GLOBAL:
+            return situation.but(project=None)
+        return situation
 
     def note_project(self) -> None:
         if not self.rehearsing:
             self.book.projects.note(self.place)
 
-    def resolve(self, ref: str, folders: Sequence[F], *, retired: bool = False) -> tuple[F, str]:
-        """The one file that `id`, `folder/id` or `brain:folder/id` names, or a full path.
+    def require_role(self, role: str, act: str) -> None:
+        """Do nothing: only a server has roles."""
 
-        A file in use is preferred to a retired one of the same id, unless `retired`.
-        """
-        ref = ref.strip()
-        for folder in folders if os.path.isabs(ref) else ():
-            if path := places.inside(os.path.normpath(ref), str(folder.root)):
-                ref = f"{folder.name}:{'' if '/' in path else '/'}{path}"
-                break
-        brain, _, rest = ref.partition(":")
-        if brain not in {folder.name for folder in folders} or not rest:
-            brain, rest = "", ref
-        inside, _, id = rest.removesuffix(".md").rpartition("/")
-        found = [
-            (folder, path)
-            for folder in folders
-            if brain in ("", folder.name)
-            for path in folder.find(id)
-            if "/" not in rest or path.rpartition("/")[0] == inside
-        ]
-        preferred = [f for f in found if _is_retired(*f) == retired] or found
-        if len(preferred) == 1:
-            return preferred[0]
-        if preferred:
-            choices = (
-                f"{folder.name}:{'' if '/' in path else '/'}{path.rpartition('.')[0]}"
-                for folder, path in preferred
-            )
-            fix = f"Name one of {', '.join(choices)}."
-            raise Refusal("ambiguous_id", f"Several items have the id {id}.", fix)
-        known = [layout.stem(p) for f in folders for p in f.index.paths()[:_MOST_IDS_TO_COMPARE]]
-        message = " ".join([f"There is no item {ref[:80]!r}.", *self.settings.warnings()])
-        fix = f"{did_you_mean(id, known)}`recall` finds items."
-        past = (op for store in self.stores for op in store.ledger.latest(1, printable(id)))
-        if id and any(op.verb != "purge" and op.files for op in past):
-            fix = f"`byheart log {id}` shows what became of it, and `undo` can reverse that."
-        raise Refusal("unknown_item", message, fix)
+    def screen(self, request: object) -> str:
+        return ""
+
+    def team_choice(self, team: bool | None) -> bool | None:
+        return team
+
+    def waivers(self) -> Mapping[str, float]:
+        return signals.waivers(self.settings.brain)
+
+    def tell_owner(self, notice: str) -> None:
+        signals.tell_user(self.settings.brain, notice)
+
+
+def local_actor() -> Actor:
+    """Return whoever runs this process: the owner, or an agent in its shell."""
+    agent = calling_agent()
+    return Actor(agent or "owner", agent=bool(agent), unattended=is_unattended())
+
+
+def _refreshed(brains: list[B]) -> list[B]:
+    for brain in brains:
+        brain.refresh()
+    return brains
+
+
+def _is_retired(brain: ReadableBrain, path: str) -> bool:
+    return path.startswith("archive/") and not brain.linked
+
+
+def _full_ref(brain: ReadableBrain, path: str) -> str:
+    """Return `brain:folder/name`, or `brain:/name` for a file at the top of its brain."""
+    return f"{brain.name}:{path}" if "/" in path else f"{brain.name}:/{path}"
+
+
+def _from_full_path(ref: str, brains: Sequence[ReadableBrain]) -> str:
+    """Turn the full path of a brain's file into its ref. Return anything else as it is."""
+    if os.path.isabs(ref):
+        for brain in brains:
+            root = brain.location("")
+            if os.path.isabs(root) and (path := places.inside(os.path.normpath(ref), root)):
+                return _full_ref(brain, path)
+    return ref

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from byheart.core.caller import Caller
+from byheart.core.caller import Caller, LocalCaller
 from byheart.core.vault import add_vault_layout
 from byheart.core.write import as_owner
 from byheart.machine import places, settings, settings_files, stash
@@ -21,7 +21,7 @@ from byheart.search.schema import is_markdown
 _RESERVED_NAMES = (PERSONAL, REPO, TEAM)
 
 
-def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[str, Any]:
+def init(caller: LocalCaller, path: str | None, vault_layout: bool = False) -> dict[str, Any]:
     """Make a brain, or finish one. With a path, it becomes this machine's."""
     caller.refuse_if("unreadable_settings")
     chosen = Path(places.absolute(path or caller.settings.brain))
@@ -32,7 +32,7 @@ def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[s
     nested = _holds_notes(chosen)
     root = chosen / "byheart" if nested else chosen
     existed = (root / layout.SETTINGS).exists()
-    made = Caller(str(root), caller.cwd, caller.actor)
+    made = caller.reopened(str(root))
     store = made.personal
     if vault_layout:
         add_vault_layout(root)
@@ -48,7 +48,7 @@ def init(caller: Caller, path: str | None, vault_layout: bool = False) -> dict[s
         for folder in linked:
             if places.inside(folder, str(chosen)):  # It is about to be linked with the rest.
                 unlink(made, folder)
-        made = Caller(str(root), caller.cwd, caller.actor)
+        made = caller.reopened(str(root))
         name = link(made, str(chosen))["name"]
         notes.append(f"Your notes in {chosen} are linked as {name}: searched, never written.")
     return {"path": str(root), "brain": PERSONAL, "created": not existed, "notes": notes}
@@ -67,7 +67,7 @@ def _holds_notes(folder: Path) -> bool:
     )
 
 
-def describe_project(caller: Caller) -> dict[str, Any]:
+def describe_project(caller: LocalCaller) -> dict[str, Any]:
     place, notes = caller.place, []
     if place.rival:
         notes.append(
@@ -94,7 +94,7 @@ def is_bound(caller: Caller, project: str | None) -> bool:
     return slug(project) in map(slug, caller.settings["team.projects"])
 
 
-def bind_team(caller: Caller, team: bool) -> dict[str, Any]:
+def bind_team(caller: LocalCaller, team: bool) -> dict[str, Any]:
     """Send this project's writes to the team from now on, or stop. No item moves."""
     as_owner(caller, "decide which projects write to the team")
     if not caller.project:
@@ -105,10 +105,10 @@ def bind_team(caller: Caller, team: bool) -> dict[str, Any]:
         name for name in caller.settings["team.projects"] if slug(name) != slug(caller.project)
     ]
     settings_files.write_local("team", "projects", value=names + [caller.project] * team or None)
-    return describe_project(Caller(caller.settings.brain, caller.cwd, caller.actor))
+    return describe_project(caller.reopened())
 
 
-def bind_project(caller: Caller, name: str | None, team: bool | None = None) -> dict[str, Any]:
+def bind_project(caller: LocalCaller, name: str | None, team: bool | None = None) -> dict[str, Any]:
     """Name the project of this checkout, or with None keep byheart out of it."""
     as_owner(caller, "rename a project or switch it off")
     if team and name is None:
@@ -131,7 +131,7 @@ def bind_project(caller: Caller, name: str | None, team: bool | None = None) -> 
         raise Failure(
             "read_only", f"{caller.settings.brain} cannot be written.", "Make it writable."
         )
-    after = Caller(caller.settings.brain, caller.cwd, caller.actor)
+    after = caller.reopened()
     described = bind_team(after, team) if name and team is not None else describe_project(after)
     caller.personal.refresh()
     was = slug(place.project or GLOBAL)
@@ -143,7 +143,7 @@ def bind_project(caller: Caller, name: str | None, team: bool | None = None) -> 
     return described
 
 
-def link(caller: Caller, path: str, name: str | None = None) -> dict[str, Any]:
+def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, Any]:
     caller.refuse_if("unreadable_settings")
     folder, links = places.absolute(path), caller.settings.table("links")
     if not os.path.isdir(folder):
@@ -168,7 +168,7 @@ def link(caller: Caller, path: str, name: str | None = None) -> dict[str, Any]:
     return {"name": name, "path": folder}
 
 
-def unlink(caller: Caller, name_or_path: str) -> dict[str, Any]:
+def unlink(caller: LocalCaller, name_or_path: str) -> dict[str, Any]:
     links = caller.settings.table("links")
     for name, folder in links.items():
         if name == fold(name_or_path) or folder == places.absolute(name_or_path):
@@ -180,7 +180,7 @@ def unlink(caller: Caller, name_or_path: str) -> dict[str, Any]:
     raise Refusal("unknown_link", f"{name_or_path} is not linked.", fix)
 
 
-def show_settings(caller: Caller, name: str | None = None) -> list[dict[str, Any]]:
+def show_settings(caller: LocalCaller, name: str | None = None) -> list[dict[str, Any]]:
     found = caller.settings
     values = found.values | {"brain": found.brain}
     origins = found.origins | {"brain": found.origins.get("brain", "default")}
@@ -198,7 +198,7 @@ def show_settings(caller: Caller, name: str | None = None) -> list[dict[str, Any
     ]
 
 
-def change_setting(caller: Caller, name: str, value: str | None, local: bool) -> None:
+def change_setting(caller: LocalCaller, name: str, value: str | None, local: bool) -> None:
     """Set it in the brain, so that it follows the owner, unless this machine already says."""
     as_owner(caller, "change a setting")
     setting = settings_files.declared(name)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from byheart.core.access import Grant, no_shelves
 from byheart.core.caller import Caller
@@ -18,100 +18,103 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug
 
 if TYPE_CHECKING:
-    from byheart.guard.snapshot import Snapshot
-    from byheart.stores.folder_store import FolderStore
     from byheart.stores.postgres.store import PostgresStore
-
-
-@dataclass(frozen=True)
-class TokenActor(Actor):
-    """A program with a token. The gate is as strict as for an agent, but its role is its say."""
+    from byheart.verbs.store import Store
 
 
 class HostedCaller(Caller):
-    """The tenant's store stands where the personal brain would, so that `core` serves both.
+    """A call made with a token. The tenant's store takes the place of the personal brain."""
 
-    It is no `FolderStore`, but it has all of one that `core` asks for here; the contract tests
-    hold it to that.
-    """
+    sees_files = False
 
     def __init__(
         self, store: PostgresStore, grant: Grant, actor: Actor, here: str | None = None
     ) -> None:
         """`here` is the project that the caller says it is working in."""
+        # These need the server extra, which a brain served from a folder does without.
         from byheart.stores.postgres.events import Events
+        from byheart.stores.postgres.rules import no_rules
 
-        own = list((grant.projects or {}).values())
-        self.store, self.grant = store, grant
-        self.here = here or (own[0] if len(own) == 1 else None)
-        self.settings = _Defaults()
-        self.cwd = os.path.join(NOWHERE, "project")
-        self.actor = actor
-        self.rehearsing = False
-        self.book = _Book(self.settings, store)
-        self.place = self.book.projects.locate(self.cwd)
+        self.store = store
+        self.grant = grant
         self.uses = Events(store)
-        stand_ins: dict[str, Any] = {"personal": store, "stores": [store], "events": self.uses}
-        vars(self).update(stand_ins, linked=[])
+        granted = list((grant.projects or {}).values())
+        self.here = here or (granted[0] if len(granted) == 1 else None)
+        # The tenant's rules are the team's, as they are to the hook on a member's machine.
+        book = Rulebook(_default_settings(), {None: no_rules()}, load_team=lambda: store.compiled)
+        book.projects = _Projects(store)
+        cwd = os.path.join(NOWHERE, "project")
+        super().__init__(book=book, events=self.uses, actor=actor, cwd=cwd, place=Place(None))
+
+    @property
+    def personal(self) -> Store:
+        return self.store
+
+    @property
+    def stores(self) -> Sequence[Store]:
+        return [self.store]
+
+    def repo_store(self, root: str | None = None) -> Store:
+        raise Refusal("no_repository", "A server has no repo brain.", "Drop `repo`.")
+
+    def stated(self, **names: str | Sequence[str] | None) -> Situation:
+        """Take the names alone: a server's environment says nothing of its callers."""
+        return Situation(**names)
 
     def situation(self, given: Situation | None = None) -> Situation:
         return standing_in(self.here, given)
 
-    def repo_store(self, root: str | None = None) -> FolderStore:
-        raise Refusal("no_repository", "A server has no repo brain.", "Drop `repo`.")
-
     def note_project(self) -> None:
-        """A write opens the caller's project. A read does not, as it may have mistyped it."""
-        project = self.store.applied and self.project
-        if project and self.grant.covers(project) and not self.store.would_claim(project):
+        """Open the caller's project after a write. A read does not, as it may have mistyped it."""
+        project = self.project
+        if not (self.store.applied and project):
+            return
+        if self.grant.covers(project) and not self.store.would_claim(project):
             self.store.open_projects([project])
 
+    def require_role(self, role: str, act: str) -> None:
+        self.grant.needs(role, act)
+
     def screen(self, request: object) -> str:
-        """Refuse early what the token may not write, and say why a write must wait, if it must."""
         self.grant.needs("proposer", "write")
         fields = getattr(request, "fields", {})
         if fields.get("shelf"):
             raise no_shelves()
-        if isinstance(project := fields.get("project"), str) and project.strip():
+        project = fields.get("project")
+        if isinstance(project, str) and project.strip():
             self.grant.refuse_if_outside(project)
         return "this token may only propose" if self.grant.role == "proposer" else ""
 
+    def team_choice(self, team: bool | None) -> bool | None:
+        """Send nothing on: a write here is the team's already."""
+        if team is False:
+            message = "This server keeps the team's brain, and no personal one."
+            raise Refusal("conflicting_scope", message, "Use `byheart mcp` on your own machine.")
+        return None
+
+    def waivers(self) -> Mapping[str, float]:
+        """Return none: a rule is let off on one machine, and never on the server."""
+        return {}
+
+    def tell_owner(self, notice: str) -> None:
+        """Do nothing: each member's hook announces new rules when its replica gets them."""
+
 
 def standing_in(here: str | None, given: Situation | None) -> Situation:
-    """A remote caller's situation: what it states, in the project that it says it works in."""
+    """Return a remote caller's situation: what it states, in the project that it works in."""
     situation = given or Situation()
     project = situation.project or here
-    return situation.but(project=None if slug(project or GLOBAL) == GLOBAL else project)
+    is_global = not project or slug(project) == GLOBAL
+    return situation.but(project=None if is_global else project)
 
 
-class _Defaults(Settings):
-    is_lost = False
-
-    def __init__(self) -> None:
-        values = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
-        brain = os.path.join(NOWHERE, "brain")  # Not above the project, which checks would skip.
-        super().__init__({"brain": brain, "values": values, "origins": {}, "problems": []})
-
-    def warnings(self) -> list[str]:
-        return []
-
-
-class _Book(Rulebook):
-    """The tenant's rules are the team's, as they are to the hook on a member's machine."""
-
-    def __init__(self, settings: Settings, store: PostgresStore) -> None:
-        from byheart.stores.postgres.rules import no_rules
-
-        self.settings = settings
-        self.projects = _Projects(store)
-        self.membership = None
-        self._snapshots = {None: no_rules()}
-        self._store = store
-
-    @property
-    def team(self) -> Snapshot:
-        self._snapshots[self._store.name] = found = self._store.compiled
-        return found
+def _default_settings() -> Settings:
+    """Return every setting at its default, whatever the server's own machine has set."""
+    values = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
+    brain = os.path.join(NOWHERE, "brain")  # Not above the project, which checks would skip.
+    return Settings(
+        {"brain": brain, "chosen_by": "default", "values": values, "origins": {}, "problems": []}
+    )
 
 
 class _Projects(Projects):

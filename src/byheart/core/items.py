@@ -12,9 +12,9 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from byheart.core.caller import Caller
+from byheart.core.caller import Caller, LocalCaller
 from byheart.core.config import is_bound
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Written
@@ -28,12 +28,14 @@ from byheart.model.refusal import Failure, Refusal
 from byheart.model.scope import GLOBAL, fold
 from byheart.model.values import checked_text, clean_fields
 from byheart.stores.folder import Folder
-from byheart.stores.folder_store import FolderStore
 from byheart.verbs.exclude import Exclude
 from byheart.verbs.remember import Remember
 from byheart.verbs.retire import Restore, Retire
 from byheart.verbs.revise import Revise
 from byheart.verbs.undo import Undo
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
 
 _SECONDS_IN_UNIT = {"s": 1, "m": 60, "": 60, "h": 3600, "d": 86_400}
 _LONGEST_WAIVER = 7 * 86_400
@@ -53,6 +55,7 @@ def remember(
     opens: str | None = None,
 ) -> Written:
     """Add an item. `opens` is a new project or shelf that the owner has named for it."""
+    team = caller.team_choice(team)
     if team and repo:
         raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
     project_decides = team is None and not repo and caller.book.membership is not None
@@ -154,6 +157,7 @@ def undo(
     team: bool | None = None,
 ) -> Written:
     """Reverse the operation `op`, or with None the caller's last write in any brain."""
+    team = caller.team_choice(team)
     if team or (team is None and caller.book.membership):
         from byheart.core.team import undoing
 
@@ -179,6 +183,7 @@ def purge_team_item(caller: Caller, id: str, reason: str = "") -> Written:
 
 def is_team_item(caller: Caller, ref: str, team: bool | None, retired: bool = False) -> bool:
     """Return whether a write to this existing item goes to the team."""
+    team = caller.team_choice(team)
     if team is not None or caller.book.membership is None:
         return bool(team)
     if ref.strip().startswith(f"{TEAM}:"):
@@ -223,7 +228,7 @@ def _project_of(caller: Caller, fields: Mapping[str, Any]) -> str:
     return fold(str(stored.get("project") or caller.project or ""))
 
 
-def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[FolderStore, str]:
+def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[Store, str]:
     """Return an item's store and path. Refuse one that is in the replica or a linked brain."""
     caller.refuse_if_lost()
     for store in caller.stores:
@@ -244,7 +249,12 @@ def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[Fol
 
 
 def exclude(
-    caller: Caller, target: str, *, remove: bool = False, reason: str = "", propose: bool = False
+    caller: LocalCaller,
+    target: str,
+    *,
+    remove: bool = False,
+    reason: str = "",
+    propose: bool = False,
 ) -> Written:
     """Hide a file or folder from byheart, or with `remove` stop hiding it."""
     folder, path = _find_excludable(caller, target)
@@ -252,7 +262,7 @@ def exclude(
     return write(caller, request, propose=propose)
 
 
-def _find_excludable(caller: Caller, target: str) -> tuple[Folder, str]:
+def _find_excludable(caller: LocalCaller, target: str) -> tuple[Folder, str]:
     """Return the brain and the path in it that a path on disk, a path in a brain or an id names."""
     folders = caller.folders()
     checked_text(target, "The path")
@@ -273,7 +283,7 @@ def _find_excludable(caller: Caller, target: str) -> tuple[Folder, str]:
     return caller.resolve(target, folders)
 
 
-def allow(caller: Caller, id: str | None, duration: str, reason: str = "") -> Written:
+def allow(caller: LocalCaller, id: str | None, duration: str, reason: str = "") -> Written:
     """Let one rule's checks pass for a while, or with no id every rule's."""
     as_owner(caller, "let a rule off")
     seconds = _parse_duration(duration)

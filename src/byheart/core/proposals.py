@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
 from byheart.core.read import unified
@@ -18,9 +18,11 @@ from byheart.model.changes import ChangeSet
 from byheart.model.codec import read_item
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
-from byheart.stores.folder_store import FolderStore
 from byheart.verbs import hints, proposals
 from byheart.verbs.proposals import Decide, Edits, Proposal
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
 
 NO_EDITS = Edits()
 
@@ -84,7 +86,7 @@ def preview(caller: Caller, proposal: Proposal, edits: Edits = NO_EDITS) -> Prev
     return Preview(entry | {"target": planned.id, "kind": planned.kind} | _diff(planned), item)
 
 
-def _result(store: FolderStore, planned: ChangeSet) -> Item:
+def _result(store: Store, planned: ChangeSet) -> Item:
     data = next(change.after for change in planned.changes if change.path == planned.path)
     return read_item(planned.path, data or b"", store.name)
 
@@ -102,7 +104,7 @@ def _diff(planned: ChangeSet) -> dict[str, str]:
     return {"diff": "".join(parts)}
 
 
-def _store_of(caller: Caller, proposal: Proposal) -> FolderStore:
+def _store_of(caller: Caller, proposal: Proposal) -> Store:
     if not proposal.repo:
         return caller.personal
     if not os.path.isabs(proposal.repo) or (
@@ -118,12 +120,12 @@ def _store_of(caller: Caller, proposal: Proposal) -> FolderStore:
     return store
 
 
-def _request(caller: Caller, store: FolderStore, proposal: Proposal, edits: Edits) -> Any:
+def _request(caller: Caller, store: Store, proposal: Proposal, edits: Edits) -> Any:
     project = caller.book.projects.locate(proposal.repo).project if proposal.repo else None
     return proposals.final_request(store, proposal, edits, project)
 
 
-def _moved_on(store: FolderStore, proposal: Proposal, edits: Edits) -> dict[str, str]:
+def _moved_on(store: Store, proposal: Proposal, edits: Edits) -> dict[str, str]:
     """How the target differs from the version that was seen, if it does."""
     proposed_for = getattr(proposal.request, "version", None)
     if not proposed_for:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import difflib
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
-from byheart.core.hosted import HostedCaller
 from byheart.core.refresh import refresh_replica
 from byheart.guard.snapshot import is_hidden
 from byheart.model import item as model
@@ -20,8 +19,9 @@ from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import PRIORITIES, Situation
 from byheart.model.values import checked_text
-from byheart.stores.folder import Folder
-from byheart.stores.folder_store import FolderStore
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import ReadableBrain, Store
 
 _HISTORY_SHOWN = 20
 _FILES_SHOWN = 50
@@ -43,7 +43,7 @@ def find(
     by_key: bool = False,
     counted: bool = True,
     local: bool = False,
-) -> tuple[Folder, Item]:
+) -> tuple[ReadableBrain, Item]:
     """The item with this id or key. Of a key's values, the one that holds most narrowly here.
 
     An id comes before a key, unless `by_key`. Unless `counted`, the item gains no rank from it.
@@ -78,7 +78,7 @@ def find(
     return folder, item
 
 
-def _narrowness(found: tuple[Folder, Item]) -> tuple[list[int], bool]:
+def _narrowness(found: tuple[ReadableBrain, Item]) -> tuple[list[int], bool]:
     """A repo brain's item is that project's. The owner's own wins a tie."""
     folder, item = found
     conditions = {*model.conditions(item), *(["project"] if folder.name == REPO else [])}
@@ -110,7 +110,7 @@ def open_without_team_history(
     links, backlinks = folder.index.links(item.path), folder.index.backlinks(item.path)
     return Opened(
         item,
-        item.path if isinstance(caller, HostedCaller) else str(folder.root / item.path),
+        folder.location(item.path),
         [layout.stem(path) for path in links],
         [layout.stem(path) for path in backlinks],
         history,
@@ -160,7 +160,7 @@ def own_log(
     return found[:limit]
 
 
-def _entry(store: FolderStore, operation: Operation) -> dict[str, Any]:
+def _entry(store: Store, operation: Operation) -> dict[str, Any]:
     names = ("op", "seq", "at", "by", "verb", "id", "kind", "reason", "undoes")
     return {name: getattr(operation, name) for name in names} | {
         "brain": store.name,
@@ -169,7 +169,7 @@ def _entry(store: FolderStore, operation: Operation) -> dict[str, Any]:
     }
 
 
-def diff(store: FolderStore, operation: Operation) -> str:
+def diff(store: Store, operation: Operation) -> str:
     files = operation.files[:_FILES_SHOWN]
     texts = store.ledger.texts(operation.op, (d for f in files for d in (f.before, f.after)))
     parts = []

@@ -20,10 +20,10 @@ from byheart.model.values import clean
 from byheart.search.budget import at_detail, fit
 from byheart.search.query import INCLUDABLE, Match, Query
 from byheart.search.recall import search
-from byheart.stores.folder import Folder
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
+    from byheart.verbs.store import ReadableBrain
 
 DETAILS = ("title", "card", "full")
 MAX_LIMIT = 1000
@@ -149,7 +149,7 @@ def _time(name: str, raw: object) -> datetime | None:
     return instant(text) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
 
 
-def _hit(folder: Folder, match: Match, detail: str) -> Hit | None:
+def _hit(folder: ReadableBrain, match: Match, detail: str) -> Hit | None:
     try:
         item = folder.item(match.path)
     except (Refusal, OSError):  # It went between the search and now.
@@ -201,7 +201,7 @@ def reindex(
     }
 
 
-def skipped(folders: Sequence[Folder]) -> list[dict[str, str]]:
+def skipped(folders: Sequence[ReadableBrain]) -> list[dict[str, str]]:
     return [
         {"brain": folder.name, "path": path, "cause": cause}
         for folder in folders

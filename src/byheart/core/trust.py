@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.results import as_json
 from byheart.core.write import as_owner
 from byheart.machine import settings_files, signals
@@ -13,14 +13,14 @@ from byheart.stores.folder_store import FolderStore
 from byheart.verbs import hints
 
 
-def _store(caller: Caller) -> FolderStore:
+def _store(caller: LocalCaller) -> FolderStore:
     if not caller.place.repo_brain:
         fix = "Start one with `byheart remember TEXT --rule --repo`."
         raise Refusal("no_repo_brain", "This repository has no .byheart folder.", fix)
     return caller.repo_store()
 
 
-def review(caller: Caller) -> dict[str, Any]:
+def review(caller: LocalCaller) -> dict[str, Any]:
     """The rules that trust would let in, each with what it blocks."""
     store, rules = _store(caller), []
     for rule in store.compiled.rules():
@@ -33,7 +33,7 @@ def review(caller: Caller) -> dict[str, Any]:
     return about | {"rules": rules, "warnings": list(store.compiled.problems)}
 
 
-def set_trust(caller: Caller, trusted: bool) -> None:
+def set_trust(caller: LocalCaller, trusted: bool) -> None:
     """Trust is for this checkout with this remote: another clone at the same path gets none."""
     as_owner(caller, "decide whether to trust a repository")
     place = caller.place

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator
 
 from byheart.core.caller import Caller
-from byheart.core.hosted import HostedCaller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Finding, Why
 from byheart.guard import globs
@@ -17,7 +16,7 @@ from byheart.guard.rule import Rule
 from byheart.guard.shell import cues
 from byheart.guard.staleness import stale_checks
 from byheart.guard.verdict import CannotRun
-from byheart.machine import disk, signals
+from byheart.machine import disk
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
@@ -54,8 +53,7 @@ def why(caller: Caller, action: Action, given: Situation, local: bool = False) -
     caller.personal.settle()
     scene = Effects(caller.book, action, given, lambda: edited)
     scene.read_line()
-    hosted = isinstance(caller, HostedCaller)
-    verdict = judge(scene, {} if hosted else signals.waivers(caller.settings.brain))
+    verdict = judge(scene, caller.waivers())
     found: dict[Rule, Finding] = {}
     for breach in verdict.breaches:
         found.setdefault(breach.rule, _finding(breach.rule, breach.rule.action, breach.detail))
@@ -79,7 +77,7 @@ def why(caller: Caller, action: Action, given: Situation, local: bool = False) -
         warnings=(
             *caller.warnings(),
             *verdict.troubles,
-            *([_NO_FILES] if hosted and scene.files else []),
+            *([_NO_FILES] if scene.files and not caller.sees_files else []),
         ),
     )
 

@@ -12,7 +12,7 @@ from byheart.model.scope import CALLER_CONDITIONS, Situation, fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from byheart.guard.rule import Rule
     from byheart.guard.snapshot import Snapshot
@@ -25,16 +25,21 @@ class Rulebook:
     membership: Membership | None = None
 
     def __init__(
-        self, settings: Settings, snapshots: dict[str | None, Snapshot] | None = None
+        self,
+        settings: Settings,
+        snapshots: dict[str | None, Snapshot] | None = None,
+        load_team: Callable[[], Snapshot] | None = None,
     ) -> None:
         """`snapshots` stand in for those on disk: by a repo brain's root, or None for personal.
 
-        A book that is given any has the team's rules only if they are among them, as `team`.
+        A book that is given any has the team's rules only if they are among them, as `team`,
+        or from `load_team`, which is asked each time that they are needed.
         """
         self.settings = settings
         self.projects = Projects(settings)
         self.membership = None if snapshots else membership(settings)
         self._snapshots = snapshots or {}
+        self._load_team = load_team
 
     @property
     def personal(self) -> Snapshot:
@@ -45,7 +50,9 @@ class Rulebook:
     @property
     def team(self) -> Snapshot | None:
         """The team's rules, as this machine's replica has them."""
-        if self.membership and TEAM not in self._snapshots:
+        if self._load_team:
+            self._snapshots[TEAM] = self._load_team()
+        elif self.membership and TEAM not in self._snapshots:
             self._snapshots[TEAM] = snapshot.load(self.membership.replica, TEAM, self.settings)
         return self._snapshots.get(TEAM)
 

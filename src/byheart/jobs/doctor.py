@@ -13,7 +13,7 @@ from byheart import __version__
 from byheart.clients import installing
 from byheart.core import recall
 from byheart.core import rules as core_rules
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.config import describe_project
 from byheart.core.team import status as team_standing
 from byheart.jobs import rule_health
@@ -59,7 +59,7 @@ def _client_entry(report: installing.Report) -> dict[str, Any]:
     return {"name": report.client, "installed": report.installed, "last_hook_call": last}
 
 
-def _brains(caller: Caller, folders: list[Folder]) -> list[dict[str, Any]]:
+def _brains(caller: LocalCaller, folders: list[Folder]) -> list[dict[str, Any]]:
     paths = {"personal": caller.settings.brain} | caller.settings.table("links")
     paths |= {"repo": caller.place.repo_brain} if caller.place.repo_brain else {}
     counts = {folder.name: folder.index.counts() for folder in folders}
@@ -78,7 +78,7 @@ def _as_brain(team: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [{key: team[key] for key in ("name", "path", "items", "state")}] if team else []
 
 
-def status(caller: Caller) -> dict[str, Any]:
+def status(caller: LocalCaller) -> dict[str, Any]:
     team = team_standing.standing(caller)
     folders, clients = caller.folders(), _clients()
     rules = core_rules.rules(caller, caller.situation())
@@ -107,14 +107,14 @@ def status(caller: Caller) -> dict[str, Any]:
     }
 
 
-def _has_model(caller: Caller) -> bool:
+def _has_model(caller: LocalCaller) -> bool:
     try:
         return recall.model(caller) is not None
     except ByheartError:
         return False
 
 
-def doctor(caller: Caller) -> dict[str, Any]:
+def doctor(caller: LocalCaller) -> dict[str, Any]:
     """Problems keep byheart from working as the owner expects. Notes are only worth knowing."""
     clients = _clients()
     problems = [Problem(*problem) for problem in caller.settings.problems]
@@ -142,7 +142,7 @@ def doctor(caller: Caller) -> dict[str, Any]:
     return {"ok": not problems, "problems": problems, "notes": notes, "clients": entries}
 
 
-def _brain_problems(caller: Caller, notes: list[str]) -> Iterator[Problem]:
+def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
     folders = caller.folders()
     for brain in _brains(caller, folders):
         if brain["state"] == "missing":

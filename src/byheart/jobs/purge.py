@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import filterfalse
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.write import as_owner
 from byheart.jobs.sync import clone as clones
 from byheart.jobs.sync import landing
@@ -48,7 +48,9 @@ class Purged:
     notes: list[str]
 
 
-def purge(caller: Caller, ref: str, reason: str, confirm: Callable[[list[str]], None]) -> Purged:
+def purge(
+    caller: LocalCaller, ref: str, reason: str, confirm: Callable[[list[str]], None]
+) -> Purged:
     """`confirm` is given the files that would go, before anything does, and may raise."""
     as_owner(caller, "purge an item")
     caller.refuse_if("newer_format", "unreadable_settings")
@@ -96,7 +98,7 @@ def purge(caller: Caller, ref: str, reason: str, confirm: Callable[[list[str]], 
     )
 
 
-def _target(caller: Caller, ref: str) -> tuple[FolderStore, list[str]]:
+def _target(caller: LocalCaller, ref: str) -> tuple[FolderStore, list[str]]:
     """An item, in use or retired; else a proposal, or one that only history remembers."""
     try:
         folder, path = caller.resolve(ref, caller.folders())
@@ -119,7 +121,7 @@ def _target(caller: Caller, ref: str) -> tuple[FolderStore, list[str]]:
 
 
 def _erase(
-    caller: Caller, store: FolderStore, found: Survey, paths: list[str], kind: str, reason: str
+    caller: LocalCaller, store: FolderStore, found: Survey, paths: list[str], kind: str, reason: str
 ) -> tuple[Operation, Traces]:
     planned = ChangeSet(verb="purge", id=PURGED, kind=kind, path="", changes=(), reason=reason)
     operation = store.draft(planned, caller.actor, datetime.now(UTC))
@@ -129,7 +131,7 @@ def _erase(
     return operation, gone
 
 
-def _erase_proposals(caller: Caller, gone: Traces) -> None:
+def _erase_proposals(caller: LocalCaller, gone: Traces) -> None:
     """What is proposed for a repository's brain waits in the personal one."""
     store = caller.personal
     with store.writing():

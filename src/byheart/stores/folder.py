@@ -59,6 +59,10 @@ class Folder:
             raise Refusal("outside_brain", f"{path} leads out of the {self.name} brain.", fix)
         return file
 
+    def location(self, path: str) -> str:
+        """Return a file's full path, for a person to read."""
+        return str(self.root / path)
+
     def read(self, path: str) -> bytes | None:
         return read(self.file(path))
 

@@ -9,20 +9,19 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from byheart.guard import snapshot
-from byheart.guard.compiling import as_item
-from byheart.machine import places, settings, stash
+from byheart.machine import places, settings, signals, stash
 from byheart.machine.files import disk_failure, replace_file
 from byheart.machine.locks import locked
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
-from byheart.model.item import Item
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.search.schema import is_markdown
 from byheart.stores import commit
+from byheart.stores.base import BaseStore
 from byheart.stores.commit import digest
 from byheart.stores.folder import Folder
 from byheart.stores.ledger import CARRIED, Ledger
@@ -46,13 +45,18 @@ def _names_in(folder: Path) -> set[str]:
         return set()
 
 
-class FolderStore(Folder):
+class FolderStore(Folder, BaseStore):
     @cached_property
     def ledger(self) -> Ledger:
         key = places.key(str(self.root))
         # Git is a repo brain's shared history, so its ledger stays out of the repository.
         own = places.state("brains", key, "ledger") if self.name == REPO else self.root / ".ledger"
         return Ledger(Path(own), Path(places.cache("brains", key, "history.sqlite")), self.root)
+
+    @property
+    def repository(self) -> str | None:
+        """The root of the checkout that it is in, if it is a repo brain."""
+        return str(self.root.parent) if self.name == REPO else None
 
     @property
     def is_made(self) -> bool:
@@ -97,6 +101,15 @@ class FolderStore(Folder):
             raise disk_failure(error, self.root) from error
 
     @contextmanager
+    def planning(self) -> Iterator[None]:
+        """Get ready to plan a write that will not be applied. Takes no lock, and makes no brain."""
+        try:
+            self.index.refresh_for_write(self.excluded)
+            yield
+        except OSError as error:
+            raise disk_failure(error, self.root) from error
+
+    @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the brain still, for planning a write and applying it."""
         with self._lock():
@@ -134,6 +147,21 @@ class FolderStore(Folder):
         self._record_edits(list(dict.fromkeys([*known, *paths])))
         operation = self.draft(planned, actor, now)
         return self.carry_out(operation, planned.changes)
+
+    def acknowledge_rules(self, planned: ChangeSet, actor: Actor) -> None:
+        """Tell the hook that the rules just written need no announcement.
+
+        A personal rule that an agent removed, or that no longer blocks, is still announced.
+        """
+        paths = [change.path for change in planned.changes]
+        ids = {layout.stem(path) for path in paths if path.startswith("rules/")}
+        if not ids:
+            return
+        watched = self.compiled.rules() if self.name == REPO else self.compiled.marked("blocking")
+        versions = {rule.id: rule.version for rule in watched}
+        if actor.agent and self.name == PERSONAL:
+            ids &= versions.keys()
+        signals.acknowledge(str(self.root), versions, ids)
 
     def carry_out(self, operation: Operation, changes: Sequence[Change]) -> Operation:
         paths = [change.path for change in changes]
@@ -217,7 +245,7 @@ class FolderStore(Folder):
 
     def _forget_rules(self) -> None:
         vars(self).pop("compiled", None)
-        vars(self).pop("_never_store", None)
+        self._never_store = None
 
     @property
     def is_strict(self) -> bool:
@@ -231,28 +259,10 @@ class FolderStore(Folder):
     def shell_table(self) -> Table:
         return self.compiled.table
 
-    def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
-        return [as_item(rule) for rule in self.compiled.marked(mark)]
-
     def rule_count(self) -> int:
+        """Count the brain's rules."""
         return len(self.compiled)
 
-    @cached_property
-    def _never_store(self) -> list[Item]:
-        sources = [self.compiled, self.book.personal] if self.name == REPO else [self.compiled]
-        return [as_item(rule) for found in sources for rule in found.marked("never_store")]
-
-    def never_store_rules(self) -> Sequence[Item]:
-        return self._never_store
-
-    def operation(self, op: str) -> Operation | None:
-        return self.ledger.operation(op)
-
-    def last_operation(self, actor: Actor) -> Operation | None:
-        return self.ledger.last_of(actor)
-
-    def undone_by(self, op: str) -> str | None:
-        return self.ledger.undone_by(op)
-
-    def changes(self, operation: Operation) -> list[Change]:
-        return self.ledger.changes(operation)
+    def _never_store_sources(self) -> list[snapshot.Snapshot]:
+        """Add the owner's rules for a repo brain, since others read what is written there."""
+        return [self.compiled, self.book.personal] if self.name == REPO else [self.compiled]

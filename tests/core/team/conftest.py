@@ -5,7 +5,7 @@ import time
 import pytest
 
 import byheart
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.team.connection import Server
 from tests.core.team.relay import Relay
 from tests.server.hosting import shared
@@ -16,7 +16,7 @@ class Team:
         self.world, self.relay = world, relay
         self.url, self.token = relay.url, tenant.admin.token
         world.json("login", self.url, "--token", self.token)
-        self.membership = Caller().team()
+        self.membership = LocalCaller().team()
         self.replica = world.home / self.membership.replica
         theirs = tenant.client("admin", name="mate").token
         self.server = Server(tenant.url, theirs, seconds=60)

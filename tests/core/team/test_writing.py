@@ -2,7 +2,7 @@
 
 import pytest
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.model.changes import Actor
 from byheart.server.mcp import tools
 from tests.world import put
@@ -13,7 +13,7 @@ AGENT = Actor("mcp:test", "one", agent=True, remote=True)
 
 def over_mcp(tool, **arguments):
     reason = {} if tool in ("recall", "lookup", "rules", "proposals") else {"reason": "A test."}
-    return tools.call(Caller(actor=AGENT), tool, arguments | reason)
+    return tools.call(LocalCaller(actor=AGENT), tool, arguments | reason)
 
 
 def test_a_write_is_personal_unless_it_says_team(world, team):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs.learn.repeats import repeated
 from tests.jobs.learn.histories import learnt, say
 from tests.search.models import FOLDER
@@ -158,9 +158,9 @@ def test_a_correction_repeated_after_its_rule_was_made_is_recorded(world):
     say(world, PNPM, session="before", at="2025-12-01T10:00:00Z")
     file = say(world, PNPM, "Stop using npm!", session="after")
     assert world.json("learn", "--dry-run")["repeated"] == ["personal:use-pnpm"]
-    assert repeated(Caller()) == {}
+    assert repeated(LocalCaller()) == {}
     assert learnt(world) + learnt(world) == []
-    [once] = repeated(Caller())["personal:use-pnpm"]
+    [once] = repeated(LocalCaller())["personal:use-pnpm"]
     assert (once["at"], once["origin"].rpartition(":")[0]) == ("2026-01-06T16:28:01Z", str(file))
 
     say(world, PNPM, cwd=world.clone("blog"), session="blog")

@@ -7,14 +7,14 @@ import pytest
 
 from byheart.clients.known import instruction_texts
 from byheart.clients.loaded_files import already_loaded
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from tests.rig import DRIVERS, Say
 
 RULE = "Name every queue after a river."
 
 
 def loaded(shop, client, folder=""):
-    caller = Caller()
+    caller = LocalCaller()
     rules = caller.book.rules(caller.place)
     cwd = str(shop.root / folder).rstrip("/")
     return bool(already_loaded(rules, instruction_texts(client, str(shop.root), cwd, os.environ)))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
 from byheart.server.mcp import schemas, tools
@@ -15,7 +15,7 @@ def call(tool, **arguments):
     if tool not in schemas.READ_ONLY:
         arguments.setdefault("reason", "The owner said so.")
     actor = Actor("mcp:test", "one", agent=True, remote=True)
-    return tools.call(Caller(actor=actor), tool, arguments)
+    return tools.call(LocalCaller(actor=actor), tool, arguments)
 
 
 def refusal(world, tool, **arguments):

@@ -4,7 +4,7 @@ import itertools
 import random
 import time
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.write import write
 from byheart.machine.events import DAY, EventLog
 from byheart.verbs.remember import Remember
@@ -58,7 +58,7 @@ def small(world):
     learnt = {"kind": "rule", "source": "learned", "enabled": False, "confidence": 0.5}
     learnt |= {"origin": "claude-code:4f1c9a20", "paths": ["db/migrations/**"]}
     write(
-        Caller(cwd=str(world.project)),
+        LocalCaller(cwd=str(world.project)),
         Remember(text="Never edit a migration once it is merged.", fields=learnt, here="shop"),
         propose="it was learnt from a conversation",
         about={"quote": "no, don't touch 0042. never edit a migration once it's merged"},

@@ -11,10 +11,10 @@ _SECONDS = 20
 def main(brain: str) -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # The agent's own action is about to run.
-    from byheart.core.caller import Caller
+    from byheart.core.caller import LocalCaller
     from byheart.core.team import exchange
 
-    caller = Caller(brain)
+    caller = LocalCaller(brain)
     if caller.book.membership and not exchange.catch_up(caller, _SECONDS):
         exchange.prepare_for_the_hook(brain)
 

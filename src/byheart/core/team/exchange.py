@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from byheart.core.caller import Caller
+from byheart.core.caller import Caller, LocalCaller
 from byheart.core.team import outbox, receipts, replica, tokens
 from byheart.core.team.connection import UNAUTHORIZED, Server, Unreachable, checked_token
 from byheart.machine.files import disk_failure
@@ -125,7 +125,7 @@ def freshness(team: Membership) -> str:
 
 def prepare_for_the_hook(brain: str | None) -> None:
     """Compile the rules and index the lessons now, so that no hook call has to."""
-    caller = Caller(brain)
+    caller = LocalCaller(brain)
     if folder := caller.replica:
         folder.refresh()
         folder.index.close()

@@ -6,9 +6,9 @@ import re
 
 from byheart.core.caller import Caller
 from byheart.core.team import exchange, receipts
-from byheart.core.team.connection import Json
 from byheart.model import layout
 from byheart.model.brains import TEAM
+from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError
 
 _OPERATION = re.compile(r"[0-9a-f]{14,32}")

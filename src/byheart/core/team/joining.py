@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.team import exchange, outbox, replica, status, tokens
 from byheart.core.team.connection import Server, checked_token, checked_url, in_the_clear
 from byheart.core.team.turns import turn
@@ -18,14 +18,14 @@ from byheart.model.refusal import ByheartError, Failure
 _SECONDS = 30
 
 
-def _check_who(caller: Caller, what: str) -> None:
+def _check_who(caller: LocalCaller, what: str) -> None:
     """A script may set up a machine that nobody watches. An agent on it may not."""
     caller.refuse_if("unreadable_settings")
     if caller.actor.agent:
         as_owner(caller, what)
 
 
-def login(caller: Caller, url: str, token: str | None) -> Json:
+def login(caller: LocalCaller, url: str, token: str | None) -> Json:
     """Nothing changes unless the server knows the token."""
     _check_who(caller, "log in to a team")
     url = checked_url(url)
@@ -39,7 +39,7 @@ def login(caller: Caller, url: str, token: str | None) -> Json:
     settings_files.write_local("team", "tenant", value=team.tenant)
     settings_files.write_local("team", "url", value=url)
 
-    caller = Caller(caller.settings.brain, caller.cwd, caller.actor)
+    caller = caller.reopened()
     warnings = in_the_clear(url)
     if os.environ.get(tokens.VARIABLE, "").strip() not in ("", server.token):
         warnings.append(f"{tokens.VARIABLE} holds another token, and wins while it is set.")
@@ -50,7 +50,7 @@ def login(caller: Caller, url: str, token: str | None) -> Json:
     return status.describe(caller) | {"notes": notes, "warnings": [*warnings, *caller.remarks]}
 
 
-def logout(caller: Caller) -> Json:
+def logout(caller: LocalCaller) -> Json:
     """The token and the replica go. Writes that could not be sent wait for the next login."""
     _check_who(caller, "log out of the team")
     team = caller.team()

@@ -18,7 +18,7 @@ from typing import Any
 
 from byheart.clients import known
 from byheart.clients.installers import files
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.write import as_owner, write
 from byheart.jobs.adopt import records
 from byheart.jobs.adopt.moving import Incoming, Move, files_in, plan_move
@@ -41,7 +41,7 @@ class _Adopt:
     reason: str
 
 
-def _root(caller: Caller, client: str) -> str:
+def _root(caller: LocalCaller, client: str) -> str:
     """Return the real folder after which a client names its memory of the caller's project."""
     if client not in ADOPTABLE:
         raise Refusal(
@@ -57,7 +57,7 @@ def _root(caller: Caller, client: str) -> str:
 
 
 def adopt(
-    caller: Caller, client: str, *, dry_run: bool = False, reason: str = ""
+    caller: LocalCaller, client: str, *, dry_run: bool = False, reason: str = ""
 ) -> dict[str, Any]:
     root, project = _root(caller, client), caller.project
     if not project:
@@ -133,7 +133,7 @@ def _record(client: str, earlier: Record, target: Path) -> Record:
     )
 
 
-def _write(caller: Caller, incoming: Incoming, reason: str) -> tuple[Move, str]:
+def _write(caller: LocalCaller, incoming: Incoming, reason: str) -> tuple[Move, str]:
     """Plan again under the brain's lock."""
     plans = []
 
@@ -197,7 +197,7 @@ def _link(link: Path, target: Path, aside: str) -> None:
         raise disk_failure(error, link) from error
 
 
-def _keep_out_of_git(caller: Caller, name: str) -> None:
+def _keep_out_of_git(caller: LocalCaller, name: str) -> None:
     """The setting names a folder of this machine, so a file made for it is not for the team."""
     exclude = Path(caller.place.main or "", ".git", "info", "exclude")
     with contextlib.suppress(OSError):
@@ -208,7 +208,7 @@ def _keep_out_of_git(caller: Caller, name: str) -> None:
             exclude.write_bytes(before + gap + f"/{name}\n".encode())
 
 
-def release(client: str, *, dry_run: bool = False, within: Caller | None = None) -> list[str]:
+def release(client: str, *, dry_run: bool = False, within: LocalCaller | None = None) -> list[str]:
     """Leave the client a memory of its own again, in every project or in the caller's alone.
 
     It gets a copy of the lessons, and the brain keeps them. Returns a sentence for each project.
@@ -261,7 +261,7 @@ def _hand_back(record: Record) -> dict[str, str]:
     return copies
 
 
-def problems(caller: Caller) -> Iterator[tuple[str, str, str]]:
+def problems(caller: LocalCaller) -> Iterator[tuple[str, str, str]]:
     """The code, cause and fix of each adoption that has come apart."""
     for client in ADOPTABLE:
         try:
@@ -275,7 +275,7 @@ def problems(caller: Caller) -> Iterator[tuple[str, str, str]]:
             yield refusal.code, refusal.message, refusal.fix
 
 
-def _faults(caller: Caller, client: str, record: Record) -> Iterator[tuple[str, str]]:
+def _faults(caller: LocalCaller, client: str, record: Record) -> Iterator[tuple[str, str]]:
     title, link, target = known.title(client), Path(record.link), Path(record.target)
     if link.is_dir() and not _is_link(link):
         yield "memory_unlinked", f"{link} is a folder again, and what is saved there stays there."

@@ -14,13 +14,13 @@ from byheart.core.write import as_owner, write
 from byheart.jobs.consolidate import dismissals
 from byheart.jobs.consolidate.candidate import Candidate, Lead, key_of, listed
 from byheart.jobs.consolidate.detectors.table import DETECTORS
-from byheart.jobs.consolidate.survey import PAIR_BUDGET, Subject, Survey, survey_of
+from byheart.jobs.consolidate.survey import PAIR_BUDGET, Source, Subject, Survey, survey_of
 from byheart.model.layout import DISMISSED
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.values import did_you_mean
 
 if TYPE_CHECKING:
-    from byheart.jobs.consolidate.survey import Progress
+    from byheart.jobs.consolidate.survey import Progress, Source
 
 LIMIT = 50
 
@@ -126,7 +126,7 @@ def _surveyed(
         model, cause = None, f"{problem.message} {problem.fix}"
     if recall.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
-    sources = [*caller.stores, *filter(None, [caller.replica])]
+    sources: list[Source] = [*caller.stores, *filter(None, [caller.replica])]
     survey = survey_of(sources, caller.project, dismissed, pairs, model, progress)
     notes = []
     if not model:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from byheart.clients.loaded_files import MOST_INDEX_BYTES, MOST_INDEX_LINES
 from byheart.jobs.lint.finding import Finding
 from byheart.model import layout
 from byheart.model.encoding import tidy
 from byheart.model.item import Item
-from byheart.stores.folder import Folder
 from byheart.verbs.index_page import in_our_shape, is_ours, targets
 from byheart.verbs.lesson_index import UNTAGGED_KEPT
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import ReadableBrain
 
 LONGEST_LINE = 300
 LONGEST_SECTION = UNTAGGED_KEPT
@@ -30,7 +33,7 @@ def _prose(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _led_to(folder: Folder, page: str, line: str) -> Iterator[tuple[str, list[str]]]:
+def _led_to(folder: ReadableBrain, page: str, line: str) -> Iterator[tuple[str, list[str]]]:
     """Each link of a line, and the files that it may mean. A wikilink names a note anywhere."""
     for name in targets(line):
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), name))
@@ -43,7 +46,7 @@ def _led_to(folder: Folder, page: str, line: str) -> Iterator[tuple[str, list[st
             yield name, []
 
 
-def unlisted(folder: Folder, pages: Mapping[str, str], items: Collection[Item]) -> list[str]:
+def unlisted(folder: ReadableBrain, pages: Mapping[str, str], items: Collection[Item]) -> list[str]:
     """The lessons and hubs that no chain of links from a MEMORY.md leads to."""
     waiting = [path for path in pages if not layout.is_hub(path)]
     reached = set(waiting)
@@ -60,7 +63,7 @@ def unlisted(folder: Folder, pages: Mapping[str, str], items: Collection[Item]) 
 
 
 def of_indexes(
-    folder: Folder, pages: Mapping[str, str], items: Collection[Item]
+    folder: ReadableBrain, pages: Mapping[str, str], items: Collection[Item]
 ) -> Iterator[Finding]:
     by_path = {item.path: item for item in items}
     for path, text in pages.items():
@@ -76,7 +79,7 @@ def of_indexes(
             yield Finding(folder.name, path, "unlisted", cause, "Run `byheart lint --fix`.")
 
 
-def _of_lines(folder: Folder, path: str, text: str) -> Iterator[Finding]:
+def _of_lines(folder: ReadableBrain, path: str, text: str) -> Iterator[Finding]:
     for number, line in _prose(text):
         for name, found in _led_to(folder, path, line):
             if not found:

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
 from byheart.core.write import as_owner, write
@@ -32,6 +32,9 @@ from byheart.verbs.checkin import TODAY
 from byheart.verbs.lesson_index import Indexes
 from byheart.verbs.view import View
 
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
+
 _BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
 _OUR_FOLDERS = ("rules/", "memory/", "library/")
 _CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
@@ -49,7 +52,7 @@ class _Contents:
         return {path: text for path, text in texts if layout.is_listing(path, text.encode())}
 
 
-def _read(store: FolderStore) -> _Contents:
+def _read(store: Store) -> _Contents:
     store.refresh()
     found, hidden, skipped = _Contents(), store.excluded, dict(store.index.skipped())
     for path in sorted({*store.index.hashes(), *skipped}):
@@ -104,7 +107,7 @@ def _strays(store: object) -> Iterator[Finding]:
             yield Finding(store.name, path, "not_markdown", cause, fix)
 
 
-def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
+def _of_text(store: Store, path: str, text: str) -> Iterator[Finding]:
     if sort := secrets.find_credential(text):
         lines = enumerate(text.split("\n"), 1)
         number = next((n for n, line in lines if secrets.find_credential(line)), None)
@@ -125,7 +128,7 @@ def _of_text(store: FolderStore, path: str, text: str) -> Iterator[Finding]:
         yield Finding(store.name, path, "undated", cause, fix)
 
 
-def _of_item(store: FolderStore, item: Item, text: str) -> Iterator[Finding]:
+def _of_item(store: Store, item: Item, text: str) -> Iterator[Finding]:
     def finding(problem: Refusal, line: int | None = None, is_hint: bool = False) -> Finding:
         fix = problem.fix
         return Finding(store.name, item.path, problem.code, problem.message, fix, line, is_hint)

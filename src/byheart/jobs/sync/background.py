@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import ExitStack
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs.sync.syncing import sync
 from byheart.machine import signals
 from byheart.machine.locks import locked
@@ -15,7 +15,7 @@ from byheart.model.refusal import ByheartError, Failure
 
 def main(brain: str) -> None:
     """One may wait behind a sync that is running, which may have missed the latest write."""
-    caller = Caller(brain)
+    caller = LocalCaller(brain)
     local = caller.settings.brain + "/.ledger/local"
     with ExitStack() as running:
         try:
@@ -23,10 +23,10 @@ def main(brain: str) -> None:
                 running.enter_context(locked(f"{local}/running.lock", 600, "A sync is running."))
         except Failure:
             return
-        _sync(Caller(brain))
+        _sync(LocalCaller(brain))
 
 
-def _sync(caller: Caller) -> None:
+def _sync(caller: LocalCaller) -> None:
     brain = caller.settings.brain
     try:
         outcome = sync(caller, asked=False)

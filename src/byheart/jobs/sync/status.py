@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs.sync import clone as clones
 from byheart.jobs.sync.clone import Clone
 from byheart.jobs.sync.committing import uncommitted
@@ -36,7 +36,7 @@ class Standing:
     """All of it in a sentence or two. Empty if there is no brain, or nothing in it."""
 
 
-def standing(caller: Caller) -> Standing:
+def standing(caller: LocalCaller) -> Standing:
     """It asks the network nothing. Call once the brain's index is fresh."""
     store, record = caller.personal, Record(caller.settings.brain)
     items = set(store.index.paths()) if store.root.is_dir() else set()

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.jobs.sync import clone as clones
 from byheart.jobs.sync import indexes, joining, landing, purges
 from byheart.jobs.sync.clone import Clone, Commit, difference
@@ -46,7 +46,7 @@ class Outcome:
 
 
 def sync(
-    caller: Caller, url: str | None = None, *, asked: bool, may_prompt: bool = False
+    caller: LocalCaller, url: str | None = None, *, asked: bool, may_prompt: bool = False
 ) -> Outcome:
     """`asked` is false for the sync that runs in the background."""
     caller.refuse_if("newer_format", "unreadable_settings")

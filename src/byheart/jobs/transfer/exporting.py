@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.formats import jsonl, table, triples
 from byheart.formats.draft import PERSONAL
 from byheart.guard import snapshot
@@ -39,7 +39,12 @@ class Exported:
 
 
 def export_rules(
-    caller: Caller, format: str, *, check: bool = False, personal: bool = False, repo: bool = False
+    caller: LocalCaller,
+    format: str,
+    *,
+    check: bool = False,
+    personal: bool = False,
+    repo: bool = False,
 ) -> Exported:
     """`personal` adds the owner's global and personal rules; `repo` leaves their brain out."""
     if caller.place.root is None:
@@ -78,7 +83,7 @@ def export_rules(
 
 
 def export_lines(
-    caller: Caller, format: str, notes: list[str], repo: bool = False
+    caller: LocalCaller, format: str, notes: list[str], repo: bool = False
 ) -> Iterator[str]:
     """The lines of each item in use, less the shelves. `notes` names what is unreadable."""
     for store in _stores(caller, repo, needs_trust=False):
@@ -95,7 +100,7 @@ def export_lines(
                 yield jsonl.write(item, {entry.key: entry.value for entry in entries})
 
 
-def _stores(caller: Caller, repo: bool, needs_trust: bool) -> list[FolderStore]:
+def _stores(caller: LocalCaller, repo: bool, needs_trust: bool) -> list[FolderStore]:
     """A brain that went unread would have its rules taken out of the files, so that is refused."""
     if caller.settings.is_lost and not repo:
         message = f"The brain at {caller.settings.brain} is missing."

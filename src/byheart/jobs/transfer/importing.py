@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from byheart.core.caller import Caller
 from byheart.core.results import Written
@@ -22,10 +22,12 @@ from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.values import clean
-from byheart.stores.folder_store import FolderStore
 from byheart.verbs import hints, importing, proposals
 from byheart.verbs.importing import Import, Outcome
 from byheart.verbs.view import View
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +86,7 @@ def import_files(
     )
     if is_pack:
         waiting = {"proposed_by": caller.actor.name, "cause": "it comes from a shared pack"}
-        waiting |= {"repo": str(caller.repo_store().root.parent)} if repo else {}
+        waiting |= {"repo": caller.repo_store().repository or ""} if repo else {}
         request = replace(request, waiting=waiting)
         # It writes nothing but proposals, so it need not be held back as one more.
         caller.actor, propose = replace(caller.actor, unattended=False), False
@@ -96,7 +98,7 @@ def import_haul(
     caller: Caller,
     request: Import,
     haul: ImportBatch,
-    store: FolderStore | None = None,
+    store: Store | None = None,
     *,
     dry_run: bool = False,
     propose: bool = False,
@@ -181,7 +183,7 @@ def _drop_own_exports(caller: Caller, haul: ImportBatch) -> int:
 
 
 def _write(
-    caller: Caller, store: FolderStore, request: Import, propose: bool
+    caller: Caller, store: Store, request: Import, propose: bool
 ) -> tuple[Outcome, Written | None]:
     outcomes: list[Outcome] = []
     empty: list[bool] = []

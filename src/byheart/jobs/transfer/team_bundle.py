@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.formats.draft import PERSONAL
 from byheart.guard.snapshot import is_hidden
 from byheart.model import layout, secrets
@@ -22,7 +22,7 @@ from byheart.verbs.index_page import targets
 _SHARED = ("rules/", "memory/", "library/")
 
 
-def shareable(caller: Caller) -> tuple[Bundle, dict[str, str]]:
+def shareable(caller: LocalCaller) -> tuple[Bundle, dict[str, str]]:
     """The bundle, and by path why each other file stays behind."""
     store = caller.personal
     store.record_hand_edits()

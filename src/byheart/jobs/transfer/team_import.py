@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.config import is_bound
 from byheart.core.team import exchange, sending
 from byheart.core.team.answers import typed
@@ -38,7 +38,7 @@ _NOTHING = {
 
 
 def import_files(
-    caller: Caller, given: Sequence[str], *, team: bool | None = None, **options: Any
+    caller: LocalCaller, given: Sequence[str], *, team: bool | None = None, **options: Any
 ) -> Imported:
     """To the team or to a brain on this machine, as the other write verbs choose."""
     if team and options.get("repo"):
@@ -63,7 +63,7 @@ def import_files(
     return through(send, caller, given, only_bound=team is None, **options)
 
 
-def _are_in_project(caller: Caller, given: Sequence[str]) -> bool:
+def _are_in_project(caller: LocalCaller, given: Sequence[str]) -> bool:
     """A binding shares the project's own files, and no other that is imported from its folder."""
     root = caller.place.root
     paths = (os.path.realpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given)
@@ -74,7 +74,7 @@ def _are_in_project(caller: Caller, given: Sequence[str]) -> bool:
 
 def through(
     send: Callable[[Json], Json],
-    caller: Caller,
+    caller: LocalCaller,
     given: Sequence[str],
     *,
     dry_run: bool = False,
@@ -104,7 +104,7 @@ def through(
     return replace(result, skipped=(*haul.skipped, *skipped, *result.skipped))
 
 
-def _why_it_stays(caller: Caller, draft: Draft, only_bound: bool) -> str | None:
+def _why_it_stays(caller: LocalCaller, draft: Draft, only_bound: bool) -> str | None:
     tags = as_list(FIELDS["tags"], draft.fields.get("tags", ()))
     if draft.fields.get("shelf") or PERSONAL in (fold(str(tag)) for tag in tags):
         return "It is your own, so it does not go to the team. Import it with --no-team."

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.team import exchange
 from byheart.core.write import as_owner
 from byheart.jobs.transfer.team_bundle import shareable
@@ -29,12 +29,12 @@ def brain_among(given: Sequence[str]) -> Path | None:
     return folder if is_brain else None
 
 
-def upload(caller: Caller, folder: Path, dry_run: bool = False) -> Json:
+def upload(caller: LocalCaller, folder: Path, dry_run: bool = False) -> Json:
     """The folder stays as it is. The server takes all of it or none, into an empty tenant."""
     team = caller.team()
     if caller.actor.agent:
         as_owner(caller, "move a brain to the team")
-    packed, held = shareable(Caller(str(folder), caller.cwd, caller.actor))
+    packed, held = shareable(caller.reopened(str(folder)))
     if not dry_run:
         server, data = exchange.connect(caller, exchange.LONG_SECONDS), bundle.pack(packed)
         name, starts = os.urandom(12).hex(), range(0, len(data), MAX_REQUEST)
@@ -58,7 +58,7 @@ def upload(caller: Caller, folder: Path, dry_run: bool = False) -> Json:
     }
 
 
-def download(caller: Caller, path: str) -> Json:
+def download(caller: LocalCaller, path: str) -> Json:
     """The folder appears whole or not at all."""
     team, folder = caller.team(), Path(places.absolute(path))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -74,7 +74,7 @@ def download(caller: Caller, path: str) -> Json:
         sync_folder(folder.parent)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    Caller(str(folder), caller.cwd, caller.actor).personal.make()
+    caller.reopened(str(folder)).personal.make()
     notes = [f"`byheart init {folder}` makes it this machine's brain."]
     return _moved(packed, team.url, str(folder)) | {
         "status": "stored",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol
 
-from byheart.core.hosted import TokenActor
+from byheart.core.write import TokenActor
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
 from byheart.server.operations.session import TokenSession

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from byheart import __version__
 from byheart.core.access import Grant
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.core.hosted import standing_in
 from byheart.core.results import Written
 from byheart.jobs.purge import purge
@@ -37,7 +37,7 @@ _ANSWERS_KEPT = 1000
 _SHARED_FOLDERS = ("rules/", "memory/", "library/", "proposals/")
 
 
-class _Caller(Caller):
+class _Caller(LocalCaller):
     """A caller whose project is the one that the request names, never the server's folder."""
 
     here: str | None = None
@@ -138,7 +138,7 @@ class LocalBrain:
     def __init__(self, brain: str | None) -> None:
         self._indexes: Indexes = {}
         self._answers_lock = threading.Lock()
-        caller = Caller(brain)
+        caller = LocalCaller(brain)
         caller.refuse_if("newer_format")
         caller.refuse_if_lost()
         self.path = caller.settings.brain

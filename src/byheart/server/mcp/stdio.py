@@ -9,7 +9,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from byheart.clients.known import is_unattended
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.machine import signals
 from byheart.model.changes import Actor
 from byheart.model.json_object import Json
@@ -30,7 +30,7 @@ def serve(brain: str | None) -> None:
         client = " ".join(params.client_info.name.split())[:40] if params else "client"
         unattended = is_unattended(signals.is_marked_unattended(name, arguments))
         actor = Actor(f"mcp:{client}", session, agent=True, remote=True, unattended=unattended)
-        return tools.call(Caller(brain, actor=actor, indexes=indexes), name, arguments)
+        return tools.call(LocalCaller(brain, actor=actor, indexes=indexes), name, arguments)
 
     async def run() -> None:
         server = build(answer)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from byheart.core.hosted import HostedCaller
-from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -86,9 +84,7 @@ def situation_of(call: Call) -> Situation:
     """Return the caller's situation, for an operation that takes `SITUATION`."""
     names = {condition.name: call[condition.spellings[0]] for condition in CALLER_CONDITIONS}
     names["project"] = call["scope"] or call["project"]
-    # The environment of a server says nothing about its callers.
-    is_hosted = isinstance(call.caller, HostedCaller)
-    return call.caller.situation(Situation(**names) if is_hosted else stated(**names))
+    return call.caller.situation(call.caller.stated(**names))
 
 
 def limit_of(call: Call) -> int:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from byheart.core import items, proposals
-from byheart.core.hosted import HostedCaller
 from byheart.core.results import Written
 from byheart.core.write import stored_fields
 from byheart.model.json_object import Json
-from byheart.model.refusal import Refusal
 from byheart.server.operations.argument import Argument
 from byheart.server.operations.operation import Call, Route, operation
 from byheart.server.operations.shared_arguments import (
@@ -98,7 +96,7 @@ def _add(call: Call, fields: Json) -> Written:
         reason=call["reason"],
         propose=call["propose"],
         repo=call["repo"],
-        team=_team(call),
+        team=call["team"],
         opens=call[_OPENS.name],
     )
 
@@ -133,7 +131,7 @@ def _revise(call: Call) -> Written:
         version=call["version"],
         reason=call["reason"],
         propose=call["propose"],
-        team=_team(call),
+        team=call["team"],
         opens=call[_OPENS.name],
     )
 
@@ -151,7 +149,7 @@ def _revise(call: Call) -> Written:
 )
 def _retire(call: Call) -> Written:
     return items.retire(
-        call.caller, call["id"], reason=call["reason"], propose=call["propose"], team=_team(call)
+        call.caller, call["id"], reason=call["reason"], propose=call["propose"], team=call["team"]
     )
 
 
@@ -181,7 +179,7 @@ def _restore(call: Call) -> Written:
 )
 def _undo(call: Call) -> Written:
     return items.undo(
-        call.caller, call["op"], reason=call["reason"], propose=call["propose"], team=_team(call)
+        call.caller, call["op"], reason=call["reason"], propose=call["propose"], team=call["team"]
     )
 
 
@@ -226,17 +224,3 @@ def _reject(call: Call) -> Written:
 )
 def _purge(call: Call) -> Written:
     return call.session.purge(call["id"], call["reason"])
-
-
-def _team(call: Call) -> bool | None:
-    """Return whether to send the write on to the team's server, or None to go by the project.
-
-    A write that is made on that server has arrived already.
-    """
-    team: bool | None = call["team"]
-    if not isinstance(call.caller, HostedCaller):
-        return team
-    if team is False:
-        message = "This server keeps the team's brain, and no personal one."
-        raise Refusal("conflicting_scope", message, "Use `byheart mcp` on your own machine.")
-    return None

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import uvicorn
 
 from byheart.clients.known import is_unattended
-from byheart.core.caller import Caller
+from byheart.core.caller import LocalCaller
 from byheart.machine import places
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
@@ -72,11 +72,11 @@ class LocalPages:
     def _redeem(self, given: str) -> str:
         return self._tickets.pop(given, given)
 
-    def _caller(self, cwd: str) -> Caller:
+    def _caller(self, cwd: str) -> LocalCaller:
         """The one at the browser is the owner, even if an agent started the process."""
-        return Caller(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
+        return LocalCaller(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
 
-    def _outside(self) -> Caller:
+    def _outside(self) -> LocalCaller:
         return self._caller(os.path.join(tempfile.gettempdir(), f"byheart-{self.port}-nowhere"))
 
     @contextmanager

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from byheart.guard.compiling import as_item
 from byheart.guard.snapshot import Snapshot
 from byheart.machine.settings_files import declared
 from byheart.model import layout
@@ -21,6 +20,7 @@ from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.search.schema import VERSION
+from byheart.stores.base import BaseStore
 from byheart.stores.commit import digest, operation_for
 from byheart.stores.postgres import entries, rules
 from byheart.stores.postgres.database import OURS, SEEN, Rows
@@ -62,9 +62,10 @@ class Head:
 _HEAD = f"SELECT {', '.join(Head.__annotations__)} FROM tenants WHERE {OURS}"
 
 
-class PostgresStore:
+class PostgresStore(BaseStore):
     name = TEAM
     linked = False
+    repository = None
     is_made = True
     is_strict = False
     excluded: Sequence[str] = ()
@@ -78,12 +79,16 @@ class PostgresStore:
         self.rows = rows
         self.warden = warden
         self.index = Index(rows, self.name)
-        self.ledger = Ledger(rows)
         self.applied: list[Operation] = []
         self._granted = granted
         self._files: dict[str, bytes | None] = {}
         self._items: dict[tuple[str, bytes], Item] = {}
         self.is_locked = self._planning = False
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """The tenant's history."""
+        return Ledger(self.rows)
 
     @cached_property
     def head(self) -> Head:
@@ -99,8 +104,14 @@ class PostgresStore:
     def _forget(self) -> None:
         self._files.clear()
         self._items.clear()
-        for name in ("head", "_projects", "_never_store"):
+        self._never_store = None
+        for name in ("head", "_projects"):
             vars(self).pop(name, None)
+
+    @contextmanager
+    def planning(self) -> Iterator[None]:
+        """Do nothing: the index changes with the files, so it is always ready."""
+        yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -129,6 +140,16 @@ class PostgresStore:
         files = [entries.Filed(*row) for row in self.rows.all(query)]
         passages, length = entries.replace(self.rows, (), files)
         self.advance(replace(self.head, index_version=VERSION, passages=passages, length=length))
+
+    def make(self) -> None:
+        """Do nothing: a tenant is whole from the start."""
+
+    def acknowledge_rules(self, planned: ChangeSet, actor: Actor) -> None:
+        """Do nothing: no hook runs on a server."""
+
+    def location(self, path: str) -> str:
+        """Return the path as it is, since the file is on nobody's disk."""
+        return path
 
     def settle(self) -> None:
         """A transaction that was cut short leaves nothing to finish."""
@@ -193,7 +214,7 @@ class PostgresStore:
         changes = ", ".join(f"{name} = %({name})s" for name in vars(head))
         self.rows.run(f"UPDATE tenants SET {changes} WHERE {OURS}", **vars(head))
         self._files.clear()
-        vars(self).pop("_never_store", None)
+        self._never_store = None
         self.head = head
 
     def open_projects(self, names: Collection[str]) -> None:
@@ -281,31 +302,9 @@ class PostgresStore:
     def shell_table(self) -> Table:
         return rules.shell_table()
 
-    def rules(self, mark: Literal["pinned", "blocking"]) -> Sequence[Item]:
-        return [as_item(rule) for rule in self.compiled.marked(mark)]
-
     def rule_count(self) -> int:
         if self._granted is None:
             return len(self.compiled)
         return int(
             self.rows.one(f"SELECT count(*) FROM files WHERE {OURS} AND {rules.IN_RULES}")[0]
         )
-
-    @cached_property
-    def _never_store(self) -> list[Item]:
-        return [as_item(rule) for rule in self.compiled.marked("never_store")]
-
-    def never_store_rules(self) -> Sequence[Item]:
-        return self._never_store
-
-    def operation(self, op: str) -> Operation | None:
-        return self.ledger.operation(op)
-
-    def last_operation(self, actor: Actor) -> Operation | None:
-        return self.ledger.last_of(actor)
-
-    def undone_by(self, op: str) -> str | None:
-        return self.ledger.undone_by(op)
-
-    def changes(self, operation: Operation) -> list[Change]:
-        return self.ledger.changes(operation)

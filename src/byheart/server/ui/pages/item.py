@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart.core import items, read
 from byheart.jobs import rule_health
@@ -12,15 +12,17 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.server.ui.pages.activity import with_undoing
 from byheart.server.ui.request import Done, Page, PageRequest, address, ref
-from byheart.stores.folder import Folder
 from byheart.verbs import hints
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import ReadableBrain
 
 _DIFFS_SHOWN = 5
 _MOST_FILES_INLINE = 4
 _BLOCKS_SHOWN = 3
 
 
-def named_item(visit: PageRequest) -> tuple[Folder, Item]:
+def named_item(visit: PageRequest) -> tuple[ReadableBrain, Item]:
     """An address outlives a move, as when its item is retired or given another project."""
     try:
         return read.find(visit.caller, visit.name, Situation(), counted=False)
