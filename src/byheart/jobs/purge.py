@@ -10,27 +10,28 @@ from itertools import filterfalse
 
 from byheart.core.caller import LocalCaller
 from byheart.core.write import as_owner
-from byheart.jobs.sync import clone as clones
-from byheart.jobs.sync import landing
+from byheart.jobs.sync.applying import finish_merge
+from byheart.jobs.sync.clone import find_clone
 from byheart.machine.sync_state import Record
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, TEAM
 from byheart.model.changes import ChangeSet, Operation
 from byheart.model.refusal import Failure, Refusal, refuse_if_any
 from byheart.model.values import checked_text
-from byheart.stores import past
+from byheart.stores import git_history
 from byheart.stores.folder_store import FolderStore
 from byheart.stores.purge import folder as purge_folder
-from byheart.stores.purge import traces
 from byheart.stores.purge.tombstones import PURGED, is_tombstone
-from byheart.stores.purge.traces import Survey, Traces, is_proposal
+from byheart.stores.purge.traces import Survey, Traces, is_proposal, seed, text_of, trace
 from byheart.verbs import gate
 
-_LARGEST_SEARCHED = 16 * 1024 * 1024
+_MAX_BYTES_SEARCHED = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True, kw_only=True)
 class Purged:
+    """The result of a purge. `versions` is how many versions of the item were destroyed."""
+
     id: str
     kind: str
     op: str
@@ -51,7 +52,10 @@ class Purged:
 def purge(
     caller: LocalCaller, ref: str, reason: str, confirm: Callable[[list[str]], None]
 ) -> Purged:
-    """`confirm` is given the files that would go, before anything does, and may raise."""
+    """Destroy an item and its history, and return what is left that byheart cannot destroy.
+
+    `confirm` is first called with the files that would be deleted, and may raise to stop the purge.
+    """
     as_owner(caller, "purge an item")
     caller.refuse_if("newer_format", "unreadable_settings")
     caller.refuse_if_lost()
@@ -60,29 +64,27 @@ def purge(
     if not store.is_made:
         store.make()
     with store.writing():
-        found = purge_folder.survey(store)
-        if paths[0] not in found.versions:
-            message = f"{paths[0]} is a lesson index, which is no item."
+        survey = purge_folder.survey(store)
+        if paths[0] not in survey.versions:
+            message = f"{paths[0]} is a lesson index, not an item."
             fix = "Purge the line's lesson. If it has none, edit it out and revoke the secret."
             raise Refusal("not_an_item", message, fix)
-        doomed = traces.trace(found, traces.seed(found, paths, "", "")).paths & found.files.keys()
+        doomed = trace(survey, seed(survey, paths, "", "")).paths & survey.files.keys()
     confirm(sorted(doomed))
 
     with store.writing():
         if store.name == PERSONAL:
             with suppress(Failure):  # A purge must not depend on git.
-                if clone := clones.find(store.root):
-                    landing.finish(store, clone)
+                if clone := find_clone(store.root):
+                    finish_merge(store, clone)
         store.record_edits()
-        kind = "proposal" if is_proposal(paths[0]) else "file"
-        with suppress(Refusal):
-            kind = store.item(paths[0]).kind if kind == "file" else kind
-        found = purge_folder.survey(store)
-        operation, gone = _erase(caller, store, found, paths, kind, reason)
+        kind = _kind_of(store, paths[0])
+        survey = purge_folder.survey(store)
+        operation, traces = _erase(caller, store, survey, paths, kind, reason)
         Record(str(store.root)).forget_problem()
     if store.name != PERSONAL and caller.personal.is_made:
-        _erase_proposals(caller, gone)
-    commits, is_whole = _commits(store, gone)
+        _erase_proposals(caller, traces)
+    commits, is_own_repository = _count_commits(store, traces)
     return Purged(
         id=layout.stem(paths[0]),
         kind=kind,
@@ -90,16 +92,19 @@ def purge(
         seq=operation.seq,
         path=paths[0],
         brain=store.name,
-        destroyed=sorted(gone.paths & found.files.keys()),
-        versions=len(gone.tombstone.versions),
-        still_in=list(_still_in(store, gone)),
+        destroyed=sorted(traces.paths & survey.files.keys()),
+        versions=len(traces.tombstone.versions),
+        still_in=list(_still_in(store, traces)),
         git=commits,
-        notes=list(_notes(store, commits, is_whole)),
+        notes=list(_notes(store, commits, is_own_repository)),
     )
 
 
 def _target(caller: LocalCaller, ref: str) -> tuple[FolderStore, list[str]]:
-    """An item, in use or retired; else a proposal, or one that only history remembers."""
+    """Return the brain and the paths that `ref` names, the one that still exists first.
+
+    It may name an item in use or retired, a proposal, or an item that is only in the history.
+    """
     try:
         folder, path = caller.resolve(ref, caller.folders())
     except Refusal as refusal:
@@ -108,9 +113,9 @@ def _target(caller: LocalCaller, ref: str) -> tuple[FolderStore, list[str]]:
         id = layout.id_in(ref)
         for store in caller.stores:
             with store.writing():
-                found = purge_folder.survey(store)
-            if paths := [p for p in found.named(id) if is_proposal(p) or p not in found.files]:
-                return store, sorted(paths, key=lambda path: path not in found.files)
+                survey = purge_folder.survey(store)
+            if paths := [p for p in survey.named(id) if is_proposal(p) or p not in survey.files]:
+                return store, sorted(paths, key=lambda path: path not in survey.files)
         raise
     if folder.name == TEAM:
         raise Refusal("read_only_brain", f"{path} is the team's.", "Add --team to purge it there.")
@@ -120,55 +125,74 @@ def _target(caller: LocalCaller, ref: str) -> tuple[FolderStore, list[str]]:
     return folder, [path]
 
 
+def _kind_of(store: FolderStore, path: str) -> str:
+    """Return the item's kind, "proposal", or "file" if it cannot be read."""
+    if is_proposal(path):
+        return "proposal"
+    try:
+        return store.item(path).kind
+    except Refusal:
+        return "file"
+
+
 def _erase(
-    caller: LocalCaller, store: FolderStore, found: Survey, paths: list[str], kind: str, reason: str
+    caller: LocalCaller,
+    store: FolderStore,
+    survey: Survey,
+    paths: list[str],
+    kind: str,
+    reason: str,
 ) -> tuple[Operation, Traces]:
+    """Destroy the item at these paths, and record the purge in the ledger."""
     planned = ChangeSet(verb="purge", id=PURGED, kind=kind, path="", changes=(), reason=reason)
     operation = store.draft(planned, caller.actor, datetime.now(UTC))
-    gone = traces.trace(found, traces.seed(found, paths, operation.op, operation.at))
-    purge_folder.erase(store, gone.tombstone, found, gone)
-    store.ledger.append(replace(operation, reason="" if gone.mentions(reason) else reason))
-    return operation, gone
+    traces = trace(survey, seed(survey, paths, operation.op, operation.at))
+    purge_folder.erase(store, traces.tombstone, survey, traces)
+    store.ledger.append(replace(operation, reason="" if traces.mentions(reason) else reason))
+    return operation, traces
 
 
-def _erase_proposals(caller: LocalCaller, gone: Traces) -> None:
-    """What is proposed for a repository's brain waits in the personal one."""
+def _erase_proposals(caller: LocalCaller, traces: Traces) -> None:
+    """Destroy the proposals about a repo brain's item. They are kept in the personal brain."""
     store = caller.personal
     with store.writing():
         store.record_edits()
-        found = purge_folder.survey(store)
-        if paths := [p for p in found.versions if is_proposal(p) and gone.is_copy(found, p)]:
-            _erase(caller, store, found, paths, "proposal", "")
+        survey = purge_folder.survey(store)
+        if paths := [p for p in survey.versions if is_proposal(p) and traces.is_copy(survey, p)]:
+            _erase(caller, store, survey, paths, "proposal", "")
 
 
-def _still_in(store: FolderStore, gone: Traces) -> Iterator[str]:
+def _still_in(store: FolderStore, traces: Traces) -> Iterator[str]:
+    """Yield the files that still hold the item's text, or what looks like its secret."""
     for path in sorted(filterfalse(is_tombstone, purge_folder.files_in(store.root))):
         with suppress(OSError):
             file = store.root / path
-            is_small = file.stat().st_size <= _LARGEST_SEARCHED
-            if is_small and gone.quotes(traces.text_of(file.read_bytes())):
+            is_small = file.stat().st_size <= _MAX_BYTES_SEARCHED
+            if is_small and traces.quotes(text_of(file.read_bytes())):
                 yield path
 
 
-def _commits(store: FolderStore, gone: Traces) -> tuple[dict[str, int], bool]:
-    """The counts, and whether the brain is the whole of its repository."""
-    counts, is_whole = {"commits": 0, "pushed": 0}, False
+def _count_commits(store: FolderStore, traces: Traces) -> tuple[dict[str, int], bool]:
+    """Count the commits that hold the item, and tell if the brain has its own repository."""
+    counts = {"commits": 0, "pushed": 0}
+    is_own_repository = False
     with suppress(Failure):
-        if clone := clones.find(store.root):
-            is_whole = not clone.prefix
+        if clone := find_clone(store.root):
+            is_own_repository = not clone.prefix
             for name, among in (("commits", "--all"), ("pushed", "--remotes")):
-                versions = past.versions(clone.git, gone.paths, among)
-                counts[name] = len({commit for commit, path, _ in versions if path in gone.paths})
-    return counts, is_whole
+                versions = git_history.versions(clone.git, traces.paths, among)
+                counts[name] = len({commit for commit, path, _ in versions if path in traces.paths})
+    return counts, is_own_repository
 
 
-def _notes(store: FolderStore, commits: dict[str, int], is_whole: bool) -> Iterator[str]:
+def _notes(store: FolderStore, commits: dict[str, int], is_own_repository: bool) -> Iterator[str]:
+    """Yield what the owner still has to do, and where copies remain."""
     if commits["pushed"]:
         yield (
             "Git still holds it in its history, here, on the remote and in every other clone. "
             "Only rewriting that history removes it, as with `git filter-repo`."
         )
-    elif commits["commits"] and is_whole:
+    elif commits["commits"] and is_own_repository:
         yield (
             "Git still holds it in commits that were never pushed. `byheart sync` leaves those "
             "behind, and they stay in .git on this machine until git prunes them."

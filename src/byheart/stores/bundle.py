@@ -1,4 +1,4 @@
-"""A whole brain with its history as one zip file, for moving it to or from a server."""
+"""Pack a whole brain and its history into one zip file, to move it to or from a server."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ from dataclasses import dataclass
 from byheart.model import layout
 from byheart.model.changes import Operation
 from byheart.model.refusal import Refusal
-from byheart.stores import ledger
+from byheart.stores import ledger_format
 
 FORMAT = 1
 MAX_BYTES = 1024**3
-"""Unpacked."""
+"""The limit on a bundle's size once it is unpacked."""
 
 _LONGEST_PATH = 1000
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A brain's files by path, and its history."""
+
     files: Mapping[str, bytes]
     operations: Sequence[Operation]
     """Oldest first."""
@@ -30,14 +32,17 @@ class Bundle:
 
 
 def pack(bundle: Bundle) -> bytes:
+    """Return the bundle as a zip file."""
     buffer = io.BytesIO()
     entries = {
         "format": str(FORMAT).encode(),
-        "ledger.jsonl": b"".join(map(ledger.encode, bundle.operations)),
+        "ledger.jsonl": b"".join(map(ledger_format.encode, bundle.operations)),
         **{f"files/{path}": data for path, data in bundle.files.items()},
     }
     present = set(map(layout.digest, bundle.files.values()))
-    entries |= {f"texts/{d}": data for d, data in bundle.texts.items() if d not in present}
+    for digest, data in bundle.texts.items():
+        if digest not in present:
+            entries[f"texts/{digest}"] = data
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in entries.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
@@ -45,7 +50,10 @@ def pack(bundle: Bundle) -> bytes:
 
 
 def unpack(packed: bytes) -> Bundle:
-    """Every path is safe to write under a folder, and `texts` includes those of the files."""
+    """Read a zip file that `pack` made, or refuse.
+
+    In the result every path is safe to write under a folder, and `texts` includes the files' own.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             if int(archive.read("format")) > FORMAT:
@@ -55,9 +63,9 @@ def unpack(packed: bytes) -> Bundle:
                 message = "The brain and its history are over 1 GiB."
                 raise Refusal("too_large", message, "Bring its files in with `import` instead.")
             entries = {name: archive.read(name) for name in archive.namelist()}
-        operations = [ledger.decode(line) for line in entries["ledger.jsonl"].splitlines()]
+        operations = [ledger_format.decode(line) for line in entries["ledger.jsonl"].splitlines()]
         for operation in operations:
-            _check(operation)
+            _check_types(operation)
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -68,26 +76,35 @@ def unpack(packed: bytes) -> Bundle:
         ValueError,
     ):
         raise Refusal("damaged_bundle", "That is not a packed brain.", "Send it again.") from None
-    files = {n.removeprefix("files/"): d for n, d in entries.items() if n.startswith("files/")}
-    for path in {*files, *(file.path for operation in operations for file in operation.files)}:
+    files = {
+        name.removeprefix("files/"): data
+        for name, data in entries.items()
+        if name.startswith("files/")
+    }
+    paths_in_history = {file.path for operation in operations for file in operation.files}
+    for path in files.keys() | paths_in_history:
         if not is_plain(path):
             message = f"{path[:100]!r} cannot be a file of a brain."
             raise Refusal("outside_brain", message, "Rename it or leave it out.")
-    kept = (data for name, data in entries.items() if name.startswith(("files/", "texts/")))
-    return Bundle(files, operations, {layout.digest(data): data for data in kept})
+    texts = (data for name, data in entries.items() if name.startswith(("files/", "texts/")))
+    return Bundle(files, operations, {layout.digest(data): data for data in texts})
 
 
 def is_plain(path: str) -> bool:
-    """Whether it names a file inside a brain, on any system, outside the ledger and git."""
-    parts = path.split("/")
-    odd = any(part.lower() in ("", ".", "..", ".git", ".ledger") for part in parts)
-    unsafe = any(c in "\\\0" or "\ud800" <= c <= "\udfff" for c in path) or path[1:2] == ":"
-    return not (odd or unsafe) and len(path.encode()) <= _LONGEST_PATH
+    """Return whether a path stays inside a brain on any system, and out of the ledger and git."""
+    if any(part.lower() in ("", ".", "..", ".git", ".ledger") for part in path.split("/")):
+        return False
+    has_surrogate = any("\ud800" <= character <= "\udfff" for character in path)
+    has_drive = path[1:2] == ":"
+    if "\\" in path or "\0" in path or has_surrogate or has_drive:
+        return False
+    return len(path.encode()) <= _LONGEST_PATH
 
 
-def _check(operation: Operation) -> None:
+def _check_types(operation: Operation) -> None:
+    """Raise TypeError unless the operation's values are text, and its `op` is alphanumeric."""
     digests = [d for file in operation.files for d in (file.before, file.after) if d is not None]
-    said = [value for name, value in vars(operation).items() if name not in ("seq", "files")]
-    texts = [*digests, *(file.path for file in operation.files), *filter(None, said)]
+    values = [value for name, value in vars(operation).items() if name not in ("seq", "files")]
+    texts = [*digests, *(file.path for file in operation.files), *filter(None, values)]
     if not all(isinstance(text, str) for text in texts) or not operation.op.isalnum():
         raise TypeError(operation)

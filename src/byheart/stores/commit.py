@@ -1,8 +1,9 @@
 """Change several files so that a crash, at any point, leaves all of the changes or none.
 
-An intent names the files. New contents are staged beside them, with a second name for the old, so
-that a full disk shows before anything has changed and going back needs no space. The ledger's line
-commits. An intent with no line is rolled back, except where someone has edited a file since.
+First an intent file records the operation. Each new text is then staged beside its file, and the
+old text gets a second name, so that a full disk shows before anything has changed and a rollback
+needs no space. The files are replaced, and appending the ledger's line commits. An intent with no
+ledger line is rolled back, except in files that someone has edited since.
 """
 
 from __future__ import annotations
@@ -19,13 +20,14 @@ from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
 from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
-from byheart.stores import ledger as lines
+from byheart.stores import ledger_format
 from byheart.stores.ledger import Ledger
 
-_SYNC_ONE_BY_ONE = 64
+_MAX_SEPARATE_FSYNCS = 64
 
 
 def read(file: Path) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file."""
     try:
         return file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
@@ -33,10 +35,12 @@ def read(file: Path) -> bytes | None:
 
 
 def digest(data: bytes | None) -> str | None:
+    """Return the hash of a file's bytes, or None for no file."""
     return None if data is None else layout.digest(data)
 
 
 def operation_for(planned: ChangeSet, seq: int, actor: Actor, now: datetime) -> Operation:
+    """Return the ledger's record of a planned write, with a new random `op`."""
     return Operation(
         op=os.urandom(7).hex(),
         seq=seq,
@@ -53,47 +57,57 @@ def operation_for(planned: ChangeSet, seq: int, actor: Actor, now: datetime) -> 
 
 
 def intent_file(ledger: Ledger) -> Path:
+    """Return the path of the file that exists only while a write is under way."""
     return ledger.local / "intent"
 
 
 def _target(root: Path, file: Touch) -> Path:
-    """A link is written through, so that it stays a link."""
+    """Return the file to write. A symlink is followed, so that it stays a symlink."""
     path = root / file.path
     return path.resolve() if file.after and path.is_symlink() else path
 
 
-def _staged(target: Path, op: str, number: int, side: str) -> Path:
+def _staging_path(target: Path, op: str, number: int, side: str) -> Path:
+    """Return the hidden name for the "old" or "new" text of an operation's nth file."""
     return target.with_name(f".{op}.{number}.{side}")
 
 
 def commit(root: Path, ledger: Ledger, operation: Operation, changes: Sequence[Change]) -> None:
-    """Call with the brain's lock held."""
-    op, bulk = operation.op, len(changes) > _SYNC_ONE_BY_ONE and hasattr(os, "sync")
+    """Apply the changes and append the operation to the ledger. Hold the brain's lock."""
+    op = operation.op
+    sync_at_once = len(changes) > _MAX_SEPARATE_FSYNCS and hasattr(os, "sync")
     targets = [_target(root, file) for file in operation.files]
     try:
-        write_durably(intent_file(ledger), lines.encode(operation))
+        write_durably(intent_file(ledger), ledger_format.encode(operation))
         sync_folder(ledger.local)
-        sides = [data for c in changes for data in (c.before, c.after) if data is not None]
-        ledger.keep_texts(op, {layout.digest(data): data for data in sides})
+        texts = [data for c in changes for data in (c.before, c.after) if data is not None]
+        ledger.keep_texts(op, {layout.digest(data): data for data in texts})
         folders = {target.parent for target in targets}
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
-        leaving = {t.name: t for t, c in zip(targets, changes, strict=True) if c.after is None}
+        removed_by_name = {
+            target.name: target
+            for target, change in zip(targets, changes, strict=True)
+            if change.after is None
+        }
         for number, (target, change) in enumerate(zip(targets, changes, strict=True)):
-            _stage(target, change, op, number, sync=not bulk)
-            if change.before is None and change.after is not None and target.name in leaving:
+            _stage(target, change, op, number, sync=not sync_at_once)
+            is_new = change.before is None and change.after is not None
+            if is_new and target.name in removed_by_name:
                 with suppress(FileNotFoundError):  # A private file stays so when it moves.
-                    shutil.copymode(leaving[target.name], _staged(target, op, number, "new"))
-        if bulk:
+                    shutil.copymode(
+                        removed_by_name[target.name], _staging_path(target, op, number, "new")
+                    )
+        if sync_at_once:
             os.sync()
         for number, (target, change) in enumerate(zip(targets, changes, strict=True)):
             if read(target) != change.before:
                 message = f"{change.path} was edited while it was being written."
                 raise Refusal("edited_meanwhile", message, "Try again.")
             if change.after is None:
-                target.replace(_staged(target, op, number, "old"))
+                target.replace(_staging_path(target, op, number, "old"))
             else:
-                _staged(target, op, number, "new").replace(target)
+                _staging_path(target, op, number, "new").replace(target)
         for folder in {*folders, *(folder.parent for folder in folders)}:
             sync_folder(folder)
         ledger.append(operation)
@@ -102,13 +116,15 @@ def commit(root: Path, ledger: Ledger, operation: Operation, changes: Sequence[C
             recover(root, ledger)
         raise
     with suppress(OSError):
-        _clear(root, ledger, operation, committed=True)
+        _clean_up(root, ledger, operation, committed=True)
 
 
 def _stage(target: Path, change: Change, op: str, number: int, sync: bool) -> None:
+    """Write a file's new text beside it, and keep its old text under a second name."""
     if change.after is None:
         return
-    new, old = (_staged(target, op, number, side) for side in ("new", "old"))
+    new = _staging_path(target, op, number, "new")
+    old = _staging_path(target, op, number, "old")
     write_durably(new, change.after, sync=sync)
     if change.before is not None:
         with suppress(FileNotFoundError):  # The check before replacing it reports that.
@@ -120,49 +136,64 @@ def _stage(target: Path, change: Change, op: str, number: int, sync: bool) -> No
 
 
 def recover(root: Path, ledger: Ledger) -> list[str]:
-    """Settle an open intent, if there is one, and give the paths that it concerned."""
+    """Clean up after an interrupted write, if there was one, and return its paths.
+
+    A write that has no line in the ledger is rolled back.
+    """
     raw = read(intent_file(ledger))
     if raw is None:
         return []
     try:
-        operation = lines.decode(raw)
-    except (ValueError, TypeError, KeyError):  # Torn, so no file had been touched.
+        operation = ledger_format.decode(raw)
+    except (ValueError, TypeError, KeyError):  # Half written, so no file had been touched.
         intent_file(ledger).unlink()
         return []
     ledger.drop_torn_line()
     committed = ledger.operation(operation.op) is not None
-    for number, file in enumerate(() if committed else operation.files):
-        target = _target(root, file)
-        old, new = (_staged(target, operation.op, number, side) for side in ("old", "new"))
-        if _holds(target, file.after) and not os.path.lexists(new):
-            if file.before is None:
-                target.unlink()
-            elif os.path.lexists(old):
-                old.replace(target)
     if not committed:
-        _remove(ledger.pack(operation.op))
-    _clear(root, ledger, operation, committed)
+        _roll_back(root, operation)
+        _remove_if_present(ledger.texts_file(operation.op))
+    _clean_up(root, ledger, operation, committed)
     return [file.path for file in operation.files]
 
 
-def _holds(target: Path, wanted: str | None) -> bool:
-    """Whatever is in the way of a write, such as a folder, must not stop its recovery."""
+def _roll_back(root: Path, operation: Operation) -> None:
+    """Restore each file that the operation replaced, unless someone has edited it since."""
+    for number, file in enumerate(operation.files):
+        target = _target(root, file)
+        old = _staging_path(target, operation.op, number, "old")
+        new = _staging_path(target, operation.op, number, "new")
+        was_replaced = _has_digest(target, file.after) and not os.path.lexists(new)
+        if not was_replaced:
+            continue
+        if file.before is None:
+            target.unlink()
+        elif os.path.lexists(old):
+            old.replace(target)
+
+
+def _has_digest(target: Path, wanted: str | None) -> bool:
+    """Return whether the file has this hash, or for None, whether nothing is at that path.
+
+    Something else in the file's place, such as a folder, gives False and not an error.
+    """
     if not os.path.isfile(target):
         return wanted is None and not os.path.lexists(target)
     return digest(read(target)) == wanted
 
 
-def _remove(file: Path) -> None:
+def _remove_if_present(file: Path) -> None:
     if os.path.lexists(file):
         file.unlink()
 
 
-def _clear(root: Path, ledger: Ledger, operation: Operation, committed: bool) -> None:
+def _clean_up(root: Path, ledger: Ledger, operation: Operation, committed: bool) -> None:
+    """Remove the staged files, any folders that are now empty, and last of all the intent."""
     emptied: set[Path] = set()
     for number, file in enumerate(operation.files):
         if file.before or not committed:
             for side in ("old", "new"):
-                _remove(_staged(_target(root, file), operation.op, number, side))
+                _remove_if_present(_staging_path(_target(root, file), operation.op, number, side))
             emptied.update(Path(file.path).parents[:-2])
     for folder in sorted(emptied, reverse=True):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The pages in which a server tells a replica what has changed."""
+"""The change feed: the pages in which a server tells a replica which files have changed."""
 
 from __future__ import annotations
 
@@ -15,23 +15,28 @@ PAGE_BYTES = 1536 * 1024
 
 @dataclass(frozen=True)
 class FedFile:
+    """One changed file in the feed."""
+
     path: str
     data: str | None
     """In base64. None means that the file is gone."""
     purged: bool
-    """It is the record of a purge, so copies of what has gone must be destroyed."""
+    """Whether this is a purge's tombstone, so the replica must destroy its copies of the item."""
     at: str
 
     @staticmethod
     def of(path: str, data: bytes | None, purged: bool, at: datetime) -> FedFile:
+        """Build an entry from a file's bytes, or from None for a file that is gone."""
         text = None if data is None else b64encode(data).decode()
         return FedFile(path, text, purged, stamp(at, "microseconds"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Feed:
+    """One page of the feed. If `more` is true, the replica asks again with `cursor`."""
+
     reset: bool
-    """What the replica holds is void, and these pages start again from nothing."""
+    """Whether the replica must discard what it holds, because the feed starts again."""
     files: Sequence[FedFile]
     cursor: str
     more: bool

@@ -1,1 +1,1 @@
-"""One brain on several machines, through git, and destroying an item on all of them."""
+"""`sync`: keep one brain on several machines, through git."""

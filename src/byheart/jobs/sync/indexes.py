@@ -1,4 +1,4 @@
-"""Make the lesson indexes true again after their lines have been merged.
+"""Repair the lesson indexes after their lines have been merged.
 
 One machine may have moved a line to a hub while another reworded or retired its lesson. Only
 lessons that changed, and lines that are now there twice, are looked at.
@@ -23,25 +23,30 @@ from byheart.verbs.lesson_index import Indexes
 from byheart.verbs.view import View
 
 
-def mend(merge: Merge) -> None:
+def repair_indexes(merge: Merge) -> None:
+    """Repair, in the merged tree, the indexes of each folder that both sides changed."""
     ours, theirs = _by_folder(merge.our_paths), _by_folder(merge.their_paths)
     for folder in sorted((ours.keys() & theirs.keys()) | _by_folder(merge.contested).keys()):
         with suppress(Refusal):  # An index that is not text is for `lint` to report.
-            _mend_folder(merge, folder, ours[folder] | theirs[folder])
+            _repair_folder(merge, folder, ours[folder] | theirs[folder])
 
 
 def _by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
-    """By the folder whose index lists them. A retired lesson counts where it used to be."""
-    found = defaultdict(set)
+    """Group lessons by the folder whose index lists them. A retired one counts where it was."""
+    groups = defaultdict(set)
     for path in map(layout.live_path, paths):
         parts = path.split("/")
         if parts[0] == "memory" and len(parts) > 1:
-            found["/".join(parts[: 2 if len(parts) > 2 else 1])].add(path)
-    return found
+            folder = f"memory/{parts[1]}" if len(parts) > 2 else "memory"
+            groups[folder].add(path)
+    return groups
 
 
 def _pages(merge: Merge, folder: str, tree: Tree) -> Iterator[Page]:
-    """Hubs come first, the smallest of them foremost, since a line that is on one was moved."""
+    """Yield a folder's index pages: hubs, the narrowest first, and then MEMORY.md.
+
+    Of a line that is on two pages the first is kept, since lines move to narrower hubs.
+    """
     paths = [p for p in tree if p.rpartition("/")[0] == folder and layout.is_lesson_index(p)]
     for path in sorted(paths, key=lambda path: (not layout.is_hub(path), -len(path), path)):
         if layout.is_listing(path, data := merge.read(path, tree)):
@@ -56,27 +61,23 @@ def _lesson(merge: Merge, path: str, tree: Tree) -> Item | None:
         return None
 
 
-def _mend_folder(merge: Merge, folder: str, changed: set[str]) -> None:
-    sides = (merge.base, merge.ours, merge.theirs)
-    listed = {
-        posixpath.join(folder, target)
-        for tree in sides[1:]
-        for page in _pages(merge, folder, tree)
-        for line in page
-        for target in targets(line)
-    }
+def _repair_folder(merge: Merge, folder: str, changed: set[str]) -> None:
+    """Remove outdated and repeated lines, then list any changed lesson that has lost its line."""
+    listed = _listed_in(merge, folder, merge.ours) | _listed_in(merge, folder, merge.theirs)
     seen: set[str] = set()
-    off_a_hub: set[str] = set()  # Listed afresh below, which puts the new wording on that hub.
+    removed_from_hub: set[str] = set()  # Listed again below, on that hub and newly worded.
     for page in list(_pages(merge, folder, merge.tree)):
         for line in list(page):
             if not (name := in_our_shape(line)) or page.has_detail_under(line):
                 continue
             path = posixpath.join(folder, name)
-            is_hub = layout.is_hub(page.path)
             if path in changed and _is_outdated(merge, path, name, line):
                 page.remove(line)
-                off_a_hub.update([path] * is_hub)
-            elif line in seen or (path in off_a_hub and _is_current(merge, path, name, line)):
+                if layout.is_hub(page.path):
+                    removed_from_hub.add(path)
+            elif line in seen or (
+                path in removed_from_hub and _is_current(merge, path, name, line)
+            ):
                 page.remove(line)
             seen.add(line)
         merge.put(page.path, page.change().after)
@@ -87,12 +88,23 @@ def _mend_folder(merge: Merge, folder: str, changed: set[str]) -> None:
         merge.put(change.path, change.after)
 
 
+def _listed_in(merge: Merge, folder: str, tree: Tree) -> set[str]:
+    """Return the paths that a folder's index pages link to in a tree."""
+    paths: set[str] = set()
+    for page in _pages(merge, folder, tree):
+        for line in page:
+            paths.update(posixpath.join(folder, target) for target in targets(line))
+    return paths
+
+
 def _is_current(merge: Merge, path: str, name: str, line: str) -> bool:
+    """Return whether this is the line that byheart would write for the merged lesson."""
     item = _lesson(merge, path, merge.tree)
     return item is not None and item.enabled and line == line_for(item, name)
 
 
 def _is_outdated(merge: Merge, path: str, name: str, line: str) -> bool:
+    """Return whether the lesson is gone, or byheart wrote this line for an earlier version."""
     if path not in merge.tree:
         return True
     if _is_current(merge, path, name, line):

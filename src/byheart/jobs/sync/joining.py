@@ -1,4 +1,4 @@
-"""Join a brain to a remote. One that is refused leaves this machine as it was."""
+"""Connect a brain to a git remote. If that is refused, this machine is left as it was."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ import tomllib
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from byheart.jobs.sync import clone as clones
-from byheart.jobs.sync.clone import Clone
+from byheart.jobs.sync.clone import Clone, find_clone
 from byheart.machine import places
 from byheart.machine.git import Git, GitFailure, without_user
 from byheart.machine.settings_files import check_format
@@ -25,11 +24,12 @@ _STARTING_FILE = re.compile(r"(?i)\..*|(?:readme|licen[cs]e|copying)[^/]*")
 _HEADS = "refs/heads/"
 
 
-def checked(url: str, cwd: str) -> str:
+def checked_url(url: str, cwd: str) -> str:
+    """Return the remote's URL, with a local path made absolute. Refuse one that is unsafe."""
     url = checked_text(url, "The URL").strip()
     if not url or url.startswith(("-", "ext::")) or "\n" in url:
         fix = "Give one that `git clone` takes, such as git@example.com:me/brain.git."
-        raise Refusal("invalid_url", "That is no git remote.", fix)
+        raise Refusal("invalid_url", "That is not a git remote.", fix)
     if re.search(r"://[^/@]*:[^/@]+@", url) or find_credential(url):
         fix = "Leave it out, and use an SSH key or git's credential helper."
         raise Refusal("credential", "The URL holds a password, which the brain would keep.", fix)
@@ -38,6 +38,7 @@ def checked(url: str, cwd: str) -> str:
 
 
 def unreachable(url: str, failure: GitFailure) -> Failure:
+    """Return the error for a remote that git could not reach."""
     return Failure(
         "remote_unreachable",
         f"{without_user(url)} cannot be reached: {failure.said}. Nothing is lost.",
@@ -46,6 +47,7 @@ def unreachable(url: str, failure: GitFailure) -> Failure:
 
 
 def refuse_newer(clone: Clone, theirs: str | None) -> None:
+    """Refuse if the settings in the remote's commit are unreadable, or of a newer format."""
     data = clone.read(clone.tree(theirs).get(layout.SETTINGS)) or b""
     try:
         check_format("", tomllib.loads(decode(data).text))
@@ -56,11 +58,12 @@ def refuse_newer(clone: Clone, theirs: str | None) -> None:
             )
             raise Refusal(error.code, message, "Upgrade byheart on this machine.") from None
         message = f"The remote's {layout.SETTINGS} cannot be read, so nothing was brought in."
-        raise Refusal("unreadable_settings", message, "Mend it there with git.") from None
+        raise Refusal("unreadable_settings", message, "Correct it there with git.") from None
 
 
 def join(root: Path, url: str, may_prompt: bool) -> None:
-    clone = clones.find(root)
+    """Make `url` the brain's remote, creating a repository for the brain if it needs one."""
+    clone = find_clone(root)
     if clone and clone.url == url:
         return
     if clone and clone.prefix and clone.git.run("ls-files", "--", "."):
@@ -69,18 +72,19 @@ def join(root: Path, url: str, may_prompt: bool) -> None:
             f"The brain is part of the repository at {clone.top}, and syncs through its remote.",
             "Run `byheart sync` with no URL, or move the brain out and run `byheart init` on it.",
         )
-    branch = _branch(url, may_prompt)
-    with ExitStack() as undoing:
+    branch = _default_branch(url, may_prompt)
+    with ExitStack() as rollback:
         if not root.exists():
             root.mkdir(parents=True)
-            undoing.callback(_remove_if_empty, root)
+            rollback.callback(_remove_if_empty, root)
         git = Git(root)
         if clone is None or clone.prefix:
             git.run("init", "-q", f"--initial-branch={branch}")
-            undoing.callback(shutil.rmtree, root / ".git", ignore_errors=True)
+            rollback.callback(shutil.rmtree, root / ".git", ignore_errors=True)
         clone = Clone(root)
         clone.refuse_if_busy()
-        undoing.callback((config := clone.git_folder / "config").write_bytes, config.read_bytes())
+        config = clone.git_folder / "config"
+        rollback.callback(config.write_bytes, config.read_bytes())
         wanted = {
             f"remote.{clone.remote}.url": url,
             f"remote.{clone.remote}.fetch": f"+{_HEADS}*:refs/remotes/{clone.remote}/*",
@@ -89,8 +93,8 @@ def join(root: Path, url: str, may_prompt: bool) -> None:
         }
         for name, value in wanted.items():
             git.run("config", "--replace-all", name, value)
-        _look_at(Clone(root), url, may_prompt)
-        undoing.pop_all()
+        _refuse_unless_brain(Clone(root), url, may_prompt)
+        rollback.pop_all()
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -98,23 +102,27 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _branch(url: str, may_prompt: bool) -> str:
-    """The one that a plain clone of the remote would check out."""
+def _default_branch(url: str, may_prompt: bool) -> str:
+    """Return the branch that a plain clone of the remote would check out."""
     with tempfile.TemporaryDirectory() as folder:
         git = Git(Path(folder))
         try:
-            asked = ("ls-remote", "--symref", "--", url, "HEAD", f"{_HEADS}*")
-            said = os.fsdecode(git.run(*asked, may_prompt=may_prompt))
-            if not said:  # Only a clone learns the branch of an empty repository.
+            command = ("ls-remote", "--symref", "--", url, "HEAD", f"{_HEADS}*")
+            refs = os.fsdecode(git.run(*command, may_prompt=may_prompt))
+            if not refs:  # Only a clone learns the branch of an empty repository.
                 git.run("clone", "-q", "--bare", "--", url, ".", may_prompt=may_prompt)
                 return git.text("symbolic-ref", "--short", "HEAD")
         except GitFailure as failure:
             raise unreachable(url, failure) from None
-    names: list[str] = re.findall(rf"{_HEADS}(\S+)", said)
-    return names[0] if names and (said.startswith("ref:") or "main" not in names) else "main"
+    names: list[str] = re.findall(rf"{_HEADS}(\S+)", refs)
+    names_its_head = refs.startswith("ref:")
+    if names and (names_its_head or "main" not in names):
+        return names[0]
+    return "main"
 
 
-def _look_at(clone: Clone, url: str, may_prompt: bool) -> None:
+def _refuse_unless_brain(clone: Clone, url: str, may_prompt: bool) -> None:
+    """Fetch the remote, and refuse unless it holds a brain or is as good as empty."""
     try:
         theirs = clone.fetch(may_prompt)
     except GitFailure as failure:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from byheart.core.caller import LocalCaller
-from byheart.jobs.sync import clone as clones
-from byheart.jobs.sync.clone import Clone
+from byheart.jobs.sync.clone import Clone, find_clone
 from byheart.jobs.sync.committing import uncommitted
 from byheart.machine.events import DAY
 from byheart.machine.git import fields, without_user
@@ -19,7 +18,9 @@ from byheart.model.refusal import Failure
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class SyncStatus:
+    """How far the personal brain is synced. `mode` is the `sync` setting."""
+
     remote: str | None = None
     mode: str
     synced_at: str | None = None
@@ -36,42 +37,45 @@ class Standing:
     """All of it in a sentence or two. Empty if there is no brain, or nothing in it."""
 
 
-def standing(caller: LocalCaller) -> Standing:
-    """It asks the network nothing. Call once the brain's index is fresh."""
-    store, record = caller.personal, Record(caller.settings.brain)
+def standing(caller: LocalCaller) -> SyncStatus:
+    """Return the sync status, without using the network. Refresh the brain's index first."""
+    store = caller.personal
+    record = Record(caller.settings.brain)
     items = set(store.index.paths()) if store.root.is_dir() else set()
     since = record.failing_since
-    found = Standing(
+    status = SyncStatus(
         mode=caller.settings["sync"],
-        synced_at=_when(record.synced_at),
-        failing_since=_when(since),
+        synced_at=_timestamp(record.synced_at),
+        failing_since=_timestamp(since),
         problem=record.problem or None,
         is_overdue=since is not None and time.time() - since >= DAY,
         unsynced=len(items),
     )
     try:
-        clone = clones.find(store.root)
+        clone = find_clone(store.root)
         if clone and clone.url:
             unsynced = _unsynced(clone, items)
-            found = replace(
-                found,
+            status = replace(
+                status,
                 remote=without_user(clone.url),
                 unsynced=len(unsynced),
                 ignored=len(clone.git.ignored(unsynced)) if unsynced else 0,
             )
     except Failure as failure:
-        clone, found = None, replace(found, problem=str(failure))
-    is_automatic = record.is_on and found.mode == "auto" and not (clone and clone.prefix)
-    return replace(found, summary=" ".join(_sentences(found, is_automatic)))
+        clone = None
+        status = replace(status, problem=str(failure))
+    is_automatic = record.is_on and status.mode == "auto" and not (clone and clone.prefix)
+    return replace(status, summary=" ".join(_sentences(status, is_automatic)))
 
 
-def _when(seconds: float | None) -> str | None:
+def _timestamp(seconds: float | None) -> str | None:
     return stamp(datetime.fromtimestamp(seconds, UTC)) if seconds else None
 
 
 def _unsynced(clone: Clone, items: set[str]) -> set[str]:
+    """Return the items that are new or changed since the remote was last seen."""
     theirs = clone.resolve(clone.tracking_ref)
-    fork = clone.fork(theirs, clone.resolve("HEAD"))
+    fork = clone.merge_base(theirs, clone.resolve("HEAD"))
     if fork is None:
         return items
     committed = clone.git.run("diff-tree", "-r", "-z", "--name-only", "--relative", fork, "HEAD")
@@ -80,21 +84,23 @@ def _unsynced(clone: Clone, items: set[str]) -> set[str]:
     return never_sent | set(filter(layout.is_item, changed & items))
 
 
-def _sentences(found: Standing, is_automatic: bool) -> list[str]:
-    said = []
-    if found.unsynced:
-        many = found.unsynced > 1
-        said.append(f"{found.unsynced:,} item{'s are' if many else ' is'} on this machine only.")
-        if found.ignored:
-            said.append(f"Git is set to ignore {found.ignored:,}, which no sync sends.")
-        if not found.remote:
-            said.append("`byheart sync URL` shares the brain through a git remote.")
-        elif not found.problem and found.unsynced > found.ignored:
-            soon = "The next conversation will sync, or run" if is_automatic else "Run"
-            said.append(f"{soon} `byheart sync`.")
-    elif found.remote and found.synced_at and not found.problem:
-        said.append(f"Synced with {found.remote} at {found.synced_at}.")
-    if found.problem:
-        start = f"Sync has failed since {found.failing_since}." if found.failing_since else ""
-        said += filter(None, [start, found.problem])
-    return said
+def _sentences(status: SyncStatus, is_automatic: bool) -> list[str]:
+    """Return the sentences of the summary."""
+    sentences = []
+    if status.unsynced:
+        items_are = "items are" if status.unsynced > 1 else "item is"
+        sentences.append(f"{status.unsynced:,} {items_are} on this machine only.")
+        if status.ignored:
+            sentences.append(f"Git is set to ignore {status.ignored:,}, which no sync sends.")
+        if not status.remote:
+            sentences.append("`byheart sync URL` shares the brain through a git remote.")
+        elif not status.problem and status.unsynced > status.ignored:
+            advice = "The next conversation will sync, or run" if is_automatic else "Run"
+            sentences.append(f"{advice} `byheart sync`.")
+    elif status.remote and status.synced_at and not status.problem:
+        sentences.append(f"Synced with {status.remote} at {status.synced_at}.")
+    if status.problem:
+        if status.failing_since:
+            sentences.append(f"Sync has failed since {status.failing_since}.")
+        sentences.append(status.problem)
+    return sentences

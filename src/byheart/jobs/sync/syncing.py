@@ -1,4 +1,4 @@
-"""One sync: fetch, commit, merge, bring the result in, push.
+"""Run one sync: fetch, commit, merge, apply the result, push.
 
 The brain is locked for the middle three only, so no write ever waits on the network.
 """
@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from byheart.core.caller import LocalCaller
-from byheart.jobs.sync import clone as clones
-from byheart.jobs.sync import indexes, joining, landing, purges
-from byheart.jobs.sync.clone import Clone, Commit, difference
+from byheart.jobs.sync import applying, joining, purges
+from byheart.jobs.sync.clone import Clone, Commit, difference, find_clone
 from byheart.jobs.sync.committing import SUBJECT, commit_changes, uncommitted
+from byheart.jobs.sync.indexes import repair_indexes
 from byheart.jobs.sync.merging import Disagreement, Merge
 from byheart.machine.files import disk_failure, replace_file
 from byheart.machine.git import GitFailure, without_user
@@ -27,16 +27,18 @@ from byheart.stores.folder_store import FolderStore
 
 _ATTEMPTS = 6
 _LOCK_SECONDS = 600
-_IGNORED = ".DS_Store\nThumbs.db\n*.swp\n*~\n.trash/\n.obsidian/workspace*.json\n"
+_DEFAULT_GITIGNORE = ".DS_Store\nThumbs.db\n*.swp\n*~\n.trash/\n.obsidian/workspace*.json\n"
 
 
 @dataclass
 class Outcome:
+    """What a sync did. `sent` and `received` are paths in the brain."""
+
     path: str
     remote: str | None = None
     brain: str = "personal"
     status: str = "synced"
-    """Or `committed`, where nothing left this machine."""
+    """`synced`, or `committed` if nothing left this machine."""
     sent: list[str] = field(default_factory=list)
     received: list[str] = field(default_factory=list)
     conflicts: list[Disagreement] = field(default_factory=list)
@@ -48,26 +50,31 @@ class Outcome:
 def sync(
     caller: LocalCaller, url: str | None = None, *, asked: bool, may_prompt: bool = False
 ) -> Outcome:
-    """`asked` is false for the sync that runs in the background."""
+    """Sync the personal brain, after connecting it to `url` if one is given.
+
+    `asked` is false for the sync that runs in the background. `may_prompt` lets git ask for a
+    password.
+    """
     caller.refuse_if("newer_format", "unreadable_settings")
-    store, outcome = caller.personal, Outcome(caller.settings.brain)
+    store = caller.personal
+    outcome = Outcome(caller.settings.brain)
     if url is not None:
-        joining.join(store.root, joining.checked(url, caller.cwd), may_prompt)
+        joining.join(store.root, joining.checked_url(url, caller.cwd), may_prompt)
     caller.refuse_if_lost()
-    clone = clones.find(store.root)
+    clone = find_clone(store.root)
     if clone is None:
         fix = "Make an empty private repository, and run `byheart sync URL` on each machine."
         raise Refusal("no_remote", f"The brain at {store.root} is joined to no remote.", fix)
     outcome.remote = clone.url and without_user(clone.url)
-    with _recorded(store) as record:
+    with _sync_lock(store) as record:
         clone.refuse_if_busy()
-        _Run(store, clone, record, outcome, may_prompt).to_the_end(asked)
+        _Sync(store, clone, record, outcome, may_prompt).run(asked)
     return outcome
 
 
 @contextmanager
-def _recorded(store: FolderStore) -> Iterator[Record]:
-    """One sync at a time, and a record of how it went."""
+def _sync_lock(store: FolderStore) -> Iterator[Record]:
+    """Wait until no other sync is running, and afterwards record how this one went."""
     try:
         store.ledger.local.mkdir(parents=True, exist_ok=True)
         message = "Another sync of this brain has run for ten minutes."
@@ -87,18 +94,23 @@ def _recorded(store: FolderStore) -> Iterator[Record]:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Sync:
+    """One run of sync. `ours`, `theirs` and `fork` are commits: local, remote, and their base."""
+
     store: FolderStore
     clone: Clone
     record: Record
     outcome: Outcome
     may_prompt: bool
 
-    def to_the_end(self, asked: bool) -> None:
+    def run(self, asked: bool) -> None:
+        """Sync, and try again if the remote moved or a file was edited meanwhile."""
         if not self.clone.url or (self.clone.prefix and not asked):
-            with self._holding():
+            with self._brain_lock():
                 commit_changes(self.store, self.clone)
-            self._stays("It has no remote. `byheart sync URL` adds one." * (not self.clone.url))
+            self.outcome.status = "committed"
+            if not self.clone.url:
+                self.outcome.notes.append("It has no remote. `byheart sync URL` adds one.")
             return
         theirs = self._fetch()
         for attempts_left in reversed(range(_ATTEMPTS)):
@@ -106,17 +118,14 @@ class _Run:
                 self._exchange(theirs)
                 break
             except (GitFailure, Refusal) as error:
-                moved = (latest := self._fetch()) != theirs if error.code == "git_failed" else False
-                if not (attempts_left and (moved or error.code == "edited_meanwhile")):
+                latest = self._fetch() if error.code == "git_failed" else theirs
+                may_work_now = latest != theirs or error.code == "edited_meanwhile"
+                if not (attempts_left and may_work_now):
                     raise
-                theirs = latest if moved else theirs
+                theirs = latest
         links = [path for path in uncommitted(self.clone) if (self.store.root / path).is_symlink()]
         if links := sorted(set(links) - self.clone.tree(self.record.shared).keys()):
             self.outcome.notes.append(f"Symlinks stay on this machine: {', '.join(links[:5])}.")
-
-    def _stays(self, why: str) -> None:
-        self.outcome.status = "committed"
-        self.outcome.notes += filter(None, [why])
 
     def _fetch(self) -> str | None:
         try:
@@ -127,20 +136,21 @@ class _Run:
         return theirs
 
     @contextmanager
-    def _holding(self) -> Iterator[None]:
+    def _brain_lock(self) -> Iterator[None]:
+        """Lock the brain, after finishing any interrupted merge and recording hand edits."""
         store = self.store
         if not store.is_made:
             self._refuse_if_emptied()
             store.make()
         with store.writing():
-            landing.finish(store, self.clone)  # First, or its files would pass for hand edits.
+            applying.finish_merge(store, self.clone)  # First, or it would pass for hand edits.
             if not (self.record.is_on or store.file(".gitignore").exists()):
-                replace_file(store.file(".gitignore"), _IGNORED.encode())
+                replace_file(store.file(".gitignore"), _DEFAULT_GITIGNORE.encode())
             store.record_edits()
             yield
 
     def _refuse_if_emptied(self) -> None:
-        """Sync would carry the loss to every other machine."""
+        """Refuse if the brain has lost its settings, or sync would spread the loss."""
         had_settings = layout.SETTINGS in self.clone.tree(self.clone.resolve("HEAD"))
         if had_settings and not self.store.file(layout.SETTINGS).exists():
             root = self.store.root
@@ -152,38 +162,46 @@ class _Run:
             )
 
     def _exchange(self, theirs: str | None) -> None:
+        """Commit our changes, merge in theirs, and push the result."""
         clone = self.clone
-        with self._holding():
-            self.outcome.purged += purges.carry_out_theirs(self.store, clone, clone.tree(theirs))
+        with self._brain_lock():
+            self.outcome.purged += purges.apply_theirs(self.store, clone, clone.tree(theirs))
             ours = commit_changes(self.store, clone)
-            fork = clone.fork(theirs, ours)
+            fork = clone.merge_base(theirs, ours)
             if clone.differ_outside(fork, ours) or clone.commits_outside(fork, ours):
-                self._stays(
+                self.outcome.status = "committed"
+                self.outcome.notes.append(
                     f"The repository at {clone.top} has other commits to push, so that is left "
                     "to you. `git push` sends the brain's with them."
                 )
                 return
-            joined = self._join(ours, theirs, fork)
+            joined = self._merge(ours, theirs, fork)
         if joined and joined != theirs:
             clone.push(joined, self.may_prompt)
-            self.outcome.sent = _notes(list(difference(clone.tree(theirs), clone.tree(joined))))
-        self.record.shared, self.record.synced_at = joined, time.time()
+            self.outcome.sent = _paths_to_report(
+                list(difference(clone.tree(theirs), clone.tree(joined)))
+            )
+        self.record.shared = joined
+        self.record.synced_at = time.time()
 
-    def _join(self, ours: str | None, theirs: str | None, fork: str | None) -> str | None:
-        """Bring their changes in, and give the commit that the remote should have."""
-        clone, base = self.clone, self._base(ours, theirs, fork)
+    def _merge(self, ours: str | None, theirs: str | None, fork: str | None) -> str | None:
+        """Merge their changes into the brain, and return the commit that the remote should have."""
+        clone = self.clone
+        base = self._last_shared_commit(ours, theirs, fork)
         if ours == theirs:
             return ours
         # Commits that were never pushed are left behind, if they hold what has since been purged.
-        parent = fork if purges.is_held_by(clone, ours, theirs, base) else ours
+        parent = fork if purges.would_push_purged(clone, ours, theirs, base) else ours
         if theirs == fork and parent == ours:
             return ours
-        mine, yours = clone.tree(ours), clone.tree(theirs)
-        old, new = (purges.caught_up(clone, tree, mine) for tree in (clone.tree(base), yours))
-        merge = Merge(clone, old, mine, new, datetime.now(UTC))
-        indexes.mend(merge)
+        our_tree = clone.tree(ours)
+        base_tree = purges.with_our_purges(clone, clone.tree(base), our_tree)
+        their_tree = purges.with_our_purges(clone, clone.tree(theirs), our_tree)
+        merge = Merge(clone, base_tree, our_tree, their_tree, datetime.now(UTC))
+        repair_indexes(merge)
 
         def commit_on(first: str | None, *more: str | None) -> str:
+            """Commit the merged tree on these parents, unless `first` already serves."""
             changes = difference(clone.tree(first), merge.tree)
             if first and not changes and all(other in (None, fork, first) for other in more):
                 return first
@@ -193,19 +211,24 @@ class _Run:
             # The rest of a larger repository is the owner's to pull, which is then a fast-forward.
             head = commit_on(parent)
             joined = commit_on(theirs, head)
+        elif parent == fork:
+            head = joined = commit_on(theirs)
         else:
-            head = joined = commit_on(theirs, *([parent] if parent != fork else []))
-        received = landing.land(self.store, clone, ours, head, joined)
-        self.outcome.received = sorted({*self.outcome.received, *_notes(received)})
+            head = joined = commit_on(theirs, parent)
+        received = applying.apply_merge(self.store, clone, ours, head, joined)
+        self.outcome.received = sorted({*self.outcome.received, *_paths_to_report(received)})
         self.outcome.conflicts += merge.disagreements
         return joined
 
-    def _base(self, ours: str | None, theirs: str | None, fork: str | None) -> str | None:
-        """The brain as both sides last had it."""
-        clone, shared = self.clone, self.record.shared
+    def _last_shared_commit(
+        self, ours: str | None, theirs: str | None, fork: str | None
+    ) -> str | None:
+        """Return the commit with the brain as both sides last had it."""
+        clone = self.clone
+        shared = self.record.shared
         if clone.prefix:
-            return clone.fork(theirs, ours, clone.resolve(landing.JOINED))
-        if theirs and shared and fork != shared and clone.fork(shared, theirs) != shared:
+            return clone.merge_base(theirs, ours, clone.resolve(applying.JOINED))
+        if theirs and shared and fork != shared and clone.merge_base(shared, theirs) != shared:
             # The remote's history was rewritten, as to remove a secret. Its files may be the same.
             with suppress(GitFailure):
                 trees = clone.git.text("log", "--format=%T", theirs).split()
@@ -214,6 +237,6 @@ class _Run:
         return fork
 
 
-def _notes(paths: list[str]) -> list[str]:
-    """Those that a person would count."""
+def _paths_to_report(paths: list[str]) -> list[str]:
+    """Return the paths that a person would count: not hidden files, nor lesson indexes."""
     return [p for p in paths if not (p.startswith(".") or layout.is_lesson_index(p))]

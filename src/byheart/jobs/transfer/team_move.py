@@ -18,7 +18,7 @@ from byheart.model.changes import Operation
 from byheart.model.json_object import Json
 from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Refusal
-from byheart.stores import bundle, ledger
+from byheart.stores import bundle, ledger, ledger_format
 from byheart.stores.bundle import Bundle
 
 
@@ -91,7 +91,7 @@ def _unfold(packed: Bundle, root: Path) -> None:
         (root / path).write_bytes(data)
     for operation in packed.operations:
         past.keep_texts(operation.op, _texts_of(operation, packed))
-    lines = b"".join(map(ledger.encode, packed.operations))
+    lines = b"".join(map(ledger_format.encode, packed.operations))
     (past.folder / f"{os.urandom(6).hex()}.jsonl").write_bytes(lines)
 
 

@@ -13,7 +13,7 @@ from datetime import datetime
 from byheart.model.changes import Actor, Change, Operation
 from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
-from byheart.stores import ledger
+from byheart.stores import ledger_format
 from byheart.stores.postgres import rules
 from byheart.stores.postgres.database import OURS, Rows
 from byheart.stores.postgres.moving import all_files
@@ -27,7 +27,9 @@ def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetim
     """Call inside `writing`, for a token that sees the whole tenant."""
     rows, operations = store.rows, store.ledger.everything()
     files = all_files(rows)
-    lines = {f"{ledger.FOLDER}/server.jsonl": b"".join(map(ledger.encode, operations))}
+    lines = {
+        f"{ledger_format.FOLDER}/server.jsonl": b"".join(map(ledger_format.encode, operations))
+    }
     survey = Survey(files | lines, lambda operation, digests: store.ledger.texts("", digests))
     if not (paths := survey.named(id)):
         message = f"There is no item {id[:80]!r}, and there never was."

@@ -1,6 +1,7 @@
-"""Where a purged item shows in a brain's files, and what they are without it. No I/O.
+"""Find where a purged item appears in a brain's files, and what they become without it.
 
-`files` are bytes by path, from a folder or from a commit, with the ledger's among them.
+Nothing here does I/O. `files` are bytes by path, from a folder or from a commit, and include the
+ledger's files.
 """
 
 from __future__ import annotations
@@ -20,25 +21,28 @@ from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 from byheart.model.secrets import redact
-from byheart.stores import ledger
+from byheart.stores import ledger_format
 from byheart.stores.purge import tombstones
 from byheart.stores.purge.tombstones import PURGED, Tombstone
 
 Files = Mapping[str, bytes]
 OldTexts = Callable[[Operation, Collection[str]], Mapping[str, bytes]]
-"""Gives those of an operation's texts, by digest, that are at hand."""
+"""Returns those of an operation's texts that are available, by digest."""
 
 _WORD = re.compile(r"[\w-]+")
 _LONG_ID = re.compile(r"(?<![\w-])\w+(?:-\w+){3,}")
-"""Too long to be someone's ordinary word."""
-_CODE = re.compile(r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z]{2})[\w+/-]{8,}", re.ASCII)
+"""An id of four words or more, which is too long to be an ordinary hyphenated word."""
+_POSSIBLE_SECRET = re.compile(
+    r"(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z]{2})[\w+/-]{8,}", re.ASCII
+)
 _LINK = re.compile(
-    r"\[\[([^\[\]|#\n]+)[^\[\]\n]*\]\]|\[(?:[^\[\]\\\n]|\\.)*\]\(<?([^()<>#\n]+)[^()\n]*\)"
+    r"\[\[(?P<wiki>[^\[\]|#\n]+)[^\[\]\n]*\]\]"
+    r"|\[(?:[^\[\]\\\n]|\\.)*\]\(<?(?P<target>[^()<>#\n]+)[^()\n]*\)"
 )
 _REFERENCES = ("supersedes", "contradicts", "overrides")
 _PROPOSED_VERBS = ("revise", "retire", "restore", "exclude", "undo", "resolve")
 _SHORTEST_QUOTE = 16
-_EMPTY = layout.digest(b"")
+_EMPTY_FILE = layout.digest(b"")
 
 
 def _no_texts(operation: Operation, digests: Collection[str]) -> Files:
@@ -46,14 +50,16 @@ def _no_texts(operation: Operation, digests: Collection[str]) -> Files:
 
 
 def is_proposal(path: str) -> bool:
+    """Return whether a path is a proposal's, waiting or rejected."""
     return layout.live_path(path).startswith("proposals/")
 
 
 def _is_note(path: str) -> bool:
+    """Return whether a path is a Markdown file other than a lesson index."""
     return path.lower().endswith((".md", ".markdown")) and not layout.is_lesson_index(path)
 
 
-def _name(path: str) -> str:
+def _id_of(path: str) -> str:
     return fold(layout.stem(path))
 
 
@@ -65,6 +71,7 @@ def text_of(data: bytes) -> str:
 
 
 def _body(data: bytes) -> str:
+    """Return a file's text without its frontmatter."""
     try:
         return frontmatter.parse(text_of(data)).body
     except Refusal:
@@ -72,25 +79,25 @@ def _body(data: bytes) -> str:
 
 
 def _words(text: str) -> str:
-    """The same whether the text stands as it is, wrapped, or quoted in JSON."""
+    """Return just a text's words, which are the same if it is wrapped or quoted in JSON."""
     return " ".join(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", text)))
 
 
 class Survey:
-    """Every note that a brain has or once had."""
+    """Every note that a brain has or once had. `versions` holds each path's digests."""
 
     def __init__(self, files: Files, old_texts: OldTexts = _no_texts) -> None:
         self.files = files
         self._old_texts = old_texts
         self.versions: dict[str, set[str]] = defaultdict(set)
-        self.last: dict[str, set[str]] = defaultdict(set)
-        """What a file held as it went away, which tells where it was moved to."""
+        self._last_versions: dict[str, set[str]] = defaultdict(set)
+        """The digests that each path had when it was removed. They show where it moved to."""
         self._operations: dict[str, list[Operation]] = defaultdict(list)
         for path, data in files.items():
             if _is_note(path) or layout.holds_item(path, data):
                 self.versions[path].add(layout.digest(data))
-        for path in filter(ledger.is_ledger, files):
-            for _, operation in ledger.read_lines(files[path]):
+        for path in filter(ledger_format.is_ledger, files):
+            for _, operation in ledger_format.read_lines(files[path]):
                 if operation:
                     self._add(operation)
 
@@ -100,99 +107,140 @@ class Survey:
                 self._operations[file.path].append(operation)
                 self.versions[file.path].update(filter(None, (file.before, file.after)))
                 if file.before and not file.after:
-                    self.last[file.path].add(file.before)
+                    self._last_versions[file.path].add(file.before)
 
     def named(self, id: str) -> list[str]:
-        return [path for path in self.versions if _name(path) == fold(id)]
+        """Return every path, present or past, of a note with this id."""
+        return [path for path in self.versions if _id_of(path) == fold(id)]
 
     def texts(self, path: str) -> list[bytes]:
-        found = {layout.digest(self.files[path]): self.files[path]} if path in self.files else {}
+        """Return every version of a file that is available."""
+        by_digest = (
+            {layout.digest(self.files[path]): self.files[path]} if path in self.files else {}
+        )
         for operation in self._operations[path]:
-            if missing := self.versions[path] - found.keys():
-                found |= self._old_texts(operation, missing)
-        return list(found.values())
+            if missing := self.versions[path] - by_digest.keys():
+                by_digest |= self._old_texts(operation, missing)
+        return list(by_digest.values())
 
     def with_moves(self, paths: Iterable[str]) -> set[str]:
-        """These, and the places that the same item was moved or renamed from and to."""
-        family = set(paths)
-        names = set(map(_name, family))
+        """Return these paths, and all that the same item was moved or renamed from or to."""
+        item_paths = set(paths)
+        ids = set(map(_id_of, item_paths))
         while True:
-            had = {version for path in family for version in self.versions[path]} - {_EMPTY}
-            left = {v for p in family if _name(p) in names for v in self.last[p]} - {_EMPTY}
-            more = {path for path in self.versions if self._is_linked(path, names, had, left)}
-            for path in family:
-                touched = (f.path for op in self._operations[path] for f in op.files)
-                more.update(p for p in touched if _name(p) == _name(path) and _is_note(p))
-            if more <= family:
-                return family
-            family |= more
+            versions: set[str] = set()
+            last_versions: set[str] = set()
+            for path in item_paths:
+                versions |= self.versions[path] - {_EMPTY_FILE}
+                if _id_of(path) in ids:
+                    last_versions |= self._last_versions[path] - {_EMPTY_FILE}
+            related = {
+                path
+                for path in self.versions
+                if self._is_same_item(path, ids, versions, last_versions)
+            }
+            for path in item_paths:
+                related.update(self._changed_along_with(path))
+            if related <= item_paths:
+                return item_paths
+            item_paths |= related
 
-    def _is_linked(self, path: str, names: set[str], had: set[str], left: set[str]) -> bool:
-        """Under another name a shared version is not enough: it may be a template's."""
-        if _name(path) in names:
-            return bool(self.versions[path] & left or self.last.get(path, set()) & had)
+    def _changed_along_with(self, path: str) -> Iterator[str]:
+        """Yield the notes with the same id that any operation on this path also touched."""
+        for operation in self._operations[path]:
+            for file in operation.files:
+                if _id_of(file.path) == _id_of(path) and _is_note(file.path):
+                    yield file.path
+
+    def _is_same_item(
+        self, path: str, ids: set[str], versions: set[str], last_versions: set[str]
+    ) -> bool:
+        """Return whether an item with these ids and versions moved to or from this path.
+
+        Sharing a version is not enough, since two notes may have begun from one template. One of
+        the two files must have been removed while it held that version.
+        """
+        moved_away = not versions.isdisjoint(self._last_versions.get(path, ()))
+        if _id_of(path) in ids:
+            return moved_away or not last_versions.isdisjoint(self.versions[path])
         if path in self.files:
-            return bool(left) and layout.digest(self.files[path]) in left
-        return not had.isdisjoint(self.last.get(path, ()))
+            return bool(last_versions) and layout.digest(self.files[path]) in last_versions
+        return moved_away
 
 
 def seed(survey: Survey, paths: Iterable[str], op: str, at: str) -> Tombstone:
-    """A tombstone for these files, for `trace` to complete."""
+    """Return a tombstone that covers just these files, for `trace` to complete."""
     chosen = list(paths)
     versions = (version for path in chosen for version in survey.versions[path])
-    return tombstones.new(op, at).widened([*chosen, *map(_name, chosen)], versions, ())
+    return tombstones.new(op, at).widened([*chosen, *map(_id_of, chosen)], versions, ())
 
 
 def trace(survey: Survey, tombstone: Tombstone, *, spare_files: bool = False) -> Traces:
-    """Find what a tombstone is about. An item that merely has the same id is left alone.
+    """Find the item that a tombstone covers, and the proposals about it.
 
-    With `spare_files` the files have been seen to elsewhere, so whatever stands now is new.
+    An item that merely has the same id is left alone. `spare_files` says that the files were
+    purged elsewhere, so any that exists now is a new item.
     """
     files = survey.files
-    covered = [path for path in survey.versions if tombstone.covers(_name(path))]
-    family = survey.with_moves(
-        path
-        for path in ([] if spare_files else covered)
-        if (tombstone.covers(path) and survey.versions[path] & tombstone.versions)
-        or (path in files and tombstone.covers_text(_body(files[path])))
-    )
-    family.update(path for path in covered if path not in files)
-    texts = [data for path in sorted(family) for data in survey.texts(path)]
-    found = Traces(tombstone, family, texts, files)
+
+    def is_the_item(path: str) -> bool:
+        if tombstone.covers(path) and survey.versions[path] & tombstone.versions:
+            return True
+        return path in files and tombstone.covers_text(_body(files[path]))
+
+    same_id = [path for path in survey.versions if tombstone.covers(_id_of(path))]
+    item_paths = set() if spare_files else survey.with_moves(filter(is_the_item, same_id))
+    item_paths.update(path for path in same_id if path not in files)
+    texts = [data for path in sorted(item_paths) for data in survey.texts(path)]
+    traces = Traces(tombstone, item_paths, texts, files)
     if spare_files:
-        return found
-    copies = {path for path in survey.versions if is_proposal(path) and found.is_copy(survey, path)}
-    versions = (version for path in family | copies for version in survey.versions[path])
-    return Traces(found.tombstone.widened((), versions, ()), family | copies, texts, files)
+        return traces
+    copies = {
+        path for path in survey.versions if is_proposal(path) and traces.is_copy(survey, path)
+    }
+    all_paths = item_paths | copies
+    versions = (version for path in all_paths for version in survey.versions[path])
+    return Traces(traces.tombstone.widened((), versions, ()), all_paths, texts, files)
 
 
 class Traces:
+    """Recognises one purged item, by its `paths` and `texts`, and removes it from other files.
+
+    `is_id(word)` tells whether a word is the item's id, and no other note's.
+    """
+
     def __init__(
         self, tombstone: Tombstone, paths: set[str], texts: Collection[bytes], files: Files
     ) -> None:
         self.paths = paths
         bodies = set(filter(None, map(_body, texts)))
-        self.tombstone = tombstone.widened([*paths, *map(_name, paths)], (), bodies)
-        self._names = set(map(_name, paths))
+        self.tombstone = tombstone.widened([*paths, *map(_id_of, paths)], (), bodies)
+        self._ids = set(map(_id_of, paths))
         self._quotes = {words for body in bodies if len(words := _words(body)) >= _SHORTEST_QUOTE}
         self._secrets = _secrets(map(text_of, texts))
-        others = {_name(p) for p in files if _is_note(p) and p not in paths and "/." not in f"/{p}"}
+        visible_notes = (path for path in files if _is_note(path) and "/." not in f"/{path}")
+        other_ids = {_id_of(path) for path in visible_notes if path not in paths}
         self.is_id: Callable[[str], bool] = cache(
-            lambda word: fold(word) not in others and self.tombstone.covers(word)
+            lambda word: fold(word) not in other_ids and self.tombstone.covers(word)
         )
 
     def quotes(self, text: str) -> bool:
-        """Whether a text repeats the item's own, or what looks like its secret."""
-        if any(map(text.lower().__contains__, self._secrets)):
+        """Return whether a text repeats the item's text, or what looks like its secret."""
+        lowered = text.lower()
+        if any(secret in lowered for secret in self._secrets):
             return True
-        return bool(self._quotes) and any(map(_words(text).__contains__, self._quotes))
+        if not self._quotes:
+            return False
+        words = _words(text)
+        return any(quote in words for quote in self._quotes)
 
     def mentions(self, text: str) -> bool:
+        """Return whether a text quotes the item or names its id."""
         words = {*_WORD.findall(text), text.rpartition(":")[2]}
         return self.quotes(text) or any(map(self.is_id, words))
 
     def is_copy(self, survey: Survey, path: str) -> bool:
-        """Whether a proposal, waiting or long decided, is about the item or holds its text."""
+        """Return whether a proposal, waiting or decided, is about the item or holds its text."""
         texts = list(map(text_of, survey.texts(path)))
         for text in texts:
             subject = re.search(r"(?m)^---\n[A-Z][a-z]+ (\S+?)(?:\.$|: )", text)
@@ -201,14 +249,17 @@ class Traces:
                 return True
             if any(json.dumps(own, ensure_ascii=False) in targets for own in self.paths):
                 return True
-        made = (layout.id_from(f"{verb} {id}") for verb in _PROPOSED_VERBS for id in self._names)
-        return not texts and any(re.fullmatch(rf"{id}(-\w+)?", _name(path)) for id in made)
+        if texts:
+            return False
+        # None of its texts is available, but a proposal is named after its verb and item.
+        names = (layout.id_from(f"{verb} {id}") for verb in _PROPOSED_VERBS for id in self._ids)
+        return any(re.fullmatch(rf"{name}(-\w+)?", _id_of(path)) for name in names)
 
     def cleaned(self, path: str, data: bytes) -> bytes | None:
-        """A file, or an old version of one, without the item. None if it is the item."""
+        """Return a file, or an old version of one, without the item. None if it is the item."""
         if path in self.paths:
             return None
-        if ledger.is_ledger(path):
+        if ledger_format.is_ledger(path):
             return b"".join(self._ledger_lines(data))
         try:
             saved = decode(data)
@@ -220,7 +271,9 @@ class Traces:
     def _cleaned_text(self, path: str, raw: str) -> str:
         lines = raw.splitlines(keepends=True)
         if path == layout.EXCLUDED:
-            return "".join(x for x in lines if x.strip().partition(":")[2] not in self.paths)
+            # Each line is `brain:path`.
+            kept = (line for line in lines if line.strip().partition(":")[2] not in self.paths)
+            return "".join(kept)
         if path == layout.DISMISSED:
             return "".join(line for line in lines if not self.mentions(line))
         if layout.is_lesson_index(path):
@@ -228,32 +281,38 @@ class Traces:
         return self._unlinked(path, self._without_references(raw)) if _is_note(path) else raw
 
     def _page_lines(self, path: str, lines: Iterable[str]) -> Iterator[str]:
-        dropped_at = None
+        """Yield a lesson index's lines, without the item's line and any indented under it."""
+        dropped_indent = None
         for line in lines:
             indent = len(line) - len(line.lstrip())
-            if dropped_at is not None and line.strip() and indent > dropped_at:
+            if dropped_indent is not None and line.strip() and indent > dropped_indent:
                 continue  # Detail under the item's line.
-            links = [self._leads_here(path, link) for link in _LINK.finditer(line)]
-            if all(links) and (links or self.quotes(line)):
-                dropped_at = indent
+            if links := list(_LINK.finditer(line)):
+                is_about_item = all(self._links_to_item(path, link) for link in links)
             else:
-                dropped_at = None
+                is_about_item = self.quotes(line)
+            if is_about_item:
+                dropped_indent = indent
+            else:
+                dropped_indent = None
                 yield self._unlinked(path, line)
 
-    def _leads_here(self, path: str, link: re.Match[str]) -> bool:
-        target = (
-            unquote((link[1] or link[2]).partition(' "')[0].strip()).removesuffix(".md") + ".md"
-        )
+    def _links_to_item(self, path: str, link: re.Match[str]) -> bool:
+        """Return whether a link in the file at `path` points to the item."""
+        without_title = (link["wiki"] or link["target"]).partition(' "')[0].strip()
+        target = unquote(without_title).removesuffix(".md") + ".md"
         if "://" in target:
             return False
-        whole = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        return whole in self.paths or self.is_id(layout.stem(target))
+        from_root = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        return from_root in self.paths or self.is_id(layout.stem(target))
 
     def _unlinked(self, path: str, raw: str) -> str:
-        raw = _LINK.sub(lambda link: PURGED if self._leads_here(path, link) else link[0], raw)
+        """Return the text with the word "purged" for each link to the item, and for a long id."""
+        raw = _LINK.sub(lambda link: PURGED if self._links_to_item(path, link) else link[0], raw)
         return _LONG_ID.sub(lambda id: PURGED if self.is_id(id[0]) else id[0], raw)
 
     def _without_references(self, raw: str) -> str:
+        """Return a note without the item in `supersedes`, `contradicts` and `overrides`."""
         document = frontmatter.parse(raw)
         changes: dict[str, list[str] | None] = {}
         for entry in document.entries:
@@ -267,35 +326,40 @@ class Traces:
         return frontmatter.edit(document, changes, None, newline) if changes else raw
 
     def _ledger_lines(self, data: bytes) -> Iterator[bytes]:
-        for raw, operation in ledger.read_lines(data):
+        """Yield a ledger file's lines without the item. A damaged line that mentions it goes."""
+        for raw, operation in ledger_format.read_lines(data):
             if operation:
                 kept = self.operation(operation)
-                yield raw if kept == operation else ledger.encode(kept)
+                yield raw if kept == operation else ledger_format.encode(kept)
             elif not self.mentions(text_of(raw)):
                 yield raw
 
     def operation(self, operation: Operation) -> Operation:
-        """A line of the ledger keeps who and when, and loses what."""
-        files = tuple(file for file in operation.files if file.path not in self.paths)
-        touches = len(files) < len(operation.files)
-        if self.is_id(operation.id) or (touches and fold(operation.id) in self._names):
+        """Return an operation without the item. It keeps who acted and when."""
+        other_files = tuple(file for file in operation.files if file.path not in self.paths)
+        touches_item = len(other_files) < len(operation.files)
+        if self.is_id(operation.id) or (touches_item and fold(operation.id) in self._ids):
             return replace(operation, id=PURGED, reason="", files=())
-        is_telling = touches or self.mentions(operation.reason)
-        return replace(operation, files=files, reason="" if is_telling else operation.reason)
+        if touches_item or self.mentions(operation.reason):
+            return replace(operation, files=other_files, reason="")
+        return operation
 
 
 def _secrets(texts: Iterable[str]) -> set[str]:
-    """The credentials, or where none is recognised, every word that could be one."""
-    sure: set[str] = set()
+    """Return the credentials in the texts, or if there are none, each word that could be one."""
+    recognised: set[str] = set()
     possible: set[str] = set()
     for text in texts:
-        possible.update(_CODE.findall(re.sub(r'(?m)^ *"?(?:version|op|path|to)"?: .*', "", text)))
-        if (hidden := redact(text)) != text:
-            sure.update(word for word in re.findall(r"[\w+/-]{8,}", text) if word not in hidden)
-    return {word.lower() for word in sure or possible}
+        without_hashes_and_paths = re.sub(r'(?m)^ *"?(?:version|op|path|to)"?: .*', "", text)
+        possible.update(_POSSIBLE_SECRET.findall(without_hashes_and_paths))
+        if (redacted := redact(text)) != text:
+            recognised.update(
+                word for word in re.findall(r"[\w+/-]{8,}", text) if word not in redacted
+            )
+    return {word.lower() for word in recognised or possible}
 
 
 def erased(files: Files, traces: Traces) -> dict[str, bytes | None]:
-    """What each file that holds a trace becomes."""
+    """Return the new bytes of each file that holds a trace, or None for one to delete."""
     cleaned = {path: traces.cleaned(path, data) for path, data in files.items()}
     return {path: data for path, data in cleaned.items() if data != files[path]}
