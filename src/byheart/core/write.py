@@ -20,7 +20,7 @@ from byheart.model.item import BINDING
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.verbs import gate, hints, proposals
 from byheart.verbs.approval import needs_owner
-from byheart.verbs.spellings import translate
+from byheart.verbs.field_aliases import translate
 from byheart.verbs.table import Planner, plan
 
 if TYPE_CHECKING:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class Folder:
+    """Read access to one folder of items. `linked` is true for a vault that is only read."""
+
     def __init__(self, name: str, root: Path, book: Rulebook, indexes: Indexes) -> None:
         self.name = name
         self.root = root
@@ -33,6 +35,7 @@ class Folder:
 
     @cached_property
     def index(self) -> Index:
+        """The folder's search index, opened on first use."""
         if (self.name, self.root) not in self._indexes:
             self._indexes[self.name, self.root] = Index(
                 self.root,
@@ -45,13 +48,15 @@ class Folder:
 
     @property
     def excluded(self) -> list[str]:
+        """The paths in this folder that the owner has hidden from byheart."""
         return snapshot.excluded(self.book.settings, self.name)
 
     def refresh(self) -> None:
+        """Bring the search index up to date with the files."""
         self.index.refresh(self.excluded)
 
     def file(self, path: str) -> Path:
-        """Where a path leads, which is never out of the brain."""
+        """Return the file at a path in the brain. Refuse a path that leads out of it."""
         file = self.root / path
         escapes = places.inside(os.path.normpath(file), str(self.root)) is None
         if escapes or (self.name == REPO and file.resolve() != self.root.resolve() / path):
@@ -64,39 +69,47 @@ class Folder:
         return str(self.root / path)
 
     def read(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file."""
         return read(self.file(path))
 
     def has(self, path: str) -> bool:
-        """Whether a link to this path leads anywhere, in the brain or beside it."""
+        """Return whether anything is at this path, which may lie outside the brain."""
         return os.path.exists(self.root / path)
 
     def fetch(self, paths: Sequence[str]) -> None:
-        """These are about to be read. A disk gains nothing from knowing."""
+        """Prefetch these paths. Does nothing for a folder."""
 
     def item(self, path: str) -> Item:
+        """Read the item at a path. Refuse if the file is gone or unreadable."""
         data = self.read(path)
         if data is None:
             raise Refusal("unknown_item", f"{path} has just been moved or removed.", "Try again.")
         try:
-            known = self.projects() if "library/" in path and not self.linked else ()
-            return read_item(path, data, self.name, linked=self.linked, projects=known)
+            projects = self.projects() if "library/" in path and not self.linked else ()
+            return read_item(path, data, self.name, linked=self.linked, projects=projects)
         except Refusal as problem:
             raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
 
     def names_in(self, folder: str) -> list[str]:
+        """Return the sorted paths of the visible Markdown files directly in a folder."""
         return [f"{folder}/{file.name}" for file in sorted(self.file(folder).glob("[!.]*.md"))]
 
     def find(self, id: str) -> list[str]:
+        """Return the paths of the items with this id, retired ones included."""
         return self.index.find(id)
 
     def with_key(self, key: str) -> list[str]:
+        """Return the paths of the items with this lookup key."""
         return self.index.with_key(key)
 
     def alike(self, text: str) -> list[str]:
+        """Return paths that include every near-duplicate of the text."""
         return self.index.alike(text)
 
     def projects(self) -> Mapping[str, str]:
+        """Return the names of the brain's projects, by slug."""
         return {name: name for name in self.index.projects()} | self.book.projects.names()
 
     def shelves(self) -> set[str]:
+        """Return the slugs of the brain's shelves."""
         return self.index.shelves()

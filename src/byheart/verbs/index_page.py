@@ -52,13 +52,13 @@ def line_for(item: Item, name: str) -> str:
     return entry(item.title or item.id, name, summary)
 
 
-def in_our_shape(line: str) -> str | None:
+def listed_file(line: str) -> str | None:
     """Return the file that a line lists, if the line has the form that byheart writes."""
     match = _GENERATED_ENTRY.match(line)
     return unquote(match["name"]) if match else None
 
 
-def is_ours(line: str, item: Item) -> bool:
+def is_generated_for(line: str, item: Item) -> bool:
     """Return whether byheart wrote this line for the item.
 
     The label tells: someone who lists a lesson in their own way also labels it their own way.
@@ -83,7 +83,7 @@ def _target(link: re.Match[str]) -> str | None:
 
 def targets(line: str) -> list[str]:
     """Return the files that a line links to, as paths from the page's folder."""
-    if name := in_our_shape(line):  # A label may hold anything, backticks included.
+    if name := listed_file(line):  # A label may hold anything, backticks included.
         return [tidy(posixpath.normpath(name)), *targets(line.partition("):")[2])]
     return list(filter(None, map(_target, _LINK.finditer(_INLINE_CODE.sub("", line)))))
 
@@ -158,7 +158,7 @@ class Page:
             self._lines[-1] += self._saved.newline
         self._lines.append(line + self._saved.newline)
 
-    def head_with(self, heading: str) -> None:
+    def prepend_heading(self, heading: str) -> None:
         """Put a heading and a blank line at the top."""
         self._lines[:0] = [heading + self._saved.newline, self._saved.newline]
 

@@ -22,7 +22,7 @@ from byheart.model.layout import HUB, HUB_HEADING
 from byheart.model.merging import merge_list
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
-from byheart.verbs.index_page import Page, entry, in_our_shape, is_ours, line_for, targets
+from byheart.verbs.index_page import Page, entry, is_generated_for, line_for, listed_file, targets
 from byheart.verbs.view import View
 
 HUB_AT = 12
@@ -67,10 +67,10 @@ def with_indexes(view: View, changes: Sequence[Change]) -> list[Change]:
         indexes.update(
             _read_lesson(change.path, change.before), _read_lesson(change.path, change.after)
         )
-    return [*(c for c in changes if not is_of_index(c)), *indexes.changes()]
+    return [*(c for c in changes if not is_index_change(c)), *indexes.changes()]
 
 
-def is_of_index(change: Change) -> bool:
+def is_index_change(change: Change) -> bool:
     """Return whether the changed file is an index page, both before and after."""
     return all(layout.is_listing(change.path, data) for data in (change.before, change.after))
 
@@ -83,7 +83,7 @@ def with_indexes_undone(
     `inverse` undoes the rest of `original`. If a page has changed since, the undo is merged into
     it: lines may have moved to a hub later, or in the very write that is undone.
     """
-    pages = [change for change in original if is_of_index(change)]
+    pages = [change for change in original if is_index_change(change)]
     if pages and all(view.read(page.path) == page.after for page in pages):
         return [*(Change(page.path, page.after, page.before) for page in pages), *inverse]
     written = {change.path: change for change in original if change.after is not None}
@@ -109,7 +109,7 @@ def _is_derived(page: Change, line: str, written: Mapping[str, Change]) -> bool:
 
     The line of a lesson that was removed cannot: an undo restores its words and its position.
     """
-    name = in_our_shape(line) or ""
+    name = listed_file(line) or ""
     is_hub_heading = layout.is_hub(page.path) and (not line or line.startswith(HUB_HEADING))
     if is_hub_heading or name.startswith(HUB):
         return True
@@ -117,7 +117,7 @@ def _is_derived(page: Change, line: str, written: Mapping[str, Change]) -> bool:
     if change is None:
         return False
     versions = [_read_lesson(change.path, data) for data in (change.before, change.after)]
-    return any(item and is_ours(line, item) for item in versions)
+    return any(item and is_generated_for(line, item) for item in versions)
 
 
 def _all_lines(pages: Iterable[bytes | None]) -> set[str]:
@@ -188,7 +188,7 @@ class Indexes:
         self._pages: dict[str, Page] = {}
         self._lessons: dict[str, Item | None] = {}
         for change in pending:
-            if is_of_index(change):
+            if is_index_change(change):
                 self._pages[change.path] = Page(change.path, change.before, change.after)
             else:
                 self._lessons[change.path] = _read_lesson(change.path, change.after)
@@ -280,7 +280,7 @@ class Indexes:
             return
         listed = bool(self._routes_to(old) or self._old_hub_routes(old))
         for route, page, line in self._entries(old):
-            if not is_ours(line, old):
+            if not is_generated_for(line, old):
                 continue
             if moves and len(route) > 1:
                 page.remove(line)
@@ -331,7 +331,7 @@ class Indexes:
                 page.append(HUB_HEADING + hub.label)
                 page.append("")
             for earlier in page.entries_for(name):  # Two machines may each have listed it.
-                if is_ours(earlier, item):
+                if is_generated_for(earlier, item):
                     page.remove(earlier)
             if len(page) - 2 < HUB_LESSONS:  # The heading and its blank line do not count.
                 break
@@ -340,7 +340,7 @@ class Indexes:
     def _move_lines_to_hubs(self, folder: str) -> None:
         """Move lines from MEMORY.md to hubs, until it is as short as it should be."""
         index = self.page(folder)
-        names = [in_our_shape(line) or "" for line in index]
+        names = [listed_file(line) or "" for line in index]
         hub_count = sum(map(_is_topic_hub, names))
         if not hub_count and len(index) < HUB_AT:
             return
@@ -391,5 +391,5 @@ class Indexes:
             if item is None or _folder_and_name(path)[0] != folder:
                 continue
             has_one_link = len(set(targets(line))) == 1
-            if has_one_link and is_ours(line, item) and not index.has_detail_under(line):
+            if has_one_link and is_generated_for(line, item) and not index.has_detail_under(line):
                 yield item, line

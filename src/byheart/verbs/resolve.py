@@ -12,7 +12,7 @@ from byheart.model.codec import read_item
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.verbs import gate
 from byheart.verbs.lesson_index import with_indexes
-from byheart.verbs.retire import vacant
+from byheart.verbs.retire import require_vacant
 from byheart.verbs.view import View
 
 
@@ -59,7 +59,10 @@ def resolve(view: View, request: Resolve, actor: Actor, now: datetime) -> Change
         raise Refusal("damaged_proposal", message, "Correct the proposal, or reject it.")
     changes = [Change(path, current, data)]
     if path != request.path:
-        changes = [Change(vacant(view, path), None, data), Change(request.path, current, None)]
+        changes = [
+            Change(require_vacant(view, path), None, data),
+            Change(request.path, current, None),
+        ]
     return ChangeSet(
         verb="resolve",
         id=id,

@@ -54,7 +54,7 @@ def restore(view: View, request: Restore, actor: Actor, now: datetime) -> Change
 
 
 def _move(view: View, verb: str, item: Item, data: bytes, path: str, reason: str) -> ChangeSet:
-    changes = (Change(vacant(view, path), None, data), Change(item.path, data, None))
+    changes = (Change(require_vacant(view, path), None, data), Change(item.path, data, None))
     return ChangeSet(
         verb=verb,
         id=item.id,
@@ -94,7 +94,7 @@ def live_item(view: View, path: str, version: str | None) -> tuple[Item, bytes]:
     return item, data
 
 
-def vacant(view: View, path: str) -> str:
+def require_vacant(view: View, path: str) -> str:
     """Return `path`, or refuse if a file is already there."""
     if view.read(path) is not None:
         raise Refusal("id_in_use", f"Another file is at {path}.", "Rename one of the two.")

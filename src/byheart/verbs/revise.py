@@ -18,7 +18,7 @@ from byheart.model.values import clean_fields, did_you_mean
 from byheart.verbs import collections, gate
 from byheart.verbs.lesson_index import index_changes
 from byheart.verbs.remember import phrase_repeated, sealed
-from byheart.verbs.retire import live_item, vacant
+from byheart.verbs.retire import live_item, require_vacant
 from byheart.verbs.view import View
 
 
@@ -83,7 +83,10 @@ def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSe
 
     changes = [Change(old.path, before, after)]
     if new.path != old.path:
-        changes = [Change(vacant(view, new.path), None, after), Change(old.path, before, None)]
+        changes = [
+            Change(require_vacant(view, new.path), None, after),
+            Change(old.path, before, None),
+        ]
     return ChangeSet(
         verb="revise",
         id=new.id,

@@ -10,7 +10,7 @@ from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation
 from byheart.model.merging import Conflict, merge_item, merge_list
 from byheart.model.refusal import Refusal
-from byheart.verbs.lesson_index import is_of_index, with_indexes_undone
+from byheart.verbs.lesson_index import is_index_change, with_indexes_undone
 from byheart.verbs.view import View
 
 
@@ -26,7 +26,7 @@ def undo(view: View, request: Undo, actor: Actor, now: datetime) -> ChangeSet:
     """Plan the changes that reverse an operation, or refuse if a later edit would be lost."""
     operation = _operation_to_undo(view, request.op, actor)
     original = view.changes(operation)
-    inverse = (_inverse(view, operation, c) for c in reversed(original) if not is_of_index(c))
+    inverse = (_inverse(view, operation, c) for c in reversed(original) if not is_index_change(c))
     changes = tuple(change for change in inverse if change.before != change.after)
     if any(layout.is_lesson_index(file.path) for file in operation.files):
         changes = tuple(with_indexes_undone(view, original, changes))
@@ -64,7 +64,7 @@ def _refuse_half_a_move(
     returning_ids = {layout.stem(change.path) for change in changes if change.before is None}
     for change in original:
         moved_here = change.after is not None and layout.stem(change.path) in returning_ids
-        if moved_here and not is_of_index(change) and view.read(change.path) is None:
+        if moved_here and not is_index_change(change) and view.read(change.path) is None:
             raise _conflict(operation, change.path, "it has been deleted since")
 
 

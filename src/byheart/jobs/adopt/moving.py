@@ -148,7 +148,7 @@ class _Mover:
     def finish(self) -> Move:
         # The client needs this folder, which would go with the last line of its index.
         if all(targets(line) for line in self._index if line.strip()):
-            self._index.head_with(f"# Memory of {self._incoming.project}")
+            self._index.prepend_heading(f"# Memory of {self._incoming.project}")
         folder = self._incoming.folder
         added = [Change(f"{folder}/{name}", None, data) for name, data in self._added.items()]
         self._move.changes = with_indexes(self._view, [*added, self._index.change()])

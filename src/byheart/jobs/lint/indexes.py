@@ -12,7 +12,7 @@ from byheart.jobs.lint.finding import Finding
 from byheart.model import layout
 from byheart.model.encoding import tidy
 from byheart.model.item import Item
-from byheart.verbs.index_page import in_our_shape, is_ours, targets
+from byheart.verbs.index_page import is_generated_for, listed_file, targets
 from byheart.verbs.lesson_index import UNTAGGED_KEPT
 
 if TYPE_CHECKING:
@@ -93,9 +93,9 @@ def _of_lines(folder: ReadableBrain, path: str, text: str) -> Iterator[Finding]:
 
 
 def _is_ours(page: str, line: str, items: Mapping[str, Item]) -> bool:
-    name = in_our_shape(line) or ""
+    name = listed_file(line) or ""
     item = items.get(f"{posixpath.dirname(page)}/{name}")
-    return name.startswith(layout.HUB) or bool(item and is_ours(line, item))
+    return name.startswith(layout.HUB) or bool(item and is_generated_for(line, item))
 
 
 def _of_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> Iterator[Finding]:

@@ -14,7 +14,10 @@ from byheart.model.refusal import ByheartError, Failure
 
 
 def main(brain: str) -> None:
-    """One may wait behind a sync that is running, which may have missed the latest write."""
+    """Sync the brain, after any sync that is running, which may have missed the latest write.
+
+    Only one process waits. Any other exits at once, since the waiting one will do its work.
+    """
     caller = LocalCaller(brain)
     local = caller.settings.brain + "/.ledger/local"
     with ExitStack() as running:
@@ -27,14 +30,17 @@ def main(brain: str) -> None:
 
 
 def _sync(caller: LocalCaller) -> None:
+    """Sync, and leave the owner a notice about a refusal or a conflict."""
     brain = caller.settings.brain
     try:
         outcome = sync(caller, asked=False)
     except Exception as error:
-        known = isinstance(error, ByheartError)
-        problem = str(error) if known else f"byheart has a bug: {type(error).__name__}: {error}."
+        is_expected = isinstance(error, ByheartError)
+        problem = (
+            str(error) if is_expected else f"byheart has a bug: {type(error).__name__}: {error}."
+        )
         Record(brain).failed(problem)
-        # A refusal waits for the owner, where a network may come back by itself.
+        # A refusal needs the owner to act. A network failure may clear up by itself.
         if getattr(error, "problems", None) and signals.is_first(brain, "sync"):
             signals.tell_user(brain, f"The brain was not synced. {problem}")
         return

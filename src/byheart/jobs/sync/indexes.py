@@ -18,7 +18,7 @@ from byheart.model import layout
 from byheart.model.codec import read_item
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
-from byheart.verbs.index_page import Page, in_our_shape, is_ours, line_for, targets
+from byheart.verbs.index_page import Page, is_generated_for, line_for, listed_file, targets
 from byheart.verbs.lesson_index import Indexes
 from byheart.verbs.view import View
 
@@ -68,7 +68,7 @@ def _repair_folder(merge: Merge, folder: str, changed: set[str]) -> None:
     removed_from_hub: set[str] = set()  # Listed again below, on that hub and newly worded.
     for page in list(_pages(merge, folder, merge.tree)):
         for line in list(page):
-            if not (name := in_our_shape(line)) or page.has_detail_under(line):
+            if not (name := listed_file(line)) or page.has_detail_under(line):
                 continue
             path = posixpath.join(folder, name)
             if path in changed and _is_outdated(merge, path, name, line):
@@ -110,4 +110,6 @@ def _is_outdated(merge: Merge, path: str, name: str, line: str) -> bool:
     if _is_current(merge, path, name, line):
         return False
     earlier = (_lesson(merge, path, tree) for tree in (merge.base, merge.ours, merge.theirs))
-    return any(old and is_ours(line, old) and line == line_for(old, name) for old in earlier)
+    return any(
+        old and is_generated_for(line, old) and line == line_for(old, name) for old in earlier
+    )

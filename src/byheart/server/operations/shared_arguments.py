@@ -11,7 +11,7 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import CALLER_CONDITIONS, Situation
 from byheart.server.operations.argument import Argument
 from byheart.server.operations.operation import Call
-from byheart.verbs.spellings import CHECK_KINDS, TARGET_KINDS
+from byheart.verbs.field_aliases import CHECK_KINDS, TARGET_KINDS
 
 LARGEST_PAGE = 1000
 
@@ -63,7 +63,7 @@ ITEM_FIELDS = (
     Argument("check_literal"),
     Argument("check_literals", shape="literals"),
 )
-"""An item's fields, and the other spellings of them that `verbs.spellings` translates."""
+"""An item's fields, and the other spellings of them that `verbs.field_aliases` translates."""
 
 
 def item_fields(

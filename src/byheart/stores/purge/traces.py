@@ -64,6 +64,7 @@ def _id_of(path: str) -> str:
 
 
 def text_of(data: bytes) -> str:
+    """Return a file's text. Bytes that are not text are read as Latin-1, to be searched."""
     try:
         return decode(data).text
     except Refusal:
