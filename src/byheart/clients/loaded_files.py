@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import os
 
+from byheart.machine import quickjson, stash
+from byheart.model.plain_frontmatter import split_page
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
@@ -53,7 +56,7 @@ def read_text(*parts: str) -> str:
             return ""
         with open(path, "rb") as file:
             # As the clients read it: to them, text in another encoding is noise.
-            text = file.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            text = stash.utf8_text(file.read()).replace("\r\n", "\n")
     except (OSError, ValueError):
         return ""
     if text.isascii():
@@ -65,12 +68,9 @@ def read_text(*parts: str) -> str:
 
 def read_settings(*parts: str) -> dict[str, Any]:
     """Return the JSON object in the file at the joined path; empty if there is none."""
-    from byheart.machine import quickjson
-
     try:
-        with open(os.path.join(*parts), encoding="utf-8-sig") as file:
-            settings = quickjson.loads(file.read())
-    except (OSError, ValueError):
+        settings = quickjson.loads(stash.utf8_text(stash.read(os.path.join(*parts))))
+    except ValueError:
         return {}
     return settings if isinstance(settings, dict) else {}
 
@@ -99,9 +99,9 @@ def with_imports(path: str, root: str, depth: int = _DEEPEST_IMPORT) -> Iterator
             yield from with_imports(target, root, depth - 1)
 
 
-def rule_files(folder: str, suffix: str) -> Iterator[tuple[str, str]]:
-    """Yield the frontmatter, without spaces, and the text of each such file under a folder."""
+def rule_files(folder: str, suffix: str) -> Iterator[tuple[dict[str, str], str]]:
+    """Yield the frontmatter's fields and the text of each such file under a folder."""
     for top, _, names in os.walk(folder):
         for text in (read_text(top, name) for name in names if name.endswith(suffix)):
-            header = text[3:].partition("\n---")[0] if text.startswith("---") else ""
-            yield header.replace(" ", ""), text
+            fields, _ = split_page(text)
+            yield fields, text

@@ -31,6 +31,6 @@ def instruction_texts(root: str, cwd: str, environ: Environ) -> Iterator[str]:
         # An import from outside the working folder waits for the user's approval.
         yield from with_imports(page, cwd)
     for config_folder in {folder(environ), *(os.path.join(base, ".claude") for base in folders)}:
-        for header, text in rule_files(os.path.join(config_folder, "rules"), ".md"):
-            if "\npaths:" not in header:
+        for fields, text in rule_files(os.path.join(config_folder, "rules"), ".md"):
+            if "paths" not in fields:
                 yield text

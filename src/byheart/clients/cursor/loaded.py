@@ -17,6 +17,6 @@ def instruction_texts(root: str, cwd: str, environ: Environ) -> Iterator[str]:
     """Yield AGENTS.md, .cursorrules and the rule files that always apply."""
     yield read_text(root, "AGENTS.md")
     yield read_text(root, ".cursorrules")
-    for header, text in rule_files(os.path.join(root, ".cursor", "rules"), ".mdc"):
-        if "\nalwaysApply:true" in header:
+    for fields, text in rule_files(os.path.join(root, ".cursor", "rules"), ".mdc"):
+        if fields.get("alwaysapply") == "true":
             yield text
