@@ -1,4 +1,4 @@
-"""The hook JSON that began with Claude Code and that most clients speak in part."""
+"""Read and write the hook JSON that began with Claude Code, and that most clients follow."""
 
 from __future__ import annotations
 
@@ -34,6 +34,11 @@ def read(
     mcp: tuple[str, str] | None,
     headless: bool,
 ) -> Event:
+    """Return the event that a payload in this shape describes.
+
+    `kinds` maps the client's event names and `readers` its tool names. `mcp` is the server and the
+    tool, if the call is to an MCP server.
+    """
     name = text(payload, "hook_event_name")
     event = Event(
         client,
@@ -56,11 +61,15 @@ def read(
 
 
 def joined(*parts: str) -> str:
+    """Return the parts that are not empty, as paragraphs."""
     return "\n\n".join(filter(None, parts))
 
 
 def permission(answer: Answer) -> dict[str, object]:
-    """No objection is no decision at all: `allow` would skip the user's own approval."""
+    """Return the fields that deny a call or ask about it.
+
+    No objection gives no fields, because an `allow` would skip the user's own approval.
+    """
     if answer.decision == "allow":
         return {}
     decision = "ask" if answer.decision == "ask" else "deny"
@@ -68,10 +77,12 @@ def permission(answer: Answer) -> dict[str, object]:
 
 
 def write(event: Event, answer: Answer, context: str) -> dict[str, object]:
+    """Return an answer in this shape, with `context` as the text for the model."""
     reply: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
     if event.kind == "stop":
-        held = answer.decision == "block"
-        return {**reply, "decision": "block", "reason": answer.reason} if held else reply
+        if answer.decision == "block":
+            reply |= {"decision": "block", "reason": answer.reason}
+        return reply
     specific = permission(answer)
     if context:
         specific["additionalContext"] = context

@@ -18,7 +18,7 @@ PROBE_SESSION = "byheart-setup"
 
 
 class Traits:
-    """What a client can be shown and can be stopped from doing."""
+    """What one client can do with the hook's answers, and which events it reports."""
 
     def __init__(
         self,
@@ -34,15 +34,17 @@ class Traits:
     ) -> None:
         self.name = name
         self.can_ask = can_ask
-        """Whether it puts a decision to the user safely."""
+        """Whether it can ask the user to approve a call. If not, an `ask` becomes a block."""
         self.context_before_tool = context_before_tool
-        """If not, context for an action is asked for at `after_tool`."""
+        """Whether context reaches the model before a tool. If not, it is given afterwards."""
         self.context_at_prompt = context_at_prompt
+        """Whether context reaches the model with the user's prompt."""
         self.reports_compaction = reports_compaction
+        """Whether it sends a `start` event after compacting a conversation."""
         self.reports_subagents = reports_subagents
-        """If not, the context answered to a call that spawns one is meant for the subagent."""
+        """Whether it sends `subagent` events. If not, context goes into the subagent's prompt."""
         self.reports_end = reports_end
-        """If not, any `stop` may be the last that is heard of a conversation."""
+        """Whether it sends an `end` event. If not, any `stop` may be a conversation's last."""
         self.limit = limit
         """The UTF-8 bytes of context that one answer may carry."""
 
@@ -82,7 +84,7 @@ class Event:
 
 
 class Answer:
-    """What the hook says. `allow` only means no objection: it never approves a call."""
+    """The hook's answer to one event. `allow` only means no objection: it never approves a call."""
 
     def __init__(
         self, decision: Decision = "allow", reason: str = "", context: str = "", notice: str = ""

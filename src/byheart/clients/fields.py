@@ -1,4 +1,7 @@
-"""Typed reads of a payload. A field may go by several names; null counts as absent."""
+"""Read the fields of a payload, checking their types.
+
+A field may go by several names, and null counts as absent.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
     Environ = Mapping[str, str]
     T = TypeVar("T")
 
-_KINDS = {str: "text", dict: "an object", list: "a list", bool: "true or false"}
+_TYPE_NAMES = {str: "text", dict: "an object", list: "a list", bool: "true or false"}
 OUR_MARK = "[byheart] "
 """Opens a reason that a client will send back as if it were the user's next prompt."""
 _MACHINE_TEXT = (
@@ -28,6 +31,7 @@ _MACHINE_TEXT = (
 
 
 def optional(fields: Json, kind: type[T], *names: str) -> T | None:
+    """Return the first of these fields that is set, or None. ValueError if it is not a `kind`."""
     for name in names:
         value = fields.get(name)
         if isinstance(value, str) and not value.isascii():
@@ -36,47 +40,52 @@ def optional(fields: Json, kind: type[T], *names: str) -> T | None:
         if isinstance(value, kind):
             return value
         if value is not None:
-            raise ValueError(f"`{name}` in the hook's payload must be {_KINDS[kind]}")
+            raise ValueError(f"`{name}` in the hook's payload must be {_TYPE_NAMES[kind]}")
     return None
 
 
 def text(fields: Json, *names: str) -> str:
+    """Return a text field, or an empty text."""
     return optional(fields, str, *names) or ""
 
 
-def table(fields: Json, *names: str) -> Json:
+def nested(fields: Json, *names: str) -> Json:
+    """Return an object field, or an empty object."""
     return optional(fields, dict, *names) or {}
 
 
 def items(fields: Json, kind: type[T], *names: str) -> list[T]:
-    found: list[T] = optional(fields, list, *names) or []
-    if not all(isinstance(item, kind) for item in found):
-        raise ValueError(f"each of `{names[0]}` in the hook's payload must be {_KINDS[kind]}")
-    return found
+    """Return a list field whose members are all of one kind, or an empty list."""
+    members: list[T] = optional(fields, list, *names) or []
+    if not all(isinstance(item, kind) for item in members):
+        raise ValueError(f"each of `{names[0]}` in the hook's payload must be {_TYPE_NAMES[kind]}")
+    return members
 
 
 def absolute(path: str, cwd: str) -> str:
+    """Return a path in full, with `~` expanded and relative to `cwd`."""
     return os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
 
 
 def working_folder(named: str) -> str:
-    """The folder that a payload names, or the process's own if it names none."""
+    """Return the folder that a payload names, or the process's own if it names none."""
     return os.path.abspath(named)
 
 
 def home(environ: Mapping[str, str]) -> str:
+    """Return the user's home folder."""
     variable = "USERPROFILE" if os.name == "nt" else "HOME"
     return environ.get(variable) or os.path.expanduser("~")
 
 
 def start_source(payload: Json) -> str:
-    """Anything that begins with an empty context, such as `/clear`, is a startup."""
+    """Return why a conversation starts: `resume`, `compact`, or else `startup`, as after /clear."""
     source = text(payload, "source")
     return source if source in ("resume", "compact") else "startup"
 
 
 def own_words(prompt: str) -> str:
-    """A prompt without the context that hooks put before it; empty if a machine wrote it."""
+    """Return a prompt without the context that hooks put before it; empty if a machine wrote it."""
     prompt = prompt.strip()
     while prompt.startswith("<hook_context>"):
         prompt = prompt.partition("</hook_context>")[2].lstrip()
@@ -84,7 +93,7 @@ def own_words(prompt: str) -> str:
 
 
 def decoded(arguments: object) -> object:
-    """A tool's arguments, which some clients send as JSON inside a string."""
+    """Return a tool's arguments, parsed if the client sent them as JSON inside a string."""
     if not (isinstance(arguments, str) and arguments.lstrip().startswith("{")):
         return arguments
     import json

@@ -1,4 +1,4 @@
-"""Setup: put byheart into a client, prove that it runs, say what is wrong, take it out."""
+"""Put byheart into a client, prove that its hook runs, say what is wrong, and take it out."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from byheart.clients.installers.installer import (
     Contents,
     Document,
     Environ,
+    Hook,
     Installer,
     Memo,
     Problem,
@@ -45,6 +46,8 @@ NAMES = tuple(sorted(known.CLIENTS))
 
 @dataclass(frozen=True)
 class Plan:
+    """What a setup or a removal would do to one client."""
+
     client: str
     title: str
     changes: tuple[Change, ...]
@@ -57,17 +60,20 @@ class Plan:
 
     @property
     def diff(self) -> str:
+        """All the changes, as unified diffs."""
         return "".join(change.diff for change in self.changes)
 
 
 @dataclass(frozen=True)
 class Report:
+    """How byheart stands in one client."""
+
     client: str
     title: str
     installed: bool
     problems: tuple[Problem, ...]
     newest_transcript: float | None
-    """Seconds since the epoch."""
+    """When the client last wrote a transcript, in seconds since 1970."""
 
 
 def _installer(name: str) -> Installer:
@@ -82,6 +88,7 @@ def _installer(name: str) -> Installer:
 
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[None]:
+    """Turn a ValueError from parsing this file into a refusal."""
     try:
         yield
     except ValueError as error:
@@ -107,35 +114,42 @@ def _config_folder(name: str, environ: Environ) -> Path:
 
 def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan:
     """Work out the changes, writing nothing. Refuses a config that cannot be parsed."""
-    client = _installer(name)
+    installer = _installer(name)
     receipt_path = _config_folder(name, environ) / receipt.NAME
     receipt_text = files.read(receipt_path)
-    kept = receipt.Receipt.parse(receipt_text)
+    noted = receipt.Receipt.parse(receipt_text)
     changes = []
-    for document in client.documents(environ, python):
-        key = document.path.name
-        before = files.read(document.path)
-        after = _edited(document, before or "", kept.memos.setdefault(key, {}), remove)
-        if after == (before or ""):
-            continue
-        if before is None:
-            kept.files = sorted({*kept.files, key})
-            made = {str(folder) for folder in document.path.parents if not folder.exists()}
-            kept.folders = sorted({*kept.folders, *made}, reverse=True)
-        gone = not after and (key in kept.files or document.path.stem == "byheart")
-        changes.append(Change(document.path, before, None if gone else after))
-    if remove:
-        notes = tuple(client.removal_notes) if changes else ()
-        discarded = Change(receipt_path, receipt_text, None)
-        emptied = tuple(map(Path, kept.folders))
-        return Plan(name, known.title(name), tuple(changes), notes, discarded, emptied)
-    written = Change(receipt_path, receipt_text, kept.render())
+    for document in installer.documents(environ, python):
+        if change := _plan_document(document, noted, remove):
+            changes.append(change)
+    notes = installer.removal_notes if remove else installer.notes
     return Plan(
-        name, known.title(name), tuple(changes), tuple(client.notes) if changes else (), written
+        client=name,
+        title=known.title(name),
+        changes=tuple(changes),
+        notes=tuple(notes) if changes else (),
+        receipt=Change(receipt_path, receipt_text, None if remove else noted.render()),
+        emptied=tuple(map(Path, noted.folders)) if remove else (),
     )
 
 
+def _plan_document(document: Document, noted: receipt.Receipt, remove: bool) -> Change | None:
+    """Return the change that one file needs, if any, and note in the receipt what it makes."""
+    path = document.path
+    before = files.read(path)
+    after = _edited(document, before or "", noted.memos.setdefault(path.name, {}), remove)
+    if after == (before or ""):
+        return None
+    if before is None:
+        new_folders = {str(folder) for folder in path.parents if not folder.exists()}
+        noted.files = sorted({*noted.files, path.name})
+        noted.folders = sorted({*noted.folders, *new_folders}, reverse=True)
+    is_our_file = path.name in noted.files or path.stem == "byheart"
+    return Change(path, before, None if is_our_file and not after else after)
+
+
 def _edited(document: Document, text: str, memo: Memo, remove: bool) -> str:
+    """Return a file's text with byheart installed or removed, keeping any byte order mark."""
     mark = BOM if text.startswith(BOM) else ""
     with _reading(document.path):
         edited = (document.remove if remove else document.install)(text.removeprefix(mark), memo)
@@ -146,7 +160,7 @@ def _edited(document: Document, text: str, memo: Memo, remove: bool) -> str:
 
 def apply(plan: Plan) -> None:
     """Make every change or none, each by an atomic replacement of the file behind any link."""
-    files.carry_out([c for c in (plan.receipt, *plan.changes) if c.before != c.after])
+    files.carry_out([plan.receipt, *plan.changes])
     for folder in plan.emptied:
         with contextlib.suppress(OSError):
             folder.rmdir()
@@ -162,65 +176,73 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
 
     Returns the answer in the client's own JSON. The command itself is not run.
     """
-    client = _installer(name)
-    tables = (_contents(document).hooks for document in client.documents(environ, ""))
-    hook = next(
-        (hooks[client.before_tool] for hooks in tables if client.before_tool in hooks), None
-    )
+    installer, title = _installer(name), known.title(name)
     fix = f"Run `byheart setup {name}` from a working install of byheart."
+    hook = _before_tool_hook(installer, environ)
     if hook is None:
-        raise Failure(
-            "hook_missing", f"{known.title(name)} has no byheart hook for tool calls.", fix
-        )
-
-    def attempt(argv: list[str]) -> tuple[object, str]:
-        try:
-            done = subprocess.run(
-                argv,
-                input=json.dumps(client.probe(os.fspath(cwd), command)).encode(),
-                cwd=cwd,
-                env=environ,
-                capture_output=True,
-                timeout=commands.TIMEOUT_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            return None, str(error)
-        complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        with contextlib.suppress(ValueError):
-            if done.returncode == 0:
-                return json.loads(done.stdout), complaint
-        return None, complaint
-
-    answer, complaint = attempt(list(hook.argv))
+        raise Failure("hook_missing", f"{title} has no byheart hook for tool calls.", fix)
+    payload = json.dumps(installer.probe(os.fspath(cwd), command)).encode()
+    answer, error_line = _run_hook(list(hook.argv), payload, cwd, environ)
     if isinstance(answer, dict) and commands.WARNING not in answer.values():
         return answer
-    # The installed line hides the cause from the client, so ask again without that.
-    complaint = complaint or attempt([w.replace(commands.SILENCE, "") for w in hook.argv])[1]
-    cause = complaint.rstrip(".") or "it gave no answer"
-    raise Failure("hook_failed", f"The hook in {known.title(name)} did not run: {cause}.", fix)
+    if not error_line:
+        # The installed line hides the cause from the client, so run it again without that.
+        unsilenced = [word.replace(commands.SILENCE, "") for word in hook.argv]
+        _, error_line = _run_hook(unsilenced, payload, cwd, environ)
+    cause = error_line.rstrip(".") or "it gave no answer"
+    raise Failure("hook_failed", f"The hook in {title} did not run: {cause}.", fix)
+
+
+def _before_tool_hook(installer: Installer, environ: Environ) -> Hook | None:
+    """Return the installed hook that runs before a tool, or None."""
+    for document in installer.documents(environ, ""):
+        if hook := _contents(document).hooks.get(installer.before_tool):
+            return hook
+    return None
+
+
+def _run_hook(argv: list[str], payload: bytes, cwd: str, environ: Environ) -> tuple[object, str]:
+    """Return the hook's answer, or None if it gave none, and the last line of its errors."""
+    try:
+        process = subprocess.run(
+            argv,
+            input=payload,
+            cwd=cwd,
+            env=environ,
+            capture_output=True,
+            timeout=commands.TIMEOUT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return None, str(error)
+    error_line = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if process.returncode == 0:
+        with contextlib.suppress(ValueError):
+            return json.loads(process.stdout), error_line
+    return None, error_line
 
 
 def inspect(name: str, environ: Environ, python: str) -> Report:
-    """Whether byheart is in this client, and what would keep it from working. Runs nothing."""
-    client = _installer(name)
-    newest = _newest_transcript(client, environ)
+    """Report whether byheart is in a client, and what would keep it from working. Runs nothing."""
+    installer = _installer(name)
+    newest = _newest_transcript(installer, environ)
     installed = False
     problems: list[Problem] = []
     try:
-        present = [(doc, _contents(doc)) for doc in client.documents(environ, python)]
+        present = [(doc, _contents(doc)) for doc in installer.documents(environ, python)]
         installed = any(contents.hooks or contents.server for _, contents in present)
         if installed:
             for document, contents in present:
                 with _reading(document.path):
                     problems += _shortfalls(document, contents, f"Run `byheart setup {name}`.")
             with _reading(_config_folder(name, environ)):
-                problems += client.obstacles(environ)
+                problems += installer.obstacles(environ)
     except Refusal as refusal:
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
     return Report(name, known.title(name), installed, tuple(problems), newest)
 
 
 def _shortfalls(document: Document, present: Contents, fix: str) -> Iterator[Problem]:
+    """Yield what a config file lacks, or has out of date, against a fresh setup."""
     path = document.path
     wanted = document.contents(document.install("", {}))
     if missing := [event for event in wanted.hooks if event not in present.hooks]:
@@ -230,18 +252,18 @@ def _shortfalls(document: Document, present: Contents, fix: str) -> Iterator[Pro
         yield Problem("server_missing", f"{path} does not list byheart's MCP server.", fix)
     programs = {hook.program for hook in present.hooks.values()} | set(present.server[:1])
     gone = sorted(p for p in programs if os.path.isabs(p) and not os.access(p, os.X_OK))
+    hooks_differ = any(hook != wanted.hooks.get(event) for event, hook in present.hooks.items())
+    server_differs = present.server and present.server != wanted.server
     if gone:
         yield Problem("interpreter_gone", f"{path} runs {gone[0]}, which is gone.", fix)
-    elif any(hook != wanted.hooks.get(event) for event, hook in present.hooks.items()) or (
-        present.server and present.server != wanted.server
-    ):
+    elif hooks_differ or server_differs:
         cause = f"{path} has an entry from another version or install of byheart."
         yield Problem("entry_outdated", cause, fix)
 
 
-def _newest_transcript(client: Installer, environ: Environ) -> float | None:
+def _newest_transcript(installer: Installer, environ: Environ) -> float | None:
     times = []
-    for folder, pattern in client.transcripts(environ):
+    for folder, pattern in installer.transcripts(environ):
         for path in folder.glob(pattern):
             with contextlib.suppress(OSError):
                 times.append(path.stat().st_mtime)
@@ -249,5 +271,5 @@ def _newest_transcript(client: Installer, environ: Environ) -> float | None:
 
 
 def snippet(python: str) -> str:
-    """The config that most MCP clients take."""
+    """Return the config that most MCP clients take."""
     return json.dumps({"mcpServers": {"byheart": commands.server_fields(python)}}, indent=2)

@@ -1,4 +1,4 @@
-"""The `*** Begin Patch` format of `apply_patch`, as writes and deletes."""
+"""Read the `*** Begin Patch` format of `apply_patch` as writes and deletes."""
 
 from __future__ import annotations
 
@@ -17,18 +17,18 @@ _MOVE = "*** Move to:"
 
 
 def read_patch(patch: str, cwd: str) -> WritesAndDeletes:
-    """The files that a patch writes, and those that it deletes or moves away."""
+    """Return the files that a patch writes, and those that it deletes or moves away."""
     writes: list[Write] = []
     deletes: list[str] = []
     for header, body in _sections(patch):
-        path = _named(header, cwd)
+        path = _path_in(header, cwd)
         if header.startswith(_DELETE):
             deletes.append(path)
         elif header.startswith(_ADD):
             added = "".join(f"{line[1:]}\n" for line in body if line.startswith("+"))
             writes.append(Write(path, content=added))
-        elif body and body[0].startswith(_MOVE) and _named(body[0], cwd) != path:
-            target = _named(body[0], cwd)
+        elif body and body[0].startswith(_MOVE) and _path_in(body[0], cwd) != path:
+            target = _path_in(body[0], cwd)
             deletes.append(path)
             writes += [Write(target, source=path), *_updates(target, body)]
         else:
@@ -37,7 +37,7 @@ def read_patch(patch: str, cwd: str) -> WritesAndDeletes:
 
 
 def read_shell_patches(line: str, cwd: str) -> WritesAndDeletes:
-    """The effects of each patch that a shell line hands to `apply_patch`, after any `cd`."""
+    """Return the effects of each patch that a shell line hands to `apply_patch`, after any `cd`."""
     writes: list[Write] = []
     deletes: list[str] = []
     while _BEGIN in line:
@@ -58,11 +58,13 @@ def read_shell_patches(line: str, cwd: str) -> WritesAndDeletes:
     return writes, deletes
 
 
-def _named(header: str, cwd: str) -> str:
+def _path_in(header: str, cwd: str) -> str:
+    """Return the full path that a header line names."""
     return absolute(header.partition(":")[2].strip(), cwd)
 
 
 def _sections(patch: str) -> list[tuple[str, list[str]]]:
+    """Split a patch into the header line and the body of each file."""
     sections: list[tuple[str, list[str]]] = []
     for line in patch.replace("\r\n", "\n").rstrip("\n").split("\n"):
         # A header may be indented, except in an update, where a space marks a context line.
@@ -78,6 +80,7 @@ def _sections(patch: str) -> list[tuple[str, list[str]]]:
 
 
 def _updates(path: str, body: list[str]) -> list[Write]:
+    """Return the writes that an update's hunks make. A hunk with no old lines appends."""
     hunks: list[list[str]] = [[]]
     for line in body:
         if line.startswith("@@"):
@@ -94,4 +97,6 @@ def _updates(path: str, body: list[str]) -> list[Write]:
         elif new and not old:
             appended += f"{new}\n"
     writes = [Write(path, edits=edits)] if edits else []
-    return [*writes, Write(path, appended=appended)] if appended else writes
+    if appended:
+        writes.append(Write(path, appended=appended))
+    return writes

@@ -27,6 +27,8 @@ _FORMAT = 1
 
 @dataclass(frozen=True)
 class Plan:
+    """What installing, upgrading or removing one client's skills would do."""
+
     changes: tuple[Change, ...]
     """Empty when the skills are as they should be."""
     notes: tuple[str, ...]
@@ -34,87 +36,97 @@ class Plan:
 
     @property
     def diff(self) -> str:
+        """All the changes, as unified diffs."""
         return "".join(change.diff for change in self.changes)
 
 
 def folder(client: str, environ: Environ) -> Path:
+    """Return the folder in which a client looks for skills."""
     return Path(adapter(client).folder(environ), "skills")
 
 
 def _bundled() -> dict[str, str]:
-    found = sorted(BUNDLED.glob("*/**/[!.]*"))
+    """Return the text of each file of byheart's skills, by its path among them."""
+    paths = sorted(BUNDLED.glob("*/**/[!.]*"))
     return {
         file.relative_to(BUNDLED).as_posix(): file.read_text(encoding="utf-8")
-        for file in found
+        for file in paths
         if file.is_file() and "__pycache__" not in file.parts
     }
 
 
 def _installed(root: Path, receipt: str | None) -> dict[str, str]:
+    """Return the digest of each file that the receipt lists, by its path."""
     try:
         saved = json.loads(receipt or "{}")
         if saved["format"] > _FORMAT:
             message = f"{root / _RECEIPT} was written by a newer byheart."
             raise Refusal("newer_format", message, "Upgrade byheart.")
-        return {name: mark for name, mark in saved["files"].items() if ".." not in name}
+        return {
+            name: saved_digest for name, saved_digest in saved["files"].items() if ".." not in name
+        }
     except (ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 
-def _skill(name: str) -> str:
+def _skill_of(name: str) -> str:
+    """Return the skill that a file's path belongs to."""
     return name.partition("/")[0]
 
 
 def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
-    """What installing, upgrading or removing the skills would change. Writes nothing."""
+    """Work out what installing, upgrading or removing the skills would change. Writes nothing."""
     root, bundled = folder(client, environ), _bundled()
     receipt = files.read(root / _RECEIPT) if root.is_dir() else None
     installed = _installed(root, receipt)
     wanted = {} if remove else bundled
     changes: list[Change] = []
     notes = []
-    kept: dict[str, str] = {}
-    for skill in sorted({_skill(name) for name in (*bundled, *installed)}):
-        names = sorted(name for name in {*bundled, *installed} if _skill(name) == skill)
-        present = _ours(root, names, bundled, installed)
+    digests: dict[str, str] = {}
+    for skill in sorted({_skill_of(name) for name in (*bundled, *installed)}):
+        names = sorted(name for name in {*bundled, *installed} if _skill_of(name) == skill)
+        present = _unedited_files(root, names, bundled, installed)
         if present is None:
             notes.append(f"{root / skill} is your own or has your edits, so it stays as it is.")
             continue
         changes += [Change(root / name, present[name], wanted.get(name)) for name in names]
-        kept |= {name: digest(wanted[name].encode()) for name in names if name in wanted}
-    written = json.dumps({"format": _FORMAT, "files": kept}, indent=2) + "\n" if kept else None
-    needed = tuple(change for change in changes if change.before != change.after)
+        digests |= {name: digest(wanted[name].encode()) for name in names if name in wanted}
+    written = None
+    if digests:
+        written = json.dumps({"format": _FORMAT, "files": digests}, indent=2) + "\n"
+    needed = tuple(change for change in changes if change.is_needed)
     return Plan(needed, tuple(notes), Change(root / _RECEIPT, receipt, written))
 
 
-def _ours(
+def _unedited_files(
     root: Path, names: list[str], bundled: Mapping[str, str], installed: Mapping[str, str]
 ) -> dict[str, str | None] | None:
-    """The texts of one skill's files as they stand, or None if the user has had a hand in it."""
-    if any(os.path.islink(root / part) for name in names for part in (name, _skill(name))):
+    """Return the present text of each of a skill's files, or None if the user has changed any."""
+    if any(os.path.islink(root / part) for name in names for part in (name, _skill_of(name))):
         return None
     try:
         present = {name: files.read(root / name) for name in names}
     except Refusal:
         return None
     for name, text in present.items():
-        if text not in (None, bundled.get(name)) and installed.get(name) != digest(
-            str(text).encode()
-        ):
+        if text is None or text == bundled.get(name):
+            continue
+        if installed.get(name) != digest(text.encode()):
             return None
     return present
 
 
 def apply(plan: Plan) -> None:
     """Make every change or none, and leave no empty folder behind."""
-    changes = [change for change in (*plan.changes, plan.receipt) if change.before != change.after]
+    changes = [change for change in (*plan.changes, plan.receipt) if change.is_needed]
     files.carry_out(changes)
-    for emptied in sorted(_folders_of(changes, plan.receipt.path.parent), reverse=True):
+    for emptied in sorted(_emptied_folders(changes, plan.receipt.path.parent), reverse=True):
         with contextlib.suppress(OSError):
             emptied.rmdir()
 
 
-def _folders_of(changes: list[Change], root: Path) -> Iterator[Path]:
+def _emptied_folders(changes: list[Change], root: Path) -> Iterator[Path]:
+    """Yield the folders, up to `root`, above each file that is deleted."""
     for change in changes:
         if change.after is None:
             yield from (parent for parent in change.path.parents if parent.is_relative_to(root))

@@ -1,4 +1,7 @@
-"""What a call to each kind of tool does. Clients differ only in how they spell the arguments."""
+"""Turn a tool call into an `Action`, with one reader for each kind of tool.
+
+Clients differ only in how they spell the arguments, so each reader tries every spelling.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     Reader = Callable[[Action, Json], None]
     """Fills in an action from the tool's arguments."""
 
-_PATH = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
 _PATCH_START = "*** Begin Patch"
 
 
@@ -26,7 +29,7 @@ def read_action(
     cwd: str,
     mcp: tuple[str, str] | None = None,
 ) -> Action:
-    """The action of one call. A tool that `readers` lacks has no effect that we know of."""
+    """Return the action of one call. A tool that `readers` lacks has no effect that we know of."""
     if not tool:
         raise ValueError("the hook's payload is for a tool call but names no tool")
     reader = None if mcp else readers.get(tool)
@@ -41,17 +44,22 @@ def read_action(
 
 
 def split_mcp(tool: str, prefix: str, separator: str) -> tuple[str, str] | None:
-    """The server and the tool in a name such as `mcp__SERVER__TOOL`."""
-    server, found, name = tool.removeprefix(prefix).partition(separator)
-    return (server, name) if found and tool.startswith(prefix) else None
+    """Return the server and the tool in a name such as `mcp__SERVER__TOOL`, or None."""
+    rest = tool.removeprefix(prefix)
+    if not tool.startswith(prefix) or separator not in rest:
+        return None
+    server, _, name = rest.partition(separator)
+    return server, name
 
 
 def _paths(action: Action, arguments: Json) -> list[str]:
-    path = text(arguments, *_PATH)
+    """Return the path that the arguments name, in full, as a list of one or none."""
+    path = text(arguments, *_PATH_KEYS)
     return [absolute(path, action.cwd)] if path else []
 
 
 def shell(action: Action, arguments: Json) -> None:
+    """Fill in the command and its folder, and the effects of any patch that it applies."""
     action.command = optional(arguments, str, "command")
     folder = text(arguments, "workdir", "dir_path", "working_directory")
     action.cwd = absolute(folder, action.cwd)
@@ -62,58 +70,67 @@ def shell(action: Action, arguments: Json) -> None:
 
 
 def read(action: Action, arguments: Json) -> None:
+    """Fill in the file that is read."""
     action.reads = _paths(action, arguments)
 
 
 def read_many(action: Action, arguments: Json) -> None:
+    """Fill in the files that are read."""
     action.reads = [absolute(p, action.cwd) for p in items(arguments, str, "include", "paths")]
 
 
 def search(action: Action, arguments: Json) -> None:
-    """A search reads what it names: a path, or a filter that can only mean one file name."""
-    where = absolute(text(arguments, "dir_path", *_PATH), action.cwd)
+    """Fill in what a search reads: its path, and its filter if that can only mean one file."""
+    where = absolute(text(arguments, "dir_path", *_PATH_KEYS), action.cwd)
     action.reads = [where] if where != action.cwd else []
-    only = text(arguments, "glob", "include", "include_pattern", "includePattern")
-    only = only.removeprefix("**/")
-    if only and not any(mark in only for mark in "*?[{!"):
-        action.reads = [*action.reads, absolute(only, where)]
+    pattern = text(arguments, "glob", "include", "include_pattern", "includePattern")
+    pattern = pattern.removeprefix("**/")
+    if pattern and not any(wildcard in pattern for wildcard in "*?[{!"):
+        action.reads = [*action.reads, absolute(pattern, where)]
 
 
 def write(action: Action, arguments: Json) -> None:
+    """Fill in the file that is written whole."""
     content = optional(arguments, str, "content", "contents", "file_text")
     action.writes = [Write(path, content=content) for path in _paths(action, arguments)]
 
 
 def _replacement(arguments: Json) -> Edit | None:
+    """Return the replacement that the arguments describe, or None if they give no new text."""
     new = optional(arguments, str, "new_string", "newString", "new_str")
     old = text(arguments, "old_string", "oldString", "old_str")
     everywhere = optional(arguments, bool, "replace_all", "replaceAll", "allow_multiple")
     return None if new is None else (old, new, bool(everywhere))
 
 
-def _edited(path: str, edits: list[Edit]) -> Write:
-    if not edits or edits[0][0]:
+def _as_write(path: str, edits: list[Edit]) -> Write:
+    """Return one file's edits as a write."""
+    if not edits:
+        return Write(path, edits=edits)
+    replaced, content, _ = edits[0]
+    if replaced:
         return Write(path, edits=edits)
     # Replacing nothing is how an edit tool makes a new file.
-    content = edits[0][1]
     for old, new, everywhere in edits[1:]:
         content = content.replace(old, new, -1 if everywhere else 1)
     return Write(path, content=content)
 
 
 def edit(action: Action, arguments: Json) -> None:
-    """One replacement, or a list of them that may each name a file of their own."""
+    """Fill in one replacement, or a list of them that may each name a file of their own."""
     by_file: dict[str, list[Edit]] = {}
     steps: list[Json] = [*items(arguments, dict, "edits", "replacements")]
     for step in steps or [arguments]:
         replacement = _replacement(step)
         for path in _paths(action, step) or _paths(action, arguments):
-            by_file.setdefault(path, []).extend([replacement] if replacement else [])
-    action.writes = [_edited(path, edits) for path, edits in by_file.items()]
+            edits = by_file.setdefault(path, [])
+            if replacement:
+                edits.append(replacement)
+    action.writes = [_as_write(path, edits) for path, edits in by_file.items()]
 
 
 def insert(action: Action, arguments: Json) -> None:
-    """New text at a place that the call does not spell out, such as a notebook's cell."""
+    """Fill in text that is added at a place the call does not give, such as a notebook's cell."""
     if isinstance(arguments.get("newCode"), list):
         added = "\n".join(items(arguments, str, "newCode"))
     else:
@@ -122,10 +139,12 @@ def insert(action: Action, arguments: Json) -> None:
 
 
 def delete(action: Action, arguments: Json) -> None:
+    """Fill in the file that is deleted."""
     action.deletes = _paths(action, arguments)
 
 
 def patch(action: Action, arguments: Json) -> None:
+    """Fill in the files that an `apply_patch` call writes and deletes."""
     from byheart.clients.patch import read_patch
 
     body = text(arguments, "command", "patchText", "input", "patch")
@@ -133,16 +152,18 @@ def patch(action: Action, arguments: Json) -> None:
 
 
 def skill(action: Action, arguments: Json) -> None:
+    """Fill in the skill that is loaded."""
     action.skill = text(arguments, "skill", "name").removeprefix("/") or None
 
 
 def spawn(action: Action, arguments: Json) -> None:
+    """Fill in the type of the subagent that is started."""
     kind = text(arguments, "subagent_type", "agent_type", "agent_name", "agentName")
     action.spawns = kind or "default"
 
 
-def briefed(action: Action | None, context: str) -> dict[str, object]:
-    """All the arguments of a call that starts a subagent, with `context` after its prompt.
+def with_context_in_prompt(action: Action | None, context: str) -> dict[str, object]:
+    """Return the arguments of a call that starts a subagent, with `context` after its prompt.
 
     Empty for any other call, or if there is nothing to add.
     """

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def read_event(payload: Json, hint: str, environ: Mapping[str, str]) -> Event:
-    """Read one call of the hook, or raise ValueError if a field has the wrong type.
+    """Return a payload's event, or raise ValueError if a field has the wrong type.
 
     Clients run one another's hooks, so `hint`, the client named on the command line, only
     settles what the payload leaves open.
@@ -25,7 +25,7 @@ def read_event(payload: Json, hint: str, environ: Mapping[str, str]) -> Event:
 
 
 def write_answer(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
-    """The JSON that tells the event's client this answer. It never approves a call."""
+    """Return the JSON for as much of an answer as the client can take. It never approves a call."""
     decision, reason, context = answer.decision, answer.reason, answer.context
     if decision == "ask" and not (event.client.can_ask and event.kind == "before_tool"):
         decision = "block"
@@ -34,7 +34,7 @@ def write_answer(event: Event, answer: Answer, payload: Json) -> dict[str, objec
     if decision == "allow":
         reason = ""
     elif not reason.strip():
-        # Codex voids a denial that gives no reason.
+        # Some clients ignore a denial that gives no reason.
         reason = "One of the owner's rules stops this."
     if event.kind in ("stop", "end", "other"):
         context = ""

@@ -14,7 +14,10 @@ from byheart.clients.installers.json_document import JsonDocument, dig, grouped,
 
 
 def hook_table(line: str) -> dict[str, object]:
-    """Context can be given before a tool, so only byheart's own are hooked afterwards too."""
+    """Return the entry that runs `line` for each event.
+
+    Context can be given before a tool, so only byheart's own tools are hooked afterwards too.
+    """
     matchers = {"PostToolUse": "mcp__byheart__.*"}
     return {
         event: grouped(line, commands.TIMEOUT_SECONDS, matchers.get(event, ""))
@@ -23,6 +26,7 @@ def hook_table(line: str) -> dict[str, object]:
 
 
 def probe(cwd: str, command: str) -> dict[str, object]:
+    """Return the payload that comes before a shell command."""
     return {
         "hook_event_name": "PreToolUse",
         "session_id": PROBE_SESSION,
@@ -51,6 +55,7 @@ def _documents(environ: Environ, python: str) -> list[JsonDocument]:
 
 
 def _obstacles(environ: Environ) -> list[Problem]:
+    """Return the setting that switches hooks off, if it is there."""
     path = _settings(environ)
     if dig(load(path), "disableAllHooks") is not True:
         return []

@@ -1,4 +1,4 @@
-"""Claude Code: a JSON row a line, a file for each conversation and for each subagent."""
+"""Claude Code's transcripts: a JSON row a line, a file for each conversation and subagent."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import claude_code, tools
-from byheart.clients.fields import items, table, text
+from byheart.clients.fields import items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
@@ -17,12 +17,12 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
-    moment,
-    said,
+    epoch_seconds,
+    user_message,
 )
 from byheart.model.json_object import Json
 
-_SIGN = re.compile(
+_SIGNATURE = re.compile(
     rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:queue-operation|api-request)'
     rb'|"message"\s*:\s*\{\s*"(?:role|content)"'
 )
@@ -38,18 +38,20 @@ def _read(reading: Reading) -> Iterator[Event]:
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
         conversation = text(row, "sessionId") or reading.path.stem
-        position = Position(conversation, text(row, "cwd"), moment(row.get("timestamp")), mark)
+        position = Position(
+            conversation, text(row, "cwd"), epoch_seconds(row.get("timestamp")), mark
+        )
         if kind == "assistant":
             if reading.actions:
-                yield from _calls(position, table(row, "message"))
+                yield from _calls(position, nested(row, "message"))
         elif kind == "user":
             if _is_the_owners(row):
-                yield from said(position, _text(table(row, "message"), "content"))
+                yield from user_message(position, _text(nested(row, "message"), "content"))
         elif kind == "attachment" and _is_the_owners(row):
-            queued = table(row, "attachment")  # Typed while the agent was at work.
+            queued = nested(row, "attachment")  # Typed while the agent was at work.
             is_prompt = queued.get("commandMode") == "prompt" and _is_the_owners(queued)
             if queued.get("type") == "queued_command" and is_prompt:
-                yield from said(position, _text(queued, "prompt"))
+                yield from user_message(position, _text(queued, "prompt"))
         elif not kind.startswith(_BOOKKEEPING):
             raise ValueError(kind)
 
@@ -57,12 +59,14 @@ def _read(reading: Reading) -> Iterator[Event]:
 
 
 def _is_the_owners(row: Json) -> bool:
+    """Return whether a row is from the owner, and not from a tool, the client or a subagent."""
     if "toolUseResult" in row or row.get("promptSource") == "system":
         return False
     return not any(row.get(flag) for flag in _NOT_THE_OWNERS)
 
 
 def _text(message: Json, name: str) -> str:
+    """Return the text of a field that holds a string or blocks; empty for a tool's result."""
     if isinstance(message.get(name), str):
         return text(message, name)
     blocks = items(message, dict, name)
@@ -72,14 +76,15 @@ def _text(message: Json, name: str) -> str:
 
 
 def _calls(position: Position, message: Json) -> Iterator[ToolCall]:
-    for block in [] if isinstance(message.get("content"), str) else items(message, dict, "content"):
+    if isinstance(message.get("content"), str):
+        return
+    for block in items(message, dict, "content"):
         if block.get("type") == "tool_use":
             tool = text(block, "name")
             mcp = tools.split_mcp(tool, "mcp__", "__")
             arguments = block.get("input")
-            yield ToolCall(
-                position, tools.read_action(claude_code.TOOLS, tool, arguments, position.cwd, mcp)
-            )
+            action = tools.read_action(claude_code.TOOLS, tool, arguments, position.cwd, mcp)
+            yield ToolCall(position, action)
 
 
 def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
@@ -88,7 +93,7 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
 
 
 def _recognises(head: bytes) -> bool:
-    return bool(_SIGN.search(head))
+    return bool(_SIGNATURE.search(head))
 
 
 FORMATS = (Format("claude-code", Layout.JSON_LINES, _recognises, _read, _find),)

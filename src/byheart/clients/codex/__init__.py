@@ -34,7 +34,7 @@ def read(payload: Json, environ: Environ) -> Event:
 
 
 def _from_exec(transcript: str) -> bool:
-    """Only the head of its transcript says that `codex exec` began a conversation."""
+    """Return whether `codex exec` began a conversation, which only its transcript's head says."""
     try:
         with open(transcript, "rb") as file:
             head = file.readline(4096)

@@ -13,7 +13,15 @@ from byheart.clients.claude_code import setup as claude_code
 from byheart.clients.codex import folder, toml_document
 from byheart.clients.installers import commands, files
 from byheart.clients.installers.installer import Document, Environ, Installer, Problem
-from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load, our_hooks
+from byheart.clients.installers.json_document import (
+    JsonDocument,
+    dig,
+    entry_of,
+    event_of,
+    grouped,
+    load,
+    our_hooks,
+)
 
 _TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
 _END_SECONDS = 3
@@ -62,7 +70,7 @@ def _documents(environ: Environ, python: str) -> list[Document]:
 
 
 def _fingerprint(event: str, group: Any, handler: Any) -> str:
-    """The hash under which Codex records that the user trusts a hook."""
+    """Return the hash under which Codex records that the user trusts a hook."""
     identity = {"event_name": event, "hooks": [{"async": False, **handler}]}
     if dig(group, "matcher"):
         identity["matcher"] = group["matcher"]
@@ -73,23 +81,26 @@ def _fingerprint(event: str, group: Any, handler: Any) -> str:
 def _obstacles(environ: Environ) -> list[Problem]:
     path = Path(folder(environ), "config.toml")
     config = toml_document.parse(files.body(path)).unwrap()
-    return [*_skipped_hooks(environ, path, config), *_impatience(path, config)]
+    return [*_skipped_hooks(environ, path, config), *_short_wait(path, config)]
 
 
-def _impatience(path: Path, config: Any) -> list[Problem]:
+def _short_wait(path: Path, config: Any) -> list[Problem]:
+    """Return a problem if Codex may give up waiting for byheart's MCP server."""
     grace = config.get(_GRACE)
     # With 0, Codex waits for each server as long as that server's own timeout.
-    patient = isinstance(grace, int) and not 0 < grace < _LEAST_GRACE_MS
-    if patient or dig(config, "mcp_servers", "byheart", "required"):
+    waits_long_enough = isinstance(grace, int) and not 0 < grace < _LEAST_GRACE_MS
+    if waits_long_enough or dig(config, "mcp_servers", "byheart", "required"):
         return []
     cause = "Codex waits so briefly for MCP servers that it may start without byheart's tools."
-    fix = (
-        "Run `byheart setup codex`." if grace is None else f"Set {_GRACE} = {_GRACE_MS} in {path}."
-    )
+    if grace is None:
+        fix = "Run `byheart setup codex`."
+    else:
+        fix = f"Set {_GRACE} = {_GRACE_MS} in {path}."
     return [Problem("server_not_awaited", cause, fix)]
 
 
 def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Problem]:
+    """Return a problem for each cause of Codex skipping some of byheart's hooks."""
     hooks_path = config_path.with_name("hooks.json")
     hooks = load(hooks_path)
     if False in (dig(config, "features", "hooks"), dig(config, "features", "codex_hooks")):
@@ -100,18 +111,20 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
         hooks_path = Path(os.path.realpath(hooks_path.parent), hooks_path.name)
     skipped: dict[tuple[str, str], list[str]] = {}
     for route, _ in our_hooks(hooks):
-        event = re.sub(r"(?<!^)(?=[A-Z])", "_", str(route[1])).lower()
-        state = dig(config, "hooks", "state", f"{hooks_path}:{event}:{route[2]}:{route[-1]}")
+        event = re.sub(r"(?<!^)(?=[A-Z])", "_", event_of(route)).lower()
+        entry = entry_of(route)
+        # Trust is recorded by the positions of the entry and of the handler in it.
+        state = dig(config, "hooks", "state", f"{hooks_path}:{event}:{entry[-1]}:{route[-1]}")
         trusted = dig(state, "trusted_hash")
         if dig(state, "enabled") is False:
             why = "hooks_disabled", "they are switched off"
         elif trusted is None:
             why = "hooks_untrusted", "you have not trusted them yet"
-        elif trusted != _fingerprint(event, dig(hooks, *route[:3]), dig(hooks, *route)):
+        elif trusted != _fingerprint(event, dig(hooks, *entry), dig(hooks, *route)):
             why = "trust_outdated", "they changed after you trusted them"
         else:
             continue
-        skipped.setdefault(why, []).append(str(route[1]))
+        skipped.setdefault(why, []).append(event_of(route))
     return [
         Problem(code, f"Codex skips byheart's hooks for {', '.join(events)}: {why}.", _TRUST)
         for (code, why), events in skipped.items()

@@ -20,6 +20,7 @@ _SERVERS = "mcp_servers"
 
 
 def parse(text: str) -> Any:
+    """Return the TOML document in a text, or raise ValueError."""
     try:
         return tomlkit.parse(text)
     except TOMLKitError as error:
@@ -27,6 +28,7 @@ def parse(text: str) -> Any:
 
 
 def _server(text: str) -> dict[str, Any] | None:
+    """Return the table of byheart's server, or None. ValueError if it has the wrong shape."""
     servers = parse(text).unwrap().get(_SERVERS, {})
     if not isinstance(servers, dict) or not isinstance(servers.get("byheart", {}), dict):
         raise ValueError(f"`{_SERVERS}` should be a table of tables")
@@ -37,7 +39,7 @@ def _server(text: str) -> dict[str, Any] | None:
 
 
 def _block(server: Mapping[str, object], text: str) -> str:
-    """The table as text. tomlkit would respace its neighbours if it added the table itself."""
+    """Return the table as text. tomlkit would respace its neighbours if it added the table."""
     return tomlkit.dumps({_SERVERS: {"byheart": server}}).replace("\n", newline(text))
 
 
@@ -47,6 +49,8 @@ def _setting(key: str, value: int) -> str:
 
 @dataclass(frozen=True)
 class TomlDocument:
+    """Codex's `config.toml`, and what byheart needs in it."""
+
     path: Path
     server: Mapping[str, object]
     defaults: Mapping[str, object]
@@ -57,21 +61,24 @@ class TomlDocument:
     """Settings to add where the user has none. One that they then change is theirs."""
 
     def contents(self, text: str) -> Contents:
+        """Return the command line of byheart's server, if the text has it."""
         server = _server(text) or {}
         words = [server["command"], *server.get("args", ())] if "command" in server else []
         return Contents(server=[str(word) for word in words])
 
     def install(self, text: str, memo: Memo) -> str:
+        """Return the text with the server and the top-level settings in it."""
         text = self._with_server(text, memo)
         present = parse(text)
-        lines = [
-            _setting(k, v) + newline(text) for k, v in self.top_level.items() if k not in present
-        ]
+        missing = {key: value for key, value in self.top_level.items() if key not in present}
+        lines = [_setting(key, value) + newline(text) for key, value in missing.items()]
         # Editors look for a `#:schema` line at the very top.
-        at = directive.end() if (directive := re.match(r"#:.*\n", text)) else 0
+        directive = re.match(r"#:.*\n", text)
+        at = directive.end() if directive else 0
         return text[:at] + "".join(lines) + text[at:]
 
     def remove(self, text: str, memo: Memo) -> str:
+        """Return the text without the server, and without the settings that setup added."""
         for setting in self.top_level.items():
             text = re.sub(rf"(?m)^{re.escape(_setting(*setting))}(\r?\n|\Z)", "", text, count=1)
         return self._without_server(text, memo)
@@ -83,13 +90,15 @@ class TomlDocument:
         settings = {key: (old or {}).get(key, value) for key, value in self.defaults.items()}
         fields = {**self.server, **settings, "env_vars": [*listed, *missing]}
         if old is not None and "inline" in memo and memo["inline"] in text:
-            text, old = self._without_server(text, memo), None
+            # An entry that setup put in an inline table is written afresh.
+            text = self._without_server(text, memo)
+            old = None
         config = parse(text)
         if old is not None:
-            for key, value in fields.items():
-                if old.get(key) != value:
-                    config[_SERVERS]["byheart"][key] = value
-            return text if old == {**old, **fields} else tomlkit.dumps(config)
+            outdated = {key: value for key, value in fields.items() if old.get(key) != value}
+            for key, value in outdated.items():
+                config[_SERVERS]["byheart"][key] = value
+            return tomlkit.dumps(config) if outdated else text
         if not isinstance(config.get(_SERVERS), InlineTable):
             return text + (newline(text) if text else "") + _block(fields, text)
         # An inline table cannot be extended from outside.
@@ -110,8 +119,8 @@ class TomlDocument:
             return text.replace(memo["inline"], "", 1)
         config = parse(text)
         del config[_SERVERS]["byheart"]
-        head, found, tail = text.rpartition(_block(server, text))
-        if not found or _server(head + tail) is not None:
+        head, block, tail = text.rpartition(_block(server, text))
+        if not block or _server(head + tail) is not None:
             return tomlkit.dumps(config)
         if not tail or tail.startswith(newline(text)):
             head = head.removesuffix(newline(text))

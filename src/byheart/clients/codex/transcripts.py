@@ -1,4 +1,4 @@
-"""Codex: a row of `type` and `payload` a line, the first of which describes the conversation."""
+"""Codex's transcripts: a row of `type` and `payload` a line, the first about the conversation."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 from byheart.clients import codex, tools
-from byheart.clients.fields import absolute, decoded, items, table, text
+from byheart.clients.fields import absolute, decoded, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
@@ -20,13 +20,13 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
-    moment,
-    said,
+    epoch_seconds,
+    user_message,
 )
 from byheart.guard.action import Action, Write
 from byheart.model.json_object import Json
 
-_SIGN = re.compile(rb'"type"\s*:\s*"(?:session_meta|event_msg|response_item)"')
+_SIGNATURE = re.compile(rb'"type"\s*:\s*"(?:session_meta|event_msg|response_item)"')
 _BOOKKEEPING = ("session_meta", "world_state", "token_usage_record", "compacted")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _STRING = r'("(?:[^"\\\n]++|\\.)*+")'
@@ -36,67 +36,74 @@ _SCRIPTED = re.compile(
 
 
 class _Rollout:
+    """Reads the rows of one transcript in order, keeping what later rows depend on."""
+
     def __init__(self, reading: Reading) -> None:
         head = streams.first_row(reading).get("payload")
-        about = head if isinstance(head, dict) else {}
-        source = about.get("source")
+        meta = head if isinstance(head, dict) else {}
+        source = meta.get("source")
         self._actions = reading.actions
-        self._conversation = str(about.get("id") or reading.path.stem)
-        self._cwd = str(about.get("cwd") or "")
-        self._by_owner = about.get("thread_source") != "subagent" and not (
-            isinstance(source, dict) and "subagent" in source
-        )
-        self._has_items = about.get("history_mode") == "paginated"
-        """Earlier versions record only the model's calls, and not what became of them."""
+        self._conversation = str(meta.get("id") or reading.path.stem)
+        self._cwd = str(meta.get("cwd") or "")
+        from_subagent = isinstance(source, dict) and "subagent" in source
+        self._by_owner = meta.get("thread_source") != "subagent" and not from_subagent
+        self._has_items = meta.get("history_mode") == "paginated"
+        """Whether it records completed items. Earlier versions record only the model's calls."""
         self._scripted: list[Action] = []
         """Calls in the running script that have not been carried out. A denied one never is."""
-        self._early: set[str | None] = set()
-        """Commands that outlived their script, and so have been given already."""
+        self._already_yielded: set[str | None] = set()
+        """Commands that outlived their script, and so have been yielded already."""
 
     def understand(self, mark: Mark, row: Json) -> Iterator[Event]:
-        kind, payload = text(row, "type"), table(row, "payload")
-        position = Position(self._conversation, self._cwd, moment(row.get("timestamp")), mark)
+        """Yield the events in one row, or raise ValueError for an unknown kind."""
+        kind, payload = text(row, "type"), nested(row, "payload")
+        position = Position(
+            self._conversation, self._cwd, epoch_seconds(row.get("timestamp")), mark
+        )
         if kind == "turn_context":
             self._cwd = text(payload, "cwd") or self._cwd
         elif kind == "event_msg":
             if self._by_owner:
-                yield from said(position, self._typed(payload))
+                yield from user_message(position, self._typed(payload))
             if self._actions and payload.get("type") == "item_completed":
-                yield from (
-                    ToolCall(position, action) for action in self._done(table(payload, "item"))
-                )
+                for action in self._completed_actions(nested(payload, "item")):
+                    yield ToolCall(position, action)
         elif kind == "response_item":
             if self._actions:
-                yield from (ToolCall(position, action) for action in self._called(payload))
+                for action in self._requested_actions(payload):
+                    yield ToolCall(position, action)
         elif kind not in _BOOKKEEPING:
             raise ValueError(kind)
 
     def _typed(self, payload: Json) -> str:
+        """Return the text of a user's message, or nothing for another event."""
         if payload.get("type") == "user_message" and not self._has_items:
             return text(payload, "message")
-        item = table(payload, "item") if payload.get("type") == "item_completed" else {}
+        item = nested(payload, "item") if payload.get("type") == "item_completed" else {}
         parts = items(item, dict, "content") if item.get("type") == "UserMessage" else []
         return "\n\n".join(text(part, "text") for part in parts)
 
-    def _done(self, item: Json) -> Iterator[Action]:
+    def _completed_actions(self, item: Json) -> Iterator[Action]:
+        """Yield the action of an item that Codex has carried out."""
         kind = item.get("type")
         if kind == "CommandExecution":
             action = self._shell(item.get("command"), _folder(text(item, "cwd")))
             self._scripted = [a for a in self._scripted if a.command != action.command]
-            if action.command in self._early:
-                self._early.remove(action.command)
+            if action.command in self._already_yielded:
+                self._already_yielded.remove(action.command)
             else:
                 yield action
         elif kind == "FileChange":
             self._scripted = [action for action in self._scripted if action.command]
-            yield _change(table(item, "changes"), self._cwd)
+            yield _file_change(nested(item, "changes"), self._cwd)
         elif kind == "McpToolCall":
             server, tool = text(item, "server"), text(item, "tool")
             arguments = decoded(item.get("arguments"))
             name = f"mcp__{server}__{tool}"
             yield tools.read_action({}, name, arguments, self._cwd, (server, tool))
 
-    def _called(self, payload: Json) -> Iterator[Action]:
+    def _requested_actions(self, payload: Json) -> Iterator[Action]:
+        """Yield the actions that the model asked for and that no completed item reports."""
         kind, name = payload.get("type"), text(payload, "name")
         if kind == "custom_tool_call" and name == "exec":
             self._scripted = [
@@ -104,22 +111,25 @@ class _Rollout:
                 for command, patch in _SCRIPTED.findall(text(payload, "input"))
             ]
         elif kind == "custom_tool_call_output":
-            left, self._scripted = self._scripted, []
-            self._early = {action.command for action in left}
-            yield from left
+            unfinished = self._scripted
+            self._scripted = []
+            self._already_yielded = {action.command for action in unfinished}
+            yield from unfinished
         elif self._has_items:
             return
         elif kind == "custom_tool_call" and name == "apply_patch":
             yield self._patch(text(payload, "input"))
         elif kind == "local_shell_call":
-            yield self._shell(table(payload, "action").get("command"))
+            yield self._shell(nested(payload, "action").get("command"))
         elif kind == "function_call":
-            given = decoded(payload.get("arguments"))
-            if name in _SHELLS and isinstance(given, dict):
-                yield self._shell(given.get("cmd") or given.get("command"), text(given, "workdir"))
+            arguments = decoded(payload.get("arguments"))
+            if name in _SHELLS and isinstance(arguments, dict):
+                yield self._shell(
+                    arguments.get("cmd") or arguments.get("command"), text(arguments, "workdir")
+                )
             else:
                 mcp = tools.split_mcp(name, "mcp__", "__")
-                yield tools.read_action(codex.TOOLS, name, given, self._cwd, mcp)
+                yield tools.read_action(codex.TOOLS, name, arguments, self._cwd, mcp)
 
     def _shell(self, command: object, folder: str = "") -> Action:
         if isinstance(command, list):
@@ -134,6 +144,7 @@ class _Rollout:
 
 
 def _folder(named: str) -> str:
+    """Return the path of a folder that may be named by a `file:` URL."""
     if not named.startswith("file:"):
         return named
     from urllib.request import url2pathname
@@ -141,10 +152,11 @@ def _folder(named: str) -> str:
     return url2pathname(urlparse(named).path)
 
 
-def _change(changes: Json, cwd: str) -> Action:
+def _file_change(changes: Json, cwd: str) -> Action:
+    """Return the action of a `FileChange` item."""
     writes, deletes = [], []
     for name in changes:
-        path, change = absolute(name, cwd), table(changes, name)
+        path, change = absolute(name, cwd), nested(changes, name)
         moved = text(change, "move_path")
         if change.get("type") == "delete" or moved:
             deletes.append(path)
@@ -158,6 +170,7 @@ def _change(changes: Json, cwd: str) -> Action:
 
 
 def _side(hunk: str, sign: str) -> str:
+    """Return the text of a hunk before its change, for `-`, or after it, for `+`."""
     return "\n".join(line[1:] for line in hunk.splitlines() if line.startswith((sign, " ")))
 
 
@@ -171,7 +184,7 @@ def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
 
 
 def _recognises(head: bytes) -> bool:
-    return bool(_SIGN.search(head))
+    return bool(_SIGNATURE.search(head))
 
 
 FORMATS = (Format("codex", Layout.JSON_LINES, _recognises, _read, _find),)

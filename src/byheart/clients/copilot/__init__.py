@@ -37,11 +37,11 @@ _EVENT_BY_FIELD = {
     "prompt": "UserPromptSubmit",
     "reason": "SessionEnd",
 }
-"""The CLI does not name an event that was hooked in camel case. The first field present does."""
+"""The CLI does not name an event that was hooked in camel case, so its fields must tell."""
 
 
 def _any_edit(action: Action, arguments: Json) -> None:
-    """Under Claude Code's names, `Edit` also stands for a patch or a whole file."""
+    """Read an edit tool's call, which can also be a patch or a whole file."""
     if "file_text" in arguments:
         tools.write(action, arguments)
     elif "input" in arguments or "patch" in arguments:
@@ -82,27 +82,39 @@ def read(payload: Json, environ: Environ) -> Event:
         key in payload for key in ("hookEventName", "transcript_path", "tool_use_id")
     )
     tool = text(payload, "tool_name", "toolName")
-    plain = {
+    standard = {
         **payload,
-        "hook_event_name": name
-        or next((event for key, event in _EVENT_BY_FIELD.items() if key in payload), ""),
+        "hook_event_name": name or _event_by_field(payload),
         "session_id": text(payload, "session_id", "sessionId"),
         "agent_type": text(payload, "agent_type", "agentName"),
         "tool_name": tool,
         "tool_input": decoded(payload.get("tool_input", payload.get("toolArgs"))),
     }
-    mcp = next(filter(None, (tools.split_mcp(tool, *form) for form in _MCP_NAMES)), None)
     headless = "COPILOT_AGENT_PROMPT" in environ
     traits = VS_CODE if in_editor else CLI
-    return dialect.read(traits, plain, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+    return dialect.read(
+        traits, standard, dialect.KINDS, TOOLS, mcp=_split_mcp(tool), headless=headless
+    )
+
+
+def _event_by_field(payload: Json) -> str:
+    return next((event for key, event in _EVENT_BY_FIELD.items() if key in payload), "")
+
+
+def _split_mcp(tool: str) -> tuple[str, str] | None:
+    """Return the server and the tool, if the name has any of the forms of an MCP tool's."""
+    for prefix, separator in _MCP_NAMES:
+        if server_and_tool := tools.split_mcp(tool, prefix, separator):
+            return server_and_tool
+    return None
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     """Return the JSON that gives GitHub Copilot this answer."""
     if event.kind == "stop" and answer.decision == "block":
         # The CLI reads the top level and VS Code the wrapper; their stop payloads look alike.
-        held = {"decision": "block", "reason": answer.reason}
-        return {**held, "hookSpecificOutput": {"hookEventName": event.name, **held}}
+        block = {"decision": "block", "reason": answer.reason}
+        return {**block, "hookSpecificOutput": {"hookEventName": event.name, **block}}
     if event.client is VS_CODE:
         # The reason is shown only to the user.
         return dialect.write(event, answer, dialect.joined(answer.reason, answer.context))

@@ -26,6 +26,7 @@ _EVENTS = (
 
 
 def _vs_code_folder(environ: Environ) -> Path:
+    """Return the folder of the user's VS Code settings."""
     if sys.platform == "darwin":
         base = os.path.join(home(environ), "Library", "Application Support")
     else:

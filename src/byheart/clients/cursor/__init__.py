@@ -37,9 +37,11 @@ KINDS: dict[str, Kind] = {
 
 
 def _write_or_edit(action: Action, arguments: Json) -> None:
-    """`Write` stands for every change to a file, and its arguments are not documented."""
-    edits = "new_string" in arguments or "edits" in arguments
-    (tools.edit if edits else tools.write)(action, arguments)
+    """Read a call of `Write`, which makes every change to a file and is not documented."""
+    if "new_string" in arguments or "edits" in arguments:
+        tools.edit(action, arguments)
+    else:
+        tools.write(action, arguments)
 
 
 TOOLS = {
@@ -56,18 +58,20 @@ def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
     # A user's hooks run in Cursor's own folder, so the process's folder means nothing.
     roots = items(payload, str, "workspace_roots")
-    plain = {
+    standard = {
         **payload,
         "session_id": text(payload, "conversation_id", "session_id"),
         "cwd": text(payload, "cwd") or next(iter(roots), home(environ)),
         "tool_input": decoded(payload.get("tool_input")),
     }
     if payload.get("hook_event_name") == "beforeShellExecution":
-        plain |= {"tool_name": "Shell", "tool_input": {"command": payload.get("command")}}
-    tool = text(plain, "tool_name")
-    mcp = (text(payload, "mcp_server_name"), tool[4:]) if tool.startswith("MCP:") else None
+        standard |= {"tool_name": "Shell", "tool_input": {"command": payload.get("command")}}
+    tool = text(standard, "tool_name")
+    mcp = None
+    if tool.startswith("MCP:"):
+        mcp = text(payload, "mcp_server_name"), tool.removeprefix("MCP:")
     headless = payload.get("is_background_agent") is True
-    return dialect.read(TRAITS, plain, KINDS, TOOLS, mcp=mcp, headless=headless)
+    return dialect.read(TRAITS, standard, KINDS, TOOLS, mcp=mcp, headless=headless)
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
@@ -82,7 +86,7 @@ def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
         }
     if event.kind in ("start", "after_tool") and answer.context:
         return {"additional_context": answer.context}
-    arguments = tools.briefed(event.action, answer.context)
+    arguments = tools.with_context_in_prompt(event.action, answer.context)
     return {"updated_input": arguments} if arguments else {}
 
 

@@ -6,7 +6,7 @@ import os
 
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import OUR_MARK, home, table, text
+from byheart.clients.fields import OUR_MARK, home, nested, text
 from byheart.machine.places import inside
 
 TYPE_CHECKING = False
@@ -43,17 +43,17 @@ TOOLS = {
 
 def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
-    if server := table(payload, "mcp_context"):
+    if server := nested(payload, "mcp_context"):
         mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
     else:
         mcp = tools.split_mcp(text(payload, "tool_name"), "mcp_", "_")
-    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_given_a_prompt())
+    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_is_headless())
 
 
-def _given_a_prompt() -> bool:
-    """Gemini CLI does not report a headless run, but on Linux its command line can be read.
+def _is_headless() -> bool:
+    """Return whether Gemini CLI was started with `--prompt`, which can be seen only on Linux.
 
-    It is the hook's parent, or the parent of the shell between them.
+    Its payload does not say. It is the hook's parent, or the parent of the shell between them.
     """
     process = os.getppid()
     try:
@@ -63,7 +63,8 @@ def _given_a_prompt() -> bool:
             if any(os.path.basename(word) in (b"gemini", b"gemini.js") for word in words[:4]):
                 return any(word.partition(b"=")[0] in (b"-p", b"--prompt") for word in words)
             with open(f"/proc/{process}/stat", "rb") as file:
-                process = int(file.read().rpartition(b")")[2].split()[1])
+                _state, parent, *_rest = file.read().rpartition(b")")[2].split()
+            process = int(parent)
     except OSError:
         pass
     return False
@@ -78,7 +79,7 @@ def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
         return {**reply, "decision": "deny", "reason": reason}
     if event.kind != "before_tool":
         return dialect.write(event, answer, answer.context)
-    if arguments := tools.briefed(event.action, answer.context):
+    if arguments := tools.with_context_in_prompt(event.action, answer.context):
         reply["hookSpecificOutput"] = {"hookEventName": event.name, "tool_input": arguments}
     return reply
 

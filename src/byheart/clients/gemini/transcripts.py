@@ -1,4 +1,4 @@
-"""Gemini CLI: a header and then a message a line, or in earlier versions one JSON document."""
+"""Gemini CLI's transcripts: a header, then a message a line; earlier, one JSON document."""
 
 from __future__ import annotations
 
@@ -18,34 +18,38 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
-    moment,
-    said,
+    epoch_seconds,
+    user_message,
 )
 from byheart.machine import stash
 from byheart.model.json_object import Json
 
-_SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"')
+_SIGNATURE = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"')
 _DOCUMENT = re.compile(rb'\A[^{]{0,3}\{[^{}]*"messages"\s*:\s*\[')
 _RECENT_CALLS = 200
 
 
-def _events(reading: Reading, about: Json, records: Iterator[tuple[Mark, Json]]) -> Iterator[Event]:
-    conversation = str(about.get("sessionId") or reading.path.stem)
+def _events(
+    reading: Reading, header: Json, records: Iterator[tuple[Mark, Json]]
+) -> Iterator[Event]:
+    """Yield the events in the messages of one conversation, in either layout."""
+    conversation = str(header.get("sessionId") or reading.path.stem)
     roots = (stash.read_lines(str(folder / ".project_root")) for folder in reading.path.parents)
     cwd = next((lines[0].strip() for lines in roots if lines), "")
-    given: deque[str] = deque(maxlen=_RECENT_CALLS)  # A row comes again as its calls progress.
+    seen: deque[str] = deque(maxlen=_RECENT_CALLS)  # A row comes again as its calls progress.
 
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
-        position = Position(conversation, cwd, moment(row.get("timestamp")), mark)
+        position = Position(conversation, cwd, epoch_seconds(row.get("timestamp")), mark)
         if kind == "user":
-            if about.get("kind") != "subagent":
-                yield from said(position, _text(row))
+            if header.get("kind") != "subagent":
+                yield from user_message(position, _text(row))
         elif kind == "gemini":
-            for number, call in enumerate(items(row, dict, "toolCalls") if reading.actions else ()):
+            calls: list[Json] = items(row, dict, "toolCalls") if reading.actions else []
+            for number, call in enumerate(calls):
                 key = text(call, "id") or f"{row.get('id', mark)} {number}"
-                if key not in given:
-                    given.append(key)
+                if key not in seen:
+                    seen.append(key)
                     tool = text(call, "name")
                     mcp = tools.split_mcp(tool, "mcp_", "_")
                     action = tools.read_action(gemini.TOOLS, tool, call.get("args"), cwd, mcp)
@@ -77,14 +81,14 @@ FORMATS = (
     Format(
         "gemini",
         Layout.JSON_LINES,
-        recognises=lambda head: bool(_SIGN.search(head)),
+        recognises=lambda head: bool(_SIGNATURE.search(head)),
         read=lambda reading: _events(reading, streams.first_row(reading), streams.rows(reading)),
         find=lambda environ, project: _chats(environ, "*.jsonl"),
     ),
     Format(
         "gemini-document",
         Layout.DOCUMENT,
-        recognises=lambda head: bool(_DOCUMENT.search(head) and _SIGN.search(head)),
+        recognises=lambda head: bool(_DOCUMENT.search(head) and _SIGNATURE.search(head)),
         read=lambda reading: _events(reading, *streams.document(reading)),
         find=lambda environ, project: _chats(environ, "session-*.json"),
     ),

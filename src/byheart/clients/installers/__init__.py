@@ -1,1 +1,1 @@
-"""Putting byheart into each client's config, and taking it out again."""
+"""What the clients' `setup.py` modules share: editing config files, and the hook's lines."""

@@ -1,4 +1,7 @@
-"""The command lines that setup writes. Codex drops its trust in a hook whose line changes."""
+"""The command lines that setup writes.
+
+They must not change between releases: a client may stop trusting a hook whose line has changed.
+"""
 
 from __future__ import annotations
 
@@ -16,28 +19,33 @@ _OURS = re.compile(r"""\bimport byheart\.hook\b|(?:^|[\s/\\'"])byheart(?:\.exe)?
 
 
 def hook_argv(python: str, client: str) -> list[str]:
+    """Return the words of the command that runs the hook."""
     return [python, "-I", "-c", _CODE, client]
 
 
 def server_argv(python: str) -> list[str]:
+    """Return the words of the command that runs the MCP server."""
     return [python, "-I", "-m", "byheart", "mcp"]
 
 
 def server_fields(python: str) -> dict[str, object]:
+    """Return the MCP server's `command` and `args`, as most configs have them."""
     program, *args = server_argv(python)
     return {"command": program, "args": args}
 
 
 def sh_line(python: str, client: str, *, warn: bool = True) -> str:
-    """The hook for a POSIX shell. Some clients would read its failing as a block of everything.
+    """Return the hook's line for a POSIX shell.
 
-    With `warn` it answers with a warning instead; without, it fails with the harmless status 1.
+    Some clients take a failed hook as a block of everything. So if byheart cannot start, the line
+    answers with a warning, or without `warn` exits with the harmless status 1.
     """
     line = f'{shlex.quote(python)} -I -c "{_CODE}" {client}'
     return f"{line}{SILENCE} || echo '{_FALLBACK}'" if warn else f"{line} || exit 1"
 
 
 def powershell_line(python: str, client: str, *, warn: bool = True) -> str:
+    """Return what `sh_line` does, for PowerShell."""
     quoted = python.replace("'", "''")
     fallback = f"'{_FALLBACK}'" if warn else "exit 1"
     run = f"& '{quoted}' -I -c '{_CODE}' {client}"
@@ -45,22 +53,26 @@ def powershell_line(python: str, client: str, *, warn: bool = True) -> str:
 
 
 def native_line(python: str, client: str, *, warn: bool = True) -> str:
-    """The hook for a client that uses the platform's own shell."""
-    return (powershell_line if os.name == "nt" else sh_line)(python, client, warn=warn)
+    """Return the hook's line for a client that uses the platform's own shell."""
+    if os.name == "nt":
+        return powershell_line(python, client, warn=warn)
+    return sh_line(python, client, warn=warn)
 
 
 def is_ours(line: str) -> bool:
+    """Return whether a line in a config runs byheart's hook."""
     return bool(_OURS.search(line))
 
 
 def shell_argv(line: str) -> list[str]:
+    """Return the command that runs a hook's line in the shell that it was written for."""
     if line.startswith("try {"):
         return ["powershell", "-NoProfile", "-Command", line]
     return ["/bin/sh" if os.name == "posix" else "sh", "-c", line]
 
 
 def program_of(line: str) -> str:
-    """The program that a hook's line starts."""
+    """Return the program that a hook's line starts."""
     if match := re.match(r"try \{ & '((?:[^']|'')*)'", line):
         return match[1].replace("''", "'")
     try:

@@ -27,15 +27,23 @@ class Change:
     after: str | None
 
     @property
+    def is_needed(self) -> bool:
+        """Whether the file would differ afterwards."""
+        return self.before != self.after
+
+    @property
     def diff(self) -> str:
-        names = [os.devnull if t is None else str(self.path) for t in (self.before, self.after)]
+        """The change as a unified diff."""
+        old_name = os.devnull if self.before is None else str(self.path)
+        new_name = os.devnull if self.after is None else str(self.path)
         old, new = (self.before or "").splitlines(), (self.after or "").splitlines()
         # Little context: the lines around ours may hold other servers' keys.
-        lines = difflib.unified_diff(old, new, names[0], names[1], n=1, lineterm="")
+        lines = difflib.unified_diff(old, new, old_name, new_name, n=1, lineterm="")
         return "".join(f"{line}\n" for line in lines)
 
 
 def read(path: Path) -> str | None:
+    """Return a file's text, or None if there is no file. Refuses one that cannot be read."""
     try:
         return path.read_bytes().decode()
     except FileNotFoundError:
@@ -47,12 +55,13 @@ def read(path: Path) -> str | None:
 
 
 def body(path: Path) -> str:
-    """A file's text without its byte order mark; empty if there is no file."""
+    """Return a file's text without its byte order mark; empty if there is no file."""
     return (read(path) or "").removeprefix(BOM)
 
 
 def carry_out(changes: Sequence[Change]) -> None:
-    """Make all of the changes or none."""
+    """Make all of the changes that are needed, or none of them."""
+    changes = [change for change in changes if change.is_needed]
     for change in changes:
         if read(change.path) != change.before:
             raise Refusal(
@@ -60,11 +69,11 @@ def carry_out(changes: Sequence[Change]) -> None:
                 f"{change.path} changed while setup was working. Nothing was written.",
                 "Run the command again.",
             )
-    for done, change in enumerate(changes):
+    for number, change in enumerate(changes):
         try:
             _put(change.path, change.after)
         except (OSError, Failure) as error:
-            for earlier in reversed(changes[:done]):
+            for earlier in reversed(changes[:number]):
                 with contextlib.suppress(OSError, Failure):
                     _put(earlier.path, earlier.before)
             cause = error.__cause__ or error
@@ -76,6 +85,7 @@ def carry_out(changes: Sequence[Change]) -> None:
 
 
 def _put(path: Path, text: str | None) -> None:
+    """Replace the file behind any link, or delete it if `text` is None."""
     target = Path(os.path.realpath(path))
     if text is None:
         target.unlink()

@@ -1,4 +1,4 @@
-"""What setup needs to know of a client."""
+"""The types in which a client's `setup.py` describes its config."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ Memo = dict[str, Any]
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that keeps byheart from working in a client, as `doctor` reports it."""
+
     code: str
     cause: str
     fix: str
@@ -44,17 +46,23 @@ class Document(Protocol):
     """One config file. Each method raises ValueError for a text that it cannot make sense of."""
 
     @property
-    def path(self) -> Path: ...
+    def path(self) -> Path:
+        """Where the file is."""
 
-    def install(self, text: str, memo: Memo) -> str: ...
+    def install(self, text: str, memo: Memo) -> str:
+        """Return the text with byheart in it, noting in `memo` what a removal must know."""
 
-    def remove(self, text: str, memo: Memo) -> str: ...
+    def remove(self, text: str, memo: Memo) -> str:
+        """Return the text without byheart."""
 
-    def contents(self, text: str) -> Contents: ...
+    def contents(self, text: str) -> Contents:
+        """Return what the text holds of byheart."""
 
 
 @dataclass(frozen=True)
 class Installer:
+    """How byheart is put into one client."""
+
     documents: Callable[[Environ, str], Sequence[Document]]
     """The files to edit, given the interpreter."""
     before_tool: str
@@ -62,18 +70,21 @@ class Installer:
     probe: Callable[[str, str], Mapping[str, object]]
     """A payload for that hook, given a working folder and a shell line."""
     transcripts: Callable[[Environ], Sequence[tuple[Path, str]]]
-    """Folders, each with a glob."""
+    """Folders, each with a glob, whose newest file shows when the client was last used."""
     obstacles: Callable[[Environ], Sequence[Problem]] = lambda environ: ()
     """What keeps hooks that are installed from running."""
     other_folders: Callable[[Environ], Sequence[Path]] = lambda environ: ()
     """Any more folders that show that the client is on this machine."""
     notes: Sequence[str] = ()
+    """What to tell the user after a setup that changed something."""
     removal_notes: Sequence[str] = ()
+    """The same, after a removal."""
 
 
 def unreadable(path: Path, cause: object) -> Refusal:
+    """Return the refusal for a config file that cannot be read."""
     return Refusal(
         "unreadable_config",
         f"{path} cannot be read: {cause}.",
-        "Mend the file or move it aside, then run `byheart setup` again.",
+        "Repair the file or move it aside, then run `byheart setup` again.",
     )

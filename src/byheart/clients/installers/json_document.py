@@ -17,13 +17,13 @@ _LINE_KEYS = ("command", "powershell", "bash") if os.name == "nt" else ("command
 
 
 def grouped(line: str, timeout: int, matcher: str = "") -> dict[str, object]:
-    """An event's entry in the shape that Claude Code, Codex and Gemini CLI share."""
+    """Return an event's entry in the shape that began with Claude Code: a group of one handler."""
     group = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
     return {"matcher": matcher, **group} if matcher else {**group}
 
 
 def dig(value: Any, *route: str | int) -> Any:
-    """The value at the end of a route, or None."""
+    """Return the value at the end of a route of keys and indexes, or None."""
     for step in route:
         try:
             value = value[step]
@@ -33,25 +33,49 @@ def dig(value: Any, *route: str | int) -> Any:
 
 
 def load(path: Path) -> Any:
-    return _value(files.body(path))
+    """Return the value in a JSON file, which may have comments; `{}` if there is no file."""
+    return _parse(files.body(path))
 
 
 def our_hooks(config: object) -> Iterator[tuple[Route, str]]:
-    """The route to each of byheart's handlers, whether or not it is in a group, and its line."""
+    """Yield the route to each of byheart's handlers, in a group or not, and its command line."""
+    for route in _handlers(config):
+        lines = (dig(config, *route, key) for key in _LINE_KEYS)
+        line = str(next(filter(None, lines), ""))
+        if commands.is_ours(line):
+            yield route, line
+
+
+def _handlers(config: object) -> Iterator[Route]:
+    """Yield the route to each entry of each event, and to each handler in an entry's group."""
     events = dig(config, "hooks")
-    for event, entries in events.items() if isinstance(events, dict) else ():
-        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
-            route: Route = ("hooks", event, index)
-            group = dig(entry, "hooks")
-            places = range(len(group)) if isinstance(group, list) else ()
-            for handler in (route, *((*route, "hooks", place) for place in places)):
-                line = next(filter(None, (dig(config, *handler, key) for key in _LINE_KEYS)), "")
-                if commands.is_ours(str(line)):
-                    yield handler, str(line)
+    if not isinstance(events, dict):
+        return
+    for event, entries in events.items():
+        for index, entry in enumerate(_as_list(entries)):
+            yield "hooks", event, index
+            for place in range(len(_as_list(dig(entry, "hooks")))):
+                yield "hooks", event, index, "hooks", place
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def event_of(handler: Route) -> str:
+    """Return the event that a route from `our_hooks` is for."""
+    return str(handler[1])
+
+
+def entry_of(handler: Route) -> Route:
+    """Return the route to the event's entry that is, or holds, a handler from `our_hooks`."""
+    return handler[:3]
 
 
 @dataclass(frozen=True)
 class JsonDocument:
+    """A JSON config file, and what byheart needs in it."""
+
     path: Path
     hooks: Mapping[str, object] = field(default_factory=dict)
     """The entry for each event."""
@@ -64,23 +88,28 @@ class JsonDocument:
     """Names to add to lists."""
 
     def contents(self, text: str) -> Contents:
-        config = _value(text)
+        """Return the hooks and the MCP server that the text has of byheart."""
+        config = _parse(text)
         hooks = {
-            str(route[1]): Hook(
-                dig(config, *route[:3]), commands.shell_argv(line), commands.program_of(line)
+            event_of(route): Hook(
+                dig(config, *entry_of(route)), commands.shell_argv(line), commands.program_of(line)
             )
             for route, line in our_hooks(config)
         }
         server = dig(config, self.servers_key, "byheart")
-        parts = (dig(server, "command") or [], dig(server, "args") or [])
-        words = [str(word) for p in parts for word in (p if isinstance(p, list) else [p])]
+        words: list[str] = []
+        for key in ("command", "args"):
+            value = dig(server, key) or []
+            words += map(str, value if isinstance(value, list) else [value])
         return Contents(hooks, words if self.server else ())
 
     def install(self, text: str, memo: Memo) -> str:
+        """Return the text with byheart in it, noting in `memo` what a removal must know."""
         if jsonc.is_blank(text):
             memo["blank"] = text
-            text = _seeded(text)
+            text = _with_empty_object(text)
         edit = _Edit(text, memo)
+        # Top-level defaults first, so that one such as `version` stands above the hooks.
         for route, value in self.defaults.items():
             if len(route) == 1:
                 edit.default(route, value)
@@ -101,6 +130,7 @@ class JsonDocument:
         return edit.text
 
     def remove(self, text: str, memo: Memo) -> str:
+        """Return the text without byheart, and without what setup added for its sake."""
         if jsonc.is_blank(text):
             return text
         edit = _Edit(text, memo)
@@ -117,20 +147,20 @@ class JsonDocument:
             if edit.added(route) and dig(edit.config, *route) == value and not needed:
                 edit.drop(route)
         blank: str | None = memo.get("blank")
-        if blank is not None and edit.text.strip() == _seeded(blank).strip():
+        if blank is not None and edit.text.strip() == _with_empty_object(blank).strip():
             return blank
         return edit.text
 
 
-def _value(text: str) -> Any:
+def _parse(text: str) -> Any:
     try:
-        # Claude Code's state file runs to megabytes, and is plain JSON.
+        # The fast parser first: a client's state file can run to megabytes.
         return json.loads(text)
     except (ValueError, RecursionError):
         return {} if jsonc.is_blank(text) else jsonc.parse(text).value
 
 
-def _seeded(blank: str) -> str:
+def _with_empty_object(blank: str) -> str:
     return f"{blank}\n{{}}\n" if blank else "{}\n"
 
 
@@ -139,13 +169,13 @@ class _Edit:
 
     def __init__(self, text: str, memo: Memo) -> None:
         self.memo = memo
-        self._become(text)
+        self._set_text(text)
 
-    def _become(self, text: str) -> None:
-        self.text, self.config = text, _value(text)
+    def _set_text(self, text: str) -> None:
+        self.text, self.config = text, _parse(text)
 
     def get(self, route: Route, kind: type) -> Any:
-        """The container at a route, or None. ValueError if something else is in its place."""
+        """Return the container at a route, or None. ValueError if something else is there."""
         if route:
             parent = self.get(route[:-1], dict)
             if parent is None or route[-1] not in parent:
@@ -153,74 +183,81 @@ class _Edit:
         value = dig(self.config, *route)
         if not isinstance(value, kind):
             where = f"`{'.'.join(map(str, route))}`" if route else "its top level"
-            raise ValueError(f"{where} should be {'an object' if kind is dict else 'a list'}")
+            wanted = "an object" if kind is dict else "a list"
+            raise ValueError(f"{where} should be {wanted}")
         return value
 
     def _add(self, route: Route, value: object, key: str | None = None) -> None:
         if (padding := jsonc.padding(self.text, route)) is not None:
             self.memo.setdefault("empty", {})[json.dumps(route)] = padding
-        self._become(jsonc.add(self.text, route, value, key))
+        self._set_text(jsonc.add(self.text, route, value, key))
 
     def put(self, route: Route, value: object) -> None:
+        """Set the value at a route."""
         parent = self.get(route[:-1], dict)
         if parent is None:
             self.put(route[:-1], {route[-1]: value})
         elif route[-1] not in parent:
             self._add(route[:-1], value, str(route[-1]))
         elif parent[route[-1]] != value:
-            self._become(jsonc.replace(self.text, route, value))
+            self._set_text(jsonc.replace(self.text, route, value))
 
     def append(self, route: Route, value: object) -> None:
+        """Add a value to the list at a route."""
         if self.get(route, list) is None:
             self.put(route, [value])
         else:
             self._add(route, value)
 
     def default(self, route: Route, value: object) -> None:
+        """Set the value at a route, unless the user has one there."""
         if route[-1] not in (self.get(route[:-1], dict) or ()):
             self.put(route, value)
             self.note_added(route)
 
     def note_added(self, route: Route) -> None:
+        """Note in the memo that setup added the value at a route."""
         if not self.added(route):
             self.memo.setdefault("added", []).append(list(route))
 
     def added(self, route: Route) -> bool:
+        """Return whether setup added the value at a route."""
         return list(route) in self.memo.get("added", ())
 
     def drop(self, route: Route) -> None:
-        self._become(jsonc.remove(self.text, route))
+        """Remove the value at a route, and each container that setup made only to hold it."""
+        self._set_text(jsonc.remove(self.text, route))
         parent = route[:-1]
         if jsonc.padding(self.text, parent) is None:
             return
         padding = dig(self.memo, "empty", json.dumps(parent))
         if padding is not None:
-            self._become(jsonc.fill(self.text, parent, padding))
+            self._set_text(jsonc.fill(self.text, parent, padding))
         elif parent:
             self.drop(parent)
 
     def set_hooks(self, wanted: Mapping[str, object]) -> None:
         """Leave one entry of ours for each wanted event, and none elsewhere.
 
-        An entry is repaired where it stands, because Codex files its trust by position.
+        An entry is repaired where it stands, because a client may record its trust by position.
         """
-        while spare := _spare(self.config, list(wanted)):
-            self.drop(spare)
-        present = {route[1]: route[:3] for route, _ in our_hooks(self.config)}
+        while unwanted := _unwanted_hook(self.config, list(wanted)):
+            self.drop(unwanted)
+        present = {event_of(route): entry_of(route) for route, _ in our_hooks(self.config)}
         for event, entry in wanted.items():
             if event in present:
-                self._become(jsonc.replace(self.text, present[event], entry))
+                self._set_text(jsonc.replace(self.text, present[event], entry))
             else:
                 self.append(("hooks", event), entry)
 
 
-def _spare(config: object, events: Sequence[str]) -> Route | None:
-    """A handler of ours that repeats another, is for no wanted event, or shares its group."""
+def _unwanted_hook(config: object, events: Sequence[str]) -> Route | None:
+    """Return a handler of ours that is a repeat, is for none of `events`, or shares its group."""
     seen = set()
     for route, _ in our_hooks(config):
-        if len(dig(config, *route[:3], "hooks") or ()) > 1:
+        if len(dig(config, *entry_of(route), "hooks") or ()) > 1:
             return route
-        if route[1] in seen or route[1] not in events:
-            return route[:3]
-        seen.add(route[1])
+        if event_of(route) in seen or event_of(route) not in events:
+            return entry_of(route)
+        seen.add(event_of(route))
     return None

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Route = tuple[str | int, ...]
-"""The keys and indexes that lead from the root to a value."""
+"""The keys and indexes that member_start from the root to a value."""
 
 _SPACE = " \t\r\n"
 _TOKEN = re.compile(
@@ -28,24 +28,30 @@ _TOKEN = re.compile(
 
 @dataclass
 class Node:
+    """A value, and where it stands in the text."""
+
     value: Any
     start: int
     end: int
-    lead: int
+    member_start: int
     """Where the member starts: at its key, if it has one."""
-    before: str
+    comment: str
     """The comment just before the member, if there is one."""
     comma: int | None = None
+    """Where the comma after the member is, if there is one."""
     children: dict[str | int, Node] = field(default_factory=dict)
 
 
 class _Parser:
+    """Reads a text one token at a time. `token` is the current one, and `at` is where it starts."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens = self._scan()
         self.advance()
 
     def _scan(self) -> Iterator[tuple[str, int, str]]:
+        """Yield each token, where it starts, and the comment just before it."""
         comment = ""
         for match in _TOKEN.finditer(self.text):
             if match["comment"] is None:
@@ -76,10 +82,12 @@ class _Parser:
         closer = "}" if self.token == "{" else "]"
         self.advance()
         while self.token != closer:
-            lead, before = self.at, self.comment
+            member_start = self.at
+            comment = self.comment
             key = self.key() if closer == "}" else len(node.children)
             child = self.value()
-            child.lead, child.before = lead, before
+            child.member_start = member_start
+            child.comment = comment
             # As in the clients, the last of a repeated key counts.
             node.children.pop(key, None)
             node.children[key] = child
@@ -102,13 +110,13 @@ class _Parser:
 
 
 def is_blank(text: str) -> bool:
-    """Whether the text holds nothing but white space and comments."""
+    """Return whether the text holds nothing but white space and comments."""
     return not _Parser(text).token
 
 
 @functools.lru_cache(maxsize=1)
 def parse(text: str) -> Node:
-    """The root of the text. ValueError says what is wrong and on which line."""
+    """Return the root of the text. ValueError says what is wrong and on which line."""
     parser = _Parser(text)
     try:
         root = parser.value()
@@ -120,6 +128,7 @@ def parse(text: str) -> Node:
 
 
 def find(text: str, route: Route) -> Node | None:
+    """Return the node at a route, or None."""
     node = parse(text)
     for step in route:
         if step not in node.children:
@@ -136,7 +145,7 @@ def _require(text: str, route: Route) -> Node:
 
 
 def padding(text: str, route: Route) -> str | None:
-    """The white space inside a container that holds nothing else, not even a comment."""
+    """Return the white space in an empty container; None if it holds anything, even a comment."""
     node = find(text, route)
     if node is None or not isinstance(node.value, dict | list):
         return None
@@ -151,6 +160,7 @@ def fill(text: str, route: Route, inside: str) -> str:
 
 
 def newline(text: str) -> str:
+    """Return the line ending that the text uses."""
     return "\r\n" if "\r\n" in text else "\n"
 
 
@@ -163,13 +173,15 @@ def _indent(text: str, at: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _step(text: str) -> str:
+def _indent_unit(text: str) -> str:
+    """Return one level of the indentation that the text uses."""
     match = re.search(r'^([ \t]+)"', text, re.MULTILINE)
     return match[1] if match else "  "
 
 
 def _render(text: str, value: object, indent: str) -> str:
-    rendered = json.dumps(value, indent=_step(text), ensure_ascii=False)
+    """Return a value as JSON in the text's own layout, to stand at `indent`."""
+    rendered = json.dumps(value, indent=_indent_unit(text), ensure_ascii=False)
     return rendered.replace("\n", newline(text) + indent)
 
 
@@ -178,9 +190,9 @@ def add(text: str, route: Route, value: object, key: str | None = None) -> str:
     parent = _require(text, route)
     last = next(reversed(parent.children.values()), None)
     outer = _indent(text, parent.start)
-    indent = outer + _step(text)
-    if last and not _line_before(text, last.lead).strip():
-        indent = _indent(text, last.lead)
+    indent = outer + _indent_unit(text)
+    if last and not _line_before(text, last.member_start).strip():
+        indent = _indent(text, last.member_start)
     label = "" if key is None else f"{json.dumps(key)}: "
     member = newline(text) + indent + label + _render(text, value, indent)
     if padding(text, route) is not None:
@@ -194,29 +206,34 @@ def add(text: str, route: Route, value: object, key: str | None = None) -> str:
 
 
 def _end_of_contents(text: str, start: int, closer: int) -> int:
-    """The end of the last comma or comment in a span that holds no values."""
+    """Return the end of the last comma or comment in a span that holds no values."""
     tokens = _TOKEN.finditer(text, start, closer)
     return max((m.end() for m in tokens if m["comment"] or m["token"]), default=start)
 
 
 def replace(text: str, route: Route, value: object) -> str:
+    """Replace the value at a route. An equal value keeps its spelling."""
     node = _require(text, route)
     if node.value == value:
         return text
-    return text[: node.start] + _render(text, value, _indent(text, node.lead)) + text[node.end :]
+    return (
+        text[: node.start]
+        + _render(text, value, _indent(text, node.member_start))
+        + text[node.end :]
+    )
 
 
 def remove(text: str, route: Route) -> str:
     """Take out a member with its comma and the white space before it."""
     siblings = _require(text, route[:-1]).children
     node = siblings[route[-1]]
-    head, tail = text[: node.lead], text[node.end :]
+    head, tail = text[: node.member_start], text[node.end :]
     if node.comma is not None:
         tail = text[node.end : node.comma] + text[node.comma + 1 :]
-    if node.before.startswith("//"):
+    if node.comment.startswith("//"):
         # The comment keeps its trailing spaces, and must not swallow what followed the member.
         if tail.startswith(("\n", "\r\n")):
-            head = head[: head.rindex(node.before) + len(node.before)]
+            head = head[: head.rindex(node.comment) + len(node.comment)]
     else:
         head = head.rstrip(_SPACE)
     if node.comma is None and len(siblings) > 1:

@@ -7,7 +7,7 @@ import os
 from byheart.clients import tools
 from byheart.clients.dialect import joined
 from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import home, items, start_source, table, text, working_folder
+from byheart.clients.fields import home, items, nested, start_source, text, working_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ TOOLS = {
 def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
     name = text(payload, "hook_event_name")
-    given, output = table(payload, "input"), table(payload, "output")
-    session, parent = text(given, "sessionID"), text(payload, "parent")
+    inputs, output = nested(payload, "input"), nested(payload, "output")
+    session, parent = text(inputs, "sessionID"), text(payload, "parent")
     kind = KINDS.get(name, "other")
     event = Event(
         TRAITS,
@@ -61,15 +61,15 @@ def read(payload: Json, environ: Environ) -> Event:
         parts = [part for part in items(output, dict, "parts") if not part.get("synthetic")]
         event.prompt = joined(*(text(part, "text") for part in parts))
     elif kind in ("before_tool", "after_tool"):
-        tool = text(given, "tool")
-        arguments = (output if kind == "before_tool" else given).get("args")
-        mcp = _mcp(tool, items(payload, str, "servers") or ["byheart"])
+        tool = text(inputs, "tool")
+        arguments = (output if kind == "before_tool" else inputs).get("args")
+        mcp = _split_mcp(tool, items(payload, str, "servers") or ["byheart"])
         event.action = tools.read_action(TOOLS, tool, arguments, event.cwd, mcp)
     return event
 
 
-def _mcp(tool: str, servers: list[str]) -> tuple[str, str] | None:
-    """A tool is named SERVER_TOOL, so only the list of servers tells it from a built-in."""
+def _split_mcp(tool: str, servers: list[str]) -> tuple[str, str] | None:
+    """Return the server and the tool in a name SERVER_TOOL, or None for a built-in tool."""
     owners = [server for server in servers if tool.startswith(f"{server}_")]
     if not owners or tool in TOOLS:
         return None

@@ -29,6 +29,8 @@ _HEADING = "// Written by `byheart setup`"
 
 @dataclass(frozen=True)
 class _Plugin:
+    """The plugin file. It is wholly byheart's, so it is written and deleted whole."""
+
     path: Path
     python: str
 
@@ -49,7 +51,7 @@ class _Plugin:
 
 
 def _config(environ: Environ) -> Path:
-    """OpenCode merges these files. Use the one that names byheart, or else one that exists."""
+    """Return the config file that names byheart, or else one that exists. OpenCode merges both."""
     paths = [Path(folder(environ), name) for name in ("opencode.json", "opencode.jsonc")]
     return max(paths, key=lambda path: ('"byheart"' in files.body(path), path.exists()))
 

@@ -1,4 +1,4 @@
-"""OpenCode: its SQLite database, and what `opencode export` prints."""
+"""OpenCode's transcripts: its SQLite database, and what `opencode export` prints."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from byheart.clients import opencode, tools
-from byheart.clients.fields import home, items, table, text
+from byheart.clients.fields import home, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
@@ -20,8 +20,8 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
-    moment,
-    said,
+    epoch_seconds,
+    user_message,
 )
 from byheart.model.json_object import Json
 
@@ -39,23 +39,25 @@ _PARTS = f"""
 def _message(
     reading: Reading, position: Position, role: object, parts: Iterator[Json], by_owner: bool
 ) -> Iterator[Event]:
+    """Yield the events in one message's parts, or raise ValueError for an unknown role."""
     if role not in ("user", "assistant"):
         raise ValueError(role)
     if role == "user" and by_owner:
         typed = (p for p in parts if p.get("type") == "text" and not p.get("synthetic"))
-        yield from said(position, _unquoted("\n\n".join(text(part, "text") for part in typed)))
+        yield from user_message(
+            position, _unquoted("\n\n".join(text(part, "text") for part in typed))
+        )
     elif role == "assistant" and reading.actions:
         for part in parts:
             if part.get("type") == "tool":
-                tool, arguments = text(part, "tool"), table(part, "state").get("input")
+                tool, arguments = text(part, "tool"), nested(part, "state").get("input")
                 mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
-                yield ToolCall(
-                    position, tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
-                )
+                action = tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
+                yield ToolCall(position, action)
 
 
 def _unquoted(message: str) -> str:
-    """`opencode run` puts quotes around an argument that has spaces."""
+    """Return a message without the quotes that `opencode run` puts around one with spaces."""
     quoted = re.fullmatch(r'"((?:[^"\\]++|\\.)*+)"\s*', message, re.DOTALL)
     return quoted[1].replace('\\"', '"') if quoted else message
 
@@ -67,7 +69,9 @@ def _read_database(reading: Reading) -> Iterator[Event]:
             sessions = database.execute("SELECT id, directory, parent_id FROM session").fetchall()
             for session, cwd, parent in sessions:
                 for number, message, at, role in database.execute(_MESSAGES, [session]):
-                    position = Position(str(session), str(cwd or ""), moment(at), (number, 0))
+                    position = Position(
+                        str(session), str(cwd or ""), epoch_seconds(at), (number, 0)
+                    )
                     parts = _parts(reading, database, message)
                     try:
                         yield from _message(reading, position, role, parts, not parent)
@@ -78,6 +82,7 @@ def _read_database(reading: Reading) -> Iterator[Event]:
 
 
 def _parts(reading: Reading, database: sqlite3.Connection, message: str) -> Iterator[Json]:
+    """Yield a message's parts from the database, counting those that cannot be read."""
     for (data,) in database.execute(_PARTS, [message]):
         if data is None:
             reading.skipped["huge"] += 1
@@ -89,8 +94,8 @@ def _read_export(reading: Reading) -> Iterator[Event]:
     fields, members = streams.document(reading)
 
     def understand(mark: Mark, message: Json) -> Iterator[Event]:
-        session, about = table(fields, "info"), table(message, "info")
-        at = moment(table(about, "time").get("created"))
+        session, about = nested(fields, "info"), nested(message, "info")
+        at = epoch_seconds(nested(about, "time").get("created"))
         position = Position(text(session, "id"), text(session, "directory"), at, mark)
         parts: Iterator[Json] = iter(items(message, dict, "parts"))
         return _message(reading, position, about.get("role"), parts, not session.get("parentID"))

@@ -1,1 +1,1 @@
-"""The clients' records of past conversations, one module a format."""
+"""What the clients' `transcripts.py` modules share, and the finding of their files."""

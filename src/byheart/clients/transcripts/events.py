@@ -60,7 +60,7 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     """Lines or records, by cause: torn, huge or unknown."""
     advance: Callable[[int], None] | None = None
-    """Told now and then how many bytes of the file are behind."""
+    """Called now and then with the number of bytes read so far."""
 
 
 class Layout(IntEnum):
@@ -80,10 +80,12 @@ class Format:
     name: str
     layout: Layout
     recognises: Callable[[bytes], bool]
-    """Given the head of a file."""
+    """Says whether a file that begins with these bytes is in this format."""
     read: Callable[[Reading], Iterator[Event]]
     find: Callable[[Mapping[str, str], Path], Iterator[Path]]
-    """Its files on this machine, given the environment and the project's folder."""
+    """Yields its files on this machine, given the environment and the project's folder."""
+    shared_folder: str = ""
+    """A folder that holds other files too, which are passed over without complaint."""
 
     @property
     def resumes(self) -> bool:
@@ -91,14 +93,14 @@ class Format:
         return self.layout is Layout.JSON_LINES
 
 
-def said(position: Position, text: str) -> Iterator[UserMessage]:
-    """The message, unless the owner typed none of it."""
+def user_message(position: Position, text: str) -> Iterator[UserMessage]:
+    """Yield what the owner typed of a text as a message, or nothing if they typed none of it."""
     if words := typed_words(text):
         yield UserMessage(position, words)
 
 
-def moment(value: object) -> float | None:
-    """Seconds since 1970, from an ISO time or from milliseconds."""
+def epoch_seconds(value: object) -> float | None:
+    """Return the seconds since 1970 of an ISO time or of milliseconds; None for anything else."""
     try:
         if isinstance(value, int | float):
             seconds = value / 1000
@@ -110,6 +112,6 @@ def moment(value: object) -> float | None:
 
 
 def origin(path: Path, position: Position) -> str:
-    """The file, with the line or else the conversation."""
-    line = position.mark[1]
+    """Return where something stands, as FILE:LINE or else FILE#CONVERSATION."""
+    _, line = position.mark
     return f"{path}:{line}" if line else f"{path}#{position.conversation}"

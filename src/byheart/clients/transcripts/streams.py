@@ -47,24 +47,31 @@ def _wide_lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
 
 
 def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
-    """A last line with no end may still be being written, so the position stays before it."""
+    """Yield each line from `reading.position` on, and count those that are too long.
+
+    A last line with no end may still be being written, so the position stays before it.
+    """
     offset, number = reading.position
-    told = offset
+    reported = offset
     if _wide_encoding(reading.path):
         yield from _wide_lines(reading)
         return
     with reading.path.open("rb") as file:
         file.seek(offset)
         while line := file.readline(LONGEST_RECORD):
-            mark, size, end = (offset, number), len(line), line
+            mark = offset, number
+            size = len(line)
+            end = line  # The last piece of it, if the line is too long to read at once.
             while size >= LONGEST_RECORD and end and not end.endswith(b"\n"):
                 end = file.readline(_CHUNK)
                 size += len(end)
-            offset, number = offset + size, number + 1
+            offset += size
+            number += 1
             if end.endswith(b"\n"):
                 reading.position = offset, number
-            if reading.advance and offset - told > _CHUNK:
-                reading.advance(told := offset)
+            if reading.advance and offset - reported > _CHUNK:
+                reported = offset
+                reading.advance(offset)
             if size > len(line):
                 reading.skipped["huge"] += 1
             else:
@@ -72,11 +79,13 @@ def lines(reading: Reading) -> Iterator[tuple[Mark, bytes]]:
 
 
 def text_lines(reading: Reading) -> Iterator[tuple[Mark, str]]:
+    """Yield each line as text, without its line ending."""
     for mark, line in lines(reading):
         yield mark, line.decode("utf-8", "replace").rstrip("\r\n")
 
 
 def decoded(reading: Reading, data: bytes | str) -> Json | None:
+    """Return the JSON object in a record, or None after counting the record as skipped."""
     try:
         row = json.loads(data if isinstance(data, str) else data.decode("utf-8", "replace"))
     except (ValueError, RecursionError):
@@ -89,14 +98,17 @@ def decoded(reading: Reading, data: bytes | str) -> Json | None:
 
 
 def rows(reading: Reading) -> Iterator[tuple[Mark, Json]]:
-    """The objects of a file that has one on each line."""
+    """Yield the objects of a file that has one on each line."""
     for mark, line in lines(reading):
         if not line.isspace() and (row := decoded(reading, line)) is not None:
             yield mark, row
 
 
 def first_row(reading: Reading) -> Json:
-    return next(rows(Reading(reading.path, position=START)), (START, {}))[1]
+    """Return the first object of a file that has one on each line, wherever the reading is."""
+    for _, row in rows(Reading(reading.path, position=START)):
+        return row
+    return {}
 
 
 def events(
@@ -104,7 +116,7 @@ def events(
     records: Iterator[tuple[Mark, Json]],
     understand: Callable[[Mark, Json], Iterator[Event]],
 ) -> Iterator[Event]:
-    """What each record holds. `understand` raises `ValueError` for one of an unknown shape."""
+    """Yield the events in each record. `understand` raises ValueError for an unknown shape."""
     for mark, record in records:
         try:
             yield from understand(mark, record)
@@ -113,61 +125,72 @@ def events(
 
 
 def document(reading: Reading) -> tuple[Json, Iterator[tuple[Mark, Json]]]:
-    """One JSON object with a long `messages` list: the fields before it, and its members."""
+    """Return the fields before the long `messages` list of a JSON object, and its members."""
     with opened(reading.path) as file:
         head = file.read(_CHUNK)
-    found = _MESSAGES.search(head)
-    if not found:
+    opening = _MESSAGES.search(head)
+    if not opening:
         reading.skipped["torn"] += 1
         return {}, iter(())
-    fields = decoded(reading, head[head.find("{") : found.end()] + "]}")
-    return fields or {}, _members(reading, found.end())
+    fields = decoded(reading, head[head.find("{") : opening.end()] + "]}")
+    return fields or {}, _members(reading, opening.end())
 
 
 def _members(reading: Reading, start: int) -> Iterator[tuple[Mark, Json]]:
-    decoder, number = json.JSONDecoder(), 0
+    """Yield the objects of the list that begins at `start`, with little of the file in memory."""
+    decoder = json.JSONDecoder()
+    number = 0
     with opened(reading.path) as file:
         file.read(start)
-        held, at, more, behind = "", 0, True, start
+        buffer, at = "", 0
+        consumed = start
+        has_more = True
         while True:
-            if more and len(held) - at < LONGEST_RECORD:
+            if has_more and len(buffer) - at < LONGEST_RECORD:
                 added = file.read(LONGEST_RECORD)
-                held, at, more = held[at:] + added, 0, bool(added)
+                buffer, at = buffer[at:] + added, 0
+                has_more = bool(added)
+                consumed += len(added)
                 if reading.advance:
-                    reading.advance(behind := behind + len(added))
-            at = gap.end() if (gap := _BETWEEN.match(held, at)) else at
-            if not held.startswith("{", at):
-                if not held.startswith("]", at):
+                    reading.advance(consumed)
+            if gap := _BETWEEN.match(buffer, at):
+                at = gap.end()
+            if not buffer.startswith("{", at):
+                if not buffer.startswith("]", at):
                     reading.skipped["torn"] += 1
                 return
             number += 1
             member: Any
             try:
-                member, at = decoder.raw_decode(held, at)
+                member, at = decoder.raw_decode(buffer, at)
             except (ValueError, RecursionError):
-                rest, size = _past_object(held[at:], file.read)
+                rest, size = _past_object(buffer[at:], file.read)
                 reading.skipped["huge" if size >= LONGEST_RECORD else "torn"] += 1
                 if rest is None:
                     return
-                held, at = rest, 0
+                buffer, at = rest, 0
             else:
                 yield (number, 0), member
 
 
-def _past_object(held: str, read: Callable[[int], str]) -> tuple[str | None, int]:
-    """What follows the object that opens `held`, if it ever closes, and about how long it was."""
+def _past_object(buffer: str, read: Callable[[int], str]) -> tuple[str | None, int]:
+    """Skip the object that opens `buffer`.
+
+    Return the text after it, or None if it never closes, and about how long it was.
+    """
     depth = size = 0
     while True:
         carried = ""
-        for token in _STRING_OR_BRACKET.finditer(held):
-            if token[1] == "":  # A string that goes on in the next chunk, perhaps mid-escape.
-                slashes = len(held) - len(held.rstrip("\\"))
+        for token in _STRING_OR_BRACKET.finditer(buffer):
+            closing_quote = token[1]  # None for a bracket.
+            if closing_quote == "":  # The string goes on in the next chunk, perhaps mid-escape.
+                slashes = len(buffer) - len(buffer.rstrip("\\"))
                 carried = '"\\' if slashes % 2 else '"'
-            elif token[1] is None:
+            elif closing_quote is None:
                 depth += 1 if token[0] in "{[" else -1
                 if not depth:
-                    return held[token.end() :], size + token.end()
-        size += len(held)
+                    return buffer[token.end() :], size + token.end()
+        size += len(buffer)
         if not (more := read(_CHUNK)):
             return None, size
-        held = carried + more
+        buffer = carried + more

@@ -30,6 +30,8 @@ _ENDINGS = (".jsonl", ".json", ".md", ".db")
 
 @dataclass(frozen=True)
 class Transcript:
+    """A transcript file, with its size in bytes and the time of its last change."""
+
     path: Path
     format: Format
     size: int
@@ -37,50 +39,56 @@ class Transcript:
 
 
 def transcript(path: Path, format: Format | None = None) -> Transcript | None:
-    """The file, if it is a transcript. Its content tells the format, unless that is given."""
+    """Return a file as a transcript, or None. Without `format`, its content tells which."""
     if not path.is_file():
         return None
     if format is None:
         with streams.opened(path) as file:
             head = file.read(_HEAD).encode()
-        format = next((each for each in FORMATS.values() if each.recognises(head)), None)
+        format = next((one for one in FORMATS.values() if one.recognises(head)), None)
     status = path.stat()
     return Transcript(path, format, status.st_size, status.st_mtime) if format else None
 
 
 def on_this_machine(environ: Mapping[str, str], project: Path) -> list[Transcript]:
-    """Those of the clients, and those that are kept in the project. The newest come first."""
-    found: list[Transcript] = []
+    """Return the clients' transcripts and those kept in the project, newest first."""
+    transcripts: list[Transcript] = []
     for format in FORMATS.values():
-        found += _readable(format.find(environ, project), format)
-    return sorted(found, key=lambda each: each.changed, reverse=True)
+        transcripts += _readable(format.find(environ, project), format)
+    return sorted(transcripts, key=lambda source: source.changed, reverse=True)
 
 
 def named(names: Sequence[str], cwd: str) -> list[Transcript]:
-    """The files of these names, and the transcripts in the folders among them."""
-    found: list[Transcript] = []
+    """Return the transcripts of these names, and those in the folders among them."""
+    transcripts: list[Transcript] = []
     for name in names:
         path = Path(os.path.abspath(Path(cwd, os.path.expanduser(name))))
         try:
             if path.is_dir():
-                found += _readable(f for f in sorted(path.rglob("*")) if f.suffix in _ENDINGS)
-            elif one := transcript(path):
-                found.append(one)
+                transcripts += _readable(f for f in sorted(path.rglob("*")) if f.suffix in _ENDINGS)
+            elif single := transcript(path):
+                transcripts.append(single)
             elif not path.exists():
                 raise Refusal("no_such_file", f"There is no file {name}.", "Check the path.")
-            elif path.stat().st_size and ".specstory" not in path.parts:  # That also holds notes.
+            elif path.stat().st_size and not _is_among_notes(path):
                 fix = f"Name one by {transcript_writers()}, or name none and byheart finds them."
                 raise Refusal("unknown_format", f"{name} is not a transcript.", fix)
         except OSError as error:
             message = f"{name} cannot be read: {error.strerror}."
             raise Refusal("unreadable_file", message, "Check its path and permissions.") from None
-    return list({each.path: each for each in found}.values())
+    return list({source.path: source for source in transcripts}.values())
+
+
+def _is_among_notes(path: Path) -> bool:
+    """Return whether a file is in a folder where a tool keeps notes beside its transcripts."""
+    return any(format.shared_folder in path.parts for format in FORMATS.values())
 
 
 def _readable(paths: Iterable[Path], format: Format | None = None) -> Iterator[Transcript]:
+    """Yield those of the files that are transcripts and can be opened."""
     for path in paths:
         try:
-            if found := transcript(path, format):
-                yield found
+            if readable := transcript(path, format):
+                yield readable
         except OSError:
             continue  # Clients delete old transcripts at any time.

@@ -21,9 +21,9 @@ _NOT_TYPED = (
     "Implement the plan as specified, it is attached",
     "Implement the following plan:",
 )
-_OURS = "rules|lessons|context|hook_context|session_context|system-reminder|state_snapshot"
+_HOOK_TAGS = "rules|lessons|context|hook_context|session_context|system-reminder|state_snapshot"
 _OPENING = re.compile(
-    rf"(?:<|&lt;)({_OURS})(?:>|&gt;)|^[ \t]*<([A-Za-z][\w-]{{2,40}})(?: [^<>\n]{{0,500}})?>",
+    rf"(?:<|&lt;)({_HOOK_TAGS})(?:>|&gt;)|^[ \t]*<([A-Za-z][\w-]{{2,40}})(?: [^<>\n]{{0,500}})?>",
     re.MULTILINE,
 )
 _CLOSING = re.compile(r"(?:<|&lt;)/([\w-]{3,41})(?:>|&gt;)")
@@ -33,6 +33,7 @@ _FILES_FOLLOW = "--- Content from referenced files ---"
 
 
 def typed_words(text: str) -> str:
+    """Return what the owner typed of a user's turn; empty if they typed none of it."""
     text = text.rpartition(_REQUEST_FOLLOWS)[2].partition(_FILES_FOLLOW)[0]
     text = own_words(text[:_LONGEST].replace("\r\n", "\n"))
     if text.startswith(_NOT_TYPED):
@@ -42,14 +43,19 @@ def typed_words(text: str) -> str:
 
 
 def _without_blocks(text: str) -> str:
-    """Drop each tagged block. One that is never closed runs to the end, if it opens a line."""
-    kept, at = [], 0
-    last_closing = {found[1]: found.start() for found in _CLOSING.finditer(text)}
+    """Return the text without its tagged blocks.
+
+    A block that is never closed runs to the end, if a line ends right after its opening tag.
+    """
+    kept = []
+    at = 0
+    last_closing = {closing[1]: closing.start() for closing in _CLOSING.finditer(text)}
     while opening := _OPENING.search(text, at):
         name = opening[1] or opening[2]
         if last_closing.get(name, -1) >= opening.end():
             kept.append(text[at : opening.start()] + "\n")
-            at = next(c.end() for c in _CLOSING.finditer(text, opening.end()) if c[1] == name)
+            closings = _CLOSING.finditer(text, opening.end())
+            at = next(closing.end() for closing in closings if closing[1] == name)
         elif text.startswith("\n", opening.end()):
             return "".join([*kept, text[at : opening.start()]])
         else:
