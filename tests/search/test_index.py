@@ -5,14 +5,14 @@ import sys
 import pytest
 
 from byheart.model.layout import digest
-from byheart.search import catchup
+from byheart.search import updater
 from byheart.search.walk import Tree
 
 
 @pytest.fixture(params=["scanned", "watched"])
 def followed(request, vault, monkeypatch):
     """A vault that has been searched before, with and without change notification."""
-    monkeypatch.setattr(catchup, "SMALL", 0 if request.param == "watched" else 10**9)
+    monkeypatch.setattr(updater, "SMALL_BRAIN", 0 if request.param == "watched" else 10**9)
     vault.write("sub/a.md", "apples")
     for _ in range(3):
         assert vault.found("apples") == ["a"]
@@ -63,7 +63,7 @@ def test_the_far_end_of_a_symlink_is_followed(followed, tmp_path):
 
 
 def test_a_watched_folder_is_not_walked_again(vault, monkeypatch):
-    vault.fill(catchup.SMALL + 1)
+    vault.fill(updater.SMALL_BRAIN + 1)
     vault.index.refresh()
     vault.index.refresh()
     walks, walk = [], Tree.walk
@@ -144,8 +144,8 @@ def test_what_the_gate_asks(brain):
 
 
 def test_a_write_lists_only_the_folders_that_others_changed(brain, monkeypatch):
-    monkeypatch.setattr(catchup, "SMALL", 2)
-    monkeypatch.setattr("byheart.search.walk.settled_stamp", catchup.stamp)
+    monkeypatch.setattr(updater, "SMALL_BRAIN", 2)
+    monkeypatch.setattr("byheart.search.walk.settled_stamp", updater.stamp)
     brain.fill(5)
     brain.write("memory/old.md", "Old.")
     brain.index.refresh()

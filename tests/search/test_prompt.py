@@ -92,7 +92,7 @@ def test_a_broken_index_is_mended_and_recall_still_sees_everything(brain):
 def test_catching_up_stops_in_time_and_carries_on_later(brain, monkeypatch):
     brain.write("memory/a.md", WEBHOOKS)
     with monkeypatch.context() as patched:
-        patched.setattr(prompt, "_CATCH_UP", 0)
+        patched.setattr(prompt, "_INDEXING_SECONDS", 0)
         assert brought(brain) == []
     assert brought(brain) == ["a"]
 

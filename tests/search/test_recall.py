@@ -5,7 +5,7 @@ import pytest
 from byheart.model.scope import Situation
 from byheart.search import recall
 from byheart.search.query import Query
-from byheart.search.ranking import Pool, gist, parse
+from byheart.search.ranking import Pool, parse, text_to_embed
 from byheart.search.recall import search
 
 LESSONS = {
@@ -61,8 +61,10 @@ def test_a_query_full_of_dates_is_answered(lessons):
 
 def test_a_word_that_is_everywhere_is_not_embedded():
     pool = Pool(passages=200, frequencies={"ada": 120, "paint": 3})
-    assert gist(parse("What did Ada paint?", datetime.now(UTC)), [pool]) == "What did paint?"
-    assert gist(parse("Who is Ada?", datetime.now(UTC)), [pool]) == "Who is Ada?"
+    assert (
+        text_to_embed(parse("What did Ada paint?", datetime.now(UTC)), [pool]) == "What did paint?"
+    )
+    assert text_to_embed(parse("Who is Ada?", datetime.now(UTC)), [pool]) == "Who is Ada?"
 
 
 def test_a_query_of_small_words_alone_is_still_searched(lessons):
@@ -70,8 +72,8 @@ def test_a_query_of_small_words_alone_is_still_searched(lessons):
 
 
 def test_a_backlog_is_found_by_words_and_named(lessons, model, monkeypatch):
-    monkeypatch.setattr(recall, "_QUICK", 2)
-    monkeypatch.setattr(recall, "_HURRIED_SECONDS", 0)
+    monkeypatch.setattr(recall, "_SMALL_BACKLOG", 2)
+    monkeypatch.setattr(recall, "_LARGE_BACKLOG_SECONDS", 0)
     ranking = lessons.ranking("cents", model)
     assert [match.path for match in ranking.matches] == ["memory/a.md"]
     assert "5 items are not embedded" in ranking.notice
@@ -91,7 +93,7 @@ def test_only_what_holds_in_the_situation_is_found(brain):
 
 
 def test_other_projects_cannot_crowd_out_this_one(brain, model, monkeypatch):
-    monkeypatch.setattr("byheart.search.gather._MANY", 10)
+    monkeypatch.setattr("byheart.search.shortlist._MANY_POSTINGS", 10)
     for n in range(450):
         brain.write(f"memory/blog/{n}.md", "Money.")
     brain.write("memory/shop/ours.md", "Store money as integer cents, whatever else happens.")

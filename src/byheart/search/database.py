@@ -2,6 +2,9 @@
 
 It keeps a rollback journal and no write-ahead log. A log needs a writable folder even to read,
 and maps a file into memory, whose truncation would kill the process.
+
+After each commit of ours the file is sealed: its modification time is set to a whole second.
+A file that is not sealed has been written by something else, and is checked before it is used.
 """
 
 from __future__ import annotations
@@ -17,13 +20,13 @@ from zlib import crc32
 
 from byheart.search import schema
 
-_UNUSABLE = (
+_FILE_UNUSABLE_CODES = (
     *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_FULL),
     *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_NOLFS),
 )
-_SUMMED = """SELECT CAST(heading || text AS BLOB), checksum FROM passages
+_CHECKSUMMED_ROWS = """SELECT CAST(heading || text AS BLOB), checksum FROM passages
 UNION ALL SELECT CAST(vector AS BLOB), checksum FROM vectors"""
-_SEALING = 0.01
+_SEALING_SECONDS = 0.01
 """Seconds for another process to seal the file after its commit."""
 
 
@@ -33,22 +36,22 @@ class Database:
     def __init__(self, file: Path, subject: str, patience: float) -> None:
         self._file = file
         self._subject = subject
-        self._patience = patience
+        self._lock_wait_seconds = patience
         self._connection: sqlite3.Connection | None = None
-        self._opened: tuple[int, int, int] | None = None
-        self._private = False
+        self._opened_identity: tuple[int, int, int] | None = None
+        self._in_memory = False
 
     def connect(self) -> sqlite3.Connection:
-        """The connection, to the file that is at the path now."""
-        if self._connection and not self._private and self._opened != self._identity():
+        """Return a connection to the file that is at the path now, or to a copy in memory."""
+        if self._connection and not self._in_memory and self._opened_identity != self._identity():
             self.close()
         if not self._connection:
             try:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
             except OSError:
-                return self._go_private()
-            self._connection = _open(self._file, self._patience)
-            self._opened = self._identity()
+                return self._switch_to_memory()
+            self._connection = _open(self._file, self._lock_wait_seconds)
+            self._opened_identity = self._identity()
             with suppress(OSError):
                 if self._file.stat().st_mode & 0o077:  # It holds the text of private notes.
                     self._file.chmod(self._file.stat().st_mode & 0o700)
@@ -56,47 +59,53 @@ class Database:
         return self._connection
 
     def verify(self) -> None:
-        """Check the whole file if anything but a commit of ours has written to it.
+        """Check the whole file if it is not sealed, and raise DatabaseError if it is damaged.
 
         SQLite notices most damage only if a query happens upon it, and some not even then.
         """
-        if self._private or _is_sealed(self._file):
+        if self._in_memory or _is_sealed(self._file):
             return
         self.close()  # Its cached pages would hide the damage.
         db = self.connect()
         with writing(db):
-            time.sleep(_SEALING)
-            if self._private or _is_sealed(self._file):
+            time.sleep(_SEALING_SECONDS)
+            if self._in_memory or _is_sealed(self._file):
                 return
-            sound = column(db, "PRAGMA integrity_check(1)") == ["ok"]
-            if not sound or any(crc32(data or b"") != kept for data, kept in db.execute(_SUMMED)):
+            is_intact = column(db, "PRAGMA integrity_check(1)") == ["ok"] and all(
+                crc32(data or b"") == checksum for data, checksum in db.execute(_CHECKSUMMED_ROWS)
+            )
+            if not is_intact:
                 raise sqlite3.DatabaseError("the index is damaged")
             for table in schema.WORD_TABLES:
                 db.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('integrity-check', 1)")
         _seal(self._file)
 
     def recover(self, error: Exception, last_chance: bool) -> None:
-        """After an error, make ready to try again: with a new file, or else in memory."""
-        replaced = self._connection and not self._private and self._opened != self._identity()
-        if last_chance or self._private:
-            self._go_private(copy=False)
+        """Prepare to try again after an error: with a new file, or else in memory."""
+        replaced = (
+            self._connection and not self._in_memory and self._opened_identity != self._identity()
+        )
+        if last_chance or self._in_memory:
+            self._switch_to_memory(copy=False)
         elif replaced:
             self.close()
-        elif getattr(error, "sqlite_errorcode", 0) & 0xFF in _UNUSABLE:
-            self._go_private()
+        elif getattr(error, "sqlite_errorcode", 0) & 0xFF in _FILE_UNUSABLE_CODES:
+            self._switch_to_memory()
         else:
             self.close()
             try:
                 self._file.unlink(missing_ok=True)
             except OSError:
-                self._go_private(copy=False)
+                self._switch_to_memory(copy=False)
 
     def close(self) -> None:
+        """Close the connection. The next one tries the file again."""
         if self._connection:
             self._connection.close()
-        self._connection, self._private = None, False
+        self._connection, self._in_memory = None, False
 
     def _identity(self) -> tuple[int, int, int] | None:
+        """Return a value that changes if the file is replaced or the process forks."""
         try:
             status = self._file.stat()
         except OSError:
@@ -104,6 +113,7 @@ class Database:
         return status.st_dev, status.st_ino, os.getpid()
 
     def _prepare(self, db: sqlite3.Connection) -> None:
+        """Create the tables in a new index. Raise DatabaseError if it is not the index expected."""
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
         if not db.execute("PRAGMA user_version").fetchone()[0]:
@@ -117,7 +127,7 @@ class Database:
         if version != schema.VERSION or meta(db, "subject") != self._subject:
             raise sqlite3.DatabaseError("the index is of another version or folder")
 
-    def _go_private(self, copy: bool = True) -> sqlite3.Connection:
+    def _switch_to_memory(self, copy: bool = True) -> sqlite3.Connection:
         """Carry on in memory, from what the file holds if it can be read."""
         memory = _open(":memory:", 0)
         try:
@@ -131,7 +141,7 @@ class Database:
             memory = _open(":memory:", 0)
             self._prepare(memory)
         self.close()
-        self._connection, self._private = memory, True
+        self._connection, self._in_memory = memory, True
         return memory
 
 
@@ -141,6 +151,7 @@ def _open(file: Path | str, patience: float) -> sqlite3.Connection:
 
 @contextmanager
 def writing(db: sqlite3.Connection) -> Iterator[None]:
+    """Run a write transaction. A file that was sealed before it is sealed again after it."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         file = db.execute("PRAGMA database_list").fetchone()[2]
@@ -173,13 +184,16 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def meta(db: sqlite3.Connection, name: str) -> Any:
+    """Return a value from the `meta` table, or None."""
     row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
     return row and row[0]
 
 
 def set_meta(db: sqlite3.Connection, name: str, value: str | int) -> None:
+    """Store a value in the `meta` table."""
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
 
 def column(db: sqlite3.Connection, sql: str, *values: object) -> list[Any]:
+    """Run a query and return its first column."""
     return [row[0] for row in db.execute(sql, values)]

@@ -54,10 +54,10 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class _Family:
-    """How a kind of model wants to be spoken to, and the cosine that unrelated texts reach."""
+    """What a kind of model needs: prefixes, how to pool, and the cosine of unrelated texts."""
 
-    query: str = ""
-    passage: str = ""
+    query_prefix: str = ""
+    passage_prefix: str = ""
     first_token: bool = False
     floor: float = 0.2
 
@@ -81,39 +81,44 @@ class Model:
         self.floor = self._family.floor
         """Below this cosine, two texts have nothing to do with each other."""
         try:
-            self._tokenizer = _tokenizer(folder / _TOKENIZER)
-            self._session = _session(weights)
+            self._tokenizer = _load_tokenizer(folder / _TOKENIZER)
+            self._session = _load_session(weights)
         except Exception as error:  # Both libraries raise types that share no narrower base.
             raise Failure(
                 "model_damaged",
                 f"The embedding model in {folder} cannot be loaded: {error}",
                 "Delete that folder and run `byheart reindex`, or choose another model.",
             ) from error
-        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._inputs = [model_input.name for model_input in self._session.get_inputs()]
 
     def embed_query(self, text: str) -> Floats:
-        return self._embed(self._family.query + text)
+        """Return the vector of a query."""
+        return self._embed(self._family.query_prefix + text)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        """One row for each text.
+        """Return a matrix with one row for each text.
 
-        Each is run alone: an 8-bit model scales a whole batch at once, which would make a text's
-        vector depend on its company, and so a rebuilt index answer differently.
+        Each is run alone. An 8-bit model scales a whole batch at once, so a text's vector would
+        depend on the others in its batch, and a rebuilt index would answer differently.
         """
         from concurrent.futures import ThreadPoolExecutor
 
         import numpy as np
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return np.stack(list(pool.map(self._embed, (self._family.passage + t for t in texts))))
+            return np.stack(
+                list(pool.map(self._embed, (self._family.passage_prefix + text for text in texts)))
+            )
 
     def _embed(self, text: str) -> Floats:
         import numpy as np
 
         ids = list(self._tokenizer.encode(text).ids) or [0]
-        tokens = np.array([ids[: _MAX_TOKENS - 1] + ids[_MAX_TOKENS - 1 :][-1:]], np.int64)
-        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
-        feed = {name: given.get(name, np.zeros_like(tokens)) for name in self._inputs}
+        if len(ids) > _MAX_TOKENS:
+            ids = [*ids[: _MAX_TOKENS - 1], ids[-1]]  # The last token marks the end of the text.
+        tokens = np.array([ids], np.int64)
+        inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
+        feed = {name: inputs.get(name, np.zeros_like(tokens)) for name in self._inputs}
         output = self._session.run(None, feed)[0][0]
         if output.ndim == 2:
             output = output[0] if self._family.first_token else output.mean(axis=0)
@@ -122,26 +127,28 @@ class Model:
 
 
 def load_model(name: str, cache: Path) -> Model | None:
-    """The model that the setting names, if it is on this disk. It never uses the network."""
-    source = _source(name)
+    """Return the named model if it is on this disk, or None. It never uses the network."""
+    source = _hub_source(name)
     if source is None:
         folder = Path(name).expanduser().resolve()
         weights = _weights_in(folder, _WEIGHTS)
         if not weights:
             return None
         status = weights.stat()
-        return _model(f"{folder}@{status.st_size}-{status.st_mtime_ns}", folder, weights)
+        return _cached_model(f"{folder}@{status.st_size}-{status.st_mtime_ns}", folder, weights)
     for folder in _snapshots(source, cache):
         if weights := _weights_in(folder, source.weights):
-            return _model(f"{source.repository}@{folder.name}/{weights.name}", folder, weights)
+            return _cached_model(
+                f"{source.repository}@{folder.name}/{weights.name}", folder, weights
+            )
     return None
 
 
 def fetch_model(name: str, cache: Path, progress: bool) -> Model:
-    """Download the model unless it is here already."""
+    """Return the named model, downloading it unless it is here already."""
     if model := load_model(name, cache):
         return model
-    if source := _source(name):
+    if source := _hub_source(name):
         _download(source, cache, progress)
     if model := load_model(name, cache):
         return model
@@ -154,8 +161,8 @@ def fetch_model(name: str, cache: Path, progress: bool) -> Model:
     )
 
 
-def _source(name: str) -> Source | None:
-    """None where the name is a folder."""
+def _hub_source(name: str) -> Source | None:
+    """Return where a model is on the hub, or None if the name is a folder."""
     if choice := CHOICES.get(name.strip().lower()):
         return choice
     hub = _HUB_NAME.fullmatch(name)
@@ -166,7 +173,7 @@ def _source(name: str) -> Source | None:
 
 
 def _snapshots(source: Source, cache: Path) -> Iterator[Path]:
-    """Where the hub's client would have put it, worked out here since it is slow to import."""
+    """Yield the folders where the hub's client may have put a model, without its slow import."""
     caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
     for hub in (cache, os.path.expanduser(os.environ.get("HF_HUB_CACHE") or f"{home}/hub")):
@@ -179,18 +186,22 @@ def _snapshots(source: Source, cache: Path) -> Iterator[Path]:
 
 
 def _weights_in(folder: Path, names: Sequence[str]) -> Path | None:
+    """Return the first of these files that the folder has, if it also has a tokenizer."""
     present = (folder / name for name in names if os.path.isfile(folder / name))
     return next(present, None) if os.path.isfile(folder / _TOKENIZER) else None
 
 
 @cache
-def _model(name: str, folder: Path, weights: Path) -> Model:
+def _cached_model(name: str, folder: Path, weights: Path) -> Model:
     return Model(name, folder, weights)
 
 
 def _family(name: str, folder: Path) -> _Family:
-    short = re.split(r"[/\\]", name.rpartition("@")[0].lower())[-1]
-    family = next((f for sign, f in _FAMILIES.items() if re.search(sign, short)), _Family())
+    """Return a model's family, from its name and from its own pooling settings."""
+    short_name = re.split(r"[/\\]", name.rpartition("@")[0].lower())[-1]
+    family = next(
+        (known for pattern, known in _FAMILIES.items() if re.search(pattern, short_name)), _Family()
+    )
     try:
         pooling = json.loads((folder / _POOLING).read_bytes())
         return replace(family, first_token=bool(pooling["pooling_mode_cls_token"]))
@@ -198,7 +209,7 @@ def _family(name: str, folder: Path) -> _Family:
         return family
 
 
-def _tokenizer(file: Path) -> Any:
+def _load_tokenizer(file: Path) -> Any:
     import tokenizers
 
     tokenizer: Any = tokenizers.Tokenizer.from_file(str(file))
@@ -211,7 +222,7 @@ def _tokenizer(file: Path) -> Any:
     return tokenizer
 
 
-def _session(weights: Path) -> Any:
+def _load_session(weights: Path) -> Any:
     # Read as it starts. The call below alone leaves a device id and an uploader running.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -224,6 +235,7 @@ def _session(weights: Path) -> Any:
 
 
 def _download(source: Source, cache: Path, progress: bool) -> None:
+    """Download a model's tokenizer, pooling settings and weights into the cache."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
     from huggingface_hub.utils.tqdm import (
@@ -237,12 +249,14 @@ def _download(source: Source, cache: Path, progress: bool) -> None:
         disable_progress_bars()
     try:
         # One question that is not retried, so that being offline is found out at once.
-        about = hub.model_info(
+        info = hub.model_info(
             source.repository, revision=source.revision, timeout=_SECONDS_TO_CONNECT
         )
-        offered = {file.rfilename for file in about.siblings or ()}
-        weights = [name for name in source.weights if name in offered][:1]
-        for file in (*offered & {_POOLING, _TOKENIZER}, *weights) if weights else ():
+        offered = {file.rfilename for file in info.siblings or ()}
+        weights = next((name for name in source.weights if name in offered), None)
+        if weights is None:
+            return
+        for file in [*(offered & {_POOLING, _TOKENIZER}), weights]:
             hub.hf_hub_download(source.repository, file, revision=source.revision, cache_dir=cache)
     except Exception as error:  # The client's transport, and so its errors, vary by version.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

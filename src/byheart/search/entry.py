@@ -1,4 +1,4 @@
-"""What the index keeps about one file."""
+"""Parse one file into the entry that the index keeps for it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from byheart.model import frontmatter, layout, likeness
 from byheart.model.codec import read_item
@@ -22,7 +23,7 @@ _DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 
 
 @dataclass(frozen=True)
-class Indexed:
+class IndexedPassage:
     """One passage, with the terms by which it is found."""
 
     label_terms: str
@@ -33,25 +34,36 @@ class Indexed:
     text: str
 
 
+class Lesson(NamedTuple):
+    """What the prompt hook matches a lesson by, and the first paragraph, which it shows."""
+
+    terms: str
+    shown: str
+
+
 @dataclass(frozen=True)
 class Entry:
+    """Everything that the index stores about one file."""
+
     columns: dict[str, object]
     """Its row of the `files` table."""
-    passages: tuple[Indexed, ...] = ()
+    passages: tuple[IndexedPassage, ...] = ()
     likeness: tuple[int, ...] = ()
+    """The keys by which near-duplicates of it are found."""
     links: dict[tuple[str, str], str] = field(default_factory=dict)
     """From the kind of link and its target, to the name of the note that is meant."""
-    lesson: tuple[str, str] | None = None
-    """The terms and the first paragraph of a lesson that a prompt may bring."""
+    lesson: Lesson | None = None
+    """Set for a lesson that may be shown in answer to a prompt."""
 
 
 def unreadable(path: str, problem: str, digest: str | None, linked: bool) -> Entry:
-    """A file that cannot be searched. Its name is still taken."""
+    """Return the entry of a file that cannot be searched. Its id still counts as taken."""
     name = fold(layout.stem(path)) if linked or layout.is_item(path) else None
     return Entry({"name": name, "problem": problem, "digest": digest})
 
 
 def read_entry(path: str, data: bytes, linked: bool) -> Entry:
+    """Return the entry for a file's bytes. `linked` is for a folder of the user's own notes."""
     if not linked and not layout.holds_item(path, data):
         # An index can be opened by its name. Searching it would only echo its lessons.
         name = fold(layout.stem(path)) if layout.is_lesson_index(path) else None
@@ -60,15 +72,19 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
         item = read_item(path, data, linked=linked)
     except Refusal as refusal:
         return unreadable(path, refusal.message, layout.digest(data), linked)
-    shape = outline(item.text)
+    structure = outline(item.text)
     document = _frontmatter(item, data)
-    aliases = _listed(document, "alias", "aliases")
-    tags = tuple(dict.fromkeys(map(fold, (*item.tags, *shape.tags))))
+    aliases = _values_of(document, "alias", "aliases")
+    tags = tuple(dict.fromkeys(map(fold, (*item.tags, *structure.tags))))
     retired = item.retired and not linked
-    passages = tuple(_passages(item, shape, (*aliases, *item.tags), linked)) if item.enabled else ()
-    lesson = not linked and layout.live_path(path).startswith("memory/")
-    thread = None if lesson or item.kind in BINDING or retired else item.origin
-    created, lapse = _created(item), lapses(item)
+    passages = (
+        tuple(_passages(item, structure, (*aliases, *item.tags), linked)) if item.enabled else ()
+    )
+    is_lesson = not linked and layout.live_path(path).startswith("memory/")
+    # Items from one origin form a thread, in which each is ranked together with its neighbours.
+    thread = None if is_lesson or item.kind in BINDING or retired else item.origin
+    created = _created(item)
+    lapse = lapses(item)
     columns: dict[str, object] = {
         "digest": item.version,
         "problem": (document.damage or decode(data).doubt or None) if item.problems else None,
@@ -86,75 +102,85 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
         "created": created,
         "lapses": lapse and lapse.timestamp(),
         "thread": thread and f"{posixpath.dirname(path)}\n{thread}",
-        "place": thread and _place(item, created, _listed(document, "position")),
-        "lesson": lesson,
+        "place": thread and _sort_key(item, created, _values_of(document, "position")),
+        "lesson": is_lesson,
         "passages": len(passages),
-        "length": sum(p.terms.count(" ") + 1 for p in passages),
+        "length": sum(passage.terms.count(" ") + 1 for passage in passages),
     }
-    offered = lesson and passages and not retired and item.shown and not item.shelf
+    lesson = None
+    if is_lesson and passages and not retired and item.shown and not item.shelf:
+        lesson = Lesson(_lesson_terms(item, passages[0]), item.shown)
+    links = _links(item, structure, aliases, document)
     return Entry(
-        columns,
-        passages,
-        () if linked or retired else tuple(set(likeness.keys(item.text))),
-        {link: link[1].rpartition("/")[2] for link in _links(item, shape, aliases, document)},
-        (_lesson_terms(item, passages[0]), item.shown) if offered else None,
+        columns=columns,
+        passages=passages,
+        likeness=() if linked or retired else tuple(set(likeness.keys(item.text))),
+        links={(kind, target): target.rpartition("/")[2] for kind, target in links},
+        lesson=lesson,
     )
 
 
 def embedded_text(label: str, text: str) -> str:
-    """What the model reads for a passage."""
+    """Return the text that the model is given for a passage."""
     return f"{label}\n{text}" if label else text
 
 
 def link_target(written: str) -> str:
-    """A path or a note's name in the form in which links are compared."""
+    """Return a path or a note's name in the form in which links are compared."""
     return fold(written.rpartition(".")[0] if is_markdown(written) else written)
 
 
 def _frontmatter(item: Item, data: bytes) -> frontmatter.Document:
-    """The block again, where it may hold something that `Item` leaves out."""
+    """Parse the frontmatter again, but only if it may hold something that `Item` leaves out."""
     lowered = data[: frontmatter.MAX_BYTES].lower()
     if item.problems or any(sign in lowered for sign in (b"alias", b"position:", b"[[", b"\0")):
         return frontmatter.parse(decode(data).raw)
     return frontmatter.Document("")
 
 
-def _listed(document: frontmatter.Document, *keys: str) -> list[str]:
-    found: list[str] = []
+def _values_of(document: frontmatter.Document, *keys: str) -> list[str]:
+    """Return the strings under these frontmatter keys, whether in lists or between commas."""
+    values: list[str] = []
     for entry in document.entries:
-        if entry.key.lower() in keys:
-            value = entry.value
-            parts = frontmatter.split_commas(value) if isinstance(value, str) else value
-            found += [p for p in parts if isinstance(p, str)] if isinstance(parts, list) else []
-    return [re.sub("[\ud800-\udfff]", "", part) for part in found]
+        if entry.key.lower() not in keys:
+            continue
+        if isinstance(entry.value, str):
+            values += frontmatter.split_commas(entry.value)
+        elif isinstance(entry.value, list):
+            values += [part for part in entry.value if isinstance(part, str)]
+    return [re.sub("[\ud800-\udfff]", "", value) for value in values]
 
 
 def _passages(
-    item: Item, shape: Outline, names: tuple[str, ...], linked: bool
-) -> Iterator[Indexed]:
+    item: Item, structure: Outline, names: tuple[str, ...], linked: bool
+) -> Iterator[IndexedPassage]:
+    """Yield each passage with its terms. `names` are the item's aliases and tags."""
     # People name a vault's notes by their files, where an id mostly repeats the text.
     title = (item.title or item.key or (item.id if linked else ""))[:200]
-    own_name = item.id if linked or sum(map(str.isalpha, item.id)) > len(item.id) * 0.7 else ""
+    id_is_words = linked or sum(map(str.isalpha, item.id)) > len(item.id) * 0.7
+    own_name = item.id if id_is_words else ""
     checks = (*item.commands, *item.forbid_command, *item.mentions, *item.paths)
-    about = words.terms(" ".join((title, item.key or "", *names, *checks)))
-    for at, passage in enumerate(shape.passages[: 1 << PASSAGE_BITS]):
-        repeats = passage.heading.partition(" > ")[0] == title
-        label = " > ".join(filter(None, ("" if repeats else title, passage.heading)))
+    item_terms = words.terms(" ".join((title, item.key or "", *names, *checks)))
+    for number, passage in enumerate(structure.passages[: 1 << PASSAGE_BITS]):
+        repeats_title = passage.heading.partition(" > ")[0] == title
+        label = " > ".join(filter(None, ("" if repeats_title else title, passage.heading)))
         terms = words.terms(passage.text)
-        label_terms = about + words.terms(passage.heading)
-        if not at:
+        label_terms = item_terms + words.terms(passage.heading)
+        if number == 0:
             label_terms += [term for term in words.terms(own_name) if term not in terms]
-        spelled = " ".join(dict.fromkeys(label_terms))
-        yield Indexed(spelled, " ".join(terms), label, passage.heading, passage.text)
+        unique_label_terms = " ".join(dict.fromkeys(label_terms))
+        yield IndexedPassage(
+            unique_label_terms, " ".join(terms), label, passage.heading, passage.text
+        )
 
 
-def _lesson_terms(item: Item, first: Indexed) -> str:
-    told = words.telling_terms(item.shown[:2000])
-    return " ".join(dict.fromkeys((*told, *first.label_terms.split())))
+def _lesson_terms(item: Item, first: IndexedPassage) -> str:
+    text_terms = words.telling_terms(item.shown[:2000])
+    return " ".join(dict.fromkeys((*text_terms, *first.label_terms.split())))
 
 
 def _created(item: Item) -> float | None:
-    """Its own date, or else the one in its name, as daily notes have."""
+    """Return an item's date as a POSIX time, or else the date in its name, or None."""
     named = _DAY.search(item.id)
     try:
         return instant(item.created or (named[0] if named else "")).timestamp()
@@ -162,19 +188,21 @@ def _created(item: Item) -> float | None:
         return None
 
 
-def _place(item: Item, created: float | None, position: list[str]) -> str:
-    """Sorts the items of one origin into the order in which they were said or written."""
+def _sort_key(item: Item, created: float | None, position: list[str]) -> str:
+    """Return a key that sorts the items of one origin in the order they were said or written."""
     order = f"{int((created or 0) + 1e11)} {position[0] if position else ''} {item.id}"
     return re.sub(r"\d+", lambda number: number[0].zfill(12), order) + item.id
 
 
 def _links(
-    item: Item, shape: Outline, aliases: list[str], document: frontmatter.Document
+    item: Item, structure: Outline, aliases: list[str], document: frontmatter.Document
 ) -> Iterator[tuple[str, str]]:
-    properties = document.raw[: document.body_start]
-    for name in (*shape.wikilinks, *(outline(properties).wikilinks if "[[" in properties else ())):
+    """Yield the kind and target of each link in the text or frontmatter, and of each alias."""
+    header = document.raw[: document.body_start]
+    header_links = outline(header).wikilinks if "[[" in header else ()
+    for name in (*structure.wikilinks, *header_links):
         yield "wiki", link_target(name)
-    for target in shape.links:
+    for target in structure.links:
         yield "markdown", link_target(target)
     for alias in aliases:
         yield "alias", fold(alias)

@@ -1,4 +1,4 @@
-"""Which note a link means, worked out when asked, since a new file can change the answer."""
+"""Resolve links between notes. It is done when asked, since a new file can change the answer."""
 
 from __future__ import annotations
 
@@ -22,18 +22,21 @@ class Links(Protocol):
     """An index's table of links."""
 
     def named(self, names: Iterable[str]) -> list[tuple[str, str]]:
-        """Each of these names with each path that has it."""
+        """Return a name and a path for each note that has one of these names."""
 
-    def written_in(self, path: str) -> list[Link]: ...
+    def written_in(self, path: str) -> list[Link]:
+        """Return the links in a note, and its aliases."""
 
     def naming(self, name: str) -> list[Link]:
-        """Those whose target ends in this name."""
+        """Return the links whose target ends in this name."""
 
     def superseding(self) -> list[Link]:
-        """The `supersedes` of live items."""
+        """Return the `supersedes` links of live items."""
 
 
 class SqliteLinks:
+    """The `Links` of a SQLite index."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -55,40 +58,54 @@ class SqliteLinks:
 
 
 def outgoing(table: Links, brain: str, path: str) -> set[str]:
+    """Return the paths of the notes that a note links to."""
     return {target for _, target in _resolved(table, brain, table.written_in(path))} - {path}
 
 
 def incoming(table: Links, brain: str, path: str) -> set[str]:
-    aliases = [_name(alias) for _, kind, alias in table.written_in(path) if kind == "alias"]
-    own = fold(layout.stem(path))
+    """Return the paths of the notes that link to a note, by its name or by an alias."""
+    aliases = [_last_part(alias) for _, kind, alias in table.written_in(path) if kind == "alias"]
+    own_name = fold(layout.stem(path))
     links = [
-        link for name in {own, f"{fold(brain)}:{own}", *aliases} for link in table.naming(name)
+        link
+        for name in {own_name, f"{fold(brain)}:{own_name}", *aliases}
+        for link in table.naming(name)
     ]
     return {source for source, target in _resolved(table, brain, links) if target == path} - {path}
 
 
 def supersessions(table: Links, brain: str) -> list[tuple[str, str]]:
-    """Each live item that replaces another, with that other."""
+    """Return the path of each live item that replaces another, with the path of that other."""
     return list(_resolved(table, brain, table.superseding()))
 
 
-def _name(target: str) -> str:
+def _last_part(target: str) -> str:
     return target.rpartition("/")[2]
 
 
 def _resolved(table: Links, brain: str, written: Sequence[Link]) -> Iterator[tuple[str, str]]:
-    """The two ends of each link that leads somewhere."""
-    links = [(p, kind, to.removeprefix(f"{fold(brain)}:")) for p, kind, to in written]
-    paths: dict[str, list[str]] = {}
-    for name, path in table.named({_name(link[2]) for link in links}) if links else ():
-        paths.setdefault(name, []).append(path)
+    """Yield the source path and the target path of each link that leads to a note."""
+    if not written:
+        return
+    own_prefix = f"{fold(brain)}:"
+    links = [(source, kind, target.removeprefix(own_prefix)) for source, kind, target in written]
+    paths_by_name: dict[str, list[str]] = {}
+    for name, path in table.named({_last_part(target) for _, _, target in links}):
+        paths_by_name.setdefault(name, []).append(path)
     for link in links:
-        if link[1] != "alias" and (found := _meant(table, link, paths.get(_name(link[2]), []))):
-            yield link[0], found
+        source, kind, target = link
+        if kind == "alias":
+            continue
+        if target_path := _best_target(table, link, paths_by_name.get(_last_part(target), [])):
+            yield source, target_path
 
 
-def _meant(table: Links, link: Link, named: list[str]) -> str | None:
-    """Its own folder first, then the nearest to the root; a name before an alias."""
+def _best_target(table: Links, link: Link, named: list[str]) -> str | None:
+    """Return the note that a link means, of those `named` like it, or None.
+
+    A note beside the source wins, then one that is not archived, then the nearest to the root.
+    Aliases count only if no name matches.
+    """
     source, kind, target = link
     folder = fold(posixpath.dirname(source))
     beside = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
@@ -98,7 +115,9 @@ def _meant(table: Links, link: Link, named: list[str]) -> str | None:
         if link_target(path) == beside or f"/{link_target(path)}".endswith(f"/{target}")
     ]
     if not paths and kind == "wiki":
-        paths = [path for path, *alias in table.naming(_name(target)) if alias == ["alias", target]]
+        paths = [
+            path for path, *alias in table.naming(_last_part(target)) if alias == ["alias", target]
+        ]
     if kind not in ("wiki", "markdown"):
         paths = [path for path in paths if path != source]
 

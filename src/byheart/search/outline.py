@@ -1,4 +1,4 @@
-"""A note's structure: its passages, split by heading, and the links and tags in its prose."""
+"""Split a note into passages by heading, and find the links and tags in its prose."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 PASSAGE_LENGTH = 1000
-"""In characters: about what a small embedding model reads."""
+"""The most characters in a passage: about what a small embedding model reads."""
 
 _STRUCTURE = re.compile(r"^ {0,3}(?:#{1,6}[ \t]|[=-]+[ \t]*$)|^(?: {4}|\t)|```|~~~", re.MULTILINE)
 _CODE_SPAN = re.compile(r"`+[^`\n]*`+")
@@ -20,13 +20,15 @@ _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n]{1,300})[^\[\]\n]{0,300}\]\]")
 _LINK = re.compile(
     r"(?:\]\(|^ {0,3}\[[^\]^\n]{1,100}\]:) *(?:<([^<>\n]{1,500})>|([^\s()]{1,500}))", re.MULTILINE
 )
-_ELSEWHERE = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_EXTERNAL_URL = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 _TAG = re.compile(r"(?<!\S)#(?!\d+\b)(\w[\w/-]{0,127})")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 @dataclass(frozen=True)
 class Passage:
+    """A piece of a note that is indexed and ranked by itself."""
+
     heading: str
     """The headings above it, outermost first, joined by ` > `."""
     text: str
@@ -34,6 +36,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class Outline:
+    """The passages, links and tags of a note."""
+
     passages: tuple[Passage, ...]
     """At least one."""
     wikilinks: tuple[str, ...]
@@ -43,16 +47,26 @@ class Outline:
 
 
 def outline(text: str) -> Outline:
-    sections, prose = _sections(text) if _STRUCTURE.search(text) else ([Passage("", text)], text)
-    passages = [Passage(s.heading, piece) for s in sections for piece in _pieces(s.text.strip())]
+    """Return a note's passages, links and tags. Links and tags in code do not count."""
+    if _STRUCTURE.search(text):
+        sections, prose = _sections(text)
+    else:  # With no heading or code block, the slow parser is not needed.
+        sections, prose = [Passage("", text)], text
+    passages = [
+        Passage(section.heading, piece)
+        for section in sections
+        for piece in _split_long_text(section.text.strip())
+    ]
     prose = _CODE_SPAN.sub(" ", prose)
     targets = (angled or bare for angled, bare in _LINK.findall(prose)) if "]" in prose else ()
-    local = (unquote(t.partition("#")[0]) for t in targets if not _ELSEWHERE.match(t))
+    local_paths = (
+        unquote(target.partition("#")[0]) for target in targets if not _EXTERNAL_URL.match(target)
+    )
     return Outline(
-        tuple(passages),
-        tuple(name.rstrip("\\").strip() for name in _WIKILINK.findall(prose)),
-        tuple(filter(None, local)),
-        tuple(_TAG.findall(prose)) if "#" in prose else (),
+        passages=tuple(passages),
+        wikilinks=tuple(name.rstrip("\\").strip() for name in _WIKILINK.findall(prose)),
+        links=tuple(filter(None, local_paths)),
+        tags=tuple(_TAG.findall(prose)) if "#" in prose else (),
     )
 
 
@@ -64,40 +78,44 @@ def _parser() -> MarkdownIt:
 
 
 def _sections(text: str) -> tuple[list[Passage], str]:
-    """The text under each heading, and the whole text without its code blocks."""
+    """Return the text under each heading, and the whole text without its code blocks."""
     lines = text.split("\n")
     prose = list(lines)
     tokens = _parser().parse(text)
     sections: list[Passage] = []
-    above: dict[int, str] = {}
+    headings: dict[int, str] = {}
     start = 0
 
-    def close(end: int, next_level: int) -> None:
+    def end_section(end: int, next_level: int) -> None:
         body = "\n".join(lines[start:end])
         # An empty section is kept only where no deeper one will carry its heading.
-        if body.strip() or (above and max(above) >= next_level):
-            sections.append(Passage(" > ".join(above.values()), body))
+        if body.strip() or (headings and max(headings) >= next_level):
+            sections.append(Passage(" > ".join(headings.values()), body))
 
-    for at, token in enumerate(tokens):
+    for position, token in enumerate(tokens):
         first, last = token.map or (0, 0)
         if token.type in ("fence", "code_block"):
             prose[first:last] = [""] * (last - first)
         elif token.type == "heading_open" and not token.level:
-            name, level = tokens[at + 1].content, int(token.tag[1])
-            if len(name) <= PASSAGE_LENGTH // 4:  # Anything longer is a paragraph above a rule.
-                close(first, level)
-                above = {n: outer for n, outer in above.items() if n < level} | {level: name}
+            name, level = tokens[position + 1].content, int(token.tag[1])
+            if len(name) <= PASSAGE_LENGTH // 4:  # A longer one is a paragraph above `---`.
+                end_section(first, level)
+                headings = {depth: outer for depth, outer in headings.items() if depth < level} | {
+                    level: name
+                }
                 start = last
-    close(len(lines), 0)
+    end_section(len(lines), 0)
     return sections or [Passage("", text)], "\n".join(prose)
 
 
-def _pieces(text: str) -> list[str]:
+def _split_long_text(text: str) -> list[str]:
     """Cut long text at the widest break that leaves a piece of useful size."""
     pieces, start = [], 0
     while len(text) - start > PASSAGE_LENGTH:
         low, high = start + PASSAGE_LENGTH // 3, start + PASSAGE_LENGTH
-        cuts = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, low, high)) >= 0)
+        cuts = (
+            offset + len(mark) for mark in _BREAKS if (offset := text.rfind(mark, low, high)) >= 0
+        )
         end = next(cuts, high)
         pieces.append(text[start:end].strip())
         start = end

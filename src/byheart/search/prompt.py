@@ -1,4 +1,4 @@
-"""The lessons that a prompt is clearly about. This runs in the hook, so it imports very little."""
+"""Find the lessons that a prompt is clearly about. It runs in the hook, so it imports little."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ if TYPE_CHECKING:
 
     from byheart.model.scope import Situation
 
-    Found = list[tuple[str, int, str]]
+    Lessons = list[tuple[str, int, str]]
     """The path, stamp and first paragraph of each lesson."""
 
-_MOST = 3
+_MAX_LESSONS = 3
 _PROMPT_LENGTH = 3000
-_CHECKED = 1000
+_SAMPLE_SIZE = 1000
 """How many files are checked for edits made in place. A larger brain is sampled."""
 
-_POSTINGS = 5000
-_CONSIDERED = 300
-_PATIENCE = 0.2
-_CATCH_UP = 0.6
+_MAX_POSTINGS = 5000
+_MAX_CANDIDATES = 300
+_LOCK_WAIT_SECONDS = 0.2
+_INDEXING_SECONDS = 0.6
 """Seconds for indexing changed lessons. The next prompt carries on."""
 
 _EVERYDAY = """add always app back bad better bug build call case change check class code come
@@ -37,6 +37,7 @@ small start step still stop sure table take tell test text thank thing think tim
 update use user value variable want way work write yes"""
 """Words that any two texts about programming may share."""
 
+# SQL for "at or under memory/". The character after `/` is `0`.
 _IN_MEMORY = "({0} = 'memory' OR ({0} >= 'memory/' AND {0} < 'memory0'))"
 
 
@@ -52,53 +53,61 @@ def relevant_lessons(
     skip: Collection[str] = (),
     follow_links: bool = True,
 ) -> list[tuple[str, str]]:
-    """The id and first paragraph of up to three lessons. `skip` holds ids not to bring."""
+    """Return the id and first paragraph of up to three lessons, none with an id in `skip`.
+
+    `root` is the brain's folder and `file` its index, which is updated only if it is out of date.
+    """
     terms = words.telling_terms(prompt[:_PROMPT_LENGTH])
     if not terms or not os.path.isdir(os.path.join(root, "memory")):
         return []
     hidden = tuple(f"{path.strip('/')}/" for path in excluded)
 
-    def choose(db: sqlite3.Connection) -> Found:
-        chosen: Found = []
+    def choose(db: sqlite3.Connection) -> Lessons:
+        chosen: Lessons = []
         for path, stamp, scope, shown in _ranked(db, terms):
             conditions = dict(line.split("=", 1) for line in scope.split("\n") if line)
-            holds = not (situation and situation.unmet(conditions))
-            wanted = (global_lessons or "project" in conditions) and _id(path) not in skip
-            if holds and wanted and not f"{path}/".startswith(hidden):
+            applies = not (situation and situation.unmet(conditions))
+            is_wanted = (global_lessons or "project" in conditions) and _id(path) not in skip
+            if applies and is_wanted and not f"{path}/".startswith(hidden):
                 chosen.append((path, stamp, shown))
-        return chosen[:_MOST]
+        return chosen[:_MAX_LESSONS]
 
     # The `sqlite3` package also imports `datetime`, which costs as much as the search.
     import _sqlite3
 
-    found = None
+    lessons = None
     if os.path.isfile(file):
         try:
-            db = _sqlite3.connect(file, _PATIENCE, isolation_level=None)
+            db = _sqlite3.connect(file, _LOCK_WAIT_SECONDS, isolation_level=None)
             try:
                 db.execute("BEGIN")
-                found = choose(db) if _is_current(db, root) else None
+                lessons = choose(db) if _is_current(db, root) else None
             finally:
                 db.close()
         except (_sqlite3.Error, ValueError):
-            found = None
-    if found is None or not _unchanged(root, [(path, stamp) for path, stamp, _ in found]):
+            lessons = None
+    if lessons is None or not _unchanged(root, [(path, stamp) for path, stamp, _ in lessons]):
         from pathlib import Path
 
         from byheart.search.index import Index
 
         index = Index(
-            Path(root), Path(file), brain=brain, follow_links=follow_links, patience=_PATIENCE
+            Path(root),
+            Path(file),
+            brain=brain,
+            follow_links=follow_links,
+            patience=_LOCK_WAIT_SECONDS,
         )
         try:
-            found = index.read_lessons(choose, _CATCH_UP)
+            lessons = index.read_lessons(choose, _INDEXING_SECONDS)
         finally:
             index.close()
-        found = [lesson for lesson in found if os.path.exists(os.path.join(root, lesson[0]))]
-    return [(_id(path), shown) for path, _, shown in found]
+        lessons = [lesson for lesson in lessons if os.path.exists(os.path.join(root, lesson[0]))]
+    return [(_id(path), shown) for path, _, shown in lessons]
 
 
 def _id(path: str) -> str:
+    """Return the id of the item at a path."""
     name = path.rpartition("/")[2].rpartition(".")[0]
     if name.isascii():
         return name
@@ -108,7 +117,10 @@ def _id(path: str) -> str:
 
 
 def _is_current(db: sqlite3.Connection, root: str) -> bool:
-    """A folder's stamp tells of lessons added, removed or replaced; a file's, of edits in place."""
+    """Return whether the index still matches the files in `memory/`.
+
+    A folder's stamp shows lessons added, removed or replaced. A file's shows an edit in place.
+    """
     if db.execute("PRAGMA user_version").fetchone()[0] != schema.VERSION:
         return False
     folders = db.execute(
@@ -121,9 +133,9 @@ def _is_current(db: sqlite3.Connection, root: str) -> bool:
         f" WHERE folder >= 'memory' AND folder < 'memory0' AND {_IN_MEMORY.format('folder')}"
     )
     total = db.execute(f"SELECT count(*) FROM ({files})").fetchone()[0]
-    start = int.from_bytes(os.urandom(4)) % (total // _CHECKED + 1) * _CHECKED
-    sample = db.execute(f"{files} LIMIT ? OFFSET ?", (_CHECKED, start)).fetchall()
-    if total > _CHECKED:  # What was last changed is the likeliest to be changed again.
+    start = int.from_bytes(os.urandom(4)) % (total // _SAMPLE_SIZE + 1) * _SAMPLE_SIZE
+    sample = db.execute(f"{files} LIMIT ? OFFSET ?", (_SAMPLE_SIZE, start)).fetchall()
+    if total > _SAMPLE_SIZE:  # What was last changed is the likeliest to be changed again.
         sample += db.execute(
             "SELECT path, stamp FROM lessons CROSS JOIN files USING (id)"
             " ORDER BY lessons.id DESC LIMIT 100"
@@ -132,6 +144,7 @@ def _is_current(db: sqlite3.Connection, root: str) -> bool:
 
 
 def _unchanged(root: str, stamps: list[tuple[str, int]]) -> bool:
+    """Return whether each of these paths still has its stamp."""
     try:
         return all(schema.stamp(os.stat(f"{root}/{path}")) == stamp for path, stamp in stamps)
     except OSError:
@@ -139,54 +152,63 @@ def _unchanged(root: str, stamps: list[tuple[str, int]]) -> bool:
 
 
 def _ranked(db: sqlite3.Connection, terms: list[str]) -> list[tuple[str, int, str, str]]:
-    """The path, stamp, scope and text of each lesson that shares enough with the prompt."""
+    """Return the path, stamp, scope and text of lessons that share enough terms, best first."""
     from math import log
 
-    counting = f"SELECT term, doc FROM lesson_word_counts WHERE term IN ({_slots(terms)})"
-    counts = dict(db.execute(counting, terms))
+    count_query = f"SELECT term, doc FROM lesson_word_counts WHERE term IN ({_placeholders(terms)})"
+    counts = dict(db.execute(count_query, terms))
     if not counts:
         return []
     # A weight of 1 singles out one lesson, so a sum well above it is hardly chance.
     size = 20 + db.execute("SELECT total(files) FROM tallies WHERE lesson").fetchone()[0]
     everyday = {words.stem(word) for word in _EVERYDAY.split()}
     weights = {
-        term: log(size / counts.get(term, 1)) / log(size) * _worth(term, everyday) for term in terms
+        term: log(size / counts.get(term, 1)) / log(size) * _term_factor(term, everyday)
+        for term in terms
     }
-    whole = sum(weights.values())
+    total_weight = sum(weights.values())
     enough = 1.45 + 0.5 * log(max(len(terms) / 12, 1), 2)  # Long prompts share more by luck.
+    threshold = min(enough, max(total_weight * 0.55, 0.85))
 
-    partial: dict[int, float] = {}
-    read = 0
+    # Shortlist lessons by the rarest terms, then score the shortlist on all of them.
+    partial_scores: dict[int, float] = {}
+    postings_read = 0
     for term in sorted(counts, key=lambda term: (counts[term], term)):
-        if (read := read + counts[term]) > _POSTINGS:
+        postings_read += counts[term]
+        if postings_read > _MAX_POSTINGS:
             break
         query = "SELECT rowid FROM lesson_words WHERE lesson_words MATCH ?"
         for (lesson,) in db.execute(query, (schema.any_of([term]),)):
-            partial[lesson] = partial.get(lesson, 0) + weights[term]
-    likely = sorted(partial, key=partial.__getitem__, reverse=True)[:_CONSIDERED]
+            partial_scores[lesson] = partial_scores.get(lesson, 0) + weights[term]
+    likely = sorted(partial_scores, key=partial_scores.__getitem__, reverse=True)[:_MAX_CANDIDATES]
     rows = db.execute(
         "SELECT terms, path, stamp, scope, shown FROM lessons CROSS JOIN files USING (id)"
-        f" WHERE id IN ({_slots(likely)}) AND (lapses IS NULL OR lapses >= ?) AND NOT EXISTS ("
+        f" WHERE id IN ({_placeholders(likely)}) AND (lapses IS NULL OR lapses >= ?)"
+        " AND NOT EXISTS ("
         "SELECT 1 FROM links CROSS JOIN files AS newer ON newer.id = file WHERE"
         " links.name = files.name AND links.kind = 'supersedes' AND newer.state = 'live'"
         " AND newer.id != files.id)",
         (*likely, time.time()),
     )
     scored = []
-    for its_terms, *lesson in rows:
-        common = [term for term in its_terms.split() if term in weights]
-        shared = sum(weights[term] for term in common)
-        if shared >= min(enough, max(whole * 0.55, 0.85)) and not everyday.issuperset(common):
-            scored.append((-shared, tuple(lesson)))
+    for lesson_terms, *lesson in rows:
+        common = [term for term in lesson_terms.split() if term in weights]
+        shared_weight = sum(weights[term] for term in common)
+        if shared_weight >= threshold and not everyday.issuperset(common):
+            scored.append((-shared_weight, tuple(lesson)))
     return [lesson for _, lesson in sorted(scored)]
 
 
-def _worth(term: str, everyday: set[str]) -> float:
-    """Less for words that say little, and for pairs of characters, of which a word has several."""
+def _term_factor(term: str, everyday: set[str]) -> float:
+    """Return how much a term counts, up to 1.
+
+    Everyday words and short numbers count less. So do pairs of CJK characters, of which one word
+    has several.
+    """
     if term in everyday or (len(term) < 3 and term.isdigit()):
         return 0.25
     return 0.75 if len(term) < 3 and not term.isascii() else 1
 
 
-def _slots(values: Collection[object]) -> str:
+def _placeholders(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))

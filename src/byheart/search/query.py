@@ -1,4 +1,4 @@
-"""What is asked of recall, and what it answers."""
+"""The query that a search takes, and the ranking that it returns."""
 
 from __future__ import annotations
 
@@ -9,11 +9,14 @@ from typing import Literal
 
 from byheart.model.scope import Situation, fold, slug
 
+# The states of items that a search leaves out unless it is asked to include them.
 INCLUDABLE = ("retired", "superseded", "expired", "excluded")
 
 
 @dataclass(frozen=True)
 class Query:
+    """The text to search for, and the filters that an item must pass."""
+
     text: str
     limit: int = 10
     situation: Situation | None = None
@@ -35,7 +38,7 @@ class Query:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def wanted(self) -> dict[str, list[str]]:
-        """For each column that it filters on, the values that pass, as an index spells them."""
+        """Return the allowed values of each filtered column, in the form that an index stores."""
         values = {
             "kind": [fold(kind) for kind in self.kinds],
             "category": [fold(category) for category in self.categories],
@@ -45,11 +48,14 @@ class Query:
         return {name: passing for name, passing in values.items() if passing}
 
     def tag_prefixes(self) -> list[str]:
+        """Return each tag with a slash after it, which matches it and the tags nested in it."""
         return [f"{fold(tag).removeprefix('#')}/" for tag in self.tags]
 
 
 @dataclass(frozen=True)
 class Match:
+    """An item that a search found, with its score."""
+
     brain: str
     path: str
     score: float
@@ -60,6 +66,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The matches, best first, with a notice if the search could not use meaning throughout."""
+
     mode: Literal["hybrid", "lexical"]
     notice: str | None
     matches: tuple[Match, ...]

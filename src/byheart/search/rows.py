@@ -10,7 +10,8 @@ from zlib import crc32
 from byheart.search.entry import Entry, embedded_text
 from byheart.search.schema import PASSAGE_BITS
 
-_TALLY = """
+# Adds files to the running totals (sign 1), or subtracts them (sign -1).
+_UPDATE_TALLIES = """
 INSERT INTO tallies
 SELECT coalesce(state, ''), coalesce(kind, ''), coalesce(project, ''), coalesce(shelf, ''),
     coalesce(scope, ''), EXISTS (SELECT 1 FROM lessons WHERE lessons.id = files.id),
@@ -21,51 +22,64 @@ ON CONFLICT DO UPDATE SET files = files + excluded.files,
 """
 
 
-def replace(db: sqlite3.Connection, old: list[int], new: list[tuple[str, int, Entry]]) -> None:
+def replace(
+    db: sqlite3.Connection, old_ids: list[int], new_files: list[tuple[str, int, Entry]]
+) -> None:
     """Drop the files with these ids, and add each path with its stamp and entry."""
-    gone = json.dumps(old)
-    db.execute(_TALLY, {"files": gone, "sign": -1})
-    db.execute("DELETE FROM files WHERE id IN (SELECT value FROM json_each(?))", (gone,))
-    added = [_add(db, *one) for one in new]
-    db.execute(_TALLY, {"files": json.dumps(added), "sign": 1})
+    old_json = json.dumps(old_ids)
+    db.execute(_UPDATE_TALLIES, {"files": old_json, "sign": -1})
+    db.execute("DELETE FROM files WHERE id IN (SELECT value FROM json_each(?))", (old_json,))
+    new_ids = [_add(db, path, stamp, entry) for path, stamp, entry in new_files]
+    db.execute(_UPDATE_TALLIES, {"files": json.dumps(new_ids), "sign": 1})
     db.execute("DELETE FROM tallies WHERE files = 0")
-    for file in old:
+    for file in old_ids:
         _remove(db, file)
 
 
 def text_digest(text: str) -> int:
+    """Return a 64-bit hash of a passage's text, by which its vector can be found again."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def add_vector(db: sqlite3.Connection, passage: int, digest: int, vector: bytes) -> None:
+    """Store a passage's vector, with the digest of its text and a checksum."""
     row = (passage, digest, vector, crc32(vector))
     db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
 
 
 def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
+    """Insert all the rows of one file, and return the file's id."""
     columns = {**entry.columns, "path": path, "folder": path.rpartition("/")[0], "stamp": stamp}
     file = db.execute(
         f"INSERT INTO files ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
         tuple(columns.values()),
     ).lastrowid
     assert file is not None
-    for number, p in enumerate(entry.passages, file << PASSAGE_BITS):
-        found_by = (number, p.label_terms, p.terms)
+    for passage_id, passage in enumerate(entry.passages, file << PASSAGE_BITS):
+        word_row = (passage_id, passage.label_terms, passage.terms)
         db.execute(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (*found_by, p.label, p.heading, p.text, crc32((p.heading + p.text).encode())),
+            (
+                *word_row,
+                passage.label,
+                passage.heading,
+                passage.text,
+                crc32((passage.heading + passage.text).encode()),
+            ),
         )
-        db.execute("INSERT INTO words (rowid, label_terms, terms) VALUES (?, ?, ?)", found_by)
+        db.execute("INSERT INTO words (rowid, label_terms, terms) VALUES (?, ?, ?)", word_row)
         # A moved file, or the untouched part of an edited one, keeps its vectors.
-        digest = text_digest(embedded_text(p.label, p.text))
-        same = db.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
-        if same:
-            add_vector(db, number, digest, same[0])
+        digest = text_digest(embedded_text(passage.label, passage.text))
+        existing = db.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
+        if existing:
+            add_vector(db, passage_id, digest, existing[0])
         else:
-            db.execute("INSERT INTO pending VALUES (?)", (number,))
+            db.execute("INSERT INTO pending VALUES (?)", (passage_id,))
     if entry.lesson:
         db.execute("INSERT INTO lessons VALUES (?, ?, ?)", (file, *entry.lesson))
-        db.execute("INSERT INTO lesson_words (rowid, terms) VALUES (?, ?)", (file, entry.lesson[0]))
+        db.execute(
+            "INSERT INTO lesson_words (rowid, terms) VALUES (?, ?)", (file, entry.lesson.terms)
+        )
     db.executemany("INSERT INTO likeness VALUES (?, ?)", ((file, key) for key in entry.likeness))
     db.executemany(
         "INSERT INTO links VALUES (?, ?, ?, ?)",
@@ -75,6 +89,7 @@ def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
 
 
 def _remove(db: sqlite3.Connection, file: int) -> None:
+    """Delete a file's passages, vectors and links, but not its row in `files`."""
     span = (file << PASSAGE_BITS, ((file + 1) << PASSAGE_BITS) - 1)
     for row in db.execute("SELECT id FROM passages WHERE id BETWEEN ? AND ?", span).fetchall():
         db.execute("DELETE FROM words WHERE rowid = ?", row)

@@ -66,22 +66,27 @@ PRAGMA user_version = {VERSION}
 
 
 def stamp(status: os.stat_result) -> int:
-    """A number that changes when the file or folder does."""
+    """Return a number that changes when the file or folder does."""
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def settled_stamp(status: os.stat_result) -> int:
-    """The stamp to keep for something that is about to be read."""
-    tick = 2_000_000_000 if status.st_ctime_ns % 10_000_000 == 0 else 20_000_000
+    """Return the stamp to store for a file about to be read, or `UNSETTLED` if it is too new.
+
+    File times move in ticks, so a second save within one tick may not change them.
+    """
+    has_coarse_times = status.st_ctime_ns % 10_000_000 == 0
+    tick = 2_000_000_000 if has_coarse_times else 20_000_000
     now = time.time_ns()
     fresh = abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick
     return UNSETTLED if fresh else stamp(status)
 
 
 def is_markdown(name: str) -> bool:
+    """Return whether a file name ends in `.md` or `.markdown`, in any letter case."""
     return name.endswith(".md") or name.lower().endswith((".md", ".markdown"))
 
 
 def any_of(terms: list[str]) -> str:
-    """An FTS5 query. Terms hold no punctuation, and the quotes keep `OR` and `NEAR` words."""
+    """Return an FTS5 query for any of these terms. The quotes keep `OR` and `NEAR` plain words."""
     return " OR ".join(f'"{term}"' for term in terms)

@@ -20,13 +20,14 @@ _ROWS_AT_ONCE = 4096
 
 
 def rounded(vectors: Floats) -> NDArray[np.int8]:
+    """Scale each vector so that its largest component is 127, and round it to bytes."""
     largest = np.abs(vectors).max(axis=-1, keepdims=True)
-    whole: NDArray[np.int8] = np.rint(vectors * 127 / np.maximum(largest, 1e-9)).astype(np.int8)
-    return whole
+    integers: NDArray[np.int8] = np.rint(vectors * 127 / np.maximum(largest, 1e-9)).astype(np.int8)
+    return integers
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarities:
     """The cosine between one query and every passage."""
 
     passages: NDArray[np.int64]
@@ -35,12 +36,13 @@ class Likeness:
     cosines: Floats
 
     def nearest(self, count: int) -> dict[int, float]:
-        """That many passages, and any that tie with the last."""
+        """Return the cosines of the `count` nearest passages, and of any that tie with the last."""
         least = np.partition(self.cosines, -count)[-count] if count < len(self.cosines) else -2
         rows = np.flatnonzero(self.cosines >= least)
         return dict(zip(self.passages[rows].tolist(), self.cosines[rows].tolist(), strict=True))
 
     def of(self, passages: list[int]) -> dict[int, float]:
+        """Return cosines by passage id, including those of each of these that has a vector."""
         places = np.searchsorted(self.passages, passages, sorter=self.order)
         rows = self.order[np.minimum(places, len(self.order) - 1)]
         return dict(zip(self.passages[rows].tolist(), self.cosines[rows].tolist(), strict=True))
@@ -64,6 +66,7 @@ class Matrix:
         self._order = np.argsort(self.passages)
 
     def load(self, db: sqlite3.Connection) -> None:
+        """Read the new vectors, or all of them if the index or the model has been replaced."""
         source = (meta(db, "epoch"), meta(db, "model"))
         total = int(db.execute("SELECT total(passages) FROM tallies").fetchone()[0])
         if source != self._source or len(self.passages) > total * 1.2 + 100:
@@ -85,6 +88,7 @@ class Matrix:
             self._order = np.argsort(self.passages, kind="stable")
 
     def _append(self, passages: NDArray[np.int64], block: NDArray[np.int8], total: int) -> None:
+        """Add rows, growing the matrix to hold the `total` that the index expects."""
         start, end = len(self.passages), len(self.passages) + len(block)
         if end > len(self._rows):
             # Room that is never written to takes no memory.
@@ -98,18 +102,21 @@ class Matrix:
         self._lengths = np.concatenate((self._lengths, lengths))
         self.passages = np.concatenate((self.passages, passages))
 
-    def compare(self, query: Floats) -> Likeness | None:
+    def compare(self, query: Floats) -> Similarities | None:
+        """Return the cosine of a query with every passage, or None if there are no vectors."""
         if not len(self.passages):
             return None
-        whole = rounded(query).astype(np.float32)
-        products = self._rows[: len(self.passages)] @ whole
-        cosines = products / (self._lengths * max(np.sqrt(whole @ whole), np.float32(1)))
-        return Likeness(self.passages, self._order, cosines)
+        rounded_query = rounded(query).astype(np.float32)
+        products = self._rows[: len(self.passages)] @ rounded_query
+        cosines = products / (
+            self._lengths * max(np.sqrt(rounded_query @ rounded_query), np.float32(1))
+        )
+        return Similarities(self.passages, self._order, cosines)
 
     def means(self, groups: list[list[int]]) -> Floats:
-        """For each list of rows, the unit vector in their mean direction."""
+        """Return, for each list of rows, the unit vector in their mean direction."""
         means = np.empty((len(groups), self._rows.shape[1]), np.float32)
-        for at, rows in enumerate(groups):
+        for index, rows in enumerate(groups):
             total = (self._rows[rows] / self._lengths[rows, None]).sum(axis=0)
-            means[at] = total / max(float(np.linalg.norm(total)), 1e-9)
+            means[index] = total / max(float(np.linalg.norm(total)), 1e-9)
         return means

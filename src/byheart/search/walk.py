@@ -1,4 +1,4 @@
-"""Which Markdown files a folder holds now. Nothing here writes."""
+"""List the Markdown files under a folder, following its ignore files. Nothing here writes."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 @dataclass(frozen=True)
 class Listing:
-    """One folder. Where `files` is None it was not read, since it had not changed."""
+    """The contents of one folder. `files` is None if it had not changed, and so was not read."""
 
     path: str
     stamp: int
@@ -45,9 +45,9 @@ class Tree:
         self.linked = linked
         self.follow_links = follow_links
         self.ignores: dict[str, Ignores] = {}
-        """For each folder that was walked."""
+        """The ignore files in force in each folder that was walked."""
         self.symlinks: dict[str, int | None] = {}
-        """Where each symlink led. Notification says nothing of what happens at the far end."""
+        """The `target_stamp` of each symlink, as inotify does not report changes to a target."""
 
     def walk(
         self,
@@ -55,7 +55,11 @@ class Tree:
         entering: Callable[[str], None] | None = None,
         start: str = "",
     ) -> Iterator[Listing]:
-        """List each folder, except those that still have their stamp in `unchanged`."""
+        """Yield a listing of each folder under `start`, outermost first.
+
+        A folder whose stamp is still the one in `unchanged` is not read. `entering` is called with
+        each folder before it is read.
+        """
         children = defaultdict(list)
         for known in filter(None, unchanged or ()):
             children[known.rpartition("/")[0]].append(known)
@@ -64,20 +68,20 @@ class Tree:
         visited: set[tuple[int, int]] = set()
         while queue:
             path, ignores = queue.popleft()
-            where = os.path.join(self.root, path)
+            full_path = os.path.join(self.root, path)
             try:
-                if path and os.path.islink(where):
-                    target = os.path.join(os.path.realpath(where), "")
-                    home = os.path.join(os.path.realpath(self.root), "")
-                    beside = os.path.join(os.path.realpath(os.path.dirname(where)), "")
-                    if beside.startswith(target) or home.startswith(target):
+                if path and os.path.islink(full_path):
+                    target = os.path.join(os.path.realpath(full_path), "")
+                    real_root = os.path.join(os.path.realpath(self.root), "")
+                    parent = os.path.join(os.path.realpath(os.path.dirname(full_path)), "")
+                    if parent.startswith(target) or real_root.startswith(target):
                         yield Listing(path, 0, problem=_LOOP)
                         continue
-                    if not self.follow_links or (
-                        target.startswith(home) and f"{os.sep}." not in target[len(home) - 1 :]
-                    ):
+                    is_inside = target.startswith(real_root)
+                    is_hidden = f"{os.sep}." in target[len(real_root) - 1 :]
+                    if not self.follow_links or (is_inside and not is_hidden):
                         continue  # Its notes are found under their own names.
-                status = os.stat(where)
+                status = os.stat(full_path)
                 if status.st_ino and (status.st_dev, status.st_ino) in visited:
                     continue
                 visited.add((status.st_dev, status.st_ino))
@@ -91,18 +95,20 @@ class Tree:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                yield Listing(path, 0, problem=cause(error))
+                yield Listing(path, 0, problem=describe_error(error))
 
     def _list(
-        self, path: str, mark: int, ignores: Ignores, queue: deque[tuple[str, Ignores]]
+        self, path: str, folder_stamp: int, ignores: Ignores, queue: deque[tuple[str, Ignores]]
     ) -> Iterator[Listing]:
-        where, prefix = os.path.join(self.root, path), f"{path}/" if path else ""
+        """Yield one folder's listing, then one for each unreadable entry. Queue its subfolders."""
+        full_path = os.path.join(self.root, path)
+        prefix = f"{path}/" if path else ""
         if self.linked:
-            if path and os.path.exists(os.path.join(where, SETTINGS)):
+            if path and os.path.exists(os.path.join(full_path, SETTINGS)):
                 return
-            ignores = _ignores_in(where, prefix) + ignores
-        files, folders, passed = {}, [], []
-        with os.scandir(where) as entries:
+            ignores = _ignores_in(full_path, prefix) + ignores
+        files, folders, problems = {}, [], []
+        with os.scandir(full_path) as entries:
             for entry in entries:
                 name, child = entry.name, prefix + entry.name
                 if name[0] == ".":
@@ -111,14 +117,14 @@ class Tree:
                     if entry.is_symlink():
                         if not self.follow_links:
                             continue
-                        self.symlinks[child] = self.far_end(child)
+                        self.symlinks[child] = self.target_stamp(child)
                     is_folder = entry.is_dir()
                     if not (is_folder or is_markdown(name)):
                         continue
                     if ignores and is_ignored(ignores, f"{child}/" if is_folder else child):
                         continue
                     if not name.isascii() and (shown := printable(child)) != child:
-                        passed.append(Listing(shown, 0, problem="Its name is not UTF-8."))
+                        problems.append(Listing(shown, 0, problem="Its name is not UTF-8."))
                     elif is_folder:
                         folders.append(child)
                     else:
@@ -126,22 +132,22 @@ class Tree:
                 except FileNotFoundError:
                     continue
                 except OSError as error:
-                    passed.append(Listing(printable(child), 0, problem=cause(error)))
+                    problems.append(Listing(printable(child), 0, problem=describe_error(error)))
         self.ignores[path] = ignores
         queue += ((folder, ignores) for folder in sorted(folders))
-        yield Listing(path, mark, files)
-        yield from passed
+        yield Listing(path, folder_stamp, files)
+        yield from problems
 
-    def far_end(self, symlink: str) -> int | None:
-        """A number that changes with the file that a symlink leads to, or with which folder."""
+    def target_stamp(self, symlink: str) -> int | None:
+        """Return a number that changes when a symlink's file does, or its folder is replaced."""
         try:
             status = os.stat(os.path.join(self.root, symlink))
         except OSError:
             return None
         return status.st_ino if stat.S_ISDIR(status.st_mode) else stamp(status)
 
-    def holds(self, path: str) -> bool:
-        """Whether a walk would list a file at this path."""
+    def includes(self, path: str) -> bool:
+        """Return whether a walk would list a file at this path."""
         hidden = path.startswith((".", "/")) or "/." in path
         if hidden or not is_markdown(path) or printable(path) != path:
             return False
@@ -151,14 +157,17 @@ class Tree:
 
 
 def printable(path: str) -> str:
+    """Return a path with escapes in place of whatever is not valid UTF-8."""
     return path.encode("utf-8", "backslashreplace").decode()
 
 
-def cause(error: OSError) -> str:
+def describe_error(error: OSError) -> str:
+    """Return a sentence that says why a file or folder could not be read."""
     return _LOOP if error.errno == errno.ELOOP else f"It is unreadable: {error.strerror}."
 
 
 def is_ignored(ignores: Ignores, path: str) -> bool:
+    """Return whether a path is ignored, by the innermost ignore file that mentions it."""
     for prefix, spec in ignores:
         verdict = spec.check_file(path[len(prefix) :]).include
         if verdict is not None:
@@ -167,6 +176,7 @@ def is_ignored(ignores: Ignores, path: str) -> bool:
 
 
 def _ignores_in(folder: str, prefix: str) -> Ignores:
+    """Read a folder's own ignore files."""
     lines: list[str] = []
     for name in IGNORE_FILES:
         if os.path.isfile(file := os.path.join(folder, name)):

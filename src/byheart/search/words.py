@@ -1,4 +1,4 @@
-"""Text to search terms. The prompt hook imports this, so it uses no regular expressions."""
+"""Turn text into search terms. The prompt hook imports this, so it does without `re`."""
 
 from __future__ import annotations
 
@@ -42,8 +42,8 @@ _UNSPACED = (
 )
 """Scripts that put no space between words, or join particles to them as Korean does."""
 _UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-_LONGEST = 64
-_REMEMBERED = 200_000
+_MAX_WORD_LENGTH = 64
+_MAX_CACHED_WORDS = 200_000
 
 
 class _Spacing(dict[int, str]):
@@ -61,35 +61,42 @@ class _Spacing(dict[int, str]):
 
 
 _spacing = _Spacing(dict.fromkeys(range(0x300, 0x370), ""))
-_known: dict[str, list[str]] = {}
+_terms_by_word: dict[str, list[str]] = {}
 _stems: dict[str, str] = {}
 
 
 def terms(text: str) -> list[str]:
-    """What is indexed: stems, the parts of identifiers, and single and paired CJK characters."""
-    if len(_known) > _REMEMBERED:
-        _known.clear()
+    """Return the terms to index: stems, parts of identifiers, and CJK characters and pairs."""
+    if len(_terms_by_word) > _MAX_CACHED_WORDS:
+        _terms_by_word.clear()
         _stems.clear()
-    found: list[str] = []
-    for word in _split(text):
-        expanded = _known.get(word)
+    all_terms: list[str] = []
+    for word in _split_words(text):
+        expanded = _terms_by_word.get(word)
         if expanded is None:
-            expanded = _known[word] = [stem(part) for part in _parts(word, singles=True)]
-        found += expanded
-    return found
+            expanded = _terms_by_word[word] = [
+                stem(part) for part in _word_parts(word, singles=True)
+            ]
+        all_terms += expanded
+    return all_terms
 
 
 def telling_terms(text: str) -> list[str]:
-    """The distinct terms that say what a text is about, in their order."""
-    parts = (part for word in _split(text) for part in _parts(word, singles=False))
+    """Return the distinct terms that say what a text is about, in order: no stop words."""
+    parts = (part for word in _split_words(text) for part in _word_parts(word, singles=False))
     return list(dict.fromkeys(stem(part) for part in parts if part not in _STOP_WORDS))
 
 
-def _split(text: str) -> list[str]:
-    for name, spelled in (("++", "pp"), ("#", "sharp")):
-        if name in text:
-            text = text.replace(f"C{name}", f"c{spelled} ").replace(f" c{name}", f" c{spelled} ")
-            text = f"c{spelled} {text[len(name) + 1 :]}" if text.startswith(f"c{name}") else text
+def _split_words(text: str) -> list[str]:
+    """Split text into words without accents. C++ becomes `cpp`, and C# `csharp`."""
+    for symbol, spelled in (("++", "pp"), ("#", "sharp")):
+        if symbol in text:
+            text = text.replace(f"C{symbol}", f"c{spelled} ").replace(
+                f" c{symbol}", f" c{spelled} "
+            )
+            text = (
+                f"c{spelled} {text[len(symbol) + 1 :]}" if text.startswith(f"c{symbol}") else text
+            )
     if text.isascii():
         return text.translate(_spacing).split()
     import unicodedata
@@ -98,9 +105,13 @@ def _split(text: str) -> list[str]:
     return unicodedata.normalize("NFC", bare).split()
 
 
-def _parts(word: str, singles: bool) -> list[str]:
+def _word_parts(word: str, singles: bool) -> list[str]:
+    """Split a word into the parts that are indexed.
+
+    A script without spaces gives each pair of characters, and with `singles` each character too.
+    """
     if word.isascii():
-        return _identifier(word)
+        return _split_identifier(word)
     runs: list[tuple[bool, list[str]]] = []
     for char in word:
         code = ord(char)
@@ -111,22 +122,22 @@ def _parts(word: str, singles: bool) -> list[str]:
     parts: list[str] = []
     for unspaced, chars in runs:
         if not unspaced:
-            parts += _identifier("".join(chars))
+            parts += _split_identifier("".join(chars))
             continue
-        parts += [chars[at] + chars[at + 1] for at in range(len(chars) - 1)]
+        parts += [chars[index] + chars[index + 1] for index in range(len(chars) - 1)]
         if singles or len(chars) == 1:
             parts += chars
     return parts
 
 
-def _identifier(word: str) -> list[str]:
-    """`getUser` and `get_user` both give `get`, `user` and `getuser`."""
-    word = word[:_LONGEST]
+def _split_identifier(word: str) -> list[str]:
+    """Return a word's parts: `getUser` and `get_user` both give `get`, `user` and `getuser`."""
+    word = word[:_MAX_WORD_LENGTH]
     if "_" not in word and (word[1:].islower() or word.isupper() or word.isdigit()):
         return [word.casefold()]
     spaced = ""
-    for at, char in enumerate(word):
-        before, after = word[at - 1 : at], word[at + 1 : at + 3]
+    for index, char in enumerate(word):
+        before, after = word[index - 1 : index], word[index + 1 : index + 3]
         ends_acronym = before.isalnum() and after[:1].islower() and after != "s"
         spaced += f"_{char}" if char.isupper() and (before.islower() or ends_acronym) else char
     parts = [part.casefold() for part in spaced.split("_") if part]
@@ -134,21 +145,24 @@ def _identifier(word: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """One form for an English word's inflections and its commonest derivations."""
-    found = _stems.get(word)
-    if found is None:
-        found = _stems[word] = _stripped(_IRREGULAR.get(word, word))
-    return found
+    """Return the one form that an English word shares with its inflections and derivations."""
+    stemmed = _stems.get(word)
+    if stemmed is None:
+        stemmed = _stems[word] = _strip_endings(_IRREGULAR.get(word, word))
+    return stemmed
 
 
-def _stripped(word: str) -> str:
+def _strip_endings(word: str) -> str:
+    """Remove a plural, then `-ing` or `-ed`, then up to two endings such as `-ation`."""
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return word
     if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "sis")):
         word = word[:-3] + "y" if word.endswith("ies") and len(word) > 4 else word[:-1]
     word = _uninflected(word)
     for _ in range(2):
-        for ending, replacement in _ENDINGS if word.endswith(_ANY_ENDING) else ():
+        if not word.endswith(_ANY_ENDING):
+            break
+        for ending, replacement in _ENDINGS:
             if word.endswith(ending) and _syllables(word[: -len(ending)] + replacement) > 1:
                 word = word[: -len(ending)] + replacement
                 break
@@ -162,6 +176,7 @@ def _stripped(word: str) -> str:
 
 
 def _uninflected(word: str) -> str:
+    """Return a word without `-ing` or `-ed`, so that `running` is `run` and `hoped` is `hope`."""
     root = word.removesuffix("ing") if word.endswith("ing") else word.removesuffix("ed")
     if root == word or word.endswith("eed") or not any(char in "aeiouy" for char in root):
         return word
@@ -170,8 +185,8 @@ def _uninflected(word: str) -> str:
     return f"{root}e" if _is_short(root) or root.endswith(("at", "iz", "is", "bl")) else root
 
 
-def _shape(word: str) -> str:
-    """`v` for each vowel and `c` for each consonant."""
+def _vowel_pattern(word: str) -> str:
+    """Return `v` for each vowel and `c` for each consonant."""
     shape = ""
     for char in word:
         shape += "v" if char in "aeiou" or (char == "y" and shape[-1:] == "c") else "c"
@@ -179,10 +194,10 @@ def _shape(word: str) -> str:
 
 
 def _syllables(word: str) -> int:
-    return _shape(word).count("vc")
+    return _vowel_pattern(word).count("vc")
 
 
 def _is_short(root: str) -> bool:
-    """Whether a final `e` changes the word, as it does `hop` and `not`."""
-    shape = _shape(root)
+    """Return whether a final `e` would make it another word, as with `hop` and `not`."""
+    shape = _vowel_pattern(root)
     return shape.count("vc") == 1 and shape.endswith("cvc") and root[-1] not in "wxy"

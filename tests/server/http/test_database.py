@@ -95,7 +95,7 @@ def test_a_restored_dump_opens_whole(file):
 
 
 def test_recall_does_not_wait_out_a_long_reindex(tenant, monkeypatch):
-    monkeypatch.setattr(index, "_PATIENCE", 0)
+    monkeypatch.setattr(index, "_LOCK_WAIT_SECONDS", 0)
     assert tenant.admin.note("Deploys are weekly.", id="weekly").ok
     with (
         closing(Database(shared().database_url, 2)) as pool,

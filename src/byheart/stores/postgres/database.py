@@ -1,4 +1,4 @@
-"""Connections, and the transaction in which one tenant's rows are all that there is."""
+"""Connect to PostgreSQL, and open transactions that can see only one tenant's rows."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from byheart.model.refusal import Failure, Refusal
 from byheart.stores.postgres.migrating import migrate, migrations
 
 OURS = "tenant = %(tenant)s"
+"""SQL for the rows of the transaction's tenant."""
 SEEN = f"{OURS} AND (%(allowed)s::text[] IS NULL OR projects <@ %(allowed)s::text[])"
-"""The rows that the token's projects let it see."""
+"""SQL for those of them that are in the projects that the token may see."""
 
 _SECONDS_TO_CONNECT = 5
 _ROWS_AT_ONCE = 5000
@@ -48,22 +49,26 @@ class Rows:
         """The slugs of the projects that may be seen, with '' for global. None is all of them."""
 
     def run(self, query: str, **values: object) -> psycopg.Cursor:
-        given = {name: _storable(value) for name, value in values.items()}
+        """Run a query, and return its cursor."""
+        storable = {name: _storable(value) for name, value in values.items()}
         return self.connection.execute(
-            query, {"tenant": self.tenant, "allowed": self.allowed, **given}
+            query, {"tenant": self.tenant, "allowed": self.allowed, **storable}
         )
 
     def all(self, query: str, **values: object) -> list[Any]:
+        """Run a query, and return all its rows."""
         return self.run(query, **values).fetchall()
 
     def one(self, query: str, **values: object) -> Any:
+        """Run a query, and return its first row or None."""
         return self.run(query, **values).fetchone()
 
     def column(self, query: str, **values: object) -> list[Any]:
+        """Run a query, and return its first column."""
         return [row[0] for row in self.run(query, **values)]
 
     def insert(self, table: str, rows: Iterable[Mapping[str, object]], conflict: str = "") -> None:
-        """Each row names the same columns, less the tenant."""
+        """Insert rows, all with the same keys. `conflict` is an ON CONFLICT clause."""
         listed = list(rows)
         columns = ", ".join(listed[0]) if listed else ""
         for start in range(0, len(listed), _ROWS_AT_ONCE):
@@ -76,13 +81,15 @@ class Rows:
 
 
 def _storable(value: Any) -> Any:
-    """PostgreSQL's text holds no NUL and no lone surrogate. Files are bytes, and keep theirs."""
+    """Replace NULs and lone surrogates, which PostgreSQL's text cannot hold. Bytes are kept."""
     if isinstance(value, str):
         return _UNSTORABLE.sub("\ufffd", value)
     return [_storable(part) for part in value] if isinstance(value, list | tuple) else value
 
 
 def _as_json(rows: list[Mapping[str, object]]) -> str:
+    """Return rows as JSON that PostgreSQL accepts, with bytes in its hex form."""
+
     def dump(value: object) -> str:
         return json.dumps(value, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")
 
@@ -93,7 +100,7 @@ def _as_json(rows: list[Mapping[str, object]]) -> str:
 
 
 class Database:
-    """Opening one brings its schema up to date."""
+    """A pool of connections. Creating one brings the database's schema up to date."""
 
     def __init__(self, url: str, connections: int = 1) -> None:
         options = {"connect_timeout": _SECONDS_TO_CONNECT, "client_encoding": "UTF8"}
@@ -127,11 +134,15 @@ class Database:
         )
 
     def close(self) -> None:
+        """Close every connection."""
         self._pool.close()
 
     @contextmanager
     def transaction(self, tenant: int | None, *, operator: bool = False) -> Iterator[Rows]:
-        """Commits unless an exception ends it. An `operator` also sees the list of tenants."""
+        """Open a transaction for a tenant, which commits unless an exception ends it.
+
+        An `operator` also sees the list of tenants.
+        """
         settings = [self._role, self._search_path, str(tenant or ""), "on" if operator else ""]
         try:
             with self._connection(settings) as connection:
@@ -145,7 +156,7 @@ class Database:
 
     @contextmanager
     def _connection(self, settings: list[str]) -> Iterator[psycopg.Connection]:
-        """After a restart every pooled connection is dead, and none of them must fail a request."""
+        """Yield a connection with these settings, skipping any that a restart has killed."""
         for attempts_left in reversed(range(self._pool.max_size + 1)):
             with self._pool.connection() as connection:
                 try:

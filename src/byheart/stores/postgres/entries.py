@@ -16,12 +16,13 @@ TABLES = ("entries", "passages", "postings", "likeness", "links", "vectors")
 LONGEST_KEY = 500
 """In characters, which keeps a row of any index within what PostgreSQL allows."""
 
-_PLAIN = (
+_COPIED_COLUMNS = (
     *("name", "problem", "state", "kind", "category", "realm", "collection", "project", "key"),
     *("created", "lapses", "lesson"),
 )
 _LABEL_WEIGHT = 2
 _FILES_AT_ONCE = 2000
+# Deletes files from every table of the index, and gives how many passages and terms they had.
 _REMOVE = f"""
     WITH gone AS (
         DELETE FROM entries WHERE {OURS} AND path = ANY(%(paths)s::text[])
@@ -29,13 +30,14 @@ _REMOVE = f"""
     ), numbers AS (
         SELECT ARRAY(
             SELECT (id << {PASSAGE_BITS}) + generate_series(0, passages - 1) FROM gone) AS ids
-    ), said AS (
+    ), dropped AS (
         DELETE FROM passages WHERE {OURS} AND id = ANY((SELECT ids FROM numbers)::bigint[])
         RETURNING id, label_terms || ' ' || terms AS terms
     ), posted AS (
         DELETE FROM postings WHERE {OURS} AND ctid = ANY(ARRAY(
-            SELECT (SELECT ctid FROM postings WHERE {OURS} AND term = word AND passage = said.id)
-            FROM said, string_to_table(terms, ' ') AS word))
+            SELECT (SELECT ctid FROM postings
+                WHERE {OURS} AND term = word AND passage = dropped.id)
+            FROM dropped, string_to_table(terms, ' ') AS word))
     ), alike AS (
         DELETE FROM likeness WHERE {OURS} AND key = ANY(ARRAY(SELECT unnest(likeness) FROM gone))
         AND entry IN (SELECT id FROM gone)
@@ -50,7 +52,7 @@ _REMOVE = f"""
 
 @dataclass(frozen=True)
 class Filed:
-    """A file as the index takes it."""
+    """A file to index, with its id and the projects that it belongs to."""
 
     id: int
     path: str
@@ -58,15 +60,18 @@ class Filed:
     projects: Sequence[str]
 
 
-def replace(rows: Rows, gone: Sequence[str], files: Sequence[Filed]) -> tuple[int, int]:
-    """Drop these paths and add these files. Gives the change in passages, and in terms."""
-    removed = rows.one(_REMOVE, paths=list(gone)) if gone else (0, 0)
-    passages, length = -removed[0], -removed[1]
+def replace(rows: Rows, old_paths: Sequence[str], files: Sequence[Filed]) -> tuple[int, int]:
+    """Drop these paths and add these files. Return the change in passages, and in terms."""
+    passages = length = 0
+    if old_paths:
+        removed_passages, removed_length = rows.one(_REMOVE, paths=list(old_paths))
+        passages -= removed_passages
+        length -= removed_length
     for start in range(0, len(files), _FILES_AT_ONCE):
         tables: dict[str, list[dict[str, object]]] = defaultdict(list)
         for file in files[start : start + _FILES_AT_ONCE]:
             if file.path.lower().endswith((".md", ".markdown")):
-                for table, row in _rows_of(file, read_entry(file.path, file.data, False)):
+                for table, row in _rows_of(file, read_entry(file.path, file.data, linked=False)):
                     tables[table].append(row)
         for table, added in tables.items():
             rows.insert(table, added)
@@ -76,12 +81,13 @@ def replace(rows: Rows, gone: Sequence[str], files: Sequence[Filed]) -> tuple[in
 
 
 def _rows_of(file: Filed, entry: Entry) -> Iterator[tuple[str, dict[str, object]]]:
+    """Yield each row that a file adds to the index, with the name of its table."""
     columns = entry.columns
     thread = columns.get("thread")
     yield (
         "entries",
         {
-            **{name: columns.get(name) for name in _PLAIN},
+            **{name: columns.get(name) for name in _COPIED_COLUMNS},
             "id": file.id,
             "path": file.path,
             "projects": file.projects,

@@ -1,4 +1,4 @@
-"""What a tenant's tokens have opened and recalled. Ranking reads it; no item depends on it."""
+"""Count what a tenant's tokens have opened and recalled. Only ranking depends on it."""
 
 from __future__ import annotations
 
@@ -15,22 +15,26 @@ if TYPE_CHECKING:
     from byheart.machine.events import Totals
 
 _FRESH_SECONDS = 30
-_TENANTS_KEPT = 2000
+_MAX_CACHED_TENANTS = 2000
 _MOST_USED = 2000
 
-_use: dict[str, tuple[float, dict[str, int]]] = {}
+_use_cache: dict[str, tuple[float, dict[str, int]]] = {}
 
 
 class Events:
+    """A tenant's event log, with the same methods as a machine's. It keeps only daily counts."""
+
     def __init__(self, store: PostgresStore) -> None:
-        self._store, self._rows = store, store.rows
+        self._store = store
+        self._rows = store.rows
         self.added: Counter[tuple[str, str]] = Counter()
 
     def add(self, what: str, refs: Iterable[str], **details: object) -> None:
+        """Count an event for each of these items. Nothing is stored until `save`."""
         self.added.update((ref, what) for ref in refs)
 
     def save(self) -> None:
-        """Call last in a transaction: these rows are contended, and stay locked until it ends."""
+        """Store the counts. Call it last: these rows are contended, and locked until the commit."""
         day = int(time.time() // DAY)
         self._rows.insert(
             "uses",
@@ -43,6 +47,7 @@ class Events:
         )
 
     def totals(self) -> Totals:
+        """Return the counts by item, kind of event and day."""
         totals: Totals = {}
         query = f"SELECT ref, what, day, count FROM uses WHERE {OURS}"
         for ref, what, day, count in self._rows.all(query):
@@ -50,19 +55,19 @@ class Events:
         return totals
 
     def use(self) -> dict[str, int]:
-        """A little out of date, which spares most calls the sum."""
-        at, use = _use.get(self._store.head.epoch, (0.0, {}))
-        if time.time() - at > _FRESH_SECONDS:
+        """Return the event count of each of the most used items, cached for a short time."""
+        cached_at, use = _use_cache.get(self._store.head.epoch, (0.0, {}))
+        if time.time() - cached_at > _FRESH_SECONDS:
             query = f"SELECT ref, sum(count) FROM uses WHERE {OURS} GROUP BY ref ORDER BY 2 DESC"
             use = dict(self._rows.all(f"{query} LIMIT {_MOST_USED}"))
-            if len(_use) >= _TENANTS_KEPT:
-                _use.clear()
-            _use[self._store.head.epoch] = time.time(), use
+            if len(_use_cache) >= _MAX_CACHED_TENANTS:
+                _use_cache.clear()
+            _use_cache[self._store.head.epoch] = time.time(), use
         return use
 
     def breaches(self) -> list[dict[str, Any]]:
-        """Hooks run on each person's machine, and what they stop is logged there."""
+        """Return nothing: hooks run on each person's machine, and log what they stop there."""
         return []
 
     def compact(self) -> None:
-        """The table holds totals already."""
+        """Do nothing: the table holds totals already."""

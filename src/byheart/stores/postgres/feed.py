@@ -1,4 +1,4 @@
-"""The files that have changed since a replica last asked."""
+"""List the files that have changed since a replica last asked."""
 
 from __future__ import annotations
 
@@ -24,21 +24,30 @@ _PAGE = f"""
 
 
 def changes(store: PostgresStore, cursor: str | None, limit: int) -> Feed:
+    """Return one page of the files changed since `cursor`, and the cursor for the next.
+
+    A cursor is `VIEW-POSITION`. The view changes with a purge or with the token's projects, and
+    the replica is then told to start again.
+    """
     head = store.head
     view = layout.digest(f"{head.epoch} {store.rows.allowed}".encode())[:16]
-    known, *rest = (cursor or "").split("-")
-    after = int(rest[0]) if known == view and len(rest) == 1 and _is_count(rest[0]) else None
-    reset = after is None or after > head.changed
-    after = 0 if reset else after
-    found = []
+    cursor_view, _, position = (cursor or "").partition("-")
+    is_valid = cursor_view == view and _is_count(position) and int(position) <= head.changed
+    after = int(position) if is_valid else 0
+    rows = []
     if after != head.changed:
-        found = store.rows.all(_PAGE, after=after, head=head.changed, limit=limit + 1)
-    page = [row for row in found[:limit] if row[-1] < PAGE_BYTES]
-    more = len(page) < len(found)
+        rows = store.rows.all(_PAGE, after=after, head=head.changed, limit=limit + 1)
+    files = []
+    last_changed = after
+    for changed, path, data, purged, at, bytes_before in rows[:limit]:
+        if bytes_before < PAGE_BYTES:
+            files.append(FedFile.of(path, data, purged, at))
+            last_changed = changed
+    more = len(files) < len(rows)
     return Feed(
-        reset=reset,
-        files=[FedFile.of(*row[1:-1]) for row in page],
-        cursor=f"{view}-{page[-1][0] if more else head.changed}",
+        reset=not is_valid,
+        files=files,
+        cursor=f"{view}-{last_changed if more else head.changed}",
         more=more,
     )
 

@@ -17,20 +17,20 @@ _OLDEST_PGVECTOR = (0, 7)
 
 
 def migrations() -> list[str]:
-    """The scripts in order. The schema's version is how many have been run."""
+    """Return the SQL scripts in order. The schema's version is how many have been run."""
     scripts = (files(__package__) / "migrations").iterdir()
-    return [script.read_text("utf-8") for script in sorted(scripts, key=lambda s: s.name)]
+    return [script.read_text("utf-8") for script in sorted(scripts, key=lambda entry: entry.name)]
 
 
 def migrate(connection: Connection) -> tuple[str, str]:
-    """Give the role and the search path that tenants' transactions must take."""
+    """Migrate the schema. Return the role and the search path for tenants' transactions."""
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         try:
-            schema = _pgvector(connection)
+            schema = _ensure_pgvector(connection)
             connection.execute("SELECT set_config('search_path', %s, true)", [f"byheart, {schema}"])
             changed = _run_scripts(connection)
-            return _confined(connection, schema, changed), f"byheart, {schema}"
+            return _tenant_role(connection, schema, changed), f"byheart, {schema}"
         except errors.InsufficientPrivilege as error:
             raise Refusal(
                 "database_privileges",
@@ -39,23 +39,26 @@ def migrate(connection: Connection) -> tuple[str, str]:
             ) from None
 
 
-def _pgvector(connection: Connection) -> str:
+def _ensure_pgvector(connection: Connection) -> str:
+    """Install the pgvector extension if need be, and return the schema that it is in."""
     installed = (
         "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension"
         " WHERE extname = 'vector'"
     )
-    if not (found := connection.execute(installed).fetchone()):
+    extension = connection.execute(installed).fetchone()
+    if not extension:
         available = "SELECT FROM pg_available_extensions WHERE name = 'vector'"
         if connection.execute(available).rowcount:
             connection.execute("CREATE EXTENSION vector")
-            found = connection.execute(installed).fetchone()
-    if not found or tuple(map(int, found[1].split(".")[:2])) < _OLDEST_PGVECTOR:
+            extension = connection.execute(installed).fetchone()
+    if not extension or tuple(map(int, extension[1].split(".")[:2])) < _OLDEST_PGVECTOR:
         message = "This PostgreSQL does not have pgvector 0.7 or later."
         raise Refusal("no_pgvector", message, "Install pgvector on the database's machine.")
-    return str(found[0])
+    return str(extension[0])
 
 
 def _run_scripts(connection: Connection) -> bool:
+    """Run the migrations that this database lacks, and return whether there were any."""
     if connection.execute("SELECT WHERE to_regclass('byheart.migrations') IS NULL").rowcount:
         connection.execute(
             "CREATE SCHEMA IF NOT EXISTS byheart;"
@@ -72,15 +75,18 @@ def _run_scripts(connection: Connection) -> bool:
     return bool(version < len(scripts))
 
 
-def _confined(connection: Connection, vector_schema: str, changed: bool) -> str:
+def _tenant_role(connection: Connection, vector_schema: str, schema_changed: bool) -> str:
+    """Return a role that row-level security applies to, creating one if this one bypasses it."""
+
     def bypasses(role: str) -> bool | None:
+        """Return whether a role bypasses row-level security, or None if it does not exist."""
         query = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = %s"
         row = connection.execute(query, [role]).fetchone()
         return bool(row[0]) if row else None
 
-    own = str(connection.execute("SELECT current_user").fetchall()[0][0])
-    if not bypasses(own):
-        return own
+    current_role = str(connection.execute("SELECT current_user").fetchall()[0][0])
+    if not bypasses(current_role):
+        return current_role
     if bypasses(ROLE) is None:
         # Roles belong to the cluster, so a server on another database may get there first.
         with suppress(errors.DuplicateObject, errors.UniqueViolation), connection.transaction():
@@ -89,13 +95,13 @@ def _confined(connection: Connection, vector_schema: str, changed: bool) -> str:
         message = f"The role {ROLE} can bypass row-level security, which keeps tenants apart."
         fix = f"Run `ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS`."
         raise Refusal("database_privileges", message, fix)
-    may = "SELECT pg_has_role(%s, 'SET'), has_table_privilege(%s, 'byheart.files', 'DELETE')"
+    privileges = "SELECT pg_has_role(%s, 'SET'), has_table_privilege(%s, 'byheart.files', 'DELETE')"
     if connection.info.server_version < 160_000:
-        may = may.replace("SET", "MEMBER")
-    may_become, may_work = connection.execute(may, [ROLE, ROLE]).fetchall()[0]
+        privileges = privileges.replace("SET", "MEMBER")
+    may_become, may_work = connection.execute(privileges, [ROLE, ROLE]).fetchall()[0]
     if not may_become:
         connection.execute(f"GRANT {ROLE} TO CURRENT_USER")
-    if changed or not may_work:
+    if schema_changed or not may_work:
         connection.execute(
             f"GRANT USAGE ON SCHEMA byheart, {vector_schema} TO {ROLE};"
             f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA byheart TO {ROLE};"

@@ -17,14 +17,14 @@ from byheart.model.values import did_you_mean
 from byheart.stores.postgres.database import OURS, Database, Rows
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
-_TOKEN = re.compile(r"byh_([0-9]{1,18})_([0-9a-f]{8})_[0-9a-f]{48}")
+_TOKEN = re.compile(r"byh_(?P<tenant>[0-9]{1,18})_(?P<id>[0-9a-f]{8})_[0-9a-f]{48}")
 _TOKEN_COLUMNS = "id, name, role, projects, created, expires, revoked"
 _MOST_IDS_LOGGED = 20
 
 
 @dataclass(frozen=True)
 class Token:
-    """What is kept of one. The secret is not."""
+    """The stored record of a token, which does not include its secret."""
 
     id: str
     name: str
@@ -37,15 +37,24 @@ class Token:
 
     @property
     def state(self) -> str:
-        expired = self.expires is not None and self.expires <= datetime.now(UTC)
-        return "revoked" if self.revoked else "expired" if expired else "active"
+        """One of "revoked", "expired" and "active"."""
+        if self.revoked:
+            return "revoked"
+        if self.expires is not None and self.expires <= datetime.now(UTC):
+            return "expired"
+        return "active"
 
     def as_json(self) -> dict[str, Any]:
-        plain = {k: stamp(v) if isinstance(v, datetime) else v for k, v in vars(self).items()}
-        return plain | {"state": self.state}
+        """Return the fields and the state, with times as text."""
+        fields = {
+            name: stamp(value) if isinstance(value, datetime) else value
+            for name, value in vars(self).items()
+        }
+        return fields | {"state": self.state}
 
 
 def add_tenant(database: Database, name: str) -> str:
+    """Create a tenant, and return its name as stored."""
     name = name.strip().lower()
     if not _NAME.fullmatch(name):
         message = f"{name[:80]!r} cannot be a tenant's name."
@@ -58,18 +67,20 @@ def add_tenant(database: Database, name: str) -> str:
 
 
 def list_tenants(database: Database) -> list[dict[str, Any]]:
+    """Return each tenant's name, creation time and number of operations."""
     with database.transaction(None, operator=True) as rows:
-        found = rows.all("SELECT name, created, seq FROM tenants ORDER BY name")
-    return [{"name": name, "created": stamp(at), "operations": seq} for name, at, seq in found]
+        tenants = rows.all("SELECT name, created, seq FROM tenants ORDER BY name")
+    return [{"name": name, "created": stamp(at), "operations": seq} for name, at, seq in tenants]
 
 
 def number_of(database: Database, name: str) -> int:
+    """Return the number by which a tenant's rows are marked. Refuse an unknown name."""
     with database.transaction(None, operator=True) as rows:
         query = "SELECT tenant FROM tenants WHERE name = %(name)s"
-        if found := rows.one(query, name=name.strip().lower()):
-            return int(found[0])
-        close = did_you_mean(name, rows.column("SELECT name FROM tenants LIMIT 5000"))
-    fix = f"{close}`byheart admin tenant add NAME` makes one."
+        if row := rows.one(query, name=name.strip().lower()):
+            return int(row[0])
+        suggestion = did_you_mean(name, rows.column("SELECT name FROM tenants LIMIT 5000"))
+    fix = f"{suggestion}`byheart admin tenant add NAME` makes one."
     raise Refusal("unknown_tenant", f"There is no tenant {name[:80]!r}.", fix)
 
 
@@ -80,7 +91,7 @@ def add_token(
     projects: Sequence[str] = (),
     expires: datetime | None = None,
 ) -> tuple[str, Token]:
-    """The secret, which is never seen again, and its record."""
+    """Create a token. Return its secret, which cannot be shown again, and its record."""
     id = secrets.token_hex(4)
     secret = f"byh_{rows.tenant}_{id}_{secrets.token_hex(24)}"
     row = rows.one(
@@ -98,16 +109,18 @@ def add_token(
 
 
 def list_tokens(rows: Rows) -> list[Token]:
+    """Return the tenant's tokens, oldest first."""
     query = f"SELECT {_TOKEN_COLUMNS} FROM tokens WHERE {OURS} ORDER BY created"
     return [Token(*row) for row in rows.all(query)]
 
 
 def revoke_token(rows: Rows, id_or_secret: str) -> Token:
-    whole = _TOKEN.fullmatch(id_or_secret.strip())
+    """Revoke a token, and return its record."""
+    secret = _TOKEN.fullmatch(id_or_secret.strip())
     row = rows.one(
         f"UPDATE tokens SET revoked = coalesce(revoked, now()) WHERE {OURS} AND id = %(id)s"
         f" RETURNING {_TOKEN_COLUMNS}",
-        id=whole[2] if whole else id_or_secret.strip(),
+        id=secret["id"] if secret else id_or_secret.strip(),
     )
     if not row:
         fix = "`byheart admin token list` gives the ids."
@@ -116,31 +129,35 @@ def revoke_token(rows: Rows, id_or_secret: str) -> Token:
 
 
 def claimed_tenant(secret: str) -> int | None:
-    """The tenant that a token says it is of, and so the only one in which it is looked up."""
+    """Return the tenant number in a secret, or None if it is malformed. Nothing is verified."""
     match = _TOKEN.fullmatch(secret)
-    return int(match[1]) if match else None
+    return int(match["tenant"]) if match else None
 
 
 def token_for(rows: Rows, secret: str) -> tuple[Token, str] | None:
-    """The token, whatever its state, and its tenant's name."""
+    """Return the token with this secret, whatever its state, and its tenant's name; or None."""
     row = rows.one(
         f"SELECT hash, (SELECT name FROM tenants WHERE {OURS}), {_TOKEN_COLUMNS}"
         f" FROM tokens WHERE {OURS} AND id = %(id)s",
         id=secret.split("_")[2],
     )
-    return (
-        (Token(*row[2:]), row[1]) if row and hmac.compare_digest(row[0], _hashed(secret)) else None
-    )
+    if not row:
+        return None
+    stored_hash, tenant_name, *token_fields = row
+    if not hmac.compare_digest(stored_hash, _hashed(secret)):
+        return None
+    return Token(*token_fields), tenant_name
 
 
 def _hashed(secret: str) -> str:
-    """192 random bits need no salt and no slow hash."""
+    """Return a secret's SHA-256. Its 192 random bits need no salt and no slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def log_access(
     rows: Rows, token: Token, door: str, verb: str, ids: Sequence[str], outcome: str
 ) -> None:
+    """Record one request in the tenant's access log."""
     rows.run(
         "INSERT INTO accesses (tenant, token, name, door, verb, ids, outcome) VALUES"
         " (%(tenant)s, %(token)s, %(name)s, %(door)s, %(verb)s, %(ids)s, %(outcome)s)",
@@ -163,17 +180,20 @@ def accesses(
     id: str | None = None,
     since: datetime | None = None,
 ) -> list[dict[str, Any]]:
-    """Newest first. `token` is an id or a name, and `id` an item's."""
-    tests = {
+    """Return entries of the access log, newest first.
+
+    `token` is a token's id or name, and `id` is an item's.
+    """
+    filters = {
         "n < %(before)s": before,
         "%(token)s IN (token, name)": token,
         "verb = %(verb)s": verb,
         "%(id)s = ANY(ids)": id,
         "at >= %(since)s": since,
     }
-    where = " AND ".join([OURS, *(test for test, value in tests.items() if value is not None)])
+    where = " AND ".join([OURS, *(sql for sql, value in filters.items() if value is not None)])
     names = ("n", "at", "token", "name", "door", "verb", "ids", "outcome")
-    found = rows.all(
+    logged = rows.all(
         f"SELECT {', '.join(names)} FROM accesses WHERE {where} ORDER BY n DESC LIMIT {int(limit)}",
         before=before,
         token=token,
@@ -181,4 +201,5 @@ def accesses(
         id=id,
         since=since,
     )
-    return [dict(zip(names, row, strict=True)) | {"at": stamp(row[1])} for row in found]
+    entries = [dict(zip(names, row, strict=True)) for row in logged]
+    return [entry | {"at": stamp(entry["at"])} for entry in entries]
