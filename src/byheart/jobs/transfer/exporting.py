@@ -1,4 +1,4 @@
-"""Choose what leaves the brain, and send it to a client's files or to a stream."""
+"""Export rules to a client's files, or items to a stream of lines."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from byheart.core.caller import LocalCaller
 from byheart.formats import jsonl, table, triples
 from byheart.formats.draft import PERSONAL
 from byheart.guard import snapshot
-from byheart.jobs.transfer import planning
+from byheart.jobs.transfer import export_plan
 from byheart.model import frontmatter, layout, secrets
 from byheart.model.brains import REPO
 from byheart.model.encoding import decode
@@ -25,13 +25,15 @@ STREAMS = ("jsonl", "triples")
 
 @dataclass(frozen=True, kw_only=True)
 class Exported:
+    """The outcome of exporting rules, or of checking that the files are up to date."""
+
     format: str
     status: Literal["written", "current", "stale"]
     rules: tuple[str, ...]
     already_there: tuple[str, ...]
-    """Rules that the file they were imported from still tells this client."""
+    """Rules that this client still reads in the file that they were imported from."""
     personal: tuple[str, ...]
-    """Rules that were held back."""
+    """Personal and global rules, which were left out."""
     written: tuple[str, ...]
     removed: tuple[str, ...]
     notes: tuple[str, ...]
@@ -46,37 +48,45 @@ def export_rules(
     personal: bool = False,
     repo: bool = False,
 ) -> Exported:
-    """`personal` adds the owner's global and personal rules; `repo` leaves their brain out."""
+    """Write this project's rules to a client's files, or with `check` only compare them.
+
+    `personal` adds the owner's global and personal rules. `repo` exports only the repo brain.
+    """
     if caller.place.root is None:
         message = "Rules are exported to a project's files, and this folder is in no project."
         raise Refusal("no_project", message, "Run it in a repository.")
     notes: list[str] = []
-    here = slug(caller.project or "")
-    rules, held = [], []
+    project = slug(caller.project or "")
+    rules, left_out = [], []
     for store in _stores(caller, repo, needs_trust=not check):
         store.refresh()
         for rule in _items(store, ("rules/",), notes):
-            if not rule.enabled or rule.never_store or slug(rule.project or here) != here:
+            if not rule.enabled or rule.never_store or slug(rule.project or project) != project:
                 continue
-            private = PERSONAL in map(fold, rule.tags) or not rule.project
-            if store.name != REPO and private and not personal:
-                held.append(rule.id)
-            elif fault := _fault(rule):
-                notes.append(f"{rule.id} is left out. {fault}")
+            is_personal = PERSONAL in map(fold, rule.tags) or not rule.project
+            if store.name != REPO and is_personal and not personal:
+                left_out.append(rule.id)
+            elif reason := _reason_to_omit(rule):
+                notes.append(f"{rule.id} is left out. {reason}")
             else:
                 rules.append(rule)
-    plan = planning.plan(table.FORMATS[format], _ordered(rules), Path(caller.place.root))
+    plan = export_plan.plan(table.FORMATS[format], _in_export_order(rules), Path(caller.place.root))
     changes = plan.changes()
     if not check:
-        planning.apply(plan)
+        export_plan.apply(plan)
+    status: Literal["written", "current", "stale"] = "current"
+    if changes:
+        status = "stale" if check else "written"
     return Exported(
         format=format,
-        status="current" if not changes else "stale" if check else "written",
+        status=status,
         rules=tuple(plan.exported),
         already_there=tuple(plan.already_there),
-        personal=tuple(held),
-        written=tuple(sorted(plan.name(p) for p, data in changes.items() if data is not None)),
-        removed=tuple(sorted(plan.name(p) for p, data in changes.items() if data is None)),
+        personal=tuple(left_out),
+        written=tuple(
+            sorted(plan.name(path) for path, data in changes.items() if data is not None)
+        ),
+        removed=tuple(sorted(plan.name(path) for path, data in changes.items() if data is None)),
         notes=(*notes, *plan.notes),
         warnings=caller.warnings(),
     )
@@ -85,7 +95,10 @@ def export_rules(
 def export_lines(
     caller: LocalCaller, format: str, notes: list[str], repo: bool = False
 ) -> Iterator[str]:
-    """The lines of each item in use, less the shelves. `notes` names what is unreadable."""
+    """Yield the lines for each live item that is not on a shelf.
+
+    A message is added to `notes` for each file that cannot be read.
+    """
     for store in _stores(caller, repo, needs_trust=False):
         store.refresh()
         shelves = store.shelves()
@@ -101,7 +114,10 @@ def export_lines(
 
 
 def _stores(caller: LocalCaller, repo: bool, needs_trust: bool) -> list[FolderStore]:
-    """A brain that went unread would have its rules taken out of the files, so that is refused."""
+    """Return the stores to export from.
+
+    A missing or untrusted brain is refused, or the export would remove its rules from the files.
+    """
     if caller.settings.is_lost and not repo:
         message = f"The brain at {caller.settings.brain} is missing."
         raise Refusal("brain_missing", message, "Put it back, or export with --repo.")
@@ -110,11 +126,16 @@ def _stores(caller: LocalCaller, repo: bool, needs_trust: bool) -> list[FolderSt
     if caller.place.repo_brain and needs_trust and not caller.place.trusted:
         message = f"The brain in {caller.place.repo_brain} is not trusted yet."
         raise Refusal("untrusted", message, "Read its rules with `byheart trust`.")
-    own = [caller.personal] if caller.personal.root.is_dir() and not repo else []
-    return own + ([caller.repo_store()] if caller.place.repo_brain else [])
+    stores = []
+    if caller.personal.root.is_dir() and not repo:
+        stores.append(caller.personal)
+    if caller.place.repo_brain:
+        stores.append(caller.repo_store())
+    return stores
 
 
 def _items(store: FolderStore, folders: tuple[str, ...], notes: list[str]) -> Iterator[Item]:
+    """Yield the items in these folders that are not excluded, noting each unreadable one."""
     hidden = store.excluded
     for path in store.index.paths():
         if path.startswith(folders) and not snapshot.is_hidden(path, hidden):
@@ -124,24 +145,28 @@ def _items(store: FolderStore, folders: tuple[str, ...], notes: list[str]) -> It
                 notes.append(f"{problem.message} It is left out.")
 
 
-def _fault(rule: Item) -> str | None:
-    if sort := secrets.find_credential(rule.text):
-        return f"It holds what looks like {sort}."
-    return (
-        rule.problems[0] if rule.problems and (not rule.text or "<<<<<<< " in rule.text) else None
-    )
+def _reason_to_omit(rule: Item) -> str | None:
+    """Return why a rule is unfit to export, or None."""
+    if credential := secrets.find_credential(rule.text):
+        return f"It holds what looks like {credential}."
+    is_unusable = not rule.text or "<<<<<<< " in rule.text
+    return rule.problems[0] if rule.problems and is_unusable else None
 
 
-def _ordered(rules: list[Item]) -> list[Item]:
-    """The same on every machine, less each rule that another replaces throughout the project."""
-    wide = (r for r in rules if not r.paths and conditions(r).keys() <= {"project"})
-    replaced = {(rule.brain, fold(id)) for rule in wide for id in rule.overrides}
-    shared = {rule.id for rule in rules if rule.brain == REPO}
-    kept = (
-        replace(rule, id=f"{rule.id}-personal")
-        if rule.brain != REPO and rule.id in shared
-        else rule
-        for rule in rules
-        if (rule.brain, fold(rule.id)) not in replaced
-    )
+def _in_export_order(rules: list[Item]) -> list[Item]:
+    """Sort rules the same way on every machine, dropping those overridden in the whole project.
+
+    A personal rule that has the id of a repo rule is renamed.
+    """
+    overridden: set[tuple[str, str]] = set()
+    for rule in rules:
+        if not rule.paths and conditions(rule).keys() <= {"project"}:
+            overridden.update((rule.brain, fold(id)) for id in rule.overrides)
+    repo_ids = {rule.id for rule in rules if rule.brain == REPO}
+    kept = []
+    for rule in rules:
+        if (rule.brain, fold(rule.id)) in overridden:
+            continue
+        clashes = rule.brain != REPO and rule.id in repo_ids
+        kept.append(replace(rule, id=f"{rule.id}-personal") if clashes else rule)
     return sorted(kept, key=lambda rule: (-priority(rule), rule.shown, rule.id))

@@ -10,42 +10,47 @@ from pathspec import GitIgnoreSpec
 
 from byheart.formats import table
 
-_CLIENTS = (
+_CLIENT_FOLDERS = (
     *(".claude", ".codex", ".agents", ".gemini", ".cursor", ".github"),
     *(".windsurf", ".devin", ".clinerules", ".cline", ".kiro"),
 )
-_OTHER_PEOPLES = ("node_modules", "vendor", "third_party", "site-packages", "__pycache__")
+_DEPENDENCY_FOLDERS = ("node_modules", "vendor", "third_party", "site-packages", "__pycache__")
 
 
 def instruction_files(project_root: Path) -> list[Path]:
-    """Each file that some client would load, once, under its real name where it has two."""
-    found = [
+    """Return each file that some client would load. A file and a link to it count once."""
+    paths = [
         path
         for path in files_under(project_root)
-        if table.format_by_place(_from(project_root, path))
+        if table.format_by_place(_relative(project_root, path))
     ]
-    found.sort(key=lambda path: (path.is_symlink(), len(path.parts), path))
+    paths.sort(key=lambda path: (path.is_symlink(), len(path.parts), path))
     unique: dict[str, Path] = {}
-    for path in found:
+    for path in paths:
         unique.setdefault(os.path.realpath(path), path)
     return list(unique.values())
 
 
-def _from(root: Path, path: Path) -> str:
+def _relative(root: Path, path: Path) -> str:
     return path.relative_to(root).as_posix()
 
 
 def files_under(root: Path) -> Iterator[Path]:
-    """Less dependencies, other checkouts and ignored folders. An ignored file may be personal."""
+    """Yield the files under a folder, but not in dependencies, other checkouts or ignored folders.
+
+    An ignored file is still yielded, since personal instruction files are usually ignored.
+    """
     ignores: dict[Path, GitIgnoreSpec] = {}
     followed = {os.path.realpath(root)}
 
-    def enters(path: Path) -> bool:
-        if path.name in _OTHER_PEOPLES or os.path.lexists(path / ".git"):
+    def should_enter(path: Path) -> bool:
+        if path.name in _DEPENDENCY_FOLDERS or os.path.lexists(path / ".git"):
             return False
-        if not any(part.lower() in _CLIENTS for part in path.relative_to(root.parent).parts):
+        parts = path.relative_to(root.parent).parts
+        in_client_folder = any(part.lower() in _CLIENT_FOLDERS for part in parts)
+        if not in_client_folder:
             above = (base for base in path.parents if base in ignores)
-            ignored = any(ignores[base].match_file(f"{_from(base, path)}/") for base in above)
+            ignored = any(ignores[base].match_file(f"{_relative(base, path)}/") for base in above)
             return not (ignored or path.name.startswith(".") or path.is_symlink())
         if path.is_symlink():  # Clients follow a link to a shared folder of rules.
             real = os.path.realpath(path)
@@ -56,13 +61,13 @@ def files_under(root: Path) -> Iterator[Path]:
 
     for top, folders, files in os.walk(root, followlinks=True):
         folder = Path(top)
-        if ".gitignore" in files and (spec := _ignored(folder / ".gitignore")):
+        if ".gitignore" in files and (spec := _read_gitignore(folder / ".gitignore")):
             ignores[folder] = spec
-        folders[:] = sorted(name for name in folders if enters(folder / name))
+        folders[:] = sorted(name for name in folders if should_enter(folder / name))
         yield from (folder / name for name in sorted(files))
 
 
-def _ignored(file: Path) -> GitIgnoreSpec | None:
+def _read_gitignore(file: Path) -> GitIgnoreSpec | None:
     try:
         return GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines())
     except (OSError, ValueError):

@@ -36,7 +36,7 @@ class Imported:
 
     status: Literal["stored", "proposed", "queued", "preview", "unchanged"]
     id: str
-    """The proposal's, if the whole import has to wait."""
+    """The import's name, or the proposal's id if the whole import needs the owner's approval."""
     kind: str = "files"
     op: str | None = None
     seq: int | None = None
@@ -44,7 +44,7 @@ class Imported:
     brain: str
     files: tuple[str, ...]
     items: tuple[Item, ...]
-    """What is new or revised."""
+    """The items that are new or revised."""
     revised: tuple[str, ...]
     unchanged: int
     gone: tuple[str, ...]
@@ -58,7 +58,7 @@ class Imported:
 
 def import_files(
     caller: Caller,
-    given: Sequence[str],
+    arguments: Sequence[str],
     *,
     dry_run: bool = False,
     project: str | None = None,
@@ -66,68 +66,78 @@ def import_files(
     propose: bool = False,
     reason: str = "",
 ) -> Imported:
+    """Import the files, folders or pack that `arguments` name.
+
+    With no arguments, import the project's instruction files. A pack's items always become
+    proposals.
+    """
     if repo and project:
         message = "What is in a repo brain holds in that repository and nowhere else."
         raise Refusal("conflicting_scope", message, "Drop the scope, or drop --repo.")
-    found = (packs.address(each, caller.cwd, caller.place.root) for each in given)
-    pack = next(filter(None, found), None)
+    addresses = (packs.address(argument, caller.cwd, caller.place.root) for argument in arguments)
+    pack = next(filter(None, addresses), None)
     is_pack = pack is not None
     if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
         raise Rehearsed([])
-    haul = haul_of(caller, given, pack)
-    known = _drop_own_exports(caller, haul)
+    batch = haul_of(caller, arguments, pack)
+    already_stored = _drop_own_exports(caller, batch)
     store = caller.repo_store() if repo and not is_pack else caller.personal
     request = Import(
-        name=name_of(given),
-        drafts=haul.drafts,
+        name=name_of(arguments),
+        drafts=batch.drafts,
         project=str(clean(FIELDS["project"], project) or "") or None,
         here=caller.project,
         reason=reason,
     )
     if is_pack:
         waiting = {"proposed_by": caller.actor.name, "cause": "it comes from a shared pack"}
-        waiting |= {"repo": caller.repo_store().repository or ""} if repo else {}
+        if repo:
+            waiting["repo"] = caller.repo_store().repository or ""
         request = replace(request, waiting=waiting)
         # It writes nothing but proposals, so it need not be held back as one more.
-        caller.actor, propose = replace(caller.actor, unattended=False), False
-    result = import_haul(caller, request, haul, store, dry_run=dry_run, propose=propose)
-    return replace(result, unchanged=result.unchanged + known)
+        caller.actor = replace(caller.actor, unattended=False)
+        propose = False
+    result = import_haul(caller, request, batch, store, dry_run=dry_run, propose=propose)
+    return replace(result, unchanged=result.unchanged + already_stored)
 
 
 def import_haul(
     caller: Caller,
     request: Import,
-    haul: ImportBatch,
+    batch: ImportBatch,
     store: Store | None = None,
     *,
     dry_run: bool = False,
     propose: bool = False,
 ) -> Imported:
-    """Store what has been read already, from files here or from a request to a server."""
-    store, is_pack = store or caller.personal, request.waiting is not None
+    """Store drafts that have been read already, from files here or from a request to a server."""
+    store = store or caller.personal
+    is_pack = request.waiting is not None
     if propose or caller.actor.unattended:
         drafts, skipped = importing.screened(store, request)
-        request, haul.skipped = replace(request, drafts=drafts), haul.skipped + skipped
+        request = replace(request, drafts=drafts)
+        batch.skipped = batch.skipped + skipped
 
     if dry_run:
         store.refresh()
-        outcome, written = importing.outcome(store, request, caller.actor, datetime.now(UTC)), None
+        outcome = importing.outcome(store, request, caller.actor, datetime.now(UTC))
+        written = None
     else:
         outcome, written = _write(caller, store, request, propose)
-    waits = is_pack or bool(written and written.status == "proposed")
+    needs_approval = is_pack or bool(written and written.status == "proposed")
     rules = (item for item in outcome.items if item.kind == "rule")
-    spelled = (replace(rule, text=with_bans_spelled_out(rule.shown)) for rule in rules)
-    suggestions = (hints.suggestion(rule, store.shell_table) for rule in spelled)
+    explicit_rules = (replace(rule, text=with_bans_spelled_out(rule.shown)) for rule in rules)
+    suggestions = (hints.suggestion(rule, store.shell_table) for rule in explicit_rules)
     result = Imported(
         status="preview" if dry_run else "unchanged",
         id=request.name,
         brain=store.name,
-        files=tuple(haul.files),
+        files=tuple(batch.files),
         items=tuple(outcome.items),
         revised=tuple(outcome.revised),
         unchanged=outcome.unchanged,
         gone=tuple(outcome.gone),
-        skipped=(*haul.skipped, *outcome.skipped),
+        skipped=(*batch.skipped, *outcome.skipped),
         suggestions=tuple(filter(None, suggestions)),
         warnings=caller.warnings(),
     )
@@ -135,7 +145,7 @@ def import_haul(
         return result
     return replace(
         result,
-        status="proposed" if waits else "stored",
+        status="proposed" if needs_approval else "stored",
         id=written.id,
         op=written.op,
         seq=written.seq,
@@ -145,53 +155,62 @@ def import_haul(
     )
 
 
-def name_of(given: Sequence[str]) -> str:
-    return layout.id_from(Path(given[0].partition("#")[0]).name if given else "instruction files")
+def name_of(arguments: Sequence[str]) -> str:
+    """Return the name that an import has in the ledger, from its first argument."""
+    return layout.id_from(
+        Path(arguments[0].partition("#")[0]).name if arguments else "instruction files"
+    )
 
 
-def haul_of(caller: Caller, given: Sequence[str], pack: str | None) -> ImportBatch:
-    if pack and len(given) > 1:
+def haul_of(caller: Caller, arguments: Sequence[str], pack: str | None) -> ImportBatch:
+    """Fetch the pack, or read the files that `arguments` name."""
+    if pack and len(arguments) > 1:
         raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
     if pack:
         return packs.fetch(pack)
-    paths = [os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given]
+    paths = [os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in arguments]
     if not (paths or caller.place.root):
         fix = "Run it in a repository, or name the files."
         raise Refusal("no_project", "This folder is in no project to search.", fix)
     return gather([Path(path) for path in paths], Path(caller.place.root or caller.cwd))
 
 
-def _drop_own_exports(caller: Caller, haul: ImportBatch) -> int:
-    """An exported rule that any brain has, even retired or since revised, does not come back."""
-    if not any(draft.exported for draft in haul.drafts):
+def _drop_own_exports(caller: Caller, batch: ImportBatch) -> int:
+    """Remove from the batch the exports of rules that a brain has, even retired or revised.
+
+    Return how many of them were unchanged. The others are recorded as skipped.
+    """
+    if not any(draft.exported for draft in batch.drafts):
         return 0
     for store in caller.stores:
         store.refresh()
-    kept, known = [], 0
-    for draft in haul.drafts:
+    kept = []
+    unchanged = 0
+    for draft in batch.drafts:
         stores = caller.stores if draft.exported else ()
-        own = [store.item(path) for store in stores for path in store.find(draft.id or "")]
-        if not own:
+        originals = [store.item(path) for store in stores for path in store.find(draft.id or "")]
+        if not originals:
             kept.append(draft)
-        elif any(block.as_exported(item).split() == draft.text.split() for item in own):
-            known += 1
+        elif any(block.as_exported(item).split() == draft.text.split() for item in originals):
+            unchanged += 1
         else:
             cause = f"It is an export of {draft.id}, and the brain has another version."
-            haul.skipped.append(Skipped(draft.origin, cause))
-    haul.drafts = kept
-    return known
+            batch.skipped.append(Skipped(draft.origin, cause))
+    batch.drafts = kept
+    return unchanged
 
 
 def _write(
     caller: Caller, store: Store, request: Import, propose: bool
 ) -> tuple[Outcome, Written | None]:
+    """Write the import. Return its outcome, and the write or None if nothing changed."""
     outcomes: list[Outcome] = []
-    empty: list[bool] = []
+    brain_was_empty: list[bool] = []
 
     def planner(view: View, request: Import, actor: Actor, now: datetime) -> ChangeSet:
-        # A first write is planned twice, and a brain that stays empty has no other answer.
-        empty.append(not any(store.index.counts().values()))
-        if not (outcomes and all(empty)):
+        # A first write is planned twice. If the brain stayed empty, the first plan still holds.
+        brain_was_empty.append(not any(store.index.counts().values()))
+        if not (outcomes and all(brain_was_empty)):
             outcomes.append(importing.outcome(view, request, actor, now))
         if propose or actor.unattended:
             _refuse_if_waiting(caller, request)
@@ -207,6 +226,7 @@ def _write(
 
 
 def _refuse_if_waiting(caller: Caller, request: Import) -> None:
+    """Refuse an import that is already waiting as a proposal."""
     texts = [draft.text for draft in request.drafts]
     for other in proposals.in_folder(caller.personal):
         if other.verb == "import" and [draft.text for draft in other.request.drafts] == texts:
