@@ -36,7 +36,9 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name):
+        """Import a public name on first use."""
         if name in __all__:
+            # Cheapest first, so that asking for a small name imports little.
             homes = ("model.refusal", "model.item", "core.results", "formats.draft", "brain")
             for home in (*homes, "jobs.transfer.importing"):
                 module = __import__(f"byheart.{home}", fromlist=[name])

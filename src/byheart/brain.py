@@ -10,22 +10,21 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
 from byheart.core import items
-from byheart.core import read as core_read
-from byheart.core import recall as core_recall
-from byheart.core import rules as core_rules
-from byheart.core import why as core_why
 from byheart.core.caller import LocalCaller
+from byheart.core.read import find
+from byheart.core.recall import recall, reindex
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Recall, Rules, Why, Written
-from byheart.core.team import answers, remote
+from byheart.core.rules import rules
+from byheart.core.why import action_of, why
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
-from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
 if TYPE_CHECKING:
+    from byheart.core.team.remote import Remote
     from byheart.jobs.transfer.importing import Imported
     from byheart.stores.folder import Indexes
 
@@ -98,6 +97,7 @@ class Where(TypedDict, total=False):
 
 
 def _stated(where: Where) -> Situation:
+    """Return the situation that the keywords state. An unknown keyword is a `TypeError`."""
     names: dict[str, str | None] = {**where}  # type: ignore[dict-item]
     if unknown := names.keys() - Where.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
@@ -107,7 +107,7 @@ def _stated(where: Where) -> Situation:
 class Brain:
     """A personal brain with those that go with it, or a team's on a server. Get one from `open`.
 
-    A call that is turned down raises `Refusal`; one that the machine lets down raises `Failure`.
+    A call that is not allowed raises `Refusal`. A fault of the disk or network raises `Failure`.
     """
 
     def __init__(
@@ -118,10 +118,13 @@ class Brain:
         token: str | None = None,
         local: bool = False,
     ) -> None:
-        self._server = None
+        self._server: Remote | None = None
         if isinstance(path, str) and "://" in path:
-            self._server, path = remote.Remote(path, token), None
-        if local if self._server else token:
+            from byheart.core.team import remote
+
+            self._server = remote.Remote(path, token)
+            path = None
+        if (self._server and local) or (token and not self._server):
             message = "`token` goes with a URL, and `local` with a folder."
             raise Refusal("usage", message, "Drop the one that does not apply.")
         self._local = local
@@ -131,12 +134,14 @@ class Brain:
         self._caller().refuse_if("newer_format")
 
     def _caller(self) -> LocalCaller:
+        """Return a new caller, which sees the settings and files as they are now."""
         caller = LocalCaller(self._path, self._cwd, indexes=self._indexes)
         if self._local or self._server:
             caller.leave_team_out()
         return caller
 
-    def _server_for(self, team: bool | None, repo: bool = False) -> remote.Remote | None:
+    def _server_for(self, team: bool | None, repo: bool = False) -> Remote | None:
+        """Return the server if the brain was opened by URL, refusing a write meant for another."""
         if self._server and (repo or team is False):
             message = "A brain that was opened by URL writes to its server alone."
             raise Refusal("usage", message, "Open this machine's brain for the others.")
@@ -155,10 +160,13 @@ class Brain:
     ) -> Written:
         """Add an item: a note, unless `kind` says otherwise."""
         caller = self._caller()
-        options: Json = {"id": id, "reason": reason, "propose": propose}
         if server := self._server_for(team, repo):
-            return server.write(caller, "remember", fields, text=text, **options)
-        return items.remember(caller, text, fields, repo=repo, team=team, **options)
+            return server.write(
+                caller, "remember", fields, text=text, id=id, reason=reason, propose=propose
+            )
+        return items.remember(
+            caller, text, fields, id=id, reason=reason, propose=propose, repo=repo, team=team
+        )
 
     def revise(
         self,
@@ -174,10 +182,29 @@ class Brain:
     ) -> Written:
         """Replace an item's text or fields. With `version`, refuse if it has changed since."""
         caller = self._caller()
-        options: Json = {"unset": unset, "version": version, "reason": reason, "propose": propose}
         if server := self._server_for(team):
-            return server.write(caller, "revise", fields, id=id, text=text, **options)
-        return items.revise(caller, id, text, fields, team=team, **options)
+            return server.write(
+                caller,
+                "revise",
+                fields,
+                id=id,
+                text=text,
+                unset=unset,
+                version=version,
+                reason=reason,
+                propose=propose,
+            )
+        return items.revise(
+            caller,
+            id,
+            text,
+            fields,
+            unset=unset,
+            version=version,
+            reason=reason,
+            propose=propose,
+            team=team,
+        )
 
     def retire(
         self, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
@@ -201,12 +228,12 @@ class Brain:
         return items.undo(self._caller(), op, reason=reason, propose=propose, team=team)
 
     def get(self, id: str, **where: Unpack[Where]) -> Item:
-        """One item, by its id or its key."""
+        """Return one item, by its id or its key."""
         caller = self._caller()
         if self._server:
-            found = self._server.get("open", id=id, **remote.where(caller, _stated(where)))
-            return answers.typed(Item, found)
-        return core_read.find(caller, id, caller.situation(_stated(where)))[1]
+            return self._server.open(caller, id, _stated(where))
+        _, item = find(caller, id, caller.situation(_stated(where)))
+        return item
 
     def recall(
         self,
@@ -228,20 +255,27 @@ class Brain:
     ) -> Recall:
         """Search by words and by meaning, within what holds here."""
         caller = self._caller()
-        filters = {"kind": kind, "category": category, "tags": tags, "realm": realm}
-        more = {"collection": collection, "since": since, "until": until, "include": include}
+        filters = {
+            "kind": kind,
+            "category": category,
+            "tags": tags,
+            "realm": realm,
+            "collection": collection,
+            "since": since,
+            "until": until,
+            "include": include,
+        }
         if self._server:
-            shape = {
+            arguments = {
+                "query": query,
                 "limit": limit,
                 "all_projects": all_projects,
                 "detail": detail,
                 "budget": budget,
+                **filters,
             }
-            asked = {"query": query, **shape, **filters, **more}
-            return answers.recall(
-                self._server.ask("recall", asked | remote.where(caller, _stated(where)))
-            )
-        return core_recall.recall(
+            return self._server.recall(caller, arguments, _stated(where))
+        return recall(
             caller,
             query,
             caller.situation(_stated(where)),
@@ -249,7 +283,7 @@ class Brain:
             all_projects=all_projects,
             detail=detail,
             budget=budget,
-            filters={**filters, **more},
+            filters=filters,
         )
 
     def rules(
@@ -260,17 +294,14 @@ class Brain:
         realm: str | None = None,
         **where: Unpack[Where],
     ) -> Rules:
-        """The rules that an agent would be given here, or with `all` every rule."""
+        """Return the rules that an agent would be given here, or with `all` every rule."""
         caller = self._caller()
         if self._server:
-            asked = {"all": all, "path": remote.from_root(caller, path), "realm": realm}
-            budgets = {f"{n}_budget": caller.settings[f"budget.{n}"] for n in ("global", "project")}
-            found = self._server.get(
-                "rules", **asked, **budgets, **remote.where(caller, _stated(where))
+            return self._server.rules(
+                caller, _stated(where), everything=all, path=path, realm=realm
             )
-            return answers.rules(found)
         situation = caller.situation(_stated(where))
-        return core_rules.rules(caller, situation, everything=all, path=path, realm=realm)
+        return rules(caller, situation, everything=all, path=path, realm=realm)
 
     def why(
         self,
@@ -284,12 +315,11 @@ class Brain:
     ) -> Why:
         """Judge a command, or an edit to `path` that adds `text`, in place of `old` if given."""
         caller = self._caller()
-        action = core_why.action_of(caller, command, path, text, old, read)
+        action = action_of(caller, command, path, text, old, read)
         if self._server:
-            asked = {"command": command, "path": remote.from_root(caller, path), "text": text}
-            more = {"old": old, "read": read, **remote.where(caller, _stated(where))}
-            return answers.why(self._server.ask("why", asked | more))
-        return core_why.why(caller, action, _stated(where))
+            arguments = {"command": command, "text": text, "old": old, "read": read}
+            return self._server.why(caller, path, arguments, _stated(where))
+        return why(caller, action, _stated(where))
 
     def import_files(
         self,
@@ -306,16 +336,28 @@ class Brain:
         from byheart.jobs.transfer import team_import
 
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        caller, files = self._caller(), [os.fspath(path) for path in given]
-        options: Json = {
-            "dry_run": dry_run,
-            "project": project,
-            "propose": propose,
-            "reason": reason,
-        }
+        files = [os.fspath(path) for path in given]
+        caller = self._caller()
         if server := self._server_for(team, repo):
-            return team_import.through(partial(server.send, "import"), caller, files, **options)
-        return team_import.import_files(caller, files, repo=repo, team=team, **options)
+            return team_import.through(
+                partial(server.send, "import"),
+                caller,
+                files,
+                dry_run=dry_run,
+                project=project,
+                propose=propose,
+                reason=reason,
+            )
+        return team_import.import_files(
+            caller,
+            files,
+            repo=repo,
+            team=team,
+            dry_run=dry_run,
+            project=project,
+            propose=propose,
+            reason=reason,
+        )
 
     def reindex(self) -> None:
         """Fetch the embedding model if need be, and embed whatever is not embedded yet."""
@@ -324,12 +366,13 @@ class Brain:
         else:
             caller = self._caller()
             refresh_replica(caller)
-            core_recall.reindex(caller)
+            reindex(caller)
 
     def close(self) -> None:
         """Let go of the indexes. The brain opens them again if it is used."""
         while self._indexes:
-            self._indexes.popitem()[1].close()
+            _, index = self._indexes.popitem()
+            index.close()
 
     def __enter__(self) -> Self:
         return self

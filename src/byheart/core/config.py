@@ -22,53 +22,67 @@ _RESERVED_NAMES = (PERSONAL, REPO, TEAM)
 
 
 def init(caller: LocalCaller, path: str | None, vault_layout: bool = False) -> dict[str, Any]:
-    """Make a brain, or finish one. With a path, it becomes this machine's."""
+    """Make a brain, or finish one. With a path, it becomes this machine's.
+
+    In a folder that holds someone's notes, the brain goes in `byheart/` and the notes are linked.
+    """
     caller.refuse_if("unreadable_settings")
     chosen = Path(places.absolute(path or caller.settings.brain))
     if chosen.exists() and not chosen.is_dir():
         raise Refusal("not_a_folder", f"{chosen} is a file.", "Name a folder.")
     if path and str(chosen) != caller.settings.brain and caller.personal.root.is_dir():
         as_owner(caller, "switch to another brain")
-    nested = _holds_notes(chosen)
-    root = chosen / "byheart" if nested else chosen
+    is_vault = _holds_notes(chosen)
+    root = chosen / "byheart" if is_vault else chosen
     existed = (root / layout.SETTINGS).exists()
-    made = caller.reopened(str(root))
-    store = made.personal
+    in_new_brain = caller.reopened(str(root))
+    store = in_new_brain.personal  # Refuses a brain of a newer format before anything is written.
     if vault_layout:
         add_vault_layout(root)
     store.make()
-    made.note_project()
+    in_new_brain.note_project()
     notes = []
     if path:
         settings_files.write_local("brain", value=str(root))
         if caller.settings.chosen_by == "BYHEART_HOME" and settings.load().brain != str(root):
             notes.append("BYHEART_HOME names another brain, and wins while it is set.")
-    linked = made.settings.table("links").values()
-    if nested and all(places.inside(str(chosen), folder) is None for folder in linked):
-        for folder in linked:
-            if places.inside(folder, str(chosen)):  # It is about to be linked with the rest.
-                unlink(made, folder)
-        made = caller.reopened(str(root))
-        name = link(made, str(chosen))["name"]
+    if is_vault and (name := _link_vault(in_new_brain, str(chosen))):
         notes.append(f"Your notes in {chosen} are linked as {name}: searched, never written.")
     return {"path": str(root), "brain": PERSONAL, "created": not existed, "notes": notes}
 
 
+def _link_vault(caller: LocalCaller, vault: str) -> str | None:
+    """Link the notes around a new brain and return the link's name, unless they are linked."""
+    linked = caller.settings.table("links").values()
+    if any(places.inside(vault, folder) is not None for folder in linked):
+        return None
+    for folder in linked:
+        if places.inside(folder, vault):  # It is about to be linked with the rest.
+            unlink(caller, folder)
+    return str(link(caller.reopened(), vault)["name"])
+
+
 def _holds_notes(folder: Path) -> bool:
+    """Return whether a folder that is no brain has Markdown notes, or is an Obsidian vault."""
     if not folder.is_dir() or (folder / layout.SETTINGS).exists():
         return False
     names = set(os.listdir(folder))
     if names & layout.SIGNS:
         names -= {*layout.FOLDERS, "README.md"}
-    return ".obsidian" in names or any(
-        is_markdown(name) or any(is_markdown(file.name) for file in (folder / name).rglob("*"))
-        for name in names
-        if name[0] != "."
-    )
+    if ".obsidian" in names:
+        return True
+    for name in names:
+        if name.startswith("."):
+            continue
+        if is_markdown(name) or any(is_markdown(file.name) for file in (folder / name).rglob("*")):
+            return True
+    return False
 
 
 def describe_project(caller: LocalCaller) -> dict[str, Any]:
-    place, notes = caller.place, []
+    """Return the caller's project, where its items are written, and notes on its name."""
+    place = caller.place
+    notes = []
     if place.rival:
         notes.append(
             f"Another remote has the name {place.rival}, so this project is {place.project}. "
@@ -83,12 +97,18 @@ def describe_project(caller: LocalCaller) -> dict[str, Any]:
         notes.append("byheart is off here. `byheart project NAME` turns it on.")
     if team := is_bound(caller, caller.project):
         notes.append("Its items are written to the team. --no-team keeps one personal.")
-    about = {"project": caller.project, "root": place.root, "remote": place.remote or None}
-    return about | {"off": place.off, "writes_to": TEAM if team else PERSONAL, "notes": notes}
+    return {
+        "project": caller.project,
+        "root": place.root,
+        "remote": place.remote or None,
+        "off": place.off,
+        "writes_to": TEAM if team else PERSONAL,
+        "notes": notes,
+    }
 
 
 def is_bound(caller: Caller, project: str | None) -> bool:
-    """Whether a project's items go to the team."""
+    """Return whether a project's items go to the team."""
     if not (project and caller.book.membership):
         return False
     return slug(project) in map(slug, caller.settings["team.projects"])
@@ -100,11 +120,13 @@ def bind_team(caller: LocalCaller, team: bool) -> dict[str, Any]:
     if not caller.project:
         raise Refusal("no_project", "This folder is in no project.", "Name one: `project NAME`.")
     if team:
-        caller.team()
+        caller.team()  # Refuses if there is no login.
     names = [
         name for name in caller.settings["team.projects"] if slug(name) != slug(caller.project)
     ]
-    settings_files.write_local("team", "projects", value=names + [caller.project] * team or None)
+    if team:
+        names.append(caller.project)
+    settings_files.write_local("team", "projects", value=names or None)
     return describe_project(caller.reopened())
 
 
@@ -114,15 +136,15 @@ def bind_project(caller: LocalCaller, name: str | None, team: bool | None = None
     if team and name is None:
         raise Refusal("usage", "--team and --off contradict each other.", "Keep one of them.")
     if team:
-        caller.team()
+        caller.team()  # Refuses if there is no login.
     caller.refuse_if("newer_format", "unreadable_settings")
-    name = "" if name is None else " ".join(str(clean(FIELDS["project"], name) or GLOBAL).split())
-    if name and (slug(name) == GLOBAL or secrets.find_credential(name)):
-        raise Refusal("invalid_scope", "That cannot be a project's name.", "Choose another.")
+    name = "" if name is None else _checked_project_name(name)
     caller.refuse_if_lost()
     caller.personal.make()
-    place, projects = caller.place, caller.book.projects
-    name = name and projects.names().get(slug(name), name)
+    place = caller.place
+    projects = caller.book.projects
+    if name:
+        name = projects.names().get(slug(name), name)  # Keep the spelling that is known already.
     if not place.remote:
         settings_files.write_local(
             "folders", place.main or os.path.realpath(caller.cwd), value=name
@@ -134,8 +156,8 @@ def bind_project(caller: LocalCaller, name: str | None, team: bool | None = None
     after = caller.reopened()
     described = bind_team(after, team) if name and team is not None else describe_project(after)
     caller.personal.refresh()
-    was = slug(place.project or GLOBAL)
-    if name and was != slug(name) and was in caller.personal.index.projects():
+    former = slug(place.project or GLOBAL)
+    if name and former != slug(name) and former in caller.personal.index.projects():
         described["notes"].append(
             f"The rules and notes of {place.project} no longer apply here. `byheart revise ID "
             f"--project {name}` moves one, and `byheart project {place.project}` goes back."
@@ -143,9 +165,19 @@ def bind_project(caller: LocalCaller, name: str | None, team: bool | None = None
     return described
 
 
+def _checked_project_name(given: str) -> str:
+    """Return a project's name with its spaces tidied, or refuse it."""
+    name = " ".join(str(clean(FIELDS["project"], given) or GLOBAL).split())
+    if slug(name) == GLOBAL or secrets.find_credential(name):
+        raise Refusal("invalid_scope", "That cannot be a project's name.", "Choose another.")
+    return name
+
+
 def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, Any]:
+    """Have a folder of notes searched along with the brain. Return its name and path."""
     caller.refuse_if("unreadable_settings")
-    folder, links = places.absolute(path), caller.settings.table("links")
+    folder = places.absolute(path)
+    links = caller.settings.table("links")
     if not os.path.isdir(folder):
         raise Refusal("not_a_folder", f"{folder} is not a folder.", "Name a folder of notes.")
     if places.inside(os.path.realpath(folder), os.path.realpath(caller.settings.brain)) is not None:
@@ -153,11 +185,11 @@ def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, A
     wanted = slug(name or os.path.basename(folder) or "notes")
     real = os.path.realpath(folder)
     for other, linked in links.items():
-        theirs = os.path.realpath(linked)
-        if theirs == real and (name is None or wanted == other):
+        other_real = os.path.realpath(linked)
+        if other_real == real and (name is None or wanted == other):
             return {"name": other, "path": linked}
-        if places.inside(real, theirs) is not None or places.inside(theirs, real):
-            message = f"{folder} overlaps {linked}, so its notes would be found twice."
+        if places.inside(real, other_real) is not None or places.inside(other_real, real):
+            message = f"{folder} overlaps {linked}, so its notes would be loaded twice."
             raise Refusal("already_linked", message, f"Run `byheart link --remove {other}` first.")
     taken = (*links, *_RESERVED_NAMES)
     if name and wanted in taken:
@@ -169,6 +201,7 @@ def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, A
 
 
 def unlink(caller: LocalCaller, name_or_path: str) -> dict[str, Any]:
+    """Stop searching a linked folder, and delete its index."""
     links = caller.settings.table("links")
     for name, folder in links.items():
         if name == fold(name_or_path) or folder == places.absolute(name_or_path):
@@ -181,40 +214,47 @@ def unlink(caller: LocalCaller, name_or_path: str) -> dict[str, Any]:
 
 
 def show_settings(caller: LocalCaller, name: str | None = None) -> list[dict[str, Any]]:
-    found = caller.settings
-    values = found.values | {"brain": found.brain}
-    origins = found.origins | {"brain": found.origins.get("brain", "default")}
-    if found.chosen_by in ("argument", "BYHEART_HOME"):
-        origins["brain"] = found.chosen_by
+    """Return every setting, or the one named, with its value and where that comes from."""
+    loaded = caller.settings
+    values = loaded.values | {"brain": loaded.brain}
+    origins = loaded.origins | {"brain": loaded.origins.get("brain", "default")}
+    if loaded.chosen_by in ("argument", "BYHEART_HOME"):
+        origins["brain"] = loaded.chosen_by
     if model := os.environ.get("BYHEART_MODEL"):
         values["model"], origins["model"] = model, "BYHEART_MODEL"
     if name:
         name = name if name in values else name.casefold()
         values = {name: values.get(name, settings_files.declared(name).default)}
     return [
-        {"name": key, "value": value, "origin": origins.get(key, "default")}
-        | {"help": settings_files.declared(key).help}
+        {
+            "name": key,
+            "value": value,
+            "origin": origins.get(key, "default"),
+            "help": settings_files.declared(key).help,
+        }
         for key, value in values.items()
     ]
 
 
 def change_setting(caller: LocalCaller, name: str, value: str | None, local: bool) -> None:
-    """Set it in the brain, so that it follows the owner, unless this machine already says."""
+    """Set a setting, or with None unset it.
+
+    It goes in the brain, so that it follows the owner, unless `local` or this machine's own
+    file has it already.
+    """
     as_owner(caller, "change a setting")
     setting = settings_files.declared(name)
     if setting.local:
         message = f"`config` does not set `{name}`. {setting.help}"
         raise Refusal("invalid_setting", message, "Use that command to change it.")
-    if (
-        name == "model"
-        and value
-        and os.path.isfile(os.path.join(caller.cwd, value, "tokenizer.json"))
-    ):
-        value = os.path.normpath(os.path.join(caller.cwd, value))  # It is read from anywhere.
+    if name == "model" and value:
+        folder = os.path.normpath(os.path.join(caller.cwd, value))
+        if os.path.isfile(os.path.join(caller.cwd, value, "tokenizer.json")):
+            value = folder  # A full path, as the setting is read from any folder.
     cleaned = None if value is None else settings_files.clean(setting, value)
     if secrets.find_credential(value or ""):
         raise Refusal("credential", "That looks like a credential.", "Settings hold none.")
-    file = places.config(settings.CONFIG)
+    file = places.config(places.CONFIG)
     if not (local or caller.settings.origins.get(name) == file):
         caller.refuse_if_lost()
         caller.personal.make()

@@ -35,19 +35,30 @@ class Preview:
     """What confirming a proposal would do."""
 
     entry: dict[str, Any]
-    """As JSON. `changed` shows how its target has moved on, and `problem` why it is refused."""
+    """As JSON. `changed` shows how its target has changed, and `problem` why it is refused."""
     item: Item | None = None
     """The item as it would then stand, where one is added or revised."""
 
 
+@dataclass(frozen=True)
+class _Drift:
+    """A change to a proposal's target, made after the proposal."""
+
+    changed: str
+    """What changed, for the owner to read."""
+    version: str
+    """The target's version now."""
+
+
 def listed(caller: Caller) -> list[Proposal]:
-    """Oldest first."""
+    """Return the proposals in the personal brain, oldest first."""
     for store in caller.stores:
         store.refresh()
     return sorted(proposals.in_folder(caller.personal), key=lambda p: (p.at, p.id))
 
 
 def find(caller: Caller, id: str) -> Proposal:
+    """Return the waiting proposal with this id, or refuse."""
     return proposals.read_or_excuse(caller.personal, proposals.waiting_path(caller.personal, id))
 
 
@@ -63,53 +74,71 @@ def waiting(caller: Caller, local: bool = False) -> list[dict[str, Any]]:
 
 
 def preview(caller: Caller, proposal: Proposal, edits: Edits = NO_EDITS) -> Preview:
-    names = ("id", "path", "verb", "text", "version", "by", "at", "cause", "reason")
-    own = {name: getattr(proposal, name) for name in names}
-    own["brain"] = "repo" if proposal.repo else caller.personal.name
-    own |= {key: proposal.extra[key] for key in ("repo", "quote") if proposal.extra.get(key)}
-    entry = (as_json(proposal.item) if proposal.item else {}) | own
+    """Return what confirming a proposal with these edits would do. Nothing is written."""
+    entry = _as_entry(caller, proposal)
     if proposal.request is None:
         return Preview(entry | {"problem": "The file is damaged."})
     try:
         store = _store_of(caller, proposal)
-        entry |= (moved := _moved_on(store, proposal, edits))
-        edits = replace(edits, version=moved.get("target_version", edits.version))
+        if drift := _drift(store, proposal, edits):
+            entry |= {"changed": drift.changed, "target_version": drift.version}
+            edits = replace(edits, version=drift.version)
         request = _request(caller, store, proposal, edits)
         planned = proposals.rehearse(store, proposal, request, caller.actor, datetime.now(UTC))
-        item = _result(store, planned) if proposal.verb in ("remember", "revise") else None
+        item = _resulting_item(store, planned) if proposal.verb in ("remember", "revise") else None
     except Refusal as refusal:
         return Preview(entry | {"problem": refusal.message, "fix": refusal.fix})
     if item:
         entry["effect"] = hints.effect(item, store.shell_table)
     if proposal.item and item:
         return Preview(entry | {"text": item.text}, item)
-    return Preview(entry | {"target": planned.id, "kind": planned.kind} | _diff(planned), item)
+    return Preview(
+        entry | {"target": planned.id, "kind": planned.kind, "diff": _diff(planned)}, item
+    )
 
 
-def _result(store: Store, planned: ChangeSet) -> Item:
+def _as_entry(caller: Caller, proposal: Proposal) -> dict[str, Any]:
+    """Return a proposal's own fields as JSON, over those of the item that it would add."""
+    entry = as_json(proposal.item) if proposal.item else {}
+    for name in ("id", "path", "verb", "text", "version", "by", "at", "cause", "reason"):
+        entry[name] = getattr(proposal, name)
+    entry["brain"] = "repo" if proposal.repo else caller.personal.name
+    for key in ("repo", "quote"):
+        if proposal.extra.get(key):
+            entry[key] = proposal.extra[key]
+    return entry
+
+
+def _resulting_item(store: Store, planned: ChangeSet) -> Item:
+    """Return the item as it would be after the planned write."""
     data = next(change.after for change in planned.changes if change.path == planned.path)
     return read_item(planned.path, data or b"", store.name)
 
 
-def _diff(planned: ChangeSet) -> dict[str, str]:
+def _diff(planned: ChangeSet) -> str:
+    """Return the changes as text for the owner to read, leaving out the lesson indexes."""
     changes = [change for change in planned.changes if not layout.is_lesson_index(change.path)]
-    parts = [unified(c.path, c.before, c.after) for c in changes[:_FILES_SHOWN]]
-    if len(changes) == 2 and changes[0].before is None and changes[1].after is None:
-        parts = [unified(changes[0].path, changes[1].before, changes[0].after)]
-        parts.insert(0, f"Moves {changes[1].path} to {changes[0].path}.\n")
-        if changes[1].before == changes[0].after:
-            parts.append(read_item(changes[1].path, changes[1].before or b"").shown)
-    if len(changes) > _FILES_SHOWN:
-        parts.append(f"And {len(changes) - _FILES_SHOWN} more files.\n")
-    return {"diff": "".join(parts)}
+    match changes:
+        case [added, removed] if added.before is None and removed.after is None:
+            parts = [
+                f"Moves {removed.path} to {added.path}.\n",
+                unified(added.path, removed.before, added.after),
+            ]
+            if removed.before == added.after:
+                parts.append(read_item(removed.path, removed.before or b"").shown)
+        case _:
+            parts = [unified(c.path, c.before, c.after) for c in changes[:_FILES_SHOWN]]
+            if len(changes) > _FILES_SHOWN:
+                parts.append(f"And {len(changes) - _FILES_SHOWN} more files.\n")
+    return "".join(parts)
 
 
 def _store_of(caller: Caller, proposal: Proposal) -> Store:
+    """Return the store that a proposal is for. Refuse if its repository is not here."""
     if not proposal.repo:
         return caller.personal
-    if not os.path.isabs(proposal.repo) or (
-        caller.book.projects.locate(proposal.repo).root != proposal.repo
-    ):
+    root = caller.book.projects.locate(proposal.repo).root if os.path.isabs(proposal.repo) else None
+    if root != proposal.repo:
         raise Refusal(
             "no_repository",
             f"{proposal.id} is for the repository at {proposal.repo}, which is not there.",
@@ -121,44 +150,45 @@ def _store_of(caller: Caller, proposal: Proposal) -> Store:
 
 
 def _request(caller: Caller, store: Store, proposal: Proposal, edits: Edits) -> Any:
+    """Return the proposal's request with the owner's edits applied."""
     project = caller.book.projects.locate(proposal.repo).project if proposal.repo else None
     return proposals.final_request(store, proposal, edits, project)
 
 
-def _moved_on(store: Store, proposal: Proposal, edits: Edits) -> dict[str, str]:
-    """How the target differs from the version that was seen, if it does."""
+def _drift(store: Store, proposal: Proposal, edits: Edits) -> _Drift | None:
+    """Return how the target has changed since the version that was seen, or None."""
     proposed_for = getattr(proposal.request, "version", None)
     if not proposed_for:
-        return {}
+        return None
     path = proposal.request.path
-    now = store.read(path)
-    if now is None or layout.digest(now) == (edits.version or proposed_for):
-        return {}
-    then = None
+    current = store.read(path)
+    if current is None or layout.digest(current) == (edits.version or proposed_for):
+        return None
+    earlier = None
     for operation in store.ledger.latest(_OPERATIONS_SEARCHED, layout.stem(path)):
-        if then := store.ledger.texts(operation.op, [proposed_for]).get(proposed_for):
+        if earlier := store.ledger.texts(operation.op, [proposed_for]).get(proposed_for):
             break
-    if then is None:
+    if earlier is None:
         changed = f"This machine has no copy of how it was. It now reads:\n{store.item(path).text}"
     else:
-        changed = unified(path, then, now)
-    return {"changed": changed.rstrip(), "target_version": layout.digest(now)}
+        changed = unified(path, earlier, current)
+    return _Drift(changed.rstrip(), layout.digest(current))
 
 
 def confirm(
     caller: Caller, id: str, reason: str = "", edits: Edits = NO_EDITS, seen: str | None = None
 ) -> Written:
-    """`seen` is the version of the proposal that the owner was shown."""
+    """Carry out a proposal. `seen` is the version of it that the owner was shown."""
     as_owner(caller, "confirm a proposal")
     decision = Decide(id=id, reason=reason, edits=edits, seen=seen)
     proposal = proposals.chosen(caller.personal, decision)
     store = _store_of(caller, proposal)
-    if moved := _moved_on(store, proposal, edits):
+    if drift := _drift(store, proposal, edits):
         target = layout.stem(proposal.request.path)
         raise Refusal(
             "stale_version",
-            f"{target} has changed since this was proposed.\n{moved['changed']}",
-            f"If it still applies, run `byheart confirm {id} --version {moved['target_version']}`.",
+            f"{target} has changed since this was proposed.\n{drift.changed}",
+            f"If it still applies, run `byheart confirm {id} --version {drift.version}`.",
         )
     if not proposal.repo:
         return write(caller, decision, planner=proposals.confirm)
@@ -176,24 +206,28 @@ def confirm(
 def confirm_each(
     caller: Caller, ids: Sequence[str], reason: str = "", edits: Edits = NO_EDITS
 ) -> tuple[list[Written], dict[str, Refusal]]:
-    """Confirm all that can be. One that names another still waiting is tried again after it."""
+    """Confirm all that can be, and return those writes and the refusals by id.
+
+    One that names an item still waiting is tried again after the others.
+    """
     as_owner(caller, "confirm a proposal")
-    done: list[Written] = []
+    confirmed: list[Written] = []
     refused: dict[str, Refusal] = {}
     while ids:
-        before = len(done)
+        count_before = len(confirmed)
         for id in ids:
             try:
-                done.append(confirm(caller, id, reason, edits))
+                confirmed.append(confirm(caller, id, reason, edits))
                 refused.pop(id, None)
             except Refusal as refusal:
                 refused[id] = refusal
         again = [id for id, refusal in refused.items() if refusal.code == "unknown_item"]
-        ids = again if len(done) > before else []
-    return done, refused
+        ids = again if len(confirmed) > count_before else []
+    return confirmed, refused
 
 
 def reject(caller: Caller, id: str, reason: str = "") -> Written:
+    """Drop a proposal, so that it is not made again."""
     as_owner(caller, "reject a proposal")
     return write(caller, Decide(id=id, reason=reason), planner=proposals.reject)
 

@@ -1,11 +1,11 @@
-"""Opening one item, and the log."""
+"""Open one item, and read the log."""
 
 from __future__ import annotations
 
 import difflib
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
@@ -29,6 +29,8 @@ _FILES_SHOWN = 50
 
 @dataclass(frozen=True)
 class Opened:
+    """An item with all that `open` shows around it."""
+
     item: Item
     file: str
     links: list[str]
@@ -44,45 +46,57 @@ def find(
     counted: bool = True,
     local: bool = False,
 ) -> tuple[ReadableBrain, Item]:
-    """The item with this id or key. Of a key's values, the one that holds most narrowly here.
+    """Return the item with this id or key, and its brain.
 
     An id comes before a key, unless `by_key`. Unless `counted`, the item gains no rank from it.
     """
     refresh_replica(caller, local)
-    folders = caller.folders()
-    keyed = [(folder, folder.item(path)) for folder in folders for path in folder.with_key(ref)]
-    keyed = [pair for pair in keyed if pair[1].enabled and not pair[1].retired]
-    holding = [pair for pair in keyed if not situation.unmet(model.conditions(pair[1]))]
-    named = None
-    if not (keyed and by_key):
-        try:
-            folder, path = caller.resolve(ref, folders)
-            named = folder, folder.item(path)
-        except Refusal:
-            if not keyed:
-                raise
-    if named and not (holding and (named in keyed or named[1].retired)):
-        folder, item = named
-    elif holding:
-        folder, item = max(holding, key=_narrowness)
-    else:
-        scopes = ", ".join(sorted({item.project or "a narrower scope" for _, item in keyed}))
-        message = f"The key {ref!r} has no value here; it has one in {scopes}."
-        raise Refusal("unknown_item", message, "Name that scope to read it.")
-    if is_hidden(item.path, folder.excluded):
-        fix = f"`byheart exclude --remove {folder.name}:{item.path}` shows it again."
+    brain, item = _choose(caller, ref, situation, by_key)
+    if is_hidden(item.path, brain.excluded):
+        fix = f"`byheart exclude --remove {brain.name}:{item.path}` shows it again."
         raise Refusal("excluded", f"{item.id} is excluded.", fix)
     if counted:
-        caller.events.add("opened", [f"{folder.name}:{item.id}"])
+        caller.events.add("opened", [f"{brain.name}:{item.id}"])
     caller.note_project()
-    return folder, item
+    return brain, item
 
 
-def _narrowness(found: tuple[ReadableBrain, Item]) -> tuple[list[int], bool]:
-    """A repo brain's item is that project's. The owner's own wins a tie."""
-    folder, item = found
-    conditions = {*model.conditions(item), *(["project"] if folder.name == REPO else [])}
-    return sorted((PRIORITIES[name] for name in conditions), reverse=True), folder.name != REPO
+class _Candidate(NamedTuple):
+    brain: ReadableBrain
+    item: Item
+
+
+def _choose(caller: Caller, ref: str, situation: Situation, by_key: bool) -> _Candidate:
+    """Return the item with this id, or of the key's values the one that holds most narrowly."""
+    brains = caller.folders()
+    values = [_Candidate(b, b.item(path)) for b in brains for path in b.with_key(ref)]
+    values = [value for value in values if value.item.enabled and not value.item.retired]
+    values_here = [value for value in values if not situation.unmet(model.conditions(value.item))]
+    if not (values and by_key):
+        try:
+            brain, path = caller.resolve(ref, brains)
+            by_id = _Candidate(brain, brain.item(path))
+        except Refusal:
+            if not values:
+                raise
+        else:
+            gives_way_to_key = by_id in values or by_id.item.retired
+            if not (values_here and gives_way_to_key):
+                return by_id
+    if values_here:
+        return max(values_here, key=_narrowness)
+    scopes = ", ".join(sorted({value.item.project or "a narrower scope" for value in values}))
+    message = f"The key {ref!r} has no value here; it has one in {scopes}."
+    raise Refusal("unknown_item", message, "Name that scope to read it.")
+
+
+def _narrowness(candidate: _Candidate) -> tuple[list[int], bool]:
+    """Rank by scope. A repo brain's item counts as its project's, and loses a tie."""
+    conditions = set(model.conditions(candidate.item))
+    is_in_repo = candidate.brain.name == REPO
+    if is_in_repo:
+        conditions.add("project")
+    return sorted((PRIORITIES[name] for name in conditions), reverse=True), not is_in_repo
 
 
 def open_item(caller: Caller, ref: str, situation: Situation, local: bool = False) -> Opened:
@@ -101,19 +115,18 @@ def open_without_team_history(
     caller: Caller, ref: str, situation: Situation, counted: bool = True
 ) -> Opened:
     """Return an item with its links, and its history if it is in one of the caller's stores."""
-    folder, item = find(caller, ref, situation, counted=counted)
+    brain, item = find(caller, ref, situation, counted=counted)
     history = []
     for store in caller.stores:
-        if store is folder:
+        if store is brain:
             store.record_hand_edits()
             history = [_entry(store, op) for op in store.ledger.latest(_HISTORY_SHOWN, item.id)]
-    links, backlinks = folder.index.links(item.path), folder.index.backlinks(item.path)
     return Opened(
-        item,
-        folder.location(item.path),
-        [layout.stem(path) for path in links],
-        [layout.stem(path) for path in backlinks],
-        history,
+        item=item,
+        file=brain.location(item.path),
+        links=[layout.stem(path) for path in brain.index.links(item.path)],
+        backlinks=[layout.stem(path) for path in brain.index.backlinks(item.path)],
+        history=history,
     )
 
 
@@ -142,25 +155,30 @@ def log(
 def own_log(
     caller: Caller, ref: str | None, limit: int, before: str | None = None
 ) -> list[dict[str, Any]]:
-    """Operations, newest first: all, one item's, or the one named, with its diff.
+    """Return the operations of the caller's stores, newest first.
 
-    `before` is the last `op` of an earlier page.
+    These are all of them, one item's, or the one named, with its diff. `before` is the last `op`
+    of an earlier page.
     """
-    ref, found = ref and checked_text(ref, "The id").strip(), []
+    ref = ref and checked_text(ref, "The id").strip()
+    entries = []
     for store in caller.stores:
         store.record_hand_edits()
         if ref and (operation := store.operation(ref)):
             return [_entry(store, operation) | {"diff": diff(store, operation)}]
         id = ref and ref.rpartition(":")[2].rpartition("/")[2]
-        found += [_entry(store, operation) for operation in store.ledger.latest(limit, id, before)]
-    if ref and not (found or before):
-        caller.resolve(ref, caller.folders())
+        entries += [
+            _entry(store, operation) for operation in store.ledger.latest(limit, id, before)
+        ]
+    if ref and not (entries or before):
+        caller.resolve(ref, caller.folders())  # Refuses an id that no brain has.
     if len(caller.stores) > 1:
-        found.sort(key=lambda entry: entry["at"], reverse=True)
-    return found[:limit]
+        entries.sort(key=lambda entry: entry["at"], reverse=True)
+    return entries[:limit]
 
 
 def _entry(store: Store, operation: Operation) -> dict[str, Any]:
+    """Return an operation as `log` lists it."""
     names = ("op", "seq", "at", "by", "verb", "id", "kind", "reason", "undoes")
     return {name: getattr(operation, name) for name in names} | {
         "brain": store.name,
@@ -170,6 +188,7 @@ def _entry(store: Store, operation: Operation) -> dict[str, Any]:
 
 
 def diff(store: Store, operation: Operation) -> str:
+    """Return the diff of an operation's files."""
     files = operation.files[:_FILES_SHOWN]
     texts = store.ledger.texts(operation.op, (d for f in files for d in (f.before, f.after)))
     parts = []
@@ -177,13 +196,14 @@ def diff(store: Store, operation: Operation) -> str:
         if {file.before, file.after} - {None, *texts}:
             parts.append(f"{file.path}: its text is not on this machine\n")
         else:
-            parts.append(
-                unified(file.path, *(texts.get(d or "") for d in (file.before, file.after)))
-            )
+            before = texts.get(file.before or "")
+            after = texts.get(file.after or "")
+            parts.append(unified(file.path, before, after))
     return "".join(parts)
 
 
 def unified(path: str, before: bytes | None, after: bytes | None) -> str:
+    """Return a unified diff of two versions of a file. None stands for no file."""
     try:
         old, new = (decode(data or b"").text.splitlines() for data in (before, after))
     except Refusal:
@@ -193,18 +213,20 @@ def unified(path: str, before: bytes | None, after: bytes | None) -> str:
 
 
 def blocked(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
-    """What checks stopped, put to the user, warned of or would have stopped, newest first."""
-    return [
-        {
-            "at": model.stamp(datetime.fromtimestamp(event["at"], UTC)),
-            "id": rule.partition(":")[2],
-            "brain": rule.partition(":")[0],
-            "outcome": event["what"],
-            "action": event.get("action") or "",
-            "client": event.get("client") or "",
-            "project": event.get("project"),
-        }
-        for event in reversed(caller.events.breaches())
-        for rule in event["refs"]
-        if ref in (None, rule, rule.partition(":")[2])
-    ][:limit]
+    """Return what checks stopped, asked about, warned of or would have stopped, newest first."""
+    entries = []
+    for event in reversed(caller.events.breaches()):
+        for rule_ref in event["refs"]:
+            brain, _, id = rule_ref.partition(":")
+            if ref in (None, rule_ref, id):
+                entry = {
+                    "at": model.stamp(datetime.fromtimestamp(event["at"], UTC)),
+                    "id": id,
+                    "brain": brain,
+                    "outcome": event["what"],
+                    "action": event.get("action") or "",
+                    "client": event.get("client") or "",
+                    "project": event.get("project"),
+                }
+                entries.append(entry)
+    return entries[:limit]

@@ -34,17 +34,21 @@ _models: dict[tuple[str, str], Model] = {}
 
 
 def model_name(caller: Caller) -> str:
+    """Return the name of the caller's embedding model, which may be `default` or `none`."""
     return os.environ.get("BYHEART_MODEL") or str(caller.settings["model"])
 
 
 def model(caller: Caller, fetch: bool = False, progress: bool = False) -> Model | None:
+    """Return the caller's embedding model, or None if there is none on this machine."""
     return model_named(model_name(caller), fetch, progress)
 
 
 def model_named(name: str, fetch: bool = False, progress: bool = False) -> Model | None:
-    """The embedding model, loaded once in a process. Only `fetch` uses the network."""
+    """Return an embedding model, loaded once in a process, or None. Only `fetch` downloads it."""
+    if name.lower() == "none":
+        return None
     cache = places.cache("models")
-    if name.lower() != "none" and (name, cache) not in _models:
+    if (name, cache) not in _models:
         from byheart.search import embedding
 
         chosen = embedding.DEFAULT_MODEL if name.lower() == "default" else name
@@ -68,30 +72,33 @@ def recall(
     counted: bool = True,
     local: bool = False,
 ) -> Recall:
-    """Unless `counted`, the hits gain no rank from it, as when a person is only browsing."""
+    """Search every brain by words and by meaning, within what holds in the situation.
+
+    Unless `counted`, the hits gain no rank from it, as when a person is only browsing.
+    """
     if not text.strip():
         raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
-    for option, given, is_valid, wanted in (
-        ("limit", limit, 1 <= limit <= MAX_LIMIT, f"a number from 1 to {MAX_LIMIT}"),
-        ("detail", detail, detail in DETAILS, f"one of {', '.join(DETAILS)}"),
-        ("budget", budget, budget is None or budget > 0, "a number of tokens above 0"),
-    ):
-        if not is_valid:
-            message = f"`{option}` cannot be {given!r}."
-            raise Refusal("invalid_query", message, f"Make it {wanted}.")
+    if not 1 <= limit <= MAX_LIMIT:
+        raise _invalid("limit", limit, f"a number from 1 to {MAX_LIMIT}")
+    if detail not in DETAILS:
+        raise _invalid("detail", detail, f"one of {', '.join(DETAILS)}")
+    if budget is not None and budget <= 0:
+        raise _invalid("budget", budget, "a number of tokens above 0")
     refresh_replica(caller, local)
     profile = next(iter(situation.names.get("profile", ())), None)
     memory = caller.settings.memory(profile)
     if memory == "none":
         notes: list[str] = [f"The profile {profile} recalls nothing."]
         return Recall(mode="lexical", hits=(), notes=tuple(notes), warnings=caller.warnings())
-    folders = {folder.name: folder for folder in caller.folders()}
-    known = caller.personal.projects() if caller.personal.name in folders else {}
+    brains = {brain.name: brain for brain in caller.folders()}
+    projects = caller.personal.projects() if caller.personal.name in brains else {}
     query = Query(
         text,
         limit,
         None if all_projects else situation,
-        hidden_collections=() if all_projects else known.keys() - situation.keys.get("project", ()),
+        hidden_collections=()
+        if all_projects
+        else projects.keys() - situation.keys.get("project", ()),
         global_lessons=memory == "all",
         **_filters(filters or {}),
     )
@@ -99,24 +106,31 @@ def recall(
     try:
         loaded = model(caller)
     except ByheartError as problem:
-        loaded, notes = None, [f"{problem.message} {problem.fix}"]
+        loaded = None
+        notes.append(f"{problem.message} {problem.fix}")
     caller.events.compact()
-    ranking = search([f.index for f in folders.values()], query, loaded, caller.events.use())
+    ranking = search([f.index for f in brains.values()], query, loaded, caller.events.use())
     if model_name(caller).lower() == "none":
         notes.append("Searched by words only, as the model is set to `none`.")
     elif ranking.notice:
         notes.append(ranking.notice)
-    for folder in folders.values():
-        folder.fetch([match.path for match in ranking.matches if match.brain == folder.name])
-    found = (_hit(folders[match.brain], match, detail) for match in ranking.matches)
-    hits = _within(budget, [hit for hit in found if hit], notes)
+    for brain in brains.values():
+        brain.fetch([match.path for match in ranking.matches if match.brain == brain.name])
+    unfitted = (_hit(brains[match.brain], match, detail) for match in ranking.matches)
+    hits = _fit_to_budget(budget, [hit for hit in unfitted if hit], notes)
     if counted:
         caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
     caller.note_project()
     return Recall(mode=ranking.mode, hits=hits, notes=tuple(notes), warnings=caller.warnings())
 
 
+def _invalid(option: str, value: object, wanted: str) -> Refusal:
+    return Refusal("invalid_query", f"`{option}` cannot be {value!r}.", f"Make it {wanted}.")
+
+
 def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the filters as a door passed them, and return them as arguments of `Query`."""
+
     def names(field: str, raw: Any) -> list[Any]:
         listed = clean(FIELDS["tags"], raw)
         return [clean(FIELDS[field], each) for each in listed] if isinstance(listed, tuple) else []
@@ -142,16 +156,19 @@ def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _time(name: str, raw: object) -> datetime | None:
+    """Parse `since` or `until`. A bare date in `until` includes all of that day."""
     text = clean(replace(FIELDS["created"], name=name), raw)
     if not isinstance(text, str):
         return None
-    whole_day = name == "until" and len(text) == len("2026-03-31")
-    return instant(text) + (timedelta(days=1, microseconds=-1) if whole_day else timedelta())
+    if name == "until" and len(text) == len("2026-03-31"):
+        return instant(text) + timedelta(days=1, microseconds=-1)
+    return instant(text)
 
 
-def _hit(folder: ReadableBrain, match: Match, detail: str) -> Hit | None:
+def _hit(brain: ReadableBrain, match: Match, detail: str) -> Hit | None:
+    """Return the hit for a match, or None if its file has gone."""
     try:
-        item = folder.item(match.path)
+        item = brain.item(match.path)
     except (Refusal, OSError):  # It went between the search and now.
         return None
     return Hit(
@@ -159,7 +176,7 @@ def _hit(folder: ReadableBrain, match: Match, detail: str) -> Hit | None:
         text=at_detail(item, match, detail),
         score=round(match.score, 4),
         path=item.path,
-        brain=folder.name,
+        brain=brain.name,
         kind=item.kind,
         title=item.title,
         heading=match.heading or None,
@@ -170,7 +187,8 @@ def _hit(folder: ReadableBrain, match: Match, detail: str) -> Hit | None:
     )
 
 
-def _within(budget: int | None, hits: Sequence[Hit], notes: list[str]) -> tuple[Hit, ...]:
+def _fit_to_budget(budget: int | None, hits: Sequence[Hit], notes: list[str]) -> tuple[Hit, ...]:
+    """Shorten or drop hits to fit a budget of tokens, and add a note if any was."""
     whole = [hit.text for hit in hits]
     texts = fit(whole, budget)
     if hits and not texts:
@@ -184,26 +202,28 @@ def reindex(
     caller: Caller, embed: bool = True, progress: Callable[[int, int], None] | None = None
 ) -> dict[str, Any]:
     """Index every brain by words, then fetch the model and embed. An interrupted run resumes."""
-    folders = caller.folders()
+    brains = caller.folders()
     notes = []
     try:
         loaded = model(caller, fetch=True, progress=progress is not None)
     except ByheartError as problem:
-        loaded, notes = None, [f"{problem.message} {problem.fix} Until then recall is by words."]
-    for folder in folders:
+        loaded = None
+        notes.append(f"{problem.message} {problem.fix} Until then recall is by words.")
+    for brain in brains:
         if loaded and embed:
-            folder.index.embed(loaded, progress)
+            brain.index.embed(loaded, progress)
     return {
         "mode": "hybrid" if loaded else "lexical",
-        "items": sum(sum(folder.index.counts().values()) for folder in folders),
-        "skipped": skipped(folders),
+        "items": sum(sum(brain.index.counts().values()) for brain in brains),
+        "skipped": skipped(brains),
         "notes": notes,
     }
 
 
-def skipped(folders: Sequence[ReadableBrain]) -> list[dict[str, str]]:
+def skipped(brains: Sequence[ReadableBrain]) -> list[dict[str, str]]:
+    """List the files that could not be indexed, each with the cause."""
     return [
-        {"brain": folder.name, "path": path, "cause": cause}
-        for folder in folders
-        for path, cause in folder.index.skipped()
+        {"brain": brain.name, "path": path, "cause": cause}
+        for brain in brains
+        for path, cause in brain.index.skipped()
     ]

@@ -31,6 +31,8 @@ class Written:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
+    """One item that recall found."""
+
     id: str
     text: str
     score: float
@@ -68,6 +70,8 @@ class Recall(Sequence[Hit]):
 
 @dataclass(frozen=True, kw_only=True)
 class ListedRule:
+    """A rule, and whether it is delivered in the situation that was asked about."""
+
     id: str
     text: str
     lane: str
@@ -116,6 +120,8 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class Why:
+    """What the hook would do with an action, and the rules behind that."""
+
     decision: Literal["allow", "ask", "block"]
     rules: tuple[Finding, ...]
     near_misses: tuple[Finding, ...]
@@ -123,13 +129,17 @@ class Why:
 
 
 def as_json(value: Any) -> Any:
-    """Plain data. An item gives only the fields that are set."""
+    """Turn a result into plain dicts and lists. An item gives only the fields that are set."""
     if isinstance(value, Item):
         always = ("id", "kind", "text", "brain", "path", "version", "project")
-        more = set_fields(value) | ({"problems": value.problems} if value.problems else {})
-        return as_json({name: getattr(value, name) for name in always} | more)
+        data = {name: getattr(value, name) for name in always} | set_fields(value)
+        if value.problems:
+            data["problems"] = value.problems
+        return as_json(data)
     if is_dataclass(value):
         return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):
         return {key: as_json(part) for key, part in value.items()}
-    return [as_json(part) for part in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [as_json(part) for part in value]
+    return value

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import ListedRule, Rules
@@ -25,60 +23,72 @@ def rules(
     realm: str | None = None,
     local: bool = False,
 ) -> Rules:
+    """List the rules that an agent is given in a situation, or with `everything` all of them.
+
+    `path` narrows them to those that hold for one file.
+    """
     refresh_replica(caller, local)
     caller.personal.settle()
     caller.note_project()
-    book, place = caller.book, caller.place
-    names: list[str] = []
+    book = caller.book
+    place = caller.place
+    file_names: list[str] = []
     if path:
         file = Effects(book, Action("", caller.cwd), situation).file(caller.absolute(path))
-        names = file.names
-        within = [*situation.names.get("subtree", ()), names[0]]
+        file_names = file.names
+        within = [*situation.names.get("subtree", ()), file_names[0]]
         situation = situation.but(subtree=within, instance=file.situation.names.get("instance"))
     opening = Opening(book, place, situation, caller.events.use())
-    shown, eligible, elsewhere = set(opening.shown), set(opening.eligible), set(opening.elsewhere)
+    shown = set(opening.shown)
+    eligible = set(opening.eligible)
+    elsewhere = set(opening.elsewhere)
 
     def state(rule: Rule) -> str:
         if not rule.enabled or place.off:
             return "disabled"
         if rule in elsewhere:
             return "elsewhere"
-        if rule not in eligible or (names and book.overrider(rule, place, situation, names)):
+        if rule not in eligible or (
+            file_names and book.overrider(rule, place, situation, file_names)
+        ):
             return "overridden"
-        if names and not book.holds(rule, place, situation, names):
+        if file_names and not book.holds(rule, place, situation, file_names):
             return "elsewhere"
-        waits = rule.lane == "triggered" and opening.is_given
-        return "shown" if rule in shown else "waiting" if waits else "withheld"
+        if rule in shown:
+            return "shown"
+        return "waiting" if rule.lane == "triggered" and opening.is_given else "withheld"
 
-    every = [
-        _listed(rule, state(rule), place.root if rule in eligible else None)
-        for rule in sorted(book.rules(place), key=lambda rule: rule.rank)
-        if realm is None or fold(rule.realm or "") == fold(realm)
-    ]
+    listed = []
+    for rule in sorted(book.rules(place), key=lambda rule: rule.rank):
+        if realm is None or fold(rule.realm or "") == fold(realm):
+            root = place.root if rule in eligible else None
+            listed.append(_listed(rule, state(rule), root))
 
-    def having(test: Callable[[str], bool]) -> tuple[ListedRule, ...]:
-        return tuple(rule for rule in every if test(rule.state))
+    def in_state(*states: str) -> tuple[ListedRule, ...]:
+        return tuple(rule for rule in listed if rule.state in states)
 
     warnings = caller.warnings()
     if place.off:
         warnings += ("byheart is off in this project. `byheart project NAME` turns it on.",)
     return Rules(
         project=situation.project,
-        rules=having(lambda state: everything or state in ("shown", "waiting")),
-        withheld=having(lambda state: state == "withheld"),
-        elsewhere=having(lambda state: state == "elsewhere"),
-        eligible=len(having(lambda state: state in ("shown", "waiting", "withheld"))),
+        rules=tuple(listed) if everything else in_state("shown", "waiting"),
+        withheld=in_state("withheld"),
+        elsewhere=in_state("elsewhere"),
+        eligible=len(in_state("shown", "waiting", "withheld")),
         block=wording.block(opening.shown, len(eligible)),
         warnings=warnings,
     )
 
 
 def _listed(rule: Rule, state: str, root: str | None) -> ListedRule:
+    """Describe a rule. With `root`, its checks are also tested for staleness in that checkout."""
     scope: dict[str, str | tuple[str, ...]] = {
         name: value.rstrip("/") for name, value in rule.conditions.items()
     }
     if rule.paths:
         scope["paths"] = tuple(dict.fromkeys(glob[0] for glob in rule.paths))
+    stale = stale_checks(rule, root) if root else ()
     return ListedRule(
         id=rule.id,
         text=rule.text,
@@ -90,5 +100,5 @@ def _listed(rule: Rule, state: str, root: str | None) -> ListedRule:
         scope=scope,
         priority=rule.priority,
         checks=tuple(rule.checks),
-        problems=tuple(f"Stale: {cause}" for cause in (stale_checks(rule, root) if root else ())),
+        problems=tuple(f"Stale: {cause}" for cause in stale),
     )

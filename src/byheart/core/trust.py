@@ -14,6 +14,7 @@ from byheart.verbs import hints
 
 
 def _store(caller: LocalCaller) -> FolderStore:
+    """Return this repository's brain, or refuse if it has none."""
     if not caller.place.repo_brain:
         fix = "Start one with `byheart remember TEXT --rule --repo`."
         raise Refusal("no_repo_brain", "This repository has no .byheart folder.", fix)
@@ -21,20 +22,28 @@ def _store(caller: LocalCaller) -> FolderStore:
 
 
 def review(caller: LocalCaller) -> dict[str, Any]:
-    """The rules that trust would let in, each with what it blocks."""
-    store, rules = _store(caller), []
+    """Return the rules that trust would let in, each with what it blocks."""
+    store = _store(caller)
+    rules = []
     for rule in store.compiled.rules():
         try:
             item = store.item(rule.path)
             rules.append(as_json(item) | {"effect": hints.effect(item, store.shell_table)})
         except Refusal:
             continue  # It is among the warnings.
-    about = {"path": str(store.root), "trusted": caller.place.trusted}
-    return about | {"rules": rules, "warnings": list(store.compiled.problems)}
+    return {
+        "path": str(store.root),
+        "trusted": caller.place.trusted,
+        "rules": rules,
+        "warnings": list(store.compiled.problems),
+    }
 
 
 def set_trust(caller: LocalCaller, trusted: bool) -> None:
-    """Trust is for this checkout with this remote: another clone at the same path gets none."""
+    """Let this repository's rules bind, or stop them.
+
+    Trust is for this checkout with this remote: another clone at the same path gets none.
+    """
     as_owner(caller, "decide whether to trust a repository")
     place = caller.place
     if trusted:

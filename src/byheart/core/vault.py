@@ -29,19 +29,16 @@ STARTERS = {
 
 
 def add_vault_layout(root: Path) -> None:
-    """Add what is missing, and replace nothing."""
+    """Add the folders and starter pages that are missing. Nothing is replaced."""
     rows = "".join(f"| `{name}` | {purpose} |\n" for name, purpose in FOLDERS.items())
-    pages = {
-        "00_HUB/hub.md": (
-            "# Hub\n\nThe numbered folders are yours. byheart searches them and writes nothing in "
-            f"them.\n\n| folder | holds |\n|---|---|\n{rows}\nStart with "
-            f"{', '.join(f'[[{name}]]' for name in STARTERS)}.\n"
-        ),
-        **{
-            f"01_BASE/{name}.md": f"# {title}\n\n<!-- {question} -->\n"
-            for name, (title, question) in STARTERS.items()
-        },
-    }
+    links = ", ".join(f"[[{name}]]" for name in STARTERS)
+    hub = (
+        "# Hub\n\nThe numbered folders are yours. byheart searches them and writes nothing in "
+        f"them.\n\n| folder | holds |\n|---|---|\n{rows}\nStart with {links}.\n"
+    )
+    pages = {"00_HUB/hub.md": hub}
+    for name, (title, question) in STARTERS.items():
+        pages[f"01_BASE/{name}.md"] = f"# {title}\n\n<!-- {question} -->\n"
     for name in FOLDERS:
         (root / name).mkdir(parents=True, exist_ok=True)
     for path, text in pages.items():

@@ -12,10 +12,10 @@ from typing import Any
 from byheart import __version__
 from byheart.clients import installing
 from byheart.core import recall
-from byheart.core import rules as core_rules
 from byheart.core.caller import LocalCaller
 from byheart.core.config import describe_project
-from byheart.core.team import status as team_standing
+from byheart.core.rules import rules as rules_for
+from byheart.core.team.status import team_status
 from byheart.jobs import rule_health
 from byheart.jobs.adopt import adoption
 from byheart.jobs.sync import status as sync_standing
@@ -32,6 +32,8 @@ _TRANSCRIPT_LAG = 900
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that keeps byheart from working as the owner expects."""
+
     code: str
     message: str
     fix: str
@@ -42,16 +44,17 @@ def _when(seconds: float | None) -> str | None:
 
 
 def _clients() -> list[tuple[installing.Report, list[Problem]]]:
-    found = []
+    """Inspect each client on this machine, and return its report with its problems."""
+    clients = []
     for name in installing.found(os.environ):
         report = installing.inspect(name, os.environ, sys.executable)
         problems = [Problem(p.code, p.cause, p.fix) for p in report.problems]
-        since = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
-        if since and (report.newest_transcript or 0) > since + _TRANSCRIPT_LAG:
+        last_call = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
+        if last_call and (report.newest_transcript or 0) > last_call + _TRANSCRIPT_LAG:
             message = f"{report.title} has been used since it last called byheart's hook."
             problems.append(Problem("hook_silent", message, f"Run `byheart setup {name}`."))
-        found.append((report, problems))
-    return found
+        clients.append((report, problems))
+    return clients
 
 
 def _client_entry(report: installing.Report) -> dict[str, Any]:
@@ -60,28 +63,36 @@ def _client_entry(report: installing.Report) -> dict[str, Any]:
 
 
 def _brains(caller: LocalCaller, folders: list[Folder]) -> list[dict[str, Any]]:
+    """Describe each brain that the settings or the repository name, whether or not it is there."""
     paths = {"personal": caller.settings.brain} | caller.settings.table("links")
-    paths |= {"repo": caller.place.repo_brain} if caller.place.repo_brain else {}
+    if caller.place.repo_brain:
+        paths["repo"] = caller.place.repo_brain
     counts = {folder.name: folder.index.counts() for folder in folders}
-    absent = {
-        "personal": "missing" if caller.settings.is_lost else "not made yet",
-        "repo": "untrusted",
-    }
-    return [
-        {"name": name, "path": path, "items": counts.get(name, {})}
-        | {"state": "ok" if name in counts else absent.get(name, "missing")}
-        for name, path in paths.items()
-    ]
+    brains = []
+    for name, path in paths.items():
+        if name in counts:
+            state = "ok"
+        elif name == "repo":
+            state = "untrusted"
+        elif name == "personal" and not caller.settings.is_lost:
+            state = "not made yet"
+        else:
+            state = "missing"
+        brains.append({"name": name, "path": path, "items": counts.get(name, {}), "state": state})
+    return brains
 
 
 def _as_brain(team: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """Return the team's row for the list of brains, or no row."""
     return [{key: team[key] for key in ("name", "path", "items", "state")}] if team else []
 
 
 def status(caller: LocalCaller) -> dict[str, Any]:
-    team = team_standing.standing(caller)
-    folders, clients = caller.folders(), _clients()
-    rules = core_rules.rules(caller, caller.situation())
+    """Return the state of the project, the brains, the team, sync and the clients."""
+    team = team_status(caller)
+    folders = caller.folders()
+    clients = _clients()
+    rules = rules_for(caller, caller.situation())
     project = describe_project(caller)
     if caller.place.repo_brain and not caller.place.trusted:
         project["notes"].append("This repository has rules of its own. `byheart trust` shows them.")
@@ -115,21 +126,21 @@ def _has_model(caller: LocalCaller) -> bool:
 
 
 def doctor(caller: LocalCaller) -> dict[str, Any]:
-    """Problems keep byheart from working as the owner expects. Notes are only worth knowing."""
+    """Return the problems, and notes that are only worth knowing. It runs each installed hook."""
     clients = _clients()
     problems = [Problem(*problem) for problem in caller.settings.problems]
     notes = list(describe_project(caller)["notes"])
     try:
-        problems += [Problem(*problem) for problem in team_standing.standing(caller).problems]
+        problems += [Problem(*problem) for problem in team_status(caller).problems]
         problems += _brain_problems(caller, notes)
     except Refusal:
         pass  # The settings' problems say why the brain cannot be read.
     problems += [Problem(*problem) for problem in adoption.problems(caller)]
-    for report, found in clients:
-        problems += found
+    for report, client_problems in clients:
+        problems += client_problems
         if not report.installed:
             notes.append(f"{report.title} does not use byheart: `byheart setup {report.client}`.")
-        elif not found:
+        elif not client_problems:
             try:
                 installing.prove(report.client, os.environ, caller.cwd)
             except ByheartError as failure:
@@ -143,13 +154,14 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
 
 
 def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
+    """Yield what is wrong with the brains, sync and the rules. Add lesser things to `notes`."""
     folders = caller.folders()
     for brain in _brains(caller, folders):
         if brain["state"] == "missing":
             message = f"The brain {brain['name']} at {brain['path']} is missing."
-            other = "byheart init" if brain["name"] == "personal" else "byheart link --remove"
+            command = "byheart init" if brain["name"] == "personal" else "byheart link --remove"
             yield Problem(
-                "brain_missing", message, f"Put it back, or run `{other} {brain['path']}`."
+                "brain_missing", message, f"Put it back, or run `{command} {brain['path']}`."
             )
         elif brain["state"] == "untrusted":
             notes.append("This repository has rules that do not bind yet: `byheart trust`.")
@@ -163,15 +175,14 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
         notes.append(synced.summary)
     if caller.personal.root.is_dir() and not os.access(caller.personal.root, os.W_OK):
         yield Problem("read_only", f"{caller.personal.root} is read-only.", "Make it writable.")
-    rules = core_rules.rules(caller, caller.situation(), everything=True)
+    rules = rules_for(caller, caller.situation(), everything=True)
     yield from (Problem("broken_rule", p, "Mend the file.") for p in caller.book.problems())
     for rule in rules:
         fix = f"Revise or retire {rule.id}."
         yield from (Problem("stale_check", f"{rule.id}: {p}", fix) for p in rule.problems)
     visited = {*caller.book.projects.names(), slug(caller.project or "global")}
-    for project in sorted(
-        {r.project for r in rules if r.project and slug(r.project) not in visited}
-    ):
+    unknown = {rule.project for rule in rules if rule.project and slug(rule.project) not in visited}
+    for project in sorted(unknown):
         notes.append(f"Some rules are scoped to {project}, where byheart has never run.")
     skipped = [s for s in recall.skipped(folders) if not s["path"].startswith("rules/")]
     notes += [f"{s['brain']}:{s['path']}: {s['cause']}" for s in skipped]

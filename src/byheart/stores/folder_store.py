@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -46,8 +46,11 @@ def _names_in(folder: Path) -> set[str]:
 
 
 class FolderStore(Folder, BaseStore):
+    """The personal brain or a repo brain: a folder with a ledger and a lock."""
+
     @cached_property
     def ledger(self) -> Ledger:
+        """The brain's history."""
         key = places.key(str(self.root))
         # Git is a repo brain's shared history, so its ledger stays out of the repository.
         own = places.state("brains", key, "ledger") if self.name == REPO else self.root / ".ledger"
@@ -60,6 +63,7 @@ class FolderStore(Folder, BaseStore):
 
     @property
     def is_made(self) -> bool:
+        """Whether it has its settings file and a ledger for this clone."""
         return (self.ledger.local / "clone").exists() and (self.root / layout.SETTINGS).exists()
 
     def make(self) -> None:
@@ -79,13 +83,14 @@ class FolderStore(Folder, BaseStore):
         self._mark_known()
 
     def _mark_known(self) -> None:
-        """From now on this machine notices if the brain goes missing."""
+        """Leave a marker, by which this machine notices if the brain goes missing."""
         marker = settings.marker(str(self.root))
         if self.name == PERSONAL and not os.path.exists(marker):
             stash.append(marker, b"\n")
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
+        """Lock the brain, after finishing any write or purge that was cut short."""
         message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
         try:
             self.ledger.local.mkdir(parents=True, exist_ok=True)
@@ -111,13 +116,14 @@ class FolderStore(Folder, BaseStore):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the brain still, for planning a write and applying it."""
+        """Keep other writers out, for planning a write and applying it."""
         with self._lock():
             self.index.refresh_for_write(self.excluded)
             self._forget_rules()
             yield
 
     def refresh(self) -> None:
+        """Settle any unfinished write, and bring the index up to date."""
         self.settle()
         super().refresh()
 
@@ -125,23 +131,21 @@ class FolderStore(Folder, BaseStore):
         """Finish or take back a write that was cut short. Reads go on where that cannot be done."""
         if commit.intent_file(self.ledger).exists() or self.unfinished_purges():
             with suppress(ByheartError), self._lock():
-                pass
+                pass  # Taking the lock does the work.
 
     def unfinished_purges(self) -> list[str]:
-        """The file names of the tombstones that this clone has yet to carry out."""
+        """Return the file names of the tombstones that this clone has yet to carry out."""
         local = self.ledger.local
-        kept, done, begun = map(
-            _names_in, (self.root / tombstones.FOLDER, local / "purged", local / "purging")
-        )
-        names = (kept - done) | begun
+        finished = _names_in(local / "purged")
+        names = (_names_in(self.root / tombstones.FOLDER) - finished) | _names_in(local / "purging")
         return sorted(n for n in names if tombstones.is_tombstone(f"{tombstones.FOLDER}/{n}"))
 
     def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
-        """Call inside `writing`."""
+        """Record hand edits to the files involved, then make the changes. Call inside `writing`."""
         paths = [change.path for change in planned.changes]
         for path in paths:
-            self.file(path)
-        # The id may have been another file's until someone deleted that, which came first.
+            self.file(path)  # Refuses a path that leads out of the brain.
+        # The id may have been that of a file since deleted by hand. Record that deletion first.
         last = self.ledger.latest(1, planned.id) if planned.id else []
         known = (f.path for op in last for f in op.files if layout.stem(f.path) == planned.id)
         self._record_edits(list(dict.fromkeys([*known, *paths])))
@@ -164,6 +168,7 @@ class FolderStore(Folder, BaseStore):
         signals.acknowledge(str(self.root), versions, ids)
 
     def carry_out(self, operation: Operation, changes: Sequence[Change]) -> Operation:
+        """Write the files and the ledger line of a drafted operation. Call with the lock held."""
         paths = [change.path for change in changes]
         commit.commit(self.root, self.ledger, operation, changes)
         if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
@@ -176,7 +181,7 @@ class FolderStore(Folder, BaseStore):
         return operation
 
     def draft(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
-        """The ledger's line for a write that has yet to be carried out."""
+        """Return the ledger's line for a write that has yet to be carried out."""
         return commit.operation_for(planned, self.ledger.next_seq(), actor, now)
 
     def record_hand_edits(self) -> None:
@@ -190,57 +195,79 @@ class FolderStore(Folder, BaseStore):
                 self.record_edits()
 
     def record_edits(self) -> None:
-        """The same, for a caller that holds the lock."""
+        """Bring the ledger up to date with the files. Call with the lock held."""
         Folder.refresh(self)
         self._record_edits(None)
 
     def account_for_files(self) -> None:
-        """Keep what sync or purge has just left from passing for an edit by hand."""
+        """Record what sync or purge has just changed, so that it is not taken for a hand edit."""
         Folder.refresh(self)
         self._record_edits(None, CARRIED)
         self._forget_rules()
 
     def _record_edits(self, paths: Sequence[str] | None, verb: str = "edit") -> None:
+        """Record each of these files, or of all, that differs from what the ledger last has."""
         heads = self.ledger.heads(paths)
+        recorded = {path: head[0] for path, head in heads.items()}
         if paths is None:
-            hashes, hidden = self.index.hashes(), self.excluded
-            paths = [
-                path
-                for path in sorted({*hashes, *heads})
-                if hashes.get(path) != heads.get(path, (None,))[0]
-                and (path == layout.EXCLUDED or is_markdown(path))
-                and not snapshot.is_hidden(path, hidden)
-            ]
-        edits = []
+            paths = self._changed_paths(recorded)
+        edits = {}
         for path in paths:
             with suppress(OSError, Refusal):
-                if digest(data := self.read(path)) != heads.get(path, (None,))[0]:
-                    edits.append((path, data))
-        at_once = len(edits) > (0 if verb == CARRIED else _EDITS_ONE_BY_ONE)
-        for group in [edits] if at_once else [[edit] for edit in edits]:
-            self._record(verb, dict(group), heads)
+                data = self.read(path)
+                if digest(data) != recorded.get(path):
+                    edits[path] = data
+        if edits and (verb == CARRIED or len(edits) > _EDITS_ONE_BY_ONE):
+            self._record(verb, edits, heads)
+        else:
+            for path, data in edits.items():
+                self._record(verb, {path: data}, heads)
+
+    def _changed_paths(self, recorded: Mapping[str, str | None]) -> list[str]:
+        """Return the paths whose digest in the index is not the one recorded."""
+        hashes = self.index.hashes()
+        hidden = self.excluded
+        paths = []
+        for path in sorted({*hashes, *recorded}):
+            if hashes.get(path) == recorded.get(path):
+                continue
+            is_tracked = path == layout.EXCLUDED or is_markdown(path)
+            if is_tracked and not snapshot.is_hidden(path, hidden):
+                paths.append(path)
+        return paths
 
     def _record(
         self, verb: str, edits: dict[str, bytes | None], heads: dict[str, tuple[str | None, str]]
     ) -> None:
+        """Append one operation for these edits. `heads` is what the ledger last had for each."""
         texts = {layout.digest(data): data for data in edits.values() if data is not None}
         earlier: dict[str, list[str | None]] = {}
-        for path in edits.keys() & heads.keys():
-            earlier.setdefault(heads[path][1], []).append(heads[path][0])
-        for op, digests in earlier.items() if verb != CARRIED else ():
+        touches = []
+        for path, data in edits.items():
+            before, recorded_by = heads.get(path, (None, ""))
+            touches.append(Touch(path, before, digest(data)))
+            if recorded_by and verb != CARRIED:
+                earlier.setdefault(recorded_by, []).append(before)
+        for op, digests in earlier.items():
             texts |= self.ledger.texts(op, digests)
         first = next(iter(edits))
-        id, kind = (layout.stem(first) or first, "file") if len(edits) == 1 else ("", "files")
-        with suppress(Refusal):
-            kind = self.item(first).kind if id and layout.is_item(first) else kind
+        if len(edits) == 1:
+            id = layout.stem(first) or first
+            kind = "file"
+            with suppress(Refusal):
+                if layout.is_item(first):
+                    kind = self.item(first).kind
+        else:
+            id = ""
+            kind = "files"
         planned = ChangeSet(verb=verb, id=id, kind=kind, path=first, changes=())
-        files = (Touch(p, heads.get(p, (None,))[0], digest(data)) for p, data in edits.items())
         operation = self.draft(planned, Actor("hand"), datetime.now(UTC))
         self.ledger.keep_texts(operation.op, texts)
-        self.ledger.append(replace(operation, files=tuple(files)))
+        self.ledger.append(replace(operation, files=tuple(touches)))
 
     @cached_property
     def compiled(self) -> snapshot.Snapshot:
+        """The brain's rules, compiled."""
         return snapshot.load(str(self.root), self.name, self.book.settings)
 
     def _forget_rules(self) -> None:
@@ -249,14 +276,17 @@ class FolderStore(Folder, BaseStore):
 
     @property
     def is_strict(self) -> bool:
+        """Whether the gate asks of people all that it asks of agents."""
         return bool(self.book.settings["gate"] == "strict")
 
     @property
     def pinned_characters(self) -> int:
+        """How many characters the pinned rules may add up to."""
         return int(self.book.settings["budget.pinned_characters"])
 
     @property
     def shell_table(self) -> Table:
+        """The spellings of known tools, for reading a rule's commands."""
         return self.compiled.table
 
     def rule_count(self) -> int:

@@ -175,7 +175,11 @@ def read_or_excuse(view: View, path: str) -> Proposal:
 
 def read_proposal(view: View, path: str) -> Proposal:
     """Read a proposal's file, or refuse if it is damaged."""
-    data = view.read(path) or b""
+    return parse_proposal(path, view.read(path) or b"")
+
+
+def parse_proposal(path: str, data: bytes) -> Proposal:
+    """Return the proposal in a file's bytes, or refuse if it is damaged."""
     id = layout.stem(path)
     document = frontmatter.parse(decode(data).raw)
     extra = {e.key.lower(): e.value for e in document.entries if isinstance(e.value, str)}

@@ -9,6 +9,7 @@ _SECONDS = 20
 
 
 def main(brain: str) -> None:
+    """Send queued writes, refresh the replica and compile its rules, at low priority."""
     if hasattr(os, "nice"):
         os.nice(10)  # The agent's own action is about to run.
     from byheart.core.caller import LocalCaller

@@ -18,21 +18,25 @@ READ_SECONDS = 3
 WRITE_SECONDS = 8
 LONG_SECONDS = 600
 
-_LEFT_ALONE = 20
+_PAUSE_AFTER_HANG = 20
 """Seconds for which reads do not wait again for a server that has just hung."""
-_SETTLING = 0.03
+_CACHEABLE_AGE = 0.03
 """Rules compiled from files younger than this are not cached."""
 _SPANS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
 def connect(caller: Caller, seconds: float) -> Server:
-    """A token from the environment must see what the login's does, or rules would go missing."""
+    """Return the team's server, with the token to use.
+
+    A token from the environment must see what the login's does, or rules would go missing.
+    """
     team = caller.team()
-    token, login = tokens.for_server(team.url), tokens.kept(team.url)
-    again = f"Run `byheart login {team.url} --token TOKEN`."
+    token = tokens.for_server(team.url)
     if not token:
-        raise Refusal(UNAUTHORIZED, "This machine has lost its token for the team.", again)
+        fix = f"Run `byheart login {team.url} --token TOKEN`."
+        raise Refusal(UNAUTHORIZED, "This machine has lost its token for the team.", fix)
     server = Server(team.url, checked_token(token), seconds)
+    login = tokens.kept(team.url)
     if login is None or token != login.token:
         me = server.get("me")
         if me["tenant"] != team.tenant or (login and me["projects"] != login.projects):
@@ -43,7 +47,7 @@ def connect(caller: Caller, seconds: float) -> Server:
 
 @contextmanager
 def noting_trouble(team: Membership) -> Iterator[None]:
-    """Keep what went wrong with the connection, for `status` and the hook to tell."""
+    """Record a failed connection for `status` and the hook to report, and raise it again."""
     try:
         try:
             yield
@@ -53,7 +57,8 @@ def noting_trouble(team: Membership) -> Iterator[None]:
             message = f"{team.url} gave an answer that this release cannot read."
             raise Failure("unreadable_answer", message, "Check the address.") from error
     except ByheartError as error:
-        if error.code != "busy" and (isinstance(error, Failure) or error.code == UNAUTHORIZED):
+        has_failed = isinstance(error, Failure) and error.code != "busy"
+        if has_failed or error.code == UNAUTHORIZED:
             team.note(
                 problem=f"{error.message} {error.fix}",
                 turned_away=error.code == UNAUTHORIZED,
@@ -63,7 +68,7 @@ def noting_trouble(team: Membership) -> Iterator[None]:
 
 
 def catch_up(caller: Caller, seconds: float) -> ByheartError | None:
-    """Gives what stopped it, if anything did."""
+    """Send the queued writes and refresh the replica. Return what stopped that, or None."""
     team = caller.team()
     try:
         with noting_trouble(team):
@@ -87,7 +92,8 @@ def catch_up_for_read(caller: Caller) -> bool:
         return caller.team_answered
     team = caller.team()
     record = team.record()
-    if 0 <= time.time() - (record.get("hung") or 0) < _LEFT_ALONE:
+    seconds_since_hang = time.time() - (record.get("hung") or 0)
+    if 0 <= seconds_since_hang < _PAUSE_AFTER_HANG:
         cause = str(record["problem"])
     else:
         problem = catch_up(caller, READ_SECONDS)
@@ -100,6 +106,7 @@ def catch_up_for_read(caller: Caller) -> bool:
 
 
 def remark_on_refusals(caller: Caller) -> None:
+    """Warn the caller if the server has refused any queued write."""
     if count := len(entries(caller.team().refused)):
         caller.remark(
             f"The team's server refused {count} of the writes made offline. "
@@ -108,12 +115,13 @@ def remark_on_refusals(caller: Caller) -> None:
 
 
 def age(team: Membership) -> int | None:
-    """The seconds since the replica was last known to be up to date."""
+    """Return the seconds since the replica was last up to date, or None if it never was."""
     refreshed = team.record().get("refreshed")
     return max(int(time.time() - refreshed), 0) if refreshed else None
 
 
 def freshness(team: Membership) -> str:
+    """Word the replica's age, as in "refreshed 2 hours ago"."""
     seconds = age(team)
     if seconds is None:
         return "which has not been fetched yet"
@@ -129,5 +137,5 @@ def prepare_for_the_hook(brain: str | None) -> None:
     if folder := caller.replica:
         folder.refresh()
         folder.index.close()
-        time.sleep(_SETTLING)
-        caller.book.team  # noqa: B018
+        time.sleep(_CACHEABLE_AGE)
+        _ = caller.book.team  # Loading the rules compiles and caches them.

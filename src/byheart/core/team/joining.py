@@ -18,23 +18,26 @@ from byheart.model.refusal import ByheartError, Failure
 _SECONDS = 30
 
 
-def _check_who(caller: LocalCaller, what: str) -> None:
-    """A script may set up a machine that nobody watches. An agent on it may not."""
+def _refuse_unattended_agent(caller: LocalCaller, what: str) -> None:
+    """Refuse an unattended agent. An unattended script may set up a machine."""
     caller.refuse_if("unreadable_settings")
     if caller.actor.agent:
         as_owner(caller, what)
 
 
 def login(caller: LocalCaller, url: str, token: str | None) -> Json:
-    """Nothing changes unless the server knows the token."""
-    _check_who(caller, "log in to a team")
+    """Keep the token and fetch the replica. Nothing changes unless the server knows the token."""
+    _refuse_unattended_agent(caller, "log in to a team")
     url = checked_url(url)
     server = Server(url, checked_token(token or tokens.for_server(url)), _SECONDS)
     me = server.get("me")
     if not {"tenant", "role", "projects"} <= me.keys():
         raise Failure("unreachable", f"{url} is not a byheart server.", "Check the address.")
-    team, before = Membership(url, me["tenant"]), caller.book.membership
-    notes = logout(caller)["notes"] if before and before.folder != team.folder else []
+    team = Membership(url, me["tenant"])
+    former_team = caller.book.membership
+    notes = []
+    if former_team and former_team.folder != team.folder:
+        notes = logout(caller)["notes"]
     tokens.keep(tokens.Login(url, server.token, me["role"], me["projects"]))
     settings_files.write_local("team", "tenant", value=team.tenant)
     settings_files.write_local("team", "url", value=url)
@@ -51,8 +54,8 @@ def login(caller: LocalCaller, url: str, token: str | None) -> Json:
 
 
 def logout(caller: LocalCaller) -> Json:
-    """The token and the replica go. Writes that could not be sent wait for the next login."""
-    _check_who(caller, "log out of the team")
+    """Remove the token and the replica. Writes that could not be sent wait for the next login."""
+    _refuse_unattended_agent(caller, "log out of the team")
     team = caller.team()
     with suppress(ByheartError):
         if entries(team.queued):

@@ -42,11 +42,11 @@ class Outgoing:
     """The idempotency key, which stands for its operation until the server gives it one."""
     at: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
     place: int = 0
-    """In the queue."""
+    """Its position in the queue."""
     follows: str | None = None
     """The key of an earlier queued write that it builds on."""
     sent: bool = False
-    """It may have arrived without the answer coming back."""
+    """Whether it may have arrived without the answer coming back."""
     error: Json | None = None
     """Why it was refused."""
 
@@ -61,7 +61,10 @@ def _save(folder: str, write: Outgoing) -> None:
 
 
 def _load(file: str) -> Outgoing | None:
-    """A file that cannot be read stands as a refused write, so that it is seen and stops none."""
+    """Read a saved write, or return None if its file has gone.
+
+    A damaged file becomes a refused write, so that it is seen and holds up no other.
+    """
     try:
         saved = json.loads(Path(file).read_bytes())
         if saved.pop("format") > FORMAT:
@@ -81,23 +84,30 @@ def _all(folder: str) -> list[Outgoing]:
 
 
 def queued(team: Membership) -> list[Outgoing]:
+    """Return the writes that wait to be sent, in order."""
     return _all(team.queued)
 
 
 def refused(team: Membership) -> list[Outgoing]:
+    """Return the queued writes that the server refused, in order."""
     return _all(team.refused)
 
 
 def add(team: Membership, write: Outgoing) -> Outgoing:
-    """After every write that is queued already, even if the clock has gone back."""
+    """Queue a write after all the others, even if the clock has gone back, and return it."""
     os.makedirs(team.folder, mode=0o700, exist_ok=True)
-    last = [os.path.basename(file).partition("-")[0] for file in entries(team.queued)[-1:]]
-    place = max([time.time_ns(), *(int(n) + 1 for n in last if n.isdecimal())])
-    _save(team.queued, write := replace(write, place=place))
+    place = time.time_ns()
+    if files := entries(team.queued):
+        last_place = os.path.basename(files[-1]).partition("-")[0]
+        if last_place.isdecimal():
+            place = max(place, int(last_place) + 1)
+    write = replace(write, place=place)
+    _save(team.queued, write)
     return write
 
 
 def drop(team: Membership, write: Outgoing) -> None:
+    """Forget a write, whether it is queued or refused."""
     for folder in (team.queued, team.refused):
         for file in entries(folder):
             if file.endswith(f"{write.key}.json"):
@@ -105,15 +115,25 @@ def drop(team: Membership, write: Outgoing) -> None:
 
 
 def deliver(team: Membership, server: Server, write: Outgoing) -> Json:
+    """Post one write, keep a receipt for it, and return the server's answer."""
     answer = server.post(write.verb, _body(team, write), write.key, write.agent)
-    about = {name: getattr(write, name) for name in ("key", "verb", "by", "session", "at")}
-    about["undoes"] = write.body.get("op")
-    receipts.keep(team, receipts.Receipt(**about, **{n: answer[n] for n in ("op", "id", "path")}))
+    receipt = receipts.Receipt(
+        key=write.key,
+        op=answer["op"],
+        verb=write.verb,
+        id=answer["id"],
+        path=answer["path"],
+        by=write.by,
+        session=write.session,
+        at=write.at,
+        undoes=write.body.get("op"),
+    )
+    receipts.keep(team, receipt)
     return answer
 
 
 def _body(team: Membership, write: Outgoing) -> Json:
-    """With the id or operation that the server gave to the write that this one builds on."""
+    """Return the body, with the id or operation that the server gave to the write it follows."""
     if not write.follows:
         return write.body
     if not (earlier := receipts.find(team, write.follows)):
@@ -121,7 +141,9 @@ def _body(team: Membership, write: Outgoing) -> Json:
         raise Refusal("earlier_refused", message, "Confirm that one first, or reject this one.")
     if write.verb == "undo":
         return write.body | {"op": earlier.op}
-    return write.body | ({"id": earlier.id} if earlier.verb == "remember" else {})
+    if earlier.verb == "remember":
+        return write.body | {"id": earlier.id}
+    return write.body
 
 
 def send(team: Membership, server: Server) -> None:
@@ -137,6 +159,7 @@ def send(team: Membership, server: Server) -> None:
 
 
 def _send_one(team: Membership, server: Server, write: Outgoing) -> None:
+    """Deliver a queued write, noting first that it may arrive. Set it aside if it is refused."""
     if write.error:
         _save(team.refused, write)
         return

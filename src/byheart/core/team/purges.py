@@ -17,16 +17,21 @@ from byheart.stores.purge.traces import Traces
 def carry_out(
     caller: Caller, arrived: Collection[str], present: Collection[str], before: Mapping[str, bytes]
 ) -> None:
-    """For each tombstone that has just arrived. The replica's own files have been seen to."""
-    team, folder = caller.team(), caller.replica
-    new = list(filter(tombstones.is_tombstone, arrived))
-    if not (new and folder):
+    """Clear this machine's traces of each item whose tombstone has just arrived.
+
+    The replica's files are up to date already. `arrived` are its new paths, `present` all its
+    paths, and `before` the former bytes of the files that changed or went.
+    """
+    team = caller.team()
+    folder = caller.replica
+    new_tombstones = list(filter(tombstones.is_tombstone, arrived))
+    if not (new_tombstones and folder):
         return
-    for path in new:
+    for path in new_tombstones:
         tombstone = tombstones.decode(path, folder.read(path) or b"")
-        held = {p: data for p, data in before.items() if tombstone.covers(layout.stem(p))}
-        gone = held.keys() - present
-        traces = Traces(tombstone, gone, list(held.values()), dict.fromkeys(present, b""))
+        covered = {p: data for p, data in before.items() if tombstone.covers(layout.stem(p))}
+        gone = covered.keys() - present
+        traces = Traces(tombstone, gone, list(covered.values()), dict.fromkeys(present, b""))
         local_state.clear(Path(team.replica), caller.settings.brain, traces)
         signals.acknowledge(places.state("teams"), {}, map(layout.stem, gone))
         receipts.forget(team, traces.is_id)
@@ -36,7 +41,7 @@ def carry_out(
 
 
 def _drop_copies(team: Membership, traces: Traces) -> None:
-    """Writes that change the item, or say it again."""
+    """Drop the unsent writes that change the purged item, or repeat its text."""
     for write in (*outbox.queued(team), *outbox.refused(team)):
         changes_it = write.verb != "remember" and traces.is_id(write.id)
         if changes_it or traces.tombstone.covers_text(str(write.body.get("text", ""))):

@@ -18,7 +18,7 @@ _KEPT = 1000
 
 @dataclass(frozen=True)
 class Receipt:
-    """It holds no item's text."""
+    """The record of one write that reached the server. It holds no item's text."""
 
     key: str
     op: str | None
@@ -36,30 +36,32 @@ def _file(team: Membership) -> str:
 
 
 def keep(team: Membership, receipt: Receipt) -> None:
-    """It starts with a line end, so that a torn line before it costs nothing."""
+    """Append a receipt. It starts with a line end, in case the line before it is torn."""
     stash.append(_file(team), f"\n{json.dumps(asdict(receipt))}".encode())
 
 
 def every(team: Membership) -> list[Receipt]:
-    """The latest, oldest first."""
+    """Return the latest receipts, oldest first."""
     return _read(stash.read_lines(_file(team))[-_KEPT:])
 
 
 def find(team: Membership, key_or_op: str) -> Receipt | None:
+    """Return the receipt with this idempotency key or operation, or None."""
     lines = [line for line in stash.read_lines(_file(team)) if key_or_op in line]
     return next((r for r in _read(lines) if key_or_op in (r.key, r.op)), None)
 
 
 def _read(lines: list[str]) -> list[Receipt]:
-    found = []
+    """Parse lines into receipts, skipping any that is damaged."""
+    receipts = []
     for line in lines:
         with suppress(ValueError, TypeError):
-            found.append(Receipt(**json.loads(line)))
-    return found
+            receipts.append(Receipt(**json.loads(line)))
+    return receipts
 
 
 def forget(team: Membership, is_purged: Callable[[str], bool]) -> None:
-    """An id is often the first words of its text."""
+    """Remove the receipts of purged items, since an id is often the first words of the text."""
     lines = stash.read_lines(_file(team))
     kept = [line for line in lines if not any(is_purged(each.id) for each in _read([line]))]
     if kept != lines:
@@ -67,6 +69,6 @@ def forget(team: Membership, is_purged: Callable[[str], bool]) -> None:
 
 
 def trim(team: Membership) -> None:
-    """Call when nothing is queued."""
+    """Drop old receipts once there are many. Call it only when nothing is queued."""
     if len(lines := stash.read_lines(_file(team))) > 2 * _KEPT:
         replace_file(Path(_file(team)), "\n".join(lines[-_KEPT:]).encode())

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from byheart.core.caller import Caller
-from byheart.core.results import Written
+from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why, Written
 from byheart.core.team import tokens
 from byheart.core.team.answers import typed
 from byheart.core.team.connection import (
@@ -21,6 +21,7 @@ from byheart.core.team.connection import (
 )
 from byheart.core.team.screening import write_body
 from byheart.machine.projects import address
+from byheart.model.item import Item
 from byheart.model.json_object import Json
 from byheart.model.scope import Situation
 
@@ -30,7 +31,7 @@ _LONGEST_PAUSE = 10
 
 
 class Remote:
-    """A call that gets no verdict is made again, a write under the same idempotency key."""
+    """A server whose calls are retried when it cannot be reached."""
 
     def __init__(self, url: str, token: str | None) -> None:
         url = checked_url(url)
@@ -39,23 +40,64 @@ class Remote:
             warnings.warn(warning, stacklevel=4)
 
     def get(self, route: str, **query: object) -> Json:
+        """Read with a GET."""
         return _retried(lambda: self._server.get(route, **query))
 
     def ask(self, route: str, body: Mapping[str, Any]) -> Json:
+        """Read with a POST, leaving out the arguments that are empty."""
         given = {name: value for name, value in body.items() if value not in (None, ())}
         return _retried(lambda: self._server.post(route, given))
 
     def send(self, route: str, body: Mapping[str, Any]) -> Json:
+        """Write with a POST. Every try has the same idempotency key, so it applies once."""
         key = os.urandom(16).hex()
         return _retried(lambda: self._server.post(route, body, key))
 
     def write(
-        self, caller: Caller, verb: str, fields: Mapping[str, Any] | None = None, **named: Any
+        self, caller: Caller, verb: str, fields: Mapping[str, Any] | None = None, **arguments: Any
     ) -> Written:
-        return typed(Written, self.send(verb, write_body(caller, fields, **named)))
+        """Screen a write and send it. `arguments` are those of the verb's route."""
+        return typed(Written, self.send(verb, write_body(caller, fields, **arguments)))
+
+    def open(self, caller: Caller, id: str, stated: Situation) -> Item:
+        """Return one item, by its id or its key."""
+        return typed(Item, self.get("open", id=id, **_situation_arguments(caller, stated)))
+
+    def recall(self, caller: Caller, arguments: Json, stated: Situation) -> Recall:
+        """Search the team's brain."""
+        return typed(
+            Recall, self.ask("recall", arguments | _situation_arguments(caller, stated)), hits=Hit
+        )
+
+    def rules(
+        self,
+        caller: Caller,
+        stated: Situation,
+        *,
+        everything: bool,
+        path: str | None,
+        realm: str | None,
+    ) -> Rules:
+        """Return the team's rules for a situation, within this machine's budgets."""
+        answer = self.get(
+            "rules",
+            all=everything,
+            path=_from_root(caller, path),
+            realm=realm,
+            global_budget=caller.settings["budget.global"],
+            project_budget=caller.settings["budget.project"],
+            **_situation_arguments(caller, stated),
+        )
+        return typed(Rules, answer, rules=ListedRule, withheld=ListedRule, elsewhere=ListedRule)
+
+    def why(self, caller: Caller, path: str | None, arguments: Json, stated: Situation) -> Why:
+        """Have the server judge an action by the team's rules."""
+        body = arguments | {"path": _from_root(caller, path)} | _situation_arguments(caller, stated)
+        return typed(Why, self.ask("why", body), rules=Finding, near_misses=Finding)
 
 
 def _retried(call: Callable[[], Json]) -> Json:
+    """Make a call, and again after each pause while the server cannot be reached."""
     for pause in _PAUSES:
         try:
             return call()
@@ -66,12 +108,15 @@ def _retried(call: Callable[[], Json]) -> Json:
     return call()
 
 
-def where(caller: Caller, given: Situation) -> Json:
-    """The caller's situation, which the server cannot work out from a folder that it has not."""
-    situation = caller.situation(given)
-    names = {name: next(iter(values), None) for name, values in situation.names.items()}
-    return {"address" if name == "subtree" else name: v or None for name, v in names.items()}
+def _situation_arguments(caller: Caller, given: Situation) -> Json:
+    """Return the caller's situation as arguments, since the server cannot see its folder."""
+    arguments = {}
+    for name, values in caller.situation(given).names.items():
+        first = next(iter(values), None)
+        arguments["address" if name == "subtree" else name] = first or None
+    return arguments
 
 
-def from_root(caller: Caller, path: str | None) -> str | None:
+def _from_root(caller: Caller, path: str | None) -> str | None:
+    """Return a path as seen from the project's root, or as given if it is outside it."""
     return path and (address(caller.place, caller.absolute(path)) or path)

@@ -6,7 +6,8 @@ import base64
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from byheart.core.caller import Caller
@@ -21,6 +22,17 @@ from byheart.stores.bundle import is_plain
 from byheart.stores.commit import read
 
 Stamps = dict[str, object]
+"""By path, what shows whether a file has changed."""
+
+
+@dataclass(frozen=True)
+class _Update:
+    """The replica after the feed has been applied."""
+
+    cursor: str
+    stamps: Stamps
+    replaced: dict[str, bytes]
+    """The former bytes of the files that changed or went."""
 
 
 def refresh(caller: Caller, server: Server) -> None:
@@ -29,36 +41,38 @@ def refresh(caller: Caller, server: Server) -> None:
     with turn(team, "replica", server.seconds):
         current = membership(settings.load(caller.settings.brain))
         if current is None or current.folder != team.folder:
-            return  # A logout had its turn first.
+            return  # A logout took the lock first.
         manifest = os.path.join(team.folder, "manifest")
-        cursor, known = stash.load(manifest) or (None, {})
-        found = _stamps(team.replica)
-        intact = known == found and os.path.isdir(team.replica)
-        reached, stamps, replaced = _follow(team, server, cursor if intact else None, found)
-        if found or known:
-            purges.carry_out(caller, stamps.keys() - known.keys(), stamps.keys(), replaced)
-        if (reached, stamps) != (cursor, known):
-            stash.save(manifest, (reached, stamps))
+        cursor, expected = stash.load(manifest) or (None, {})
+        on_disk = _stamps(team.replica)
+        is_intact = expected == on_disk and os.path.isdir(team.replica)
+        update = _apply_feed(team, server, cursor if is_intact else None, on_disk)
+        if on_disk or expected:
+            arrived = update.stamps.keys() - expected.keys()
+            purges.carry_out(caller, arrived, update.stamps.keys(), update.replaced)
+        if update.cursor != cursor or update.stamps != expected:
+            stash.save(manifest, (update.cursor, update.stamps))
         team.note(refreshed=time.time(), problem=None, turned_away=False, hung=None)
 
 
-def _follow(
-    team: Membership, server: Server, cursor: str | None, found: Stamps
-) -> tuple[str, Stamps, dict[str, bytes]]:
-    """Apply the feed. Gives its end, the files, and what those that changed held before.
+def _apply_feed(team: Membership, server: Server, cursor: str | None, on_disk: Stamps) -> _Update:
+    """Write the changes since `cursor` into the replica.
 
     Files are replaced one by one and stale ones go last, so a rule is never briefly missing.
     """
-    stamps, seen, replaced = dict(found), set(found), {}
+    stamps = dict(on_disk)
+    seen = set(on_disk)
+    replaced = {}
     for page in _pages(server, cursor):
         os.makedirs(team.replica, exist_ok=True)
         if page["reset"]:
             stamps = {}
-            for path in found:
-                if os.path.islink(link := os.path.join(team.replica, path)):
-                    os.unlink(link)
-        for entry in (entry for entry in page["files"] if is_plain(entry["path"])):
-            seen.add(path := entry["path"])
+            _remove_symlinks(team, on_disk)
+        for entry in page["files"]:
+            path = entry["path"]
+            if not is_plain(path):
+                continue
+            seen.add(path)
             if entry["data"] is None:
                 stamps.pop(path, None)
                 continue
@@ -68,25 +82,38 @@ def _follow(
             stamps[path] = stash.stamp(str(file))
         cursor = page["cursor"]
     for path in seen - stamps.keys():
-        if (file := Path(team.replica, path)).is_file():
+        file = Path(team.replica, path)
+        if file.is_file():
             replaced[path] = file.read_bytes()
         stash.remove(str(file))
-    return str(cursor), stamps, replaced
+    return _Update(str(cursor), stamps, replaced)
+
+
+def _remove_symlinks(team: Membership, paths: Iterable[str]) -> None:
+    for path in paths:
+        file = os.path.join(team.replica, path)
+        if os.path.islink(file):
+            os.unlink(file)
 
 
 def _pages(server: Server, cursor: str | None) -> Iterator[Json]:
     while True:
-        yield (page := server.get("changes", cursor=cursor))
+        page = server.get("changes", cursor=cursor)
+        yield page
         if not page["more"]:
             return
         cursor = page["cursor"]
 
 
 def _put(team: Membership, file: Path, data: bytes, at: str) -> bytes | None:
-    """Gives what it replaced. A file that a power cut spoils no longer matches the manifest."""
+    """Write a file, dated `at`, and return the bytes that it replaced, if they differ.
+
+    It is not flushed: a file that a power cut spoils no longer matches the manifest.
+    """
     if file.is_dir():
         shutil.rmtree(file)
-    before, changed = read(file), instant(at).timestamp()
+    before = read(file)
+    changed = instant(at).timestamp()
     if before != data or abs(file.stat().st_mtime - changed) > 1:
         staged = Path(team.folder, "incoming")
         staged.write_bytes(data)
@@ -97,16 +124,17 @@ def _put(team: Membership, file: Path, data: bytes, at: str) -> bytes | None:
 
 
 def _stamps(root: str) -> Stamps:
-    found: Stamps = {}
+    """Stamp every file and symlink under a folder."""
+    stamps: Stamps = {}
     for folder, subfolders, names in os.walk(root):
         links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
         for file in (os.path.join(folder, name) for name in (*names, *links)):
-            found[places.inside(file, root) or ""] = stash.stamp(file)
-    return found
+            stamps[places.inside(file, root) or ""] = stash.stamp(file)
+    return stamps
 
 
 def remove(team: Membership) -> None:
-    """Leave nothing of the team's items on this machine."""
+    """Delete the replica and its index, leaving nothing of the team's items on this machine."""
     for folder in (team.replica, os.path.dirname(places.index_file(team.replica))):
         shutil.rmtree(folder, ignore_errors=True)
     for name in ("manifest", "record", "incoming"):

@@ -29,8 +29,9 @@ from byheart.verbs.revise import Revise
 from byheart.verbs.table import plan
 
 UNSEEN = "could loosen the team's rules in a way that cannot be seen beforehand"
+"""Why a write needs the owner's approval when it cannot be planned on the replica."""
 
-_CLAIMS = ("always", "overrides", "supersedes", "priority")
+_OUTRANKING_FIELDS = ("always", "overrides", "supersedes", "priority")
 
 
 def remember(
@@ -43,16 +44,24 @@ def remember(
     propose: bool,
     opens: str | None,
 ) -> Written:
+    """Send a new item to the team, or queue it."""
     view = _view(caller)
     body = write_body(caller, fields, text=text, id=id, reason=reason, propose=propose, opens=opens)
     _check_project(caller, view, body)
-    request = Remember(text=text, fields=_fields(body), id=body.get("id"), here=caller.project)
+    request = Remember(text=text, fields=_fields(body), id=id, here=caller.project)
     planned = _planned(view, request)
     _stop_if_rehearsing(caller, view, body, planned)
-    taken = {write.id for write in outbox.queued(caller.team())}
-    id = body.get("id") or free_id(view, planned.id if planned else layout.id_from(text), taken)
-    kind = planned.kind if planned else str(body.get("kind", "note"))
-    path = f"{planned.path.rpartition('/')[0]}/{id}.md" if planned else ""
+
+    # The server gives the real id and path. These stand in for them while the write is queued.
+    queued_ids = {write.id for write in outbox.queued(caller.team())}
+    if planned:
+        id = id or free_id(view, planned.id, queued_ids)
+        kind = planned.kind
+        path = f"{planned.path.rpartition('/')[0]}/{id}.md"
+    else:
+        id = id or free_id(view, layout.id_from(text), queued_ids)
+        kind = str(body.get("kind", "note"))
+        path = ""
     write = Outgoing(verb="remember", body=body, id=id, kind=kind, path=path)
     return sending.written(sending.send(caller, write))
 
@@ -70,8 +79,9 @@ def change(
     propose: bool,
     opens: str | None = None,
 ) -> Written:
-    """Revise, retire or restore."""
-    view, ref = _view(caller), checked_text(ref, "The id").strip().removeprefix(f"{TEAM}:")
+    """Revise, retire or restore a team's item, or queue that."""
+    view = _view(caller)
+    ref = checked_text(ref, "The id").strip().removeprefix(f"{TEAM}:")
     body = write_body(
         caller,
         fields,
@@ -90,8 +100,7 @@ def change(
         is_rule = item is None or layout.live_path(item.path).startswith("rules/")
         _stop_if_rehearsing(caller, view, body, planned, is_rule)
     id = item.id if item else ref
-    earlier = [write for write in outbox.queued(caller.team()) if write.id == id]
-    follows = next((w for w in earlier if w.verb == "remember"), earlier[-1] if earlier else None)
+    follows = _builds_on(caller, id)
     known = follows or item
     write = Outgoing(
         verb=verb,
@@ -106,7 +115,7 @@ def change(
 
 
 def purge(caller: Caller, ref: str, reason: str = "") -> Written:
-    """It is never queued: whoever purges a secret must know whether it is gone."""
+    """Purge an item on the server. This is never queued: the caller must know that it is gone."""
     ref = ref.strip().removeprefix(f"{TEAM}:")
     write = Outgoing(
         verb="purge", body=screened(caller, {"reason": reason}, {}) | {"id": ref}, id=ref
@@ -115,6 +124,7 @@ def purge(caller: Caller, ref: str, reason: str = "") -> Written:
 
 
 def _view(caller: Caller) -> FolderStore:
+    """Return the replica, ready to plan on. Refuse if there is no login."""
     caller.team()
     view = replica_view(caller)
     assert view is not None
@@ -122,26 +132,49 @@ def _view(caller: Caller) -> FolderStore:
     return view
 
 
+def _builds_on(caller: Caller, id: str) -> Outgoing | None:
+    """Return the queued write that adds this item, or else the last one that changes it."""
+    earlier = [write for write in outbox.queued(caller.team()) if write.id == id]
+    for write in earlier:
+        if write.verb == "remember":
+            return write
+    return earlier[-1] if earlier else None
+
+
 def _fields(body: Json) -> Json:
+    """Pick the item's fields out of a request's body."""
     return {name: value for name, value in body.items() if name in FIELDS}
 
 
 def _target(caller: Caller, view: FolderStore, ref: str, retired: bool) -> Item | None:
+    """Return the item as the replica has it, or None."""
     try:
-        return view.item(caller.resolve(ref, [view], retired=retired)[1])
+        _, path = caller.resolve(ref, [view], retired=retired)
+        return view.item(path)
     except Refusal:
         return None
 
 
 def _request(caller: Caller, verb: str, path: str, body: Json) -> object:
-    if verb != "revise":
-        return Retire(path=path) if verb == "retire" else Restore(path=path)
-    text, unset = body.get("text"), body.get("unset", ())
-    return Revise(path=path, text=text, fields=_fields(body), unset=unset, here=caller.project)
+    """Return the request that the server will make of this body."""
+    if verb == "retire":
+        return Retire(path=path)
+    if verb == "restore":
+        return Restore(path=path)
+    return Revise(
+        path=path,
+        text=body.get("text"),
+        fields=_fields(body),
+        unset=body.get("unset", ()),
+        here=caller.project,
+    )
 
 
 def _planned(view: FolderStore, request: object) -> ChangeSet | None:
-    """The replica may be behind, so what it would refuse is still the server's to judge."""
+    """Plan a request on the replica, or return None if it is refused there.
+
+    The replica may be behind, so only the server may refuse.
+    """
     try:
         return plan(view, request, Actor(), datetime.now(UTC))
     except Refusal:
@@ -149,8 +182,12 @@ def _planned(view: FolderStore, request: object) -> ChangeSet | None:
 
 
 def _check_project(caller: Caller, view: FolderStore, body: Json) -> None:
-    """The server takes an agent in a shell for a person, who may open a project by naming it."""
-    project, actor = str(body.get("project") or GLOBAL), caller.actor
+    """Refuse a project that an agent in a shell has made up.
+
+    The server takes such an agent for a person, who may open a project by naming it.
+    """
+    project = str(body.get("project") or GLOBAL)
+    actor = caller.actor
     if actor.agent and not actor.remote and slug(project) != GLOBAL:
         refuse_if_any(
             [*collections.of_project(view, project, caller.project, actor, body.get(OPENS))]
@@ -160,10 +197,12 @@ def _check_project(caller: Caller, view: FolderStore, body: Json) -> None:
 def _stop_if_rehearsing(
     caller: Caller, view: FolderStore, body: Json, planned: ChangeSet | None, is_rule: bool = False
 ) -> None:
+    """In a rehearsal, raise `Rehearsed` with the reasons why the write needs the owner."""
     if not caller.rehearsing:
         return
     if body["propose"]:
         raise Rehearsed([])
     if planned:
         raise Rehearsed(needs_owner(planned.changes, TEAM, view.rules("blocking")))
-    raise Rehearsed([UNSEEN] if is_rule or any(body.get(name) for name in _CLAIMS) else [])
+    may_loosen = is_rule or any(body.get(name) for name in _OUTRANKING_FIELDS)
+    raise Rehearsed([UNSEEN] if may_loosen else [])

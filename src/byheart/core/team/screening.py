@@ -21,13 +21,13 @@ OPENS = "new_collection_named_by_owner"
 
 
 def replica_view(caller: Caller) -> FolderStore | None:
-    """The replica, for planning on. Nothing is ever applied to it."""
+    """Return the replica as a store to plan on, or None. Nothing is ever applied to it."""
     team = caller.book.membership
     return FolderStore(TEAM, Path(team.replica), caller.book, caller.indexes) if team else None
 
 
 def screened(caller: Caller, named: Mapping[str, Any], given: Mapping[str, Any]) -> Json:
-    """A request's body, from its `named` arguments and the item's fields as they were given.
+    """Build a request's body from its `named` arguments and the item's fields, or refuse it.
 
     The server's gate would refuse a credential too, but only after it had been queued and sent.
     """
@@ -39,12 +39,12 @@ def screened(caller: Caller, named: Mapping[str, Any], given: Mapping[str, Any])
         fields["never_store"] = clean(FIELDS["never_store"], fields["never_store"]) or ()
     phrases = sealed(fields, problems)
     body = fields | {name: value for name, value in named.items() if value not in (None, (), [])}
-    said = {name: value for name, value in body.items() if name != "never_store"}
+    to_scan = {name: value for name, value in body.items() if name != "never_store"}
     projects = (str(fields.get("project", "")), caller.project)
-    secret = list(phrase_repeated(phrases, said))
+    leaks = list(phrase_repeated(phrases, to_scan))
     for view in filter(None, (caller.personal, replica_view(caller))):
-        secret += gate.secrets_in(view, said, projects)
-    refuse_if_any(gate.with_secrets_first(secret, problems))
+        leaks += gate.secrets_in(view, to_scan, projects)
+    refuse_if_any(gate.with_secrets_first(leaks, problems))
     return body
 
 
@@ -56,6 +56,7 @@ def write_body(
     opens: str | None = None,
     **named: Any,
 ) -> Json:
+    """Return the screened body of a write, with the caller's project. `named` are its arguments."""
     named |= {OPENS: opens, "here": caller.project}
     named["propose"] = propose or caller.actor.unattended
     if isinstance(named.get("unset"), str):

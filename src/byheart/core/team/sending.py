@@ -16,17 +16,20 @@ from byheart.model.refusal import ByheartError, Refusal
 
 
 def attempt(caller: Caller, write: Outgoing, seconds: float | None = None) -> Json:
-    """Send it after whatever is queued, and refresh the replica, so that it binds here at once."""
+    """Send a write after any that are queued, and return the server's answer. It is not queued.
+
+    The replica is then refreshed, so that the write binds here at once.
+    """
     team = caller.team()
     with exchange.noting_trouble(team):
         try:
             server = exchange.connect(caller, seconds or exchange.WRITE_SECONDS)
             outbox.send(team, server)
-        except ByheartError as before:
-            if isinstance(before, Refusal):
-                raise
-            hung = isinstance(before, Unreachable) and before.hung
-            raise Unreachable(before.message, before.fix, sent=False, hung=hung) from None
+        except Refusal:
+            raise
+        except ByheartError as failure:  # Whatever became of the queue, this write was not sent.
+            hung = isinstance(failure, Unreachable) and failure.hung
+            raise Unreachable(failure.message, failure.fix, sent=False, hung=hung) from None
         answer = outbox.deliver(team, server, write)
     if write.error:  # It had been refused, and has now gone through.
         outbox.drop(team, write)
@@ -42,7 +45,7 @@ def send(
     seen: str | None = None,
     seconds: float | None = None,
 ) -> Json:
-    """The server's answer, or one of the same shape for a write that is queued.
+    """Send a write, or queue it if the server cannot be reached. Return an answer either way.
 
     `seen` is the version that a revision was made to. A queued one is tied to it, so that it
     cannot overwrite what a teammate does in the meantime.
@@ -53,18 +56,29 @@ def send(
     try:
         return attempt(caller, write, seconds)
     except Unreachable as failure:
-        body = write.body if failure.sent or not seen else {"version": seen} | write.body
-        write = outbox.add(caller.team(), replace(write, body=body, sent=failure.sent))
+        if seen and not failure.sent:  # One that may have arrived must be repeated unchanged.
+            write = replace(write, body={"version": seen} | write.body)
+        write = outbox.add(caller.team(), replace(write, sent=failure.sent))
         effect = (
             f"{failure.message} It is sent when the server answers, and does nothing till then."
         )
-    about = {"id": write.id, "kind": write.kind, "op": write.key, "seq": 0, "path": write.path}
-    return (
-        about
-        | {"status": "queued", "brain": TEAM, "effect": effect}
-        | {"warnings": caller.warnings()}
-    )
+    return unsent_answer(write, "queued", effect) | {"warnings": caller.warnings()}
+
+
+def unsent_answer(write: Outgoing, status: str, effect: str) -> Json:
+    """Return an answer shaped like the server's, for a write that the server has not answered."""
+    return {
+        "id": write.id,
+        "kind": write.kind,
+        "op": write.key,
+        "seq": 0,
+        "path": write.path,
+        "status": status,
+        "brain": TEAM,
+        "effect": effect,
+    }
 
 
 def written(answer: Json) -> Written:
+    """Read the answer to a write."""
     return typed(Written, answer)

@@ -1,9 +1,10 @@
-"""How this machine stands with its team, for `status` and `doctor`."""
+"""The state of this machine's team, for `status` and `doctor`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from byheart.core.caller import Caller
 from byheart.core.team import exchange, outbox, tokens
@@ -16,45 +17,62 @@ from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError
 
 
+class TeamProblem(NamedTuple):
+    """Something wrong with the connection or the queue."""
+
+    code: str
+    message: str
+    fix: str
+
+
 @dataclass(frozen=True)
-class Standing:
+class TeamStatus:
+    """The state of a machine's login, replica and queue."""
+
     team: Json | None = None
     """As `describe` gives it. None where the machine is not logged in."""
-    problems: list[tuple[str, str, str]] = field(default_factory=list)
-    """The code, cause and fix of each."""
+    problems: list[TeamProblem] = field(default_factory=list)
 
 
-def standing(caller: Caller) -> Standing:
-    """It catches up with the server first, so call it before reading any brain."""
+def team_status(caller: Caller) -> TeamStatus:
+    """Catch up with the server, and return how that went. Call it before reading any brain."""
     team = caller.book.membership
     if team is None:
-        return Standing()
-    problems = [("plain_http", said, "Log in over https.") for said in in_the_clear(team.url)]
-    if problem := exchange.catch_up(caller, exchange.READ_SECONDS):
-        message = f"{problem.message} The replica applies, {exchange.freshness(team)}."
-        problems.append((problem.code, message, problem.fix))
-    caller.team_answered = problem is None
+        return TeamStatus()
+    problems = [
+        TeamProblem("plain_http", warning, "Log in over https.")
+        for warning in in_the_clear(team.url)
+    ]
+    failure = exchange.catch_up(caller, exchange.READ_SECONDS)
+    caller.team_answered = failure is None
+    if failure:
+        message = f"{failure.message} The replica applies, {exchange.freshness(team)}."
+        problems.append(TeamProblem(failure.code, message, failure.fix))
     try:
         for write in outbox.refused(team):
             cause = (write.error or {}).get("message")
             message = f"The team's server refused `{write.verb} {write.id}`, made offline: {cause}"
             fix = f"`byheart confirm {write.key}` retries it, and `reject {write.key}` drops it."
-            problems.append(("write_refused", message, fix))
-    except ByheartError as unread:
-        problems.append((unread.code, unread.message, unread.fix))
-    return Standing(describe(caller) | {"reachable": problem is None}, problems)
+            problems.append(TeamProblem("write_refused", message, fix))
+    except ByheartError as unreadable:
+        problems.append(TeamProblem(unreadable.code, unreadable.message, unreadable.fix))
+    return TeamStatus(describe(caller) | {"reachable": failure is None}, problems)
 
 
 def describe(caller: Caller) -> Json:
-    """Its `name`, `path`, `items` and `state` are those that `status` gives for any brain."""
-    team, folder = caller.team(), caller.replica
-    login, refreshed = tokens.kept(team.url), team.record().get("refreshed")
+    """Describe the team. `name`, `path`, `items` and `state` are what `status` gives any brain."""
+    team = caller.team()
+    folder = caller.replica
+    login = tokens.kept(team.url)
+    refreshed = team.record().get("refreshed")
     if folder:
         folder.refresh()
     queued = len(entries(team.queued))
-    summary = f"Team {team.tenant} at {team.url}{f', as {login.role}' if login else ''}. "
+    role = f", as {login.role}" if login else ""
+    summary = f"Team {team.tenant} at {team.url}{role}. "
     summary += f"Its replica was {exchange.freshness(team)}." if refreshed else "No replica yet."
-    summary += f" {count(queued, 'queued write')}." if queued else ""
+    if queued:
+        summary += f" {count(queued, 'queued write')}."
     return {
         "name": TEAM,
         "path": team.url,

@@ -17,6 +17,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Login:
+    """A token, with what the server said of it."""
+
     url: str
     """The token goes nowhere else, whatever the settings come to say."""
     token: str = field(repr=False)
@@ -29,12 +31,14 @@ def _file() -> Path:
 
 
 def keep(login: Login) -> None:
+    """Save the login."""
     if _file().is_symlink():  # Its target may be shared, and would outlive a logout.
         forget()
     replace_file(_file(), json.dumps({"format": FORMAT, **asdict(login)}).encode(), mode=0o600)
 
 
 def kept(url: str) -> Login | None:
+    """Return the saved login if it is for this server, or None."""
     try:
         saved = json.loads(_file().read_bytes())
         if saved.pop("format") > FORMAT:
@@ -46,7 +50,7 @@ def kept(url: str) -> Login | None:
 
 
 def for_server(url: str) -> str | None:
-    """The environment's token, or else the one that `login` kept for this server."""
+    """Return the environment's token, or else the one that `login` kept for this server."""
     if given := os.environ.get(VARIABLE, "").strip():
         return given
     login = kept(url)
@@ -54,4 +58,5 @@ def for_server(url: str) -> str | None:
 
 
 def forget() -> None:
+    """Delete the saved login."""
     _file().unlink(missing_ok=True)

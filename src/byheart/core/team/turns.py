@@ -1,4 +1,4 @@
-"""One process at a time sends the queue, and one at a time writes the replica."""
+"""The locks by which one process at a time sends the queue, or writes the replica."""
 
 from __future__ import annotations
 

@@ -17,38 +17,56 @@ from byheart.model.refusal import Refusal
 
 
 def is_team_operation(caller: Caller, op: str | None) -> bool:
-    """An operation that no brain here has, or with none named, the caller's last write."""
+    """Return whether an undo is for the team.
+
+    It is if no brain here has `op`, or, with none named, if the caller last wrote to the team.
+    """
     for store in caller.stores:
         store.settle()
     if op:
         return not any(store.operation(op.strip()) for store in caller.stores)
-    last = _last(caller)
-    own = filter(None, (store.last_operation(caller.actor) for store in caller.stores))
-    return last is not None and all(instant(each.at) < instant(last.at) for each in own)
+    last = _last_write(caller)
+    if last is None:
+        return False
+    local = filter(None, (store.last_operation(caller.actor) for store in caller.stores))
+    return all(instant(operation.at) < instant(last.at) for operation in local)
 
 
-def _last(caller: Caller) -> Receipt | Outgoing | None:
-    team, actor = caller.team(), caller.actor
-    arrived, queued = receipts.every(team), outbox.queued(team)
-    undone = {r.undoes for r in arrived} | {write.body.get("op") for write in queued}
-    standing: list[Receipt | Outgoing] = [r for r in arrived if r.op and not {r.op, r.key} & undone]
-    standing += [write for write in queued if write.key not in undone]
-    own = [w for w in standing if w.by == actor.name and w.verb not in ("undo", "purge")]
-    own = [w for w in own if w.session == actor.session] or own
+def _last_write(caller: Caller) -> Receipt | Outgoing | None:
+    """Return the caller's last write to the team that can be undone, preferring its session's."""
+    arrived = receipts.every(caller.team())
+    queued = outbox.queued(caller.team())
+    undone = {receipt.undoes for receipt in arrived} | {write.body.get("op") for write in queued}
+    writes: list[Receipt | Outgoing] = [
+        receipt
+        for receipt in arrived
+        if receipt.op and undone.isdisjoint((receipt.op, receipt.key))
+    ]
+    writes += [write for write in queued if write.key not in undone]
+    own = [w for w in writes if w.by == caller.actor.name and w.verb not in ("undo", "purge")]
+    own = [write for write in own if write.session == caller.actor.session] or own
     return own[-1] if own else None
 
 
-def _named(team: Membership, op: str) -> Receipt | Outgoing | None:
+def _named_write(team: Membership, op: str) -> Receipt | Outgoing | None:
+    """Return this machine's write with this operation or key, or None."""
     return receipts.find(team, op) or waiting.unsent(team, op)
 
 
+def _changes_no_rule(write: Receipt | Outgoing | None) -> bool:
+    """Return whether a write is known to have left the rules alone."""
+    if write is None or not write.path or write.verb == "import":
+        return False
+    return not layout.live_path(write.path).startswith("rules")
+
+
 def undo(caller: Caller, op: str | None, *, reason: str = "", propose: bool = False) -> Written:
+    """Reverse a write to the team. One that is still queued is just dropped."""
     team = caller.team()
-    target = _named(team, op.strip()) if op else _last(caller)
+    target = _named_write(team, op.strip()) if op else _last_write(caller)
     body = write_body(caller, op=op and op.strip(), reason=reason, propose=propose)
     if caller.rehearsing:
-        is_note = target and target.path and not layout.live_path(target.path).startswith("rules")
-        is_harmless = body["propose"] or (is_note and target and target.verb != "import")
+        is_harmless = body["propose"] or _changes_no_rule(target)
         raise Rehearsed([] if is_harmless else [UNSEEN])
     if isinstance(target, Outgoing) and (dropped := waiting.take_back(caller, target.key)):
         return dropped
@@ -65,6 +83,17 @@ def undo(caller: Caller, op: str | None, *, reason: str = "", propose: bool = Fa
         return sending.written(sending.send(caller, write))
     except Refusal as refusal:
         if isinstance(target, Receipt) and refusal.code in ("already_undone", "unknown_operation"):
-            # Someone else has seen to it. The next `undo` goes further back.
-            receipts.keep(team, Receipt(write.key, None, "undo", "", "", "", "", "", target.op))
+            # Someone else has undone it. Note that, so that the next `undo` goes further back.
+            receipt = Receipt(
+                key=write.key,
+                op=None,
+                verb="undo",
+                id="",
+                path="",
+                by="",
+                session="",
+                at="",
+                undoes=target.op,
+            )
+            receipts.keep(team, receipt)
         raise

@@ -27,28 +27,42 @@ from byheart.verbs.proposals import Edits
 def waiting(caller: Caller, online: bool) -> list[Json]:
     """List the unsent writes and, if `online`, the team's proposals, shaped like personal ones."""
     team = caller.team()
-    found = [_entry(write) for write in (*outbox.refused(team), *outbox.queued(team))]
-    try:
-        return found + _proposals(caller) if online else found
-    except ByheartError as problem:
-        caller.remark(f"The team's proposals are left out. {problem.message}")
-        return found
+    entries = [_entry(write) for write in (*outbox.refused(team), *outbox.queued(team))]
+    if online:
+        try:
+            entries += _proposals(caller)
+        except ByheartError as problem:
+            caller.remark(f"The team's proposals are left out. {problem.message}")
+    return entries
 
 
 def _proposals(caller: Caller) -> list[Json]:
+    """Fetch the proposals that wait on the server."""
     listed = exchange.connect(caller, exchange.WRITE_SECONDS).pages("proposals", "proposals")
-    return [
-        entry | {"brain": TEAM, "cause": ", ".join(filter(None, ["for the team", entry["cause"]]))}
-        for entry in listed
-    ]
+    entries = []
+    for entry in listed:
+        cause = f"for the team, {entry['cause']}" if entry["cause"] else "for the team"
+        entries.append(entry | {"brain": TEAM, "cause": cause})
+    return entries
 
 
 def _entry(write: Outgoing) -> Json:
-    said = write.body.get("text") if write.verb == "remember" else None
-    named = " ".join([f"{write.verb.capitalize()} {write.id}.", write.body.get("text") or ""])
-    entry = {name: getattr(write, name) for name in ("verb", "kind", "path", "by", "at")}
-    entry |= {"id": write.key, "target": write.id, "brain": TEAM, "text": said or named.strip()}
-    entry["reason"] = write.body.get("reason", "")
+    """Describe a queued or refused write as if it were a proposal."""
+    text = write.body.get("text") or ""
+    if write.verb != "remember" or not text:
+        text = f"{write.verb.capitalize()} {write.id}. {text}".strip()
+    entry = {
+        "verb": write.verb,
+        "kind": write.kind,
+        "path": write.path,
+        "by": write.by,
+        "at": write.at,
+        "id": write.key,
+        "target": write.id,
+        "brain": TEAM,
+        "text": text,
+        "reason": write.body.get("reason", ""),
+    }
     if not write.error:
         return entry | {"cause": "queued for the team"}
     cause = "made offline, and refused by the team's server"
@@ -56,31 +70,33 @@ def _entry(write: Outgoing) -> Json:
 
 
 def unsent(team: Membership, key: str) -> Outgoing | None:
+    """Return the queued or refused write with this key, or None."""
     return next((w for w in (*outbox.refused(team), *outbox.queued(team)) if w.key == key), None)
 
 
 def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | None) -> list[str]:
-    """The ids, if they are the team's. `--all` means the team's only with `--team`."""
+    """Return the ids if they are the team's, or else none. `--all` is the team's with `--team`."""
     if team and bool(ids) == everything:
         fix = "Name proposals, or give --all. `byheart proposals` lists them."
         raise Refusal("usage", "It is not clear which proposals are meant.", fix)
-    theirs = [id for id in ids if team or not _is_personal(caller, id)]
-    if theirs and not (team or caller.rehearsing):
-        theirs = _known_to_the_team(caller, theirs)
-    if theirs and len(theirs) < len(ids):
-        message = f"{theirs[0]} is the team's proposal, and some of the others are not."
+    team_ids = [id for id in ids if team or not _is_personal(caller, id)]
+    if team_ids and not (team or caller.rehearsing):
+        team_ids = _known_to_the_team(caller, team_ids)
+    if team_ids and len(team_ids) < len(ids):
+        message = f"{team_ids[0]} is the team's proposal, and some of the others are not."
         raise Refusal("unknown_proposal", message, "Decide on the team's proposals apart.")
-    if caller.rehearsing and (team or theirs):
+    if caller.rehearsing and (team or team_ids):
         raise Rehearsed([])
-    if team and everything and not (theirs := [entry["id"] for entry in _proposals(caller)]):
-        raise Refusal(
-            "unknown_proposal", "No proposal waits for the team.", "There is no more to do."
-        )
-    return list(dict.fromkeys(id.strip().removeprefix(f"{TEAM}:") for id in theirs))
+    if team and everything:
+        team_ids = [entry["id"] for entry in _proposals(caller)]
+        if not team_ids:
+            message = "No proposal waits for the team."
+            raise Refusal("unknown_proposal", message, "There is no more to do.")
+    return list(dict.fromkeys(id.strip().removeprefix(f"{TEAM}:") for id in team_ids))
 
 
 def _known_to_the_team(caller: Caller, ids: list[str]) -> list[str]:
-    """A mistyped id must take no text to the server."""
+    """Keep the ids that the team has, so that a mistyped one takes no text to the server."""
     doubtful = {id for id in ids if not (id.startswith(f"{TEAM}:") or unsent(caller.team(), id))}
     if doubtful:
         doubtful -= {entry["id"] for entry in _proposals(caller)}
@@ -88,6 +104,7 @@ def _known_to_the_team(caller: Caller, ids: list[str]) -> list[str]:
 
 
 def _is_personal(caller: Caller, id: str) -> bool:
+    """Return whether the id names a proposal in the personal brain."""
     try:
         proposals.waiting_path(caller.personal, id)
     except Refusal:
@@ -96,6 +113,7 @@ def _is_personal(caller: Caller, id: str) -> bool:
 
 
 def confirm(caller: Caller, id: str, reason: str, edits: Edits) -> Written:
+    """Confirm a proposal on the server, or send a refused write again, with any edits."""
     as_owner(caller, "confirm a proposal")
     team = caller.team()
     named = {"text": edits.text, "version": edits.version, "reason": reason or None}
@@ -106,7 +124,7 @@ def confirm(caller: Caller, id: str, reason: str, edits: Edits) -> Written:
     if not write.error:
         fix = "It is sent as soon as the server answers. `byheart status` tries now."
         raise Refusal("still_queued", f"{id} has not been refused.", fix)
-    if not write.verb:
+    if not write.verb:  # Its file was damaged, so there is nothing to send.
         raise refusal_of(write.error)
     body = {name: value for name, value in write.body.items() if name not in edits.unset} | changes
     if write.verb == "remember":
@@ -117,6 +135,7 @@ def confirm(caller: Caller, id: str, reason: str, edits: Edits) -> Written:
 
 
 def reject(caller: Caller, id: str, reason: str) -> Written:
+    """Reject a proposal on the server, or drop a write that has not reached it."""
     as_owner(caller, "reject a proposal")
     if unsent(caller.team(), id) and (dropped := take_back(caller, id, even_if_sent=True)):
         return dropped
@@ -124,13 +143,13 @@ def reject(caller: Caller, id: str, reason: str) -> Written:
 
 
 def _decide(caller: Caller, verb: str, id: str, body: Json) -> Written:
-    """It is never queued, as the proposal may be another by the time it arrives."""
+    """Send a decision. It is never queued, as the proposal may change before it would arrive."""
     write = Outgoing(verb=verb, body=body | {"id": id}, id=id, by=caller.actor.name)
     return sending.written(sending.attempt(caller, write))
 
 
 def take_back(caller: Caller, key: str, even_if_sent: bool = False) -> Written | None:
-    """Drop a write before the server has it. None if it is too late for that."""
+    """Drop a write before the server has it. Return None if it is too late for that."""
     team = caller.team()
     with turn(team, "queue", exchange.WRITE_SECONDS):
         write = unsent(team, key)
@@ -140,5 +159,4 @@ def take_back(caller: Caller, key: str, even_if_sent: bool = False) -> Written |
     effect = "It never reached the team, and is dropped."
     if write.sent:
         effect = "It is not sent again, but may have arrived once: see `byheart log`."
-    about = {"id": write.id, "kind": write.kind, "op": key, "seq": 0, "path": write.path}
-    return sending.written(about | {"status": "stored", "brain": TEAM, "effect": effect})
+    return sending.written(sending.unsent_answer(write, "stored", effect))

@@ -23,27 +23,38 @@ _SHARED = ("rules/", "memory/", "library/")
 
 
 def shareable(caller: LocalCaller) -> tuple[Bundle, dict[str, str]]:
-    """The bundle, and by path why each other file stays behind."""
+    """Return the bundle to send, and by path why each other file stays behind."""
     store = caller.personal
     store.record_hand_edits()
     with store.writing():
-        paths = (file.relative_to(store.root).as_posix() for file in store.root.rglob("*"))
-        visible = (p for p in paths if "/." not in f"/{p}" and (store.root / p).is_file())
-        files = {p: store.read(p) or b"" for p in sorted(visible) if p != layout.SETTINGS}
-        operations = store.ledger.latest(-1)[::-1]
+        files = {path: store.read(path) or b"" for path in _visible_paths(store)}
+        operations = store.ledger.latest(-1)[::-1]  # All of them, oldest first.
         texts = {layout.digest(data): data for data in files.values()}
-        for each in operations:
-            texts |= store.ledger.texts(
-                each.op, (d for f in each.files for d in (f.before, f.after))
-            )
-    sieve = _Sieve(store, files, operations, texts)
-    kept = {path: sieve.clean(path, data) for path, data in files.items() if path not in sieve.held}
-    past = list(filter(None, map(sieve.operation, operations)))
-    return Bundle(kept, past, sieve.texts), sieve.held
+        for operation in operations:
+            digests = (digest for file in operation.files for digest in (file.before, file.after))
+            texts |= store.ledger.texts(operation.op, digests)
+    private = _PrivacyFilter(store, files, operations, texts)
+    shared_files = {
+        path: private.clean(path, data)
+        for path, data in files.items()
+        if path not in private.left_behind
+    }
+    history = list(filter(None, map(private.clean_operation, operations)))
+    return Bundle(shared_files, history, private.texts), private.left_behind
 
 
-class _Sieve:
-    """A file that stays behind takes its past with it, and its lines in the lesson indexes."""
+def _visible_paths(store: FolderStore) -> list[str]:
+    """Return the paths of the brain's files, but for its settings and what starts with a dot."""
+    paths = []
+    for file in store.root.rglob("*"):
+        path = file.relative_to(store.root).as_posix()
+        if "/." not in f"/{path}" and path != layout.SETTINGS and file.is_file():
+            paths.append(path)
+    return sorted(paths)
+
+
+class _PrivacyFilter:
+    """Keeps back the owner's private files, their history, and their lines in lesson indexes."""
 
     def __init__(
         self,
@@ -52,21 +63,33 @@ class _Sieve:
         operations: list[Operation],
         texts: Mapping[str, bytes],
     ) -> None:
-        self._hidden, self._shelves, self._known = store.excluded, store.shelves(), texts
+        self._hidden = store.excluded
+        self._shelves = store.shelves()
+        self._known = texts
         self.texts: dict[str, bytes] = {}
-        """Those of the history that go."""
-        self.held = {p: cause for p, data in files.items() if (cause := self._cause(p, data))}
-        going = files.keys() - self.held.keys()
+        """The cleaned texts that the shared history needs, by digest."""
+        self.left_behind = {
+            p: cause for p, data in files.items() if (cause := self._cause(p, data))
+        }
+        """Why each file stays behind, by path."""
+        shared = files.keys() - self.left_behind.keys()
         touches = [touch for operation in operations for touch in operation.files]
-        self._private = {touch for touch in touches if any(self._causes(touch))}
-        self._paths = {*self.held, *(touch.path for touch in self._private)} - going
-        self._ids = set(map(layout.stem, self._paths)) - set(map(layout.stem, going))
+        self._private_touches = {touch for touch in touches if any(self._causes(touch))}
+        self._private_paths = {
+            *self.left_behind,
+            *(touch.path for touch in self._private_touches),
+        } - shared
+        self._private_ids = set(map(layout.stem, self._private_paths)) - set(
+            map(layout.stem, shared)
+        )
 
     def _causes(self, touch: Touch) -> Iterator[str | None]:
+        """Yield why each side of a change to a file may not be shared, or None."""
         for digest in filter(None, (touch.before, touch.after)):
             yield self._cause(touch.path, self._known.get(digest, b""))
 
     def _cause(self, path: str, data: bytes) -> str | None:
+        """Return why a file may not be shared, or None if it may."""
         is_page = layout.is_item(path) or layout.is_lesson_index(path)
         if not (is_page and layout.live_path(path).startswith(_SHARED) and is_plain(path)):
             return "it is no rule, lesson or library item"
@@ -80,35 +103,42 @@ class _Sieve:
             return "it is on a shelf"
         if PERSONAL in map(fold, item.tags):
             return "it is tagged personal"
-        sort = secrets.find_credential(decode(data).text)
-        return sort and f"it holds what looks like {sort}"
+        credential = secrets.find_credential(decode(data).text)
+        return credential and f"it holds what looks like {credential}"
 
     def clean(self, path: str, data: bytes) -> bytes:
+        """Return a file's bytes, less any index lines that lead to private files."""
         if not layout.is_lesson_index(path):
             return data
-        folder, saved = posixpath.dirname(path), decode(data)
+        folder = posixpath.dirname(path)
+
+        def is_private(line: str) -> bool:
+            linked = (posixpath.normpath(f"{folder}/{name}") for name in targets(line))
+            return not self._private_paths.isdisjoint(linked)
+
+        saved = decode(data)
         lines = saved.raw.splitlines(keepends=True)
-        kept = [
-            line
-            for line in lines
-            if not any(
-                posixpath.normpath(f"{folder}/{name}") in self._paths for name in targets(line)
-            )
-        ]
+        kept = [line for line in lines if not is_private(line)]
         return data if kept == lines else saved.encode("".join(kept))
 
-    def operation(self, operation: Operation) -> Operation | None:
-        if operation.id in self._ids:
+    def clean_operation(self, operation: Operation) -> Operation | None:
+        """Return an operation without its private files, or None if nothing is left."""
+        if operation.id in self._private_ids:
             return None
         touches = (
-            Touch(file.path, self._kept(file.path, file.before), self._kept(file.path, file.after))
+            Touch(
+                file.path,
+                self._clean_digest(file.path, file.before),
+                self._clean_digest(file.path, file.after),
+            )
             for file in operation.files
-            if file not in self._private and layout.stem(file.path) not in self._ids
+            if file not in self._private_touches and layout.stem(file.path) not in self._private_ids
         )
         files = tuple(touch for touch in touches if touch.before != touch.after)
         return replace(operation, files=files) if files else None
 
-    def _kept(self, path: str, digest: str | None) -> str | None:
+    def _clean_digest(self, path: str, digest: str | None) -> str | None:
+        """Clean a text of the history, keep it in `texts`, and return its new digest."""
         if digest is None or digest not in self._known:
             return digest
         data = self.clean(path, self._known[digest])

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from byheart.core.caller import LocalCaller
 from byheart.core.config import is_bound
@@ -27,7 +26,7 @@ from byheart.model.values import as_list
 from byheart.verbs.importing import Import, screened
 
 _SECONDS = 120
-_NOTHING = {
+_NOTHING_IMPORTED = {
     "items": (),
     "revised": (),
     "unchanged": 0,
@@ -38,38 +37,64 @@ _NOTHING = {
 
 
 def import_files(
-    caller: LocalCaller, given: Sequence[str], *, team: bool | None = None, **options: Any
+    caller: LocalCaller,
+    given: Sequence[str],
+    *,
+    team: bool | None = None,
+    repo: bool = False,
+    dry_run: bool = False,
+    project: str | None = None,
+    propose: bool = False,
+    reason: str = "",
 ) -> Imported:
-    """To the team or to a brain on this machine, as the other write verbs choose."""
-    if team and options.get("repo"):
+    """Import to the team or to a brain on this machine, choosing as `remember` does."""
+    if team and repo:
         raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
-    project = options.get("project") or caller.project
-    bound = not options.get("repo") and is_bound(caller, project) and _are_in_project(caller, given)
-    if not (bound if team is None else team):
-        return importing.import_files(caller, given, **options)
-    caller.team()
-    options.pop("repo", None)
+    project_decides = team is None and not repo
+    if project_decides:
+        team = is_bound(caller, project or caller.project) and _are_in_project(caller, given)
+    if not team:
+        return importing.import_files(
+            caller,
+            given,
+            repo=repo,
+            dry_run=dry_run,
+            project=project,
+            propose=propose,
+            reason=reason,
+        )
+    caller.team()  # Refuses if there is no login.
     if caller.rehearsing:
-        raise Rehearsed([] if options.get("dry_run") or options.get("propose") else [UNSEEN])
+        raise Rehearsed([] if dry_run or propose else [UNSEEN])
 
     def send(body: Json) -> Json:
-        if body["dry_run"]:
+        if dry_run:
             return exchange.connect(caller, _SECONDS).post("import", body)
         write = Outgoing(verb="import", body=body, id=body["name"], kind="files")
         answer = sending.send(caller, write, seconds=_SECONDS)
-        queued = answer["status"] == "queued"
-        return answer | _NOTHING | {"notes": [answer["effect"]]} if queued else answer
+        if answer["status"] == "queued":
+            return answer | _NOTHING_IMPORTED | {"notes": [answer["effect"]]}
+        return answer
 
-    return through(send, caller, given, only_bound=team is None, **options)
+    return through(
+        send,
+        caller,
+        given,
+        dry_run=dry_run,
+        project=project,
+        propose=propose,
+        reason=reason,
+        only_bound=project_decides,
+    )
 
 
 def _are_in_project(caller: LocalCaller, given: Sequence[str]) -> bool:
-    """A binding shares the project's own files, and no other that is imported from its folder."""
-    root = caller.place.root
+    """Return whether all the paths are inside the project. Binding it shares no other file."""
+    if not caller.place.root:
+        return False
+    root = Path(caller.place.root).resolve()
     paths = (os.path.realpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in given)
-    return bool(root) and all(
-        Path(path).is_relative_to(Path(root or "").resolve()) for path in paths
-    )
+    return all(Path(path).is_relative_to(root) for path in paths)
 
 
 def through(
@@ -83,28 +108,32 @@ def through(
     reason: str = "",
     only_bound: bool = False,
 ) -> Imported:
-    pack = next(
-        filter(None, (packs.address(e, caller.cwd, caller.place.root) for e in given)), None
-    )
-    haul = importing.haul_of(caller, given, pack)
-    causes = [(draft, _why_it_stays(caller, draft, only_bound)) for draft in haul.drafts]
+    """Read the files here, leave out what must stay, and post the rest with `send`.
+
+    With `only_bound`, an item whose own project is not bound to the team stays too.
+    """
+    addresses = (packs.address(each, caller.cwd, caller.place.root) for each in given)
+    pack = next(filter(None, addresses), None)
+    batch = importing.haul_of(caller, given, pack)
+    causes = [(draft, _why_it_stays(caller, draft, only_bound)) for draft in batch.drafts]
     skipped = [Skipped(d.origin, cause, d.line or None) for d, cause in causes if cause]
     drafts = [draft for draft, cause in causes if not cause]
     request = Import(
         name=importing.name_of(given), drafts=drafts, project=project, here=caller.project
     )
     for view in filter(None, (caller.personal, replica_view(caller))):
-        drafts, secret = screened(view, replace(request, drafts=drafts))
-        skipped += secret
+        drafts, with_secrets = screened(view, replace(request, drafts=drafts))
+        skipped += with_secrets
     body = write_body(
         caller, name=request.name, project=project, reason=reason, propose=propose or bool(pack)
     )
     answer = send(body | {"items": [asdict(draft) for draft in drafts], "dry_run": dry_run})
-    result = typed(Imported, answer | {"files": haul.files}, items=Item, skipped=Skipped)
-    return replace(result, skipped=(*haul.skipped, *skipped, *result.skipped))
+    result = typed(Imported, answer | {"files": batch.files}, items=Item, skipped=Skipped)
+    return replace(result, skipped=(*batch.skipped, *skipped, *result.skipped))
 
 
 def _why_it_stays(caller: LocalCaller, draft: Draft, only_bound: bool) -> str | None:
+    """Return why a draft does not go to the team, or None if it does."""
     tags = as_list(FIELDS["tags"], draft.fields.get("tags", ()))
     if draft.fields.get("shelf") or PERSONAL in (fold(str(tag)) for tag in tags):
         return "It is your own, so it does not go to the team. Import it with --no-team."

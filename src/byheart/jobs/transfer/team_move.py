@@ -23,25 +23,29 @@ from byheart.stores.bundle import Bundle
 
 
 def brain_among(given: Sequence[str]) -> Path | None:
-    """The folder, if what is to be imported is one whole brain."""
-    folder = Path(places.absolute(given[0])) if len(given) == 1 else None
-    is_brain = folder and (folder / layout.SETTINGS).is_file() and (folder / ".ledger").is_dir()
+    """Return the folder if what is to be imported is one whole brain, or else None."""
+    if len(given) != 1:
+        return None
+    folder = Path(places.absolute(given[0]))
+    is_brain = (folder / layout.SETTINGS).is_file() and (folder / ".ledger").is_dir()
     return folder if is_brain else None
 
 
 def upload(caller: LocalCaller, folder: Path, dry_run: bool = False) -> Json:
-    """The folder stays as it is. The server takes all of it or none, into an empty tenant."""
+    """Copy a folder brain into the team's empty tenant. The server takes all of it or none."""
     team = caller.team()
     if caller.actor.agent:
         as_owner(caller, "move a brain to the team")
-    packed, held = shareable(caller.reopened(str(folder)))
+    packed, left_behind = shareable(caller.reopened(str(folder)))
     if not dry_run:
-        server, data = exchange.connect(caller, exchange.LONG_SECONDS), bundle.pack(packed)
-        name, starts = os.urandom(12).hex(), range(0, len(data), MAX_REQUEST)
+        server = exchange.connect(caller, exchange.LONG_SECONDS)
+        data = bundle.pack(packed)
+        name = os.urandom(12).hex()
+        starts = range(0, len(data), MAX_REQUEST)
         for part, start in enumerate(starts):
             route = f"bundle?upload={name}&part={part}"
-            kind = {"Content-Type": "application/octet-stream"}
-            server.call("PUT", route, data[start : start + MAX_REQUEST], kind)
+            headers = {"Content-Type": "application/octet-stream"}
+            server.call("PUT", route, data[start : start + MAX_REQUEST], headers)
         server.post("bundle", {"upload": name, "parts": len(starts)}, name)
         exchange.catch_up(caller, exchange.LONG_SECONDS)
     notes = []
@@ -50,8 +54,8 @@ def upload(caller: LocalCaller, folder: Path, dry_run: bool = False) -> Json:
             "That is still your personal brain, so you now have those items twice. "
             "`byheart init PATH` starts a new one."
         )
-    skipped = [{"path": path, "cause": cause} for path, cause in held.items()]
-    return _moved(packed, str(folder), team.url) | {
+    skipped = [{"path": path, "cause": cause} for path, cause in left_behind.items()]
+    return _summary(packed, str(folder), team.url) | {
         "status": "preview" if dry_run else "stored",
         "skipped": skipped,
         "notes": notes,
@@ -59,15 +63,16 @@ def upload(caller: LocalCaller, folder: Path, dry_run: bool = False) -> Json:
 
 
 def download(caller: LocalCaller, path: str) -> Json:
-    """The folder appears whole or not at all."""
-    team, folder = caller.team(), Path(places.absolute(path))
+    """Copy the team's brain into a new folder, which appears whole or not at all."""
+    team = caller.team()
+    folder = Path(places.absolute(path))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal("not_empty", f"{folder} is in use.", "Name a new or empty folder.")
     exchange.catch_up_for_read(caller)
     packed = bundle.unpack(exchange.connect(caller, exchange.LONG_SECONDS).call("GET", "bundle"))
     staged = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}.tmp")
     try:
-        _unfold(packed, staged)
+        _write_brain(packed, staged)
         if folder.exists():
             folder.rmdir()
         staged.rename(folder)
@@ -76,30 +81,32 @@ def download(caller: LocalCaller, path: str) -> Json:
         shutil.rmtree(staged, ignore_errors=True)
     caller.reopened(str(folder)).personal.make()
     notes = [f"`byheart init {folder}` makes it this machine's brain."]
-    return _moved(packed, team.url, str(folder)) | {
+    return _summary(packed, team.url, str(folder)) | {
         "status": "stored",
         "skipped": [],
         "notes": notes,
     }
 
 
-def _unfold(packed: Bundle, root: Path) -> None:
-    past = ledger.Ledger(root / ".ledger", root / "unused", root)
-    past.local.mkdir(parents=True)
+def _write_brain(packed: Bundle, root: Path) -> None:
+    """Write a bundle's files and its ledger into a new folder."""
+    history = ledger.Ledger(root / ".ledger", root / "unused", root)
+    history.local.mkdir(parents=True)
     for path, data in packed.files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(data)
     for operation in packed.operations:
-        past.keep_texts(operation.op, _texts_of(operation, packed))
+        history.keep_texts(operation.op, _texts_of(operation, packed))
     lines = b"".join(map(ledger_format.encode, packed.operations))
-    (past.folder / f"{os.urandom(6).hex()}.jsonl").write_bytes(lines)
+    (history.folder / f"{os.urandom(6).hex()}.jsonl").write_bytes(lines)
 
 
 def _texts_of(operation: Operation, packed: Bundle) -> dict[str, bytes]:
+    """Return the texts that an operation refers to, by digest."""
     digests = (digest for file in operation.files for digest in (file.before, file.after))
     return {digest: packed.texts[digest] for digest in digests if digest and digest in packed.texts}
 
 
-def _moved(packed: Bundle, source: str, target: str) -> Json:
+def _summary(packed: Bundle, source: str, target: str) -> Json:
     counts = {"files": len(packed.files), "operations": len(packed.operations)}
     return {"from": source, "to": target, **counts}

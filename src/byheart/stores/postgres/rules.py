@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 IN_RULES = "path > 'rules/' AND path < 'rules0' AND data IS NOT NULL"
 
 _RULES_KEPT = 100_000
+_SNAPSHOT_OVERHEAD = 10
+"""What a snapshot costs to keep, counted in rules."""
 _SMALL_FILE = 4096
 
 _lock = threading.Lock()
@@ -31,45 +33,58 @@ _snapshots: OrderedDict[object, Snapshot] = OrderedDict()
 
 @cache
 def shell_table() -> Table:
+    """Return the spellings of known tools, with none of a user's additions."""
     return load_table({})
 
 
 @cache
 def no_rules() -> Snapshot:
+    """Return an empty snapshot."""
     return Snapshot(assemble([]) | {"table": shell_table()})
 
 
 def snapshot(rows: Rows, epoch: str, mark: str) -> Snapshot:
-    """`mark` changes whenever a rule does."""
+    """Return the compiled rules that `rows` may see. `mark` changes whenever a rule does."""
     key = (epoch, rows.allowed and tuple(rows.allowed), mark)
     with _lock:
         if key in _snapshots:
             _snapshots.move_to_end(key)
             return _snapshots[key]
-    rules, problems = [], []
+    compiled = _compile_all(rows)
+    with _lock:
+        _snapshots[key] = compiled
+        size = sum(len(each) + _SNAPSHOT_OVERHEAD for each in _snapshots.values())
+        while size > _RULES_KEPT and len(_snapshots) > 1:
+            _, least_recent = _snapshots.popitem(last=False)
+            size -= len(least_recent) + _SNAPSHOT_OVERHEAD
+    return compiled
+
+
+def _compile_all(rows: Rows) -> Snapshot:
+    rules = []
+    problems = []
     query = f"SELECT path, data, at FROM files WHERE {SEEN} AND {IN_RULES} ORDER BY path"
     for path, data, at in rows.all(query):
-        if layout.is_item(path):
-            compiler = _remembered if len(data) <= _SMALL_FILE else _compile
-            rule, faults = compiler(path, data, at.timestamp())
-            rules += [rule] if rule else []
-            problems += [f"{TEAM}:{path}: {faults}"] if faults else []
-    made = Snapshot(assemble(rules) | {"table": shell_table(), "problems": problems})
-    with _lock:
-        _snapshots[key] = made
-        held = sum(len(each) + 10 for each in _snapshots.values())
-        while held > _RULES_KEPT and len(_snapshots) > 1:
-            held -= len(_snapshots.popitem(last=False)[1]) + 10
-    return made
+        if not layout.is_item(path):
+            continue
+        compiler = _compile_cached if len(data) <= _SMALL_FILE else _compile
+        rule, faults = compiler(path, data, at.timestamp())
+        if rule:
+            rules.append(rule)
+        if faults:
+            problems.append(f"{TEAM}:{path}: {faults}")
+    return Snapshot(assemble(rules) | {"table": shell_table(), "problems": problems})
 
 
 def forget() -> None:
+    """Drop every compiled rule from memory."""
     with _lock:
         _snapshots.clear()
-    _remembered.cache_clear()
+    _compile_cached.cache_clear()
 
 
 def _compile(path: str, data: bytes, changed: float) -> tuple[Rule | None, str]:
+    """Return the compiled rule, or None if it cannot be read, and what is wrong with it."""
     try:
         item = read_item(path, data, TEAM)
     except Refusal as problem:
@@ -78,4 +93,4 @@ def _compile(path: str, data: bytes, changed: float) -> tuple[Rule | None, str]:
     return rule, " ".join([*item.problems, *(f"{p.message} {p.fix}" for p in faults)])
 
 
-_remembered = lru_cache(maxsize=20_000)(_compile)
+_compile_cached = lru_cache(maxsize=20_000)(_compile)

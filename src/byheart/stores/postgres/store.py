@@ -40,7 +40,7 @@ class AccessPolicy(Protocol):
     """Knows whose each file is, and what the caller may change."""
 
     def reach(self, store: PostgresStore, path: str, data: bytes) -> Mapping[str, str]:
-        """The names of the projects that a file concerns, by slug. '' stands for global."""
+        """Return the names of the projects that a file concerns, by slug. '' stands for global."""
 
     def permit(self, store: PostgresStore, planned: ChangeSet) -> None:
         """Refuse a write that the caller may not make."""
@@ -52,8 +52,11 @@ class Head:
 
     epoch: str
     seq: int
+    """The number of the last operation."""
     changed: int
+    """The number of the last change to a file, which the feed counts by."""
     rules_mark: str
+    """Changes whenever a rule does."""
     index_version: int
     passages: int
     length: int
@@ -63,6 +66,8 @@ _HEAD = f"SELECT {', '.join(Head.__annotations__)} FROM tenants WHERE {OURS}"
 
 
 class PostgresStore(BaseStore):
+    """A tenant's brain as one token sees it. `verbs.store.Store` says what its methods do."""
+
     name = TEAM
     linked = False
     repository = None
@@ -83,7 +88,8 @@ class PostgresStore(BaseStore):
         self._granted = granted
         self._files: dict[str, bytes | None] = {}
         self._items: dict[tuple[str, bytes], Item] = {}
-        self.is_locked = self._planning = False
+        self.is_locked = False
+        self._planning = False
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -92,6 +98,7 @@ class PostgresStore(BaseStore):
 
     @cached_property
     def head(self) -> Head:
+        """The tenant's row, as this transaction last read or wrote it."""
         return Head(*self.rows.one(_HEAD))
 
     def lock(self) -> None:
@@ -102,6 +109,7 @@ class PostgresStore(BaseStore):
             self.is_locked = True
 
     def _forget(self) -> None:
+        """Drop all that was read before the lock was taken."""
         self._files.clear()
         self._items.clear()
         self._never_store = None
@@ -115,7 +123,7 @@ class PostgresStore(BaseStore):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the brain still, for planning a write and applying it."""
+        """Keep other writers out, for planning a write and applying it."""
         self.lock()
         self.refresh()
         self._planning = True
@@ -132,6 +140,7 @@ class PostgresStore(BaseStore):
                 self.reindex()
 
     def reindex(self) -> None:
+        """Build the index anew from the files."""
         self.lock()
         self.index.hold_vectors()
         for table in (*entries.TABLES, "pending"):
@@ -152,19 +161,24 @@ class PostgresStore(BaseStore):
         return path
 
     def settle(self) -> None:
-        """A transaction that was cut short leaves nothing to finish."""
+        """Do nothing: a transaction that was cut short leaves nothing to finish."""
 
     def record_hand_edits(self) -> None:
-        """Nobody edits these files by hand."""
+        """Do nothing: nobody edits these files by hand."""
 
     def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
-        """Call inside `writing`. If it refuses, it has changed nothing."""
+        """Make the changes and record them, or refuse and change nothing. Call inside `writing`."""
         self.warden.permit(self, planned)
         operation = operation_for(planned, self.head.seq + 1, actor, now)
-        sides = [(c.path, d) for c in planned.changes for d in (c.before, c.after) if d is not None]
-        projects = {name for side in sides for name in self.warden.reach(self, *side)}
-        self.put(planned.changes, operation, dict.fromkeys((c.path for c in planned.changes), now))
-        self.ledger.append([(operation, projects)], {layout.digest(d): d for _, d in sides})
+        projects: set[str] = set()
+        texts = {}
+        for change in planned.changes:
+            for data in (change.before, change.after):
+                if data is not None:
+                    projects.update(self.warden.reach(self, change.path, data))
+                    texts[layout.digest(data)] = data
+        self.put(planned.changes, operation, {change.path: now for change in planned.changes})
+        self.ledger.append([(operation, projects)], texts)
         self.applied.append(operation)
         return operation
 
@@ -176,41 +190,58 @@ class PostgresStore(BaseStore):
         purged: Collection[str] = (),
     ) -> None:
         """Change the files and their index, and count the operations up to `last`."""
-        found = self.rows.all(
+        stored = self.rows.all(
             f"SELECT path, version, ever FROM files WHERE {OURS} AND path = ANY(%(paths)s::text[])",
             paths=[change.path for change in changes],
         )
-        versions, ever = {row[0]: row[1] for row in found}, {row[0]: row[2] for row in found}
-        files, filed, named = [], [], dict[str, str]()
+        versions = {path: version for path, version, _ in stored}
+        former_projects = {path: ever for path, _, ever in stored}
+        file_rows = []
+        to_index = []
+        project_names: dict[str, str] = {}
         for number, change in enumerate(changes, self.head.changed + 1):
-            path, data = change.path, change.after
+            path = change.path
+            data = change.after
             if versions.get(path) != digest(change.before):
                 message = f"{path} belongs to a project that this token cannot see."
                 raise Refusal("id_in_use", message, "Choose another id.")
             reach = {} if data is None else self.warden.reach(self, path, data)
-            named |= reach if layout.is_item(path) else {}
-            values = (data, digest(data), sorted(reach), sorted({*reach, *ever.get(path, ())}))
-            row = (*values, number, times[path].isoformat(), path in purged)
-            place = {"path": path, "folder": path.rpartition("/")[0]}
-            files.append(place | dict(zip(_FILE_COLUMNS, row, strict=True)))
-            filed += [] if data is None else [entries.Filed(number, path, data, sorted(reach))]
-        self.rows.insert("files", files, _OVERWRITE)
-        self.open_projects([name for name in named.values() if name])
-        gone = [change.path for change in changes if change.before is not None]
-        passages, length = entries.replace(self.rows, gone, filed)
-        head, binds = self.head, any(change.path.startswith("rules/") for change in changes)
+            if layout.is_item(path):
+                project_names |= reach
+            file_rows.append(
+                {
+                    "path": path,
+                    "folder": path.rpartition("/")[0],
+                    "data": data,
+                    "version": digest(data),
+                    "projects": sorted(reach),
+                    "ever": sorted({*reach, *former_projects.get(path, ())}),
+                    "changed": number,
+                    "at": times[path].isoformat(),
+                    "purged": path in purged,
+                }
+            )
+            if data is not None:
+                to_index.append(entries.Filed(number, path, data, sorted(reach)))
+        self.rows.insert("files", file_rows, _OVERWRITE)
+        self.open_projects([name for name in project_names.values() if name])
+        outdated = [change.path for change in changes if change.before is not None]
+        passages, length = entries.replace(self.rows, outdated, to_index)
+        head = self.head
+        changes_a_rule = any(change.path.startswith("rules/") for change in changes)
         self.advance(
             replace(
                 head,
                 seq=last.seq,
                 changed=head.changed + len(changes),
-                rules_mark=os.urandom(8).hex() if binds else head.rules_mark,
+                rules_mark=os.urandom(8).hex() if changes_a_rule else head.rules_mark,
                 passages=head.passages + passages,
                 length=head.length + length,
             )
         )
 
     def advance(self, head: Head) -> None:
+        """Store the tenant's new row."""
         changes = ", ".join(f"{name} = %({name})s" for name in vars(head))
         self.rows.run(f"UPDATE tenants SET {changes} WHERE {OURS}", **vars(head))
         self._files.clear()
@@ -218,14 +249,14 @@ class PostgresStore(BaseStore):
         self.head = head
 
     def open_projects(self, names: Collection[str]) -> None:
-        """Call with the lock held."""
+        """Add the projects that the tenant does not have yet. Call with the lock held."""
         if new := {slug(name): name for name in names if slug(name) not in self._projects}:
             self.rows.insert("projects", ({"slug": k, "name": v} for k, v in new.items()))
             self._projects.update(new)
             self._items.clear()
 
     def would_claim(self, project: str) -> bool:
-        """Whether opening it would make a global collection of the same name its own."""
+        """Return whether opening a project would take over a global collection of that name."""
         return slug(project) not in self._projects and any(
             self.rows.one(
                 f"SELECT true FROM files WHERE {OURS} AND path > %(folder)s || '/'"
@@ -236,11 +267,13 @@ class PostgresStore(BaseStore):
         )
 
     def read(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if there is none that the token may see."""
         if path not in self._files:
             self.fetch([path])
         return self._files[path]
 
     def has(self, path: str) -> bool:
+        """Return whether the token sees a file at this path."""
         return self.read(path) is not None
 
     def fetch(self, paths: Sequence[str]) -> None:
@@ -249,6 +282,7 @@ class PostgresStore(BaseStore):
         self._files |= dict.fromkeys(paths) | dict(self.rows.all(query, paths=paths))
 
     def item(self, path: str) -> Item:
+        """Return the item in a file, or refuse."""
         data = self.read(path)
         if data is None:
             message = f"{layout.stem(path)} has just been moved, or is not this token's to see."
@@ -259,27 +293,30 @@ class PostgresStore(BaseStore):
             raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
 
     def parse(self, path: str, data: bytes) -> Item:
-        """A write asks this of each file several times."""
+        """Return the item in these bytes. It is cached, as a write asks several times."""
         if (path, data) not in self._items:
             known = self._projects if "library/" in path else ()
             self._items[path, data] = read_item(path, data, self.name, projects=known)
         return self._items[path, data]
 
     def names_in(self, folder: str) -> list[str]:
-        found = self.rows.column(
+        """Return the paths of the Markdown files directly in a folder."""
+        paths = self.rows.column(
             f"SELECT path FROM files WHERE {SEEN} AND folder = %(folder)s AND data IS NOT NULL",
             folder=folder,
         )
-        return sorted(p for p in found if p.endswith(".md") and "/." not in p[len(folder) :])
+        return sorted(p for p in paths if p.endswith(".md") and "/." not in p[len(folder) :])
 
     def find(self, id: str) -> list[str]:
-        """An id is unique in the tenant, so a write must know of those that it cannot see."""
+        """Return the paths with this id. A write also gets hidden ones, as ids are unique."""
         return self.index.find(id, hidden_too=self._planning)
 
     def with_key(self, key: str) -> list[str]:
+        """Return the paths of the items with this key."""
         return self.index.with_key(key)
 
     def alike(self, text: str) -> list[str]:
+        """Return paths that include every near-duplicate of the text."""
         return self.index.alike(text)
 
     @cached_property
@@ -287,22 +324,27 @@ class PostgresStore(BaseStore):
         return dict(self.rows.all(f"SELECT slug, name FROM projects WHERE {OURS}"))
 
     def projects(self) -> Mapping[str, str]:
+        """Return the names of the projects that the token may see, by slug."""
         if self._granted is None:
             return self._projects
         return {key: self._projects.get(key, name) for key, name in self._granted.items()}
 
     def shelves(self) -> set[str]:
+        """Return no shelves: a server keeps none."""
         return set()
 
     @property
     def compiled(self) -> Snapshot:
+        """The rules that the token may see, compiled."""
         return rules.snapshot(self.rows, self.head.epoch, self.head.rules_mark)
 
     @property
     def shell_table(self) -> Table:
+        """The spellings of known tools, for reading a rule's commands."""
         return rules.shell_table()
 
     def rule_count(self) -> int:
+        """Count the tenant's rules, including those that the token may not see."""
         if self._granted is None:
             return len(self.compiled)
         return int(
