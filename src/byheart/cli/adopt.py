@@ -1,4 +1,4 @@
-"""`adopt`."""
+"""`byheart adopt`: move a client's own memory into the brain, or give it back."""
 
 from __future__ import annotations
 
@@ -65,28 +65,28 @@ adopt.help = (adopt.help or "").format(clients=in_prose(ADOPTABLE, "and"))
 
 
 def _removal_lines(data: Json) -> Iterator[str]:
-    for each in data["clients"]:
-        said = " ".join(each["notes"]) or "Its memory of this project is not adopted."
-        yield f"{bold(known.title(each['name']))}: {said}"
+    for client in data["clients"]:
+        notes = " ".join(client["notes"]) or "Its memory of this project is not adopted."
+        yield f"{bold(known.title(client['name']))}: {notes}"
 
 
 def _lines(data: Json) -> Iterator[str]:
-    for each in data["clients"]:
-        planned = each["status"] == "planned"
-        yield f"{bold(known.title(each['name']))}: {_HEADLINES[each['status']].format(**each)}"
-        if each["moved"]:
-            op = f"  {dim('op ' + each['op'])}" if each["op"] else ""
-            files = count(len(each["moved"]), "file")
+    for client in data["clients"]:
+        planned = client["status"] == "planned"
+        yield f"{bold(known.title(client['name']))}: {_HEADLINES[client['status']].format(**client)}"
+        if client["moved"]:
+            op = f"  {dim('op ' + client['op'])}" if client["op"] else ""
+            files = count(len(client["moved"]), "file")
             yield f"  {'Would move' if planned else 'Moved'} {files}.{op}"
-        for moved in each["moved"]:
-            if moved["path"] != f"{each['path']}/{moved['file']}":
+        for moved in client["moved"]:
+            if moved["path"] != f"{client['path']}/{moved['file']}":
                 yield f"  {moved['file']} becomes {moved['path']}, as its name is taken."
-        for left in each["left"]:
+        for left in client["left"]:
             yield f"  {left['file']} stays out of the brain. {left['cause']}"
-        if each["aside"]:
-            yield f"  The old folder {'would be' if planned else 'is'} kept as {each['aside']}."
-        if each["diff"]:
-            yield (
-                each["diff"] if planned else f"  The setting that it needs is in {each['setting']}."
-            )
-        yield from (f"  {note}" for note in each["notes"])
+        if client["aside"]:
+            yield f"  The old folder {'would be' if planned else 'is'} kept as {client['aside']}."
+        if client["diff"] and planned:
+            yield client["diff"]
+        elif client["diff"]:
+            yield f"  The setting that it needs is in {client['setting']}."
+        yield from (f"  {note}" for note in client["notes"])

@@ -1,4 +1,4 @@
-"""`setup`."""
+"""`byheart setup`: put byheart into the agent clients, or take it out."""
 
 from __future__ import annotations
 
@@ -76,7 +76,9 @@ def setup(
         click.echo("\n".join(_client_lines(harmless(report))))
     if installs and report["clients"]:
         notes += make_offers(run, yes)
-    report |= {"notes": notes} | ({"error": errors[0]} if errors else {})
+    report["notes"] = notes
+    if errors:
+        report["error"] = errors[0]
     return Output(report, lambda data: data["notes"], status)
 
 
@@ -84,29 +86,35 @@ setup.help = (setup.help or "").format(clients=in_prose(installing.NAMES, "and")
 
 
 def _prepare_brain(run: Run) -> list[str]:
+    """Make the brain if there is none yet, and return what to tell the user of it."""
     caller = run.caller
     if caller.settings.is_lost:
         return []
-    made = config.init(caller, None)
-    del run.caller
-    notes = [f"Made your brain at {made['path']}."] * made["created"] + made["notes"]
+    brain = config.init(caller, None)
+    del run.caller  # It is cached, and the next one must see the new brain.
+    notes: list[str] = []
+    if brain["created"]:
+        notes.append(f"Made your brain at {brain['path']}.")
+    notes += brain["notes"]
     if caller.settings.chosen_by == "argument":
-        notes.append(f"Hooks use this brain only after `byheart init {made['path']}`.")
-    return list(notes)
+        notes.append(f"Hooks use this brain only after `byheart init {brain['path']}`.")
+    return notes
 
 
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
+    """Install or remove byheart in one client, and return that client's part of the report."""
     skill_plan = skills.plan(plan.client, os.environ, remove)
     released = adoption.release(plan.client, dry_run=dry_run) if remove else []
     changes = (*plan.changes, *skill_plan.changes)
+    has_changes = bool(changes or released)
     if dry_run:
-        outcomes = ("nothing", "planned")
+        status = "planned" if has_changes else "nothing"
     elif remove:
-        outcomes = ("absent", "removed")
-        skills.apply(skill_plan)  # First, so that a client's folder that setup made can go.
+        status = "removed" if has_changes else "absent"
+        skills.apply(skill_plan)  # First, so that a client's folder that setup brain can go.
         installing.apply(plan)
     else:
-        outcomes = ("unchanged", "installed")
+        status = "installed" if has_changes else "unchanged"
         installing.apply(plan)
         skills.apply(skill_plan)
         installing.prove(plan.client, os.environ, run.caller.cwd)
@@ -114,7 +122,7 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
     return {
         "name": plan.client,
         "title": plan.title,
-        "status": outcomes[bool(changes or released)],
+        "status": status,
         "files": [str(change.path) for change in changes],
         "diff": plan.diff + skill_plan.diff if dry_run else "",
         "notes": [*plan.notes, *skill_plan.notes, *released],
@@ -124,7 +132,10 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
 def _client_lines(data: Json) -> Iterator[str]:
     for client in data["clients"]:
         yield f"{bold(client['title'])}: {_OUTCOMES[client['status']]}"
-        yield from [client["diff"]] if client["diff"] else (f"  {dim(f)}" for f in client["files"])
+        if client["diff"]:
+            yield client["diff"]
+        else:
+            yield from (f"  {dim(file)}" for file in client["files"])
         yield from (f"  {note}" for note in client["notes"])
     for error in data["errors"]:
         yield f"{click.style('Not set up:', fg='red')} {error['message']}\nFix: {error['fix']}"

@@ -68,7 +68,7 @@ def test_it_sends_the_shortlist_alone_with_nothing_that_a_client_would_expand(wo
     [
         ("echo 'Please log in' >&2; exit 1", "claude-code failed (Please log in)"),
         ("sleep 60", "gave no answer in 0.5 seconds"),
-        ("head -c 5000000 /dev/zero; sleep 60", "would not stop talking"),
+        ("head -c 5000000 /dev/zero; sleep 60", "kept writing without end"),
         ("echo I would rather write a poem.", "no verdicts that could be read"),
     ],
 )

@@ -12,7 +12,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ ADOPTABLE = known.names_with("memory")
 
 @dataclass(frozen=True)
 class _Adopt:
+    """The request, as the ledger records it."""
+
     reason: str
 
 
@@ -46,7 +48,7 @@ def _root(caller: LocalCaller, client: str) -> str:
     if client not in ADOPTABLE:
         raise Refusal(
             "unknown_client",
-            f"{client[:40]!r} is no client with a memory for each project.",
+            f"{client[:40]!r} is not a client with a memory for each project.",
             f"Name {' or '.join(ADOPTABLE)}. `byheart import FILE` takes in other notes.",
         )
     root = caller.place.main if known.memory(client).SHARED_BY_WORKTREES else caller.place.root
@@ -59,7 +61,12 @@ def _root(caller: LocalCaller, client: str) -> str:
 def adopt(
     caller: LocalCaller, client: str, *, dry_run: bool = False, reason: str = ""
 ) -> dict[str, Any]:
-    root, project = _root(caller, client), caller.project
+    """Move a client's memory of the caller's project into the brain, and link the client to it.
+
+    Return the report that `byheart adopt` prints.
+    """
+    root = _root(caller, client)
+    project = caller.project
     if not project:
         fix = "`byheart project NAME` turns it on."
         raise Refusal("no_project", "byheart is off in this project.", fix)
@@ -67,34 +74,39 @@ def adopt(
         as_owner(caller, "adopt a client's memory")
     folder = f"memory/{slug(project)}"
     target = caller.personal.root / folder
-    link, sources = _where(client, root)
+    link, sources = _memory_folders(client, root)
     earlier = records.load(client).get(root) or Record(root=root, link=link, target="")
-    record = _record(client, replace(earlier, link=link), target)
+    record = _with_target(client, replace(earlier, link=link), target)
     setting = pointer_of(client).set(Path(root), record.spelled, earlier.spelled)
     brain = caller.personal.root.resolve()
     outside = [source for source in sources if not source.is_relative_to(brain)]
     incoming = Incoming(client, project, folder, outside, earlier.handed_back)
 
     caller.personal.refresh()
-    move, op = plan_move(caller.personal, incoming), None
+    move = plan_move(caller.personal, incoming)
+    op = None
     needs_link = Path(link).resolve() != target.resolve()
-    aside = _vacant_beside(link) if needs_link and _holds_something(link) else ""
-    changed = bool(move.changes) or needs_link or setting.before != setting.after
-    changed = changed or record.target != earlier.target
-    if changed and not dry_run:
+    aside = _aside_name(link) if needs_link and _holds_something(link) else ""
+    changed = bool(move.changes) or needs_link or setting.is_needed
+    if not changed and record.target == earlier.target:
+        status = "unchanged"
+    elif dry_run:
+        status = "planned"
+    else:
+        status = "adopted"
         if move.changes:
             move, op = _write(caller, incoming, reason)
         if aside:
-            record = replace(record, aside=aside, left=[each["file"] for each in move.left])
+            record = replace(record, aside=aside, left=[left["file"] for left in move.left])
         records.save(client, replace(record, handed_back={}))
-        files.carry_out([setting] if setting.before != setting.after else [])
+        files.carry_out([setting])
         if setting.before is None:
             _keep_out_of_git(caller, pointer_of(client).file)
         if needs_link:
             _link(Path(link), target, aside)
     return {
         "name": client,
-        "status": "unchanged" if not changed else "planned" if dry_run else "adopted",
+        "status": status,
         "brain": caller.personal.name,
         "path": folder,
         "op": op,
@@ -109,17 +121,19 @@ def adopt(
     }
 
 
-def _where(client: str, root: str) -> tuple[str, list[Path]]:
-    """The client's usual place for the memory, and the real folders that hold any of it."""
+def _memory_folders(client: str, root: str) -> tuple[str, list[Path]]:
+    """Return the client's usual place for the memory, and the real folders that hold any of it."""
     memory = known.memory(client)
     link = memory.default_folder(root, os.environ)
     chosen = memory.current_folder(root, os.environ)
-    found = dict.fromkeys(Path(folder).resolve() for folder in (link, chosen) if folder)
-    return link, [folder for folder in found if folder.is_dir()]
+    folders = dict.fromkeys(Path(folder).resolve() for folder in (link, chosen) if folder)
+    return link, [folder for folder in folders if folder.is_dir()]
 
 
-def _record(client: str, earlier: Record, target: Path) -> Record:
-    pointer, root = pointer_of(client), Path(earlier.root)
+def _with_target(client: str, earlier: Record, target: Path) -> Record:
+    """Return the record with this target, noting what the client's setting was before."""
+    pointer = pointer_of(client)
+    root = Path(earlier.root)
     from_home = places.inside(str(target), places.home())
     spelled = f"~/{from_home}" if from_home else str(target)
     value = pointer.value(root)
@@ -134,7 +148,7 @@ def _record(client: str, earlier: Record, target: Path) -> Record:
 
 
 def _write(caller: LocalCaller, incoming: Incoming, reason: str) -> tuple[Move, str]:
-    """Plan again under the brain's lock."""
+    """Plan the move again under the brain's lock and write it. Return it and the operation's id."""
     plans = []
 
     def planner(view: View, *_: object) -> ChangeSet:
@@ -153,6 +167,7 @@ def _write(caller: LocalCaller, incoming: Incoming, reason: str) -> tuple[Move, 
 
 
 def _notes(client: str, root: str, sources: list[Path], brain: Path, target: Path) -> Iterator[str]:
+    """Yield what else the user should know of this adoption."""
     if known.memory(client).current_folder(root, os.environ) is None:
         title = known.title(client)
         yield f"{title}'s memory is switched off, so it saves nothing until you turn that on."
@@ -173,12 +188,15 @@ def _is_link(path: str | Path) -> bool:
     return True
 
 
-def _vacant_beside(path: str) -> str:
-    names = (f"{path}.before-adopt{f'-{number}' if number > 1 else ''}" for number in count(1))
+def _aside_name(path: str) -> str:
+    """Return a name beside a folder that nothing has yet, to move the folder to."""
+    first = f"{path}.before-adopt"
+    names = chain([first], (f"{first}-{number}" for number in count(2)))
     return next(name for name in names if not os.path.lexists(name))
 
 
 def _link(link: Path, target: Path, aside: str) -> None:
+    """Put a link to `target` at `link`, first moving what is there to `aside` if that is given."""
     try:
         if aside:
             link.rename(aside)
@@ -198,7 +216,7 @@ def _link(link: Path, target: Path, aside: str) -> None:
 
 
 def _keep_out_of_git(caller: LocalCaller, name: str) -> None:
-    """The setting names a folder of this machine, so a file made for it is not for the team."""
+    """Add a file to the repository's local excludes. It names a folder of this machine only."""
     exclude = Path(caller.place.main or "", ".git", "info", "exclude")
     with contextlib.suppress(OSError):
         exclude.parent.mkdir(exist_ok=True)
@@ -213,38 +231,47 @@ def release(client: str, *, dry_run: bool = False, within: LocalCaller | None = 
 
     It gets a copy of the lessons, and the brain keeps them. Returns a sentence for each project.
     """
-    only = within and _root(within, client)
-    said = []
-    for record in records.load(client).values() if client in ADOPTABLE else ():
-        if not record.target or only not in (None, record.root):
+    only_root = _root(within, client) if within else None
+    if client not in ADOPTABLE:
+        return []
+    sentences = []
+    for record in records.load(client).values():
+        if not record.target or only_root not in (None, record.root):
             continue
-        pointer, root = pointer_of(client), Path(record.root)
-        setting = pointer.unset(root, record.spelled, record.displaced, record.made_file)
+        root = Path(record.root)
+        setting = pointer_of(client).unset(root, record.spelled, record.displaced, record.made_file)
         becomes = f"Its memory of {root} {'would be' if dry_run else 'is'}"
         if record.displaced:
-            said.append(f"{becomes} {record.displaced} again. Newer lessons stay in the brain.")
+            sentences.append(
+                f"{becomes} {record.displaced} again. Newer lessons stay in the brain."
+            )
         else:
-            said.append(f"{becomes} a folder again, with a copy of the lessons.")
+            sentences.append(f"{becomes} a folder again, with a copy of the lessons.")
         if dry_run:
             continue
         try:
-            copies = _hand_back(record)
+            copies = _restore_folder(record)
         except OSError as error:
             raise disk_failure(error, record.link) from error
-        files.carry_out([setting] if setting.before != setting.after else [])
+        files.carry_out([setting])
         if record.made_file and setting.after is None:
             with contextlib.suppress(OSError):
                 setting.path.parent.rmdir()
         ended = Record(root=record.root, link=record.link, target="", handed_back=copies)
         records.save(client, ended)
-    return said
+    return sentences
 
 
-def _hand_back(record: Record) -> dict[str, str]:
-    """Fill a real folder where the link is, replacing nothing. Gives the digests of the copies."""
+def _restore_folder(record: Record) -> dict[str, str]:
+    """Put a real folder in the link's place, with copies of the lessons. Replaces no file.
+
+    Return the digests of the copies, by name.
+    """
     link, target, aside = Path(record.link), Path(record.target), Path(record.aside)
-    had = dict(files_in(aside)) if record.aside else {}
-    kept = {name: had[name] for name in record.left if name in had} if target.is_dir() else had
+    old_files = dict(files_in(aside)) if record.aside else {}
+    kept = old_files
+    if target.is_dir():  # The brain has the rest, in their newer versions.
+        kept = {name: old_files[name] for name in record.left if name in old_files}
     lessons = {name: file for name, file in files_in(target) if file.is_file()}
     if _is_link(link):
         if link.exists() and link.resolve() != target.resolve():
@@ -262,28 +289,29 @@ def _hand_back(record: Record) -> dict[str, str]:
 
 
 def problems(caller: LocalCaller) -> Iterator[tuple[str, str, str]]:
-    """The code, cause and fix of each adoption that has come apart."""
+    """Yield the code, cause and fix of each adoption that no longer works."""
     for client in ADOPTABLE:
         try:
             for record in records.load(client).values():
                 if record.target and os.path.isdir(record.root):
                     fix = f"Run `byheart adopt {client}` in {record.root}."
-                    yield from (
-                        (code, cause, fix) for code, cause in _faults(caller, client, record)
-                    )
+                    for code, cause in _faults(caller, client, record):
+                        yield code, cause, fix
         except Refusal as refusal:
             yield refusal.code, refusal.message, refusal.fix
 
 
 def _faults(caller: LocalCaller, client: str, record: Record) -> Iterator[tuple[str, str]]:
-    title, link, target = known.title(client), Path(record.link), Path(record.target)
+    """Yield the code and cause of each thing that is wrong with one adoption."""
+    link, target = Path(record.link), Path(record.target)
     if link.is_dir() and not _is_link(link):
         yield "memory_unlinked", f"{link} is a folder again, and what is saved there stays there."
     elif link.resolve() != target.resolve():
         yield "memory_unlinked", f"{link} no longer leads to the brain."
     elif not (target.is_dir() and target.resolve().is_relative_to(caller.personal.root.resolve())):
-        yield "memory_unlinked", f"{link} leads to {target}, which is no folder of the brain."
+        yield "memory_unlinked", f"{link} leads to {target}, which is not a folder of the brain."
     pointer = pointer_of(client)
     if not pointer.holds(Path(record.root), record.spelled):
+        title = known.title(client)
         setting = f"`{'.'.join(pointer.route)}` in {Path(record.root, pointer.file)}"
         yield "memory_setting_gone", f"{title} cannot save to the brain without {setting}."

@@ -22,51 +22,56 @@ _EMPTY = "{}\n"
 
 @dataclass(frozen=True)
 class Pointer:
+    """Where one client's setting is: a file, and the keys that lead to it there."""
+
     file: str
     """From the project's root."""
     route: tuple[str, ...]
     is_list: bool
 
     def value(self, root: Path) -> Any:
-        """The setting as it stands."""
+        """Return the setting's present value, or None."""
         path = root / self.file
         with _reading(path):
-            return _at(_text(files.read(path)), self.route)
+            return _value_at(_editable_text(files.read(path)), self.route)
 
     def holds(self, root: Path, target: str) -> bool:
+        """Return whether the setting names `target`."""
         value = self.value(root)
         return target in value if self.is_list and isinstance(value, list) else value == target
 
     def set(self, root: Path, target: str, earlier: str | None) -> Change:
-        """Name `target`, in place of the `earlier` target of ours if there is one."""
+        """Return the change that names `target`, in place of any `earlier` target of ours."""
         path = root / self.file
         before = files.read(path)
-        text = _text(before)
+        text = _editable_text(before)
         with _reading(path):
             value: object = target
             if self.is_list:
-                listed = _at(text, self.route) or []
+                listed = _value_at(text, self.route) or []
                 if not isinstance(listed, list):
                     raise ValueError(f"`{'.'.join(self.route)}` should be a list")
-                value = [name for name in listed if name == target or name != earlier]
-                value = value if target in listed else [*value, target]
-            return Change(path, before, _marked(before, _with(text, self.route, value)))
+                names = [name for name in listed if name == target or name != earlier]
+                value = names if target in names else [*names, target]
+            return Change(
+                path, before, _with_same_bom(before, _with_value(text, self.route, value))
+            )
 
     def unset(self, root: Path, target: str, displaced: object, made_file: bool) -> Change:
-        """Take `target` out, and put back the value that it displaced."""
+        """Return the change that takes `target` out, and puts back the value that it displaced."""
         path = root / self.file
         before = files.read(path)
         if not self.holds(root, target):
             return Change(path, before, before)
-        text = _text(before)
+        text = _editable_text(before)
         if displaced is not None:
             text = jsonc.replace(text, self.route, displaced)
         elif self.is_list:
-            text = _without(text, (*self.route, _at(text, self.route).index(target)))
+            text = _without_value(text, (*self.route, _value_at(text, self.route).index(target)))
         else:
-            text = _without(text, self.route)
-        is_spent = made_file and "".join(text.split()) == "{}"
-        return Change(path, before, None if is_spent else _marked(before, text))
+            text = _without_value(text, self.route)
+        is_left_empty = made_file and "".join(text.split()) == "{}"
+        return Change(path, before, None if is_left_empty else _with_same_bom(before, text))
 
 
 def pointer_of(client: str) -> Pointer:
@@ -77,30 +82,33 @@ def pointer_of(client: str) -> Pointer:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
+    """Turn a ValueError from parsing this file into a refusal."""
     try:
         yield
     except ValueError as error:
         message = f"{path} cannot be read: {error}."
-        raise Refusal("unreadable_config", message, "Mend the file, and try again.") from error
+        raise Refusal("unreadable_config", message, "Repair the file, and try again.") from error
 
 
-def _text(saved: str | None) -> str:
+def _editable_text(saved: str | None) -> str:
+    """Return a file's text without its byte order mark, and with `{}` if it has no value."""
     text = (saved or "").removeprefix(BOM)
     return f"{text}\n{_EMPTY}".lstrip() if jsonc.is_blank(text) else text
 
 
-def _marked(before: str | None, text: str) -> str:
+def _with_same_bom(before: str | None, text: str) -> str:
     return BOM + text if (before or "").startswith(BOM) else text
 
 
-def _at(text: str, route: jsonc.Route) -> Any:
+def _value_at(text: str, route: jsonc.Route) -> Any:
     return dig(jsonc.parse(text).value, *route)
 
 
-def _with(text: str, route: tuple[str, ...], value: object) -> str:
-    parent = _at(text, route[:-1])
+def _with_value(text: str, route: tuple[str, ...], value: object) -> str:
+    """Return the text with a value set at a route, making the objects on the way."""
+    parent = _value_at(text, route[:-1])
     if parent is None and route[:-1]:
-        return _with(text, route[:-1], {route[-1]: value})
+        return _with_value(text, route[:-1], {route[-1]: value})
     if not isinstance(parent, dict):
         raise ValueError(f"`{'.'.join(route[:-1]) or 'its top level'}` should be an object")
     if route[-1] not in parent:
@@ -113,6 +121,10 @@ def _with(text: str, route: tuple[str, ...], value: object) -> str:
     return jsonc.replace(text, route, value)
 
 
-def _without(text: str, route: jsonc.Route) -> str:
+def _without_value(text: str, route: jsonc.Route) -> str:
+    """Return the text without the value at a route, or the containers that this empties."""
     text = jsonc.remove(text, route)
-    return _without(text, route[:-1]) if route[:-1] and not _at(text, route[:-1]) else text
+    parent = route[:-1]
+    if parent and not _value_at(text, parent):
+        return _without_value(text, parent)
+    return text

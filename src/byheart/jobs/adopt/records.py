@@ -16,7 +16,10 @@ _FORMAT = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
+    """One project's adoption. Its field names are the keys in the saved file."""
+
     root: str
+    """The project's folder."""
     link: str
     """Where the client kept its memory."""
     target: str
@@ -24,6 +27,7 @@ class Record:
     spelled: str = ""
     """The same, as the client's setting has it."""
     displaced: str | None = None
+    """The user's own value of that setting, to put back when the adoption ends."""
     made_file: bool = False
     """Whether the settings file is one that `adopt` made."""
     aside: str = ""
@@ -31,6 +35,7 @@ class Record:
     left: list[str] = field(default_factory=list)
     """The files in it that stayed out of the brain."""
     handed_back: dict[str, str] = field(default_factory=dict)
+    """The digest of each lesson that the client was given a copy of when the adoption ended."""
 
 
 def _file(client: str) -> Path:
@@ -38,7 +43,7 @@ def _file(client: str) -> Path:
 
 
 def load(client: str) -> dict[str, Record]:
-    """By the project's root."""
+    """Return a client's records by the project's root. Refuses a file that cannot be read."""
     try:
         saved = json.loads(_file(client).read_bytes())
         if saved["format"] > _FORMAT:
@@ -53,6 +58,8 @@ def load(client: str) -> dict[str, Record]:
 
 
 def save(client: str, record: Record) -> None:
-    rows = [asdict(each) for each in (load(client) | {record.root: record}).values()]
+    """Add a project's record to a client's file, in place of any earlier one."""
+    by_root = load(client) | {record.root: record}
+    rows = [asdict(project) for project in by_root.values()]
     saved = json.dumps({"format": _FORMAT, "projects": rows}, indent=2)
     replace_file(_file(client), f"{saved}\n".encode())

@@ -63,9 +63,8 @@ def ask(client: str, question: str) -> str:
         if trouble:
             raise _failure(client, trouble)
         if process.returncode:
-            last_line = (_read_output(stderr).strip() or _read_output(stdout).strip()).rpartition(
-                "\n"
-            )[2]
+            output = _read_output(stderr).strip() or _read_output(stdout).strip()
+            last_line = output.rpartition("\n")[2]
             raise _failure(client, f"failed ({redact(last_line)[:200] or process.returncode})")
         return _read_output(stdout)
 
@@ -78,7 +77,7 @@ def _wait(process: subprocess.Popen[bytes], *outputs: IO[bytes]) -> str | None:
             process.wait(0.1)
             return None
         if any(os.fstat(file.fileno()).st_size > _LONGEST_ANSWER for file in outputs):
-            return "would not stop talking"
+            return "kept writing without end"
     return f"gave no answer in {SECONDS:g} seconds"
 
 
