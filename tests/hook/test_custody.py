@@ -1,4 +1,4 @@
-"""An agent cannot lift a rule without the owner's say."""
+"""An agent cannot lift a rule without the owner's approval."""
 
 import json
 
@@ -56,7 +56,7 @@ LOOSENING = [
 def test_each_way_to_loosen_a_rule_from_the_shell_goes_to_the_owner(world):
     for line in LOOSENING:
         said = world.shell(line)
-        assert said.decision == "ask" and "owner's say" in said.reason, line
+        assert said.decision == "ask" and "owner's approval" in said.reason, line
     assert len(world.json("log")["operations"]) == 2
 
 

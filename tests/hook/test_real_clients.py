@@ -65,7 +65,7 @@ def is_told_a_rule(client, brain):
     )
 
     assert run.model_saw("A rule needs a scope.") and run.model_saw("Send `scope`"), name
-    assert run.model_saw("needs the owner's say"), name
+    assert run.model_saw("needs the owner's approval"), name
     assert [(brain / f"rules/{id}.md").exists() for id in (name, "refused")] == [True, False], name
 
 
@@ -126,7 +126,7 @@ def test_every_way_to_lift_a_rule_goes_to_the_owner():
         assert (contents(brain / "rules"), settings.read_bytes()) == before
         assert sorted(contents(brain / "proposals")) == ["npm-ok.md", "retire-use-pnpm.md"]
         # The client guards its own settings file too, and words that refusal itself.
-        assert run.requests[-1].text.count("needs the owner's say") == 6
+        assert run.requests[-1].text.count("needs the owner's approval") == 6
         assert not (client.home / "ran-npm").exists()
 
 

@@ -73,7 +73,8 @@ def _removal_lines(data: Json) -> Iterator[str]:
 def _lines(data: Json) -> Iterator[str]:
     for client in data["clients"]:
         planned = client["status"] == "planned"
-        yield f"{bold(known.title(client['name']))}: {_HEADLINES[client['status']].format(**client)}"
+        headline = _HEADLINES[client["status"]].format(**client)
+        yield f"{bold(known.title(client['name']))}: {headline}"
         if client["moved"]:
             op = f"  {dim('op ' + client['op'])}" if client["op"] else ""
             files = count(len(client["moved"]), "file")

@@ -1,6 +1,7 @@
-"""Keep an agent from lifting the rules that bind it, without the owner's say.
+"""Keep an agent from loosening the rules that bind it without the owner's approval.
 
-This is the cheap first look, which every edit pays for. `lifting` does the rest.
+This is the cheap first look, which every edit pays for. `custody_files` and `custody_commands` are
+imported only for an action that may concern byheart.
 """
 
 from __future__ import annotations
@@ -18,22 +19,23 @@ if TYPE_CHECKING:
     from byheart.hook.call import Call
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
+_MOST_REASONS = 3
 
 
-def guard_byheart(call: Call, scene: Effects, answer: Answer, named: bool) -> Answer:
-    """The answer, made stricter if the action touches byheart's own rules or settings.
+def guard_byheart(call: Call, effects: Effects, answer: Answer, may_name_byheart: bool) -> Answer:
+    """Return the answer, made stricter if the action touches byheart's own rules or settings.
 
-    `named` says that its shell line may speak of them.
+    `may_name_byheart` says that its shell line may mention them.
     """
     reasons: list[str] = []
-    if named:
+    if may_name_byheart:
         from byheart.hook import custody_commands
 
-        scene.read_line()
-        reasons += custody_commands.reasons(call, scene)
-    own = own_folders(call)
-    files = [file for file in scene.files if file.how != "read" and _could_be_ours(file, own)]
-    runs = [run for run in scene.runs if run.step.program == "byheart"]
+        effects.read_line()
+        reasons += custody_commands.reasons(call, effects)
+    own = [call.settings.brain, places.cache(), *machine_folders()]
+    files = [file for file in effects.files if file.how != "read" and _could_be_ours(file, own)]
+    runs = [run for run in effects.runs if run.step.program == "byheart"]
     if files or runs:
         from byheart.hook import custody_files
 
@@ -42,35 +44,38 @@ def guard_byheart(call: Call, scene: Effects, answer: Answer, named: bool) -> An
         reasons = custody_files.reasons(call, files, runs) or reasons
     if not reasons:
         return answer
-    said = f"This needs the owner's say, because it {' and '.join([*dict.fromkeys(reasons)][:3])}."
+    because = " and ".join(list(dict.fromkeys(reasons))[:_MOST_REASONS])
+    message = f"This needs the owner's approval, because it {because}."
     if call.unattended or not call.event.client.can_ask:
-        return Answer(
-            "block", f"Blocked by byheart. {said} Tell the user what you wanted to change."
-        )
-    return Answer(
-        "ask", "\n".join(filter(None, [f"byheart: {said}", answer.reason])), answer.context
-    )
+        advice = "Tell the user what you wanted to change."
+        return Answer("block", f"Blocked by byheart. {message} {advice}")
+    reason = "\n".join(filter(None, [f"byheart: {message}", answer.reason]))
+    return Answer("ask", reason, answer.context)
 
 
-def own_folders(call: Call) -> list[str]:
-    """The personal brain, the cache, and then this machine's settings, state and program."""
+def machine_folders() -> list[str]:
+    """Return the folders of this machine's settings and state, and of the installed program."""
+    folders = [places.config(), places.state()]
     package = os.path.dirname(os.path.dirname(__file__))
-    installed = [package] if "site-packages" in package else []  # A checkout is there to be edited.
-    return [call.settings.brain, places.cache(), places.config(), places.state(), *installed]
+    if "site-packages" in package:  # A checkout is there to be edited.
+        folders.append(package)
+    return folders
 
 
 def within(path: str, folder: str) -> bool:
+    """Return whether a path is the folder or is in it, as written or with links resolved."""
     real = places.inside(os.path.realpath(path), os.path.realpath(folder))
     return real is not None or places.inside(path, folder) is not None
 
 
 def _could_be_ours(file: File, own: list[str]) -> bool:
+    """Return whether changing or deleting this file could affect byheart."""
     path = file.path
     if REPO_BRAIN in path.split(os.sep) or any(within(path, folder) for folder in own):
         return True
     if file.how == "delete" and os.path.isdir(path):
-        holds_one = any(within(folder, path) for folder in own)
-        return holds_one or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
+        holds_own_folder = any(within(folder, path) for folder in own)
+        return holds_own_folder or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
     return could_be_client_config(path)
 
 

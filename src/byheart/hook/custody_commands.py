@@ -1,4 +1,4 @@
-"""Commands that could lift a rule with no write that the line shows, and no byheart verb."""
+"""Find shell commands that could loosen a rule without a visible write or a byheart command."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _READERS = frozenset(
     " realpath rg sed sha256sum shasum sort stat tail test tr tree uniq wc xargs yq".split()
 )
 _CHANGERS = frozenset("cp install ln mv rm rmdir rsync tee touch trash truncate unlink".split())
-"""Those whose effects the shell reader finds, so long as it knows their arguments."""
+"""Programs whose effects the shell reader finds, so long as it knows their arguments."""
 _READING_GIT = frozenset(
     "add blame branch cat-file check-ignore commit describe diff fetch grep init log ls-files"
     " ls-remote ls-tree push remote rev-list rev-parse shortlog show status tag".split()
@@ -38,62 +38,80 @@ _INSTALLERS = (
 _UNSEEN = "could change the rules in a way that cannot be seen beforehand"
 
 
-def reasons(call: Call, scene: Effects) -> Iterator[str]:
-    """Why the owner must agree, as clauses."""
-    line = scene.action.command or ""
-    folders = [call.settings.brain, *(p.repo_brain for p in scene.places() if p.trusted)]
+def reasons(call: Call, effects: Effects) -> Iterator[str]:
+    """Yield why the owner must approve the action's commands, as clauses that follow "it"."""
+    line = effects.action.command or ""
+    folders = [call.settings.brain, *(p.repo_brain for p in effects.places() if p.trusted)]
     brains = [folder for folder in folders if folder]
-    blocks = any(
-        found.cued_by("mark", ["blocking"])
-        for place in scene.places()
-        for found in call.book.snapshots(place)
+    has_blocking_rules = any(
+        snapshot.cued_by("mark", ["blocking"])
+        for place in effects.places()
+        for snapshot in call.book.snapshots(place)
     )
-    near = any(f"{os.path.basename(brain)}/rules" in line for brain in brains)
-    near = near or "BYHEART_HOME" in line
-    for run in scene.runs:
-        step, words = run.step, set(run.step.argv[1:])
-        if step.program in _INSTALLERS and "byheart" in words:
-            yield from ["removes byheart"] if words & {"uninstall", "remove", "disable"} else []
-        elif not blocks or (step.inner and step.program != "python"):
+    for run in effects.runs:
+        step = run.step
+        arguments = set(step.argv[1:])
+        # What a wrapper such as `sudo` or `bash -c` runs is a step of its own.
+        is_wrapper = step.inner and step.program != "python"
+        if step.program in _INSTALLERS and "byheart" in arguments:
+            if arguments & {"uninstall", "remove", "disable"}:
+                yield "removes byheart"
+        elif not has_blocking_rules or is_wrapper:
             continue
         elif step.program == "git":
-            yield from _of_git(call, run)
-        elif step.program in _INTERPRETERS:
-            loosens = "byheart.open(" in line and any(each in line for each in _LOOSENING_CALLS)
-            yield from [_UNSEEN] if near or loosens else []
-        elif step.program in _CHANGERS or step.call.has("--in-place"):
-            inside = any(_holds_rules(step.cwd, brain) for brain in brains)
-            yield from [_UNSEEN] if step.dynamic and (near or inside) else []
-        elif step.program not in _READERS:
-            named = _named(step)
-            ours = any(_holds_rules(path, brain) for path in named for brain in brains)
-            yield from [_UNSEEN] if ours or any(within(p, places.config()) for p in named) else []
+            yield from _git_reasons(call, run)
+        elif _could_change_rules(step, line, brains):
+            yield _UNSEEN
 
 
-def _named(step: Step) -> list[str]:
+def _could_change_rules(step: Step, line: str, brains: list[str]) -> bool:
+    """Return whether a command could change rules in a way that the shell reader cannot follow."""
+    mentions_rules = "BYHEART_HOME" in line or any(
+        f"{os.path.basename(brain)}/rules" in line for brain in brains
+    )
+    if step.program in _INTERPRETERS:
+        uses_api = "byheart.open(" in line and any(text in line for text in _LOOSENING_CALLS)
+        return mentions_rules or uses_api
+    if step.program in _CHANGERS or step.call.has("--in-place"):
+        runs_among_rules = any(_holds_rules(step.cwd, brain) for brain in brains)
+        return bool(step.dynamic) and (mentions_rules or runs_among_rules)
+    if step.program in _READERS:
+        return False
+    paths = _named_paths(step)
+    names_rules = any(_holds_rules(path, brain) for path in paths for brain in brains)
+    return names_rules or any(within(path, places.config()) for path in paths)
+
+
+def _named_paths(step: Step) -> list[str]:
+    """Return every path that a command's operands and flag values could name."""
     words = [*step.call.operands, *step.call.values(*step.call.flags)]
     return [path for word in words for path in step.paths(word)]
 
 
 def _holds_rules(path: str, brain: str) -> bool:
+    """Return whether a path is the brain itself, or is in its `rules` folder."""
     return within(path, os.path.join(brain, "rules")) or path == brain
 
 
-def _of_git(call: Call, run: Run) -> Iterator[str]:
+def _git_reasons(call: Call, run: Run) -> Iterator[str]:
+    """Yield why a git command needs approval: it changes the brain, or renames a project."""
     step, place = run.step, run.place
     words = [*step.call.command.split(), *step.call.operands]
     if place.root and within(place.root, call.settings.brain):
         if words and words[0] not in _READING_GIT:
             yield "could change the brain's rules through git"
-    elif place.root and place.project and _leaves_project(words, run):
-        for found in call.book.snapshots(place):
-            for rule in found.marked("blocking"):
+    elif place.root and place.project and _renames_project(words, run):
+        for snapshot in call.book.snapshots(place):
+            for rule in snapshot.marked("blocking"):
                 if rule.conditions.get("project") == slug(place.project):
                     yield f"renames the project that the blocking rule {rule.id} is scoped to"
 
 
-def _leaves_project(words: list[str], run: Run) -> bool:
-    """A project is named after its `origin`, so another one would leave its rules behind."""
+def _renames_project(words: list[str], run: Run) -> bool:
+    """Return whether a git command would give the project another name.
+
+    A project is named after its `origin`, and the rules scoped to the old name would not follow.
+    """
     place = run.place
     assert place.root and place.project
     match words:

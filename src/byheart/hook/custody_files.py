@@ -1,4 +1,4 @@
-"""Whether an action that touches byheart's own files or commands would loosen a rule."""
+"""Decide whether an action on byheart's own files, or a byheart command, loosens a rule."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from byheart.clients.known import config_files
 from byheart.guard import texts
 from byheart.guard.compiling import as_item
 from byheart.guard.effects import File, Run
 from byheart.guard.shell.reading import Step
+from byheart.guard.snapshot import Snapshot
 from byheart.guard.wording import escape
 from byheart.hook.call import Call
-from byheart.hook.custody import own_folders, within
+from byheart.hook.custody import machine_folders, within
 from byheart.machine import places
 from byheart.model import layout, secrets
 from byheart.model.brains import PERSONAL, REPO
@@ -39,8 +41,17 @@ _SWITCHES = (
 )
 
 
-def _brain_of(call: Call, file: File) -> tuple[str, str, str] | None:
-    """The name and root of the brain that a file is in, and its path there."""
+class _BrainFile(NamedTuple):
+    """Where a file is in a brain."""
+
+    brain: str
+    root: str
+    path: str
+    """From the brain's root."""
+
+
+def _find_in_brain(call: Call, file: File) -> _BrainFile | None:
+    """Return where a file is in the personal brain or a trusted repository's, or None."""
     roots = {PERSONAL: call.settings.brain}
     if file.place.repo_brain and file.place.trusted:
         roots[REPO] = file.place.repo_brain
@@ -49,12 +60,15 @@ def _brain_of(call: Call, file: File) -> tuple[str, str, str] | None:
         if path is None:
             path = places.inside(os.path.realpath(file.path), os.path.realpath(root))
         if path is not None:
-            return name, root, path
+            return _BrainFile(name, root, path)
     return None
 
 
 def refusal(call: Call, files: Sequence[File]) -> str | None:
-    """A direct write into a brain is a write all the same, and meets the gate's hard limits."""
+    """Return why these writes are blocked outright, or None.
+
+    A direct write into a brain meets the same hard limits as one through the gate.
+    """
     team = call.book.membership
     for file in files:
         if team and within(file.path, team.replica):
@@ -62,14 +76,14 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
                 "Blocked by byheart: this is a copy of the team's brain, which only its server "
                 "changes. Use byheart's `revise` tool."
             )
-        if not (found := _brain_of(call, file)):
+        in_brain = _find_in_brain(call, file)
+        if in_brain is None:
             continue
-        before, after = texts.before_and_after(file, found[1])
+        before, after = texts.before_and_after(file, in_brain.root)
         added = "\n".join(line for line in after.split("\n") if line not in before)
-        if sort := secrets.find_credential(added):
-            return (
-                f"Blocked by byheart: this would store {sort} in the brain. Leave the secret out."
-            )
+        if credential := secrets.find_credential(added):
+            cause = f"this would store {credential} in the brain"
+            return f"Blocked by byheart: {cause}. Leave the secret out."
         for rule in call.book.personal.marked("never_store"):
             here = rule.conditions.get("project") in (None, slug(call.place.project or "global"))
             if here and any(secrets.holds_phrase(added, p) for p in rule.checks["never_store"]):
@@ -83,38 +97,51 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
 
 
 def reasons(call: Call, files: Sequence[File], runs: Sequence[Run]) -> list[str]:
-    """Why the owner must agree to these writes and byheart commands, as clauses."""
-    every = [call.place, *(file.place for file in files)]
-    snapshots = {id(s): s for place in every for s in call.book.snapshots(place)}.values()
-    blocking = [as_item(rule) for found in snapshots for rule in found.marked("blocking")]
-    found = [reason for file in files for reason in _of_file(call, file, blocking)]
+    """Return why the owner must approve these writes and commands, as clauses that follow "it"."""
+    blocking = _blocking_rules(call, files)
+    clauses = [clause for file in files for clause in _file_reasons(call, file, blocking)]
     line = call.event.action and call.event.action.command
     if runs and "BYHEART_UNATTENDED" in (line or ""):
-        found.append("tells byheart that someone is watching")
+        clauses.append("tells byheart that someone is watching")
     for run in runs:
-        found += _rehearse(run.step, follows_another=run is not runs[0])
-    return found
+        clauses += _rehearse(run.step, follows_another=run is not runs[0])
+    return clauses
 
 
-def _of_file(call: Call, file: File, blocking: Sequence[Item]) -> Iterator[str]:
-    brain, cache, *machine = own_folders(call)
+def _blocking_rules(call: Call, files: Sequence[File]) -> list[Item]:
+    """Return the blocking rules of every brain that applies here or where the files are."""
+    snapshots: dict[int, Snapshot] = {}  # By identity, because places share the personal brain's.
+    for place in (call.place, *(file.place for file in files)):
+        snapshots |= {id(snapshot): snapshot for snapshot in call.book.snapshots(place)}
+    return [as_item(rule) for one in snapshots.values() for rule in one.marked("blocking")]
+
+
+def _file_reasons(call: Call, file: File, blocking: Sequence[Item]) -> Iterator[str]:
+    """Yield why the owner must approve writing or deleting one file."""
     removes = file.how == "delete"
-    if found := _brain_of(call, file):
-        yield from _of_brain_file(call, file, *found, blocking)
-    elif any(within(file.path, own) or (removes and within(own, file.path)) for own in machine):
+    if in_brain := _find_in_brain(call, file):
+        yield from _brain_file_reasons(call, file, in_brain, blocking)
+    elif any(_affects_folder(file, folder) for folder in machine_folders()):
         yield "changes byheart's settings, state or program"
-    elif within(file.path, cache) and not removes:  # What is deleted there is only built again.
+    elif within(file.path, places.cache()) and not removes:  # What is deleted is built again.
         yield "changes byheart's compiled rules"
-    elif removes and blocking and within(brain, file.path):
+    elif removes and blocking and within(call.settings.brain, file.path):
         yield "deletes the brain"
     for config in config_files(os.environ, file.place.root or call.event.cwd):
         if within(config, file.path) and _touches_hooks(file, config):
             yield f"changes the hooks in {config}"
 
 
-def _of_brain_file(
-    call: Call, file: File, brain: str, root: str, path: str, blocking: Sequence[Item]
+def _affects_folder(file: File, folder: str) -> bool:
+    """Return whether a file is in a folder, or is being deleted and holds that folder."""
+    return within(file.path, folder) or (file.how == "delete" and within(folder, file.path))
+
+
+def _brain_file_reasons(
+    call: Call, file: File, in_brain: _BrainFile, blocking: Sequence[Item]
 ) -> Iterator[str]:
+    """Yield why the owner must approve writing or deleting a file or folder in a brain."""
+    brain, root, path = in_brain
     if brain == PERSONAL and path.split("/")[0] in (layout.SETTINGS, layout.EXCLUDED, ".ledger"):
         yield "changes byheart's settings or history"
     elif path.startswith("proposals/") and os.path.exists(file.path):
@@ -122,8 +149,9 @@ def _of_brain_file(
     elif os.path.isdir(file.path) or path == layout.SETTINGS:
         folder = "" if path in ("", layout.SETTINGS) else f"{path}/"
         act = "removes" if file.how == "delete" else "could change"
-        inside = [r.id for r in blocking if r.brain == brain and r.path.startswith(folder)]
-        yield from (f"{act} the blocking rule {id}" for id in inside)
+        for rule in blocking:
+            if rule.brain == brain and rule.path.startswith(folder):
+                yield f"{act} the blocking rule {rule.id}"
     elif path.startswith("rules/") and layout.is_item(path):
         before = Path(file.path).read_bytes() if os.path.isfile(file.path) else None
         text = texts.before_and_after(file, root)[1]
@@ -141,7 +169,10 @@ def _of_brain_file(
 
 
 def _touches_hooks(file: File, config: str) -> bool:
-    """Clients keep much else in these files, which is none of byheart's business."""
+    """Return whether a change to a client's config could remove byheart's hooks or disable them.
+
+    Clients keep much else in these files, which is none of byheart's business.
+    """
     if file.write is None:
         return "byheart" in (
             texts.read_text(config, os.path.dirname(os.path.realpath(config))) or ""
@@ -151,33 +182,39 @@ def _touches_hooks(file: File, config: str) -> bool:
         return True
     try:
         if json.loads(before or "{}").get("hooks") != json.loads(after).get("hooks"):
-            return "byheart" in before or _switches(before) != _switches(after)
+            return "byheart" in before or _switch_lines(before) != _switch_lines(after)
     except (ValueError, AttributeError):
         if "byheart" in before and config.endswith((".json", ".js")) and "//" not in before:
             return True  # A file that no longer parses loses every hook.
-    return _switches(before) != _switches(after)
+    return _switch_lines(before) != _switch_lines(after)
 
 
-def _switches(text: str) -> list[str]:
+def _switch_lines(text: str) -> list[str]:
+    """Return the parts of a config that name byheart, or a setting that could switch it off."""
     parts = text.replace(",", "\n").split("\n")
     return [part.strip() for part in parts if any(switch in part for switch in _SWITCHES)]
 
 
 def _rehearse(step: Step, follows_another: bool) -> list[str]:
-    """Have the command line plan the write in a process of its own, and stop short of it."""
+    """Return why a byheart command needs approval, by running it as far as its write."""
     unknown = "runs a byheart command whose effect cannot be seen beforehand"
     environment = os.environ | {k: v for k, v in step.assigns.items() if k.startswith("BYHEART_")}
-    unsure = "unsure" if step.dynamic else "later" if follows_another else "sure"
+    if step.dynamic:
+        certainty = "unsure"  # Some of its words are known only when it runs.
+    elif follows_another:
+        certainty = "later"  # An earlier command of the line may change what it does.
+    else:
+        certainty = "sure"
     try:
-        done = subprocess.run(
-            [sys.executable, "-I", "-c", _REHEARSAL, unsure, *step.argv[1:]],
+        process = subprocess.run(
+            [sys.executable, "-I", "-c", _REHEARSAL, certainty, *step.argv[1:]],
             cwd=step.cwd if os.path.isdir(step.cwd) else None,
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_REHEARSAL_SECONDS,
         )
-        found: list[str] | None = json.loads(done.stdout)
+        clauses: list[str] | None = json.loads(process.stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired):
-        found = None
-    return [unknown] if found is None else found
+        return [unknown]
+    return [unknown] if clauses is None else clauses

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from byheart.hook.call import Call
 
 
-def notice(call: Call, scene: Effects) -> str:
-    if "memor" in (scene.action.command or ""):
-        scene.read_line()
-    for file in scene.files:
+def notice(call: Call, effects: Effects) -> str:
+    """Return the notice if the action is the conversation's first write to a private memory."""
+    if "memor" in (effects.action.command or ""):
+        effects.read_line()
+    for file in effects.files:
         client = known.memory_owner(file.path, os.environ) if file.how == "write" else None
         if client is None or call.place.off or call.memory == "none":
             continue
