@@ -59,7 +59,9 @@ def listed(caller: Caller) -> list[Proposal]:
 
 def find(caller: Caller, id: str) -> Proposal:
     """Return the waiting proposal with this id, or refuse."""
-    return proposals.read_or_excuse(caller.personal, proposals.waiting_path(caller.personal, id))
+    return proposals.read_or_placeholder(
+        caller.personal, proposals.waiting_path(caller.personal, id)
+    )
 
 
 def waiting(caller: Caller, local: bool = False) -> list[dict[str, Any]]:
@@ -84,7 +86,7 @@ def preview(caller: Caller, proposal: Proposal, edits: Edits = NO_EDITS) -> Prev
             entry |= {"changed": drift.changed, "target_version": drift.version}
             edits = replace(edits, version=drift.version)
         request = _request(caller, store, proposal, edits)
-        planned = proposals.rehearse(store, proposal, request, caller.actor, datetime.now(UTC))
+        planned = proposals.plan_as_owner(store, proposal, request, caller.actor, datetime.now(UTC))
         item = _resulting_item(store, planned) if proposal.verb in ("remember", "revise") else None
     except Refusal as refusal:
         return Preview(entry | {"problem": refusal.message, "fix": refusal.fix})
@@ -181,7 +183,7 @@ def confirm(
     """Carry out a proposal. `seen` is the version of it that the owner was shown."""
     as_owner(caller, "confirm a proposal")
     decision = Decide(id=id, reason=reason, edits=edits, seen=seen)
-    proposal = proposals.chosen(caller.personal, decision)
+    proposal = proposals.proposal_to_decide(caller.personal, decision)
     store = _store_of(caller, proposal)
     if drift := _drift(store, proposal, edits):
         target = layout.stem(proposal.request.path)
@@ -195,7 +197,7 @@ def confirm(
     request = replace(_request(caller, store, proposal, edits), reason=reason or proposal.reason)
 
     def planner(*_: object) -> ChangeSet:
-        planned = proposals.rehearse(store, proposal, request, caller.actor, datetime.now(UTC))
+        planned = proposals.plan_as_owner(store, proposal, request, caller.actor, datetime.now(UTC))
         return replace(planned, verb="confirm")
 
     written = write(caller, request, store, planner=planner)

@@ -18,7 +18,7 @@ from byheart.core.rules import rules as rules_for
 from byheart.core.team.status import team_status
 from byheart.jobs import rule_health
 from byheart.jobs.adopt import adoption
-from byheart.jobs.sync import status as sync_standing
+from byheart.jobs.sync.status import sync_status
 from byheart.machine import signals
 from byheart.model.item import stamp
 from byheart.model.refusal import ByheartError, Refusal
@@ -101,7 +101,7 @@ def status(caller: LocalCaller) -> dict[str, Any]:
         **project,
         "brains": [*_brains(caller, folders), *_as_brain(team.team)],
         "team": team.team,
-        "sync": sync_standing.standing(caller),
+        "sync": sync_status(caller),
         "eligible": rules.eligible,
         "health": rule_health.summary(rule_health.of_rules(caller)),
         "proposals": len(caller.personal.names_in(proposals.WAITING)),
@@ -167,7 +167,7 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
             notes.append("This repository has rules that do not bind yet: `byheart trust`.")
         elif brain["state"] != "ok":
             notes.append(f"There is no brain at {brain['path']}. The first write makes one.")
-    synced = sync_standing.standing(caller)
+    synced = sync_status(caller)
     if synced.is_overdue:
         message = f"Sync has failed since {synced.failing_since}."
         yield Problem("sync_failing", message, synced.problem or "Run `byheart sync`.")

@@ -83,14 +83,14 @@ def unpack(packed: bytes) -> Bundle:
     }
     paths_in_history = {file.path for operation in operations for file in operation.files}
     for path in files.keys() | paths_in_history:
-        if not is_plain(path):
+        if not is_safe_path(path):
             message = f"{path[:100]!r} cannot be a file of a brain."
             raise Refusal("outside_brain", message, "Rename it or leave it out.")
     texts = (data for name, data in entries.items() if name.startswith(("files/", "texts/")))
     return Bundle(files, operations, {layout.digest(data): data for data in texts})
 
 
-def is_plain(path: str) -> bool:
+def is_safe_path(path: str) -> bool:
     """Return whether a path stays inside a brain on any system, and out of the ledger and git."""
     if any(part.lower() in ("", ".", "..", ".git", ".ledger") for part in path.split("/")):
         return False

@@ -14,7 +14,7 @@ PAGE_BYTES = 1536 * 1024
 
 
 @dataclass(frozen=True)
-class FedFile:
+class FeedEntry:
     """One changed file in the feed."""
 
     path: str
@@ -25,10 +25,10 @@ class FedFile:
     at: str
 
     @staticmethod
-    def of(path: str, data: bytes | None, purged: bool, at: datetime) -> FedFile:
+    def of(path: str, data: bytes | None, purged: bool, at: datetime) -> FeedEntry:
         """Build an entry from a file's bytes, or from None for a file that is gone."""
         text = None if data is None else b64encode(data).decode()
-        return FedFile(path, text, purged, stamp(at, "microseconds"))
+        return FeedEntry(path, text, purged, stamp(at, "microseconds"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,6 @@ class Feed:
 
     reset: bool
     """Whether the replica must discard what it holds, because the feed starts again."""
-    files: Sequence[FedFile]
+    files: Sequence[FeedEntry]
     cursor: str
     more: bool

@@ -161,10 +161,10 @@ def _asks_for(proposal: Proposal, wanted: Any) -> bool:
 
 def in_folder(view: View, folder: str = WAITING) -> Iterator[Proposal]:
     """Yield the proposals in a folder, including damaged ones."""
-    return (read_or_excuse(view, path) for path in view.names_in(folder))
+    return (read_or_placeholder(view, path) for path in view.names_in(folder))
 
 
-def read_or_excuse(view: View, path: str) -> Proposal:
+def read_or_placeholder(view: View, path: str) -> Proposal:
     """Read a proposal. For a damaged file return a placeholder, so it can still be rejected."""
     try:
         return read_proposal(view, path)
@@ -257,7 +257,7 @@ class _ViewWithoutProposal:
         return None if path == self._path else self._view.read(path)
 
 
-def chosen(view: View, decision: Decide) -> Proposal:
+def proposal_to_decide(view: View, decision: Decide) -> Proposal:
     """Return the proposal to decide on. Refuse if it has changed since the owner saw it."""
     proposal = read_proposal(view, waiting_path(view, decision.id))
     if decision.seen not in (None, proposal.version):
@@ -328,7 +328,7 @@ def _request_for_item(
     )
 
 
-def rehearse(
+def plan_as_owner(
     view: View, proposal: Proposal, request: Any, actor: Actor, now: datetime
 ) -> ChangeSet:
     """Plan a proposal's final request as if the owner had made it. Nothing is written."""
@@ -338,9 +338,9 @@ def rehearse(
 
 def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeSet:
     """Plan the proposed write, together with the removal of the proposal's file."""
-    proposal = chosen(view, request)
+    proposal = proposal_to_decide(view, request)
     wanted = final_request(view, proposal, request.edits, None)
-    planned = rehearse(view, proposal, wanted, actor, now)
+    planned = plan_as_owner(view, proposal, wanted, actor, now)
     changes = (*planned.changes, Change(proposal.path, view.read(proposal.path), None))
     return replace(
         planned, verb="confirm", changes=changes, reason=request.reason or proposal.reason

@@ -18,7 +18,7 @@ from byheart.machine import places, settings, stash
 from byheart.machine.membership import Membership, membership
 from byheart.model.item import instant
 from byheart.model.json_object import Json
-from byheart.stores.bundle import is_plain
+from byheart.stores.bundle import is_safe_path
 from byheart.stores.commit import read
 
 Stamps = dict[str, object]
@@ -70,7 +70,7 @@ def _apply_feed(team: Membership, server: Server, cursor: str | None, on_disk: S
             _remove_symlinks(team, on_disk)
         for entry in page["files"]:
             path = entry["path"]
-            if not is_plain(path):
+            if not is_safe_path(path):
                 continue
             seen.add(path)
             if entry["data"] is None:

@@ -37,7 +37,7 @@ class SyncStatus:
     """All of it in a sentence or two. Empty if there is no brain, or nothing in it."""
 
 
-def standing(caller: LocalCaller) -> SyncStatus:
+def sync_status(caller: LocalCaller) -> SyncStatus:
     """Return the sync status, without using the network. Refresh the brain's index first."""
     store = caller.personal
     record = Record(caller.settings.brain)

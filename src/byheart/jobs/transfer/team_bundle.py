@@ -15,7 +15,7 @@ from byheart.model.codec import read_item
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
-from byheart.stores.bundle import Bundle, is_plain
+from byheart.stores.bundle import Bundle, is_safe_path
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs.index_page import targets
 
@@ -91,7 +91,7 @@ class _PrivacyFilter:
     def _cause(self, path: str, data: bytes) -> str | None:
         """Return why a file may not be shared, or None if it may."""
         is_page = layout.is_item(path) or layout.is_lesson_index(path)
-        if not (is_page and layout.live_path(path).startswith(_SHARED) and is_plain(path)):
+        if not (is_page and layout.live_path(path).startswith(_SHARED) and is_safe_path(path)):
             return "it is no rule, lesson or library item"
         if is_hidden(path, self._hidden):
             return "it is excluded"

@@ -27,7 +27,7 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.server.http.host import CallerKind, actor_for, key_reused, unauthorized
 from byheart.server.operations.session import KeyedAnswer, Me, TokenSession
-from byheart.stores.feed import PAGE_BYTES, FedFile, Feed
+from byheart.stores.feed import PAGE_BYTES, Feed, FeedEntry
 
 if TYPE_CHECKING:
     from byheart.stores.folder import Indexes
@@ -95,7 +95,7 @@ class _LocalSession(TokenSession):
         position = int(sent[:12]) if continues else 0
 
         paths = self._shareable(sorted(hashes))
-        files: list[FedFile] = []
+        files: list[FeedEntry] = []
         size = 0
         while position < len(paths) and len(files) < limit and size < PAGE_BYTES:
             if file := self._fed_file(paths[position]):
@@ -115,14 +115,14 @@ class _LocalSession(TokenSession):
             and not f"{path}/".startswith(excluded)
         ]
 
-    def _fed_file(self, path: str) -> FedFile | None:
+    def _fed_file(self, path: str) -> FeedEntry | None:
         """Return a file as the feed carries it, or None if it is shelved or cannot be read."""
         store = self.caller.personal
         try:
             if store.item(path).shelf:
                 return None
             changed = datetime.fromtimestamp(store.file(path).stat().st_mtime, UTC)
-            return FedFile.of(path, store.read(path), False, changed)
+            return FeedEntry.of(path, store.read(path), False, changed)
         except (OSError, Refusal):
             return None
 

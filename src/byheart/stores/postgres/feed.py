@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from byheart.model import layout
-from byheart.stores.feed import PAGE_BYTES, FedFile, Feed
+from byheart.stores.feed import PAGE_BYTES, Feed, FeedEntry
 from byheart.stores.postgres.database import OURS
 from byheart.stores.postgres.store import PostgresStore
 
@@ -41,7 +41,7 @@ def changes(store: PostgresStore, cursor: str | None, limit: int) -> Feed:
     last_changed = after
     for changed, path, data, purged, at, bytes_before in rows[:limit]:
         if bytes_before < PAGE_BYTES:
-            files.append(FedFile.of(path, data, purged, at))
+            files.append(FeedEntry.of(path, data, purged, at))
             last_changed = changed
     more = len(files) < len(rows)
     return Feed(
