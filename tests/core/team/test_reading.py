@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import byheart
-from byheart.core.team import exchange
+from byheart.core.team import exchange, replica
 from tests.jobs.sync.machines import holding
 from tests.world import contents, put
 
@@ -26,6 +26,17 @@ def test_reads_see_what_a_teammate_wrote_a_moment_ago(world, team):
     assert "+Deploys are on Tuesdays." in world.json("log", theirs.op)["operations"][0]["diff"]
     assert [entry["op"] for entry in world.json("log", theirs.id)["operations"]] == [theirs.op]
     assert world.refused("log", "nothing-like-it")["code"] == "unknown_item"
+
+
+def test_one_call_refreshes_the_replica_once(world, team, monkeypatch):
+    team.forbid("npm")
+    refreshes = []
+    refresh = replica.refresh
+    monkeypatch.setattr(replica, "refresh", lambda *given: refreshes.append(refresh(*given)))
+    for command in ("status", "open no-npm", "log", "rules", "why ls", "recall npm", "proposals"):
+        refreshes.clear()
+        world.json(*command.split())
+        assert len(refreshes) == 1, command
 
 
 def test_local_leaves_the_team_out_and_sends_nothing(world, team):

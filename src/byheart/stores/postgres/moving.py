@@ -128,7 +128,7 @@ def _projects_concerned(
         for digest in filter(None, (file.before, file.after)):
             data = bundle.texts.get(digest)
             yield from (
-                [_UNKNOWN_PROJECT] if data is None else store.warden.reach(store, file.path, data)
+                [_UNKNOWN_PROJECT] if data is None else store.policy.reach(store, file.path, data)
             )
     if not operation.files:
         yield _UNKNOWN_PROJECT

@@ -77,12 +77,12 @@ class PostgresStore(BaseStore):
     pinned_characters: int = declared("budget.pinned_characters").default
 
     def __init__(
-        self, rows: Rows, warden: AccessPolicy, granted: Mapping[str, str] | None = None
+        self, rows: Rows, policy: AccessPolicy, granted: Mapping[str, str] | None = None
     ) -> None:
         """`granted` names by slug the only projects that may be seen, besides what is global."""
         rows.allowed = None if granted is None else ["", *sorted(granted)]
         self.rows = rows
-        self.warden = warden
+        self.policy = policy
         self.index = Index(rows, self.name)
         self.applied: list[Operation] = []
         self._granted = granted
@@ -168,14 +168,14 @@ class PostgresStore(BaseStore):
 
     def apply(self, planned: ChangeSet, actor: Actor, now: datetime) -> Operation:
         """Make the changes and record them, or refuse and change nothing. Call inside `writing`."""
-        self.warden.permit(self, planned)
+        self.policy.permit(self, planned)
         operation = operation_for(planned, self.head.seq + 1, actor, now)
         projects: set[str] = set()
         texts = {}
         for change in planned.changes:
             for data in (change.before, change.after):
                 if data is not None:
-                    projects.update(self.warden.reach(self, change.path, data))
+                    projects.update(self.policy.reach(self, change.path, data))
                     texts[layout.digest(data)] = data
         self.put(planned.changes, operation, {change.path: now for change in planned.changes})
         self.ledger.append([(operation, projects)], texts)
@@ -205,7 +205,7 @@ class PostgresStore(BaseStore):
             if versions.get(path) != digest(change.before):
                 message = f"{path} belongs to a project that this token cannot see."
                 raise Refusal("id_in_use", message, "Choose another id.")
-            reach = {} if data is None else self.warden.reach(self, path, data)
+            reach = {} if data is None else self.policy.reach(self, path, data)
             if layout.is_item(path):
                 project_names |= reach
             file_rows.append(
