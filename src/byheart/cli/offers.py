@@ -14,7 +14,7 @@ from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
 from byheart.core import items
 from byheart.core.results import as_json
-from byheart.jobs.transfer.finding import instruction_files
+from byheart.jobs.transfer.discovery import instruction_files
 from byheart.jobs.transfer.importing import import_files
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal

@@ -1,4 +1,4 @@
-"""How an import knows what it brought in before, and what has changed on either side since."""
+"""Recognise what an earlier import stored, and whether it or its source has changed since."""
 
 from __future__ import annotations
 
@@ -14,109 +14,136 @@ from byheart.model.layout import digest
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 
-IMPRINT = "imported"
-"""The field that holds a hash of the source's text and one of its fields."""
+FINGERPRINT_KEY = "imported"
+"""The frontmatter key of a fingerprint: a hash of the source's text, then one of its fields."""
 
-_HALF = 12
-_IMPRINT = re.compile(rb"^imported: *\"?([0-9a-f]{24})\b", re.MULTILINE)
+_HASH_LENGTH = 12
+_FINGERPRINT_LINE = re.compile(rb"^imported: *\"?([0-9a-f]{24})\b", re.MULTILINE)
 _COMMIT = re.compile(r"#[0-9a-f]{40,64}:")
-_SIMILAR = 0.7
-_COMPARED = 400
+_MIN_SIMILARITY = 0.7
+_COMPARED_LENGTH = 400
 
 
 def _hash(text: str) -> str:
-    return digest(text.strip().encode("utf-8", "replace"))[:_HALF]
+    return digest(text.strip().encode("utf-8", "replace"))[:_HASH_LENGTH]
 
 
-def imprint(draft: Draft, item: Item) -> str:
-    given = {**draft.extra, **draft.fields, "project": slug(item.project or "-"), "origin": ""}
-    fields = sorted((k, list(v) if isinstance(v, tuple) else v) for k, v in given.items())
-    return _hash(item.text) + _hash(repr(fields))
+def fingerprint_of(draft: Draft, item: Item) -> str:
+    """Return the hash of an item's text followed by the hash of its draft's fields."""
+    fields = {**draft.extra, **draft.fields, "project": slug(item.project or "-"), "origin": ""}
+    pairs = sorted(
+        (key, list(value) if isinstance(value, tuple) else value) for key, value in fields.items()
+    )
+    return _hash(item.text) + _hash(repr(pairs))
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """An item as the brain has it, with the imprint of its source if it has one."""
+    """An item that is in the brain, with its file's bytes and its fingerprint, or "" for none."""
 
     item: Item
     data: bytes
-    imprint: str
+    fingerprint: str
 
     @classmethod
     def read(cls, path: str, data: bytes, brain: str) -> Iterator[Earlier]:
-        """Nothing for a file that is no item."""
+        """Yield the item in a file, or nothing if the file is not an item."""
         try:
             item = read_item(path, data, brain)
         except Refusal:
             return
-        found = _IMPRINT.search(data)
-        yield cls(item, data, found[1].decode() if found else "")
+        match = _FINGERPRINT_LINE.search(data)
+        yield cls(item, data, match[1].decode() if match else "")
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.imprint) and not self.has_text_of(_hash(self.item.text))
+        """Whether its text has been changed since it was imported."""
+        return bool(self.fingerprint) and not self.has_text_of(_hash(self.item.text))
 
-    def has_text_of(self, imprint: str) -> bool:
-        return self.imprint[:_HALF] == imprint[:_HALF]
+    def has_text_of(self, fingerprint: str) -> bool:
+        """Return whether it was imported with the text that this fingerprint stands for."""
+        return self.fingerprint[:_HASH_LENGTH] == fingerprint[:_HASH_LENGTH]
 
-    def has_fields_of(self, imprint: str) -> bool:
-        return self.imprint[_HALF:] == imprint[_HALF:]
+    def has_fields_of(self, fingerprint: str) -> bool:
+        """Return whether it was imported with the fields that this fingerprint stands for."""
+        return self.fingerprint[_HASH_LENGTH:] == fingerprint[_HASH_LENGTH:]
 
 
-def _source(item: Item) -> tuple[str, str]:
-    """A pack's file is the same file at any commit."""
+def _source_key(item: Item) -> tuple[str, str]:
+    """Return the file and the project that an item came from, leaving out a pack's commit."""
     return _COMMIT.sub(":", item.origin or ""), slug(item.project or "-")
 
 
-def _gist(item: Item) -> object:
-    return _source(item), item.text, *(getattr(item, n) for n in ("paths", *TRIGGERS, *CHECKS))
+def _content_key(item: Item) -> object:
+    """Return a value that is equal for items with the same source, text, triggers and checks."""
+    behaviour = (getattr(item, name) for name in ("paths", *TRIGGERS, *CHECKS))
+    return _source_key(item), item.text, *behaviour
 
 
 class History:
-    """Earlier imports, set against the drafts of this one."""
+    """Matches the drafts of this import with the items that earlier imports stored."""
 
     def __init__(self, earlier: Iterable[Earlier], pairs: Sequence[tuple[Draft, Item]]) -> None:
-        parts = [(draft, item) for draft, item in pairs if not draft.record]
-        marks = {imprint(draft, item) for draft, item in parts}
-        gists = {_gist(item) for _, item in parts}
-        self._left: dict[tuple[str, str], list[Earlier]] = {_source(i): [] for _, i in parts}
-        self._marks: set[str] = set()
-        self._unmarked: set[object] = set()
-        for each in earlier:
-            item = each.item
-            # A confirmed proposal keeps its origin and loses its imprint.
-            if each.imprint:
-                self._marks.add(each.imprint)
+        incoming = [(draft, item) for draft, item in pairs if not draft.record]
+        incoming_fingerprints = {fingerprint_of(draft, item) for draft, item in incoming}
+        incoming_contents = {_content_key(item) for _, item in incoming}
+        self._unmatched: dict[tuple[str, str], list[Earlier]] = {
+            _source_key(item): [] for _, item in incoming
+        }
+        """For each file being imported, the stored items that it no longer holds word for word."""
+        self._fingerprints: set[str] = set()
+        self._contents: set[object] = set()
+        """Stands in for the fingerprint of items without one, such as a confirmed proposal."""
+        for stored in earlier:
+            item = stored.item
+            if stored.fingerprint:
+                self._fingerprints.add(stored.fingerprint)
+                is_unchanged = stored.fingerprint in incoming_fingerprints
             else:
-                self._unmarked.add(_gist(item))
-            current = each.imprint in marks if each.imprint else _gist(item) in gists
-            if not (current or item.path.startswith(("archive/", "proposals/"))):
-                self._left.get(_source(item), []).append(each)
+                self._contents.add(_content_key(item))
+                is_unchanged = _content_key(item) in incoming_contents
+            is_in_use = not item.path.startswith(("archive/", "proposals/"))
+            if is_in_use and not is_unchanged and _source_key(item) in self._unmatched:
+                self._unmatched[_source_key(item)].append(stored)
 
     def has(self, draft: Draft, item: Item) -> bool:
-        return imprint(draft, item) in self._marks or _gist(item) in self._unmarked
+        """Return whether this very draft has been imported already."""
+        return (
+            fingerprint_of(draft, item) in self._fingerprints
+            or _content_key(item) in self._contents
+        )
 
     def add(self, draft: Draft, item: Item) -> None:
-        self._marks.add(imprint(draft, item))
+        """Count a draft as imported, so that a second copy of it is recognised."""
+        self._fingerprints.add(fingerprint_of(draft, item))
 
     def reworded(self, item: Item) -> Earlier | None:
-        """The item that this is a new wording of. Each is given out once."""
-        left = self._left[_source(item)]
-        scores = [_likeness(each.item, item) for each in left]
+        """Return the stored item that this is a new wording of, or None.
+
+        A stored item is matched at most once.
+        """
+        candidates = self._unmatched[_source_key(item)]
+        scores = [_similarity(stored.item, item) for stored in candidates]
         best = max(scores, default=0)
-        return left.pop(scores.index(best)) if best >= _SIMILAR else None
+        return candidates.pop(scores.index(best)) if best >= _MIN_SIMILARITY else None
 
     def gone(self) -> list[str]:
-        return [each.item.id for left in self._left.values() for each in left]
+        """Return the ids of the stored items that their file no longer holds in any wording."""
+        return [stored.item.id for unmatched in self._unmatched.values() for stored in unmatched]
 
 
-def _likeness(old: Item, new: Item) -> float:
-    if (old.kind in BINDING) != (new.kind in BINDING):
+def _similarity(old: Item, new: Item) -> float:
+    """Return how alike two items are, from 0 to 1. Passages with one title count as similar."""
+    binds = new.kind in BINDING
+    if (old.kind in BINDING) != binds:
         return 0
-    one, other = (i.shown if i.kind in BINDING else i.text[:_COMPARED] for i in (old, new))
-    heading = one.partition(": ")[0] + ": "
-    if other.startswith(heading):  # Every rule of a section shares it.
-        one, other = one.removeprefix(heading), other.removeprefix(heading)
-    titled = _SIMILAR if new.kind not in BINDING and new.title and old.title == new.title else 0
-    matcher = SequenceMatcher(None, one, other, autojunk=False)
-    return max(titled, matcher.ratio() if matcher.quick_ratio() >= _SIMILAR else 0)
+    old_text = old.shown if binds else old.text[:_COMPARED_LENGTH]
+    new_text = new.shown if binds else new.text[:_COMPARED_LENGTH]
+    heading = old_text.partition(": ")[0] + ": "
+    if new_text.startswith(heading):  # Every rule of a section shares it.
+        old_text, new_text = old_text.removeprefix(heading), new_text.removeprefix(heading)
+    matcher = SequenceMatcher(None, old_text, new_text, autojunk=False)
+    score = matcher.ratio() if matcher.quick_ratio() >= _MIN_SIMILARITY else 0
+    if not binds and new.title and old.title == new.title:
+        return max(score, _MIN_SIMILARITY)
+    return score

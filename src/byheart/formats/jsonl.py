@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 
 from byheart.formats.draft import Draft, Reading, Skipped, Source
-from byheart.formats.fingerprint import IMPRINT
+from byheart.formats.fingerprint import FINGERPRINT_KEY
 from byheart.formats.records import Record, records
 from byheart.model.frontmatter import Value, fold_key
 from byheart.model.item import BINDING, FIELDS, Item, set_fields
@@ -45,7 +45,7 @@ def _draft(source: Source, line: int, record: Record) -> Draft:
     for key, value in record.items():
         if name := _NAMES_BY_FOLDED_KEY.get(fold_key(key.strip())):
             values[name] = value
-        elif value is not None and key != IMPRINT:
+        elif value is not None and key != FINGERPRINT_KEY:
             # Only a plain name is safe as a key of frontmatter.
             extra[re.sub(r"[^\w-]+|^-|^$", "_", key)[:64]] = _flattened(value)
     text = values.pop("text", None)
@@ -97,6 +97,6 @@ def write(item: Item, extra: Mapping[str, object]) -> str:
     others = {
         key: value
         for key, value in extra.items()
-        if fold_key(key) not in (*_NAMES_BY_FOLDED_KEY, IMPRINT)
+        if fold_key(key) not in (*_NAMES_BY_FOLDED_KEY, FINGERPRINT_KEY)
     }
     return json.dumps(record | others, ensure_ascii=False) + "\n"

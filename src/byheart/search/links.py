@@ -41,17 +41,21 @@ class SqliteLinks:
         self._db = db
 
     def named(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Return a name and a path for each note that has one of these names."""
         query = "SELECT name, path FROM files WHERE name IN (SELECT value FROM json_each(?))"
         return self._db.execute(query, (json.dumps(list(names)),)).fetchall()
 
     def written_in(self, path: str) -> list[Link]:
+        """Return the links in a note, and its aliases."""
         query = f"{_LINKS.format('')} WHERE links.file = (SELECT id FROM files WHERE path = ?)"
         return self._db.execute(query, (path,)).fetchall()
 
     def naming(self, name: str) -> list[Link]:
+        """Return the links whose target ends in this name."""
         return self._db.execute(f"{_LINKS.format('')} WHERE links.name = ?", (name,)).fetchall()
 
     def superseding(self) -> list[Link]:
+        """Return the `supersedes` links of live items."""
         declared = _LINKS.format("INDEXED BY supersessions")
         query = f"{declared} WHERE links.kind = 'supersedes' AND state = 'live'"
         return self._db.execute(query).fetchall()

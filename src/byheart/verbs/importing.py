@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any, Literal, cast
 
 from byheart.formats.draft import PERSONAL, Draft, Skipped
-from byheart.formats.fingerprint import IMPRINT, Earlier, History, imprint
+from byheart.formats.fingerprint import FINGERPRINT_KEY, Earlier, History, fingerprint_of
 from byheart.formats.markdown.pieces import ASIDE
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model.brains import REPO
@@ -290,7 +290,7 @@ class _ImportPlanner:
 
     def import_record(self, draft: Draft, item: Item) -> None:
         """Add, revise or skip a row of data. Earlier imports are matched by id."""
-        fingerprint = imprint(draft, item)
+        fingerprint = fingerprint_of(draft, item)
         if draft.id:
             ids = [_as_id(draft.id)]
         else:
@@ -309,7 +309,7 @@ class _ImportPlanner:
                 return
             may_revise = draft.id and not used_by_this_import
             home = layout.home(replace(item, id=id), draft.collection)
-            if may_revise and earlier and earlier.imprint and earlier.item.path == home:
+            if may_revise and earlier and earlier.fingerprint and earlier.item.path == home:
                 self._revise(earlier, draft, item)
                 return
         raise Refusal("id_in_use", f"The id {ids[0]} is in use.", "Give this line another.")
@@ -354,10 +354,10 @@ class _ImportPlanner:
 
     def _add(self, draft: Draft, item: Item) -> None:
         """Plan a new file for the item, or for a proposal of it."""
-        fingerprint = imprint(draft, item)
+        fingerprint = fingerprint_of(draft, item)
         waiting = self._request.waiting
         item = replace(item, path=layout.home(item, draft.collection))
-        extra = {**draft.extra, IMPRINT: fingerprint, **(waiting or {})}
+        extra = {**draft.extra, FINGERPRINT_KEY: fingerprint, **(waiting or {})}
         if draft.record and item.origin and item.kind not in BINDING:
             extra.setdefault("position", draft.line)  # Recall reads an item with its neighbours.
         data = write_item(item, extra, with_kind=waiting is not None)
@@ -377,12 +377,12 @@ class _ImportPlanner:
     def _revise(self, earlier: Earlier, draft: Draft, item: Item) -> None:
         """Change what the source has changed, and keep what the owner has added."""
         old = earlier.item
-        fingerprint = imprint(draft, item)
+        fingerprint = fingerprint_of(draft, item)
         text_changed = not earlier.has_text_of(fingerprint)
         if text_changed and earlier.is_edited:
             message = f"It has changed both here and in the brain, as {old.id}."
             raise Refusal("edited_meanwhile", message, f"Revise {old.id} yourself.")
-        edits: dict[str, frontmatter.Value | None] = {IMPRINT: fingerprint}
+        edits: dict[str, frontmatter.Value | None] = {FINGERPRINT_KEY: fingerprint}
         if not earlier.has_fields_of(fingerprint):
             names: Collection[str] = _FIELDS_THE_SOURCE_OWNS
             if draft.record:
@@ -403,8 +403,8 @@ class _ImportPlanner:
 
 def _is_unchanged(earlier: Earlier, item: Item, fingerprint: str) -> bool:
     """Return whether a stored item already matches a row: by fingerprint, or else by text."""
-    if earlier.imprint:
-        return earlier.imprint == fingerprint
+    if earlier.fingerprint:
+        return earlier.fingerprint == fingerprint
     return earlier.item.text == item.text
 
 

@@ -1,4 +1,4 @@
-"""One thing that `lint` has to say."""
+"""The type in which `lint` reports a problem."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem with one file of a brain, and how to fix it."""
+
     brain: str
     path: str
     code: str
@@ -14,4 +16,4 @@ class Finding:
     fix: str
     line: int | None = None
     is_hint: bool = False
-    """It would be better otherwise, but works as it is."""
+    """Whether the file works as it is, so that this is only a suggestion."""

@@ -1,4 +1,4 @@
-"""What is wrong with the lesson indexes of one brain."""
+"""Find the problems in a brain's lesson indexes: its MEMORY.md files, and the hubs they link to."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 LONGEST_LINE = 300
 LONGEST_SECTION = UNTAGGED_KEPT
-"""Lines under one heading. Those in byheart's own form may be more, as it keeps them in bounds."""
+"""The most hand-written lines under one heading. byheart keeps its own lines in bounds."""
 
 
-def _prose(text: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are outside code fences."""
+def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line that is outside code fences, with its number."""
     fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         if line.lstrip().startswith(("```", "~~~")):
@@ -33,43 +33,44 @@ def _prose(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _led_to(folder: ReadableBrain, page: str, line: str) -> Iterator[tuple[str, list[str]]]:
-    """Each link of a line, and the files that it may mean. A wikilink names a note anywhere."""
+def _links_in(folder: ReadableBrain, page: str, line: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each link in a line, with the files that it may mean. A wikilink may lead anywhere."""
     for name in targets(line):
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), name))
         if folder.has(path):
             yield name, [path]
         elif f"[[{name.removesuffix('.md')}" in line:
-            found = folder.find(layout.stem(name))
-            yield name, [each for each in found if not each.startswith("archive/")]
+            matches = folder.find(layout.stem(name))
+            yield name, [match for match in matches if not match.startswith("archive/")]
         else:
             yield name, []
 
 
 def unlisted(folder: ReadableBrain, pages: Mapping[str, str], items: Collection[Item]) -> list[str]:
-    """The lessons and hubs that no chain of links from a MEMORY.md leads to."""
-    waiting = [path for path in pages if not layout.is_hub(path)]
-    reached = set(waiting)
-    while waiting:
-        page = waiting.pop()
-        for _, line in _prose(pages[page]):
-            found = {path for _, paths in _led_to(folder, page, line) for path in paths}
-            waiting += (found & pages.keys()) - reached
-            reached |= found
+    """Return the lessons and hubs that no chain of links from a MEMORY.md leads to."""
+    to_visit = [path for path in pages if not layout.is_hub(path)]
+    reached = set(to_visit)
+    while to_visit:
+        page = to_visit.pop()
+        for _, line in _prose_lines(pages[page]):
+            linked = {path for _, paths in _links_in(folder, page, line) for path in paths}
+            to_visit += (linked & pages.keys()) - reached
+            reached |= linked
     lessons = [item.path for item in items if item.path.startswith("memory/") and item.enabled]
     return [
         path for path in (*pages, *lessons) if tidy(path) not in reached and path not in reached
     ]
 
 
-def of_indexes(
+def check_indexes(
     folder: ReadableBrain, pages: Mapping[str, str], items: Collection[Item]
 ) -> Iterator[Finding]:
+    """Yield the problems in the index `pages`, given as text by path, and each unlisted file."""
     by_path = {item.path: item for item in items}
     for path, text in pages.items():
-        yield from _of_lines(folder, path, text)
+        yield from _check_lines(folder, path, text)
         if not layout.is_hub(path):
-            yield from _of_length(folder.name, path, text, by_path)
+            yield from _check_length(folder.name, path, text, by_path)
     for path in unlisted(folder, pages, items):
         if path in pages:
             fix = f"Link to it from {layout.LESSON_INDEX}, or delete it."
@@ -79,11 +80,13 @@ def of_indexes(
             yield Finding(folder.name, path, "unlisted", cause, "Run `byheart lint --fix`.")
 
 
-def _of_lines(folder: ReadableBrain, path: str, text: str) -> Iterator[Finding]:
-    for number, line in _prose(text):
-        for name, found in _led_to(folder, path, line):
-            if not found:
-                cause, fix = f"{name[:100]} is not there.", "Correct the link, or delete the line."
+def _check_lines(folder: ReadableBrain, path: str, text: str) -> Iterator[Finding]:
+    """Yield a finding for each dead link and each line that is too long."""
+    for number, line in _prose_lines(text):
+        for name, paths in _links_in(folder, path, line):
+            if not paths:
+                cause = f"{name[:100]} is not there."
+                fix = "Correct the link, or delete the line."
                 yield Finding(folder.name, path, "dead_link", cause, fix, number)
         length = len(re.sub(r"\]\([^()]*\)", "]", line))
         if length > LONGEST_LINE:
@@ -92,13 +95,15 @@ def _of_lines(folder: ReadableBrain, path: str, text: str) -> Iterator[Finding]:
             yield Finding(folder.name, path, "long_line", cause, fix, number)
 
 
-def _is_ours(page: str, line: str, items: Mapping[str, Item]) -> bool:
+def _is_generated(page: str, line: str, items: Mapping[str, Item]) -> bool:
+    """Return whether byheart wrote this line of an index."""
     name = listed_file(line) or ""
     item = items.get(f"{posixpath.dirname(page)}/{name}")
     return name.startswith(layout.HUB) or bool(item and is_generated_for(line, item))
 
 
-def _of_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> Iterator[Finding]:
+def _check_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> Iterator[Finding]:
+    """Yield a finding if an index is too long, and for each section that is."""
     fix = f"Move lines to a {layout.HUB}TOPIC.md beside it, and link to that."
     lines, size = len(text.splitlines()), len(text.encode())
     if lines > MOST_INDEX_LINES or size > MOST_INDEX_BYTES:
@@ -107,13 +112,15 @@ def _of_length(brain: str, path: str, text: str, items: Mapping[str, Item]) -> I
             f"{MOST_INDEX_LINES} lines or {MOST_INDEX_BYTES:,} bytes of an index."
         )
         yield Finding(brain, path, "long_index", cause, fix)
-    sections, start = {1: 0}, 1
-    for number, line in _prose(text):
+    heading_line = 1
+    section_lengths = {heading_line: 0}
+    for number, line in _prose_lines(text):
         if line.startswith("#"):
-            start, sections[number] = number, 0
-        elif line.strip() and not _is_ours(path, line, items):
-            sections[start] += 1
-    for number, length in sections.items():
+            heading_line = number
+            section_lengths[heading_line] = 0
+        elif line.strip() and not _is_generated(path, line, items):
+            section_lengths[heading_line] += 1
+    for number, length in section_lengths.items():
         if length > LONGEST_SECTION:
             cause = f"This section has {length} lines of your own; the limit is {LONGEST_SECTION}."
             yield Finding(brain, path, "long_section", cause, fix, number)

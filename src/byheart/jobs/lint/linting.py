@@ -1,6 +1,6 @@
-"""Read every file of the brains that byheart writes to, and say what is wrong with it.
+"""Read every file of the brains that byheart writes to, and report what is wrong with it.
 
-Files that people write by hand pass no gate, so this is where they meet its tests.
+Files that people write by hand do not pass through the gate, so its tests are applied here.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from byheart.core.caller import Caller
 from byheart.core.write import as_owner, write
 from byheart.guard.snapshot import is_hidden
 from byheart.jobs.lint.finding import Finding
-from byheart.jobs.lint.indexes import of_indexes, unlisted
+from byheart.jobs.lint.indexes import check_indexes, unlisted
 from byheart.model import frontmatter, layout, secrets
 from byheart.model.brains import REPO
 from byheart.model.changes import ChangeSet
@@ -35,67 +35,83 @@ from byheart.verbs.view import View
 if TYPE_CHECKING:
     from byheart.verbs.store import Store
 
-_BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
-_OUR_FOLDERS = ("rules/", "memory/", "library/")
+_FIELDS_BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
+_ITEM_FOLDERS = ("rules/", "memory/", "library/")
 _CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
 class _Contents:
+    """The text of each file in a brain, its items, and a finding for each unreadable file."""
+
     texts: dict[str, str] = field(default_factory=dict)
     items: list[Item] = field(default_factory=list)
     unreadable: list[Finding] = field(default_factory=list)
 
     @property
     def indexes(self) -> dict[str, str]:
+        """The text of each lesson index, by path."""
         texts = self.texts.items()
         return {path: text for path, text in texts if layout.is_listing(path, text.encode())}
 
 
 def _read(store: Store) -> _Contents:
     store.refresh()
-    found, hidden, skipped = _Contents(), store.excluded, dict(store.index.skipped())
+    contents = _Contents()
+    hidden = store.excluded
+    skipped = dict(store.index.skipped())
     for path in sorted({*store.index.hashes(), *skipped}):
         if is_hidden(path, hidden):
             continue
         try:
             data = store.read(path)
-            found.items += [store.item(path)] if layout.holds_item(path, data) else []
-            found.texts[path] = decode(data or b"").text
+            if layout.holds_item(path, data):
+                contents.items.append(store.item(path))
+            contents.texts[path] = decode(data or b"").text
         except Refusal as problem:
             cause = skipped.get(path) or problem.message.removeprefix(f"{path}: ")
-            found.unreadable.append(Finding(store.name, path, problem.code, cause, problem.fix))
+            contents.unreadable.append(Finding(store.name, path, problem.code, cause, problem.fix))
         except OSError as error:
             cause = skipped.get(path) or f"It cannot be read: {error.strerror}."
             fix = "Make it readable, or `byheart exclude` it."
-            found.unreadable.append(Finding(store.name, path, "unreadable", cause, fix))
-    return found
+            contents.unreadable.append(Finding(store.name, path, "unreadable", cause, fix))
+    return contents
 
 
 def lint(caller: Caller) -> list[Finding]:
+    """Return the problems in the settings and in each brain, with any credential redacted."""
     caller.refuse_if("newer_format")
-    found = [
+    findings = [
         Finding("personal", layout.SETTINGS, code, cause, fix)
         for code, cause, fix in caller.settings.problems
     ]
     if caller.settings.is_lost:
         cause = f"The brain at {caller.settings.brain} is missing."
-        found.append(Finding("personal", ".", "brain_missing", cause, "Put it back."))
+        findings.append(Finding("personal", ".", "brain_missing", cause, "Put it back."))
     for store in caller.stores:
         contents = _read(store)
-        own = [*contents.unreadable, *_clashes(store.name, contents.items), *_strays(store)]
-        own += of_indexes(store, contents.indexes, contents.items)
+        in_brain = [
+            *contents.unreadable,
+            *_check_duplicates(store.name, contents.items),
+            *_check_file_names(store),
+        ]
+        in_brain += check_indexes(store, contents.indexes, contents.items)
         for path, text in contents.texts.items():
-            own += _of_text(store, path, text)
+            in_brain += _check_text(store, path, text)
         for item in contents.items:
-            if item.path.startswith(_OUR_FOLDERS):
-                own += _of_item(store, item, contents.texts[item.path])
-        found += sorted(dict.fromkeys(own), key=lambda finding: (finding.path, finding.line or 0))
-    return [replace(finding, cause=secrets.redact(finding.cause)) for finding in found]
+            if item.path.startswith(_ITEM_FOLDERS):
+                in_brain += _check_item(store, item, contents.texts[item.path])
+        findings += sorted(
+            dict.fromkeys(in_brain), key=lambda finding: (finding.path, finding.line or 0)
+        )
+    return [replace(finding, cause=secrets.redact(finding.cause)) for finding in findings]
 
 
-def _strays(store: object) -> Iterator[Finding]:
-    """Text that was put in rules/ under a name that is never read. Only a disk can hold such."""
+def _check_file_names(store: object) -> Iterator[Finding]:
+    """Yield a finding for each text file in rules/ that is not read because of its name.
+
+    Only a folder on a disk can hold one.
+    """
     if not isinstance(store, FolderStore):
         return
     for file in store.root.glob("rules/**/[!.]*"):
@@ -107,59 +123,65 @@ def _strays(store: object) -> Iterator[Finding]:
             yield Finding(store.name, path, "not_markdown", cause, fix)
 
 
-def _of_text(store: Store, path: str, text: str) -> Iterator[Finding]:
-    if sort := secrets.find_credential(text):
+def _check_text(store: Store, path: str, text: str) -> Iterator[Finding]:
+    """Yield findings for a credential, conflict markers, or a check-in without a date."""
+    if credential := secrets.find_credential(text):
         lines = enumerate(text.split("\n"), 1)
         number = next((n for n, line in lines if secrets.find_credential(line)), None)
         fix = "Revoke it and take it out of the file."
         if layout.holds_item(path, text.encode()):
             fix = f"Revoke it, then run `byheart purge {layout.stem(path)}`."
         yield Finding(
-            store.name, path, "credential", f"It holds what looks like {sort}.", fix, number
+            store.name, path, "credential", f"It holds what looks like {credential}.", fix, number
         )
     if marker := _CONFLICT.search(text):
-        cause, fix = "It holds merge conflict markers.", "Keep one side, and delete the markers."
+        cause = "It holds merge conflict markers."
+        fix = "Keep one side, and delete the markers."
         yield Finding(
             store.name, path, "conflict", cause, fix, text.count("\n", 0, marker.start()) + 1
         )
     if path == TODAY and text.strip() and not day_of(text):
-        cause = "It does not say which day it is of, so it is withheld."
+        cause = "It has no date, so it is not shown to agents."
         fix = "Run `byheart checkin`, or add `date: YYYY-MM-DD` to its frontmatter."
         yield Finding(store.name, path, "undated", cause, fix)
 
 
-def _of_item(store: Store, item: Item, text: str) -> Iterator[Finding]:
+def _check_item(store: Store, item: Item, text: str) -> Iterator[Finding]:
+    """Yield the problems in an item's frontmatter, and those that the gate would refuse."""
+
     def finding(problem: Refusal, line: int | None = None, is_hint: bool = False) -> Finding:
         fix = problem.fix
         return Finding(store.name, item.path, problem.code, problem.message, fix, line, is_hint)
 
     document = frontmatter.parse(text)
     if document.damage:
-        yield finding(Refusal("damaged_frontmatter", document.damage, "Mend the frontmatter."))
+        yield finding(Refusal("damaged_frontmatter", document.damage, "Correct the frontmatter."))
     for entry in document.entries:
-        for problem, is_hint in _of_entry(item, entry):
+        for problem, is_hint in _check_entry(item, entry):
             yield finding(problem, text.count("\n", 0, entry.start) + 1, is_hint)
     if not item.never_store:
-        said = gate.secrets_in(store, {"file": text}, [item.project])
-        yield from (finding(problem) for problem in said if problem.code == "never_store")
+        problems = gate.secrets_in(store, {"file": text}, [item.project])
+        yield from (finding(problem) for problem in problems if problem.code == "never_store")
     for problem in gate.of_shape(item):
         yield finding(problem, is_hint=problem.code in ("too_long", "missing_project"))
-    references = {name: getattr(item, name) for name in ("overrides", "supersedes", "contradicts")}
-    plain = {
-        n: tuple(layout.stem(f"{id.strip('[]')}.md") for id in v) for n, v in references.items()
-    }
-    yield from map(finding, gate.of_references(store, item.id, plain))
+    references = {}
+    for name in ("overrides", "supersedes", "contradicts"):
+        # A reference may be written as a wikilink, or with its folder.
+        references[name] = tuple(layout.stem(f"{id.strip('[]')}.md") for id in getattr(item, name))
+    yield from map(finding, gate.of_references(store, item.id, references))
     if item.kind in BINDING and item.enabled:
         yield from map(finding, gate.of_rule(store, item))
         yield from (finding(problem, is_hint=not store.is_strict) for problem in gate.lacking(item))
 
 
-def _of_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
-    """Each problem with one field, and whether it is only a hint.
+def _check_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
+    """Yield each problem with one field, and whether it is only a hint.
 
-    Other tools use keys such as `source` in their own way, so what describes an item never fails.
+    Other tools use keys such as `source` in their own way, so a bad value in a field that only
+    describes an item is a hint.
     """
-    declared, binds = _BY_KEY.get(fold_key(entry.key)), item.kind in BINDING
+    declared = _FIELDS_BY_KEY.get(fold_key(entry.key))
+    binds = item.kind in BINDING
     if declared is None:
         if likely := likely_field(entry.key):
             message = f"`{entry.key}` is not a field."
@@ -173,11 +195,12 @@ def _of_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
     if value is None and declared.group == "check":
         fix = "Give it a value, in quotes if it starts with #."
         yield Refusal("empty_value", f"`{entry.key}` is empty.", fix), False
-    elif value is not None and (clash := _against_folder(item, declared.name, str(value))):
+    elif value is not None and (clash := _folder_mismatch(item, declared.name, str(value))):
         yield clash, declared.name == "category"
 
 
-def _against_folder(item: Item, name: str, value: str) -> Refusal | None:
+def _folder_mismatch(item: Item, name: str, value: str) -> Refusal | None:
+    """Return the problem if a field's value contradicts the folder that its item is in."""
     folders = item.path.split("/")[:-1]
     home = layout.home(replace(item, project=None) if item.brain == REPO else item)
     move = f"Move it to {home}, or drop `{name}`."
@@ -189,12 +212,13 @@ def _against_folder(item: Item, name: str, value: str) -> Refusal | None:
         return Refusal("wrong_folder", message, "Move it out of rules/, or drop `kind`.")
     if folders[0] != "memory":
         return None
-    if name == "project" and item.brain != REPO and slug(value) != slug([*folders, GLOBAL][1]):
+    folder_project = folders[1] if len(folders) > 1 else GLOBAL
+    if name == "project" and item.brain != REPO and slug(value) != slug(folder_project):
         where = f"the project {folders[1]}" if folders[1:] else "lessons that hold everywhere"
         return Refusal(
             "wrong_folder", f"Its project is {value}, but its folder is for {where}.", move
         )
-    if (name, home.partition("/")[0]) == ("kind", "library") and value != "note":
+    if name == "kind" and home.partition("/")[0] == "library" and value != "note":
         return Refusal("wrong_folder", f"It is a {value}, and memory/ is for lessons.", move)
     if name == "category" and value in ("fact", "episode"):
         return Refusal(
@@ -203,7 +227,8 @@ def _against_folder(item: Item, name: str, value: str) -> Refusal | None:
     return None
 
 
-def _clashes(brain: str, items: list[Item]) -> Iterator[Finding]:
+def _check_duplicates(brain: str, items: list[Item]) -> Iterator[Finding]:
+    """Yield a finding for each item with another's id, or another's key in the same scope."""
     by_id: dict[str, list[str]] = {}
     by_key: dict[object, list[str]] = {}
     for item in items:
@@ -221,12 +246,14 @@ def _clashes(brain: str, items: list[Item]) -> Iterator[Finding]:
 
 
 @dataclass(frozen=True)
-class _List:
+class _ListLessons:
+    """A request to add these lessons to their indexes."""
+
     paths: list[str]
     reason: str = "They were in no index."
 
 
-def _plan_listing(view: View, request: _List, *_: object) -> ChangeSet:
+def _plan_listing(view: View, request: _ListLessons, *_: object) -> ChangeSet:
     indexes = Indexes(view)
     for path in request.paths:
         indexes.update(None, view.item(path))
@@ -235,9 +262,9 @@ def _plan_listing(view: View, request: _List, *_: object) -> ChangeSet:
 
 
 def list_unlisted(caller: Caller) -> list[dict[str, Any]]:
-    """Give each unlisted lesson its line, as one operation for each brain."""
+    """Add each unlisted lesson to an index, in one operation for each brain, and return those."""
     as_owner(caller, "rewrite the lesson indexes")
-    done = []
+    operations = []
     for store in caller.stores:
         contents = _read(store)
         pages = contents.indexes
@@ -247,6 +274,6 @@ def list_unlisted(caller: Caller) -> list[dict[str, Any]]:
             if path not in pages and not secrets.find_credential(contents.texts[path])
         ]
         if paths:
-            written = write(caller, _List(paths), store, planner=_plan_listing)
-            done.append({"brain": store.name, "op": written.op, "paths": paths})
-    return done
+            written = write(caller, _ListLessons(paths), store, planner=_plan_listing)
+            operations.append({"brain": store.name, "op": written.op, "paths": paths})
+    return operations

@@ -15,7 +15,7 @@ from byheart.clients.loaded_text import Page
 from byheart.formats import block, globs, table
 from byheart.formats.format import Format, RuleFiles
 from byheart.formats.header import split_header
-from byheart.jobs.transfer.finding import instruction_files
+from byheart.jobs.transfer.discovery import instruction_files
 from byheart.machine.files import disk_failure, replace_file
 from byheart.model import frontmatter
 from byheart.model.encoding import Saved, decode

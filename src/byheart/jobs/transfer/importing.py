@@ -16,7 +16,7 @@ from byheart.formats import block
 from byheart.formats.draft import Skipped
 from byheart.formats.markdown.pieces import with_bans_spelled_out
 from byheart.jobs.transfer import packs
-from byheart.jobs.transfer.gathering import ImportBatch, gather
+from byheart.jobs.transfer.batch import ImportBatch, gather
 from byheart.model import layout
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
@@ -97,11 +97,11 @@ def import_files(
         # It writes nothing but proposals, so it need not be held back as one more.
         caller.actor = replace(caller.actor, unattended=False)
         propose = False
-    result = import_haul(caller, request, batch, store, dry_run=dry_run, propose=propose)
+    result = import_batch(caller, request, batch, store, dry_run=dry_run, propose=propose)
     return replace(result, unchanged=result.unchanged + already_stored)
 
 
-def import_haul(
+def import_batch(
     caller: Caller,
     request: Import,
     batch: ImportBatch,

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from byheart.formats import instructions, skill, table
 from byheart.formats.draft import Reading, Skipped, Source
-from byheart.jobs.transfer.gathering import MAX_BYTES, ImportBatch, is_wanted, text_of
+from byheart.jobs.transfer.batch import MAX_BYTES, ImportBatch, is_wanted, text_of
 from byheart.machine.git import Git, GitFailure
 from byheart.model.refusal import Failure, Refusal
 

@@ -11,7 +11,7 @@ from byheart.jobs.consolidate.consolidating import Report, consolidate
 from byheart.jobs.lint.finding import Finding
 from byheart.jobs.lint.linting import lint
 from byheart.jobs.transfer import importing
-from byheart.jobs.transfer.gathering import ImportBatch
+from byheart.jobs.transfer.batch import ImportBatch
 from byheart.jobs.transfer.importing import Imported
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -85,7 +85,7 @@ def _import(call: Call) -> Imported:
         here=call.caller.project,
         reason=call["reason"],
     )
-    return importing.import_haul(
+    return importing.import_batch(
         call.caller,
         request,
         ImportBatch(drafts=drafts),

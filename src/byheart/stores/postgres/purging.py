@@ -1,5 +1,6 @@
-"""Destroy an item of a tenant's, with its history and every copy. What counts as one is decided
-by `stores.traces`, as it is for a folder.
+"""Destroy one of a tenant's items, with its history and every copy of its text.
+
+`stores.purge.traces` decides what counts as a copy, as it does for a folder.
 """
 
 from __future__ import annotations
@@ -24,19 +25,24 @@ from byheart.stores.purge.traces import Survey, Traces, erased, seed, trace
 
 
 def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetime) -> Operation:
-    """Call inside `writing`, for a token that sees the whole tenant."""
-    rows, operations = store.rows, store.ledger.everything()
+    """Purge an item, and return the operation that records it.
+
+    Call it inside `store.writing()`, for a token that sees the whole tenant.
+    """
+    rows = store.rows
+    operations = store.ledger.everything()
     files = all_files(rows)
-    lines = {
+    ledger_file = {
         f"{ledger_format.FOLDER}/server.jsonl": b"".join(map(ledger_format.encode, operations))
     }
-    survey = Survey(files | lines, lambda operation, digests: store.ledger.texts("", digests))
+    survey = Survey(files | ledger_file, lambda operation, digests: store.ledger.texts("", digests))
     if not (paths := survey.named(id)):
         message = f"There is no item {id[:80]!r}, and there never was."
         raise Refusal("unknown_item", message, "`recall` and `log` find items.")
-    op, at = os.urandom(7).hex(), stamp(now, "microseconds")
+    op = os.urandom(7).hex()
+    at = stamp(now, "microseconds")
     traces = trace(survey, seed(survey, paths, op, at))
-    done = Operation(
+    purge_operation = Operation(
         op=op,
         seq=store.head.seq + 1,
         at=at,
@@ -48,41 +54,51 @@ def purge(store: PostgresStore, id: str, reason: str, actor: Actor, now: datetim
         reason="" if traces.mentions(reason) else reason,
     )
     store.index.hold_vectors()
-    stone = traces.tombstone.path
+    tombstone_path = traces.tombstone.path
     changes = [Change(path, files[path], data) for path, data in erased(files, traces).items()]
-    changes.append(Change(stone, None, tombstones.encode(traces.tombstone)))
-    store.put(changes, done, dict.fromkeys((c.path for c in changes), now), purged=[stone])
+    changes.append(Change(tombstone_path, None, tombstones.encode(traces.tombstone)))
+    store.put(
+        changes,
+        purge_operation,
+        dict.fromkeys((change.path for change in changes), now),
+        purged=[tombstone_path],
+    )
     # A path is often the secret's first words. With no row of it left, replicas must start again.
     rows.run(f"DELETE FROM files WHERE {OURS} AND path = ANY(%(paths)s)", paths=list(traces.paths))
     store.advance(replace(store.head, epoch=os.urandom(16).hex()))
     _clean_history(store, operations, traces)
     _clean_logs(rows, traces)
-    store.ledger.append([(done, [""])], {})
-    store.applied.append(done)
+    store.ledger.append([(purge_operation, [""])], {})
+    store.applied.append(purge_operation)
     rules.forget()
-    return done
+    return purge_operation
 
 
 def _clean_history(store: PostgresStore, operations: Sequence[Operation], traces: Traces) -> None:
+    """Remove the item's traces from past operations, and from the stored texts of files."""
     rows = store.rows
-    kept = [traces.operation(operation) for operation in operations]
-    changed = [new for old, new in zip(operations, kept, strict=True) if new != old]
+    cleaned_operations = [traces.operation(operation) for operation in operations]
+    changed = [new for old, new in zip(operations, cleaned_operations, strict=True) if new != old]
     projects = [store.ledger.projects_of(operation.op) for operation in changed]
     for table in ("operations", "touches"):
-        gone = f"DELETE FROM {table} WHERE {OURS} AND seq = ANY(%(seqs)s::bigint[])"
-        rows.run(gone, seqs=[operation.seq for operation in changed])
+        delete = f"DELETE FROM {table} WHERE {OURS} AND seq = ANY(%(seqs)s::bigint[])"
+        rows.run(delete, seqs=[operation.seq for operation in changed])
     store.ledger.append(list(zip(changed, projects, strict=True)), {})
-    paths = {d: f.path for operation in kept for f in operation.files for d in (f.before, f.after)}
+    paths = {}
+    for operation in cleaned_operations:
+        for file in operation.files:
+            paths[file.before] = paths[file.after] = file.path
     for digest, data in rows.all(f"SELECT digest, data FROM texts WHERE {OURS}"):
         cleaned = traces.cleaned(paths[digest], data) if digest in paths else None
-        own = f"WHERE {OURS} AND digest = %(digest)s"
+        where = f"WHERE {OURS} AND digest = %(digest)s"
         if cleaned is None:
-            rows.run(f"DELETE FROM texts {own}", digest=digest)
+            rows.run(f"DELETE FROM texts {where}", digest=digest)
         elif cleaned != data:
-            rows.run(f"UPDATE texts SET data = %(data)s {own}", digest=digest, data=cleaned)
+            rows.run(f"UPDATE texts SET data = %(data)s {where}", digest=digest, data=cleaned)
 
 
 def _clean_logs(rows: Rows, traces: Traces) -> None:
+    """Remove the item's traces from the access log, use counts, saved answers and uploads."""
     ids = rows.column(f"SELECT DISTINCT unnest(ids) FROM accesses WHERE {OURS}")
     for id in filter(traces.is_id, ids):
         rows.run(
@@ -93,15 +109,19 @@ def _clean_logs(rows: Rows, traces: Traces) -> None:
         )
     for page in rows.column(f"SELECT DISTINCT verb FROM accesses WHERE {OURS} AND door = 'ui'"):
         if traces.mentions(page):
-            hidden = f"UPDATE accesses SET verb = '{PURGED}' WHERE {OURS} AND verb = %(page)s"
-            rows.run(hidden, page=page)
+            update = f"UPDATE accesses SET verb = '{PURGED}' WHERE {OURS} AND verb = %(page)s"
+            rows.run(update, page=page)
     refs = rows.column(f"SELECT DISTINCT ref FROM uses WHERE {OURS}")
-    unused = [ref for ref in refs if traces.is_id(ref.partition(":")[2])]
-    rows.run(f"DELETE FROM uses WHERE {OURS} AND ref = ANY(%(refs)s::text[])", refs=unused)
+    purged_refs = [ref for ref in refs if traces.is_id(ref.partition(":")[2])]
+    rows.run(f"DELETE FROM uses WHERE {OURS} AND ref = ANY(%(refs)s::text[])", refs=purged_refs)
     # The key stays used, or a queued write that is sent again would bring the item back.
     for key, answer in rows.all(f"SELECT key, answer FROM answers WHERE {OURS}"):
         if traces.mentions(json.dumps(answer, ensure_ascii=False)):
-            emptied = {name: type(v)() for name, v in answer.items() if isinstance(v, str | list)}
+            emptied = {
+                name: type(value)()
+                for name, value in answer.items()
+                if isinstance(value, str | list)
+            }
             kept = {name: answer[name] for name in ("op", "status", "brain") if name in answer}
             rows.run(
                 f"UPDATE answers SET answer = %(answer)s::json WHERE {OURS} AND key = %(key)s",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from byheart.formats import instructions, jsonl, skill, table
 from byheart.formats.draft import Draft, Reading, Skipped, Source
-from byheart.jobs.transfer.finding import files_under, instruction_files
+from byheart.jobs.transfer.discovery import files_under, instruction_files
 from byheart.machine import places
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
