@@ -79,7 +79,7 @@ def import_files(
     is_pack = pack is not None
     if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
         raise Rehearsed([])
-    batch = haul_of(caller, arguments, pack)
+    batch = read_batch(caller, arguments, pack)
     already_stored = _drop_own_exports(caller, batch)
     store = caller.repo_store() if repo and not is_pack else caller.personal
     request = Import(
@@ -162,7 +162,7 @@ def name_of(arguments: Sequence[str]) -> str:
     )
 
 
-def haul_of(caller: Caller, arguments: Sequence[str], pack: str | None) -> ImportBatch:
+def read_batch(caller: Caller, arguments: Sequence[str], pack: str | None) -> ImportBatch:
     """Fetch the pack, or read the files that `arguments` name."""
     if pack and len(arguments) > 1:
         raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
