@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from byheart.clients.known import calling_agent, is_unattended
 from byheart.guard.rulebook import Rulebook, situation_at, stated
-from byheart.machine import disk, places, settings, signals
+from byheart.guard.workspace import DiskWorkspace
+from byheart.machine import places, settings, signals
 from byheart.machine.events import EventLog
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
@@ -30,6 +31,8 @@ from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
 if TYPE_CHECKING:
+    from byheart.guard.activity import Activity
+    from byheart.guard.workspace import Workspace
     from byheart.machine.events import Totals
     from byheart.machine.membership import Membership
     from byheart.machine.projects import Place
@@ -134,6 +137,10 @@ class Caller(ABC):
         """Return whether a write is to be sent to the team, given what the caller asked for."""
 
     @abstractmethod
+    def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
+        """Return the files that the caller's actions are judged against, after this activity."""
+
+    @abstractmethod
     def waivers(self) -> Mapping[str, float]:
         """Return when each rule that the owner has let off applies again, by its ref."""
 
@@ -150,7 +157,7 @@ class Caller(ABC):
 
     def absolute(self, path: str) -> str:
         """Return the full path of one that was given from the caller's folder or from `~`."""
-        return os.path.normpath(os.path.join(self.cwd, disk.expanduser(path)))
+        return os.path.normpath(os.path.join(self.cwd, self.workspace().expanduser(path)))
 
     def refuse_if(self, *codes: str) -> None:
         """Refuse if the settings have a problem with one of these codes."""
@@ -330,6 +337,9 @@ class LocalCaller(Caller):
 
     def team_choice(self, team: bool | None) -> bool | None:
         return team
+
+    def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
+        return DiskWorkspace(self.book, activity)
 
     def waivers(self) -> Mapping[str, float]:
         return signals.waivers(self.settings.brain)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from byheart.core.access import Grant, no_shelves
 from byheart.core.caller import Caller
 from byheart.guard.rulebook import Rulebook
+from byheart.guard.workspace import STAND_IN_ROOT, EmptyWorkspace
 from byheart.machine.disk import NOWHERE
 from byheart.machine.projects import Place, Projects
 from byheart.machine.settings import Settings
@@ -18,6 +19,8 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug
 
 if TYPE_CHECKING:
+    from byheart.guard.activity import Activity
+    from byheart.guard.workspace import Workspace
     from byheart.stores.postgres.store import PostgresStore
     from byheart.verbs.store import Store
 
@@ -43,8 +46,9 @@ class HostedCaller(Caller):
         # The tenant's rules are the team's, as they are to the hook on a member's machine.
         book = Rulebook(_default_settings(), {None: no_rules()}, load_team=lambda: store.compiled)
         book.projects = _Projects(store)
-        cwd = os.path.join(NOWHERE, "project")
-        super().__init__(book=book, events=self.uses, actor=actor, cwd=cwd, place=Place(None))
+        super().__init__(
+            book=book, events=self.uses, actor=actor, cwd=STAND_IN_ROOT, place=Place(None)
+        )
 
     @property
     def personal(self) -> Store:
@@ -92,6 +96,10 @@ class HostedCaller(Caller):
             raise Refusal("conflicting_scope", message, "Use `byheart mcp` on your own machine.")
         return None
 
+    def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
+        """Return one with no files: the server's own are none of its callers' business."""
+        return EmptyWorkspace(activity)
+
     def waivers(self) -> Mapping[str, float]:
         """Return none: a rule is let off on one machine, and never on the server."""
         return {}
@@ -111,7 +119,7 @@ def standing_in(here: str | None, given: Situation | None) -> Situation:
 def _default_settings() -> Settings:
     """Return every setting at its default, whatever the server's own machine has set."""
     values = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
-    brain = os.path.join(NOWHERE, "brain")  # Not above the project, which checks would skip.
+    brain = os.path.join(NOWHERE, "brain")
     return Settings(
         {"brain": brain, "chosen_by": "default", "values": values, "origins": {}, "problems": []}
     )

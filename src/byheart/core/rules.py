@@ -34,7 +34,8 @@ def rules(
     place = caller.place
     file_names: list[str] = []
     if path:
-        file = Effects(book, Action("", caller.cwd), situation).file(caller.absolute(path))
+        effects = Effects(book, caller.workspace(), Action("", caller.cwd), situation)
+        file = effects.file(caller.absolute(path))
         file_names = file.names
         within = [*situation.names.get("subtree", ()), file_names[0]]
         situation = situation.but(subtree=within, instance=file.situation.names.get("instance"))
@@ -62,7 +63,7 @@ def rules(
     for rule in sorted(book.rules(place), key=lambda rule: rule.rank):
         if realm is None or fold(rule.realm or "") == fold(realm):
             root = place.root if rule in eligible else None
-            listed.append(_listed(rule, state(rule), root))
+            listed.append(_listed(caller, rule, state(rule), root))
 
     def in_state(*states: str) -> tuple[ListedRule, ...]:
         return tuple(rule for rule in listed if rule.state in states)
@@ -81,14 +82,14 @@ def rules(
     )
 
 
-def _listed(rule: Rule, state: str, root: str | None) -> ListedRule:
+def _listed(caller: Caller, rule: Rule, state: str, root: str | None) -> ListedRule:
     """Describe a rule. With `root`, its checks are also tested for staleness in that checkout."""
     scope: dict[str, str | tuple[str, ...]] = {
         name: value.rstrip("/") for name, value in rule.conditions.items()
     }
     if rule.paths:
-        scope["paths"] = tuple(dict.fromkeys(glob[0] for glob in rule.paths))
-    stale = stale_checks(rule, root) if root else ()
+        scope["paths"] = tuple(dict.fromkeys(glob["written"] for glob in rule.paths))
+    stale = stale_checks(rule, caller.workspace(), root) if root else ()
     return ListedRule(
         id=rule.id,
         text=rule.text,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.guard.compiling import as_item
-from byheart.machine import disk, settings_files
+from byheart.machine import settings_files
 from byheart.model import layout
 from byheart.model.brains import REPO
 from byheart.model.changes import Actor, ChangeSet, Operation
@@ -125,7 +125,8 @@ def stored_fields(
     """Translate fields as a caller spelled them into those stored, and list what is wrong."""
 
     def is_folder(path: str) -> bool:
-        return disk.isdir(os.path.join(caller.place.root or caller.cwd, path.lstrip("/")))
+        root = caller.place.root or caller.cwd
+        return caller.workspace().isdir(os.path.join(root, path.lstrip("/")))
 
     fields, problems = translate(given, caller.place.root or "", is_folder)
     if brain == REPO and fields.pop("project", None):

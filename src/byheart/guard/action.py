@@ -18,8 +18,8 @@ class Write:
     """A write to the file at an absolute `path`, with as much of its effect as is known.
 
     With no keyword, the file changes in a way that the action does not show, as with
-    `make > build.log`. Only `source` goes with another: its text is put through `rewrite`, and
-    comes after the file's own if `appended` is given.
+    `make > build.log`. Give at most one keyword, except with `source`: its text is put through
+    `rewrite`, and comes after the file's own if `appended` is given.
     """
 
     def __init__(
@@ -34,6 +34,7 @@ class Write:
     ) -> None:
         self.path = path
         self.content = content
+        """The whole new text."""
         self.appended = appended
         self.edits = edits
         self.source = source
@@ -78,3 +79,8 @@ class Action:
         self.mcp = mcp
         """The server and the tool, for an MCP call."""
         self.arguments = arguments or {}
+
+    def summary(self) -> str:
+        """Return its shell line, or else its tool and files, for a log or a report."""
+        files = [*(write.path for write in self.writes), *self.deletes, *self.reads]
+        return self.command or " ".join([self.tool, *files])

@@ -1,101 +1,110 @@
-"""Narrow a snapshot to the few rules that an action could concern, by cheap literal tests."""
+"""Narrow a snapshot to the few rules that an action or a text could concern, by literal cues."""
 
 from __future__ import annotations
 
-from byheart.guard import globs
+from byheart.guard import topics
 from byheart.guard.shell import cues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
     from byheart.guard.effects import Effects, File
     from byheart.guard.rule import Rule
     from byheart.guard.snapshot import Snapshot
 
-_EDIT_TOOLS = ("edit", "write")
+_RARE = 3
+"""A word that at most this many rules use is enough, alone, to put a rule on topic."""
 
 
-def candidates(found: Snapshot, scene: Effects) -> list[Rule]:
-    """Also has the scene parse its shell line, if one of these rules needs that."""
-    numbers = _by_command(found, scene) if scene.action.command else []
-    numbers += found.cued_by("mark", ["narrow"])
-    numbers += found.cued_by("tool", tool_names(scene))
-    numbers += found.cued_by("moment", scene.moments)
-    if found.cues("mention"):
-        numbers += found.cued_within("mention", scene.all_text())
-    if scene.files:
-        names = "\n".join(name for file in scene.files for name in file.names)
-        numbers += found.cued_within("path", names.lower())
-    for file in scene.files:
-        if found.cues("moment"):
-            numbers += found.cued_by("moment", file_moments(file))
-        if file.how == "delete":
-            numbers += found.cued_by("mark", ["deletes"])
-        elif file.write and found.cues("text"):
-            numbers += found.cued_within("text", _new_text(file).lower())
-    return found.rules(numbers)
+def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
+    """Return the rules that an action could trigger or break.
 
-
-def _by_command(found: Snapshot, scene: Effects) -> list[int]:
-    line, words, table = scene.action.command or "", scene.words, found.table
-    named = sorted(set(found.cued_by("program", words)))
-    numbers = [
-        number
-        for number, rule in zip(named, found.rules(named), strict=True)
-        for _, pattern in (
-            *rule.commands,
-            *rule.checks.get("forbid_command", ()),
-            *rule.checks.get("run_first", ()),
-        )
-        if cues.could_match(pattern, words)
-    ]
-    for moment, cued in found.cues("moment").items():
+    Its shell line is parsed on the way, if one of these rules needs that.
+    """
+    numbers: list[int] = []
+    if line := effects.action.command:
+        numbers += _cued_by_words(snapshot, effects.words)
         if (
-            "byheart" in words
-            if moment == "remember"
-            else cues.could_be_moment(moment, words, table)
+            numbers
+            or cues.could_change_files(line, effects.words, snapshot.table)
+            or _could_read_watched_file(snapshot, line, effects.action.cwd)
         ):
-            numbers += cued
-    if numbers or cues.could_change_files(line, words, table) or _could_read(found, scene, line):
-        scene.read_line()
+            effects.read_line()
+    numbers += snapshot.cued_by("mark", ["narrow"])
+    numbers += snapshot.cued_by("tool", [*effects.tool_names(), "*"])
+    numbers += snapshot.cued_by("moment", effects.moments)
+    if snapshot.cues("mention"):
+        numbers += snapshot.cued_within("mention", effects.all_text())
+    if effects.files:
+        names = "\n".join(name for file in effects.files for name in file.names)
+        numbers += snapshot.cued_within("path", names.lower())
+    for file in effects.files:
+        if snapshot.cues("moment"):
+            numbers += snapshot.cued_by("moment", file.moments())
+        if file.how == "delete":
+            numbers += snapshot.cued_by("mark", ["deletes"])
+        elif file.write and snapshot.cues("text"):
+            numbers += snapshot.cued_within("text", _new_text(file).lower())
+    return snapshot.rules(numbers)
+
+
+def _cued_by_words(snapshot: Snapshot, words: set[str]) -> list[int]:
+    """Return the numbers of the rules whose commands or moments a line with these words may be."""
+    numbers = []
+    for number in set(snapshot.cued_by("program", words)):
+        rule = snapshot.rule(number)
+        for command in (*rule.named_commands, *rule.watches.get("recorded_commands", ())):
+            if cues.could_match(command["pattern"], words):
+                numbers.append(number)
+    for moment, numbers_at_moment in snapshot.cues("moment").items():
+        if moment == "remember":
+            is_possible = "byheart" in words
+        else:
+            is_possible = cues.could_be_moment(moment, words, snapshot.table)
+        if is_possible:
+            numbers += numbers_at_moment
     return numbers
 
 
-def _could_read(found: Snapshot, scene: Effects, line: str) -> bool:
-    if not found.cues("path"):
+def _could_read_watched_file(snapshot: Snapshot, line: str, cwd: str) -> bool:
+    if not snapshot.cues("path"):
         return False
     if any(sign in line for sign in "*?[{$\\"):  # The line may name a file without spelling it.
         return True
     # The `~` is for globs from the home folder, which a line may spell in full.
-    text = f"~ {scene.action.cwd}/{line}".lower().replace("'", "").replace('"', "")
-    return any(
-        globs.could_match(fragments, text)
-        for rule in found.rules(found.cued_within("path", text))
-        for _, _, fragments, _ in (*rule.paths, *rule.checks.get("forbid_read", ()))
-    )
+    text = f"~ {cwd}/{line}".lower().replace("'", "").replace('"', "")
+    for rule in snapshot.rules(snapshot.cued_within("path", text)):
+        from byheart.guard.globs import could_match
+
+        if any(could_match(g, text) for g in (*rule.paths, *rule.watches.get("read_paths", ()))):
+            return True
+    return False
 
 
 def _new_text(file: File) -> str:
-    write = file.write
-    if write and write.content is not None:
-        return write.content
-    from byheart.guard.texts import before_and_after
-
-    return before_and_after(file)[1]
+    if file.write and file.write.content is not None:
+        return file.write.content  # No need to read the file that it replaces.
+    _, after = file.before_and_after()
+    return after
 
 
-def tool_names(scene: Effects) -> list[str]:
-    """The client's name for the tool, and the names that mean the same in every client."""
-    action = scene.action
-    names = [action.tool]
-    if action.mcp:
-        server, tool = action.mcp
-        names += [tool, server, f"mcp__{server}", f"mcp__{server}__*", f"mcp__{server}__{tool}"]
-    names += ["bash", "shell"] if action.command else []
-    if action.writes and action.tool.lower() not in _EDIT_TOOLS:
-        names.append("edit" if action.writes[0].content is None else "write")
-    return [name.casefold() for name in names]
+def quoting(snapshot: Snapshot, text: str) -> Iterator[tuple[Rule, str]]:
+    """Yield each rule and span that it has in backticks, where the text has it as whole words."""
+    for rule in snapshot.rules(snapshot.cued_by("quote", topics.names(text))):
+        for quote in rule.quotes:
+            if topics.has_phrase(text, quote):
+                yield rule, quote
 
 
-def file_moments(file: File) -> set[str]:
-    deleted = {"delete"} if file.how == "delete" and file.step is None else set()
-    return cues.path_moments(file.path, file.how != "read") | deleted
+def on_topic(snapshot: Snapshot, stems: Collection[str]) -> list[Rule]:
+    """Return the standing rules that share two words with a text, or one that few rules use."""
+    most_rules = max(_RARE * 4, len(snapshot) // 20)  # A commoner word says nothing.
+    scores: dict[str, int] = {}
+    for stem in stems:
+        numbers = snapshot.on_topic(stem)
+        if len(numbers) <= most_rules:
+            weight = 2 if len(numbers) <= _RARE else 1
+            for number in numbers:
+                scores[number] = scores.get(number, 0) + weight
+    return snapshot.rules(int(number) for number, score in scores.items() if score > 1)

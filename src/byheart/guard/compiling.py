@@ -1,4 +1,4 @@
-"""From items to the plain data of a snapshot. Slow, and run only for what has changed."""
+"""Compile items into the plain data of a snapshot. It is slow, and runs only for what changed."""
 
 from __future__ import annotations
 
@@ -7,16 +7,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from re import _parser  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
 from byheart.guard import topics
+from byheart.guard.checks import load_check
 from byheart.guard.globs import compile_glob
-from byheart.guard.rule import Rule
-from byheart.guard.shell import cues as shell_cues
-from byheart.guard.shell.patterns import compile_pattern
+from byheart.guard.rule import Rule, compile_command
+from byheart.guard.shell.cues import programs
 from byheart.model import item as model
-from byheart.model.item import CHECKS, FIELDS, Item
+from byheart.model.item import CHECKS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 
@@ -27,48 +26,43 @@ _MOST_VALUES = 1_000
 _MOST_QUOTES = 20
 _QUOTE = re.compile(r"`([^`\n]+)`")
 _PLACEHOLDER = re.compile(r"\s[<\[{]|\.\.\.|…|\(\)")
-_COMMON = topics.stems(topics.COMMON)
-_PLAIN = ("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin")
-_COMMAND_FIELDS = ("commands", "except_commands", "forbid_command", "run_first")
-_NEEDS: dict[str, tuple[tuple[str, ...], str]] = {
-    "keep_text": (("paths",), "the files that must keep it"),
-    "require": (("commands", "moments", "paths"), "the commands or new files that must carry it"),
-    "run_first": (("commands", "moments"), "the commands or moments that must wait for it"),
-}
+_COMMON_STEMS = topics.stems(topics.COMMON)
+_COPIED_FIELDS = (
+    *("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin"),
+    *("moments", "mentions", "severity", "action"),
+)
 
 
 def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, list[Refusal]]:
-    """The rule, less whatever cannot be compiled, and a problem for each such part."""
-    problems = [
-        Refusal(
-            "incomplete_check",
-            f"`{check}` does not say where it applies.",
-            f"Add {' or '.join(f'`{field}`' for field in fields)}: {purpose}.",
-        )
-        for check, (fields, purpose) in _NEEDS.items()
-        if getattr(item, check) and not any(getattr(item, field) for field in fields)
-    ]
+    """Return the rule, less whatever cannot be compiled, and a problem for each such part.
 
-    def compiled(name: str) -> list[Any]:
-        done: list[Any] = []
-        for value in getattr(item, name):
-            if len(done) >= _MOST_VALUES:
-                message = f"`{name}` comes to over {_MOST_VALUES:,} values; the rest do not count."
+    `changed` is when its file was last written.
+    """
+    checks = [name for name in CHECKS if getattr(item, name)]
+    problems = list(_incomplete_checks(item, checks))
+
+    def compiled(field: str, compile_value: Callable[[str, Table], Sequence[Any]]) -> list[Any]:
+        values: list[Any] = []
+        for written in getattr(item, field):
+            if len(values) >= _MOST_VALUES:
+                message = f"`{field}` comes to over {_MOST_VALUES:,} values; the rest do not count."
                 problems.append(Refusal("invalid_field", message, "Use fewer, wider ones."))
                 break
             try:
-                done += _compiler(name, table)(value)
+                values += compile_value(written, table)
             except ValueError as error:
-                message = f"`{name}` cannot be {value[:60]!r}: {error}."
+                message = f"`{field}` cannot be {written[:60]!r}: {error}."
                 problems.append(Refusal("invalid_field", message, "Write a simpler one."))
             except Refusal as problem:
                 problems.append(problem)
-        return done
+        return values
 
     fields = {
-        **{name: getattr(item, name) for name in (*_PLAIN, "moments", "mentions", "severity")},
-        **{n: compiled(n) for n in ("paths", "except_paths", "commands", "except_commands")},
-        "action": item.action,
+        **{name: getattr(item, name) for name in _COPIED_FIELDS},
+        "paths": compiled("paths", _as_globs),
+        "except_paths": compiled("except_paths", _as_globs),
+        "commands": compiled("commands", _as_commands),
+        "except_commands": compiled("except_commands", _as_commands),
         "lane": model.lane(item),
         "blocks": model.blocks(item),
         "priority": model.priority(item),
@@ -77,27 +71,75 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "conditions": model.conditions(item),
         "overrides": [fold(name) for name in item.overrides],
         "tools": [fold(name) for name in item.tools],
-        "quotes": _quotes(item),
-        "checks": {name: compiled(name) for name in CHECKS if getattr(item, name)},
+        "quotes": [] if checks else _quotes(item),
+        "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }
-    kept = {k: v for k, v in fields.items() if v and v != getattr(Rule, k, None)}
-    # A rule that lost its globs must not come to hold for every file.
-    usable = item.enabled and bool(item.shown) and bool(fields["paths"] or not item.paths)
-    return Rule({**kept, "text": item.shown} | ({} if usable else {"enabled": False})), problems
+    fields |= _summary_of_checks(Rule(fields))
+    stored = {
+        name: value
+        for name, value in fields.items()
+        if value and value != getattr(Rule, name, None)
+    }
+    stored["text"] = item.shown
+    lost_its_paths = item.paths and not fields["paths"]  # It must not come to hold for every file.
+    if not (item.enabled and item.shown) or lost_its_paths:
+        stored["enabled"] = False
+    return Rule(stored), problems
+
+
+def _as_globs(written: str, table: Table) -> Sequence[object]:
+    return compile_glob(written)
+
+
+def _as_commands(written: str, table: Table) -> Sequence[object]:
+    return [compile_command(written, table)]
+
+
+def _incomplete_checks(item: Item, names: Sequence[str]) -> Iterator[Refusal]:
+    """Yield a problem for each check whose rule has none of the fields that it needs."""
+    for name in names:
+        check = load_check(name)
+        if check.NEEDS and not any(getattr(item, field) for field in check.NEEDS):
+            fields = " or ".join(f"`{field}`" for field in check.NEEDS)
+            message = f"`{name}` does not say where it applies."
+            yield Refusal("incomplete_check", message, f"Add {fields}: {check.NEEDS_FOR}.")
+
+
+def _summary_of_checks(rule: Rule) -> dict[str, Any]:
+    """Return the fields of a rule from which the hook learns of its checks without loading them."""
+    watches: dict[str, Any] = {}
+    costs: dict[str, tuple[bool, bool]] = {}
+    for name, values in rule.checks.items():
+        check = load_check(name)
+        watched = check.watches(rule, values)
+        for key, value in watched.items():
+            if isinstance(value, Sequence):
+                watches[key] = [*watches.get(key, ()), *value]
+            elif value:
+                watches[key] = True
+        if check.ON_ACTIONS:
+            costs[name] = (check.SLOW, watched.get("contents", False))
+    return {
+        "watches": watches,
+        "action_checks": sorted(costs, key=lambda name: costs[name]),
+        "is_slow": any(is_slow for is_slow, _ in costs.values()),
+    }
 
 
 def _quotes(item: Item) -> list[str]:
-    """The spans in backticks, each up to its first placeholder: `pnpm add <name>` is `pnpm add`."""
-    told_when = (item.always, item.commands, item.moments, item.tools, item.mentions)
-    if any(told_when) or any(getattr(item, name) for name in CHECKS):
+    """Return the spans in backticks, unless the rule has a trigger or a pin that shows it.
+
+    Each ends at its first placeholder: `pnpm add <name>` gives `pnpm add`.
+    """
+    if item.always or any(getattr(item, name) for name in TRIGGERS):
         return []
     spans = (_PLACEHOLDER.split(span)[0].strip("* ") for span in _QUOTE.findall(item.shown))
-    named = (span for span in spans if re.search("[A-Za-z]{2}", span))
-    return list(dict.fromkeys(named))[:_MOST_QUOTES]
+    with_letters = (span for span in spans if re.search("[A-Za-z]{2}", span))
+    return list(dict.fromkeys(with_letters))[:_MOST_QUOTES]
 
 
 def as_item(rule: Rule) -> Item:
-    """As much of the item as the gate needs, without reading its file again."""
+    """Return as much of a rule's item as the gate needs, without reading its file again."""
     scope: dict[str, Any] = {**rule.conditions, "project": rule.project}
     return Item(
         id=rule.id,
@@ -111,106 +153,91 @@ def as_item(rule: Rule) -> Item:
     )
 
 
-def _compiler(name: str, table: Table) -> Callable[[str], Sequence[Any]]:
-    if name in _COMMAND_FIELDS:
-        return lambda value: [(value, compile_pattern(value, table))]
-    if FIELDS[name].shape == "globs":
-        return lambda value: compile_glob(value, anchored=name == "keep_path")
-    if name == "forbid_pattern":
-        return lambda value: [(value, _needed_text(value))]
-    return lambda value: [value]
+def _cues(rule: Rule) -> dict[str, list[str]]:
+    """Return a rule's cues by sort: cheap signs, of which an action must show one to concern it."""
+    watches = rule.watches
+    commands = [*rule.named_commands, *watches.get("recorded_commands", ())]
+    return {
+        "overrides": [*rule.overrides],
+        "program": [name for command in commands for name in programs(command["pattern"])],
+        "path": [max(glob["fragments"], key=len, default="") for glob in rule.named_globs],
+        "text": [] if rule.paths else [*watches.get("texts", ())],
+        "mention": [*rule.mentions],
+        "quote": [max(sorted(topics.names(quote)), key=len) for quote in rule.quotes],
+        "moment": [*rule.moments, *watches.get("moments", ())],
+        "tool": [*rule.tools, *watches.get("tools", ())],
+        "mark": _marks(rule),
+        "topic": _topics(rule),
+    }
 
 
-def _needed_text(pattern: str) -> list[str]:
-    """Lower-case literals of which any match holds one; an empty one where none is known."""
-    try:
-        return _needed(_parser.parse(pattern)) if "[:" not in pattern else [""]
-    except Exception:  # Syntax that only the `regex` package knows.
-        return [""]
-
-
-def _needed(nodes: Any) -> list[str]:
-    options, run = [[""]], ""
-    for code, argument in nodes:
-        literal = chr(argument) if code.name == "LITERAL" else ""
-        if literal == "{":  # It may open one of the `regex` package's own constructs.
-            return [""]
-        run = run + literal.lower() if literal and literal.isascii() else ""
-        options.append([run])
-        if code.name == "SUBPATTERN":
-            options.append(_needed(argument[-1]))
-        elif code.name == "BRANCH":
-            options.append([text for branch in argument[1] for text in _needed(branch)])
-    return max(options, key=lambda texts: min(map(len, texts)))
-
-
-def cues(rule: Rule) -> Iterator[tuple[str, str]]:
-    """Cheap signs, by sort, of which an action must show one for the rule to matter."""
-    if not rule.enabled:
-        return
-    checks = rule.checks
-    yield from (("overrides", name) for name in rule.overrides)
-    for _, pattern in (*rule.commands, *checks.get("forbid_command", ())):
-        yield from (("program", word) for word in shell_cues.programs(pattern))
-    for _, pattern in checks.get("run_first", ()):
-        yield from (("program", word) for word in shell_cues.programs(pattern))
-    guarded = [
-        glob for n in ("keep_path", "read_only", "forbid_read") for glob in checks.get(n, ())
-    ]
-    for _, _, fragments, _ in (*rule.paths, *guarded):
-        yield "path", max(fragments, key=len, default="")
-    if not rule.paths:
-        yield from (("text", text.lower()) for text in checks.get("forbid_text", ()))
-        for _, needed in checks.get("forbid_pattern", ()):
-            yield from (("text", text) for text in needed)
-    yield from (("mention", mention) for mention in rule.mentions)
-    yield from (("quote", max(sorted(topics.names(quote)), key=len)) for quote in rule.quotes)
-    yield from (("moment", moment) for moment in rule.moments)
-    yield from (("tool", tool) for tool in rule.tools)
+def _marks(rule: Rule) -> list[str]:
+    """Return the names under which `Snapshot.marked` finds a rule."""
     marks = {
-        "deletes": checks.keys() & {"keep_path", "keep_text", "read_only"},
-        "narrow": rule.conditions.keys() - {"project", "profile"},
+        "deletes": rule.watches.get("deletes"),
+        "records": rule.watches.get("recorded_commands"),
+        "narrow": rule.narrow_conditions,
         "pinned": rule.lane == "pinned",
-        "never_store": "never_store" in checks,
-        "run_first": "run_first" in checks,
         "blocking": rule.blocks,
     }
-    yield from (("mark", mark) for mark, present in marks.items() if present)
-    if rule.lane == "standing":
-        yield from (("topic", stem) for stem in topics.stems(rule.text) - _COMMON)
-    for written, _ in (*rule.commands, *checks.get("forbid_command", ())):
-        yield "topic", "$" + next(iter(topics.words(written)), "")
+    enforced_elsewhere = [name for name in rule.checks if name not in rule.action_checks]
+    return [mark for mark, applies in marks.items() if applies] + enforced_elsewhere
+
+
+def _topics(rule: Rule) -> list[str]:
+    """Return the stems of a standing rule's words, and `$PROGRAM` for each command it names."""
+    stems = list(topics.stems(rule.text) - _COMMON_STEMS) if rule.lane == "standing" else []
+    for command in rule.named_commands:
+        stems.append("$" + next(iter(topics.words(command["written"])), ""))
+    return stems
 
 
 def assemble(rules: Sequence[Rule]) -> dict[str, Any]:
-    """Pack rules so that a call unpacks only those that its cues point to."""
-    found: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    """Pack rules into a snapshot's data, so that a call unpacks only those that it has cues for."""
+    numbers_by_cue: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     for number, rule in enumerate(rules):
-        for sort, cue in cues(rule):
-            found[sort][cue].add(number)
-    topic_lines = (f"\n{w} {' '.join(map(str, sorted(n)))}" for w, n in found["topic"].items())
+        if rule.enabled:
+            for sort, cues in _cues(rule).items():
+                for cue in cues:
+                    numbers_by_cue[sort][cue].add(number)
+    numbers_by_cue["overrides"] = _without_rings(rules, numbers_by_cue["overrides"])
+    # Topics are many, so they are kept as one text that is searched and never unpacked.
+    topic_lines = [
+        f"\n{stem} {' '.join(map(str, sorted(numbers)))}"
+        for stem, numbers in numbers_by_cue.pop("topic", {}).items()
+    ]
     packed = [marshal.dumps(vars(rule)) for rule in rules]
     return {
         "topics": "".join(topic_lines) + "\n",
         "cues": {
             sort: marshal.dumps({cue: tuple(sorted(numbers)) for cue, numbers in table.items()})
-            for sort, table in (found | {"overrides": _acyclic(rules, found["overrides"])}).items()
-            if sort != "topic"
+            for sort, table in numbers_by_cue.items()
         },
         "packed": b"".join(packed),
         "offsets": list(accumulate(map(len, packed), initial=0)),
     }
 
 
-def _acyclic(rules: Sequence[Rule], overriders: Mapping[str, set[int]]) -> dict[str, set[int]]:
-    """Where rules override one another in a ring, the one that ranks highest stands."""
+def _without_rings(
+    rules: Sequence[Rule], overriders: Mapping[str, set[int]]
+) -> dict[str, set[int]]:
+    """Return the numbers of the rules that override each id, less any that would close a ring.
+
+    Where rules override one another in a ring, the one that ranks highest stands.
+    """
     kept: dict[str, set[int]] = defaultdict(set)
-    edges = [(number, name) for name, numbers in overriders.items() for number in numbers]
-    for number, name in sorted(edges, key=lambda edge: (rules[edge[0]].rank, edge[1])):
-        above, pending = set(), [fold(rules[number].id)]
+    claims = [
+        (rules[number].rank, overridden, number)
+        for overridden, numbers in overriders.items()
+        for number in numbers
+    ]
+    for _, overridden, number in sorted(claims):
+        above: set[str] = set()
+        pending = [fold(rules[number].id)]
         while pending:
-            above.add(current := pending.pop())
+            current = pending.pop()
+            above.add(current)
             pending += {fold(rules[n].id) for n in kept.get(current, ())} - above
-        if name not in above:
-            kept[name].add(number)
+        if overridden not in above:
+            kept[overridden].add(number)
     return kept

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from byheart.guard.evaluate import comes_with_scope
 from byheart.guard.verdict import IN_PATHS, QUOTED
 from byheart.guard.wording import shown_text
 from byheart.model.brains import REPO
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from byheart.machine.settings import Settings
     from byheart.model.scope import Situation
 
-_RECENT = 14 * 86_400
+_RECENT_SECONDS = 14 * 86_400
 _PLACES_FOR_RECENT = 2
 _PLACES_BY_PRIORITY = 2
 
@@ -35,55 +34,66 @@ class Opening:
         use: Mapping[str, int],
         loaded: Collection[str] = (),
     ) -> None:
-        """`loaded` are the refs of rules that the client reads from its own files."""
-        every = sorted(book.rules(place), key=lambda rule: rule.rank)
-        settings = book.settings
-        self.eligible = [rule for rule in every if book.holds(rule, place, situation)]
-        self.elsewhere = [r for r in every if r.enabled and situation.unmet(r.conditions)]
-        self.is_given = (
-            settings.memory(next(iter(situation.names.get("profile", ())), None)) != "none"
-        )
+        """`use` counts how often each rule has mattered, by ref.
+
+        `loaded` are the refs of rules that the client reads from its own files.
+        """
+        rules = sorted(book.rules(place), key=lambda rule: rule.rank)
+        self.eligible = [rule for rule in rules if book.holds(rule, place, situation)]
+        """Those in force here."""
+        self.elsewhere = [r for r in rules if r.enabled and situation.unmet(r.conditions)]
+        """Those whose conditions do not hold here."""
+        profile = next(iter(situation.names.get("profile", ())), None)
+        self.is_given = book.settings.memory(profile) != "none"
+        """Whether an agent in this profile is shown any rules."""
         offered = [rule for rule in self.eligible if self.is_given and rule.ref not in loaded]
-        own = [rule for rule in offered if rule.brain != REPO]
-        theirs = [rule for rule in offered if rule.brain == REPO]
-
-        for_global, for_project = settings["budget.global"], settings["budget.project"]
-        standing = [rule for rule in own if rule.lane == "standing"]
-        everywhere = [rule for rule in standing if not rule.project]
-        here = [rule for rule in standing if rule.project]
-        chosen = [
-            *_best(here, for_project + max(for_global - len(everywhere), 0), use),
-            *_best(everywhere, for_global + max(for_project - len(here), 0), use),
-        ]
-        chosen += _checked(own)[: for_global + for_project - len(chosen)]
-        scoped = [r for r in offered if r.lane == "triggered" and comes_with_scope(r)]
-        from_repo = _best([rule for rule in theirs if rule.lane == "standing"], for_project, use)
-        from_repo += _checked(theirs)[: for_project - len(from_repo)]
-        pins = [rule for rule in theirs if rule.lane == "pinned"]
-        self.shown = [
-            *(rule for rule in own if rule.lane == "pinned"),
-            *sorted({*chosen, *within_budget(scoped, settings)}, key=lambda rule: rule.rank),
-            *_within(pins, len(pins), settings["budget.pinned_characters"]),
-            *(rule for rule in from_repo if rule not in scoped),
-        ]
-        """In the order of their claim on the client's room."""
-        self.shown.sort(key=lambda rule: rule.brain == REPO)
+        self.shown = _shown_at_start(offered, book.settings, use)
+        """Those that the budgets allow, in the order of their claim on the client's room."""
 
 
-def _checked(rules: list[Rule]) -> list[Rule]:
-    """Rules with a check take standing room that is spare, which saves the agent a failed try."""
+def _shown_at_start(offered: list[Rule], settings: Settings, use: Mapping[str, int]) -> list[Rule]:
+    """Return the owner's pinned and standing rules, and then the repository's."""
+    own_rules = [rule for rule in offered if rule.brain != REPO]
+    repo_rules = [rule for rule in offered if rule.brain == REPO]
+    global_room, project_room = settings["budget.global"], settings["budget.project"]
+
+    # Global rules and the project's each take what room the others leave.
+    everywhere = [rule for rule in _in_lane("standing", own_rules) if not rule.project]
+    here = [rule for rule in _in_lane("standing", own_rules) if rule.project]
+    standing = _best(here, project_room + max(global_room - len(everywhere), 0), use)
+    standing += _best(everywhere, global_room + max(project_room - len(here), 0), use)
+    standing += _only_checks(own_rules)[: global_room + project_room - len(standing)]
+    scoped = [rule for rule in _in_lane("triggered", offered) if rule.comes_with_scope]
+
+    from_repo = _best(_in_lane("standing", repo_rules), project_room, use)
+    from_repo += _only_checks(repo_rules)[: project_room - len(from_repo)]
+    repo_pins = _in_lane("pinned", repo_rules)
+    shown = [
+        *_in_lane("pinned", own_rules),
+        *sorted({*standing, *within_budget(scoped, settings)}, key=lambda rule: rule.rank),
+        *_within(repo_pins, len(repo_pins), settings["budget.pinned_characters"]),
+        *(rule for rule in from_repo if rule not in scoped),
+    ]
+    return sorted(shown, key=lambda rule: rule.brain == REPO)
+
+
+def _in_lane(lane: str, rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.lane == lane]
+
+
+def _only_checks(rules: list[Rule]) -> list[Rule]:
+    """Return the rules with a check and no trigger. Shown at the start, they save a failed try."""
     return [
         rule
-        for rule in rules
-        if rule.lane == "triggered"
-        and rule.checks.keys() - {"never_store"}
+        for rule in _in_lane("triggered", rules)
+        if rule.action_checks
         and not (rule.paths or rule.commands or rule.moments or rule.tools or rule.mentions)
     ]
 
 
 def _best(rules: list[Rule], room: int, use: Mapping[str, int]) -> list[Rule]:
-    """By priority; then up to two that are new or revised; then by use; then the newest."""
-    since = time.time() - _RECENT
+    """Return `room` rules: by priority, then up to two new or revised ones, then by use."""
+    since = time.time() - _RECENT_SECONDS
     chosen: list[Rule] = []
     for priority in sorted({rule.priority for rule in rules}, reverse=True):
         if len(chosen) >= room:
@@ -99,14 +109,19 @@ def _best(rules: list[Rule], room: int, use: Mapping[str, int]) -> list[Rule]:
 def due(
     rules: Iterable[Rule], seen: Mapping[str, tuple[int, str]], now: int, gap: int
 ) -> list[Rule]:
-    """Those not yet seen as they now stand, and triggered ones last seen `gap` actions ago."""
-    return [
-        rule
-        for rule in rules
-        if rule.ref not in seen
-        or seen[rule.ref][1] != rule.version
-        or (rule.lane == "triggered" and now - seen[rule.ref][0] > gap)
-    ]
+    """Return the rules not yet seen as they now stand, and triggered ones seen too long ago.
+
+    `seen` gives, by ref, the action at which a rule was shown and its version then. `now` and
+    `gap` are counted in actions.
+    """
+
+    def is_due(rule: Rule) -> bool:
+        if rule.ref not in seen:
+            return True
+        shown_at, version = seen[rule.ref]
+        return version != rule.version or (rule.lane == "triggered" and now - shown_at > gap)
+
+    return [rule for rule in rules if is_due(rule)]
 
 
 def in_turn(
@@ -116,28 +131,33 @@ def in_turn(
     waited: Mapping[str, float],
     distances: Mapping[Rule, int] | None = None,
 ) -> list[Rule]:
-    """One action's worth: unseen first, then the nearest, then by priority.
+    """Return the rules to show at one action: unseen first, then the nearest, then by priority.
 
-    Past the top two, and those that quote the action, a place goes to whichever has waited longest;
-    the last place always does. The wait spans conversations, so a rule comes up even if its action
-    happens once in each.
+    If some do not fit, the top two and those that quote the action keep their places. The other
+    places, and always the last, go to the rules that have waited longest. `waited` gives the time
+    of each one's last turn in any conversation, so a rule comes up even if its action is rare.
     """
-    far = {rule: (distances or {}).get(rule, IN_PATHS) for rule in rules}
-    ranked = sorted(
-        rules, key=lambda r: (r.brain == REPO, seen.get(r.ref, (-1,))[0], far[r], r.rank)
-    )
+    distance = {rule: (distances or {}).get(rule, IN_PATHS) for rule in rules}
+
+    def by_claim(rule: Rule) -> tuple[object, ...]:
+        shown_at, _ = seen.get(rule.ref, (-1, ""))
+        return rule.brain == REPO, shown_at, distance[rule], rule.rank
+
+    def by_wait(rule: Rule) -> tuple[object, ...]:
+        return rule.brain == REPO, rule.ref in seen, waited.get(rule.ref, 0)
+
+    ranked = sorted(rules, key=by_claim)
     chosen = within_budget(ranked, settings)
     if len(chosen) == len(ranked):
         return chosen
-    quoting = (n for n, rule in enumerate(chosen, 1) if far[rule] == QUOTED)
-    fixed = min(max([_PLACES_BY_PRIORITY, *quoting]), len(chosen) - 1)
-    rest = sorted(
-        ranked[fixed:], key=lambda r: (r.brain == REPO, r.ref in seen, waited.get(r.ref, 0))
-    )
-    return within_budget(ranked[:fixed] + rest, settings)
+    quoting_places = [place for place, rule in enumerate(chosen, 1) if distance[rule] == QUOTED]
+    fixed_places = min(max([_PLACES_BY_PRIORITY, *quoting_places]), len(chosen) - 1)
+    rest = sorted(ranked[fixed_places:], key=by_wait)
+    return within_budget(ranked[:fixed_places] + rest, settings)
 
 
 def within_budget(rules: list[Rule], settings: Settings) -> list[Rule]:
+    """Return the first of the rules that fit in one action's budget."""
     return _within(rules, settings["budget.action_rules"], settings["budget.action_characters"])
 
 

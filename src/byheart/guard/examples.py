@@ -6,49 +6,72 @@ import os
 from typing import TYPE_CHECKING
 
 from byheart.guard.action import Action, Write
+from byheart.guard.activity import EDITED, Activity
+from byheart.guard.case import Case
+from byheart.guard.checks import load_check
 from byheart.guard.compiling import assemble
-from byheart.guard.effects import Case, Effects
-from byheart.guard.evaluate import breaches
+from byheart.guard.effects import Effects, File
 from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.verdict import CannotRun
+from byheart.guard.workspace import STAND_IN_ROOT, EmptyWorkspace
+from byheart.machine import places
 from byheart.machine.settings import Settings
 from byheart.model.scope import Situation
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
-_NOWHERE = os.path.abspath("/nowhere/project")
+
+class _ExampleWorkspace(EmptyWorkspace):
+    """An empty workspace in which one file has just been edited, and all files are old or new."""
+
+    def __init__(self, edited: str, files_are_new: bool) -> None:
+        super().__init__(lambda: [Activity(EDITED, edited, "")])
+        self._files_are_new = files_are_new
+
+    def is_new(self, file: File) -> bool:
+        return self._files_are_new
+
+    def home(self) -> str:
+        return places.home()  # An example may spell `~` in full.
 
 
 def stops(rule: Rule, example: str, table: Table) -> bool:
-    """Whether a check fails the example, read as a command, as new text or as a path."""
-    checks = rule.checks
-    if any(literal not in example for literal in checks.get("keep_text", ())):
-        return True
-    if rule.paths and not (rule.commands or rule.moments) and "require" in checks:
-        return any(literal not in example for literal in checks["require"])
-    path = os.path.normpath(os.path.join(_NOWHERE, example.strip().lstrip("/")))
+    """Return whether a check stops the example, read as a command, new text, a path or a tool."""
+    for name in rule.action_checks:
+        if load_check(name).stops_example(rule, rule.checks[name], example):
+            return True
+    root = STAND_IN_ROOT
+    path = os.path.normpath(os.path.join(root, example.strip().lstrip("/")))
     actions = [
-        Action("Bash", _NOWHERE, command=example),
-        Action("Write", _NOWHERE, writes=[Write(os.path.join(_NOWHERE, "_"), content=example)]),
-        Action("Delete", _NOWHERE, deletes=[path], reads=[path]),
+        Action("Bash", root, command=example),
+        Action("Write", root, writes=[Write(os.path.join(root, "_"), content=example)]),
+        Action("Delete", root, deletes=[path], reads=[path]),
+        Action("Write", root, writes=[Write(path, content="")]),
+        Action(example.strip(), root),
     ]
-    settings = Settings({"brain": f"{_NOWHERE}-brain", "values": {}})
+    settings = Settings({"brain": f"{root}-brain", "values": {}})
     book = Rulebook(settings, {None: Snapshot(assemble([]) | {"table": table})})
-    unscoped = Rule(vars(rule) | {"conditions": {}, "paths": (), "enabled": True})
-    kept = [glob[3] for name in ("keep_path", "read_only") for glob in checks.get(name, ())]
-    for action in actions:
-        scene = Effects(book, action, Situation(), lambda: [("edited", path, "")])
-        scene.read_line()
-        for file in scene.files:
-            file.is_new = False
-            if file.how == "delete" and any(k.startswith(f"{file.names[0]}/") for k in kept):
-                return True
-        try:
-            if any(breaches(Case(unscoped, scene))):
-                return True
-        except CannotRun:
-            return False
+    unscoped = rule.but(conditions={}, paths=(), enabled=True)
+    for files_are_new in (False, True):
+        for action in actions:
+            effects = Effects(book, _ExampleWorkspace(path, files_are_new), action, Situation())
+            effects.read_line()
+            try:
+                if _deletes_watched_folder(rule, effects) or any(
+                    Case(unscoped, effects).breaches()
+                ):
+                    return True
+            except CannotRun:
+                return False
     return False
+
+
+def _deletes_watched_folder(rule: Rule, effects: Effects) -> bool:
+    """Return whether a folder above a protected path is deleted. There is no disk to look in it."""
+    if not rule.watches.get("deletes"):
+        return False
+    folders = tuple(f"{file.name}/" for file in effects.files if file.how == "delete")
+    return any(glob["start"].startswith(folders) for glob in rule.watches.get("changed_paths", ()))

@@ -11,9 +11,19 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+    from typing import TypedDict
 
-    Glob = tuple[str, tuple[str, ...], tuple[str, ...], str]
-    """As written; its segments; lower-case text that a match holds; the fixed path it starts at."""
+    class Glob(TypedDict):
+        """A compiled glob, with no braces left in it."""
+
+        written: str
+        segments: tuple[str, ...]
+        """Its parts between slashes."""
+        fragments: tuple[str, ...]
+        """Lower-case text that any match holds."""
+        start: str
+        """The fixed path that every match begins with."""
+
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 _MOST_CHOICES = 256
@@ -21,23 +31,32 @@ _ANY_DEPTH = "**"
 
 
 def first_match(globs: Iterable[Glob], names: Sequence[str]) -> str | None:
-    """The first glob, as written, that matches one of a file's names."""
-    for written, segments, fragments, _ in globs:
+    """Return the first glob, as written, that matches one of a file's names."""
+    for glob in globs:
         for name in names:
             lowered = name.lower()
-            if could_match(fragments, lowered) and _matches(
-                segments, (lowered if _IGNORES_CASE else name).split("/")
-            ):
-                return written
+            compared = lowered if _IGNORES_CASE else name
+            if could_match(glob, lowered) and _matches(glob["segments"], compared.split("/")):
+                return glob["written"]
     return None
 
 
-def could_match(fragments: Iterable[str], lowered: str) -> bool:
-    return all(fragment in lowered for fragment in fragments)
+def could_match(glob: Glob, lowered: str) -> bool:
+    """Return whether lower-case text holds every fixed part of a glob, as any match must."""
+    return all(fragment in lowered for fragment in glob["fragments"])
+
+
+def by_written(globs: Iterable[Glob]) -> dict[str, list[Glob]]:
+    """Group globs by the text that they were compiled from. Braces give several for one."""
+    groups: dict[str, list[Glob]] = {}
+    for glob in globs:
+        groups.setdefault(glob["written"], []).append(glob)
+    return groups
 
 
 def _matches(segments: Sequence[str], parts: Sequence[str]) -> bool:
-    reached = {0}
+    """Return whether a glob's segments match all the parts of a path."""
+    reached = {0}  # Each number of parts that the segments so far can have matched.
     for segment in segments:
         if segment == _ANY_DEPTH:
             reached = set(range(min(reached), len(parts) + 1))
@@ -79,7 +98,7 @@ def fits_glob(text: str, glob: str) -> bool:
 
 
 def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
-    """One glob for each choice in braces. Raises ValueError for one that cannot be used.
+    """Return one glob for each choice in braces. Raises ValueError for one that cannot be used.
 
     With no slash it matches at any depth, unless `anchored`. One that ends in a plain name also
     matches everything in a folder of that name.
@@ -92,16 +111,23 @@ def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
         choices = bracex.expand(written, limit=_MOST_CHOICES)
     except (bracex.ExpansionLimitException, RecursionError):
         raise ValueError(f"its braces have more than {_MOST_CHOICES} choices") from None
-    compiled = []
+    compiled: list[Glob] = []
     for choice in choices:
         segments = [segment for segment in choice.split("/") if segment not in ("", ".")]
-        if "/" not in choice.rstrip("/") and not (anchored and "*" not in choice):
+        starts_at_root = "/" in choice.rstrip("/") or (anchored and "*" not in choice)
+        if not starts_at_root:
             segments.insert(0, _ANY_DEPTH)
-        if choice.endswith("/") or not re.search(r"[*?][^/]*$", choice):
+        ends_in_wildcard = re.search(r"[*?][^/]*$", choice)
+        if not ends_in_wildcard:
             segments.append(_ANY_DEPTH)
         path = "/".join(segments)
-        fragments = tuple(filter(None, re.split(r"\[.[^\]]*\]|[*?/\[\]]", path.lower())))
-        start = re.sub(r"/?[^/]*[*?\[].*", "", path)
-        parts = tuple((path.lower() if _IGNORES_CASE else path).split("/"))
-        compiled.append((written, parts, fragments, start))
+        fixed_parts = re.split(r"\[.[^\]]*\]|[*?/\[\]]", path.lower())
+        compiled.append(
+            {
+                "written": written,
+                "segments": tuple((path.lower() if _IGNORES_CASE else path).split("/")),
+                "fragments": tuple(filter(None, fixed_parts)),
+                "start": re.sub(r"/?[^/]*[*?\[].*", "", path),
+            }
+        )
     return compiled

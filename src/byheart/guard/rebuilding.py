@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from byheart.guard.compiling import assemble, compile_rule
 from byheart.guard.rule import Rule
@@ -24,12 +24,20 @@ from byheart.model.refusal import Refusal
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
-    Part = dict[str, Any]
-    """One file: its `stamp`, compiled `rule` and `problems`, and its last `good` bytes."""
+
+class _CompiledFile(TypedDict):
+    """What is kept of one rule's file, so that it is compiled only when it changes."""
+
+    stamp: stash.Stamp | None
+    """None if the file was so fresh that another edit might not change its stamp."""
+    rule: dict[str, Any] | None
+    problems: list[str]
+    good: bytes | None
+    """Its last contents that had no problem."""
 
 
 @dataclass
-class Found:
+class Listing:
     """What a rules folder holds. Paths are from that folder."""
 
     stamps: dict[str, stash.Stamp] = field(default_factory=dict)
@@ -37,11 +45,14 @@ class Found:
     problems: list[str] = field(default_factory=list)
 
 
-def scan(folder: str, brain: str, is_hidden: Callable[[str], bool] = lambda _: False) -> Found:
-    found, follows, visited = Found(), brain != REPO, set()
-    for prefix in found.subfolders:
+def list_rules(folder: str, brain: str, is_hidden: Callable[[str], bool]) -> Listing:
+    """List the rule files in and under a folder. A repo brain's links are not followed."""
+    listing = Listing()
+    follows_links = brain != REPO
+    visited = set()
+    for prefix in listing.subfolders:  # It grows as folders are found.
         current = os.path.normpath(os.path.join(folder, prefix))
-        if os.path.realpath(current) in visited or (os.path.islink(current) and not follows):
+        if os.path.realpath(current) in visited or (os.path.islink(current) and not follows_links):
             continue
         visited.add(os.path.realpath(current))
         try:
@@ -49,85 +60,106 @@ def scan(folder: str, brain: str, is_hidden: Callable[[str], bool] = lambda _: F
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
-            found.problems.append(f"{current} cannot be read: {error.strerror}.")
+            listing.problems.append(f"{current} cannot be read: {error.strerror}.")
             continue
         for entry in entries:
             name = prefix + entry.name
-            if entry.name[0] == "." or (entry.is_symlink() and not follows) or is_hidden(name):
+            is_barred_link = entry.is_symlink() and not follows_links
+            if entry.name.startswith(".") or is_barred_link or is_hidden(name):
                 continue
             if os.path.isdir(entry):
-                found.subfolders.append(f"{name}/")
-            elif (
-                is_item(f"rules/{name}")
-                and os.path.isfile(entry)
-                and (stamp := stash.stamp(entry.path))
-            ):
-                found.stamps[name] = stamp
-    return found
+                listing.subfolders.append(f"{name}/")
+            elif is_item(f"rules/{name}") and os.path.isfile(entry):
+                stamp = stash.stamp(entry.path)
+                if stamp:
+                    listing.stamps[name] = stamp
+    return listing
 
 
 def shell_table(settings: Settings) -> tuple[Table, list[str]]:
-    """The built-in table with the owner's additions, and what is wrong with those."""
-    extra = {name: settings[f"shell.{name}"] for name in ("wrappers", "no_files")}
-    extra |= {name: settings.table(f"shell.{name}") for name in ("tools", "moments")}
+    """Return the built-in table with the owner's additions, and what is wrong with those."""
+    additions = {name: settings[f"shell.{name}"] for name in ("wrappers", "no_files")}
+    additions |= {name: settings.table(f"shell.{name}") for name in ("tools", "moments")}
     try:
-        return load_table(extra), []
+        return load_table(additions), []
     except Refusal as problem:
         return load_table({}), [f"{problem.message} {problem.fix}"]
 
 
 def rebuild(
-    folder: str, brain: str, found: Found, settings: Settings, setup: object, parts_file: str
+    folder: str, brain: str, listing: Listing, settings: Settings, compiler: object, parts_file: str
 ) -> tuple[dict[str, Any], bool]:
-    """A snapshot's data, and whether its files had all been still for long enough to cache it."""
+    """Return a snapshot's data, and whether every file had been still long enough to cache it.
+
+    `parts_file` keeps each file's result, which is reused while `compiler` stays the same.
+    """
     saved = stash.load(parts_file) or {"setup": None, "parts": {}}
-    current = saved["setup"] == setup
-    table, problems = saved["table"] if current else shell_table(settings)
-    kept: dict[str, Any] = {"setup": setup, "table": (table, problems), "parts": {}}
-    stamps, problems = found.stamps, [*problems, *found.problems]
-    if brain == REPO and not (own := Path(folder).with_name(BRAIN_SETTINGS)).is_symlink():
-        try:
-            check_format(str(own))
-        except Refusal as problem:
-            problems.append(f"{problem.message} {problem.fix}")
-            stamps = {} if problem.code == "newer_format" else stamps
+    is_same_compiler = saved["setup"] == compiler
+    table, table_problems = saved["table"] if is_same_compiler else shell_table(settings)
+    stamps = listing.stamps
+    problems = [*table_problems, *listing.problems]
+    if brain == REPO and (problem := _format_problem(folder)):
+        problems.append(f"{problem.message} {problem.fix}")
+        if problem.code == "newer_format":
+            stamps = {}
     if len(stamps) > MAX_RULES:
         problems.append(
             f"{folder} holds over {MAX_RULES:,} rules; the rest do not bind. Retire some."
         )
 
-    rules, settled = [], True
+    parts: dict[str, _CompiledFile] = {}
+    rules = []
     for name in sorted(stamps)[:MAX_RULES]:
-        part = saved["parts"].get(name, {})
-        if not current or part.get("stamp") != stamps[name]:
-            still = stash.is_settled(stamps[name])
-            part = _compile(Path(folder, name), name, brain, table, stamps[name][0] / 1e9, part)
-            part["stamp"] = stamps[name] if still else None
-            settled &= still
-        kept["parts"][name] = part
-        rules += [Rule(part["rule"])] if part["rule"] else []
-        problems += [f"{Path(folder, name)}: {' '.join(part['problems'])}"] * bool(part["problems"])
-    stash.save(parts_file, kept)
-    return assemble(rules) | {"table": table, "problems": problems}, settled
+        part = saved["parts"].get(name)
+        if not (is_same_compiler and part and part["stamp"] == stamps[name]):
+            last_good = part["good"] if part else None
+            part = _compile_file(folder, name, brain, table, stamps[name], last_good)
+        parts[name] = part
+        if part["rule"]:
+            rules.append(Rule(part["rule"]))
+        if part["problems"]:
+            problems.append(f"{Path(folder, name)}: {' '.join(part['problems'])}")
+    stash.save(parts_file, {"setup": compiler, "table": (table, table_problems), "parts": parts})
+    is_settled = all(part["stamp"] for part in parts.values())
+    return assemble(rules) | {"table": table, "problems": problems}, is_settled
 
 
-def _compile(file: Path, name: str, brain: str, table: Table, changed: float, last: Part) -> Part:
-    def attempt(data: bytes) -> tuple[dict[str, Any] | None, list[str]]:
+def _format_problem(folder: str) -> Refusal | None:
+    """Return what is wrong with the settings file beside a repo brain's rules folder."""
+    file = Path(folder).with_name(BRAIN_SETTINGS)
+    try:
+        if not file.is_symlink():
+            check_format(str(file))
+    except Refusal as problem:
+        return problem
+    return None
+
+
+def _compile_file(
+    folder: str, name: str, brain: str, table: Table, stamp: stash.Stamp, last_good: bytes | None
+) -> _CompiledFile:
+    """Compile a rule's file. One that has a problem falls back on its last good contents."""
+    modified_ns, *_ = stamp
+    settled_stamp = stamp if stash.is_settled(stamp) else None
+
+    def compile_bytes(data: bytes) -> tuple[dict[str, Any] | None, list[str]]:
         try:
             item = read_item(f"rules/{name}", data, brain)
         except Refusal as problem:
             return None, [f"{problem.message} {problem.fix}"]
-        rule, problems = compile_rule(item, table, changed)
-        return vars(rule), [*item.problems, *(f"{p.message} {p.fix}" for p in problems)]
+        rule, refusals = compile_rule(item, table, modified_ns / 1e9)
+        return vars(rule), [*item.problems, *(f"{r.message} {r.fix}" for r in refusals)]
 
     try:
-        with file.open("rb") as opened:
-            data = opened.read(MAX_BYTES + 1)
-        rule, problems = attempt(data)
+        with Path(folder, name).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        rule, problems = compile_bytes(data)
     except OSError as error:
-        data, rule, problems = b"", None, [f"It cannot be read: {error.strerror}."]
-    good = last.get("good") if problems else data
-    if problems and good:
-        rule = attempt(good)[0]
+        rule = None
+        problems = [f"It cannot be read: {error.strerror}."]
+    if not problems:
+        last_good = data
+    elif last_good:
+        rule, _ = compile_bytes(last_good)
         problems.append("Its last good version still applies.")
-    return {"rule": rule, "problems": problems, "good": good}
+    return {"stamp": settled_stamp, "rule": rule, "problems": problems, "good": last_good}

@@ -1,4 +1,7 @@
-"""A rule in the form that the evaluator runs."""
+"""A rule in the form that the evaluator runs.
+
+It is stored with `marshal`, so its parts are plain data: dicts with named keys, lists and strings.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,45 @@ from byheart.model.brains import PERSONAL, REPO
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from typing import Any
+    from typing import Any, TypedDict
 
     from byheart.guard.globs import Glob
-    from byheart.guard.shell.cues import Pattern
+    from byheart.guard.shell.cues import Pattern, Table
 
-    Command = tuple[str, Pattern]
-    """A command as it was written, and compiled."""
+    class Command(TypedDict):
+        """A command that a rule names."""
+
+        written: str
+        pattern: Pattern
+
+    class Watches(TypedDict, total=False):
+        """The signs of an action that could break a check.
+
+        An action is judged if it shows one of them, or one of the rule's own triggers or `paths`.
+        """
+
+        commands: Sequence[Command]
+        """A line that may run one of these. A prompt that names one is shown the rule."""
+        recorded_commands: Sequence[Command]
+        """A line that may run one of these. Each run goes into `Workspace.activity`."""
+        changed_paths: Sequence[Glob]
+        """A write or delete that may be in these globs."""
+        read_paths: Sequence[Glob]
+        """A read that may be in these globs."""
+        texts: Sequence[str]
+        """A write whose text, in lower case, holds one of these. `paths` take their place."""
+        tools: Sequence[str]
+        """A call of one of these tools, named in lower case, or of any tool for `*`."""
+        moments: Sequence[str]
+        """An action that may be one of these moments."""
+        deletes: bool
+        """Any delete."""
+        contents: bool
+        """No sign, but a need: the check reads the text of the files that are changed."""
 
 
 class Rule:
-    """Made from a compiled dict, which leaves out whatever has its default here."""
+    """A compiled rule. It is made from a dict, which leaves out whatever has its default here."""
 
     id: str
     path: str
@@ -25,6 +56,7 @@ class Rule:
     text: str
     """The first paragraph."""
     lane: str
+    """`pinned`, `standing` or `triggered`."""
     brain: str = PERSONAL
     kind: str = "rule"
     title: str | None = None
@@ -48,21 +80,62 @@ class Rule:
     quotes: Sequence[str] = ()
     """What its text has in backticks, where it has no check and no trigger but `paths`."""
     checks: Mapping[str, Sequence[Any]] = {}
+    """The compiled values of each of its checks, by name."""
+    action_checks: Sequence[str] = ()
+    """The names of the checks that judge an action, cheapest first."""
+    is_slow: bool = False
+    """Whether one of its checks can run out of time."""
+    watches: Watches = {}  # noqa: RUF012
+    """What its checks watch, all together."""
     action: str = "block"
     severity: str | None = None
 
     def __init__(self, compiled: dict[str, Any]) -> None:
         self.__dict__ = compiled
 
+    def but(self, **changes: object) -> Rule:
+        """Return a copy with some fields changed."""
+        return Rule(vars(self) | changes)
+
     @property
     def ref(self) -> str:
-        """Tells it from a rule of the same id in another brain."""
+        """`brain:id`, which tells it from a rule of the same id in another brain."""
         return f"{self.brain}:{self.id}"
 
     @property
     def rank(self) -> tuple[bool, int, float, float, str]:
-        """Sorts by priority, then newest, with a repository's rules after the owner's."""
+        """The sort key: by priority, then newest, with a repository's rules after the owner's."""
         return self.brain == REPO, -self.priority, -self.created, -self.changed, self.id
+
+    @property
+    def named_commands(self) -> list[Command]:
+        """The commands that it is about: those that a check watches, and those that trigger it."""
+        return [*self.watches.get("commands", ()), *self.commands]
+
+    @property
+    def named_globs(self) -> list[Glob]:
+        """The globs that it is about: its `paths`, and those that a check watches."""
+        watches = self.watches
+        return [*self.paths, *watches.get("changed_paths", ()), *watches.get("read_paths", ())]
+
+    @property
+    def narrow_conditions(self) -> set[str]:
+        """The names of its conditions that can come to hold in the middle of a conversation."""
+        return self.conditions.keys() - {"project", "profile"}
+
+    @property
+    def comes_with_scope(self) -> bool:
+        """Whether entering its scope is reason enough to show it."""
+        if self.lane == "triggered":
+            return not self.paths and bool(self.narrow_conditions & {"agent", "skill"})
+        return bool(self.narrow_conditions)
 
     def __repr__(self) -> str:
         return f"Rule({self.ref})"
+
+
+def compile_command(written: str, table: Table) -> Command:
+    """Compile a command as a rule writes it."""
+    from byheart.guard.shell.patterns import compile_pattern
+
+    return {"written": written, "pattern": compile_pattern(written, table)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard import globs, snapshot
+from byheart.guard import snapshot
 from byheart.machine.membership import membership
 from byheart.machine.projects import Projects, address
 from byheart.model.brains import PERSONAL, REPO, TEAM
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Rulebook:
+    """The compiled rules of the personal brain, the team and each repository, loaded on demand."""
+
     membership: Membership | None = None
 
     def __init__(
@@ -43,6 +45,7 @@ class Rulebook:
 
     @property
     def personal(self) -> Snapshot:
+        """The owner's rules."""
         if None not in self._snapshots:
             self._snapshots[None] = snapshot.load(self.settings.brain, PERSONAL, self.settings)
         return self._snapshots[None]
@@ -57,7 +60,7 @@ class Rulebook:
         return self._snapshots.get(TEAM)
 
     def repo(self, place: Place) -> Snapshot | None:
-        """The repository's own rules, once they are trusted."""
+        """Return a repository's own rules, or None unless they are trusted."""
         if not (place.repo_brain and place.trusted):
             return None
         if place.repo_brain not in self._snapshots:
@@ -65,24 +68,26 @@ class Rulebook:
         return self._snapshots[place.repo_brain]
 
     def snapshots(self, place: Place) -> list[Snapshot]:
+        """Return the compiled rules of each brain that binds in a checkout."""
         return [s for s in (self.personal, self.team, self.repo(place)) if s is not None]
 
     def rules(self, place: Place) -> list[Rule]:
-        return [rule for found in self.snapshots(place) for rule in found.rules()]
+        """Return all the rules of those brains, in force or not."""
+        return [rule for brain in self.snapshots(place) for rule in brain.rules()]
 
     def problems(self) -> list[str]:
-        """What is wrong with the rule files that have been loaded so far."""
-        found = list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
+        """Return what is wrong with the rule files that have been loaded so far."""
+        problems = list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
         if self.membership and not os.path.isdir(self.membership.replica):
-            found.append(
+            problems.append(
                 "The team's replica is missing, so its rules do not apply until it is fetched."
             )
-        return found
+        return problems
 
     def holds(
         self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
     ) -> bool:
-        """Whether the rule is in force. `names` are those of the file in question, if any."""
+        """Return whether a rule is in force. `names` are those of the file in question, if any."""
         return (
             not place.off
             and _in_scope(rule, situation, names)
@@ -92,39 +97,44 @@ class Rulebook:
     def overrider(
         self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
     ) -> Rule | None:
-        """The rule that replaces this one here. Only the owner's reach into another brain."""
+        """Return the rule that replaces this one here. Only the owner's can cross brains."""
         claims = [(self.personal, fold(rule.ref))]
         own = self.repo(place) if rule.brain == REPO else self.personal
         if rule.brain == TEAM and self.team is not None:
             own = self.team
         if own is not None:
             claims.append((own, fold(rule.id)))
-        for found, name in claims:
-            for other in found.rules(found.cued_by("overrides", [name])):
+        for brain, name in claims:
+            for other in brain.rules(brain.cued_by("overrides", [name])):
                 if (names or not other.paths) and _in_scope(other, situation, names):
                     return other
         return None
 
 
 def _in_scope(rule: Rule, situation: Situation, names: Sequence[str]) -> bool:
+    """Return whether a rule is enabled, its conditions hold, and its globs cover the file."""
     if not rule.enabled or situation.unmet(rule.conditions):
         return False
-    if names and rule.paths and not globs.first_match(rule.paths, names):
+    if not (names and (rule.paths or rule.except_paths)):
+        return True
+    from byheart.guard.globs import first_match
+
+    if rule.paths and not first_match(rule.paths, names):
         return False
-    return not globs.first_match(rule.except_paths, names)
+    return not first_match(rule.except_paths, names)
 
 
 def stated(**names: str | Sequence[str] | None) -> Situation:
-    """What the caller says of itself, with the environment supplying the rest."""
+    """Return what the caller says of itself, with the environment supplying the rest."""
     values = {c.name: names.get(c.name) or os.getenv(c.variable) for c in CALLER_CONDITIONS}
     return Situation(**values)
 
 
-def situation_at(given: Situation, place: Place, path: str) -> Situation:
-    """The caller's situation at one folder or file, which supplies what was not stated."""
+def situation_at(stated: Situation, place: Place, path: str) -> Situation:
+    """Return the caller's situation at one folder or file, which supplies what was not stated."""
     where = address(place, path)
-    return given.but(
-        project=given.project or place.project,
-        subtree=given.names.get("subtree") or where,
-        instance=[*given.names.get("instance", ()), where or ""],
+    return stated.but(
+        project=stated.project or place.project,
+        subtree=stated.names.get("subtree") or where,
+        instance=[*stated.names.get("instance", ()), where or ""],
     )

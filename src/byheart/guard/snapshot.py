@@ -20,11 +20,15 @@ if TYPE_CHECKING:
     from byheart.machine.settings import Settings
 
 _RELATIVE_STAT = os.stat in os.supports_dir_fd
-_LAYOUT = 5
-"""Raised when compiled rules change shape, as a checkout's version does not move."""
+_compiler_stamps: list[object] = []
 
 
 class Snapshot:
+    """One brain's compiled rules, each known by its number and unpacked when first asked for.
+
+    A cue is a cheap sign that an action may concern a rule. `compiling._cues` lists their sorts.
+    """
+
     def __init__(self, data: Mapping[str, Any]) -> None:
         self._data = data
         self._rules: dict[int, Rule] = {}
@@ -35,73 +39,101 @@ class Snapshot:
     def __len__(self) -> int:
         return len(self._data["offsets"]) - 1
 
+    def rule(self, number: int) -> Rule:
+        """Return one rule, as the same object each time."""
+        if number not in self._rules:
+            start, end = self._data["offsets"][number : number + 2]
+            self._rules[number] = Rule(marshal.loads(self._data["packed"][start:end]))
+        return self._rules[number]
+
     def rules(self, numbers: Iterable[int] | None = None) -> list[Rule]:
-        offsets, packed, made = self._data["offsets"], self._data["packed"], self._rules
+        """Return the rules with these numbers, or all, in order and each once."""
         wanted = range(len(self)) if numbers is None else sorted(set(numbers))
-        for n in wanted:
-            if n not in made:
-                made[n] = Rule(marshal.loads(packed[offsets[n] : offsets[n + 1]]))
-        return [made[n] for n in wanted]
+        return [self.rule(number) for number in wanted]
 
     def cues(self, sort: str) -> dict[str, tuple[int, ...]]:
+        """Return each cue of one sort, with the numbers of its rules."""
         if sort not in self._cues:
             packed = self._data["cues"].get(sort)
             self._cues[sort] = marshal.loads(packed) if packed else {}
         return self._cues[sort]
 
     def cued_by(self, sort: str, cues: Iterable[str]) -> list[int]:
+        """Return the numbers of the rules that have one of these cues."""
         table = self.cues(sort)
         return [number for cue in cues for number in table.get(cue, ())]
 
     def cued_within(self, sort: str, text: str) -> list[int]:
-        return [n for cue, numbers in self.cues(sort).items() if cue in text for n in numbers]
+        """Return the numbers of the rules that have a cue which the text holds."""
+        return self.cued_by(sort, [cue for cue in self.cues(sort) if cue in text])
 
     def marked(self, mark: str) -> list[Rule]:
+        """Return the enabled rules that have a mark. `compiling._marks` lists them."""
         return self.rules(self.cued_by("mark", [mark]))
 
     def on_topic(self, stem: str) -> list[str]:
-        """The numbers, as text, of the rules that use a word."""
+        """Return the numbers, as text, of the rules that use a word."""
         lines: str = self._data["topics"]
-        at = lines.find(f"\n{stem} ")
-        return lines[at : lines.find("\n", at + 1)].split()[1:] if at >= 0 else []
+        start = lines.find(f"\n{stem} ")
+        if start < 0:
+            return []
+        return lines[start : lines.find("\n", start + 1)].split()[1:]
 
 
 def load(root: str, brain: str, settings: Settings) -> Snapshot:
-    """The rules as they stand on disk now. Only files that have changed are compiled."""
+    """Return a brain's rules as they stand on disk now. Only changed files are compiled."""
     file = places.cache("brains", places.key(root), f"{brain}.rules")
     folder = os.path.join(root, "rules")
-    setup = [__version__, _LAYOUT, sys.version, settings.table("shell")]
+    compiler = [__version__, _stamps_of_compiler(), sys.version, settings.table("shell")]
     hidden = excluded(settings, brain)
 
-    def key(subfolders: Iterable[str]) -> object:
-        prints = [_fingerprint(os.path.join(folder, name)) for name in subfolders]
-        return [setup, hidden, prints, stash.stamp(os.path.join(root, BRAIN_SETTINGS))]
+    def cache_key(subfolders: Iterable[str]) -> object:
+        fingerprints = [_fingerprint(os.path.join(folder, name)) for name in subfolders]
+        return [compiler, hidden, fingerprints, stash.stamp(os.path.join(root, BRAIN_SETTINGS))]
 
     data = stash.load(file)
-    if not data or data["key"] != key(data.get("subfolders", ())):
-        from byheart.guard.rebuilding import Found, rebuild, scan
+    if not data or data["key"] != cache_key(data.get("subfolders", ())):
+        from byheart.guard.rebuilding import Listing, list_rules, rebuild
 
-        def look() -> Found:
-            return scan(folder, brain, lambda name: is_hidden(f"rules/{name}", hidden))
+        def list_files() -> Listing:
+            return list_rules(folder, brain, lambda name: is_hidden(f"rules/{name}", hidden))
 
-        subfolders = look().subfolders
-        taken = key(subfolders)  # Before any file is read, so that a later edit shows.
-        found = look()
-        data, settled = rebuild(folder, brain, found, settings, setup, f"{file}.parts")
-        if settled and found.subfolders == subfolders:
-            stash.save(file, data | {"key": taken, "subfolders": subfolders})
+        subfolders = list_files().subfolders
+        key = cache_key(subfolders)  # Before any file is read, so that a later edit shows.
+        listing = list_files()
+        data, is_settled = rebuild(folder, brain, listing, settings, compiler, f"{file}.parts")
+        if is_settled and listing.subfolders == subfolders:
+            stash.save(file, data | {"key": key, "subfolders": subfolders})
     return Snapshot(data)
 
 
+def _stamps_of_compiler() -> list[object]:
+    """Return what changes when the code that compiles rules does, whatever the version says.
+
+    Installing writes every file anew, so one stands for all. In a checkout any may be edited.
+    They are taken once, since a running process keeps the code that it started with.
+    """
+    if not _compiler_stamps:
+        guard = os.path.dirname(__file__)
+        sources = [os.path.join(os.path.dirname(guard), "model", "item.py")]
+        if "site-packages" not in guard:
+            for folder in (guard, os.path.join(guard, "checks"), os.path.join(guard, "shell")):
+                names = sorted(os.listdir(folder))
+                sources += [f"{folder}/{name}" for name in names if name.endswith((".py", ".toml"))]
+        _compiler_stamps[:] = [stash.stamp(source) for source in sources]
+    return _compiler_stamps
+
+
 def _fingerprint(folder: str) -> object:
-    """Changes whenever anything directly in the folder does. It is the main cost of many rules."""
+    """Return what changes when anything directly in a folder does. Many rules cost most here."""
     try:
         names = os.listdir(os.fsencode(folder))
         descriptor = os.open(folder, os.O_RDONLY) if _RELATIVE_STAT else None
     except OSError as error:
         return error.errno
     paths = names if _RELATIVE_STAT else [os.path.join(os.fsencode(folder), n) for n in names]
-    stat, stamps = os.stat, []
+    stat = os.stat  # Looked up once, for the sake of the loop.
+    stamps = []
     for path in paths:
         try:
             status = stat(path, dir_fd=descriptor)
@@ -114,10 +146,11 @@ def _fingerprint(folder: str) -> object:
 
 
 def excluded(settings: Settings, brain: str) -> list[str]:
-    """The files and folders of a brain that `exclude` has hidden."""
+    """Return the files and folders of a brain that `exclude` has hidden."""
     lines = stash.read_lines(os.path.join(settings.brain, ".excluded"))
     return [line.partition(":")[2] for line in lines if line.startswith(f"{brain}:")]
 
 
 def is_hidden(path: str, hidden: Iterable[str]) -> bool:
+    """Return whether a path is one of those that `excluded` gave, or is inside one."""
     return any(f"{path}/".startswith(f"{entry}/") for entry in hidden)

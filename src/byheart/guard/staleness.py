@@ -1,22 +1,15 @@
-"""Checks whose premise is gone. They block nothing, and the owner should hear of it."""
+"""Find the checks that protect something which is gone, so that the owner can be told."""
 
 from __future__ import annotations
 
-from itertools import groupby
-
-from byheart.guard.checks.paths import matching
+from byheart.guard.checks import load_check
 from byheart.guard.rule import Rule
-from byheart.guard.texts import read_text
+from byheart.guard.workspace import Workspace
 
 
-def stale_checks(rule: Rule, root: str) -> list[str]:
-    """A sentence for each kept path or text that the project no longer has."""
-    found = [
-        f"It keeps {written}, which does not exist."
-        for written, globs in groupby(rule.checks.get("keep_path", ()), key=lambda glob: glob[0])
-        if not any(matching(list(globs), root))
-    ]
-    for literal in rule.checks.get("keep_text", ()):
-        if not any(literal in (read_text(path, root) or "") for path in matching(rule.paths, root)):
-            found.append(f"It keeps `{literal}`, which none of its files holds.")
-    return found
+def stale_checks(rule: Rule, workspace: Workspace, root: str) -> list[str]:
+    """Return a sentence for each thing that the rule protects and the project no longer has."""
+    sentences: list[str] = []
+    for name in rule.action_checks:
+        sentences += load_check(name).stale(rule, rule.checks[name], workspace, root)
+    return sentences

@@ -1,20 +1,23 @@
-"""A file's text before and after a write, as far as the action shows it."""
+"""Work out a file's text before and after a write, as far as the action shows it."""
 
 from __future__ import annotations
 
-from byheart.machine import disk, places
+import os
+
+from byheart.machine import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.guard.action import Write
     from byheart.guard.effects import File
 
 _LARGEST = 16 * 1024 * 1024
 
 
 def read_text(path: str, root: str) -> str | None:
-    """A text file's contents. Checks never read outside the project, whatever links lead there."""
-    real = disk.realpath(path)
-    if places.inside(real, disk.realpath(root)) is None or not disk.isfile(real):
+    """Return the text of a file on disk, or None if it has none or a link leads out of `root`."""
+    real = os.path.realpath(path)
+    if places.inside(real, os.path.realpath(root)) is None or not os.path.isfile(real):
         return None
     try:
         with open(real, "rb") as file:
@@ -24,7 +27,7 @@ def read_text(path: str, root: str) -> str | None:
     if len(data) > _LARGEST:
         return None
     if data.isascii() and b"\0" not in data:
-        return _plain(data.decode())
+        return _normalised(data.decode())
     from byheart.model.encoding import decode
     from byheart.model.refusal import Refusal
 
@@ -34,7 +37,8 @@ def read_text(path: str, root: str) -> str | None:
         return None
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
+    """Return text with the line ends and accents that a file's text is read with."""
     if text.isascii():
         return text.replace("\r\n", "\n")
     from byheart.model.encoding import tidy
@@ -42,32 +46,37 @@ def _plain(text: str) -> str:
     return tidy(text)
 
 
-def before_and_after(file: File, root: str | None = None) -> tuple[str, str]:
-    """Equal where the effect is not known, so that such a write adds and removes nothing."""
-    if file.texts is None or root:
-        file.texts = _work_out(file, root or file.root)
-    return file.texts
+def before_and_after(file: File, root: str) -> tuple[str, str]:
+    """Return the text of a file on disk, inside `root`, before and after the action."""
+    source = file.write and file.write.source
+    source_text = read_text(source, file.root) if source else None
+    return apply_write(file.write, read_text(file.path, root) or "", source_text)
 
 
-def _work_out(file: File, root: str) -> tuple[str, str]:
-    before, write = read_text(file.path, root) or "", file.write
+def apply_write(
+    write: Write | None, before: str, source_text: str | None = None
+) -> tuple[str, str]:
+    """Return a file's text before and after a write, or a delete if `write` is None.
+
+    The two are equal where the effect is not known, so that such a write adds and removes nothing.
+    `source_text` is that of the file which is copied here, if it is known.
+    """
     if write is None:
         return before, ""
     if write.content is not None:
-        return before, _plain(write.content)
+        return before, _normalised(write.content)
     if write.source:
-        copied = read_text(write.source, file.root)
-        if copied is None:
+        if source_text is None:
             return before, before
-        copied = write.rewrite(copied) if write.rewrite else copied
-        return before, copied if write.appended is None else before + copied
+        copied = write.rewrite(source_text) if write.rewrite else source_text
+        return before, (copied if write.appended is None else before + copied)
     if write.rewrite:
         return before, write.rewrite(before)
-    after = before + _plain(write.appended or "")
-    for old, new, every in write.edits:
-        old, new = _plain(old), _plain(new)
+    after = before + _normalised(write.appended or "")
+    for old, new, replaces_all in write.edits:
+        old, new = _normalised(old), _normalised(new)
         if old and old in after:
-            after = after.replace(old, new, -1 if every else 1)
+            after = after.replace(old, new, -1 if replaces_all else 1)
         else:  # The client may match more loosely than we do, so judge the fragments.
             before, after = f"{before}\n{old}", f"{after}\n{new}"
     return before, after

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 _BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
-_ENOUGH = 4000
-_ENOUGH_FOR_NAMES = 400_000
+_MOST_CHARACTERS = 4000
+_MOST_CHARACTERS_FOR_NAMES = 400_000
 
 MOMENT_WORDS = {
     "commit": "commit",
@@ -20,6 +20,7 @@ MOMENT_WORDS = {
     "prod_data": "prod production",
     "remember": "remember",
 }
+"""The words with which a prompt names each moment."""
 
 COMMON = (
     "about add after again all also always and any anything are ask avoid been before being both "
@@ -36,38 +37,47 @@ COMMON = (
 
 
 def words(text: str) -> list[str]:
-    return text[:_ENOUGH].casefold().translate(_BREAKS).split()
+    """Return the words at the start of a text, in lower case."""
+    return text[:_MOST_CHARACTERS].casefold().translate(_BREAKS).split()
 
 
 def stem(word: str) -> str:
+    """Return a word without its ending, so that `commit` and `committing` are the same."""
     for ending in ("ing", "ies", "ed", "es", "s", "e", "y"):
         if word.endswith(ending) and len(word) - len(ending) > 2:
             word = word.removesuffix(ending)
             break
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    ends_in_double_letter = len(word) > 3 and word[-1] == word[-2]
+    return word[:-1] if ends_in_double_letter else word
 
 
 def stems(text: str) -> set[str]:
+    """Return the stems of a text's words, less numbers and words of one or two letters."""
     return {stem(word) for word in words(text) if len(word) > 2 and not word.isdigit()}
 
 
 def names(text: str) -> set[str]:
-    """The runs of ASCII letters and digits, in their own case."""
-    return set(
-        text[:_ENOUGH_FOR_NAMES].encode("ascii", "replace").decode().translate(_BREAKS).split()
-    )
+    """Return the runs of ASCII letters and digits, in their own case."""
+    in_ascii = text[:_MOST_CHARACTERS_FOR_NAMES].encode("ascii", "replace").decode()
+    return set(in_ascii.translate(_BREAKS).split())
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """Whether the phrase stands in the text as whole words."""
+    """Return whether the phrase stands in the text as whole words."""
     at = text.find(phrase)
     while at >= 0:
         end = at + len(phrase)
         joined_before = _is_word(text[at - 1 : at]) and _is_word(phrase[0])
-        if not (joined_before or (_is_word(text[end : end + 1]) and _is_word(phrase[-1]))):
+        joined_after = _is_word(text[end : end + 1]) and _is_word(phrase[-1])
+        if not (joined_before or joined_after):
             return True
         at = text.find(phrase, at + 1)
     return False
+
+
+def is_plain_word(quote: str) -> bool:
+    """Return whether a span could turn up by chance, as `any` can and `useEffect` cannot."""
+    return quote.isalpha() and quote[1:].islower()
 
 
 def _is_word(character: str) -> bool:

@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 NAMED, QUOTED, IN_PATHS, RELATED = range(4)
 """How far from an action a rule is that fires. The nearer is shown first."""
 
+PAUSE_CAUSE = "it is irreversible, so it is read first"
+
 
 class CannotRun(Exception):
-    """A check that neither holds nor fails."""
+    """Raised by a check that cannot tell whether the action passes."""
 
 
 class Breach:
+    """One way in which an action fails one check."""
+
     def __init__(
         self,
         rule: Rule,
@@ -30,31 +34,40 @@ class Breach:
         self.rule = rule
         self.check = check
         self.detail = detail
+        """A clause that says what the action does: `it removes LICENSE`."""
         self.path = path
+        """The name of the file in question, if there is one."""
         self.lines = lines
 
 
 class Verdict:
-    """Filled in as rules are judged, so that what was decided outlives a deadline."""
+    """All that was found of one action. It is filled in rule by rule, to outlive a deadline."""
 
     def __init__(self) -> None:
         self.breaches: list[Breach] = []
         self.waived: list[Breach] = []
+        """The breaches of rules that the owner has let off."""
         self.fired: dict[Rule, str] = {}
         """The rules that are worth showing, and the trigger of each."""
         self.distances: dict[Rule, int] = {}
         self.pauses: list[Rule] = []
         """Irreversible rules, to be read before the action and not after it."""
         self.troubles: list[str] = []
+        """Sentences for the user about rules that could not be checked."""
 
     def fire(self, rule: Rule, cause: str, distance: int) -> None:
-        """Of two causes for one rule, the nearer is kept."""
+        """Note that a rule is worth showing. Of two causes for one rule, the nearer is kept."""
         if rule not in self.fired or distance < self.distances[rule]:
-            self.fired[rule], self.distances[rule] = cause, distance
+            self.fired[rule] = cause
+            self.distances[rule] = distance
 
     def having(self, action: str) -> list[Breach]:
+        """Return the breaches of the rules whose `action` is this one."""
         return [breach for breach in self.breaches if breach.rule.action == action]
 
     @property
     def decision(self) -> Literal["allow", "ask", "block"]:
-        return "block" if self.having("block") else "ask" if self.having("ask") else "allow"
+        """The strictest action that a breach calls for."""
+        if self.having("block"):
+            return "block"
+        return "ask" if self.having("ask") else "allow"

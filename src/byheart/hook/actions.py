@@ -1,4 +1,4 @@
-"""Before a tool runs, after it, and when the agent is about to end its turn."""
+"""The hook's answers before a tool runs, after it, and when the agent is about to end its turn."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from byheart.guard.action import Action
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
+from byheart.guard.workspace import DiskWorkspace
 from byheart.hook import deadline
 from byheart.machine import signals
 
@@ -16,59 +17,42 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from byheart.guard.activity import Activity
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
 
-_OUTCOMES = {"block": "blocked", "ask": "asked", "warn": "warned"}
-
-
-def _judged(call: Call, action: Action, moment: str | None = None) -> tuple[Effects, Verdict]:
-    deadline.set_to(deadline.FOR_JUDGING)
-    scene = Effects(call.book, action, call.given(action.skill), call.conversation.deeds)
-    scene.moments.update([moment] if moment else [])
-    verdict = Verdict()
-    try:
-        judge(scene, signals.waivers(call.settings.brain), verdict)
-    except deadline.Overdue:
-        verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
-        for place in scene.places():
-            place.trusted = False  # Or a slow repo brain would be tried again, and lose the rest.
-    deadline.set_to(deadline.FOR_COMPILING)
-    call.notices += verdict.troubles
-    return scene, verdict
+_LOGGED_AS = {"block": "blocked", "ask": "asked", "warn": "warned"}
 
 
 def on_before_tool(call: Call) -> Answer:
+    """Stop the action or ask about it, or else record it and add the rules that it triggers."""
     action, client = call.event.action, call.event.client
     if action is None:
         return Answer()
     call.conversation.count_action()
-    ours = action.mcp[1] if action.mcp and action.mcp[0] in ("byheart", "") else None
-    if ours:
-        signals.mark_call(ours, action.arguments, call.unattended)
-    if ours or "byheart" in (action.command or ""):
-        from byheart.hook.reminder import note_save
+    _note_use_of_byheart(call, action)
 
-        note_save(call, action)
-    scene, verdict = _judged(call, action)
-    answer = _stopping(call, action, verdict) if verdict.breaches or verdict.waived else Answer()
-    named = _may_name_byheart(call, scene)
-    if answer.decision != "block" and (named or any(file.how != "read" for file in scene.files)):
+    effects, verdict = _judge(call, action)
+    answer = Answer()
+    if verdict.breaches or verdict.waived:
+        answer = _answer_breaches(call, action, verdict)
+    names_byheart = _may_name_byheart(call, effects)
+    if answer.decision != "block" and (names_byheart or effects.changes_files):
         from byheart.hook.custody import guard_byheart
 
-        answer = guard_byheart(call, scene, answer, named)
+        answer = guard_byheart(call, effects, answer, names_byheart)
     if answer.decision != "block" and verdict.pauses:
-        answer = _pausing(call, action, verdict.pauses) or answer
+        answer = _pause(call, action, verdict.pauses) or answer
     if answer.decision == "block" or (answer.decision == "ask" and not client.can_ask):
         return answer
 
-    _record(call, scene)
+    _record(call, effects)
     if action.spawns is not None and not client.reports_subagents:
         from byheart.hook.start import for_subagent
 
         answer.context = for_subagent(call, action.spawns)
     elif client.context_before_tool:
-        answer.context = _with_warnings(call, answer.context, _context(call, scene, verdict))
+        answer.context = _with_warnings(call, answer.context, _context(call, effects, verdict))
     elif answer.context:
         with call.conversation as window:
             window.pending.append(answer.context)
@@ -76,39 +60,19 @@ def on_before_tool(call: Call) -> Answer:
     return answer
 
 
-def _may_name_byheart(call: Call, scene: Effects) -> bool:
-    """Whether a shell line may concern byheart, its brain, or the remote that names a project."""
-    line, brain = scene.action.command, call.settings.brain
-    return line is not None and (
-        "byheart" in line.lower()
-        or "byheart" in scene.words
-        or os.path.basename(brain) in line
-        or scene.action.cwd.startswith(brain)
-        or ("remote" in line and "origin" in line)
-    )
-
-
 def on_after_tool(call: Call) -> Answer:
+    """Give an action's warnings and rules to a client that takes no context before a tool."""
     if call.event.action is None or call.event.client.context_before_tool:
         return Answer()
     with call.conversation as window:
-        pending, window.pending[:] = list(window.pending), []
-    context = _context(call, *_judged(call, call.event.action))
-    return Answer(context=_with_warnings(call, "\n".join(pending), context))
-
-
-def _with_warnings(call: Call, warnings: str, context: str) -> str:
-    """The context, after as many of the warnings as the client has room for."""
-    room, kept = call.event.client.limit - len(context.encode("utf-8", "replace")), []
-    for line in warnings.splitlines():
-        if (size := len(line.encode("utf-8", "replace")) + 1) <= room:
-            kept.append(line)
-            room -= size
-    return "\n".join(filter(None, [*kept, context]))
+        warnings = "\n".join(window.pending)
+        window.pending.clear()
+    effects, verdict = _judge(call, call.event.action)
+    return Answer(context=_with_warnings(call, warnings, _context(call, effects, verdict)))
 
 
 def on_stop(call: Call) -> Answer:
-    """Hold the agent back at most once for each state of its work."""
+    """Hold the agent back for what `finish` asks of it, at most once for each state of its work."""
     from byheart.hook.reminder import due
 
     if not call.event.client.reports_end:
@@ -116,29 +80,79 @@ def on_stop(call: Call) -> Answer:
 
         start_sync(call)
     action = Action("", call.event.cwd)
-    verdict = _judged(call, action, "finish")[1]
+    _, verdict = _judge(call, action, moment="finish")
     fired = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
-    unsaved = due(call)
-    if call.repeats_stop or not (fired or verdict.breaches or unsaved):
+    reminder = due(call)
+    if call.repeats_stop or not (fired or verdict.breaches or reminder):
         return Answer()
     from byheart.hook.showing import show
 
     with call.conversation as window:
-        edits = len(call.conversation.deeds())
+        state = len(call.conversation.deeds())
         verdict.breaches = [
-            b for b in verdict.breaches if window.once(f"held {b.rule.ref} {edits}")
+            breach for breach in verdict.breaches if window.once(f"held {breach.rule.ref} {state}")
         ]
-    stopped = _stopping(call, action, verdict)
-    reason = "\n".join(filter(None, [stopped.reason, stopped.context, show(call, fired), unsaved]))
+    answer = _answer_breaches(call, action, verdict)
+    reason = "\n".join(filter(None, [answer.reason, answer.context, show(call, fired), reminder]))
     return Answer("block", f"Before you finish:\n{reason}") if reason else Answer()
 
 
-def _stopping(call: Call, action: Action, verdict: Verdict) -> Answer:
+def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effects, Verdict]:
+    """Judge an action under the deadline. What was found before it passed still counts."""
+
+    def activity() -> list[Activity]:
+        from byheart.guard.activity import Activity
+
+        return [Activity(*row) for row in call.conversation.deeds()]
+
+    deadline.set_to(deadline.FOR_JUDGING)
+    workspace = DiskWorkspace(call.book, activity)
+    effects = Effects(call.book, workspace, action, call.given(action.skill))
+    if moment:
+        effects.moments.add(moment)
+    verdict = Verdict()
+    try:
+        judge(effects, signals.waivers(call.settings.brain), verdict)
+    except deadline.Overdue:
+        verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
+        for place in effects.places():
+            place.trusted = False  # Or a slow repo brain would be tried again, and lose the rest.
+    deadline.set_to(deadline.FOR_COMPILING)
+    call.notices += verdict.troubles
+    return effects, verdict
+
+
+def _note_use_of_byheart(call: Call, action: Action) -> None:
+    """Tell our MCP server whether anyone is watching its call, and the reminder of any save."""
+    server, tool = action.mcp or ("", "")
+    calls_our_server = bool(tool) and server in ("byheart", "")
+    if calls_our_server:
+        signals.mark_call(tool, action.arguments, call.unattended)
+    if calls_our_server or "byheart" in (action.command or ""):
+        from byheart.hook.reminder import note_save
+
+        note_save(call, action)
+
+
+def _may_name_byheart(call: Call, effects: Effects) -> bool:
+    """Return whether a line may concern byheart, its brain, or the remote that names a project."""
+    line, brain = effects.action.command, call.settings.brain
+    return line is not None and (
+        "byheart" in line.lower()
+        or "byheart" in effects.words
+        or os.path.basename(brain) in line
+        or effects.action.cwd.startswith(brain)
+        or ("remote" in line and "origin" in line)
+    )
+
+
+def _answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
+    """Log the breaches, and return the decision with its reason and any warnings."""
     from byheart.guard import wording
     from byheart.hook.showing import mark_seen
 
     decision = verdict.decision
-    for effect, outcome in _OUTCOMES.items():
+    for effect, outcome in _LOGGED_AS.items():
         if decision != "block" or effect == "block":
             _log(call, outcome, [breach.rule for breach in verdict.having(effect)], action)
     _log(call, "waived", [breach.rule for breach in verdict.waived], action)
@@ -149,7 +163,8 @@ def _stopping(call: Call, action: Action, verdict: Verdict) -> Answer:
     return Answer(decision, reason, wording.reason(verdict.having("warn")))
 
 
-def _pausing(call: Call, action: Action, rules: Sequence[Rule]) -> Answer | None:
+def _pause(call: Call, action: Action, rules: Sequence[Rule]) -> Answer | None:
+    """Block the action once, so that irreversible rules are read first. None if they have been."""
     from byheart.guard import wording
     from byheart.hook.showing import mark_seen
 
@@ -163,36 +178,31 @@ def _pausing(call: Call, action: Action, rules: Sequence[Rule]) -> Answer | None
 def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> None:
     if not rules:
         return
-    files = (*(write.path for write in action.writes), *action.deletes, *action.reads)
-    summary = action.command or " ".join([action.tool or "finish", *files])
-    if action.command and (any(map(str.isdigit, summary)) or any(c in summary for c in "_@=")):
-        from byheart.model.secrets import redact  # Slow, and a line this plain holds no secret.
+    summary = action.summary() or "finish"
+    could_hold_secret = any(character.isdigit() or character in "_@=" for character in summary)
+    if action.command and could_hold_secret:
+        from byheart.model.secrets import redact  # Slow to import.
 
         summary = redact(summary[:2000])
     call.log(outcome, dict.fromkeys(rule.ref for rule in rules), action=summary[:300])
 
 
-def _record(call: Call, scene: Effects) -> None:
-    """Keep what later checks and scopes depend on."""
-    if scene.action.skill:
+def _record(call: Call, effects: Effects) -> None:
+    """Keep what later checks and scopes depend on: skills, edits and awaited commands."""
+    if effects.action.skill:
         with call.conversation as window:
-            window.skills.add(scene.action.skill)
-    awaited = [
-        command
-        for place in (scene.places() if scene.runs else ())
-        for found in call.book.snapshots(place)
-        for rule in found.marked("run_first")
-        for command in rule.checks["run_first"]
-    ]
-    if awaited or any(file.how != "read" for file in scene.files):
-        from byheart.guard.activity import deeds
+            window.skills.add(effects.action.skill)
+    commands = effects.recorded_commands()
+    if commands or effects.changes_files:
+        from byheart.guard.activity import activity_of
 
-        call.conversation.record(deeds(scene, awaited))
+        call.conversation.record(activity.as_row() for activity in activity_of(effects, commands))
 
 
-def _context(call: Call, scene: Effects, verdict: Verdict) -> str:
+def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
+    """Return what the agent is shown at an action that goes ahead."""
     parts = []
-    if scene.action.writes and "opened" not in call.conversation.window.done:
+    if effects.action.writes and "opened" not in call.conversation.window.done:
         from byheart.hook.start import rules_missed
 
         parts.append(rules_missed(call))
@@ -201,11 +211,23 @@ def _context(call: Call, scene: Effects, verdict: Verdict) -> str:
 
         breached = {breach.rule for breach in verdict.breaches}
         parts.append(show(call, verdict.fired, breached, verdict.distances))
-    if any(
-        "memor" in text for text in (scene.action.command or "", *(f.path for f in scene.files))
-    ):
+    line_and_paths = [effects.action.command or "", *(file.path for file in effects.files)]
+    if any("memor" in text for text in line_and_paths):
         from byheart.hook.private_memory import notice
 
-        parts.append(notice(call, scene))
-    fitting = parts if len("\n".join(parts).encode()) <= call.event.client.limit else parts[:1]
-    return "\n".join(filter(None, fitting))
+        parts.append(notice(call, effects))
+    if len("\n".join(parts).encode()) > call.event.client.limit:
+        parts = parts[:1]
+    return "\n".join(filter(None, parts))
+
+
+def _with_warnings(call: Call, warnings: str, context: str) -> str:
+    """Return the context, after as many lines of the warnings as the client has room for."""
+    room = call.event.client.limit - len(context.encode("utf-8", "replace"))
+    kept = []
+    for line in warnings.splitlines():
+        size = len(line.encode("utf-8", "replace")) + 1
+        if size <= room:
+            kept.append(line)
+            room -= size
+    return "\n".join(filter(None, [*kept, context]))

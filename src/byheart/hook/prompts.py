@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from byheart.clients.events import Answer
 from byheart.guard import snapshot
-from byheart.guard.action import Action
-from byheart.guard.effects import Effects
-from byheart.guard.evaluate import named_in_prompt
+from byheart.guard.prompting import named_in_prompt
 from byheart.hook import reminder
 from byheart.machine import places
 from byheart.model.brains import PERSONAL, REPO, TEAM
@@ -14,40 +12,54 @@ from byheart.model.brains import PERSONAL, REPO, TEAM
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.hook.call import Call
+    from byheart.model.scope import Situation
 
 _MOST_LESSONS = 3
 _LONGEST_LESSON = 500
 
 
+class _Lesson:
+    """A lesson that the prompt is about."""
+
+    def __init__(self, brain: str, id: str, text: str) -> None:
+        self.ref = f"{brain}:{id}"
+        self.id = id
+        self.text = text
+
+
 def on_prompt(call: Call) -> Answer:
+    """Give the agent the rules and lessons that the user's prompt is about."""
     event = call.event
     if event.prompt:
         reminder.note_prompt(call)
     if not (event.prompt and event.client.context_at_prompt) or call.place.off:
         return Answer()
-    parts = []
-    if event.prompt.startswith("/") or not event.client.reports_compaction:
+    if event.prompt.startswith("/"):  # A slash command is how a user starts a skill.
         with call.conversation as window:
-            if event.prompt.startswith("/"):  # A slash command is how a user starts a skill.
-                window.skills.add(event.prompt.split()[0][1:])
-            again = not event.client.reports_compaction and not window.once("prompted")
-        if again:
+            window.skills.add(event.prompt.split()[0].removeprefix("/"))
+
+    parts = []
+    if not event.client.reports_compaction:  # It may have dropped the rules without a word.
+        with call.conversation as window:
+            is_first_prompt = window.once("prompted")
+        if not is_first_prompt:
             from byheart.hook.start import rules_again
 
             parts.append(rules_again(call))
-    scene = Effects(call.book, Action("", event.cwd), call.given())
-    if named := named_in_prompt(scene, event.prompt):
+    situation = call.situation()
+    if rules := named_in_prompt(call.book, call.place, situation, event.prompt):
         from byheart.hook.showing import show
 
-        parts.append(show(call, named))
-    if call.memory != "none":
-        parts.append(_lessons(call, scene))
+        parts.append(show(call, rules))
+    if call.memory != "none" and (lessons := _relevant_lessons(call, situation)):
+        parts.append(_show_lessons(call, lessons))
     while len("\n".join(parts).encode("utf-8", "replace")) > event.client.limit:
         parts.pop()
     return Answer(context="\n".join(filter(None, parts)))
 
 
-def _lessons(call: Call, scene: Effects) -> str:
+def _relevant_lessons(call: Call, situation: Situation) -> list[_Lesson]:
+    """Return the few lessons that the prompt is clearly about and the agent has not yet seen."""
     from byheart.search.prompt import relevant_lessons
 
     roots = {PERSONAL: call.settings.brain}
@@ -56,32 +68,35 @@ def _lessons(call: Call, scene: Effects) -> str:
     if call.place.trusted and call.place.repo_brain:
         roots[REPO] = call.place.repo_brain
     seen = call.conversation.window.seen
-    found = [
-        (f"{brain}:{id}", id, text)
-        for brain, root in roots.items()
-        for id, text in relevant_lessons(
+    lessons = []
+    for brain, root in roots.items():
+        prefix = f"{brain}:"
+        matches = relevant_lessons(
             call.event.prompt,
             root,
             places.index_file(root),
             brain,
-            scene.situation,
+            situation,
             excluded=snapshot.excluded(call.settings, brain),
             global_lessons=call.memory == "all" or brain == REPO,
             follow_links=brain != REPO,
-            skip=[ref.partition(":")[2] for ref in seen if ref.startswith(f"{brain}:")],
+            skip=[ref.removeprefix(prefix) for ref in seen if ref.startswith(prefix)],
         )
-    ][:_MOST_LESSONS]
-    if not found:
-        return ""
+        lessons += [_Lesson(brain, id, text) for id, text in matches]
+    return lessons[:_MOST_LESSONS]
+
+
+def _show_lessons(call: Call, lessons: list[_Lesson]) -> str:
+    """Return the `<lessons>` block. Its lessons then count as seen."""
     from byheart.guard.wording import escape
 
     with call.conversation as window:
-        window.seen.update({ref: (0, "") for ref, _, _ in found})
-    call.log("shown", (ref for ref, _, _ in found))
-    lines = [
-        f"- {escape(text[:_LONGEST_LESSON])}{'…' * (len(text) > _LONGEST_LESSON)} [{escape(id)}]"
-        for _, id, text in found
-    ]
-    return "\n".join(
-        ["<lessons>", "Noted earlier, and likely to matter here:", *lines, "</lessons>"]
-    )
+        window.seen.update({lesson.ref: (0, "") for lesson in lessons})
+    call.log("shown", (lesson.ref for lesson in lessons))
+    lines = ["<lessons>", "Noted earlier, and likely to matter here:"]
+    for lesson in lessons:
+        text = escape(lesson.text[:_LONGEST_LESSON])
+        if len(lesson.text) > _LONGEST_LESSON:
+            text += "…"
+        lines.append(f"- {text} [{escape(lesson.id)}]")
+    return "\n".join([*lines, "</lessons>"])

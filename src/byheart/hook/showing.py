@@ -1,4 +1,4 @@
-"""Showing triggered rules: each once, however many calls race for it, and in turn."""
+"""Show triggered rules: each once, even to parallel calls, and by turns when there are many."""
 
 from __future__ import annotations
 
@@ -22,27 +22,29 @@ def show(
     except_for: Collection[Rule] = (),
     distances: Mapping[Rule, int] | None = None,
 ) -> str:
-    """The block for those of the fired rules that are due, which then count as seen."""
+    """Return the block of those fired rules that are due, which then count as seen."""
     if not fired or call.memory == "none":
         return ""
     rules = [rule for rule in fired if rule not in except_for]
-    now, gap = call.conversation.actions, call.settings["budget.repeat_after"]
+    now = call.conversation.actions
+    gap = call.settings["budget.repeat_after"]
     if not delivery.due(rules, call.conversation.window.seen, now, gap):
         return ""  # The usual case, which takes no lock and writes nothing.
-    file = places.state("brains", places.key(call.settings.brain), "turns")
+    turns_file = places.state("brains", places.key(call.settings.brain), "turns")
     with call.conversation as window:
         if not (due := delivery.due(rules, window.seen, now, gap)):
             return ""
-        turns = stash.load(file) or {}
+        turns = stash.load(turns_file) or {}
         chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances)
         text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit)
         if len(chosen) < len(due):
-            stash.save(file, turns | {rule.ref: time.time() for rule in chosen})
+            stash.save(turns_file, turns | {rule.ref: time.time() for rule in chosen})
         mark_seen(call, window, chosen)
     call.log("shown", (rule.ref for rule in chosen))
     return text
 
 
 def mark_seen(call: Call, window: Window, rules: Iterable[Rule]) -> None:
+    """Note that the agent has just been shown these rules, as they now stand."""
     now = call.conversation.actions
     window.seen.update({rule.ref: (now, rule.version) for rule in rules})

@@ -1,4 +1,4 @@
-"""Whether each rule earns its room: what it has cost, what it has stopped, and what is amiss."""
+"""The health of each rule: what it has cost, what it has stopped, and what is amiss."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
-from byheart.guard.checks.paths import matching
-from byheart.guard.globs import compile_glob, first_match
+from byheart.guard.checks import load_check
+from byheart.guard.globs import by_written, compile_glob, first_match
 from byheart.guard.rule import Rule
 from byheart.guard.staleness import stale_checks
+from byheart.guard.walking import matching_paths
 from byheart.guard.wording import shown_text
+from byheart.guard.workspace import Workspace
 from byheart.jobs.learn.repeats import repeated
 from byheart.machine import places
 from byheart.machine.events import BREACHES, DAY
@@ -35,6 +36,8 @@ _MOST_FILES = 15_000
 
 @dataclass(frozen=True)
 class Symptom:
+    """Something that is amiss with a rule."""
+
     code: str
     cause: str
     fix: str
@@ -42,6 +45,8 @@ class Symptom:
 
 @dataclass(frozen=True, kw_only=True)
 class RuleHealth:
+    """What one rule has done on this machine, and what is amiss with it."""
+
     id: str
     brain: str
     ref: str
@@ -63,6 +68,8 @@ class RuleHealth:
 
 @dataclass(frozen=True)
 class Day:
+    """How often rules were shown and broken on one day."""
+
     date: str
     shown: int
     blocked: int
@@ -73,18 +80,21 @@ class Day:
 class _Checkout:
     """The project's files, walked once however many rules ask."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, workspace: Workspace, root: str) -> None:
+        self.workspace = workspace
         self.root = root
         self._lacked: dict[str, bool] = {}
 
     @cached_property
     def _names(self) -> list[str]:
-        found = matching(compile_glob("**"), self.root)
-        return [name for path in found if (name := places.inside(path, self.root))]
+        paths = matching_paths(self.workspace, compile_glob("**"), self.root)
+        return [name for path in paths if (name := places.inside(path, self.root))]
 
     def lacks(self, written: str, globs: Sequence[Glob]) -> bool:
+        """Return whether a glob, with these compiled choices, is known to match nothing here."""
         if written not in self._lacked:
-            if all(start for _, _, _, start in globs) and any(matching(globs, self.root)):
+            is_quick_to_find = all(glob["start"] for glob in globs)
+            if is_quick_to_find and any(matching_paths(self.workspace, globs, self.root)):
                 return False
             names = self._names
             self._lacked[written] = len(names) < _MOST_FILES and not first_match(globs, names)
@@ -92,26 +102,28 @@ class _Checkout:
 
 
 def of_rules(caller: Caller) -> list[RuleHealth]:
-    """Every rule: first those with something amiss, then those that cost most."""
+    """Return every rule's health: first those with something amiss, then those that cost most."""
     caller.personal.settle()
-    totals, repeats, here = caller.events.totals(), repeated(caller), slug(caller.project or "")
-    checkout = _Checkout(caller.place.root) if caller.place.root else None
-    known = {*caller.book.projects.names(), here}
+    totals = caller.events.totals()
+    repeats_by_ref = repeated(caller)
+    here = slug(caller.project or "")
+    checkout = _Checkout(caller.workspace(), caller.place.root) if caller.place.root else None
+    known_projects = {*caller.book.projects.names(), here}
+
+    def symptoms(rule: Rule) -> Iterator[Symptom]:
+        project = rule.conditions.get("project")
+        if checkout and project in (None, here):
+            yield from _against_files(rule, checkout, project == here or rule.brain == REPO)
+        if project and project not in known_projects:
+            yield _unknown_project(rule, known_projects)
+        if repeats := repeats_by_ref.get(rule.ref):
+            yield _repeated(rule, repeats)
+        if totals.get(rule.ref, {}).keys().isdisjoint(("shown", *BREACHES)):
+            yield _never_shown(rule)
 
     def health(rule: Rule) -> RuleHealth:
-        happened, again = totals.get(rule.ref, {}), repeats.get(rule.ref, [])
-        counts = {what: sum(happened.get(what, {}).values()) for what in _COUNTED}
-        project = rule.conditions.get("project")
-        found: list[Symptom] = []
-        if rule.enabled:
-            if checkout and project in (None, here):
-                found += _against_files(rule, checkout, project == here or rule.brain == REPO)
-            if project and project not in known:
-                found.append(_unknown_project(rule, known))
-            if again:
-                found.append(_repeated(rule, again))
-            if not any(what in happened for what in ("shown", *BREACHES)):
-                found.append(_never_shown(rule))
+        events = totals.get(rule.ref, {})
+        counts = {kind: sum(events.get(kind, {}).values()) for kind in _COUNTED}
         return RuleHealth(
             id=rule.id,
             brain=rule.brain,
@@ -121,43 +133,52 @@ def of_rules(caller: Caller) -> list[RuleHealth]:
             project=rule.project,
             enabled=rule.enabled,
             characters=counts["shown"] * len(f"- {shown_text(rule)} [{rule.id}]\n"),
-            repeated=len(again),
-            last_shown=_date(max(happened["shown"])) if counts["shown"] else None,
-            findings=tuple(found),
+            repeated=len(repeats_by_ref.get(rule.ref, ())),
+            last_shown=_date(max(events["shown"])) if counts["shown"] else None,
+            findings=tuple(symptoms(rule)) if rule.enabled else (),
             **counts,
         )
 
     def rank(rule: RuleHealth) -> tuple[bool, int, str]:
-        return all(s.code == "never_shown" for s in rule.findings), -rule.characters, rule.ref
+        is_sound = all(symptom.code == "never_shown" for symptom in rule.findings)
+        return is_sound, -rule.characters, rule.ref
 
     return sorted(map(health, caller.book.rules(caller.place)), key=rank)
 
 
-def _named(rule: Rule) -> str:
+def _argument_for(rule: Rule) -> str:
+    """Return how a command line names the rule."""
     return shlex.quote(rule.id if rule.brain == PERSONAL else rule.ref)
 
 
 def _against_files(rule: Rule, checkout: _Checkout, is_its_own: bool) -> Iterator[Symptom]:
-    """A global rule for `*.py` is not at fault in a project that has no Python."""
-    fix = f"Correct it with `byheart revise {_named(rule)}`, or retire it."
-    for cause in stale_checks(rule, checkout.root):
+    """Yield the rule's stale checks and, if it is this project's own, its dead globs.
+
+    A global rule for `*.py` is not at fault in a project that has no Python.
+    """
+    fix = f"Correct it with `byheart revise {_argument_for(rule)}`, or retire it."
+    for cause in stale_checks(rule, checkout.workspace, checkout.root):
         yield Symptom("stale_check", cause, fix)
-    named = (*rule.paths, *rule.checks.get("read_only", ())) if is_its_own else ()
-    for written, globs in groupby(named, key=lambda glob: glob[0]):
-        if checkout.lacks(written, list(globs)):
+    if not is_its_own:
+        return
+    expected = list(rule.paths)
+    for name in rule.action_checks:
+        expected += load_check(name).expected_globs(rule.checks[name])
+    for written, globs in by_written(expected).items():
+        if checkout.lacks(written, globs):
             yield Symptom("dead_path", f"{written} matches nothing in this project.", fix)
 
 
 def _unknown_project(rule: Rule, known: set[str]) -> Symptom:
     cause = f"It is scoped to {rule.project}, where byheart has never run."
-    fix = f"If the name is wrong: `byheart revise {_named(rule)} --project NAME`."
+    fix = f"If the name is wrong: `byheart revise {_argument_for(rule)} --project NAME`."
     close = did_you_mean(rule.conditions["project"], sorted(filter(None, known)))
     return Symptom("unknown_project", cause, close + fix)
 
 
-def _repeated(rule: Rule, again: Sequence[Mapping[str, str]]) -> Symptom:
-    times = "once" if len(again) == 1 else f"in {len(again)} conversations"
-    cause = f"You had to say it again {times}, last at {again[-1]['origin']}."
+def _repeated(rule: Rule, repeats: Sequence[Mapping[str, str]]) -> Symptom:
+    times = "once" if len(repeats) == 1 else f"in {len(repeats)} conversations"
+    cause = f"You had to say it again {times}, last at {repeats[-1]['origin']}."
     if rule.checks:
         return Symptom("repeated", cause, "See with `byheart why` whether its check misses a case.")
     fix = "Give it a check" if rule.lane == "pinned" else "Give it a check or a trigger, or pin it"
@@ -172,19 +193,23 @@ def _never_shown(rule: Rule) -> Symptom:
 
 
 def summary(rules: Sequence[RuleHealth]) -> dict[str, Any]:
-    """The sums, and under `findings` how many rules have each symptom."""
+    """Return the sums, and under `findings` how many rules have each symptom."""
     sums = {name: sum(getattr(rule, name) for rule in rules) for name in (*_COUNTED, "characters")}
-    codes = Counter(code for rule in rules for code in {s.code for s in rule.findings})
+    codes: Counter[str] = Counter()
+    for rule in rules:
+        codes.update({symptom.code for symptom in rule.findings})
     return {"rules": len(rules), **sums, "findings": dict(sorted(codes.items()))}
 
 
 def by_day(caller: Caller, days: int = 30, ref: str | None = None) -> list[Day]:
-    """A row for each of the last days in UTC, oldest first: of one rule, or of all there are."""
-    totals, today = caller.events.totals(), int(time.time() // DAY)
+    """Return a row for each of the last days in UTC, oldest first, for one rule or for all."""
+    totals = caller.events.totals()
+    today = int(time.time() // DAY)
     counts = {what: Counter[int]() for what in _COUNTED}
-    for each in [ref] if ref else {rule.ref for rule in caller.book.rules(caller.place)}:
+    refs = {ref} if ref else {rule.ref for rule in caller.book.rules(caller.place)}
+    for rule_ref in refs:
         for what, counter in counts.items():
-            counter.update(totals.get(each, {}).get(what, {}))
+            counter.update(totals.get(rule_ref, {}).get(what, {}))
     return [
         Day(_date(day), **{what: counter[day] for what, counter in counts.items()})
         for day in range(today - days + 1, today + 1)
@@ -192,4 +217,5 @@ def by_day(caller: Caller, days: int = 30, ref: str | None = None) -> list[Day]:
 
 
 def _date(day: int) -> str:
+    """Return the date of a day that is counted from 1970."""
     return (date(1970, 1, 1) + timedelta(days=day)).isoformat()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model import item as model
@@ -19,18 +20,17 @@ _TOO_LARGE = ("too_large", "The item is over 1 MiB.", "Split it into chunks.")
 
 
 def problems(view: View, item: Item, actor: Actor) -> list[Refusal]:
-    """What is wrong with an item as it would stand. `secrets_in` is applied apart."""
-    return [
-        *of_shape(item),
-        *(of_rule(view, item) if item.kind in BINDING else ()),
-        *(lacking(item) if actor.remote or view.is_strict else ()),
-        *of_key(view, item),
-        *of_wording(view, item),
-    ]
+    """Return what is wrong with an item as it would stand. Callers apply `secrets_in` too."""
+    refusals = list(of_shape(item))
+    if item.kind in BINDING:
+        refusals += of_rule(view, item)
+    if actor.remote or view.is_strict:
+        refusals += lacking(item)
+    return [*refusals, *of_key(view, item), *of_wording(view, item)]
 
 
 def of_shape(item: Item) -> Iterator[Refusal]:
-    """Whether the item has what its kind needs, and no more."""
+    """Yield a problem for each thing that the item's kind needs and lacks, or must not have."""
     if not item.text.strip():
         yield Refusal("missing_text", "The text is empty.", "Say what should be remembered.")
     for name in model.set_fields(item):
@@ -56,14 +56,15 @@ def of_shape(item: Item) -> Iterator[Refusal]:
         yield Refusal("invalid_shelf", message, "Drop the project or the shelf.")
 
 
-def stored_text(given: str) -> str:
-    """The text as it will read back. One that is too long is refused before anything scans it."""
-    if len(given) > model.MAX_BYTES:
+def stored_text(text: str) -> str:
+    """Return text as it will read back. Too long a text is refused before anything scans it."""
+    if len(text) > model.MAX_BYTES:
         raise Refusal(*_TOO_LARGE)
-    return frontmatter.trim(checked_text(given, "The text"))
+    return frontmatter.trim(checked_text(text, "The text"))
 
 
 def of_size(data: bytes) -> Iterator[Refusal]:
+    """Yield a problem if a file, or its frontmatter, is too large to be read back."""
     if len(data) > model.MAX_BYTES:
         yield Refusal(*_TOO_LARGE)
     elif len(data) > frontmatter.MAX_BYTES:
@@ -74,6 +75,7 @@ def of_size(data: bytes) -> Iterator[Refusal]:
 
 
 def of_rule(view: View, item: Item) -> Iterator[Refusal]:
+    """Yield the problems of a rule's checks and example, and of the limits on rules and pins."""
     from byheart.guard.compiling import compile_rule
     from byheart.guard.examples import stops
 
@@ -101,31 +103,39 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
             )
 
 
+class _Pin(NamedTuple):
+    conditions: dict[str, str]
+    characters: int
+
+
 def _pinned_with(item: Item, others: list[Item]) -> int:
-    """The most pinned text that can hold together with this item."""
-    scopes = [(model.conditions(pin), len(pin.shown)) for pin in (item, *others)]
+    """Return the most characters of pinned text that can hold together with this item."""
+    own = model.conditions(item)
 
-    def most(pins: list[tuple[dict[str, str], int]], exclusive: tuple[str, ...]) -> int:
+    def most(pins: list[_Pin], exclusive: list[str]) -> int:
+        """Try each value of each condition of which a conversation has only one."""
         if not exclusive:
-            return sum(size for _, size in pins)
-        name, rest = exclusive[0], exclusive[1:]
+            return sum(pin.characters for pin in pins)
+        name, *rest = exclusive
+        totals = []
+        for value in {pin.conditions.get(name, "") for pin in pins}:
+            if _holds(own, name, value):
+                holding = [pin for pin in pins if _holds(pin.conditions, name, value)]
+                totals.append(most(holding, rest))
+        return max(totals)
 
-        def holds(scope: dict[str, str], value: str) -> bool:
-            wanted = scope.get(name, "")
-            return value.startswith(wanted) if name == "subtree" else wanted in ("", value)
+    pins = [_Pin(model.conditions(pin), len(pin.shown)) for pin in (item, *others)]
+    return most(pins, [condition.name for condition in CONDITIONS if condition.exclusive])
 
-        values = {scope.get(name, "") for scope, _ in pins}
-        return max(
-            most([pin for pin in pins if holds(pin[0], value)], rest)
-            for value in values
-            if holds(scopes[0][0], value)
-        )
 
-    return most(scopes, tuple(condition.name for condition in CONDITIONS if condition.exclusive))
+def _holds(conditions: Mapping[str, str], name: str, value: str) -> bool:
+    """Return whether a scope allows a conversation to have this value for one condition."""
+    wanted = conditions.get(name, "")
+    return value.startswith(wanted) if name == "subtree" else wanted in ("", value)
 
 
 def lacking(item: Item) -> Iterator[Refusal]:
-    """What an agent's rule must say, and a person's had better."""
+    """Yield what a rule does not say, and must if an agent writes it or the brain is strict."""
     if item.kind not in BINDING or item.never_store:
         return
     timing = ("always", "standing", "paths", "agent", "skill", *TRIGGERS, *CHECKS)
@@ -145,19 +155,23 @@ def lacking(item: Item) -> Iterator[Refusal]:
 
 
 def of_key(view: View, item: Item) -> Iterator[Refusal]:
-    for other in _others(view, item, view.with_key(item.key) if item.key else ()):
-        if fold(other.key or "") == fold(item.key or ""):
+    """Yield a problem if another lookup in the same scope has this key."""
+    if not item.key:
+        return
+    for other in _others(view, item, view.with_key(item.key)):
+        if fold(other.key or "") == fold(item.key):
             message = f"The key {item.key!r} is in use by {other.id}."
             yield Refusal("key_in_use", message, f"Revise {other.id}, or choose another key.")
 
 
 def of_wording(view: View, item: Item) -> Iterator[Refusal]:
+    """Yield a problem if another item in the same scope already says this."""
     if item.kind in ("lookup", "chunk") or item.never_store:
         return
     named = (*item.overrides, *item.supersedes, *item.contradicts)
-    answered = {fold(name).removeprefix(f"{view.name}:") for name in named}
+    acknowledged = {fold(name).removeprefix(f"{view.name}:") for name in named}
     for other in _others(view, item, view.alike(item.text)):
-        if fold(other.id) not in answered and is_repeat(item, other):
+        if fold(other.id) not in acknowledged and is_repeat(item, other):
             yield Refusal(
                 "near_duplicate",
                 f"{other.id} already says this.",
@@ -167,12 +181,14 @@ def of_wording(view: View, item: Item) -> Iterator[Refusal]:
 
 
 def is_repeat(item: Item, other: Item) -> bool:
+    """Return whether two items in the same scope and shelf say nearly the same."""
     comparable = other.kind not in ("lookup", "chunk") and not other.never_store
     same_place = model.same_scope(item, other) and item.shelf == other.shelf
     return comparable and same_place and likeness.is_near_duplicate(item.text, other.text)
 
 
 def _others(view: View, item: Item, paths: Iterable[str]) -> Iterator[Item]:
+    """Yield the items at these paths that are in use and in the item's scope, less itself."""
     for path in paths:
         if fold(layout.stem(path)) != fold(item.id) and view.read(path) is not None:
             other = view.item(path)
@@ -181,10 +197,12 @@ def _others(view: View, item: Item, paths: Iterable[str]) -> Iterator[Item]:
 
 
 def of_references(view: View, id: str, fields: Mapping[str, object]) -> Iterator[Refusal]:
-    """An id that names nothing would silently do nothing. Other brains' ids are taken on trust."""
+    """Yield a problem for each id that names no fitting item. Other brains' ids are trusted."""
     for name in ("overrides", "supersedes", "contradicts"):
         targets = fields.get(name)
-        for target in targets if isinstance(targets, tuple) else ():
+        if not isinstance(targets, tuple):
+            continue
+        for target in targets:
             other = fold(target).removeprefix(f"{view.name}:")
             if ":" in other:
                 continue
@@ -201,6 +219,7 @@ def of_references(view: View, id: str, fields: Mapping[str, object]) -> Iterator
 
 
 def of_reason(view: View, reason: str, actor: Actor, project: str | None) -> Iterator[Refusal]:
+    """Yield the problems of the reason that is given for a write."""
     if actor.remote and not reason.strip():
         yield Refusal("missing_reason", "A write needs a reason.", "Add `reason`, for the log.")
     if len(checked_text(reason, "The reason")) > _LONGEST_REASON:
@@ -211,9 +230,9 @@ def of_reason(view: View, reason: str, actor: Actor, project: str | None) -> Ite
 def secrets_in(
     view: View, values: Mapping[str, object], projects: Iterable[str | None] = ()
 ) -> Iterator[Refusal]:
-    """Credentials and never-store phrases, in values named by where they were given."""
-    here = {None, *(slug(project) for project in projects if project)}
-    rules = [r for r in view.never_store_rules() if (r.project and slug(r.project)) in here]
+    """Yield a problem for each value, named by its field, that holds a secret or banned phrase."""
+    slugs = {slug(project) for project in projects if project}
+    rules = [r for r in view.never_store_rules() if not r.project or slug(r.project) in slugs]
     for name, value in values.items():
         parts = value if isinstance(value, list | tuple) else [value]
         text = "\n".join(str(part) for part in parts if part)
@@ -223,7 +242,9 @@ def secrets_in(
                 f"The {name} holds what looks like {sort}.",
                 "Leave the secret out and say where it is kept.",
             )
-        for rule in rules if name != "never_store" else ():
+        if name == "never_store":  # A rule may name the phrase that another keeps out.
+            continue
+        for rule in rules:
             if any(secrets.holds_phrase(text, phrase) for phrase in rule.never_store):
                 yield Refusal(
                     "never_store",
@@ -233,5 +254,5 @@ def secrets_in(
 
 
 def with_secrets_first(secret: Iterable[Refusal], others: Iterable[Refusal]) -> list[Refusal]:
-    """Other problems may quote a value, so they are redacted."""
+    """Return both lists as one. The other problems may quote a secret, so they are redacted."""
     return [*secret, *(Refusal(p.code, secrets.redact(p.message), p.fix) for p in others)]

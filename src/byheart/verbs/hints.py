@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from byheart.guard.checks import load_check
 from byheart.model.brains import REPO
 from byheart.model.item import BINDING, CHECKS, Item, lane
 from byheart.model.scope import PRIORITIES
@@ -15,17 +16,7 @@ from byheart.model.scope import PRIORITIES
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
-_STOPS = {
-    "forbid_text": "adding {}",
-    "forbid_pattern": "adding a match of {}",
-    "keep_text": "removing {}",
-    "keep_path": "deleting or moving {}",
-    "read_only": "writing to {}",
-    "forbid_read": "reading {}",
-    "require": "going without {}",
-    "run_first": "going ahead before {} has run",
-    "never_store": "storing the phrase",
-}
+_LANES = {"pinned": "in every conversation", "standing": "at conversation start"}
 _TRIGGERS = {
     "paths": "at files in {}",
     "commands": "at {}",
@@ -47,12 +38,17 @@ _PROSE = frozenset(
     "a an and any anywhere at because but by command commands directly ever for from here in "
     "into it manually of on or since so the this to use with yourself".split()
 )
-_ALSO_WORDS = frozenset(
+_PROGRAMS_THAT_ARE_WORDS = frozenset(
     "make go find touch install test cat kill time watch open env next truncate shred sort "
     "split cut patch export source".split()
 )
 _ALSO_BANNED = re.compile(r"(?:, `[^`\n]+`)*(?:,? n?or `[^`\n]+`)+")
-_EMPHASIS = re.compile(r"(`[^`\n]*`)|(?<![\w*/])(\*\*?|__?)(\w[\w '’:]*)\2(?!\w)")
+_NO_FORCE_PUSH = re.compile(
+    r"\b(?:never|don['’]t|do not|no) force[- ]push(?:es|ing)?\s*(?:[.;!]|$)", re.IGNORECASE
+)
+_EMPHASIS = re.compile(
+    r"(?P<code>`[^`\n]*`)|(?<![\w*/])(?P<mark>\*\*?|__?)(?P<emphasised>\w[\w '’:]*)(?P=mark)(?!\w)"
+)
 
 
 def _quoted(values: tuple[str, ...]) -> str:
@@ -60,79 +56,96 @@ def _quoted(values: tuple[str, ...]) -> str:
 
 
 def effect(item: Item, table: Table) -> str:
-    """One line on when an item is shown and what it blocks."""
-    where = f"in {item.project}" if item.project else "everywhere"
-    where = "in this repository" if item.brain == REPO else where
-    narrowed = [n for n in PRIORITIES if n not in ("project", "paths") and getattr(item, n)]
-    where += "".join(f", for {name} {getattr(item, name)}" for name in narrowed)
+    """Return one line on when an item is shown and what it blocks."""
     if not item.enabled:
         return "It is disabled, so it is never shown."
     if item.path.startswith("context/"):
         return ""
+    where = _where(item)
     if item.kind not in BINDING:
         if item.path.startswith("memory/"):
             return f"Found by recall {where}, and shown when a prompt is clearly about it."
         how = "by recall or by its key" if item.key else "by recall"
         return f"Found {how} {where}, and never pushed."
-    moments = [text.format(_quoted(v)) for n, text in _TRIGGERS.items() if (v := getattr(item, n))]
-    start = {"pinned": "in every conversation", "standing": "at conversation start"}.get(lane(item))
-    stops = _stops(item, table)
-    when = " and ".join(filter(None, [start, *moments])) or "when it applies"
-    verb = {"ask": "Asks you before", "warn": "Warns of"}.get(item.action or "", "Blocks")
-    return f"Shown {where}, {when}. " + (
-        f"{verb} {'; '.join(stops)}." if stops else "Blocks nothing."
-    )
+    shown = f"Shown {where}, {_when(item)}."
+    if stops := _stops(item, table):
+        verb = {"ask": "Asks you before", "warn": "Warns of"}.get(item.action or "", "Blocks")
+        return f"{shown} {verb} {'; '.join(stops)}."
+    return f"{shown} Blocks nothing."
+
+
+def _where(item: Item) -> str:
+    """Return an item's scope, but for its paths: `in shop, for agent reviewer`."""
+    where = f"in {item.project}" if item.project else "everywhere"
+    if item.brain == REPO:
+        where = "in this repository"
+    for name in PRIORITIES:
+        if name not in ("project", "paths") and (value := getattr(item, name)):
+            where += f", for {name} {value}"
+    return where
+
+
+def _when(item: Item) -> str:
+    """Return when a rule is shown, by its lane and its triggers."""
+    times = [_LANES[lane(item)]] if lane(item) in _LANES else []
+    for name, phrase in _TRIGGERS.items():
+        if values := getattr(item, name):
+            times.append(phrase.format(_quoted(values)))
+    return " and ".join(times) or "when it applies"
 
 
 def _stops(item: Item, table: Table) -> list[str]:
-    from byheart.guard.shell.patterns import spellings
-
-    found = []
-    for command in item.forbid_command:
-        more = spellings(command, table).rstrip(".")
-        found.append(f"`{command}` ({more})" if more else f"`{command}`")
-    found += [text.format(_quoted(v)) for n, text in _STOPS.items() if (v := getattr(item, n))]
-    if not found and item.severity == "irreversible" and lane(item) == "triggered":
-        found.append("the first matching action, once")
-    return found
+    """Return a phrase for each thing that an item stops."""
+    phrases = []
+    for name in CHECKS:
+        if values := getattr(item, name):
+            phrases += load_check(name).describe(values, table)
+    if not phrases and item.severity == "irreversible" and lane(item) == "triggered":
+        return ["the first matching action, once"]
+    return phrases
 
 
 def forbidden_commands(text: str, table: Table) -> list[str]:
-    """The commands that a rule's words plainly forbid, whatever the circumstances."""
-    text, found = _EMPHASIS.sub(lambda marked: marked[1] or marked[3], text), []
-    if re.search(
-        r"(?i)\b(?:never|don['’]t|do not|no) force[- ]push(?:es|ing)?\s*(?:[.;!]|$)", text
-    ):
-        found.append("git push --force")
+    """Return the commands that a rule's words plainly forbid, whatever the circumstances."""
+    text = _EMPHASIS.sub(lambda match: match["code"] or match["emphasised"], text)
+    commands = ["git push --force"] if _NO_FORCE_PUSH.search(text) else []
     for ban in _BAN.finditer(text):
-        if not _CONDITION.search(ban[0]):
-            found += [" ".join(w) for w in _named(ban) if w and w[0] in table["tools"]]
-    return list(dict.fromkeys(found))
+        if _CONDITION.search(ban.group()):
+            continue
+        for words in _banned_commands(ban):
+            if words and words[0] in table["tools"]:
+                commands.append(" ".join(words))
+    return list(dict.fromkeys(commands))
 
 
-def _named(ban: re.Match[str]) -> Iterator[list[str]]:
-    """The words of each command that a ban names."""
+def _banned_commands(ban: re.Match[str]) -> Iterator[list[str]]:
+    """Yield the words of each command that a ban names."""
     if ban["quoted"]:
+        yield _words(ban["quoted"])
         # A list counts only if it ends with "or": "never `a`, `b` is better" bans one.
-        more = _ALSO_BANNED.match(ban.string, ban.start("rest"))
-        for command in (ban["quoted"], *re.findall("`([^`]+)`", more[0] if more else "")):
-            yield _words(command)
+        if others := _ALSO_BANNED.match(ban.string, ban.start("rest")):
+            yield from map(_words, re.findall("`([^`]+)`", others.group()))
         return
-    words = _words(ban["bare"])
-    ends = [n for n, word in enumerate(words) if word.lower() in _PROSE]
-    ends += [n + 1 for n, word in enumerate(words) if word.endswith(".")]
-    words = [word.rstrip(".") for word in words[: min(ends, default=len(words))]]
-    if words and words[0] not in _ALSO_WORDS:
+    # With no backticks, the command ends where the prose goes on or the sentence ends.
+    words = []
+    for word in _words(ban["bare"]):
+        if word.lower() in _PROSE:
+            break
+        words.append(word.rstrip("."))
+        if word.endswith("."):
+            break
+    if words and words[0] not in _PROGRAMS_THAT_ARE_WORDS:
         yield words
 
 
 def _words(command: str) -> list[str]:
+    """Return a command's words, up to its first placeholder."""
     words = command.removesuffix(".").split()
     return list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 
 
 def suggestion(item: Item, table: Table) -> str | None:
-    """The command line that would make a rule enforce what it says."""
+    """Return the command line that would make a rule enforce what it says, or None."""
     if item.kind != "rule" or any(getattr(item, check) for check in CHECKS):
         return None
     flags = [f"--forbid-command {shlex.quote(c)}" for c in forbidden_commands(item.shown, table)]

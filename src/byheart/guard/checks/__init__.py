@@ -1,1 +1,82 @@
-"""The checks. Each yields a breach for every part of an action that fails it."""
+"""The checks. Each is one module here, named after its field of `Item`.
+
+`Check` lists what such a module holds. A module is imported on the hook's path when its rule may
+be broken, so it imports anything slow inside the function that needs it.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from types import ModuleType
+    from typing import Any
+
+    from byheart.guard.case import Case
+    from byheart.guard.globs import Glob
+    from byheart.guard.rule import Rule, Watches
+    from byheart.guard.shell.cues import Table
+    from byheart.guard.verdict import Breach
+    from byheart.guard.workspace import Workspace
+
+    Values = Sequence[Any]
+    """All that a check's `compile` returned for the values of one rule."""
+
+
+class Check:
+    """The members of a check's module. One that has a default here may be left out there."""
+
+    STOPS: str
+    """What `remember` says that it stops, with `{}` for the values: `writing to {}`."""
+    NEEDS: tuple[str, ...]
+    """The fields of which the rule must have one, if any."""
+    ON_COMMITS: bool
+    """Whether `byheart check` runs it."""
+    SLOW: bool
+    """Whether it can run out of time. It is then judged last, and may raise `CannotRun`."""
+
+    compile: Callable[[str, Table], Values]
+    """Turn one written value into a list of plain data. Raise ValueError if it is unusable."""
+    watches: Callable[[Rule, Values], Watches]
+    """Return the signs of an action that could break it. The hook skips any other action."""
+    breaches: Callable[[Case, Values], Iterable[Breach]]
+    """Yield a breach for each part of the action that fails it."""
+
+    NEEDS_FOR = "where it applies"
+    """What the fields in `NEEDS` say, for the message that asks for one."""
+    ON_ACTIONS = True
+    """False for a check that the gate enforces. `Snapshot.marked(name)` then finds its rules."""
+    SPARES_EXISTING_FILES = False
+    """Whether `byheart check` lets by a file that is merely there, or is added with the rule."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.__dict__ = vars(module)
+
+    def describe(self, written: Sequence[str], table: Table) -> list[str]:
+        """Return the phrases that say what it stops, where `STOPS` alone cannot."""
+        return [self.STOPS.format(", ".join(f"`{value}`" for value in written))]
+
+    def judges_commits(self, rule: Rule) -> bool:
+        """Return whether `byheart check` runs it, where that depends on the rest of the rule."""
+        return self.ON_COMMITS
+
+    def stops_example(self, rule: Rule, values: Values, example: str) -> bool:
+        """Return whether it stops an example that is no command, added text, path or tool."""
+        return False
+
+    def near_miss(self, case: Case, values: Values) -> str | None:
+        """Return why an action that came close did not break it, for `why`."""
+        return None
+
+    def stale(self, rule: Rule, values: Values, workspace: Workspace, root: str) -> Iterable[str]:
+        """Yield a sentence for each thing that it protects and the project no longer has."""
+        return ()
+
+    def expected_globs(self, values: Values) -> Sequence[Glob]:
+        """Return the globs that rule health reports if they match nothing in the project."""
+        return ()
+
+
+def load_check(name: str) -> Check:
+    """Return the check that a field of `Item` names, importing its module."""
+    return Check(__import__(f"{__name__}.{name}", fromlist=["breaches"]))

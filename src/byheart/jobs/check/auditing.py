@@ -6,28 +6,37 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from byheart.core.caller import Caller
 from byheart.guard.candidates import candidates
-from byheart.guard.effects import Case, Effects
-from byheart.guard.evaluate import breaches
+from byheart.guard.case import Case
+from byheart.guard.checks import load_check
+from byheart.guard.effects import Effects
+from byheart.guard.evaluate import is_waived
 from byheart.guard.rule import Rule
-from byheart.guard.rulebook import stated
+from byheart.guard.rulebook import Rulebook, stated
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.staleness import stale_checks
 from byheart.guard.verdict import Breach, CannotRun
-from byheart.jobs.check import effects, subjects
+from byheart.jobs.check import subjects
 from byheart.jobs.check.editions import Edition, Editions
 from byheart.jobs.check.findings import Audit, Finding, Problem
 from byheart.jobs.check.repository import Change, Repository, opened
 from byheart.jobs.check.subjects import Subject
-from byheart.machine import signals
+from byheart.jobs.check.workspace import (
+    STAND_IN_REPO_BRAIN,
+    CommitWorkspace,
+    Texts,
+    Unreadable,
+    texts_of,
+)
+from byheart.machine import places, signals
 from byheart.machine.projects import REPO_BRAIN
-from byheart.model.brains import REPO
+from byheart.model.brains import REPO, TEAM
 
-_ON_TEXT = frozenset({"forbid_text", "forbid_pattern", "keep_text", "require"})
-_ON_FILES = _ON_TEXT | {"keep_path", "read_only"}
 _MOST_TIMEOUTS = 8
+"""After this many, a rule's slow checks are given up."""
 
 
 def audit(caller: Caller, revisions: str | None, *, whole: bool, repo_only: bool) -> Audit:
@@ -44,19 +53,36 @@ def audit(caller: Caller, revisions: str | None, *, whole: bool, repo_only: bool
         return _Auditor(caller, repository, subject, repo_only).run()
 
 
+class _FindingKey(NamedTuple):
+    """What makes two findings the same, whichever version of the rule gave them."""
+
+    ref: str
+    check: str
+    path: str
+    line: int | None
+    detail: str
+
+
 class _Auditor:
+    """One run of `check`."""
+
     def __init__(
         self, caller: Caller, repository: Repository, subject: Subject, repo_only: bool
     ) -> None:
+        self._caller = caller
         self._repository = repository
         self._subject = subject
-        self._changed = {path for change in subject.changes for path in change.paths}
+        self._changed_paths = {path for change in subject.changes for path in change.paths}
         self._place = caller.book.projects.locate(repository.root)
-        self._given = stated()
-        self._warnings = [*subject.warnings, *(() if repo_only else caller.settings.warnings())]
+        self._brain = places.inside(os.path.realpath(caller.settings.brain), repository.root)
+        self._stated = stated()
+        self._warnings = list(subject.warnings)
+        if not repo_only:
+            self._warnings += caller.settings.warnings()
 
         editions = Editions(repository)
         self._standing = editions.of(subject.standing)
+        self._standing_versions = self._standing.versions
         self._arriving = [editions.of(brain) for brain in subject.arriving]
         self._upcoming = editions.of(subject.upcoming)
         personal = team = editions.of(()).snapshot
@@ -67,26 +93,27 @@ class _Auditor:
                 personal = caller.book.personal
             team = caller.book.team or team
             self._waived = signals.waivers(caller.settings.brain)
-        self._own = (personal, team)
+        self._owners_rules = (personal, team)
 
         # Each version of the rules has a book of its own, so one cannot override another's.
         distinct = {edition.versions: edition for edition in (self._standing, *self._arriving)}
+        self._repo_rules = [edition.snapshot for edition in distinct.values()]
         self._books = [
-            (effects.rulebook(caller.settings, self._place, *self._own, e.snapshot), e.snapshot)
-            for e in distinct.values()
+            Rulebook(caller.settings, {None: personal, TEAM: team, STAND_IN_REPO_BRAIN: repo})
+            for repo in self._repo_rules
         ]
-        self._stood = self._standing.versions
-        self._findings: dict[tuple[object, ...], Finding] = {}
+        self._findings: dict[_FindingKey, Finding] = {}
         self._problems: list[Problem] = []
         self._timeouts: Counter[str] = Counter()
 
     def run(self) -> Audit:
-        rules = self._in_force()
-        on_text = [rule for rule in rules if _ON_TEXT & rule.checks.keys()]
-        for change in self._subject.changes if rules else ():
-            self._judge(change, on_text)
+        rules = self._rules_in_force()
+        if rules:
+            text_rules = [rule for rule in rules if rule.watches.get("contents")]
+            for change in self._subject.changes:
+                self._judge(change, text_rules)
         findings = sorted(self._findings.values(), key=lambda f: (f.path, f.line or 0, f.id))
-        problems = [*self._broken(), *self._stale(rules), *self._problems]
+        problems = [*self._broken_rules(), *self._stale_rules(rules), *self._problems]
         return Audit(
             subject=self._subject.name,
             files=len(self._subject.changes),
@@ -96,97 +123,100 @@ class _Auditor:
             warnings=list(dict.fromkeys(self._warnings)),
         )
 
-    def _in_force(self) -> list[Rule]:
-        """Those with a check on files, less any that another project's name rules out."""
-        here = self._given.but(project=self._given.project or self._place.project)
-        snapshots = (*self._own, *(repo for _, repo in self._books))
-        return [
-            rule
-            for found in snapshots
-            for rule in found.rules()
-            if rule.enabled
-            and _checks_files(rule)
-            and not here.unmet({k: v for k, v in rule.conditions.items() if k == "project"})
-        ]
+    def _rules_in_force(self) -> list[Rule]:
+        """Return the rules with a check on commits, less those of another project."""
+        here = self._stated.but(project=self._stated.project or self._place.project)
+        rules = []
+        for snapshot in (*self._owners_rules, *self._repo_rules):
+            for rule in snapshot.rules():
+                project = rule.conditions.get("project")
+                is_elsewhere = project and here.unmet({"project": project})
+                if rule.enabled and not is_elsewhere and _commit_checks(rule):
+                    rules.append(rule)
+        return rules
 
-    def _judge(self, change: Change, on_text: Sequence[Rule]) -> None:
-        texts, trouble = effects.Texts(), None
-        try:
-            texts = effects.texts_of(self._repository, change) if on_text else texts
-        except effects.Unreadable as cause:
-            trouble = cause
-        for book, repo in self._books:
-            scene = effects.scene_of(book, change, texts, self._given)
-            if trouble and any(any(Case(r, scene).files("write", "delete")) for r in on_text):
-                path = change.path
-                message = f"The text of {path} was not checked: {trouble}."
-                self._problems.append(Problem("cannot_run", message, path))
-            for found in (*self._own, repo):
-                self._judge_by(found, scene, change)
-
-    def _judge_by(self, found: Snapshot, scene: Effects, change: Change) -> None:
-        for rule in candidates(found, scene):
-            if self._timeouts[rule.version] >= _MOST_TIMEOUTS:
-                checks = {k: v for k, v in rule.checks.items() if k != "forbid_pattern"}
-                rule = Rule(vars(rule) | {"checks": checks})
+    def _judge(self, change: Change, text_rules: Sequence[Rule]) -> None:
+        """Judge one change by every version of the rules. It is read only for `text_rules`."""
+        texts = Texts()
+        trouble = None
+        if text_rules:
             try:
-                for breach in breaches(Case(rule, scene)):
-                    if self._counts(breach, change):
+                texts = texts_of(self._repository, change)
+            except Unreadable as cause:
+                trouble = f"The text of {change.path} was not checked: {cause}."
+        workspace = CommitWorkspace(change, texts, self._place.project, self._brain)
+        for book in self._books:
+            effects = Effects(book, workspace, workspace.action(), self._stated)
+            if trouble and any(_covers_change(rule, effects) for rule in text_rules):
+                self._problems.append(Problem("cannot_run", trouble, change.path))
+            for snapshot in book.snapshots(effects.place):
+                self._judge_by(snapshot, effects, change)
+
+    def _judge_by(self, snapshot: Snapshot, effects: Effects, change: Change) -> None:
+        for rule in candidates(snapshot, effects):
+            checks = _commit_checks(rule)
+            if self._timeouts[rule.version] >= _MOST_TIMEOUTS:
+                checks = [name for name in checks if not load_check(name).SLOW]
+            try:
+                for breach in Case(rule.but(action_checks=checks), effects).breaches():
+                    if not self._is_spared(breach, change):
                         self._record(breach, change)
             except CannotRun as cause:
                 self._timeouts[rule.version] += 1
-                path = change.path
                 gave_up = self._timeouts[rule.version] == _MOST_TIMEOUTS
-                where = f"{path} or any later file" if gave_up else path
+                where = f"{change.path} or any later file" if gave_up else change.path
                 message = f"The rule {rule.id} could not be checked on {where}: {cause}."
-                self._problems.append(Problem("cannot_run", message, path))
+                self._problems.append(Problem("cannot_run", message, change.path))
 
-    def _counts(self, breach: Breach, change: Change) -> bool:
-        """`read_only` forbids neither that a file exists, nor adding it along with the rule."""
-        if breach.check != "read_only" or change.before:
-            return True
-        rule = breach.rule
-        comes_with_it = self._is_changed(rule) and (rule.path, rule.version) not in self._stood
-        return not (self._subject.is_tree or comes_with_it)
+    def _is_spared(self, breach: Breach, change: Change) -> bool:
+        """Return whether the check lets this file by, as merely there or added with its rule."""
+        if change.before or not load_check(breach.check).SPARES_EXISTING_FILES:
+            return False
+        rule_arrives = self._is_changed(breach.rule) and not self._was_standing(breach.rule)
+        return self._subject.is_tree or rule_arrives
 
     def _is_changed(self, rule: Rule) -> bool:
-        return _file_of(rule) in self._changed
+        return _file_of(rule) in self._changed_paths
+
+    def _was_standing(self, rule: Rule) -> bool:
+        return (rule.path, rule.version) in self._standing_versions
 
     def _record(self, breach: Breach, change: Change) -> None:
-        rule, detail = breach.rule, breach.detail
+        rule = breach.rule
         # The evaluator composes accents, and an annotation must name the file as git does.
-        path = next(p for p in change.paths if unicodedata.normalize("NFC", p) == breach.path)
-        is_let_off = rule.ref in self._waived or "*" in self._waived
+        as_in_git = {unicodedata.normalize("NFC", path): path for path in change.paths}
+        path = as_in_git.get(breach.path or "", change.path)
+        is_let_off = is_waived(rule, self._waived)
         level = "warning" if rule.action == "warn" or is_let_off else "error"
         if is_let_off:
             self._warnings.append(f"The owner has let the rule {rule.id} off for now.")
-        stood = (rule.path, rule.version) in self._stood
-        if stood and self._is_changed(rule) and not self._subject.is_tree:
+        if self._was_standing(rule) and self._is_changed(rule) and not self._subject.is_tree:
             self._warnings.append(f"The rule {rule.id} applies as it stood before this change.")
-        message = f"{rule.text} ({detail}.)"
+        message = f"{rule.text} ({breach.detail}.)"
         lines: Sequence[int | None] = breach.lines or [None]
         for line in lines:
-            key = (rule.ref, breach.check, path, line, detail)
+            key = _FindingKey(rule.ref, breach.check, path, line, breach.detail)
             if key not in self._findings or self._findings[key].level == "warning":
                 self._findings[key] = Finding(
                     rule.id, rule.brain, breach.check, level, path, line, message, rule.text
                 )
 
-    def _broken(self) -> Iterator[Problem]:
-        yield from (Problem("broken_rule", p) for found in self._own for p in found.problems)
+    def _broken_rules(self) -> Iterator[Problem]:
+        for snapshot in self._owners_rules:
+            yield from (Problem("broken_rule", problem) for problem in snapshot.problems)
         # The change that mends a file is not told that it used to be broken.
-        mended = () if self._subject.is_tree else self._changed
-        yield from _problems_of(self._standing, but_for=mended)
+        mended = () if self._subject.is_tree else self._changed_paths
+        yield from _problems_of(self._standing, except_in=mended)
         for edition in (*self._arriving, self._upcoming):
             yield from _problems_of(edition)
 
-    def _stale(self, rules: Sequence[Rule]) -> Iterator[Problem]:
-        failed = {key[0] for key in self._findings}
+    def _stale_rules(self, rules: Sequence[Rule]) -> Iterator[Problem]:
+        failed = {key.ref for key in self._findings}
         for rule in {rule.ref: rule for rule in rules}.values():
             # A global rule keeps its file wherever there is one, and is stale in no one project.
             is_about_here = rule.brain == REPO or rule.project
             if is_about_here and rule.ref not in failed and not self._is_retired(rule):
-                for sentence in stale_checks(rule, self._repository.root):
+                for sentence in stale_checks(rule, self._caller.workspace(), self._repository.root):
                     message = f"The rule {rule.id} is stale. {sentence}"
                     yield Problem("stale_check", message, _file_of(rule))
 
@@ -195,16 +225,21 @@ class _Auditor:
         return file is not None and not os.path.exists(os.path.join(self._repository.root, file))
 
 
-def _checks_files(rule: Rule) -> bool:
-    checks = _ON_FILES if rule.paths else _ON_FILES - {"require"}
-    return bool(checks & rule.checks.keys())
+def _commit_checks(rule: Rule) -> list[str]:
+    """Return the names of the rule's checks that `check` runs."""
+    return [name for name in rule.action_checks if load_check(name).judges_commits(rule)]
+
+
+def _covers_change(rule: Rule, effects: Effects) -> bool:
+    return any(Case(rule, effects).files("write", "delete"))
 
 
 def _file_of(rule: Rule) -> str | None:
+    """Return the path in the repository of a repo brain's rule."""
     return f"{REPO_BRAIN}/{rule.path}" if rule.brain == REPO else None
 
 
-def _problems_of(edition: Edition, but_for: Collection[str] = ()) -> Iterator[Problem]:
+def _problems_of(edition: Edition, except_in: Collection[str] = ()) -> Iterator[Problem]:
     for path, problem in edition.problems.items():
-        if path not in but_for:
+        if path not in except_in:
             yield Problem("broken_rule", f"{path}: {problem}", path)

@@ -26,17 +26,20 @@ _SETTINGS = f"{REPO_BRAIN}/{layout.SETTINGS}"
 
 @dataclass(frozen=True)
 class Edition:
+    """One version of the repository's rules, compiled."""
+
     snapshot: Snapshot
     problems: Mapping[str, str] = field(default_factory=dict)
     """What is wrong with each broken file, by its path in the repository."""
 
     @property
     def versions(self) -> frozenset[tuple[str, str]]:
+        """The path and version of each rule."""
         return frozenset((rule.path, rule.version) for rule in self.snapshot.rules())
 
 
 class Editions:
-    """Compiles a file once, however many versions of the brain hold it."""
+    """Compiles versions of the repo brain, and each file once however many of them hold it."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -44,13 +47,15 @@ class Editions:
         self._compiled: dict[Entry, tuple[Rule | None, str]] = {}
 
     def of(self, brain: Sequence[Entry]) -> Edition:
+        """Return the edition that these files of a repo brain make."""
         problems = {}
         files = [entry for entry in brain if _is_rule(entry)]
         for entry in brain:
             if not entry.is_file and (entry.path in (REPO_BRAIN, _RULES) or _is_rule(entry)):
                 problems[entry.path] = "It is a symlink or a submodule, and is not followed."
             elif entry.is_file and entry.path == _SETTINGS and (newer := self._too_new(entry)):
-                problems[entry.path], files = newer, []
+                problems[entry.path] = newer
+                files = []
         if len(files) > MAX_RULES:
             problems[_RULES] = f"It holds over {MAX_RULES:,} rules; the rest do not bind."
 
@@ -67,6 +72,7 @@ class Editions:
         return Edition(Snapshot(assemble(rules) | {"table": self._table}), problems)
 
     def _compile(self, entry: Entry) -> tuple[Rule | None, str]:
+        """Return a file's rule, if it has one, and what is wrong with it."""
         try:
             data = self._repository.read(entry, MAX_BYTES + 1)
             item = read_item(entry.path.removeprefix(f"{REPO_BRAIN}/"), data, REPO)
@@ -78,6 +84,7 @@ class Editions:
         return rule, " ".join([*item.problems, *(f"{p.message} {p.fix}" for p in problems)])
 
     def _too_new(self, settings: Entry) -> str | None:
+        """Return why the brain cannot be read, if its settings name a newer format."""
         try:
             table = tomllib.loads(decode(self._repository.read(settings, MAX_BYTES)).text)
         except (OSError, Refusal, tomllib.TOMLDecodeError, RecursionError):

@@ -36,14 +36,18 @@ class Problem:
 
 @dataclass(frozen=True)
 class Audit:
+    """The result of one run of `check`."""
+
     subject: str
+    """What was judged, in words."""
     files: int
     rules: int
-    """Those in force here that have a check on files."""
+    """How many rules are in force here and have a check on files."""
     findings: Sequence[Finding]
     problems: Sequence[Problem]
     warnings: Sequence[str]
 
     @property
     def fails(self) -> bool:
+        """Whether any finding is an error."""
         return any(finding.level == "error" for finding in self.findings)

@@ -17,10 +17,12 @@ _SARIF_SCHEMA = (
 
 
 def github(audit: Audit, strict: bool) -> Iterator[str]:
-    """Workflow commands, which GitHub Actions shows as annotations on the diff."""
-    for found in audit.findings:
-        title = f"byheart: {found.id}"
-        yield _command(found.level, found.message, file=found.path, line=found.line, title=title)
+    """Yield workflow commands, which GitHub Actions shows as annotations on the diff."""
+    for finding in audit.findings:
+        title = f"byheart: {finding.id}"
+        yield _command(
+            finding.level, finding.message, file=finding.path, line=finding.line, title=title
+        )
     for problem in audit.problems:
         yield _command(_level(strict), problem.message, file=problem.path, title="byheart")
     for warning in audit.warnings:
@@ -28,40 +30,42 @@ def github(audit: Audit, strict: bool) -> Iterator[str]:
 
 
 def _command(level: str, message: str, **properties: str | int | None) -> str:
-    given = {name: str(value) for name, value in properties.items() if value is not None}
-    listed = ",".join(f"{name}={_escaped(value, ':,')}" for name, value in given.items())
+    values = {name: str(value) for name, value in properties.items() if value is not None}
+    listed = ",".join(f"{name}={_escaped(value, ':,')}" for name, value in values.items())
     return f"::{level} {listed}::{_escaped(message)}"
 
 
 def _escaped(text: str, also: str = "") -> str:
+    """Return text with `%`, line ends and the characters in `also` percent-encoded."""
     return re.sub(f"[%\r\n{also}]", lambda match: f"%{ord(match[0]):02X}", text)
 
 
 def _level(strict: bool) -> str:
+    """Return the level of a problem with a rule."""
     return "error" if strict else "warning"
 
 
 def sarif(audit: Audit, strict: bool) -> dict[str, Any]:
-    """A SARIF 2.1.0 log. Problems with the rules are notifications, not results."""
-    broken = {_rule_id(found): found for found in audit.findings}
+    """Return a SARIF 2.1.0 log. Problems with the rules are notifications, not results."""
+    broken = {_rule_id(finding): finding for finding in audit.findings}
     numbers = {id: number for number, id in enumerate(broken)}
     rules = [
         {
             "id": id,
-            "shortDescription": {"text": found.text},
-            "defaultConfiguration": {"level": found.level},
+            "shortDescription": {"text": finding.text},
+            "defaultConfiguration": {"level": finding.level},
         }
-        for id, found in broken.items()
+        for id, finding in broken.items()
     ]
     results = [
         {
-            "ruleId": _rule_id(found),
-            "ruleIndex": numbers[_rule_id(found)],
-            "level": found.level,
-            "message": {"text": found.message},
-            "locations": [_location(found.path, found.line)],
+            "ruleId": _rule_id(finding),
+            "ruleIndex": numbers[_rule_id(finding)],
+            "level": finding.level,
+            "message": {"text": finding.message},
+            "locations": [_location(finding.path, finding.line)],
         }
-        for found in audit.findings
+        for finding in audit.findings
     ]
     notifications = [
         {
@@ -80,9 +84,9 @@ def sarif(audit: Audit, strict: bool) -> dict[str, Any]:
     return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _rule_id(found: Finding) -> str:
-    """The two brains may each have a rule of one id."""
-    return found.id if found.brain == REPO else f"{found.brain}:{found.id}"
+def _rule_id(finding: Finding) -> str:
+    """Return an id that is unique in the log: two brains may each have a rule of one id."""
+    return finding.id if finding.brain == REPO else f"{finding.brain}:{finding.id}"
 
 
 def _location(path: str, line: int | None = None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Reading a git repository, by plumbing commands that no diff setting can alter."""
+"""Read a git repository, by plumbing commands that no diff setting can alter."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from byheart.machine.git import Git, GitFailure
 from byheart.model.refusal import Failure, Refusal
 
 _REGULAR = "100644"
-_OTHER = "120000"
+_NOT_A_FILE = "120000"
 _ABSENT = "000000"
 _CHUNK = 1024 * 1024
 _DIFF = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l2000", "--ignore-submodules=none")
@@ -31,12 +31,13 @@ class Entry:
 
     @property
     def is_file(self) -> bool:
+        """Whether it is a regular file."""
         return self.mode.startswith("100")
 
 
 @dataclass(frozen=True)
 class Change:
-    """An addition has no `before` and a deletion no `after`; in a rename their paths differ."""
+    """A change to one file. An addition has no `before`, and a deletion no `after`."""
 
     before: Entry | None
     after: Entry | None
@@ -50,12 +51,13 @@ class Change:
 
     @property
     def paths(self) -> set[str]:
+        """Its one path, or both for a rename."""
         return {entry.path for entry in (self.before, self.after) if entry}
 
 
 @contextmanager
 def opened(folder: str) -> Iterator[Repository]:
-    """The repository that a folder is in."""
+    """Open the repository that a folder is in."""
     try:
         root = Git(Path(folder), isolated=False).text("rev-parse", "--show-toplevel")
     except GitFailure as failure:
@@ -68,6 +70,8 @@ def opened(folder: str) -> Iterator[Repository]:
 
 
 class Repository:
+    """A checkout's commits, index and working tree."""
+
     def __init__(self, root: str, closing: ExitStack) -> None:
         self.root = root
         self._closing = closing
@@ -75,7 +79,7 @@ class Repository:
         self._git = Git(Path(root), isolated=False, fix="See what `git status` and `git fsck` say.")
 
     def commit(self, revision: str) -> str | None:
-        """The full name of the commit that a revision means, if there is one."""
+        """Return the full name of the commit that a revision means, or None."""
         if revision.startswith(("-", "^")):
             return None
         # In two steps, as a suffix would become part of a revision such as `:/text`.
@@ -83,35 +87,40 @@ class Repository:
         return name and self._git.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def parents(self, commit: str) -> list[str]:
-        """As the commit records them, even where a shallow clone lacks them."""
+        """Return a commit's parents, even those that a shallow clone lacks."""
         header = self._output("cat-file", "commit", commit).partition("\n\n")[0]
         return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
     def merge_base(self, one: str, other: str) -> str | None:
+        """Return the commit at which two histories fork, or None."""
         return self._git.ask("merge-base", one, other)
 
     @property
     def is_shallow(self) -> bool:
+        """Whether the clone lacks some of its history."""
         return self._git.ask("rev-parse", "--is-shallow-repository") == "true"
 
     def changes(self, start: str | None, end: str) -> list[Change]:
-        """From one commit, or from nothing, to another."""
+        """Return the changes from one commit, or from nothing, to another."""
         return self._changes("diff-tree", *_DIFF, start or self._empty_tree(), end)
 
     def staged_changes(self, start: str | None) -> list[Change]:
+        """Return the changes from a commit, or from nothing, to the index."""
         staged = ("diff-index", "--cached", "--ita-invisible-in-index")
         return self._changes(*staged, *_DIFF, start or self._empty_tree())
 
     def committed(self, commit: str, *under: str) -> list[Entry]:
+        """Return a commit's entries, or only those under some paths."""
         rows = self._rows("ls-tree", "-r", "-z", commit, "--", *under)
         return [Entry(path, mode, blob) for (mode, _, blob), path in rows]
 
     def staged(self, *under: str) -> list[Entry]:
+        """Return the index's entries, or only those under some paths."""
         rows = self._rows("ls-files", "--stage", "-z", "--", *under)
         return [Entry(path, mode, blob) for (mode, blob, _), path in rows]
 
     def working(self, *under: str, ignored: bool = False) -> list[Entry]:
-        """What is tracked or could be, as it now stands. Only what differs is read from disk."""
+        """Return the working tree's entries. Only those unlike the index are read from disk."""
         entries = {entry.path: entry for entry in self.staged(*under)}
         skipping = () if ignored else ("--exclude-standard",)
         listed = self._output("ls-files", "-z", "--modified", "--others", *skipping, "--", *under)
@@ -120,28 +129,28 @@ class Repository:
             if os.path.isfile(file) and os.path.realpath(file) == file:
                 entries[path] = Entry(path, _REGULAR)
             elif os.path.lexists(file):
-                entries[path] = Entry(path, _OTHER)
+                entries[path] = Entry(path, _NOT_A_FILE)
             else:
                 entries.pop(path, None)
         return list(entries.values())
 
     def read(self, entry: Entry, most: int) -> bytes:
-        """Up to `most` bytes of a file. Raises OSError for one on disk that cannot be read."""
+        """Return up to `most` bytes of a file. Raises OSError if one on disk is unreadable."""
         if entry.blob is None:
             with Path(self.root, entry.path).open("rb") as file:
                 return file.read(most)
-        asking, answering = self._blobs.stdin, self._blobs.stdout
-        assert asking and answering
-        asking.write(f"{entry.blob}\n".encode())
-        asking.flush()
-        header = answering.readline().split()
+        requests, replies = self._blobs.stdin, self._blobs.stdout
+        assert requests and replies
+        requests.write(f"{entry.blob}\n".encode())
+        requests.flush()
+        header = replies.readline().split()
         if len(header) != 3:
             message = f"git does not have the contents of {entry.path}."
             raise Failure("git_failed", message, "Fetch them, or see what `git fsck` says.")
         size = int(header[2])
-        data = answering.read(min(size, most))
+        data = replies.read(min(size, most))
         left = size + 1 - len(data)  # A newline follows.
-        while left and (skipped := answering.read(min(left, _CHUNK))):
+        while left and (skipped := replies.read(min(left, _CHUNK))):
             left -= len(skipped)
         return data
 
@@ -154,6 +163,7 @@ class Repository:
         return self._output("hash-object", "-t", "tree", "--stdin").strip()
 
     def _changes(self, *arguments: str) -> list[Change]:
+        """Run a raw diff, and return its changes."""
         changes = []
         fields = iter(self._output(*arguments, "--").split("\0")[:-1])
         for field in fields:
@@ -169,6 +179,7 @@ class Repository:
         return changes
 
     def _rows(self, *arguments: str) -> Iterator[tuple[list[str], str]]:
+        """Run a listing, and yield each row's fields and path."""
         for row in self._output(*arguments).split("\0")[:-1]:
             about, _, path = row.partition("\t")
             yield about.split(), path

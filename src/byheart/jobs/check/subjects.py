@@ -18,6 +18,8 @@ _FETCH_MORE = "Run `git fetch --unshallow`, or give actions/checkout `fetch-dept
 
 @dataclass(frozen=True)
 class Subject:
+    """The changes that one run judges, and the versions of the repo brain that it reads."""
+
     name: str
     changes: Sequence[Change]
     standing: Brain
@@ -27,11 +29,12 @@ class Subject:
     upcoming: Brain = ()
     """A later version that does not bind yet, and is read only for broken files."""
     is_tree: bool = False
-    """Each file counts as added, though nobody has touched it."""
+    """Whether each file counts as added, though nobody has touched it."""
     warnings: Sequence[str] = ()
 
 
 def staged(repository: Repository) -> Subject:
+    """Return the staged changes as a subject."""
     head = repository.commit("HEAD")
     changes = repository.staged_changes(head)
     if merging := repository.commit("MERGE_HEAD"):
@@ -47,26 +50,32 @@ def staged(repository: Repository) -> Subject:
 
 
 def tree(repository: Repository, revision: str | None) -> Subject:
+    """Return every file of a commit, or of the working tree, as a subject."""
     if revision is None:
-        files, brain = repository.working(), repository.working(REPO_BRAIN, ignored=True)
+        files = repository.working()
+        brain = repository.working(REPO_BRAIN, ignored=True)
     elif _as_range(revision):
         raise Refusal("usage", "--all judges one tree, not a range.", "Name one commit, or none.")
     else:
         commit = _commit(repository, revision)
-        files, brain = repository.committed(commit), repository.committed(commit, REPO_BRAIN)
+        files = repository.committed(commit)
+        brain = repository.committed(commit, REPO_BRAIN)
     name = f"the tree of {revision}" if revision else "the working tree"
     return Subject(name, [Change(None, file) for file in files], brain, is_tree=True)
 
 
 def commits(repository: Repository, revisions: str) -> Subject:
+    """Return one commit, or a range of them, as a subject."""
     if not (parts := _as_range(revisions)):
         return _one_commit(repository, revisions)
-    base, end = (_commit(repository, name or "HEAD") for name in (parts[1], parts[3]))
+    base = _commit(repository, parts["base"] or "HEAD")
+    end = _commit(repository, parts["end"] or "HEAD")
     # From the fork, or whatever the base has gained since would look like a deletion.
-    fork, warnings = repository.merge_base(base, end), []
+    fork = repository.merge_base(base, end)
+    warnings = []
     if fork is None:
         apart = f"The two ends of {revisions} share no history in this clone"
-        if parts[2] == "...":
+        if parts["dots"] == "...":
             fix = _FETCH_MORE if repository.is_shallow else "Use `..` to compare their trees."
             raise Refusal("no_merge_base", f"{apart}.", fix)
         warnings.append(f"{apart}, so their trees were compared.")
@@ -80,7 +89,7 @@ def commits(repository: Repository, revisions: str) -> Subject:
 
 
 def of_pre_commit(repository: Repository, environ: Mapping[str, str]) -> Subject:
-    """What the pre-commit program is asking about."""
+    """Return the subject that the pre-commit program is asking about."""
     start, end = environ.get("PRE_COMMIT_FROM_REF"), environ.get("PRE_COMMIT_TO_REF")
     if start and end:
         return commits(repository, f"{start}..{end}")
@@ -94,18 +103,18 @@ def _one_commit(repository: Repository, revision: str) -> Subject:
     commit = _commit(repository, revision)
     own = repository.committed(commit, REPO_BRAIN)
     parent = next(iter(repository.parents(commit)), None)
-    changes_of = f"the commit {revision}"
+    name = f"the commit {revision}"
     if parent is None:
-        return Subject(changes_of, repository.changes(None, commit), standing=(), arriving=(own,))
+        return Subject(name, repository.changes(None, commit), standing=(), arriving=(own,))
     if repository.commit(parent) is None:
         message = f"This clone is shallow, and lacks the parent of {revision}."
         raise Refusal("shallow_clone", message, _FETCH_MORE)
     before = repository.committed(parent, REPO_BRAIN)
-    return Subject(changes_of, repository.changes(parent, commit), before, upcoming=own)
+    return Subject(name, repository.changes(parent, commit), before, upcoming=own)
 
 
 def _as_range(revisions: str) -> re.Match[str] | None:
-    return re.fullmatch(r"(.*?)(\.\.\.?)(.*)", revisions)
+    return re.fullmatch(r"(?P<base>.*?)(?P<dots>\.\.\.?)(?P<end>.*)", revisions)
 
 
 def _commit(repository: Repository, revision: str) -> str:

@@ -5,9 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from byheart.guard.globs import compile_glob, first_match
 from byheart.jobs.consolidate.survey import Subject
+
+if TYPE_CHECKING:
+    from byheart.guard.globs import Glob
 
 _WILD = re.compile(r"\[.[^\]]*\]|.", re.S)
 _UNNAMED = "\0"
@@ -56,7 +60,7 @@ def _files_in_common(
 
 
 @lru_cache(maxsize=4096)
-def _compiled(globs: tuple[str, ...]) -> list[tuple[str, tuple[str, ...], tuple[str, ...], str]]:
+def _compiled(globs: tuple[str, ...]) -> list[Glob]:
     try:
         return [choice for glob in globs for choice in compile_glob(glob)]
     except ValueError:  # The hook cannot use it either, and `lint` says so.
@@ -65,10 +69,12 @@ def _compiled(globs: tuple[str, ...]) -> list[tuple[str, tuple[str, ...], tuple[
 
 def _segments(globs: tuple[str, ...]) -> list[tuple[str, ...]]:
     # A name such as `package.json` could be a folder's, and hold anything, but never is.
-    return [
-        segments[:-1] if re.search(r"\w\.\w+$", written) and segments[-1] == "**" else segments
-        for written, segments, _, _ in _compiled(globs)
-    ]
+    every = []
+    for glob in _compiled(globs):
+        segments = glob["segments"]
+        names_a_file = re.search(r"\w\.\w+$", glob["written"]) and segments[-1] == "**"
+        every.append(segments[:-1] if names_a_file else segments)
+    return every
 
 
 def _within(segments: Sequence[str], globs: tuple[str, ...]) -> bool:

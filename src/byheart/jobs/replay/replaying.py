@@ -6,7 +6,7 @@ import heapq
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +15,7 @@ from byheart.clients.transcripts.table import Transcript
 from byheart.core.caller import Caller
 from byheart.guard.action import Action
 from byheart.guard.compiling import assemble, compile_rule
+from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
 from byheart.jobs.learn import sources
@@ -33,7 +34,7 @@ _ACTIONS_PER_LOOKUP = 5000
 
 
 def rule_named(caller: Caller, ref: str) -> Item:
-    """A rule, whether in force, disabled, retired or only proposed."""
+    """Return the rule that a ref names, whether in force, disabled, retired or only proposed."""
     folders = caller.folders()
     waiting = {layout.stem(path): path for path in caller.personal.names_in(proposals.WAITING)}
     if ref in waiting:
@@ -48,7 +49,7 @@ def rule_named(caller: Caller, ref: str) -> Item:
 
 
 def summary(caller: Caller, item: Item, seconds: float) -> dict[str, Any]:
-    """`replay` of one rule over as much of this machine's history, newest first, as time allows."""
+    """Replay one rule over as much of this machine's history, newest first, as time allows."""
     deadline = time.monotonic() + seconds
     return replay(caller, item, sources.transcripts(caller), _EXAMPLES, deadline=deadline)
 
@@ -61,7 +62,7 @@ def replay(
     progress: sources.Progress | None = None,
     deadline: float | None = None,
 ) -> dict[str, Any]:
-    """Counts for one rule or all, and `limit` events: the latest stops, then showings."""
+    """Return the counts for one rule or all, and `limit` events: the latest stops, then shows."""
     book = _book_with(caller, item) if item else caller.book
     tally = _Tally(caller, f"{item.brain}:{item.id}" if item else None, limit)
     reader = sources.Pass(transcripts, progress)
@@ -85,19 +86,21 @@ def replay(
 
 
 def _book_with(caller: Caller, item: Item) -> Rulebook:
-    """A rulebook of this rule alone, but for any that override it."""
+    """Return a rulebook of this rule alone, with any rules that override it."""
     table = caller.book.personal.table
     rule, problems = compile_rule(replace(item, enabled=True, path=f"rules/{item.id}.md"), table)
     refuse_if_any(problems)
     names = [fold(rule.id), fold(rule.ref)]
     snapshots: dict[str | None, Snapshot] = {}
-    repo = caller.place.repo_brain, caller.book.repo(caller.place)
-    for root, found in ((None, caller.book.personal), repo):
-        if found is not None:
-            rules = found.rules(found.cued_by("overrides", names))
-            if (root is not None) == (item.brain == REPO):
-                rules.append(rule)
-            snapshots[root] = Snapshot(assemble(rules) | {"table": table})
+
+    def overriders_and(own: list[Rule], snapshot: Snapshot) -> Snapshot:
+        overriders = snapshot.rules(snapshot.cued_by("overrides", names))
+        return Snapshot(assemble([*overriders, *own]) | {"table": table})
+
+    is_from_repo = item.brain == REPO
+    snapshots[None] = overriders_and([] if is_from_repo else [rule], caller.book.personal)
+    if (repo := caller.book.repo(caller.place)) is not None:
+        snapshots[caller.place.repo_brain] = overriders_and([rule] if is_from_repo else [], repo)
     return Rulebook(caller.settings, snapshots)
 
 
@@ -108,6 +111,7 @@ def _rerun(
     read: Counter[str],
     skipped: Counter[str],
 ) -> Iterator[tuple[Position, Action | None, Iterable[Outcome]]]:
+    """Yield each point of a transcript with its outcomes, counting what is read and skipped."""
     last: Position | None = None
     rerun = Rerun(caller, book)
     for event in events:
@@ -123,7 +127,8 @@ def _rerun(
             yield now, None, rerun.prompt(now.cwd, event.text)
         else:
             read["actions"] += 1
-            if not read["actions"] % _ACTIONS_PER_LOOKUP:  # It keeps every path that it is asked.
+            if read["actions"] % _ACTIONS_PER_LOOKUP == 0:
+                # Start afresh, to bound memory: it remembers every path that it is asked about.
                 book.projects = Projects(caller.settings)
             try:
                 outcomes = rerun.act(event.action)
@@ -136,14 +141,29 @@ def _rerun(
         yield last, None, rerun.finish(last.cwd)
 
 
+@dataclass(frozen=True, order=True)
+class _Listed:
+    """An outcome that may be listed. Stops outrank shows, and later ones earlier ones."""
+
+    is_stop: bool
+    time: float
+    number: int
+    outcome: Outcome = field(compare=False)
+    action: str = field(compare=False)
+    position: Position = field(compare=False)
+    origin: str = field(compare=False)
+
+
 class _Tally:
+    """Counts outcomes by rule, and keeps the few that will be listed."""
+
     def __init__(self, caller: Caller, only: str | None, limit: int) -> None:
         self.read: Counter[str] = Counter(conversations=0, actions=0)
         self._caller = caller
         self._only = only
         self._limit = limit
         self._rules: dict[str, dict[str, Any]] = {}
-        self._kept: list[tuple[tuple[bool, float, int], Outcome, str, Position, str]] = []
+        self._kept: list[_Listed] = []
         self._number = 0
 
     def add(
@@ -161,34 +181,35 @@ class _Tally:
             counts = self._rules.setdefault(rule.ref, about | dict.fromkeys(COUNTS.values(), 0))
             counts[COUNTS[outcome.effect]] += 1
             self._number += 1
-            rank = outcome.effect != "show", position.at or 0, self._number
-            where = origin(source.path, position)
-            heapq.heappush(self._kept, (rank, outcome, _describe(action), position, where))
+            listed = _Listed(
+                is_stop=outcome.effect != "show",
+                time=position.at or 0,
+                number=self._number,
+                outcome=outcome,
+                action=action.summary()[:2000] if action else "",
+                position=position,
+                origin=origin(source.path, position),
+            )
+            heapq.heappush(self._kept, listed)
             if len(self._kept) > self._limit:
                 heapq.heappop(self._kept)
 
     def result(self) -> dict[str, Any]:
         names = COUNTS.values()
         rules = sorted(self._rules.values(), key=lambda rule: [-rule[name] for name in names])
-        events = [
-            {
-                "rule": outcome.rule.id,
-                "brain": outcome.rule.brain,
-                "effect": outcome.effect,
-                "cause": outcome.cause,
-                "action": secrets.redact(action)[:300],
-                "at": stamp(datetime.fromtimestamp(position.at, UTC)) if position.at else None,
-                "project": sources.place_of(self._caller, position.cwd).project,
-                "origin": where,
-            }
-            for _, outcome, action, position, where in sorted(self._kept, reverse=True)
-        ]
+        events = [self._event(listed) for listed in sorted(self._kept, reverse=True)]
         totals = {name: sum(rule[name] for rule in rules) for name in names}
         return {**self.read, **totals, "rules": rules, "events": events}
 
-
-def _describe(action: Action | None) -> str:
-    if action is None:
-        return ""
-    files = (*(write.path for write in action.writes), *action.deletes, *action.reads)
-    return (action.command or " ".join([action.tool, *files]))[:2000]
+    def _event(self, listed: _Listed) -> dict[str, Any]:
+        outcome = listed.outcome
+        return {
+            "rule": outcome.rule.id,
+            "brain": outcome.rule.brain,
+            "effect": outcome.effect,
+            "cause": outcome.cause,
+            "action": secrets.redact(listed.action)[:300],
+            "at": stamp(datetime.fromtimestamp(listed.time, UTC)) if listed.time else None,
+            "project": sources.place_of(self._caller, listed.position.cwd).project,
+            "origin": listed.origin,
+        }

@@ -13,7 +13,6 @@ from byheart.core.access import Grant
 from byheart.core.hosted import HostedCaller
 from byheart.core.results import Written
 from byheart.core.write import as_owner
-from byheart.machine.disk import Unseen
 from byheart.model import layout
 from byheart.model.changes import Operation
 from byheart.model.json_object import Json
@@ -133,7 +132,7 @@ class Tenants:
         number = _tenant_number(secret)
         token = session = None
         try:
-            with self._database.transaction(number) as rows, Unseen():
+            with self._database.transaction(number) as rows:
                 token, tenant = _token_and_tenant(rows, secret)
                 _refuse_unless_active(token)
                 session = _open_session(rows, token, tenant, kind)

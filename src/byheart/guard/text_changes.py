@@ -1,0 +1,67 @@
+"""What the checks on text share: the writes that they judge, and the lines that they name."""
+
+from __future__ import annotations
+
+import os
+
+from byheart.machine import places
+from byheart.machine.projects import REPO_BRAIN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from byheart.guard.case import Case
+    from byheart.guard.effects import File
+
+
+def text_changes(case: Case) -> Iterator[tuple[File, str, str]]:
+    """Yield each written file that the rule covers, with its text before and after.
+
+    A brain's files are left out, since a rule quotes the very text that it forbids.
+    """
+    workspace = case.workspace
+    deleted = {file.path for file in case.files("delete")}
+    for file in case.files("write"):
+        in_personal_brain = (
+            workspace.brain and places.inside(file.path, workspace.brain) is not None
+        )
+        if in_personal_brain or REPO_BRAIN in file.path.split(os.sep):
+            continue
+        if file.write and file.write.source in deleted and not workspace.lexists(file.path):
+            continue  # A rename adds no text.
+        before, after = file.before_and_after()
+        yield file, _without_exports(before), _without_exports(after)
+
+
+def _without_exports(text: str) -> str:
+    """Blank the blocks that `export` wrote, which quote rules. Line numbers stay as they are."""
+    start = text.find("<!-- byheart:begin")
+    while start >= 0 and (end := text.find("<!-- byheart:end", start)) >= 0:
+        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+        start = text.find("<!-- byheart:begin", start)
+    return text
+
+
+def new_lines(before: str, after: str, offsets: Iterable[int]) -> list[int]:
+    """Return the numbers of the lines of `after` that hold a match and that `before` lacked.
+
+    `offsets` are where the matches start. If no such line is new, the last one is named.
+    """
+    old_lines: dict[str, int] = {}
+    for line in before.split("\n"):
+        old_lines[line] = old_lines.get(line, 0) + 1
+    lines = after.split("\n")
+    numbers = []
+    number = 1
+    previous_number = previous_offset = 0
+    for offset in offsets:
+        number += after.count("\n", previous_offset, offset)
+        if number != previous_number:
+            line = lines[number - 1]
+            if old_lines.get(line):
+                old_lines[line] -= 1
+            else:
+                numbers.append(number)
+        previous_number, previous_offset = number, offset
+    return numbers or [number]

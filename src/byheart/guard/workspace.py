@@ -1,0 +1,104 @@
+"""Where an action takes place. The evaluator learns of the world through this and nothing else.
+
+There are four workspaces: this machine's disk and an empty one here, a commit in `jobs/check`, and
+a past conversation in `jobs/replay`. When a check needs a new fact, add an abstract method, which
+each of them then has to answer.
+"""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+
+from byheart.machine.disk import NOWHERE, Disk, NoDisk
+from byheart.machine.projects import Place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from byheart.guard.activity import Activity
+    from byheart.guard.effects import File
+    from byheart.guard.rulebook import Rulebook
+
+STAND_IN_ROOT = os.path.join(NOWHERE, "project")
+"""The folder in which an action is set when its files are on no disk."""
+
+
+class Workspace(Disk, ABC):
+    """The files, projects and history that an action is judged against."""
+
+    brain: str | None = None
+    """The folder of the personal brain, if it is in this workspace."""
+
+    @abstractmethod
+    def place(self, path: str) -> Place:
+        """Return the checkout that a path is in."""
+
+    @abstractmethod
+    def read_text(self, path: str, root: str) -> str | None:
+        """Return a file's text, or None if it has none or lies outside `root`."""
+
+    @abstractmethod
+    def before_and_after(self, file: File) -> tuple[str, str]:
+        """Return a file's text before and after the action: equal where that is not known."""
+
+    @abstractmethod
+    def is_new(self, file: File) -> bool:
+        """Return whether a file did not exist before the action."""
+
+    @abstractmethod
+    def activity(self) -> Sequence[Activity]:
+        """Return what the conversation did before the action, oldest first."""
+
+
+class DiskWorkspace(Workspace):
+    """This machine as it is now, for an action that is about to happen."""
+
+    def __init__(self, book: Rulebook, activity: Callable[[], Sequence[Activity]] = tuple) -> None:
+        self.brain = book.settings.brain
+        self._book = book
+        self._activity = activity
+
+    def place(self, path: str) -> Place:
+        return self._book.projects.locate(path)
+
+    def read_text(self, path: str, root: str) -> str | None:
+        from byheart.guard.texts import read_text
+
+        return read_text(path, root)
+
+    def before_and_after(self, file: File) -> tuple[str, str]:
+        from byheart.guard.texts import before_and_after
+
+        return before_and_after(file, file.root)
+
+    def is_new(self, file: File) -> bool:
+        return not self.lexists(file.path)
+
+    def activity(self) -> Sequence[Activity]:
+        return self._activity()
+
+
+class EmptyWorkspace(NoDisk, Workspace):
+    """No files and no checkouts: for a server, whose own disk is none of its callers' business."""
+
+    def __init__(self, activity: Callable[[], Sequence[Activity]] = tuple) -> None:
+        self._activity = activity
+
+    def place(self, path: str) -> Place:
+        return Place(None)
+
+    def read_text(self, path: str, root: str) -> str | None:
+        return None
+
+    def before_and_after(self, file: File) -> tuple[str, str]:
+        from byheart.guard.texts import apply_write
+
+        return apply_write(file.write, "")
+
+    def is_new(self, file: File) -> bool:
+        return True
+
+    def activity(self) -> Sequence[Activity]:
+        return self._activity()

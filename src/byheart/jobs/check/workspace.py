@@ -1,0 +1,107 @@
+"""A change from git, as the action that would have made it and the workspace it was made in."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from byheart.guard.action import Action, Write
+from byheart.guard.activity import Activity
+from byheart.guard.effects import File
+from byheart.guard.workspace import STAND_IN_ROOT, Workspace
+from byheart.jobs.check.repository import Change, Entry, Repository
+from byheart.machine.disk import NoDisk
+from byheart.machine.projects import REPO_BRAIN, Place
+from byheart.model.encoding import decode
+from byheart.model.refusal import Refusal
+
+STAND_IN_REPO_BRAIN = os.path.join(STAND_IN_ROOT, REPO_BRAIN)
+
+_LARGEST = 16 * 1024 * 1024
+_SAMPLE = 8192
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A file before and after a change. None where there is no file, or it is not text."""
+
+    before: str | None = None
+    after: str | None = None
+
+
+class Unreadable(Exception):
+    """A text file that the checks cannot be run on."""
+
+
+class CommitWorkspace(NoDisk, Workspace):
+    """One change to one file. The working tree says nothing of a commit, so it is never seen."""
+
+    def __init__(
+        self, change: Change, texts: Texts, project: str | None, brain: str | None
+    ) -> None:
+        """`brain` is the personal brain's path in the repository, if it is kept there."""
+        self.brain = None if brain is None else _absolute(brain)
+        self._change = change
+        self._texts = texts
+        self._place = Place(STAND_IN_ROOT)
+        self._place.project = project
+        self._place.repo_brain = STAND_IN_REPO_BRAIN
+        self._place.trusted = True
+
+    def action(self) -> Action:
+        """Return the action that makes the change. A rename is a move, and then any edit."""
+        old = self._change.before and _absolute(self._change.before.path)
+        new = self._change.after and _absolute(self._change.after.path)
+        writes = [Write(new, content=self._texts.after)] if new else []
+        if old and new and old != new:
+            writes.append(Write(new, source=old))
+        deletes = [old] if old and old != new else []
+        return Action("", STAND_IN_ROOT, writes=writes, deletes=deletes)
+
+    def place(self, path: str) -> Place:
+        return self._place  # The files of submodules count as the repository's own.
+
+    def read_text(self, path: str, root: str) -> str | None:
+        before = self._change.before
+        return self._texts.before if before and path == _absolute(before.path) else None
+
+    def before_and_after(self, file: File) -> tuple[str, str]:
+        after = self._texts.after if file.write else None
+        return self._texts.before or "", after or ""
+
+    def is_new(self, file: File) -> bool:
+        return self._change.before is None
+
+    def activity(self) -> Sequence[Activity]:
+        return ()
+
+
+def texts_of(repository: Repository, change: Change) -> Texts:
+    """Read both sides of a change. Raises `Unreadable`."""
+    return Texts(_text(repository, change.before), _text(repository, change.after))
+
+
+def _text(repository: Repository, entry: Entry | None) -> str | None:
+    """Return an entry's text, or None if it is no text file. Raises `Unreadable`."""
+    if entry is None or not entry.is_file:
+        return None
+    try:
+        data = repository.read(entry, _LARGEST + 1)
+        if len(data) > _LARGEST:
+            decode(data[:_SAMPLE])
+            raise Unreadable("it is over 16 MiB")
+        saved = decode(data)
+    except Refusal:
+        return None
+    except OSError as error:
+        raise Unreadable(error.strerror) from None
+    if "\n" not in saved.raw:
+        return saved.text
+    # A stray carriage return starts no line, so that lines are numbered as git numbers them.
+    return unicodedata.normalize("NFC", saved.raw.replace("\r\n", "\n"))
+
+
+def _absolute(path: str) -> str:
+    return os.path.join(STAND_IN_ROOT, *filter(None, path.split("/")))
