@@ -24,7 +24,7 @@ from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.values import checked_text, clean_fields
 from byheart.verbs import collections, gate
 from byheart.verbs.lesson_index import with_indexes
-from byheart.verbs.remember import free_id, is_taken, sealed
+from byheart.verbs.remember import free_id, hash_never_store_phrases, is_taken
 from byheart.verbs.view import View
 
 _FIELDS_THE_SOURCE_OWNS = ("paths", "except_paths", "standing", "title")
@@ -116,7 +116,7 @@ def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
         problems: list[Refusal] = []
         if "never_store" in draft.fields:
             fields = dict(draft.fields)
-            sealed(fields, problems)
+            hash_never_store_phrases(fields, problems)
             draft = replace(draft, fields=fields)
         if not draft.record and (credential := secrets.find_credential(draft.text)):
             draft = replace(draft, text=secrets.redact(draft.text))

@@ -22,7 +22,7 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL
 from byheart.model.values import did_you_mean
 from byheart.verbs import gate
-from byheart.verbs.remember import Remember, free_id, sealed
+from byheart.verbs.remember import Remember, free_id, hash_never_store_phrases
 from byheart.verbs.revise import Revise
 from byheart.verbs.table import VERBS, plan, verb_of
 from byheart.verbs.view import View
@@ -131,7 +131,7 @@ def _request_to_store(request: Any, planned: ChangeSet) -> dict[str, Any]:
         values["op"] = planned.undoes
     if phrases := values.get("fields", {}).get("never_store"):
         values["fields"]["never_store"] = [phrases] if isinstance(phrases, str) else phrases
-        sealed(values["fields"], [])
+        hash_never_store_phrases(values["fields"], [])
     return {key: value for key, value in values.items() if value not in (None, "", (), {})}
 
 

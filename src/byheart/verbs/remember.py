@@ -40,7 +40,7 @@ class Remember:
 def remember(view: View, request: Remember, actor: Actor, now: datetime) -> ChangeSet:
     """Plan a new item's file and its line in the lesson index, or refuse with every problem."""
     fields, problems = clean_fields(request.fields)
-    phrase_hashes = sealed(fields, problems)
+    phrase_hashes = hash_never_store_phrases(fields, problems)
     text = gate.stored_text(request.text)
     defaults: dict[str, Any] = {"created": stamp(now)}
     if phrase_hashes:
@@ -70,7 +70,7 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
     inputs = {"text": text, "id": request.id, "reason": request.reason, **request.fields}
     inputs.pop("never_store", None)
     secret_problems = [*gate.secrets_in(view, inputs, (item.project, request.here))]
-    secret_problems += phrase_repeated(phrase_hashes, inputs)
+    secret_problems += repeated_phrase_problems(phrase_hashes, inputs)
     refuse_if_any(gate.with_secrets_first(secret_problems, problems))
 
     notes = []
@@ -99,7 +99,7 @@ def _id_source(item: Item) -> str:
     return item.title or item.key or item.shown
 
 
-def sealed(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
+def hash_never_store_phrases(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
     """Replace the never-store phrases in `fields` with their hashes, and return the hashes.
 
     A phrase that cannot be hashed adds a refusal to `problems`.
@@ -115,7 +115,9 @@ def sealed(fields: dict[str, Any], problems: list[Refusal]) -> tuple[str, ...]:
     return hashes
 
 
-def phrase_repeated(hashes: tuple[str, ...], inputs: Mapping[str, object]) -> Iterator[Refusal]:
+def repeated_phrase_problems(
+    hashes: tuple[str, ...], inputs: Mapping[str, object]
+) -> Iterator[Refusal]:
     """Yield a refusal for each input that contains one of the hashed never-store phrases."""
     for name, value in inputs.items():
         if any(secrets.holds_phrase(str(value or ""), hashed) for hashed in hashes):

@@ -17,7 +17,7 @@ from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.values import clean_fields, did_you_mean
 from byheart.verbs import collections, gate
 from byheart.verbs.lesson_index import index_changes
-from byheart.verbs.remember import phrase_repeated, sealed
+from byheart.verbs.remember import hash_never_store_phrases, repeated_phrase_problems
 from byheart.verbs.retire import live_item, require_vacant
 from byheart.verbs.view import View
 
@@ -42,7 +42,7 @@ def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSe
     old, before = live_item(view, request.path, request.version)
     text = gate.stored_text(request.text) if request.text else None
     fields, problems = clean_fields(request.fields)
-    phrase_hashes = sealed(fields, problems)
+    phrase_hashes = hash_never_store_phrases(fields, problems)
     problems += _request_problems(request, before)
     edits = _field_edits(view, old, request, fields)
     if project := edits.get("project"):
@@ -76,7 +76,7 @@ def revise(view: View, request: Revise, actor: Actor, now: datetime) -> ChangeSe
     problems += gate.of_references(view, old.id, fields)
     inputs = {"text": text, "reason": request.reason, **request.fields, "never_store": None}
     secret_problems = [*gate.secrets_in(view, inputs, (new.project, request.here))]
-    secret_problems += phrase_repeated(phrase_hashes, {**inputs, "text": new.text})
+    secret_problems += repeated_phrase_problems(phrase_hashes, {**inputs, "text": new.text})
     refuse_if_any(gate.with_secrets_first(secret_problems, problems))
     if after == before and new.path == old.path:
         raise Refusal("no_change", f"That would not change {old.id}.", "Give new text or a field.")

@@ -15,7 +15,7 @@ from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.values import clean
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs import gate
-from byheart.verbs.remember import phrase_repeated, sealed
+from byheart.verbs.remember import hash_never_store_phrases, repeated_phrase_problems
 
 OPENS = "new_collection_named_by_owner"
 
@@ -37,11 +37,11 @@ def screened(caller: Caller, named: Mapping[str, Any], given: Mapping[str, Any])
         problems.append(Refusal("invalid_shelf", message, "Keep it in your personal brain."))
     if "never_store" in fields:
         fields["never_store"] = clean(FIELDS["never_store"], fields["never_store"]) or ()
-    phrases = sealed(fields, problems)
+    phrases = hash_never_store_phrases(fields, problems)
     body = fields | {name: value for name, value in named.items() if value not in (None, (), [])}
     to_scan = {name: value for name, value in body.items() if name != "never_store"}
     projects = (str(fields.get("project", "")), caller.project)
-    leaks = list(phrase_repeated(phrases, to_scan))
+    leaks = list(repeated_phrase_problems(phrases, to_scan))
     for view in filter(None, (caller.personal, replica_view(caller))):
         leaks += gate.secrets_in(view, to_scan, projects)
     refuse_if_any(gate.with_secrets_first(leaks, problems))
