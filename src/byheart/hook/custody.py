@@ -11,6 +11,7 @@ import os
 from byheart.clients.events import Answer
 from byheart.clients.known import CLIENTS
 from byheart.machine import places
+from byheart.machine.places import is_within
 from byheart.machine.projects import REPO_BRAIN
 
 TYPE_CHECKING = False
@@ -33,7 +34,7 @@ def guard_byheart(call: Call, effects: Effects, answer: Answer, may_name_byheart
 
         effects.read_line()
         reasons += custody_commands.reasons(call, effects)
-    own = [call.settings.brain, places.cache(), *machine_folders()]
+    own = [call.settings.brain, places.cache(), *places.machine_folders()]
     files = [file for file in effects.files if file.how != "read" and _could_be_ours(file, own)]
     runs = [run for run in effects.runs if run.step.program == "byheart"]
     if files or runs:
@@ -53,28 +54,13 @@ def guard_byheart(call: Call, effects: Effects, answer: Answer, may_name_byheart
     return Answer("ask", reason, answer.context)
 
 
-def machine_folders() -> list[str]:
-    """Return the folders of this machine's settings and state, and of the installed program."""
-    folders = [places.config(), places.state()]
-    package = os.path.dirname(os.path.dirname(__file__))
-    if "site-packages" in package:  # A checkout is there to be edited.
-        folders.append(package)
-    return folders
-
-
-def within(path: str, folder: str) -> bool:
-    """Return whether a path is the folder or is in it, as written or with links resolved."""
-    real = places.inside(os.path.realpath(path), os.path.realpath(folder))
-    return real is not None or places.inside(path, folder) is not None
-
-
 def _could_be_ours(file: File, own: list[str]) -> bool:
     """Return whether changing or deleting this file could affect byheart."""
     path = file.path
-    if REPO_BRAIN in path.split(os.sep) or any(within(path, folder) for folder in own):
+    if REPO_BRAIN in path.split(os.sep) or any(is_within(path, folder) for folder in own):
         return True
     if file.how == "delete" and os.path.isdir(path):
-        holds_own_folder = any(within(folder, path) for folder in own)
+        holds_own_folder = any(is_within(folder, path) for folder in own)
         return holds_own_folder or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
     return could_be_client_config(path)
 
@@ -84,7 +70,7 @@ def could_be_client_config(path: str) -> bool:
     if not path.endswith(_CONFIG_ENDINGS):
         return False
     is_hidden = f"{os.sep}." in path
-    return is_hidden or _names_xdg_folder(path) or any(within(path, h) for h in _moved_homes())
+    return is_hidden or _names_xdg_folder(path) or any(is_within(path, h) for h in _moved_homes())
 
 
 def _names_xdg_folder(path: str) -> bool:

@@ -6,8 +6,8 @@ import os
 
 from byheart.clients.known import CLIENTS
 from byheart.guard.shell.step import Unknown
-from byheart.hook.custody import within
 from byheart.machine import places
+from byheart.machine.places import is_within
 from byheart.model.scope import slug
 
 TYPE_CHECKING = False
@@ -79,7 +79,7 @@ def _could_change_rules(step: Step, line: str, brains: list[str]) -> bool:
         return False
     paths = _named_paths(step)
     names_rules = any(_holds_rules(path, brain) for path in paths for brain in brains)
-    return names_rules or any(within(path, places.config()) for path in paths)
+    return names_rules or any(is_within(path, places.config()) for path in paths)
 
 
 def _named_paths(step: Step) -> list[str]:
@@ -90,14 +90,14 @@ def _named_paths(step: Step) -> list[str]:
 
 def _holds_rules(path: str, brain: str) -> bool:
     """Return whether a path is the brain itself, or is in its `rules` folder."""
-    return within(path, os.path.join(brain, "rules")) or path == brain
+    return is_within(path, os.path.join(brain, "rules")) or path == brain
 
 
 def _git_reasons(call: Call, run: Run) -> Iterator[str]:
     """Yield why a git command needs approval: it changes the brain, or renames a project."""
     step, place = run.step, run.place
     words = [*step.call.command.split(), *step.call.operands]
-    if place.root and within(place.root, call.settings.brain):
+    if place.root and is_within(place.root, call.settings.brain):
         if words and words[0] not in _READING_GIT:
             yield "could change the brain's rules through git"
     elif place.root and place.project and _renames_project(words, run):

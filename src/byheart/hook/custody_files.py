@@ -18,8 +18,8 @@ from byheart.guard.shell.reading import Step
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.wording import escape
 from byheart.hook.call import Call
-from byheart.hook.custody import machine_folders, within
 from byheart.machine import places
+from byheart.machine.places import is_within
 from byheart.model import layout, secrets
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Change
@@ -71,7 +71,7 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
     """
     team = call.book.membership
     for file in files:
-        if team and within(file.path, team.replica):
+        if team and is_within(file.path, team.replica):
             return (
                 "Blocked by byheart: this is a copy of the team's brain, which only its server "
                 "changes. Use byheart's `revise` tool."
@@ -121,20 +121,20 @@ def _file_reasons(call: Call, file: File, blocking: Sequence[Item]) -> Iterator[
     removes = file.how == "delete"
     if in_brain := _find_in_brain(call, file):
         yield from _brain_file_reasons(call, file, in_brain, blocking)
-    elif any(_affects_folder(file, folder) for folder in machine_folders()):
+    elif any(_affects_folder(file, folder) for folder in places.machine_folders()):
         yield "changes byheart's settings, state or program"
-    elif within(file.path, places.cache()) and not removes:  # What is deleted is built again.
+    elif is_within(file.path, places.cache()) and not removes:  # What is deleted is built again.
         yield "changes byheart's compiled rules"
-    elif removes and blocking and within(call.settings.brain, file.path):
+    elif removes and blocking and is_within(call.settings.brain, file.path):
         yield "deletes the brain"
     for config in config_files(os.environ, file.place.root or call.event.cwd):
-        if within(config, file.path) and _touches_hooks(file, config):
+        if is_within(config, file.path) and _touches_hooks(file, config):
             yield f"changes the hooks in {config}"
 
 
 def _affects_folder(file: File, folder: str) -> bool:
     """Return whether a file is in a folder, or is being deleted and holds that folder."""
-    return within(file.path, folder) or (file.how == "delete" and within(folder, file.path))
+    return is_within(file.path, folder) or (file.how == "delete" and is_within(folder, file.path))
 
 
 def _brain_file_reasons(

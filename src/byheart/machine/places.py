@@ -69,3 +69,18 @@ def inside(path: str, folder: str) -> str | None:
         return ""
     prefix = folder.rstrip(os.sep) + os.sep
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Return whether a path is the folder or is in it, as written or with links resolved."""
+    real = inside(os.path.realpath(path), os.path.realpath(folder))
+    return real is not None or inside(path, folder) is not None
+
+
+def machine_folders() -> list[str]:
+    """Return the folders of this machine's settings and state, and of the installed program."""
+    folders = [config(), state()]
+    package = os.path.dirname(os.path.dirname(__file__))
+    if "site-packages" in package:  # A checkout is there to be edited.
+        folders.append(package)
+    return folders
