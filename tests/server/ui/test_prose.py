@@ -53,8 +53,8 @@ _LINES = st.lists(
 def test_a_diff_keeps_lines_that_look_like_its_own_headings(old, new):
     before, after = ("".join(f"{line}\n" for line in lines).encode() for lines in (old, new))
     rows = diffs.rows(unified("a.md", before, after))
-    for sort, lines in (("removed", old), ("added", new)):
-        texts = ["".join(part for part, _ in r.parts) for r in rows if r.sort in (sort, "kept")]
+    for kind, lines in (("removed", old), ("added", new)):
+        texts = ["".join(part for part, _ in r.parts) for r in rows if r.kind in (kind, "kept")]
         assert texts == (lines if old != new else [])
 
 

@@ -29,55 +29,62 @@ HEADERS = {
 
 @dataclass(frozen=True)
 class Visitor:
-    """Whoever a token stands for, during one request."""
+    """The holder of a token, during one request."""
 
     caller: Caller
     place: str
     """The brain's folder, or the tenant."""
     name: str = "owner"
     role: str = "admin"
-    """Decides which controls are drawn. What is allowed is for the caller to enforce."""
+    """It decides only which controls are drawn. `caller` enforces what is allowed."""
     seen: list[str] = field(default_factory=list)
     """The ids of the items that a page shows, for a server's access log."""
 
     @property
     def may_write(self) -> bool:
+        """Whether they may write, if only as a proposal."""
         return self.role in ("proposer", "writer", "admin")
 
     @property
     def may_decide(self) -> bool:
+        """Whether they may write directly, and confirm or reject proposals."""
         return self.role in ("writer", "admin")
 
     def refuse_if_reader(self) -> None:
+        """Refuse a visitor who may not write."""
         if not self.may_write:
             raise Refusal("forbidden", "This token can only read.", "Ask for another role.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Local:
-    """What holds only where the pages are served to their owner, on loopback."""
+    """The extra settings of a site that is served to its owner, on loopback."""
 
     hosts: Collection[str]
-    """Any other `Host` is a name that someone has pointed at loopback."""
+    """The `Host` headers to accept. Any other is a name that someone has pointed at loopback."""
     redeem: Callable[[str], str]
-    """From a token in an address to the one that the cookie keeps."""
+    """Exchanges a one-time ticket for the token. Anything else is returned as it is."""
     outside: Callable[[], Caller]
-    """A caller that stands in no project."""
+    """Returns a caller that is in no project."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
+    """Where the pages are served, and how visitors are let in."""
+
     admit: Callable[[str, str], AbstractContextManager[Visitor]]
-    """Takes a token and a line for an access log. Refuses a bad token as `unauthorized`."""
+    """Lets in a token's holder, or refuses as `unauthorized`. The second argument is logged."""
     prefix: str = ""
     cookie: str = "byheart"
+    """What the names of the site's cookies start with."""
     local: Local | None = None
 
     def read_cookie(self, request: Request, name: str) -> str:
+        """Return one of the site's cookies, or "" if it is not set."""
         return unquote(request.cookies.get(f"{self.cookie}-{name}", ""))
 
     def set_cookie(self, request: Request, response: Response, name: str, value: str) -> None:
-        """It lasts until the browser closes. An empty value drops it."""
+        """Set a cookie that lasts until the browser closes. An empty value deletes it."""
         response.set_cookie(
             f"{self.cookie}-{name}",
             quote(value, safe=""),
@@ -90,19 +97,23 @@ class Site:
 
 
 def token_of(site: Site, request: Request) -> str:
-    """A server takes none from an address, since addresses end up in logs."""
+    """Return the token that a request carries, in a header or a cookie.
+
+    Only the local pages also take it from the URL, since a server's URLs end up in logs.
+    """
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    if site.local and (given := request.query_params.get("token")):
-        return site.local.redeem(given)
+    if site.local and (from_url := request.query_params.get("token")):
+        return site.local.redeem(from_url)
     return bearer.strip() if scheme.lower() == "bearer" else site.read_cookie(request, "token")
 
 
 def signature(token: str, text: str) -> str:
-    """Only the token's holder can make it, so a server need keep nothing between requests."""
+    """Sign a text with the token, so that a server need keep nothing between requests."""
     return hmac.new(_bytes(token), _bytes(text), "sha256").hexdigest()[:32]
 
 
 def is_same(one: str, other: str) -> bool:
+    """Compare two secrets in constant time."""
     return hmac.compare_digest(_bytes(one), _bytes(other))
 
 
@@ -111,18 +122,14 @@ def _bytes(text: str) -> bytes:
 
 
 def check_request(site: Site, request: Request) -> None:
-    """What can be judged before the body is read."""
+    """Refuse a request for another host, and a form that is from another site or too large."""
     headers = request.headers
-    host = headers.get("host", "").lower()
-    if site.local and host not in site.local.hosts:
+    if site.local and headers.get("host", "").lower() not in site.local.hosts:
         fix = "Open the address that `byheart ui` printed."
         raise Refusal("forbidden", "These pages are not served under that name.", fix)
     if request.method != "POST":
         return
-    # A browser's own word comes first, since a proxy may have rewritten `Host`.
-    said, origin = headers.get("sec-fetch-site"), headers.get("origin")
-    is_ours = origin is None or origin.lower().partition("://")[2] == host
-    if said not in (None, "same-origin") or not (is_ours or (said and not site.local)):
+    if not _is_same_origin(site, request):
         fix = "Make the change on byheart's own pages."
         raise Refusal("forbidden", "That form was sent from another site.", fix)
     length = headers.get("content-length", "0")
@@ -131,8 +138,21 @@ def check_request(site: Site, request: Request) -> None:
         raise Refusal("too_large", message, "Go back, and send less.")
 
 
-def check_form(visitor: Visitor, token: str, proof: str) -> None:
-    if not is_same(proof, signature(token, "form")):
+def _is_same_origin(site: Site, request: Request) -> bool:
+    """Return whether the request's headers agree that it comes from one of these pages."""
+    fetch_site = request.headers.get("sec-fetch-site")
+    if fetch_site not in (None, "same-origin"):
+        return False
+    if fetch_site and not site.local:  # Trust the browser, as a proxy may have rewritten `Host`.
+        return True
+    origin = request.headers.get("origin")
+    host = request.headers.get("host", "").lower()
+    return origin is None or origin.lower().partition("://")[2] == host
+
+
+def check_form(visitor: Visitor, token: str, csrf: str) -> None:
+    """Refuse a form that lacks this token's signature, or that a reader sent."""
+    if not is_same(csrf, signature(token, "form")):
         fix = "Go back, reload the page and send it again. What you typed is kept."
         raise Refusal("forbidden", "That form is not from this sign-in.", fix)
     visitor.refuse_if_reader()

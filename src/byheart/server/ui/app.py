@@ -1,4 +1,4 @@
-"""The table of pages, and the way from a request to one."""
+"""The table of pages, and the application that routes requests to them."""
 
 from __future__ import annotations
 
@@ -31,14 +31,14 @@ from byheart.server.ui.pages import (
     tidy,
 )
 from byheart.server.ui.rendering import Frame, asset_version, render
-from byheart.server.ui.request import Done, Page, PageRequest, inside
+from byheart.server.ui.request import Page, PageRequest, Saved, safe_redirect
 
-Handler = Callable[[PageRequest], Page | Done]
+Handler = Callable[[PageRequest], Page | Saved]
 Answer = Callable[[Site, Request, Mapping[str, str]], Response]
 
 PAGES: dict[str, Handler] = {
     "GET /": inbox.show,
-    "GET /proposals/{name}": editor.of_proposal,
+    "GET /proposals/{name}": editor.show_proposal,
     "POST /proposals/{name}": editor.confirm,
     "POST /confirm": inbox.confirm,
     "POST /reject": inbox.reject,
@@ -50,9 +50,9 @@ PAGES: dict[str, Handler] = {
     "GET /items/{name:path}": item.show,
     "POST /retire": item.retire,
     "POST /restore": item.restore,
-    "GET /edit/{name:path}": editor.of_item,
+    "GET /edit/{name:path}": editor.show_item,
     "POST /edit/{name:path}": editor.revise,
-    "GET /new": editor.of_new,
+    "GET /new": editor.show_new,
     "POST /new": editor.remember,
     "GET /log": activity.changes,
     "GET /log/{name}": activity.operation,
@@ -64,21 +64,25 @@ _ASSETS = {"style.css": "text/css", "keys.js": "text/javascript", "icon.svg": "i
 
 
 def pages(site: Site) -> Starlette:
-    """An application to serve, or to mount at the site's prefix."""
+    """Return the application, to be served or mounted at the site's prefix."""
     handlers = PAGES | (_LOCAL_PAGES if site.local else {})
-    answers: dict[str, Answer] = {route: _visiting(handler) for route, handler in handlers.items()}
+    answers: dict[str, Answer] = {
+        route: _with_visitor(handler) for route, handler in handlers.items()
+    }
     answers["GET /assets/{name}"] = _asset
     if not site.local:
         answers |= {"POST /sign-in": _sign_in, "POST /sign-out": _sign_out}
-    answers["GET /{name:path}"] = _visiting(_nowhere)
-    routes = [
-        Route(route.split()[1], _endpoint(site, answer), methods=[route.split()[0]])
-        for route, answer in answers.items()
-    ]
+    answers["GET /{name:path}"] = _with_visitor(_not_found)
+    routes = []
+    for route, answer in answers.items():
+        method, path = route.split()
+        routes.append(Route(path, _endpoint(site, answer), methods=[method]))
     return Starlette(routes=routes)
 
 
 def _endpoint(site: Site, answer: Answer) -> Callable[[Request], Awaitable[Response]]:
+    """Wrap an answer in the checks, error pages and headers that every request gets."""
+
     async def endpoint(request: Request) -> Response:
         try:
             access.check_request(site, request)
@@ -98,7 +102,7 @@ def _endpoint(site: Site, answer: Answer) -> Callable[[Request], Awaitable[Respo
 
 
 async def _form(request: Request) -> dict[str, str]:
-    """Browsers send each line end as CRLF."""
+    """Return the posted form, with LF for the CRLF that browsers end lines with."""
     try:
         async with request.form(max_files=0, max_part_size=MAX_REQUEST) as form:
             return {name: str(value).replace("\r\n", "\n") for name, value in form.items()}
@@ -106,56 +110,67 @@ async def _form(request: Request) -> dict[str, str]:
         raise Refusal("usage", "That form cannot be read.", "Send it from the page.") from None
 
 
-def _visiting(handler: Handler) -> Answer:
+def _with_visitor(handler: Handler) -> Answer:
+    """Return an answer that lets the visitor in, runs a page, and renders or redirects."""
+
     def answer(site: Site, request: Request, form: Mapping[str, str]) -> Response:
         token = access.token_of(site, request)
-        name, query = request.path_params.get("name", ""), request.query_params
-        packed, drawn = site.read_cookie(request, "notice"), None
+        packed_notice = site.read_cookie(request, "notice")
+        problem_on_page = None
         try:
             with site.admit(token, f"{request.method} {Frame(site, request).path}") as visitor:
-                visit = PageRequest(site=site, visitor=visitor, name=name, query=query, form=form)
-                outcome = _outcome(handler, visit, request, token)
-                if isinstance(outcome, Done):
-                    response: Response = RedirectResponse(site.prefix + outcome.to, 303)
+                page_request = PageRequest(
+                    site=site,
+                    visitor=visitor,
+                    name=request.path_params.get("name", ""),
+                    query=request.query_params,
+                    form=form,
+                )
+                outcome = _run(handler, page_request, request.method, token)
+                if isinstance(outcome, Saved):
+                    response: Response = RedirectResponse(site.prefix + outcome.redirect_to, 303)
                     site.set_cookie(request, response, "notice", notices.pack(outcome, token))
                     return response
-                frame = Frame(site, request, visit, token, notices.unpack(packed, token))
-                response, drawn = render(frame, outcome), outcome.problem
-                if drawn:
-                    raise drawn  # So that a server rolls back, and logs it as refused.
+                notice = notices.unpack(packed_notice, token)
+                response = render(Frame(site, request, page_request, token, notice), outcome)
+                problem_on_page = outcome.problem
+                if problem_on_page:
+                    raise problem_on_page  # So that a server rolls back, and logs it as refused.
         except ByheartError as error:
-            if error is not drawn:
+            if error is not problem_on_page:
                 raise
-        if packed:
+        if packed_notice:
             site.set_cookie(request, response, "notice", "")
-        if site.local and "token" in query:
+        if site.local and "token" in request.query_params:
             site.set_cookie(request, response, "token", token)
         return response
 
     return answer
 
 
-def _outcome(handler: Handler, visit: PageRequest, request: Request, token: str) -> Page | Done:
+def _run(handler: Handler, page_request: PageRequest, method: str, token: str) -> Page | Saved:
+    """Check the request and call the page's function. An error becomes a page that explains it."""
     try:
-        if request.method == "POST":
-            access.check_form(visit.visitor, token, visit.sent("csrf"))
-        for given in (visit.name, *visit.query.values(), *map(visit.sent, ("id", "ref", "op"))):
-            checked_text(given, "The request")
-        return handler(visit)
+        if method == "POST":
+            access.check_form(page_request.visitor, token, page_request.posted("csrf"))
+        posted_names = [page_request.posted(field) for field in ("id", "ref", "op")]
+        for text in (page_request.name, *page_request.query.values(), *posted_names):
+            checked_text(text, "The request")
+        return handler(page_request)
     except ByheartError as error:
-        return Page("problem.html", {"back": visit.back("")}, error)
+        return Page("problem.html", {"back": page_request.back("")}, error)
     except OSError as error:
         return Page("problem.html", problem=disk_failure(error, "the brain"))
 
 
-def _nowhere(visit: PageRequest) -> Page:
+def _not_found(page_request: PageRequest) -> Page:
     raise Refusal("unknown_page", "There is no such page.", "Choose one from the menu.")
 
 
 def _sign_in(site: Site, request: Request, form: Mapping[str, str]) -> Response:
     token = form.get("token", "").strip()
     with site.admit(token, "POST /sign-in"):
-        response = RedirectResponse(site.prefix + inside(form.get("back", ""), "/"), 303)
+        response = RedirectResponse(site.prefix + safe_redirect(form.get("back", ""), "/"), 303)
     site.set_cookie(request, response, "token", token)
     return response
 
@@ -167,6 +182,7 @@ def _sign_out(site: Site, request: Request, form: Mapping[str, str]) -> Response
 
 
 def _asset(site: Site, request: Request, form: Mapping[str, str]) -> Response:
+    """Serve a static file. Browsers may keep it for good if the URL has its current version."""
     name = request.path_params["name"]
     if name not in _ASSETS:
         raise Refusal("unknown_page", "There is no such file.", "Reload the page.")

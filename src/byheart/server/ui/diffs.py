@@ -1,4 +1,4 @@
-"""A unified diff as rows to draw, with the words that changed picked out."""
+"""A unified diff as rows to draw, with the words that changed highlighted."""
 
 from __future__ import annotations
 
@@ -6,78 +6,111 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from byheart.model import layout
 from byheart.server.ui.prose import visible
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
-_SORTS = {"+": "added", "-": "removed", " ": "kept"}
+_WORD = re.compile(r"\w+|\W")
+_KINDS = {"+": "added", "-": "removed", " ": "kept"}
 _MOST_ROWS = 400
 _LONGEST_COMPARED = 2000
-_ALIKE = 0.4
+_LEAST_SIMILARITY = 0.4
+"""Two lines that are less alike than this are shown as a whole line removed and one added."""
 
 
-@dataclass(frozen=True)
+class Part(NamedTuple):
+    """A piece of a row's text."""
+
+    text: str
+    changed: bool = False
+
+
+@dataclass
 class Row:
-    sort: str
+    """One line to draw."""
+
+    kind: str
     """`added`, `removed`, `kept`, `file`, `gap` or `note`."""
-    parts: list[tuple[str, bool]]
-    """Its text in pieces, each with whether it is what changed."""
+    parts: list[Part]
+
+
+class _Line(NamedTuple):
+    kind: str
+    text: str
 
 
 def rows(diff: str) -> list[Row]:
-    lines = list(islice(_without_indexes(list(_lines(diff))), _MOST_ROWS + 1))
-    found = [Row(sort, [(visible(text), False)]) for sort, text in lines[:_MOST_ROWS]]
-    runs = [list(run) for _, run in groupby(found, key=lambda row: row.sort)]
-    for old, new in pairwise(runs):
-        if (old[0].sort, new[0].sort) == ("removed", "added"):
-            for pair in zip(old, new, strict=False):
-                _pick_out(*pair)
-    rest = [Row("note", [("The rest is too long to show here.", False)])]
-    return found + (rest if len(lines) > _MOST_ROWS else [])
+    """Return the rows of a unified diff, cut short with a note if there are too many."""
+    lines = _without_lesson_indexes(list(_parse(diff)))
+    shown = [Row(line.kind, [Part(visible(line.text))]) for line in lines[:_MOST_ROWS]]
+    runs = [list(run) for _, run in groupby(shown, key=lambda row: row.kind)]
+    for run, next_run in pairwise(runs):
+        if run[0].kind == "removed" and next_run[0].kind == "added":
+            for removed, added in zip(run, next_run, strict=False):
+                _highlight(removed, added)
+    if len(lines) > _MOST_ROWS:
+        shown.append(Row("note", [Part("The rest is too long to show here.")]))
+    return shown
 
 
-def _lines(diff: str) -> Iterator[tuple[str, str]]:
-    """A hunk's lines are counted, since a removed line may look like a file's heading."""
-    left, was, is_first = 0, "", True
-    for line in diff.removesuffix("\n").split("\n") if diff else ():
-        if left > 0:
-            left -= 2 if line[:1] == " " else 1
-            yield _SORTS.get(line[:1], "kept"), line[1:]
-        elif hunk := _HUNK.match(line):
-            left = sum(int(size or 1) for size in hunk.groups())
-            yield from () if is_first else [("gap", "⋯")]
-            is_first = False
-        elif line.startswith("--- "):
-            was = line[4:]
-        elif line.startswith("+++ "):
-            yield "file", was if line[4:] == "(no file)" else line[4:]
-            is_first = True
-        else:
-            yield "note", line
+def _parse(diff: str) -> Iterator[_Line]:
+    """Yield the lines of a diff, each with its kind.
 
-
-def _without_indexes(lines: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """A lesson's line in its index only repeats the lesson."""
-    has_more = any(sort == "file" and not layout.is_lesson_index(text) for sort, text in lines)
-    is_hidden = False
-    for sort, text in lines:
-        if sort in ("file", "note"):
-            is_hidden = has_more and sort == "file" and layout.is_lesson_index(text)
-        if not is_hidden:
-            yield sort, text
-
-
-def _pick_out(old: Row, new: Row) -> None:
-    texts = old.parts[0][0], new.parts[0][0]
-    if max(map(len, texts)) > _LONGEST_COMPARED:
+    A hunk's lines are counted off, since a removed line can look like a file's heading.
+    """
+    if not diff:
         return
-    before, after = (re.findall(r"\w+|\W", text) for text in texts)
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if matcher.ratio() >= _ALIKE:
-        steps = matcher.get_opcodes()
-        old.parts[:] = [
-            ("".join(before[a:b]), tag != "equal") for tag, a, b, _, _ in steps if b > a
-        ]
-        new.parts[:] = [("".join(after[c:d]), tag != "equal") for tag, _, _, c, d in steps if d > c]
+    left_in_hunk = 0  # Old lines plus new lines, so a kept line counts twice.
+    old_name = ""
+    is_first_hunk = True
+    for line in diff.removesuffix("\n").split("\n"):
+        if left_in_hunk > 0:
+            left_in_hunk -= 2 if line.startswith(" ") else 1
+            yield _Line(_KINDS.get(line[:1], "kept"), line[1:])
+        elif hunk := _HUNK.match(line):
+            left_in_hunk = sum(int(size or 1) for size in hunk.groups())
+            if not is_first_hunk:
+                yield _Line("gap", "⋯")
+            is_first_hunk = False
+        elif line.startswith("--- "):
+            old_name = line.removeprefix("--- ")
+        elif line.startswith("+++ "):
+            new_name = line.removeprefix("+++ ")
+            yield _Line("file", old_name if new_name == "(no file)" else new_name)
+            is_first_hunk = True
+        else:
+            yield _Line("note", line)
+
+
+def _without_lesson_indexes(lines: list[_Line]) -> list[_Line]:
+    """Drop the changes to lesson indexes, which repeat the lessons, unless there are no others."""
+    if all(layout.is_lesson_index(line.text) for line in lines if line.kind == "file"):
+        return lines
+    kept = []
+    in_index = False
+    for line in lines:
+        if line.kind in ("file", "note"):
+            in_index = line.kind == "file" and layout.is_lesson_index(line.text)
+        if not in_index:
+            kept.append(line)
+    return kept
+
+
+def _highlight(removed: Row, added: Row) -> None:
+    """Split two rows into the words that they share and the words that changed."""
+    old_text, new_text = removed.parts[0].text, added.parts[0].text
+    if max(len(old_text), len(new_text)) > _LONGEST_COMPARED:
+        return
+    old_words, new_words = _WORD.findall(old_text), _WORD.findall(new_text)
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
+    if matcher.ratio() < _LEAST_SIMILARITY:
+        return
+    removed.parts, added.parts = [], []
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if old_end > old_start:
+            removed.parts.append(Part("".join(old_words[old_start:old_end]), tag != "equal"))
+        if new_end > new_start:
+            added.parts.append(Part("".join(new_words[new_start:new_end]), tag != "equal"))

@@ -22,50 +22,61 @@ _NO_FIELDS = "---\n---\n"
 
 @dataclass(frozen=True)
 class Draft:
+    """The text and fields of a form, each as a string."""
+
     typed: Mapping[str, str]
     was: Mapping[str, str]
+    """The values when the form was opened."""
     version: str
+    """The item's version when the form was opened."""
 
     @property
     def changed(self) -> list[str]:
+        """The names of the values that have been edited."""
         return [name for name in _NAMES if self.typed[name] != self.was[name]]
 
     @property
     def filled(self) -> list[str]:
-        """The fields that are not as a new item has them."""
+        """The names of the fields that differ from their defaults."""
         return [name for name in FIELDS if self.typed[name] != _as_typed(name, default(name))]
 
 
 def of_item(item: Item) -> Draft:
+    """Return the draft of an item that has not been edited yet."""
     values = {name: _as_typed(name, getattr(item, name)) for name in _NAMES}
     return Draft(values, values, item.version)
 
 
 def _as_typed(name: str, value: object) -> str:
-    """As a browser would send it back untouched."""
+    """Return a value as a browser would send it back if nobody touched it."""
     if isinstance(value, bool):
-        return "yes" * value
+        return "yes" if value else ""
     if isinstance(value, tuple):
         value = "\n".join(sorted(value) if FIELDS[name].choices else value)
     return "" if value is None else str(value).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def of_form(form: Mapping[str, str]) -> Draft:
+    """Return the draft that a posted form holds."""
     typed = {name: form.get(name, "") for name in _NAMES}
     for name, field in FIELDS.items():
-        if field.is_list and field.choices:
-            typed[name] = "\n".join(c for c in sorted(field.choices) if f"{name}.{c}" in form)
+        if field.is_list and field.choices:  # Each choice is a checkbox of its own.
+            ticked = [choice for choice in field.choices if f"{name}.{choice}" in form]
+            typed[name] = "\n".join(sorted(ticked))
     was = {name: form.get(f"was.{name}", "") for name in _NAMES}
     return Draft(typed, was, form.get("version", ""))
 
 
 def edits(draft: Draft) -> Edits:
-    """The form hides the fields that its kind cannot have, so those are left out."""
+    """Return what was changed, except fields that the form hides for this kind of item."""
     fields: dict[str, Any] = {}
     unset = []
     for name in draft.changed:
-        field, typed = FIELDS.get(name), draft.typed[name]
-        if field is None or (name != "kind" and draft.typed["kind"] not in field.kinds):
+        if name == "text":
+            continue
+        field = FIELDS[name]
+        typed = draft.typed[name]
+        if name != "kind" and draft.typed["kind"] not in field.kinds:
             continue
         if field.shape == "flag":
             fields[name] = bool(typed)
@@ -83,26 +94,34 @@ def edits(draft: Draft) -> Edits:
 
 
 def rebased(draft: Draft, newer: Draft) -> tuple[Draft, list[str]]:
-    """What was typed, carried onto a newer version, and the names that both have changed."""
-    typed, clashes = dict(newer.was), []
+    """Carry what was typed onto a newer version. Also return the names that clash.
+
+    Where both changed a value and the changes cannot be merged, what was typed is kept.
+    """
+    typed = dict(newer.was)
+    clashes = []
     for name in draft.changed:
-        typed[name] = draft.typed[name]
-        if newer.was[name] not in (draft.was[name], typed[name]):
-            merged = name == "text" and _merged(draft.was[name], typed[name], newer.was[name])
-            typed[name] = merged or typed[name]
-            clashes += [] if merged else [name]
+        base, ours, theirs = draft.was[name], draft.typed[name], newer.was[name]
+        typed[name] = ours
+        if theirs in (base, ours):
+            continue
+        if name == "text" and (merged := _merge_text(base, ours, theirs)):
+            typed[name] = merged
+        else:
+            clashes.append(name)
     return replace(newer, typed=typed), clashes
 
 
-def _merged(*texts: str) -> str | None:
+def _merge_text(base: str, ours: str, theirs: str) -> str | None:
+    """Return the three-way merge of an item's text, or None if the changes conflict."""
     try:
-        merged = merge_item(*(f"{_NO_FIELDS}{text}\n".encode() for text in texts))
+        merged = merge_item(*(f"{_NO_FIELDS}{text}\n".encode() for text in (base, ours, theirs)))
     except Conflict:
         return None
     return frontmatter.parse(merged.decode()).body
 
 
 def as_text(values: Mapping[str, str]) -> bytes:
-    """For showing how two versions differ."""
+    """Return a draft's values as lines of text, from which to make a diff."""
     lines = [f"{name}: {line}" for name in FIELDS for line in values[name].splitlines()]
     return "\n".join([*lines, "", values["text"]]).encode()

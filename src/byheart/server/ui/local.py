@@ -28,17 +28,19 @@ _SECONDS_TO_FINISH = 3
 
 
 class LocalPages:
-    """It listens from the moment it is made, so its address can be opened at once."""
+    """The server behind `byheart ui`. It listens once it is made, so its URL works at once."""
 
     def __init__(self, brain: str | None, port: int) -> None:
-        self._brain, self._cwd = brain, os.getcwd()
+        self._brain = brain
+        self._cwd = os.getcwd()
         self._indexes: Indexes = {}
         self._token = secrets.token_urlsafe(24)
         self._tickets: dict[str, str] = {}
         self._socket = _listen(port)
         self.port: int = self._socket.getsockname()[1]
         hosts = [f"{name}:{self.port}" for name in (_LOOPBACK, "localhost")]
-        hosts += [_LOOPBACK, "localhost"] if self.port == 80 else []
+        if self.port == 80:  # Browsers leave the default port out of `Host`.
+            hosts += [_LOOPBACK, "localhost"]
         local = Local(hosts=hosts, redeem=self._redeem, outside=self._outside)
         # Browsers share cookies between ports, and two brains may be open at once.
         site = Site(admit=self._admit, cookie=f"byheart-{self.port}", local=local)
@@ -55,32 +57,35 @@ class LocalPages:
 
     @property
     def address(self) -> str:
+        """The URL that signs a browser in."""
         return f"http://{_LOOPBACK}:{self.port}/?token={self._token}"
 
     def address_for_once(self) -> str:
-        """For a browser's command line, which the machine's other users can read."""
-        self._tickets[ticket := secrets.token_urlsafe(24)] = self._token
+        """Return a URL that works once, for a command line, which other users can read."""
+        ticket = secrets.token_urlsafe(24)
+        self._tickets[ticket] = self._token
         return f"http://{_LOOPBACK}:{self.port}/?token={ticket}"
 
     def serve(self) -> None:
+        """Answer requests until the process is interrupted."""
         try:
             self.server.run([self._socket])
         finally:
             for index in self._indexes.values():
                 index.close()
 
-    def _redeem(self, given: str) -> str:
-        return self._tickets.pop(given, given)
+    def _redeem(self, ticket: str) -> str:
+        return self._tickets.pop(ticket, ticket)
 
     def _caller(self, cwd: str) -> LocalCaller:
-        """The one at the browser is the owner, even if an agent started the process."""
+        """Return a caller that acts as the owner, even if an agent started the process."""
         return LocalCaller(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
 
     def _outside(self) -> LocalCaller:
         return self._caller(os.path.join(tempfile.gettempdir(), f"byheart-{self.port}-nowhere"))
 
     @contextmanager
-    def _admit(self, token: str, what: str) -> Iterator[Visitor]:
+    def _admit(self, token: str, verb: str) -> Iterator[Visitor]:
         if not is_same(token, self._token):
             fix = "Open the address that `byheart ui` printed. It is new each time."
             raise Refusal("unauthorized", "This page needs its token.", fix)

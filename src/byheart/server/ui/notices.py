@@ -1,4 +1,4 @@
-"""What a write has to say, carried in a signed cookie to the page that follows it."""
+"""The notice of a write, carried in a signed cookie to the page that follows it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import astuple, dataclass
 
 from byheart.server.ui.access import is_same, signature
-from byheart.server.ui.request import Done
+from byheart.server.ui.request import Saved
 
 _LONGEST_DETAIL = 600
 """A cookie holds about 4,000 bytes."""
@@ -17,14 +17,19 @@ _LONGEST_DETAIL = 600
 
 @dataclass(frozen=True)
 class Notice:
+    """What a write did, with the id of its operation, for the Undo button."""
+
     headline: str
     detail: str
     op: str
 
 
-def pack(done: Done, token: str) -> str:
-    written = done.written
-    headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(written.status, done.headline)
+def pack(saved: Saved, token: str) -> str:
+    """Return the notice of a write as a cookie's value."""
+    written = saved.written
+    headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(
+        written.status, saved.headline
+    )
     detail = textwrap.shorten(" ".join([written.effect, *written.notes]), _LONGEST_DETAIL)
     notice = Notice(headline.format(written.id), detail, written.op)
     text = urlsafe_b64encode(zlib.compress(json.dumps(astuple(notice)).encode())).decode()
@@ -32,8 +37,8 @@ def pack(done: Done, token: str) -> str:
 
 
 def unpack(packed: str, token: str) -> Notice | None:
-    """Any server on this host can set a cookie, so one that is not ours is dropped."""
-    proof, _, text = packed.partition(".")
-    if not is_same(proof, signature(token, text)):
+    """Return a cookie's notice, or None unless we signed it: any server on the host can set one."""
+    signed, _, text = packed.partition(".")
+    if not is_same(signed, signature(token, text)):
         return None
     return Notice(*json.loads(zlib.decompress(urlsafe_b64decode(text))))

@@ -1,4 +1,4 @@
-"""Someone's Markdown as HTML that runs nothing and fetches nothing."""
+"""Render users' Markdown as HTML that runs nothing and fetches nothing."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from byheart.server.ui.request import address
+from byheart.server.ui.request import link_to
 
-_OUTSIDE = re.compile("(?:https?://|mailto:)", re.IGNORECASE)
-_NOTE = re.compile(r"(?:[^:?#]*/)?([^:?#/]+)\.(?:md|markdown)(?:#.*)?", re.IGNORECASE)
+_EXTERNAL_URL = re.compile("(?:https?://|mailto:)", re.IGNORECASE)
+_NOTE_LINK = re.compile(r"(?:[^:?#]*/)?([^:?#/]+)\.(?:md|markdown)(?:#.*)?", re.IGNORECASE)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]|\n]{0,300}(?:\|([^\[\]\n]{1,300}))?\]\]")
-_UNSEEN = re.compile(
+_INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
 )
 _LONGEST = 100_000
@@ -29,11 +29,13 @@ Env = dict[str, Any]
 
 
 class _Renderer(RendererHTML):
+    """markdown-it's renderer, with safe links and images. Each method renders one type of token."""
+
     def link_open(self, tokens: Sequence[Token], idx: int, options: object, env: Env) -> str:
         return _anchor(str(tokens[idx].attrGet("href")), env)
 
     def image(self, tokens: Sequence[Token], idx: int, options: object, env: Any) -> str:
-        """Fetching one would tell its host who reads the note, so it becomes a link."""
+        """Render an image as a link, since fetching it would tell its host who reads the note."""
         label = escape(f"image: {tokens[idx].content}".removesuffix(": "))
         return f"{_anchor(str(tokens[idx].attrGet('src')), env)}[{label}]</a>"
 
@@ -41,7 +43,7 @@ class _Renderer(RendererHTML):
         return f"{_item_anchor(tokens[idx].info, env)}{escape(tokens[idx].content)}</a>"
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: object, env: Env) -> str:
-        """The policy forbids the inline style that would align a cell."""
+        """Align a cell by a class, since the content security policy forbids inline styles."""
         side = str(tokens[idx].attrGet("style") or "").removeprefix("text-align:")
         return f'<{tokens[idx].tag} class="{side}">'
 
@@ -49,25 +51,27 @@ class _Renderer(RendererHTML):
 
 
 def _anchor(target: str, env: Env) -> str:
-    if _OUTSIDE.match(target):
+    """Return the opening tag of a link. It leads nowhere unless to the web, mail or a note."""
+    if _EXTERNAL_URL.match(target):
         return f'<a href="{escape(target)}" rel="noopener noreferrer nofollow">'
-    note = _NOTE.fullmatch(target)
+    note = _NOTE_LINK.fullmatch(target)
     return _item_anchor(unquote(note[1]), env) if note else "<a>"
 
 
 def _item_anchor(name: str, env: Env) -> str:
-    place = address(f"/items/{name.strip().rpartition('/')[2]}")
-    return f'<a href="{escape(env["prefix"] + place)}">'
+    url = link_to(f"/items/{name.strip().rpartition('/')[2]}")
+    return f'<a href="{escape(env["prefix"] + url)}">'
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
-    found = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not found:
+    """The markdown-it rule that reads `[[target]]` and `[[target|label]]`."""
+    match = _WIKILINK.match(state.src, state.pos, state.posMax)
+    if not match:
         return False
     if not silent:
         token = state.push("wikilink", "", 0)
-        token.info, token.content = found[1], found[2] or found[1]
-    state.pos = found.end()
+        token.info, token.content = match[1], match[2] or match[1]
+    state.pos = match.end()
     return True
 
 
@@ -84,11 +88,12 @@ def _line_parser() -> MarkdownIt:
 
 
 def visible(text: str) -> str:
-    """An agent reads characters that a browser hides or reorders, so they are spelled out."""
-    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
+    """Spell out the characters that a browser hides or reorders, since an agent reads them."""
+    return _INVISIBLE.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
 
 
 def markdown(text: str, prefix: str) -> Markup:
+    """Render a whole text. `prefix` is the site's, for links to other items."""
     text = visible(text)
     if len(text) > _LONGEST:
         return Markup("<pre>{}</pre>").format(text)
@@ -96,12 +101,12 @@ def markdown(text: str, prefix: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """Only code spans are set. Nothing else is hidden, so a reviewer sees what an agent will."""
+    """Render code spans and no other Markdown, so that a reviewer sees what an agent will."""
     text = visible(text)
     return Markup(_line_parser().renderInline(text)) if len(text) <= _LONGEST else escape(text)
 
 
 def inline(text: str, length: int = 400) -> Markup:
-    """The start of a text, on one line."""
+    """Render the start of a text on one line."""
     line = " ".join(text[: length * 2].split())
     return sentence(line if len(line) <= length else f"{line[:length].rstrip()}…")

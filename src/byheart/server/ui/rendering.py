@@ -1,4 +1,4 @@
-"""From a `Page` to HTML. Every value is escaped unless this package made it into markup."""
+"""Render a `Page` as HTML. Every value is escaped unless this package made it into markup."""
 
 from __future__ import annotations
 
@@ -19,78 +19,103 @@ from byheart.model.refusal import ByheartError, Failure
 from byheart.server.ui import charts, diffs, prose
 from byheart.server.ui.access import Site, signature
 from byheart.server.ui.notices import Notice
-from byheart.server.ui.request import Page, PageRequest, address, ref
+from byheart.server.ui.request import Page, PageRequest, link_to, ref
 from byheart.verbs.proposals import WAITING
 
-_STATUSES = {"unauthorized": 401, "forbidden": 403, "stale_version": 409, "too_large": 413}
-_STATUSES |= {"rate_limited": 429, "unavailable": 503}
-_MISSING = ("unknown_page", "unknown_item", "unknown_proposal", "unknown_operation")
-_SPANS = ((86_400, "day"), (3600, "hour"), (60, "minute"))
-_TOLD_BY_DATE = 30 * 86_400
+_STATUSES = {
+    "unauthorized": 401,
+    "forbidden": 403,
+    "unknown_page": 404,
+    "unknown_item": 404,
+    "unknown_proposal": 404,
+    "unknown_operation": 404,
+    "stale_version": 409,
+    "too_large": 413,
+    "rate_limited": 429,
+    "unavailable": 503,
+}
+_UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
+_OLDEST_RELATIVE = 30 * 86_400
+"""A time that is more seconds ago than this is shown as a date."""
 
 
 @dataclass(frozen=True)
 class Frame:
-    """What surrounds every page. It has no `visit` until someone is let in."""
+    """What every template is given as `frame`: the request, and ways to build links."""
 
     site: Site
     request: Request
-    visit: PageRequest | None = None
+    page_request: PageRequest | None = None
+    """None until the visitor has been let in."""
     token: str = ""
     notice: Notice | None = None
 
     @property
     def path(self) -> str:
+        """This page's path, without the site's prefix."""
         return str(self.request.scope["path"]).removeprefix(self.site.prefix) or "/"
 
     @property
     def csrf(self) -> str:
+        """The signature that every form must send back."""
         return signature(self.token, "form")
 
     @property
     def waiting(self) -> int:
+        """How many proposals are waiting."""
+        if not self.page_request:
+            return 0
         try:
-            return len(self.visit.caller.personal.names_in(WAITING)) if self.visit else 0
+            return len(self.page_request.caller.personal.names_in(WAITING))
         except ByheartError:  # The page says what is wrong.
             return 0
 
     def url(self, path: str, **query: object) -> str:
-        return self.site.prefix + address(path, **query)
+        """Return the URL of a page."""
+        return self.site.prefix + link_to(path, **query)
 
     def item_url(self, brain: str, path: str, page: str = "items") -> str:
+        """Return the URL of an item's page."""
         return self.url(f"/{page}/{ref(brain, path)}")
 
     def asset(self, name: str) -> str:
+        """Return the URL of a static file, which changes whenever the file does."""
         return self.url(f"/assets/{name}", v=asset_version(name))
 
-    def asked(self, name: str) -> str:
+    def param(self, name: str) -> str:
+        """Return a query parameter as it was sent, or "" if it is missing."""
         return self.request.query_params.get(name, "")
 
     def here(self, **changed: object) -> str:
-        """This page with some of its query changed, as a form's `back`."""
+        """Return this page with some parameters changed, without the prefix: a form's `back`."""
         query: dict[str, Any] = {**self.request.query_params, "token": None, "at": None, **changed}
-        return address(self.path, **query)
+        return link_to(self.path, **query)
 
-    def varied(self, **changed: object) -> str:
-        """A link to this page under other filters, from its first sheet."""
+    def with_query(self, **changed: object) -> str:
+        """Return this page's URL with some parameters changed. A list starts from the top."""
         return self.site.prefix + self.here(**{"page": None, **changed})
 
 
 @cache
 def asset_version(name: str) -> str:
+    """Return a short digest of a static file."""
     return layout.digest((files("byheart.server.ui") / "assets" / name).read_bytes())[:8]
 
 
 def ago(at: str) -> str:
+    """Return a time as "3 hours ago" if it is recent, and otherwise as a date."""
     try:
         then = instant(at)
     except ValueError:  # It may have been typed by hand.
         return at
     seconds = (datetime.now(UTC) - then).total_seconds()
-    if not -60 < seconds < _TOLD_BY_DATE or len(at) == len("2026-03-31"):
+    is_bare_date = len(at) == len("2026-03-31")
+    if is_bare_date or not -60 < seconds < _OLDEST_RELATIVE:
         return f"{then.day} {then:%b %Y}"
-    spans = (f"{count(int(seconds // s), unit)} ago" for s, unit in _SPANS if seconds >= s)
-    return next(spans, "just now")
+    for unit, length in _UNITS.items():
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
 
 
 @cache
@@ -120,18 +145,15 @@ def _templates() -> Environment:
 
 
 def render(frame: Frame, page: Page) -> Response:
-    visit, problem = frame.visit, page.problem
-    html = (
-        _templates()
-        .get_template(page.template)
-        .render(frame=frame, visitor=visit and visit.visitor, problem=problem, **page.values)
-    )
+    """Return a page as a response, with the HTTP status of its problem if it has one."""
+    visitor = frame.page_request.visitor if frame.page_request else None
+    template = _templates().get_template(page.template)
+    html = template.render(frame=frame, visitor=visitor, problem=page.problem, **page.values)
     # A file's name may hold bytes that are not text.
-    return Response(html.encode("utf-8", "replace"), _status(problem), media_type="text/html")
+    return Response(html.encode("utf-8", "replace"), _status(page.problem), media_type="text/html")
 
 
 def _status(problem: ByheartError | None) -> int:
     if problem is None:
         return 200
-    otherwise = 500 if isinstance(problem, Failure) else 400
-    return 404 if problem.code in _MISSING else _STATUSES.get(problem.code, otherwise)
+    return _STATUSES.get(problem.code, 500 if isinstance(problem, Failure) else 400)

@@ -1,7 +1,8 @@
-"""What a page is given, and the two ways that it can answer."""
+"""What a page's function is given, and the two ways in which it can answer."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -16,84 +17,104 @@ from byheart.server.ui.access import Site, Visitor
 T = TypeVar("T")
 
 
-def address(path: str, **query: object) -> str:
-    """A place among the pages, without the site's prefix. Empty values are left out."""
-    given = {name: value for name, value in query.items() if value}
-    return quote(path, safe="/:", errors="replace") + (f"?{urlencode(given)}" if given else "")
+def link_to(path: str, **query: object) -> str:
+    """Return the URL of a page, without the site's prefix. Empty values are left out."""
+    url = quote(path, safe="/:", errors="replace")
+    parameters = {name: value for name, value in query.items() if value}
+    return f"{url}?{urlencode(parameters)}" if parameters else url
 
 
 def ref(brain: str, path: str) -> str:
-    """The name that tells one file from every other of the same id."""
-    return f"{brain}:{'' if '/' in path else '/'}{path.rpartition('.')[0]}"
+    """Return the reference that names one file, even where several items share an id."""
+    without_suffix = path.rpartition(".")[0]
+    if "/" not in path:  # Without a slash it would be read as an id.
+        return f"{brain}:/{without_suffix}"
+    return f"{brain}:{without_suffix}"
+
+
+def safe_redirect(target: str, default: str) -> str:
+    """Return `target` if it is a path on this site, and otherwise `default`."""
+    is_plain = target.isascii() and target.isprintable() and "\\" not in target
+    is_path = target.startswith("/") and not target.startswith("//")
+    return target if is_plain and is_path else default
 
 
 @dataclass(frozen=True)
-class Sheet(Generic[T]):
-    """One page's worth of a long list."""
+class Paged(Generic[T]):
+    """The part of a long list that fits on one page."""
 
     rows: Sequence[T]
     number: int
+    """This page's number, from 1."""
     last: int
+    """The last page's number."""
     start: int
+    """How many rows come before these."""
     total: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class PageRequest:
+    """A request for a page, from someone who has been let in."""
+
     site: Site
     visitor: Visitor
     name: str
-    """The item, proposal or operation that the address names."""
+    """The item, proposal or operation that the URL names."""
     query: Mapping[str, str]
     form: Mapping[str, str]
 
     @property
     def caller(self) -> Caller:
+        """The visitor's view of the brains."""
         return self.visitor.caller
 
-    def asked(self, name: str) -> str:
+    def param(self, name: str) -> str:
+        """Return a query parameter, trimmed, or "" if it is missing."""
         return self.query.get(name, "").strip()
 
-    def sent(self, name: str) -> str:
+    def posted(self, name: str) -> str:
+        """Return a field of the posted form, or "" if it is missing."""
         return self.form.get(name, "")
 
-    def writing(self, reason: str) -> dict[str, Any]:
-        """What every write takes. `reason` stands in where none was typed."""
-        return {
-            "reason": self.sent("reason").strip() or reason,
-            "propose": bool(self.sent("propose")) or not self.visitor.may_decide,
-        }
-
-    def shows(self, ids: Iterable[str]) -> None:
-        self.visitor.seen.extend(ids)
-
-    def back(self, otherwise: str) -> str:
-        return inside(self.sent("back") or self.asked("back"), otherwise)
-
-    def projects(self) -> list[str]:
-        known = self.caller.personal.projects().values() if self.caller.stores else ()
-        return sorted({*known, *filter(None, [self.caller.project])}, key=fold)
+    def reason(self, default: str) -> str:
+        """Return the reason that was typed for a write, or `default` if there is none."""
+        return self.posted("reason").strip() or default
 
     @property
-    def page_number(self) -> int:
-        given = self.asked("page")[:9]
-        return max(int(given), 1) if given.isdecimal() else 1
+    def proposes(self) -> bool:
+        """Whether a write is to be a proposal, by the visitor's choice or by their role."""
+        return bool(self.posted("propose")) or not self.visitor.may_decide
 
-    def sheet(self, rows: Sequence[T], size: int) -> Sheet[T]:
-        last = max(-(-len(rows) // size), 1)
-        number = min(self.page_number, last)
+    def log_shown(self, ids: Iterable[str]) -> None:
+        """Note for a server's access log that the page shows these items."""
+        self.visitor.seen.extend(ids)
+
+    def back(self, default: str) -> str:
+        """Return the page to go back to afterwards."""
+        return safe_redirect(self.posted("back") or self.param("back"), default)
+
+    def projects(self) -> list[str]:
+        """Return the names of the brain's projects and of the caller's own, sorted."""
+        names = set(self.caller.personal.projects().values()) if self.caller.stores else set()
+        if self.caller.project:
+            names.add(self.caller.project)
+        return sorted(names, key=fold)
+
+    def paginate(self, rows: Sequence[T], size: int) -> Paged[T]:
+        """Return the rows of the page that `?page=` asks for, or of the nearest that exists."""
+        digits = self.param("page")[:9]
+        wanted = int(digits) if digits.isdecimal() else 1
+        last = max(math.ceil(len(rows) / size), 1)
+        number = min(max(wanted, 1), last)
         start = (number - 1) * size
-        return Sheet(rows[start : start + size], number, last, start, len(rows))
-
-
-def inside(place: str, otherwise: str) -> str:
-    """A place that a form named, unless a browser would read it as another site."""
-    is_plain = place.isascii() and place.isprintable() and "\\" not in place
-    return place if is_plain and place.startswith("/") and place[1:2] != "/" else otherwise
+        return Paged(rows[start : start + size], number, last, start, len(rows))
 
 
 @dataclass(frozen=True)
 class Page:
+    """A template to render, with its values."""
+
     template: str
     values: Mapping[str, Any] = field(default_factory=dict)
     problem: ByheartError | None = None
@@ -101,9 +122,10 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Done:
+class Saved:
     """A write went through. The next page says so, and offers to undo it."""
 
-    to: str
+    redirect_to: str
     headline: str
+    """`{}` in it stands for the item's id."""
     written: Written

@@ -1,9 +1,10 @@
-// Keys, drafts and copying. Every page works without this file.
+// Keyboard shortcuts, unsaved drafts and copy buttons. Every page works without this file.
 "use strict";
 
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
+// Reads a key, or writes it if a value is given, or removes it if that value is null.
 // Storage can be switched off or full, which must not stop a form from being sent.
 function stored(kind, key, value) {
   try {
@@ -14,22 +15,24 @@ function stored(kind, key, value) {
   return null;
 }
 
-function land(row) {
+function focusRow(row) {
   row?.focus({ preventScroll: true });
   row?.scrollIntoView({ block: "nearest" });
 }
 
-function arrive() {
+// Focuses the row that ?at= names, so that a decision keeps the reader's place in a list.
+function restorePlace() {
   const address = new URL(location);
   const rows = all("[data-row]");
   const at = Number(address.searchParams.get("at"));
-  if (at) land(rows[Math.min(at, rows.length) - 1]);
+  if (at) focusRow(rows[Math.min(at, rows.length) - 1]);
   else one("article[data-row]")?.focus({ preventScroll: true });
   // The token has become a cookie, and must not be copied or bookmarked with the address.
   for (const name of ["token", "at"]) address.searchParams.delete(name);
   history.replaceState(null, "", address);
 }
 
+// Returns the control that a key presses: the focused row's, or else the page's.
 function targetOf(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
   const row = document.activeElement.closest("[data-row]");
@@ -41,11 +44,11 @@ function targetOf(key) {
 }
 
 function listenForKeys() {
-  const choice = one("#single-keys");
-  if (!choice) return;
-  choice.checked = !stored("localStorage", "no-single-keys");
-  choice.onchange = () => stored("localStorage", "no-single-keys", !choice.checked);
-  let going = false;
+  const shortcutsBox = one("#single-keys");
+  if (!shortcutsBox) return;
+  shortcutsBox.checked = !stored("localStorage", "no-single-keys");
+  shortcutsBox.onchange = () => stored("localStorage", "no-single-keys", !shortcutsBox.checked);
+  let afterG = false;
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
@@ -54,40 +57,41 @@ function listenForKeys() {
       return target.form.requestSubmit();
     }
     if (target.matches("input, textarea, select")) return key === "Escape" && target.blur();
-    const chord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-    if (chord || !choice.checked || one("dialog[open]")) return;
+    const hasModifier = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (hasModifier || !shortcutsBox.checked || one("dialog[open]")) return;
 
-    const wasGoing = going;
-    going = key === "g";
+    const wasAfterG = afterG;
+    afterG = key === "g";
     const rows = all("[data-row]");
     const at = rows.indexOf(document.activeElement.closest("[data-row]"));
-    if (wasGoing) {
+    if (wasAfterG) {
       one(`[data-go="${CSS.escape(key)}"]`)?.click();
     } else if (key === "j" || key === "k") {
-      land(rows[Math.max(at + (key === "j" ? 1 : -1), 0)]);
+      focusRow(rows[Math.max(at + (key === "j" ? 1 : -1), 0)]);
     } else if (!event.repeat) {
       // A key that is held down must not confirm a whole inbox.
-      const found = targetOf(key === "Enter" && target.matches("[data-row]") ? "o" : key);
-      if (!found) return;
+      const control = targetOf(key === "Enter" && target.matches("[data-row]") ? "o" : key);
+      if (!control) return;
       event.preventDefault();
-      found.matches("input") ? found.select() : found.click();
+      control.matches("input") ? control.select() : control.click();
     }
   });
 }
 
+// Keeps what is typed in a form across reloads.
 // A draft keeps the version that it began from, so it too is checked against later edits.
 function keepDraft(form) {
   const key = `draft:${location.pathname}`;
   const controls = [...form.elements].filter((c) => c.name && !["csrf", "back", "propose"].includes(c.name));
-  const part = (control) => (control.type === "checkbox" ? "checked" : "value");
+  const property = (control) => (control.type === "checkbox" ? "checked" : "value");
   const save = () =>
-    stored("sessionStorage", key, Object.fromEntries(controls.map((c) => [c.name, c[part(c)]])));
+    stored("sessionStorage", key, Object.fromEntries(controls.map((c) => [c.name, c[property(c)]])));
   const draft = stored("sessionStorage", key);
   let unsaved = form.dataset.draft === "refused";
   if (unsaved) {
     save();
   } else if (draft) {
-    for (const control of controls) control[part(control)] = draft[control.name] ?? control[part(control)];
+    for (const control of controls) control[property(control)] = draft[control.name] ?? control[property(control)];
     one("[data-restored]", form).hidden = false;
   }
   form.addEventListener("input", () => {
@@ -108,13 +112,14 @@ function keepDraft(form) {
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
 
+// Forgets the draft of the form that was just sent, if a notice shows that it was saved.
 function dropSavedDraft() {
   const sent = stored("sessionStorage", "sent");
   if (sent && one(".notice")) stored("sessionStorage", sent, null);
   stored("sessionStorage", "sent", null);
 }
 
-// A second press while the first is on its way would be refused, and would hide its outcome.
+// Ignores a second submit while the first is on its way: its refusal would hide the outcome.
 function sendOnce() {
   let sentAt = -Infinity;
   addEventListener("pageshow", () => (sentAt = -Infinity));
@@ -135,7 +140,7 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
-arrive();
+restorePlace();
 listenForKeys();
 dropSavedDraft();
 all("form[data-draft]").forEach(keepDraft);

@@ -1,1 +1,1 @@
-"""One module a page. Each is a function from a `PageRequest` to a `Page` or a `Done`."""
+"""One module for each page. Its functions take a `PageRequest`, and return a `Page` or `Saved`."""

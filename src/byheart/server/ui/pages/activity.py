@@ -1,60 +1,67 @@
-"""The log of writes and of what was stopped, and undo."""
+"""The Activity pages: the log of writes, the actions that were stopped, and undo."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from byheart.core import items, read
 from byheart.core.caller import Caller
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
-from byheart.server.ui.request import Done, Page, PageRequest, address
+from byheart.server.ui.request import Page, PageRequest, Saved, link_to
 
-_ON_A_SHEET = 40
-_MOST = 1000
+_PAGE_SIZE = 40
+_MOST_LISTED = 1000
 
 
-def with_undoing(caller: Caller, entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each operation, with whether it has been undone and whether it could be."""
+def with_undo_state(caller: Caller, entries: list[Json]) -> list[Json]:
+    """Return log entries with `undone`, the operation that undid each, and `can_undo`."""
     stores = {store.name: store for store in caller.stores}
-    found = []
+    marked = []
     for entry in entries:
         store = stores.get(entry["brain"])
-        undone = store and store.undone_by(entry["op"])
+        undone = store.undone_by(entry["op"]) if store else None
         is_change = entry["verb"] != "found" and entry["file_count"] > 0
-        found.append(entry | {"undone": undone, "can_undo": store and is_change and not undone})
-    return found
+        can_undo = store is not None and is_change and not undone
+        marked.append(entry | {"undone": undone, "can_undo": can_undo})
+    return marked
 
 
-def changes(visit: PageRequest) -> Page:
-    sheet = visit.sheet(read.own_log(visit.caller, visit.asked("id") or None, _MOST), _ON_A_SHEET)
-    entries = with_undoing(visit.caller, list(sheet.rows))
-    return Page("log.html", {"sheet": sheet, "entries": entries, "most": _MOST})
+def changes(request: PageRequest) -> Page:
+    """List the latest operations, or those of the item that `?id=` names."""
+    paged = request.paginate(
+        read.own_log(request.caller, request.param("id") or None, _MOST_LISTED), _PAGE_SIZE
+    )
+    entries = with_undo_state(request.caller, list(paged.rows))
+    return Page("log.html", {"paged": paged, "entries": entries, "most": _MOST_LISTED})
 
 
-def operation(visit: PageRequest) -> Page:
-    if not any(store.operation(visit.name) for store in visit.caller.stores):
-        message = f"There is no operation {visit.name[:40]!r}."
-        raise Refusal("unknown_operation", message, "Activity lists them.")
-    entry = with_undoing(visit.caller, read.own_log(visit.caller, visit.name, 1))[0]
-    visit.shows(filter(None, [entry["id"]]))
-    has_item = any(s.find(entry["id"]) for s in visit.caller.stores if s.name == entry["brain"])
+def operation(request: PageRequest) -> Page:
+    """Show one operation with its diff."""
+    if not any(store.operation(request.name) for store in request.caller.stores):
+        message = f"There is no operation {request.name[:40]!r}."
+        raise Refusal("unknown_operation", message, "Choose one under Activity.")
+    entry = with_undo_state(request.caller, read.own_log(request.caller, request.name, 1))[0]
+    if entry["id"]:
+        request.log_shown([entry["id"]])
+    has_item = any(
+        store.find(entry["id"]) for store in request.caller.stores if store.name == entry["brain"]
+    )
     return Page("operation.html", {"entry": entry, "has_item": has_item})
 
 
-def blocked(visit: PageRequest) -> Page:
-    sheet = visit.sheet(read.blocked(visit.caller, None, _MOST), _ON_A_SHEET)
-    return Page("blocked.html", {"sheet": sheet})
+def blocked(request: PageRequest) -> Page:
+    """List the actions that checks have stopped."""
+    paged = request.paginate(read.blocked(request.caller, None, _MOST_LISTED), _PAGE_SIZE)
+    return Page("blocked.html", {"paged": paged})
 
 
-def undo(visit: PageRequest) -> Done:
-    """It names its operation, as the last one may since have become someone else's."""
-    if not visit.sent("op").strip():
+def undo(request: PageRequest) -> Saved:
+    """Undo the operation that the form names: by now the last one may be someone else's."""
+    if not request.posted("op").strip():
         raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
-    how = visit.writing("Undone on the review page.")
-    written = items.undo(visit.caller, visit.sent("op"), **how)
-    is_here = any(store.name == written.brain for store in visit.caller.stores)
-    return Done(
-        visit.back(address(f"/log/{written.op}") if is_here else "/"),
-        "Undid the change to {}",
-        written,
+    reason = request.reason("Undone on the review page.")
+    written = items.undo(
+        request.caller, request.posted("op"), reason=reason, propose=request.proposes
     )
+    is_in_our_log = any(store.name == written.brain for store in request.caller.stores)
+    next_page = link_to(f"/log/{written.op}") if is_in_our_log else "/"
+    return Saved(request.back(next_page), "Undid the change to {}", written)

@@ -1,8 +1,7 @@
-"""Today's check-in, beside the context that lasts longer."""
+"""The Check-in page: today's check-in, and the longer-lasting context beside it."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from datetime import date, datetime
 
 from byheart.core.write import write
@@ -10,8 +9,9 @@ from byheart.model import layout
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.days import day_of
 from byheart.model.encoding import decode
+from byheart.model.item import Item
 from byheart.model.refusal import ByheartError, Refusal
-from byheart.server.ui.request import Done, Page, PageRequest
+from byheart.server.ui.request import Page, PageRequest, Saved
 from byheart.verbs import checkin
 from byheart.verbs.checkin import TODAY, Checkin
 from byheart.verbs.view import View
@@ -19,22 +19,21 @@ from byheart.verbs.view import View
 _LASTING = {"medium": "This quarter", "slow": "Who you are"}
 
 
-def show(visit: PageRequest, problem: ByheartError | None = None) -> Page:
-    store = visit.caller.personal
+def show(request: PageRequest, problem: ByheartError | None = None) -> Page:
+    """Show the form. After a `problem` it keeps what was typed."""
+    store = request.caller.personal
     data = store.read(TODAY) or b""
-    said = store.item(TODAY).text if data else ""
+    saved_text = store.item(TODAY).text if data else ""
     day = day_of(decode(data).text)
     is_current = day >= date.today().isoformat()
-    lasting = dict.fromkeys(_LASTING.items())
-    for name, heading in lasting:
-        with suppress(Refusal):
-            lasting[name, heading] = store.item(f"context/{name}.md")
+    todays_text = saved_text if is_current else ""
+    lasting = [(name, heading, _context_item(request, name)) for name, heading in _LASTING.items()]
     values = {
         "today": date.today(),
         "day": day,
         "is_current": is_current,
-        "said": said,
-        "typed": visit.sent("text") if problem else said * is_current,
+        "saved_text": saved_text,
+        "typed": request.posted("text") if problem else todays_text,
         "version": layout.digest(data),
         "longest": checkin.LONGEST,
         "lasting": lasting,
@@ -42,18 +41,26 @@ def show(visit: PageRequest, problem: ByheartError | None = None) -> Page:
     return Page("checkin.html", values, problem)
 
 
-def save(visit: PageRequest) -> Page | Done:
-    def plan(view: View, request: Checkin, actor: Actor, now: datetime) -> ChangeSet:
-        if layout.digest(view.read(TODAY) or b"") != visit.sent("version"):
+def _context_item(request: PageRequest, name: str) -> Item | None:
+    try:
+        return request.caller.personal.item(f"context/{name}.md")
+    except Refusal:
+        return None
+
+
+def save(request: PageRequest) -> Page | Saved:
+    """Save today's check-in, unless another has been saved since the form was opened."""
+
+    def plan(view: View, entry: Checkin, actor: Actor, now: datetime) -> ChangeSet:
+        if layout.digest(view.read(TODAY) or b"") != request.posted("version"):
             message = "There has been another check-in since you opened this page."
             raise Refusal("stale_version", message, "Read it below. Saving again replaces it.")
-        return checkin.checkin(view, request, actor, now)
+        return checkin.checkin(view, entry, actor, now)
 
-    day, here = date.today().isoformat(), visit.caller.project
+    today = date.today().isoformat()
+    entry = Checkin(text=request.posted("text"), day=today, here=request.caller.project)
     try:
-        written = write(
-            visit.caller, Checkin(text=visit.sent("text"), day=day, here=here), planner=plan
-        )
+        written = write(request.caller, entry, planner=plan)
     except ByheartError as error:
-        return show(visit, error)
-    return Done("/checkin", "Checked in", written)
+        return show(request, error)
+    return Saved("/checkin", "Checked in", written)

@@ -1,4 +1,4 @@
-"""One form, for a new item, an item, or a proposal. A refusal gives it back as it was typed."""
+"""The form for a new item, an existing one or a proposal. A refusal keeps what was typed."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from byheart.model.scope import GLOBAL
 from byheart.server.ui import drafts
 from byheart.server.ui.drafts import Draft
 from byheart.server.ui.pages.item import is_writable, named_item
-from byheart.server.ui.request import Done, Page, PageRequest, address, ref
+from byheart.server.ui.request import Page, PageRequest, Saved, link_to, ref
 
-_FIRST = ("kind", "project", "tags")
+_FIRST_FIELDS = ("kind", "project", "tags")
 _SECTIONS = {
     "What it stops": ("check", "enforcement"),
     "When it is shown": ("delivery", "trigger"),
@@ -30,96 +30,115 @@ _SECTIONS = {
 _BLANK = drafts.of_item(Item(id="", text=""))
 
 
-def of_new(visit: PageRequest) -> Page:
-    visit.visitor.refuse_if_reader()
-    given = {name: visit.asked(name) for name in ("kind", "project") if visit.asked(name)}
-    typed = {**_BLANK.typed, "project": visit.caller.project or "", **given}
-    return _form(visit, replace(_BLANK, typed=typed), mode="new")
+def show_new(request: PageRequest) -> Page:
+    """Show an empty form, with the kind and project that the URL gives."""
+    request.visitor.refuse_if_reader()
+    preset = {name: request.param(name) for name in ("kind", "project") if request.param(name)}
+    typed = {**_BLANK.typed, "project": request.caller.project or "", **preset}
+    return _form(request, replace(_BLANK, typed=typed), mode="new")
 
 
-def remember(visit: PageRequest) -> Page | Done:
-    draft = drafts.of_form(visit.form)
+def remember(request: PageRequest) -> Page | Saved:
+    """Save the form as a new item."""
+    draft = drafts.of_form(request.form)
 
     def write() -> Written:
         fields = {**drafts.edits(draft).fields}
         if "shelf" not in fields:
             fields.setdefault("project", GLOBAL)
-        how = visit.writing("Added on the review page.")
-        return items.remember(visit.caller, draft.typed["text"], fields, **how)
+        return items.remember(
+            request.caller,
+            draft.typed["text"],
+            fields,
+            reason=request.reason("Added on the review page."),
+            propose=request.proposes,
+        )
 
-    return _saved(visit, draft, write, "Remembered {}", None, mode="new")
+    return _save(request, draft, write, "Remembered {}", None, mode="new")
 
 
-def of_item(visit: PageRequest) -> Page:
-    visit.visitor.refuse_if_reader()
-    item = named_item(visit)[1]
-    if not is_writable(visit, item.brain):
+def show_item(request: PageRequest) -> Page:
+    """Show the form for an existing item."""
+    request.visitor.refuse_if_reader()
+    item = named_item(request)
+    if not is_writable(request, item.brain):
         message = f"{item.id} is in a folder that byheart only reads."
         raise Refusal("not_editable", message, "Edit its file where it is.")
-    visit.shows([item.id])
-    return _form(visit, drafts.of_item(item), mode="item", problems=item.problems)
+    request.log_shown([item.id])
+    return _form(request, drafts.of_item(item), mode="item", problems=item.problems)
 
 
-def revise(visit: PageRequest) -> Page | Done:
-    draft = drafts.of_form(visit.form)
+def revise(request: PageRequest) -> Page | Saved:
+    """Save what was changed in an existing item."""
+    draft = drafts.of_form(request.form)
 
     def write() -> Written:
-        item, edits = named_item(visit)[1], drafts.edits(draft)
+        item = named_item(request)
+        edits = drafts.edits(draft)
         fields = dict(edits.fields)
         if "kind" in fields and item.brain != REPO and not draft.typed["project"].strip():
             fields["project"] = GLOBAL
         return items.revise(
-            visit.caller,
+            request.caller,
             ref(item.brain, item.path),
             edits.text,
             fields,
             unset=edits.unset,
             version=draft.version,
-            **visit.writing("Edited on the review page."),
+            reason=request.reason("Edited on the review page."),
+            propose=request.proposes,
         )
 
-    def newer() -> tuple[Draft, dict[str, Any]]:
-        return drafts.of_item(named_item(visit)[1]), {}
+    def reload() -> tuple[Draft, dict[str, Any]]:
+        return drafts.of_item(named_item(request)), {}
 
-    return _saved(visit, draft, write, "Saved {}", newer, mode="item")
-
-
-def of_proposal(visit: PageRequest) -> Page:
-    visit.visitor.refuse_if_reader()
-    draft, shown = _proposed(visit)
-    return _form(visit, draft, mode="proposal", **shown)
+    return _save(request, draft, write, "Saved {}", reload, mode="item")
 
 
-def _proposed(visit: PageRequest) -> tuple[Draft, dict[str, Any]]:
-    proposal = proposals.find(visit.caller, visit.name)
-    preview = proposals.preview(visit.caller, proposal)
+def show_proposal(request: PageRequest) -> Page:
+    """Show the form for the item that a proposal would write."""
+    request.visitor.refuse_if_reader()
+    draft, values = _proposal_draft(request)
+    return _form(request, draft, mode="proposal", **values)
+
+
+def _proposal_draft(request: PageRequest) -> tuple[Draft, dict[str, Any]]:
+    """Return the proposal as a draft, and the template's other values for it."""
+    proposal = proposals.find(request.caller, request.name)
+    preview = proposals.preview(request.caller, proposal)
     if not (item := preview.item or proposal.item):
         message = f"{proposal.id} has no text or field to edit."
         raise Refusal("not_editable", message, "Confirm it as it is, or reject it.")
-    shown = {name: preview.entry.get(name) for name in ("quote", "changed", "target_version")}
-    return replace(drafts.of_item(item), version=proposal.version), shown
+    values = {name: preview.entry.get(name) for name in ("quote", "changed", "target_version")}
+    return replace(drafts.of_item(item), version=proposal.version), values
 
 
-def confirm(visit: PageRequest) -> Page | Done:
-    draft, seen = drafts.of_form(visit.form), visit.sent("target_version") or None
+def confirm(request: PageRequest) -> Page | Saved:
+    """Confirm a proposal with the form's edits."""
+    draft = drafts.of_form(request.form)
+    target_version = request.posted("target_version") or None
 
     def write() -> Written:
-        edits = replace(drafts.edits(draft), version=seen)
-        reason = visit.writing("Edited and confirmed on the review page.")["reason"]
-        return proposals.confirm(visit.caller, visit.name, reason, edits, draft.version)
+        edits = replace(drafts.edits(draft), version=target_version)
+        reason = request.reason("Edited and confirmed on the review page.")
+        return proposals.confirm(request.caller, request.name, reason, edits, draft.version)
 
-    shown = {"mode": "proposal", "target_version": seen}
-    return _saved(visit, draft, write, "Confirmed {}", lambda: _proposed(visit), **shown)
+    values = {"mode": "proposal", "target_version": target_version}
+    return _save(request, draft, write, "Confirmed {}", lambda: _proposal_draft(request), **values)
 
 
-def _saved(
-    visit: PageRequest,
+def _save(
+    request: PageRequest,
     draft: Draft,
     write: Callable[[], Written],
     headline: str,
-    newer: Callable[[], tuple[Draft, dict[str, Any]]] | None,
+    reload: Callable[[], tuple[Draft, dict[str, Any]]] | None,
     **values: Any,
-) -> Page | Done:
+) -> Page | Saved:
+    """Call `write`, and show the form again if that fails.
+
+    If someone else saved first, `reload` gives their version, and the draft is carried onto it.
+    """
     try:
         written = write()
     except ByheartError as error:
@@ -128,32 +147,33 @@ def _saved(
         problem = disk_failure(error, "the brain")
     else:
         is_item = written.status == "stored" and not written.path.startswith("proposals/")
-        to = address(f"/items/{ref(written.brain, written.path)}") if is_item else "/"
-        return Done(visit.back(to), headline, written)
-    if problem.code == "stale_version" and newer:
+        next_page = link_to(f"/items/{ref(written.brain, written.path)}") if is_item else "/"
+        return Saved(request.back(next_page), headline, written)
+    if problem.code == "stale_version" and reload:
         with suppress(ByheartError):
-            now, shown = newer()
-            theirs = unified("Their change", *map(drafts.as_text, (draft.was, now.was)))
-            draft, clashes = drafts.rebased(draft, now)
-            values |= {**shown, "theirs": theirs, "clashes": clashes}
-    return _form(visit, draft, problem, **values)
+            latest, latest_values = reload()
+            theirs = unified("Their change", drafts.as_text(draft.was), drafts.as_text(latest.was))
+            draft, clashes = drafts.rebased(draft, latest)
+            values |= {**latest_values, "theirs": theirs, "clashes": clashes}
+    return _form(request, draft, problem, **values)
 
 
 def _form(
-    visit: PageRequest, draft: Draft, problem: ByheartError | None = None, **values: Any
+    request: PageRequest, draft: Draft, problem: ByheartError | None = None, **values: Any
 ) -> Page:
-    rest = [field for field in FIELDS.values() if field.name not in _FIRST]
+    """Return the editor's page, with the fields sorted into sections."""
+    rest = [field for field in FIELDS.values() if field.name not in _FIRST_FIELDS]
     layout = {
         "draft": draft,
-        "name": visit.name,
-        "first": [FIELDS[name] for name in _FIRST],
+        "name": request.name,
+        "first": [FIELDS[name] for name in _FIRST_FIELDS],
         "sections": {
             heading: [field for field in rest if field.group in groups]
             for heading, groups in _SECTIONS.items()
         },
-        "projects": visit.projects(),
+        "projects": request.projects(),
         "most_shown": MAX_SHOWN,
-        "reason": visit.sent("reason"),
-        "back": visit.back(""),
+        "reason": request.posted("reason"),
+        "back": request.back(""),
     }
     return Page("editor.html", layout | values, problem)

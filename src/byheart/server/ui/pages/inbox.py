@@ -1,39 +1,40 @@
-"""The proposals that wait, oldest first."""
+"""The Inbox page: the proposals that are waiting."""
 
 from __future__ import annotations
 
 from byheart.core import proposals
 from byheart.model.refusal import Refusal
-from byheart.server.ui.request import Done, Page, PageRequest
+from byheart.server.ui.request import Page, PageRequest, Saved
 from byheart.verbs.proposals import Edits
 
-_ON_A_SHEET = 15
+_PAGE_SIZE = 15
 
 
-def show(visit: PageRequest) -> Page:
-    sheet = visit.sheet(proposals.listed(visit.caller), _ON_A_SHEET)
-    visit.shows(proposal.id for proposal in sheet.rows)
-    cards = [(proposal, proposals.preview(visit.caller, proposal)) for proposal in sheet.rows]
-    return Page("inbox.html", {"sheet": sheet, "cards": cards})
+def show(request: PageRequest) -> Page:
+    """List the proposals, oldest first, each with what it would do."""
+    paged = request.paginate(proposals.listed(request.caller), _PAGE_SIZE)
+    request.log_shown(proposal.id for proposal in paged.rows)
+    cards = [(proposal, proposals.preview(request.caller, proposal)) for proposal in paged.rows]
+    return Page("inbox.html", {"paged": paged, "cards": cards})
 
 
-def confirm(visit: PageRequest) -> Done:
-    """It carries out only what was shown: both the proposal and its target are named by version."""
-    edits = Edits(version=visit.sent("target_version") or None)
-    reason = visit.writing("Confirmed on the review page.")["reason"]
-    id, seen = visit.sent("id"), visit.sent("version")
+def confirm(request: PageRequest) -> Saved:
+    """Confirm a proposal, unless it or its item has changed since the page showed it."""
+    edits = Edits(version=request.posted("target_version") or None)
+    reason = request.reason("Confirmed on the review page.")
+    id = request.posted("id")
     try:
-        written = proposals.confirm(visit.caller, id, reason, edits, seen)
+        written = proposals.confirm(request.caller, id, reason, edits, request.posted("version"))
     except Refusal as refusal:
         if refusal.code != "stale_version":
             raise
         message = f"{id}, or its item, has changed since it was shown."
         raise Refusal(refusal.code, message, "Go back to see what it would now do.") from None
-    return Done(visit.back("/"), "Confirmed {}", written)
+    return Saved(request.back("/"), "Confirmed {}", written)
 
 
-def reject(visit: PageRequest) -> Done:
-    reason = visit.writing("Rejected on the review page.")["reason"]
-    return Done(
-        visit.back("/"), "Rejected {}", proposals.reject(visit.caller, visit.sent("id"), reason)
-    )
+def reject(request: PageRequest) -> Saved:
+    """Reject a proposal."""
+    reason = request.reason("Rejected on the review page.")
+    written = proposals.reject(request.caller, request.posted("id"), reason)
+    return Saved(request.back("/"), "Rejected {}", written)

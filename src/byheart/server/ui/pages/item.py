@@ -1,8 +1,8 @@
-"""One item, with its links and its history."""
+"""An item's page, with its links and its history."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from byheart.core import items, read
 from byheart.jobs import rule_health
@@ -10,41 +10,43 @@ from byheart.model.brains import TEAM
 from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
-from byheart.server.ui.pages.activity import with_undoing
-from byheart.server.ui.request import Done, Page, PageRequest, address, ref
+from byheart.server.ui.pages.activity import with_undo_state
+from byheart.server.ui.request import Page, PageRequest, Saved, link_to, ref
 from byheart.verbs import hints
-
-if TYPE_CHECKING:
-    from byheart.verbs.store import ReadableBrain
 
 _DIFFS_SHOWN = 5
 _MOST_FILES_INLINE = 4
 _BLOCKS_SHOWN = 3
 
 
-def named_item(visit: PageRequest) -> tuple[ReadableBrain, Item]:
-    """An address outlives a move, as when its item is retired or given another project."""
+def named_item(request: PageRequest) -> Item:
+    """Return the item that the URL names, even if it has since been retired or moved."""
     try:
-        return read.find(visit.caller, visit.name, Situation(), counted=False)
+        _, item = read.find(request.caller, request.name, Situation(), counted=False)
     except Refusal as refusal:
-        brain, colon, path = visit.name.partition(":")
+        brain, colon, path = request.name.partition(":")
         if refusal.code != "unknown_item" or not colon:
             raise
-    return read.find(visit.caller, f"{brain}:{path.split('/')[-1]}", Situation(), counted=False)
+        by_id = f"{brain}:{path.rpartition('/')[2]}"
+        _, item = read.find(request.caller, by_id, Situation(), counted=False)
+    return item
 
 
-def is_writable(visit: PageRequest, brain: str) -> bool:
-    return brain == TEAM or any(store.name == brain for store in visit.caller.stores)
+def is_writable(request: PageRequest, brain: str) -> bool:
+    """Return whether byheart writes to this brain. It only reads a linked one."""
+    return brain == TEAM or any(store.name == brain for store in request.caller.stores)
 
 
-def show(visit: PageRequest) -> Page:
-    caller, item = visit.caller, named_item(visit)[1]
+def show(request: PageRequest) -> Page:
+    """Show an item with its history, and a rule with how it has been doing."""
+    caller = request.caller
+    item = named_item(request)
     opened = read.open_without_team_history(
         caller, ref(item.brain, item.path), Situation(), counted=False
     )
-    visit.shows([item.id])
+    request.log_shown([item.id])
     store = next((store for store in caller.stores if store.name == item.brain), None)
-    history = with_undoing(caller, opened.history)
+    history = with_undo_state(caller, opened.history)
     for entry in history[:_DIFFS_SHOWN]:
         operation = store and store.operation(entry["op"])
         if store and operation and len(operation.files) <= _MOST_FILES_INLINE:
@@ -53,25 +55,29 @@ def show(visit: PageRequest) -> Page:
         "opened": opened,
         "item": opened.item,
         "history": history,
-        "is_ours": is_writable(visit, item.brain),
+        "is_writable": is_writable(request, item.brain),
     }
     if store and not item.retired and not item.path.startswith("context/"):
         values["effect"] = hints.effect(item, store.shell_table)
-    if item.kind in BINDING and not item.retired and visit.site.local:
+    if item.kind in BINDING and not item.retired and request.site.local:
         name = f"{item.brain}:{item.id}"
-        values["health"] = next((h for h in rule_health.of_rules(caller) if h.ref == name), None)
+        values["health"] = {health.ref: health for health in rule_health.of_rules(caller)}.get(name)
         values["days"] = rule_health.by_day(caller, ref=name)
         values["stopped"] = read.blocked(caller, name, _BLOCKS_SHOWN)
     return Page("item.html", values)
 
 
-def retire(visit: PageRequest) -> Done:
-    how = visit.writing("Retired on the review page.")
-    written = items.retire(visit.caller, visit.sent("ref"), **how)
-    return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Retired {}", written)
+def retire(request: PageRequest) -> Saved:
+    """Move an item to the archive."""
+    item_ref = request.posted("ref")
+    reason = request.reason("Retired on the review page.")
+    written = items.retire(request.caller, item_ref, reason=reason, propose=request.proposes)
+    return Saved(request.back(link_to(f"/items/{item_ref}")), "Retired {}", written)
 
 
-def restore(visit: PageRequest) -> Done:
-    how = visit.writing("Restored on the review page.")
-    written = items.restore(visit.caller, visit.sent("ref"), **how)
-    return Done(visit.back(address(f"/items/{visit.sent('ref')}")), "Restored {}", written)
+def restore(request: PageRequest) -> Saved:
+    """Bring an item back from the archive."""
+    item_ref = request.posted("ref")
+    reason = request.reason("Restored on the review page.")
+    written = items.restore(request.caller, item_ref, reason=reason, propose=request.proposes)
+    return Saved(request.back(link_to(f"/items/{item_ref}")), "Restored {}", written)

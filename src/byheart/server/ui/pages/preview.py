@@ -1,44 +1,66 @@
-"""What an agent would be told in a project, and at a command or a file. Nothing is run."""
+"""The Preview page: what an agent would be told in a project, or at a command or a file."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from byheart.core import rules, why
+from byheart.core.caller import Caller
+from byheart.core.results import Why
 from byheart.model.refusal import Refusal
 from byheart.model.scope import CALLER_CONDITIONS, GLOBAL, Situation, slug
 from byheart.model.values import did_you_mean
 from byheart.server.ui.request import Page, PageRequest
 
 _CONDITIONS = tuple(c.name for c in CALLER_CONDITIONS if c.name not in ("project", "instance"))
+"""The conditions under "More about the situation"."""
 
 
-def show(visit: PageRequest) -> Page:
-    caller, projects = visit.caller, visit.projects()
-    project = visit.asked("project") if "project" in visit.query else caller.project or ""
-    project = "" if slug(project or GLOBAL) == GLOBAL else project
-    if visit.site.local and slug(project) != slug(caller.project or ""):
-        caller = visit.site.local.outside()  # This repository's own rules do not hold there.
-    given = Situation(project=project, **{name: visit.asked(name) for name in _CONDITIONS})
-    command, path = visit.asked("command"), visit.asked("path")
-    values: dict[str, Any] = {"project": project, "projects": projects, "conditions": _CONDITIONS}
-    values["is_detailed"] = any(map(visit.asked, (*_CONDITIONS, "text", "doing")))
+class _Verdict(NamedTuple):
+    verb: str
+    subject: str
+    why: Why
+
+
+def show(request: PageRequest) -> Page:
+    """Show the rules for a situation, and judge the command and the path. Nothing is run."""
+    caller = request.caller
+    project = request.param("project") if "project" in request.query else caller.project
+    if not project or slug(project) == GLOBAL:
+        project = ""
+    if request.site.local and slug(project) != slug(caller.project or ""):
+        caller = request.site.local.outside()  # This repository's own rules do not hold there.
+    situation = Situation(project=project, **{name: request.param(name) for name in _CONDITIONS})
+
+    projects = request.projects()
+    verdicts: list[_Verdict] = []
+    values: dict[str, Any] = {
+        "project": project,
+        "projects": projects,
+        "conditions": _CONDITIONS,
+        "is_detailed": any(request.param(name) for name in (*_CONDITIONS, "text", "doing")),
+        "verdicts": verdicts,
+    }
     if project and slug(project) not in map(slug, projects):
-        values["doubt"] = f"No project is named {project}. {did_you_mean(project, projects)}"
-
-    verdicts = []
+        values["warning"] = f"No project is named {project}. {did_you_mean(project, projects)}"
     try:
-        values["rules"] = rules.rules(caller, caller.situation(given))
-        visit.shows(rule.id for rule in values["rules"].rules)
-        if command:
-            action = why.action_of(caller, command, None, None, None, False)
-            verdicts.append(("Running", command, why.why(caller, action, given)))
-        if path:
-            read = visit.asked("doing") == "read"
-            text = None if read else visit.query.get("text", "").replace("\r\n", "\n") or None
-            action = why.action_of(caller, None, path, text, None, read)
-            doing = "Reading" if read else "Editing"
-            verdicts.append((doing, path, why.why(caller, action, given)))
+        values["rules"] = rules.rules(caller, caller.situation(situation))
+        request.log_shown(rule.id for rule in values["rules"].rules)
+        verdicts.extend(_judge(request, caller, situation))
     except Refusal as refusal:
-        return Page("preview.html", values | {"verdicts": verdicts}, refusal)
-    return Page("preview.html", values | {"verdicts": verdicts})
+        return Page("preview.html", values, refusal)
+    return Page("preview.html", values)
+
+
+def _judge(request: PageRequest, caller: Caller, situation: Situation) -> Iterator[_Verdict]:
+    """Yield a verdict on the command, and one on the path, for those that the form gives."""
+    if command := request.param("command"):
+        action = why.action_of(caller, command, None, None, None, False)
+        yield _Verdict("Running", command, why.why(caller, action, situation))
+    if path := request.param("path"):
+        is_read = request.param("doing") == "read"
+        text = "" if is_read else request.query.get("text", "").replace("\r\n", "\n")
+        action = why.action_of(caller, None, path, text or None, None, is_read)
+        verb = "Reading" if is_read else "Editing"
+        yield _Verdict(verb, path, why.why(caller, action, situation))

@@ -1,9 +1,10 @@
-"""Recall, and with nothing asked, every item folder by folder."""
+"""The Search page: the hits of a query, or with no query every item, folder by folder."""
 
 from __future__ import annotations
 
 from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 
 from byheart.core import recall
 from byheart.guard.snapshot import is_hidden
@@ -11,8 +12,9 @@ from byheart.model.item import KINDS
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.server.ui.request import Page, PageRequest
+from byheart.verbs.store import ReadableBrain
 
-_ON_A_SHEET = 25
+_PAGE_SIZE = 25
 _MOST_HITS = 100
 _FOLDERS = {
     "rules": "Rules",
@@ -23,54 +25,66 @@ _FOLDERS = {
 }
 
 
-def show(visit: PageRequest) -> Page:
-    values = {"kinds": KINDS, "projects": visit.projects()}
-    if not visit.asked("q"):
-        return Page("browse.html", values | _browsed(visit))
-    project = visit.asked("project")
+class _File(NamedTuple):
+    group: str
+    """The heading that it is listed under."""
+    folder: ReadableBrain
+    path: str
+
+
+def show(request: PageRequest) -> Page:
+    """Search for `?q=`, or browse if it is empty."""
+    values = {"kinds": KINDS, "projects": request.projects()}
+    if not request.param("q"):
+        return Page("browse.html", values | _browse(request))
+    project = request.param("project")
     try:
-        found = recall.recall(
-            visit.caller,
-            visit.asked("q"),
+        recalled = recall.recall(
+            request.caller,
+            request.param("q"),
             Situation(project=project),
             limit=_MOST_HITS,
             all_projects=not project,
             filters={
-                "kind": visit.asked("kind"),
-                "include": ["retired", "superseded", "expired"] if visit.asked("past") else [],
+                "kind": request.param("kind"),
+                "include": ["retired", "superseded", "expired"] if request.param("past") else [],
             },
             counted=False,
         )
     except Refusal as refusal:
-        return Page("search.html", values | {"sheet": visit.sheet((), 1), "notes": ()}, refusal)
-    sheet = visit.sheet(found.hits, _ON_A_SHEET)
-    visit.shows(hit.id for hit in sheet.rows)
-    is_cut = len(found) == _MOST_HITS
-    return Page("search.html", values | {"sheet": sheet, "notes": found.notes, "is_cut": is_cut})
+        return Page(
+            "search.html", values | {"paged": request.paginate((), 1), "notes": ()}, refusal
+        )
+    paged = request.paginate(recalled.hits, _PAGE_SIZE)
+    request.log_shown(hit.id for hit in paged.rows)
+    is_cut = len(recalled) == _MOST_HITS
+    return Page("search.html", values | {"paged": paged, "notes": recalled.notes, "is_cut": is_cut})
 
 
-def _browsed(visit: PageRequest) -> dict[str, object]:
-    """Only the files on this sheet are read."""
-    every = []
-    for folder in visit.caller.folders():
-        hidden = folder.excluded
-        every += [
-            (
-                folder.name if folder.linked else _FOLDERS.get(path.split("/")[0], "Other"),
-                folder,
-                path,
-            )
-            for path in folder.index.paths()
-            if not is_hidden(path, hidden)
-        ]
-    order = {name: rank for rank, name in enumerate(_FOLDERS.values())}
-    every.sort(key=lambda found: order.get(found[0], len(order)))
-    wanted = visit.asked("in")
-    chosen = [f for f in every if (f[0] == wanted if wanted else f[0] != _FOLDERS["archive"])]
-    sheet = visit.sheet(chosen, _ON_A_SHEET)
+def _browse(request: PageRequest) -> dict[str, object]:
+    """Return the template's values for browsing. Only the files on this page are read."""
+    files = _all_files(request)
+    if group := request.param("in"):
+        chosen = [file for file in files if file.group == group]
+    else:
+        chosen = [file for file in files if file.group != _FOLDERS["archive"]]
+    paged = request.paginate(chosen, _PAGE_SIZE)
     items = []
-    for _, folder, path in sheet.rows:
+    for file in paged.rows:
         with suppress(Refusal, OSError):  # It has gone since, or was never readable.
-            items.append(folder.item(path))
-    visit.shows(item.id for item in items)
-    return {"sheet": sheet, "items": items, "groups": Counter(found[0] for found in every)}
+            items.append(file.folder.item(file.path))
+    request.log_shown(item.id for item in items)
+    return {"paged": paged, "items": items, "groups": Counter(file.group for file in files)}
+
+
+def _all_files(request: PageRequest) -> list[_File]:
+    """Return every file that is not excluded, in the order of `_FOLDERS`, with linked ones last."""
+    files = []
+    for folder in request.caller.folders():
+        excluded = folder.excluded
+        for path in folder.index.paths():
+            if not is_hidden(path, excluded):
+                group = folder.name if folder.linked else _FOLDERS.get(path.split("/")[0], "Other")
+                files.append(_File(group, folder, path))
+    ranks = {group: rank for rank, group in enumerate(_FOLDERS.values())}
+    return sorted(files, key=lambda file: ranks.get(file.group, len(ranks)))

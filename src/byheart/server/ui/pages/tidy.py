@@ -1,4 +1,4 @@
-"""What `consolidate` finds: items to merge, retire or set straight."""
+"""The page of what `consolidate` finds: items to merge, retire or correct."""
 
 from __future__ import annotations
 
@@ -7,30 +7,38 @@ from functools import partial
 
 from byheart.jobs.consolidate import consolidating
 from byheart.server.ui.pages.item import is_writable
-from byheart.server.ui.request import Done, Page, PageRequest
+from byheart.server.ui.request import Page, PageRequest, Saved
 
-_ON_A_SHEET = 15
-_MOST = 600
-_PAIRS = 5000
+_PAGE_SIZE = 15
+_MOST_LISTED = 600
+_PAIRS_COMPARED = 5000
 """Fewer than the command compares, since the detectors run again after every decision."""
 
 
-def show(visit: PageRequest) -> Page:
-    report = consolidating.consolidate(visit.caller, limit=_MOST, pairs=_PAIRS)
-    every = [*report.candidates, *report.indexes]
-    chosen = [found for found in every if visit.asked("detector") in ("", found.detector)]
-    sheet = visit.sheet(chosen, _ON_A_SHEET)
-    visit.shows(id for found in sheet.rows for id in found.ids)
+def show(request: PageRequest) -> Page:
+    """List the candidates, or those of the detector that the URL names."""
+    report = consolidating.consolidate(request.caller, limit=_MOST_LISTED, pairs=_PAIRS_COMPARED)
+    candidates = [*report.candidates, *report.indexes]
+    chosen = [
+        candidate
+        for candidate in candidates
+        if request.param("detector") in ("", candidate.detector)
+    ]
+    paged = request.paginate(chosen, _PAGE_SIZE)
+    request.log_shown(id for candidate in paged.rows for id in candidate.ids)
     values = {
         "report": report,
-        "detectors": Counter(found.detector for found in every),
-        "sheet": sheet,
-        "is_writable": partial(is_writable, visit),
+        "detectors": Counter(candidate.detector for candidate in candidates),
+        "paged": paged,
+        "is_writable": partial(is_writable, request),
     }
     return Page("tidy.html", values)
 
 
-def dismiss(visit: PageRequest) -> Done:
-    reason = visit.writing("Dismissed on the review page.")["reason"]
-    written = consolidating.dismiss(visit.caller, [visit.sent("id")], reason, pairs=_PAIRS)
-    return Done(visit.back("/candidates"), "Dismissed", written)
+def dismiss(request: PageRequest) -> Saved:
+    """Dismiss a candidate, so that it is not listed again."""
+    reason = request.reason("Dismissed on the review page.")
+    written = consolidating.dismiss(
+        request.caller, [request.posted("id")], reason, pairs=_PAIRS_COMPARED
+    )
+    return Saved(request.back("/candidates"), "Dismissed", written)
