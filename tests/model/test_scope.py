@@ -3,6 +3,7 @@
 import pytest
 
 from byheart.brain import Where
+from byheart.clients.codex import setup as codex_setup
 from byheart.model.item import FIELDS
 from byheart.model.scope import CALLER_CONDITIONS, CONDITIONS
 
@@ -22,3 +23,4 @@ def test_conditions_are_listed_widest_first():
 def test_a_caller_can_state_each_condition(condition):
     assert condition.help
     assert Where.__annotations__.keys() & set(condition.spellings)
+    assert condition.variable in codex_setup._INHERITED  # Codex passes on no others.

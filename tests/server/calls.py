@@ -1,4 +1,4 @@
-"""A furnished brain, and one call that works on it for each route and each MCP tool."""
+"""A sample brain, and one call that works on it for each route and each MCP tool."""
 
 import io
 import json
@@ -18,14 +18,14 @@ DOORS = [
 
 
 @dataclass(frozen=True)
-class Furniture:
-    """Every text of it holds `word`. The ids that calls name do not."""
+class SampleBrain:
+    """A packed brain in which every text holds `word`. The ids that calls name do not."""
 
     word: str
     project: str
     packed: bytes
     op: str
-    """One that can be undone."""
+    """An operation that can be undone."""
 
     def upload(self, tenant):
         assert tenant.admin.call("PUT", "/v1/bundle?upload=move&part=0", self.packed).status == 200
@@ -37,7 +37,7 @@ class Furniture:
         return tenant
 
     def arguments(self, name):
-        """By the name of a route or a tool. A new one fails every test until it is added here."""
+        """Return arguments that work for a route or a tool. A new one must be added here."""
         scope, why = {"scope": self.project}, {"reason": "A test."}
         return {
             **{n: {} for n in ("me", "reindex", "items", "log", "proposals", "consolidate")},
@@ -61,7 +61,7 @@ class Furniture:
         }[name]
 
     def call(self, client, door, headers=None, **more):
-        """The code of the refusal if there is one, the answer's JSON, and all that was said."""
+        """Return the refusal's code or None, the answer's JSON, and the whole answer as text."""
         method, name = door.split()
         arguments = self.arguments(name) | more
         if method == "MCP":
@@ -84,17 +84,17 @@ def unzipped(data):
 
 
 def fed(answer):
-    """The files of a page of changes, by path."""
+    """Return the files in a page of `changes`, by path."""
     files = answer["files"] if "cursor" in answer else ()
     return {file["path"]: file["data"] and b64decode(file["data"]) for file in files}
 
 
-def furniture(word, project="shop"):
-    return _furniture(word, project)
+def sample_brain(word, project="shop"):
+    return _sample_brain(word, project)
 
 
 @cache
-def _furniture(word, project):
+def _sample_brain(word, project):
     admin = (tenant := shared().tenant()).admin
     why, person = {"reason": f"For {word}."}, {"Byheart-Caller": "person"}
     assert admin.note(f"Deploys need a {word}.", project, id="note", **why).ok
@@ -109,4 +109,4 @@ def _furniture(word, project):
         ).ok
     assert tenant.proposer.note(f"An idea about {word}.", project, id="idea", **why).ok
     op = admin.note(f"The last {word}.", project, id="last", **why).ok["op"]
-    return Furniture(word, project, admin.get("bundle").body, op)
+    return SampleBrain(word, project, admin.get("bundle").body, op)

@@ -6,17 +6,17 @@ import subprocess
 from pathlib import Path
 
 from byheart.stores.postgres.migrating import migrations
-from tests.server.calls import furniture
+from tests.server.calls import sample_brain
 from tests.server.hosting import cluster, shared
 from tests.server.postgres import programs
 
 FOLDER = Path(__file__).with_name("fixtures")
 TOKEN = f"byh_1_{'0' * 8}_{'0' * 48}"
-"""An admin's, of the one tenant, which is furnished with the word `apple`."""
+"""An admin's, of the one tenant, whose texts all hold the word `apple`."""
 
 
 def dump():
-    furniture("apple")
+    sample_brain("apple")
     url, digest = shared().database_url, hashlib.sha256(TOKEN.encode()).hexdigest()
     known = "UPDATE byheart.tokens SET id = %s, hash = %s WHERE role = 'admin'"
     cluster().sql(known, ["0" * 8, digest], url)

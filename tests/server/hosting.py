@@ -49,7 +49,7 @@ class Answer:
 
     @property
     def code(self):
-        """The error's, or None."""
+        """The error's code, or None."""
         return self.json["error"]["code"] if self.status >= 400 else None
 
     @property
@@ -120,7 +120,7 @@ class Tenant:
             return Client(self.url, tenants.add_token(rows, role, name, projects, expires)[0])
 
     def rows(self, without=("accesses", "uses")):
-        """Its rows of every table, read as the superuser, whom no policy binds."""
+        """Return its rows of every table, read as the superuser to bypass row-level security."""
         parts = (
             f"SELECT '{table}', ARRAY(SELECT t::text FROM byheart.{table} AS t"
             f" WHERE tenant = {self.number} ORDER BY 1)"
@@ -139,7 +139,7 @@ class Tenant:
 
 
 class Server:
-    """With no database it serves the brain in its own home, to `owner`."""
+    """A `byheart serve` process. With no database it serves its home's brain, to `owner`."""
 
     def __init__(self, database_url, *options, model=False, env=None, command=("-m", "byheart")):
         self.database_url, self.port = database_url, 0
@@ -152,7 +152,7 @@ class Server:
         self.launch()
 
     def launch(self):
-        """On the port that it had, if it has run before. `url` waits for it."""
+        """Start the process, on its old port if it has run before. `url` waits for it."""
         vars(self).pop("about", None)
         with (self.home / "log").open("ab") as log:
             self.process = subprocess.Popen(
@@ -208,17 +208,17 @@ class Server:
 
 @cache
 def cluster():
-    made = Cluster()
-    atexit.register(made.close)
-    return made
+    started = Cluster()
+    atexit.register(started.close)
+    return started
 
 
 @cache
 def shared():
-    """It has no embedding model and no rate limit."""
-    made = Server(cluster().new_database(), "--rate-limit=0")
-    atexit.register(made.close)
-    return made
+    """Return the server that tests share. It has no embedding model and no rate limit."""
+    started = Server(cluster().new_database(), "--rate-limit=0")
+    atexit.register(started.close)
+    return started
 
 
 @cache

@@ -28,16 +28,16 @@ _ON_PATH = shutil.which("pg_config")
 _USUAL = ("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql@*/bin")
 
 
-def _says(*command):
+def _output(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
 
 
-def _is_fit(bin):
+def _is_usable(bin):
     if not all((bin / name).exists() for name in ("postgres", "initdb", "pg_config")):
         return False
-    control = Path(_says(bin / "pg_config", "--sharedir"), "extension/vector.control")
+    control = Path(_output(bin / "pg_config", "--sharedir"), "extension/vector.control")
     vector = control.exists() and re.search(r"default_version = '(\d+)\.(\d+)", control.read_text())
-    major = re.search(r"\d+", _says(bin / "postgres", "--version"))
+    major = re.search(r"\d+", _output(bin / "postgres", "--version"))
     return (
         bool(vector and major)
         and int(major[0]) >= 14
@@ -46,10 +46,10 @@ def _is_fit(bin):
 
 
 def find():
-    """The folder of its programs, if there is one."""
+    """Return the folder of a usable PostgreSQL's programs, or None."""
     elsewhere = [folder for pattern in _USUAL for folder in sorted(glob(pattern), reverse=True)]
-    on_path = [_says(_ON_PATH, "--bindir")] if _ON_PATH else []
-    return next(filter(_is_fit, map(Path, [FOLDER / "bin", *on_path, *elsewhere])), None)
+    on_path = [_output(_ON_PATH, "--bindir")] if _ON_PATH else []
+    return next(filter(_is_usable, map(Path, [FOLDER / "bin", *on_path, *elsewhere])), None)
 
 
 def install():
@@ -81,14 +81,14 @@ class Cluster:
         self._settings = {"listen_addresses": "", "unix_socket_directories": self.folder}
         self._settings |= {} if durable else {"fsync": "off"}
         self._numbers = count(1)
-        made = self._run(
+        initdb = self._run(
             "initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
         )
-        assert made.wait() == 0, self.log
+        assert initdb.wait() == 0, self.log
         self.start()
 
     def _not_root(self):
-        """PostgreSQL will not run as root."""
+        """Return a command prefix and Popen options that avoid root, which PostgreSQL refuses."""
         if os.geteuid():
             return [], {}
         nobody = pwd.getpwnam("nobody")
@@ -124,7 +124,7 @@ class Cluster:
                 time.sleep(0.05)
 
     def crash(self):
-        """With no checkpoint, so that the next start recovers from the write-ahead log."""
+        """Stop with no checkpoint, so that the next start recovers from the write-ahead log."""
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
 
@@ -133,7 +133,7 @@ class Cluster:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def sql(self, query, values=None, url=None):
-        """As the superuser, unless the URL names another."""
+        """Run a query as the superuser, unless the URL names another user."""
         with psycopg.connect(url or self.url(), autocommit=True) as connection:
             cursor = connection.execute(query, values)
             return cursor.fetchall() if cursor.description else None

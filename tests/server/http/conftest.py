@@ -5,7 +5,7 @@ from tests.server.hosting import shared
 
 @pytest.fixture
 def tenant():
-    """A new one, on the session's server, which must log no trouble during the test."""
+    """A new tenant on the shared server, which must log nothing during the test."""
     logged = shared().log
     yield shared().tenant()
     assert shared().log == logged

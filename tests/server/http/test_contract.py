@@ -26,7 +26,7 @@ BY_NAME = {route.name: route for route in ROUTES}
 
 
 class Door:
-    """The verbs, by their routes' names. It is also a driver for the state machine."""
+    """Calls operations by their routes' names. It is also a driver for the state machine."""
 
     def __call__(self, verb, **arguments):
         with self.host.session(self.token, "test", verb, "person") as session:
@@ -84,7 +84,7 @@ class Postgres(Door):
         self.token, self.files = self.tenant.admin.token, self.tenant.files
 
     def edit_by_hand(self, path, data):
-        """Nobody can, so any bytes go in as they would with a brain that is moved."""
+        """Write any bytes straight to the store, since a database has no files to edit."""
         with shared().database.transaction(self.tenant.number) as rows:
             store = PostgresStore(rows, Grant("admin"))
             with store.writing():

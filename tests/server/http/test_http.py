@@ -11,7 +11,7 @@ import pytest
 from byheart.server.http import limits
 from byheart.server.http.openapi import STATUSES
 from byheart.server.http.routes import ROUTES
-from tests.server.calls import fed, furniture
+from tests.server.calls import fed, sample_brain
 from tests.server.hosting import Client
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/http.md"
@@ -20,20 +20,20 @@ KEY = {"Idempotency-Key": "one"}
 
 def test_every_answer_fits_the_openapi_document(tenant):
     document = Client(tenant.url).call("GET", "/openapi.json").ok
-    furnished = furniture("apple")
-    unchanging = furnished.tenant()
+    sample = sample_brain("apple")
+    unchanging = sample.tenant()
     for route in ROUTES:
         door = f"{route.method} {route.name}"
         described = document["paths"][route.path][route.method.lower()]
-        tried = furnished.tenant() if route.operation.writes else unchanging
-        tried = furnished.upload(tenant) if door == "POST bundle" else tried
-        code, answer, _ = furnished.call(tried.admin, door)
+        tried = sample.tenant() if route.operation.writes else unchanging
+        tried = sample.upload(tenant) if door == "POST bundle" else tried
+        code, answer, _ = sample.call(tried.admin, door)
         assert code is None, answer
         if door != "GET bundle":
             schema = described["responses"]["200"]["content"]["application/json"]["schema"]
             jsonschema.validate(answer, schema | {"components": document["components"]})
         if route.name != "bundle":
-            assert set(route.needs) <= furnished.arguments(route.name).keys() <= route.takes.keys()
+            assert set(route.needs) <= sample.arguments(route.name).keys() <= route.takes.keys()
 
 
 def test_the_manual_lists_each_route_and_status():
@@ -142,7 +142,7 @@ def test_bad_input_is_refused_and_is_never_a_fault_of_the_servers(tenant, route)
     """The fixture fails it if the server logs anything."""
     assert tenant.admin.note("A note.", id="note").ok
     assert tenant.proposer.note("An idea.", id="idea").ok
-    usual = furniture("apple").arguments(route.name) if route.method == "POST" else {}
+    usual = sample_brain("apple").arguments(route.name) if route.method == "POST" else {}
     usual |= {"id": "note"} if route.name == "open" else {}
     odd = ["a\0\ud800'%(x)s", [{"a": [None]}], -(10**30), "x" * 9000]
     # An item's fields share their checks, so a few stand for the rest.

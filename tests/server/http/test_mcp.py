@@ -1,4 +1,4 @@
-"""MCP over HTTP. Its tools meet each role and each tenant in the tests of those."""
+"""MCP over HTTP. The tests of roles and of tenants also call each of its tools."""
 
 import pytest
 

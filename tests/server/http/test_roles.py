@@ -8,7 +8,7 @@ import pytest
 from byheart.model import layout
 from byheart.model.changes import Operation, Touch
 from byheart.stores import bundle
-from tests.server.calls import DOORS, furniture
+from tests.server.calls import DOORS, sample_brain
 from tests.server.hosting import Client
 
 ROLES = ("reader", "proposer", "writer", "admin")
@@ -29,11 +29,11 @@ WRITES = [door for door in DOORS if "stored" in EXPECTED[door.split()[1]]]
 
 @cache
 def unchanging(project="shop"):
-    return furniture("apple", project).tenant()
+    return sample_brain("apple", project).tenant()
 
 
 def outcome(project, client, door):
-    code, answer, _ = furniture("apple", project).call(client, door)
+    code, answer, _ = sample_brain("apple", project).call(client, door)
     return code or answer.get("status", "ok")
 
 
@@ -44,9 +44,11 @@ def live(tenant):
 @pytest.mark.parametrize("door", DOORS)
 def test_each_role_against_each_verb(tenant, door):
     for role, expected in zip(ROLES, EXPECTED[door.split()[1]], strict=True):
-        tried = furniture("apple").tenant() if expected in ("stored", "proposed") else unchanging()
+        tried = (
+            sample_brain("apple").tenant() if expected in ("stored", "proposed") else unchanging()
+        )
         if door == "POST bundle":
-            tried = furniture("apple").upload(tenant)
+            tried = sample_brain("apple").upload(tenant)
         before, items = tried.files(), live(tried)
         assert outcome("shop", getattr(tried, role), door) == expected, role
         if expected in ("stored", "proposed"):
@@ -74,7 +76,7 @@ def test_no_door_opens_without_a_live_token(tenant):
 
 @pytest.mark.parametrize("door", WRITES)
 def test_only_an_admin_changes_global_items_by_any_door(tenant, door):
-    tried = furniture("apple", "global").tenant()
+    tried = sample_brain("apple", "global").tenant()
     before = tried.files()
     for client in (tried.writer, tried.client("admin", projects=["shop"])):
         assert outcome("global", client, door) == "forbidden"
@@ -136,7 +138,7 @@ def test_the_index_of_global_lessons_is_global_too(tenant):
 def test_a_token_for_one_project_neither_sees_nor_changes_another(tenant, door):
     tried = unchanging()
     before = tried.files()
-    _, _, said = furniture("apple").call(tried.client("admin", projects=["blog"]), door)
+    _, _, said = sample_brain("apple").call(tried.client("admin", projects=["blog"]), door)
     assert "apple" not in said.lower() and tried.files() == before
 
 

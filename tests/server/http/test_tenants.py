@@ -10,7 +10,7 @@ import pytest
 from byheart.stores.postgres import tenants
 from byheart.stores.postgres.database import Database
 from byheart.stores.postgres.index import Index
-from tests.server.calls import DOORS, furniture
+from tests.server.calls import DOORS, sample_brain
 from tests.server.hosting import ONES, Client, cluster, shared, tables
 
 KEY = {"Idempotency-Key": "one"}
@@ -18,8 +18,8 @@ KEY = {"Idempotency-Key": "one"}
 
 def settled(word):
     """A tenant with a row in every table, and a client of it."""
-    tenant = furniture(word).tenant()
-    furniture(word).upload(tenant)
+    tenant = sample_brain(word).tenant()
+    sample_brain(word).upload(tenant)
     with shared().database.transaction(tenant.number) as rows:
         Index(rows, "team").embed(ONES)
     client = tenant.client("admin", name=word)
@@ -39,14 +39,14 @@ def victim():
 def test_no_door_shows_or_changes_another_tenants_data(tenant, door):
     """First from an empty tenant, naming what the victim has; then from one with the same ids."""
     other, before = victim()
-    _, answer, said = furniture("walnut").call(tenant.admin, door, KEY)
+    _, answer, said = sample_brain("walnut").call(tenant.admin, door, KEY)
     assert "walnut" not in said.lower() and not answer.get("items" if "reindex" in door else "")
 
     twin, client = settled("apple") if door != "POST bundle" else (tenant, tenant.admin)
     if door == "POST bundle":
-        furniture("apple").upload(twin)
+        sample_brain("apple").upload(twin)
     own = twin.rows()
-    code, answer, said = furniture("apple").call(client, door, KEY)
+    code, answer, said = sample_brain("apple").call(client, door, KEY)
     assert "walnut" not in said.lower()
     assert other.rows(without=()) == before
 

@@ -31,9 +31,9 @@ from byheart.server.ui.pages import (
     tidy,
 )
 from byheart.server.ui.rendering import Frame, asset_version, render
-from byheart.server.ui.request import Page, PageRequest, Saved, safe_redirect
+from byheart.server.ui.request import Page, PageRequest, Redirect, safe_redirect
 
-Handler = Callable[[PageRequest], Page | Saved]
+Handler = Callable[[PageRequest], Page | Redirect]
 Answer = Callable[[Site, Request, Mapping[str, str]], Response]
 
 PAGES: dict[str, Handler] = {
@@ -127,8 +127,8 @@ def _with_visitor(handler: Handler) -> Answer:
                     form=form,
                 )
                 outcome = _run(handler, page_request, request.method, token)
-                if isinstance(outcome, Saved):
-                    response: Response = RedirectResponse(site.prefix + outcome.redirect_to, 303)
+                if isinstance(outcome, Redirect):
+                    response: Response = RedirectResponse(site.prefix + outcome.to, 303)
                     site.set_cookie(request, response, "notice", notices.pack(outcome, token))
                     return response
                 notice = notices.unpack(packed_notice, token)
@@ -148,7 +148,7 @@ def _with_visitor(handler: Handler) -> Answer:
     return answer
 
 
-def _run(handler: Handler, page_request: PageRequest, method: str, token: str) -> Page | Saved:
+def _run(handler: Handler, page_request: PageRequest, method: str, token: str) -> Page | Redirect:
     """Check the request and call the page's function. An error becomes a page that explains it."""
     try:
         if method == "POST":

@@ -9,7 +9,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import astuple, dataclass
 
 from byheart.server.ui.access import is_same, signature
-from byheart.server.ui.request import Saved
+from byheart.server.ui.request import Redirect
 
 _LONGEST_DETAIL = 600
 """A cookie holds about 4,000 bytes."""
@@ -24,11 +24,11 @@ class Notice:
     op: str
 
 
-def pack(saved: Saved, token: str) -> str:
+def pack(redirect: Redirect, token: str) -> str:
     """Return the notice of a write as a cookie's value."""
-    written = saved.written
+    written = redirect.written
     headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(
-        written.status, saved.headline
+        written.status, redirect.headline
     )
     detail = textwrap.shorten(" ".join([written.effect, *written.notes]), _LONGEST_DETAIL)
     notice = Notice(headline.format(written.id), detail, written.op)

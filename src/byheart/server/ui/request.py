@@ -122,10 +122,10 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Saved:
-    """A write went through. The next page says so, and offers to undo it."""
+class Redirect:
+    """Where to go after a write. That page says what was written, and offers to undo it."""
 
-    redirect_to: str
+    to: str
     headline: str
     """`{}` in it stands for the item's id."""
     written: Written

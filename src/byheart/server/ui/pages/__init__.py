@@ -1,1 +1,1 @@
-"""One module for each page. Its functions take a `PageRequest`, and return a `Page` or `Saved`."""
+"""One module for each page, whose functions turn a `PageRequest` into a `Page` or `Redirect`."""

@@ -6,7 +6,7 @@ from byheart.core import items, read
 from byheart.core.caller import Caller
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
-from byheart.server.ui.request import Page, PageRequest, Saved, link_to
+from byheart.server.ui.request import Page, PageRequest, Redirect, link_to
 
 _PAGE_SIZE = 40
 _MOST_LISTED = 1000
@@ -54,7 +54,7 @@ def blocked(request: PageRequest) -> Page:
     return Page("blocked.html", {"paged": paged})
 
 
-def undo(request: PageRequest) -> Saved:
+def undo(request: PageRequest) -> Redirect:
     """Undo the operation that the form names: by now the last one may be someone else's."""
     if not request.posted("op").strip():
         raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
@@ -64,4 +64,4 @@ def undo(request: PageRequest) -> Saved:
     )
     is_in_our_log = any(store.name == written.brain for store in request.caller.stores)
     next_page = link_to(f"/log/{written.op}") if is_in_our_log else "/"
-    return Saved(request.back(next_page), "Undid the change to {}", written)
+    return Redirect(request.back(next_page), "Undid the change to {}", written)

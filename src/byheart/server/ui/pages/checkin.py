@@ -11,7 +11,7 @@ from byheart.model.days import day_of
 from byheart.model.encoding import decode
 from byheart.model.item import Item
 from byheart.model.refusal import ByheartError, Refusal
-from byheart.server.ui.request import Page, PageRequest, Saved
+from byheart.server.ui.request import Page, PageRequest, Redirect
 from byheart.verbs import checkin
 from byheart.verbs.checkin import TODAY, Checkin
 from byheart.verbs.view import View
@@ -48,7 +48,7 @@ def _context_item(request: PageRequest, name: str) -> Item | None:
         return None
 
 
-def save(request: PageRequest) -> Page | Saved:
+def save(request: PageRequest) -> Page | Redirect:
     """Save today's check-in, unless another has been saved since the form was opened."""
 
     def plan(view: View, entry: Checkin, actor: Actor, now: datetime) -> ChangeSet:
@@ -63,4 +63,4 @@ def save(request: PageRequest) -> Page | Saved:
         written = write(request.caller, entry, planner=plan)
     except ByheartError as error:
         return show(request, error)
-    return Saved("/checkin", "Checked in", written)
+    return Redirect("/checkin", "Checked in", written)

@@ -18,7 +18,7 @@ from byheart.model.scope import GLOBAL
 from byheart.server.ui import drafts
 from byheart.server.ui.drafts import Draft
 from byheart.server.ui.pages.item import is_writable, named_item
-from byheart.server.ui.request import Page, PageRequest, Saved, link_to, ref
+from byheart.server.ui.request import Page, PageRequest, Redirect, link_to, ref
 
 _FIRST_FIELDS = ("kind", "project", "tags")
 _SECTIONS = {
@@ -38,7 +38,7 @@ def show_new(request: PageRequest) -> Page:
     return _form(request, replace(_BLANK, typed=typed), mode="new")
 
 
-def remember(request: PageRequest) -> Page | Saved:
+def remember(request: PageRequest) -> Page | Redirect:
     """Save the form as a new item."""
     draft = drafts.of_form(request.form)
 
@@ -68,7 +68,7 @@ def show_item(request: PageRequest) -> Page:
     return _form(request, drafts.of_item(item), mode="item", problems=item.problems)
 
 
-def revise(request: PageRequest) -> Page | Saved:
+def revise(request: PageRequest) -> Page | Redirect:
     """Save what was changed in an existing item."""
     draft = drafts.of_form(request.form)
 
@@ -113,7 +113,7 @@ def _proposal_draft(request: PageRequest) -> tuple[Draft, dict[str, Any]]:
     return replace(drafts.of_item(item), version=proposal.version), values
 
 
-def confirm(request: PageRequest) -> Page | Saved:
+def confirm(request: PageRequest) -> Page | Redirect:
     """Confirm a proposal with the form's edits."""
     draft = drafts.of_form(request.form)
     target_version = request.posted("target_version") or None
@@ -134,7 +134,7 @@ def _save(
     headline: str,
     reload: Callable[[], tuple[Draft, dict[str, Any]]] | None,
     **values: Any,
-) -> Page | Saved:
+) -> Page | Redirect:
     """Call `write`, and show the form again if that fails.
 
     If someone else saved first, `reload` gives their version, and the draft is carried onto it.
@@ -148,7 +148,7 @@ def _save(
     else:
         is_item = written.status == "stored" and not written.path.startswith("proposals/")
         next_page = link_to(f"/items/{ref(written.brain, written.path)}") if is_item else "/"
-        return Saved(request.back(next_page), headline, written)
+        return Redirect(request.back(next_page), headline, written)
     if problem.code == "stale_version" and reload:
         with suppress(ByheartError):
             latest, latest_values = reload()

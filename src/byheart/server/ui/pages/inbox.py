@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from byheart.core import proposals
 from byheart.model.refusal import Refusal
-from byheart.server.ui.request import Page, PageRequest, Saved
+from byheart.server.ui.request import Page, PageRequest, Redirect
 from byheart.verbs.proposals import Edits
 
 _PAGE_SIZE = 15
@@ -18,7 +18,7 @@ def show(request: PageRequest) -> Page:
     return Page("inbox.html", {"paged": paged, "cards": cards})
 
 
-def confirm(request: PageRequest) -> Saved:
+def confirm(request: PageRequest) -> Redirect:
     """Confirm a proposal, unless it or its item has changed since the page showed it."""
     edits = Edits(version=request.posted("target_version") or None)
     reason = request.reason("Confirmed on the review page.")
@@ -30,11 +30,11 @@ def confirm(request: PageRequest) -> Saved:
             raise
         message = f"{id}, or its item, has changed since it was shown."
         raise Refusal(refusal.code, message, "Go back to see what it would now do.") from None
-    return Saved(request.back("/"), "Confirmed {}", written)
+    return Redirect(request.back("/"), "Confirmed {}", written)
 
 
-def reject(request: PageRequest) -> Saved:
+def reject(request: PageRequest) -> Redirect:
     """Reject a proposal."""
     reason = request.reason("Rejected on the review page.")
     written = proposals.reject(request.caller, request.posted("id"), reason)
-    return Saved(request.back("/"), "Rejected {}", written)
+    return Redirect(request.back("/"), "Rejected {}", written)

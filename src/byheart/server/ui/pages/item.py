@@ -11,7 +11,7 @@ from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 from byheart.server.ui.pages.activity import with_undo_state
-from byheart.server.ui.request import Page, PageRequest, Saved, link_to, ref
+from byheart.server.ui.request import Page, PageRequest, Redirect, link_to, ref
 from byheart.verbs import hints
 
 _DIFFS_SHOWN = 5
@@ -67,17 +67,17 @@ def show(request: PageRequest) -> Page:
     return Page("item.html", values)
 
 
-def retire(request: PageRequest) -> Saved:
+def retire(request: PageRequest) -> Redirect:
     """Move an item to the archive."""
     item_ref = request.posted("ref")
     reason = request.reason("Retired on the review page.")
     written = items.retire(request.caller, item_ref, reason=reason, propose=request.proposes)
-    return Saved(request.back(link_to(f"/items/{item_ref}")), "Retired {}", written)
+    return Redirect(request.back(link_to(f"/items/{item_ref}")), "Retired {}", written)
 
 
-def restore(request: PageRequest) -> Saved:
+def restore(request: PageRequest) -> Redirect:
     """Bring an item back from the archive."""
     item_ref = request.posted("ref")
     reason = request.reason("Restored on the review page.")
     written = items.restore(request.caller, item_ref, reason=reason, propose=request.proposes)
-    return Saved(request.back(link_to(f"/items/{item_ref}")), "Restored {}", written)
+    return Redirect(request.back(link_to(f"/items/{item_ref}")), "Restored {}", written)

@@ -7,7 +7,7 @@ from functools import partial
 
 from byheart.jobs.consolidate import consolidating
 from byheart.server.ui.pages.item import is_writable
-from byheart.server.ui.request import Page, PageRequest, Saved
+from byheart.server.ui.request import Page, PageRequest, Redirect
 
 _PAGE_SIZE = 15
 _MOST_LISTED = 600
@@ -35,10 +35,10 @@ def show(request: PageRequest) -> Page:
     return Page("tidy.html", values)
 
 
-def dismiss(request: PageRequest) -> Saved:
+def dismiss(request: PageRequest) -> Redirect:
     """Dismiss a candidate, so that it is not listed again."""
     reason = request.reason("Dismissed on the review page.")
     written = consolidating.dismiss(
         request.caller, [request.posted("id")], reason, pairs=_PAIRS_COMPARED
     )
-    return Saved(request.back("/candidates"), "Dismissed", written)
+    return Redirect(request.back("/candidates"), "Dismissed", written)
