@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 _ENCODINGS = ["utf_16", "utf_32", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 """Latin-1 stands in for Windows-1252 in a file with one of the five bytes that it leaves out."""
-_MOST_CHAOS = 1.0
-"""The library's score for garbled text, above which UTF-16 with no BOM is taken for binary."""
 _MISREAD = rb"([\x80-\xff])(?!\1)[\x80-\xff]{4}|\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|^\xef\xbb\xbf"
 """What Western text does not hold: five different accented letters in a row, or pieces of UTF-8."""
 
@@ -87,8 +85,8 @@ def decode(data: bytes) -> Saved:
     matches = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )
-    best = max(filter(_is_text, matches), key=_preference, default=None)
-    if best is None:
+    best = max(matches, key=_preference, default=None)
+    if best is None or "\0" in str(best):
         raise Refusal("not_text", "It is not a text file.", "Save it as UTF-8.")
     if best.bom:
         mark = data[: len("".encode(best.encoding))]
@@ -98,16 +96,11 @@ def decode(data: bytes) -> Saved:
     return Saved(data.decode(codec), codec)
 
 
-def _preference(match: CharsetMatch) -> tuple[int, bool]:
-    """Rank a reading by how much of it is ASCII, and then by whether it is Windows-1252.
+def _preference(match: CharsetMatch) -> tuple[float, bool]:
+    """Rank a reading by the share of it that is ASCII, and then by whether it is Windows-1252.
 
     The library's own ranking reads one short Windows-1252 file in seven as Chinese or Latin-1.
     """
-    ascii_characters = len(str(match).encode("ascii", "ignore"))
-    return ascii_characters, "cp1252" in match.could_be_from_charset
-
-
-def _is_text(match: CharsetMatch) -> bool:
-    """Whether one of the library's readings could be a text file."""
-    is_a_guess = match.encoding in ("utf_16_le", "utf_16_be")
-    return "\0" not in str(match) and not (is_a_guess and match.chaos > _MOST_CHAOS)
+    text = str(match)
+    ascii_characters = len(text.encode("ascii", "ignore")) - text.count("\0")
+    return ascii_characters / max(len(text), 1), "cp1252" in match.could_be_from_charset

@@ -11,6 +11,7 @@ from byheart.core.team import outbox, receipts, replica, tokens
 from byheart.core.team.connection import UNAUTHORIZED, Server, Unreachable, checked_token
 from byheart.machine.files import disk_failure
 from byheart.machine.membership import Membership, entries
+from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError, Failure, Refusal
 
 READ_SECONDS = 3
@@ -126,8 +127,8 @@ def freshness(team: Membership) -> str:
     if seconds is None:
         return "which has not been fetched yet"
     for size, unit in _SPANS:
-        if count := seconds // size:
-            return f"refreshed {count} {unit}{'s' * (count > 1)} ago"
+        if number := seconds // size:
+            return f"refreshed {count(number, unit)} ago"
     return "refreshed just now"
 
 

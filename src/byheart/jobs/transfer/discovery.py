@@ -9,6 +9,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from byheart.formats import table
+from byheart.model.encoding import decode
+from byheart.model.refusal import Refusal
 
 _CLIENT_FOLDERS = (
     *(".claude", ".codex", ".agents", ".gemini", ".cursor", ".github"),
@@ -69,6 +71,6 @@ def files_under(root: Path) -> Iterator[Path]:
 
 def _read_gitignore(file: Path) -> GitIgnoreSpec | None:
     try:
-        return GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines())
-    except (OSError, ValueError):
+        return GitIgnoreSpec.from_lines(decode(file.read_bytes()).text.splitlines())
+    except (OSError, ValueError, Refusal):
         return None
