@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from byheart.guard import snapshot
-from byheart.machine.membership import membership
 from byheart.machine.projects import Projects, address
 from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.scope import CALLER_CONDITIONS, Situation, fold
@@ -39,7 +38,10 @@ class Rulebook:
         """
         self.settings = settings
         self.projects = Projects(settings)
-        self.membership = None if snapshots else membership(settings)
+        if not snapshots and settings.values.get("team.url"):
+            from byheart.machine.membership import membership  # Each module costs the hook time.
+
+            self.membership = membership(settings)
         self._snapshots = snapshots or {}
         self._load_team = load_team
 

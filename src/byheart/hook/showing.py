@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from byheart.guard import delivery, wording
 from byheart.machine import places, stash
 
 TYPE_CHECKING = False
@@ -25,6 +24,8 @@ def show(
     """Return the block of those fired rules that are due, which then count as seen."""
     if not fired or call.memory == "none":
         return ""
+    from byheart.guard import delivery, wording  # A call that blocks needs only `mark_seen`.
+
     rules = [rule for rule in fired if rule not in except_for]
     now = call.conversation.actions
     gap = call.settings["budget.repeat_after"]
