@@ -229,6 +229,7 @@ def hook_with(prelude, world, command):
 def test_a_call_that_matches_nothing_imports_no_check(world):
     for name, row in ROWS.items():
         world.json("remember", name, "--rule", *shlex.split(row.rule))
+    world.rule("scoped", agent="reviewer", forbid_command=["npm"])
     list_modules = "os._exit = lambda _: print(*sys.modules, file=sys.stderr)"
     for _ in range(3):  # The first may find the files too fresh to cache.
         modules = hook_with(list_modules, world, "ls -la").stderr.split()

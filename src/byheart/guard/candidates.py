@@ -31,7 +31,6 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
             or _could_read_watched_file(snapshot, line, effects.action.cwd)
         ):
             effects.read_line()
-    numbers += snapshot.cued_by("mark", ["narrow"])
     numbers += snapshot.cued_by("tool", [*effects.tool_names(), "*"])
     numbers += snapshot.cued_by("moment", effects.moments)
     if snapshot.cues("mention"):

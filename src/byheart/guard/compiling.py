@@ -176,7 +176,7 @@ def _marks(rule: Rule) -> list[str]:
     marks = {
         "deletes": rule.watches.get("deletes"),
         "records": rule.watches.get("recorded_commands"),
-        "narrow": rule.narrow_conditions,
+        "comes_with_scope": rule.comes_with_scope,
         "pinned": rule.lane == "pinned",
         "blocking": rule.blocks,
     }

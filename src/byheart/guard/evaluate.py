@@ -70,8 +70,12 @@ def _judge_by(
         return Case(rule, effects, repository)
 
     # Slow rules go last: one that runs out of time then costs no other rule its turn.
-    for rule in sorted(candidates(snapshot, effects), key=lambda rule: rule.is_slow):
+    rules = sorted(candidates(snapshot, effects), key=lambda rule: rule.is_slow)
+    for rule in rules:
         _judge_case(case_of(rule), is_waived(rule, waived), verdict)
+    for rule in snapshot.marked("comes_with_scope"):  # Any action may enter a scope.
+        if rule not in rules and (trigger := case_of(rule).trigger()):
+            verdict.fire(rule, trigger.cause, trigger.distance)
     if snapshot.cues("quote"):
         # The folders above the project are no part of what the action says.
         text = effects.all_text().replace(effects.place.root or effects.action.cwd, "")

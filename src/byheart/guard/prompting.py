@@ -23,7 +23,7 @@ def named_in_prompt(book: Rulebook, place: Place, situation: Situation, prompt: 
     moments = [name for name, cues in topics.MOMENT_WORDS.items() if stems & topics.stems(cues)]
     named: list[Rule] = []
     for snapshot in book.snapshots(place):
-        named += [rule for rule in snapshot.marked("narrow") if rule.comes_with_scope]
+        named += snapshot.marked("comes_with_scope")
         named += on_topic(snapshot, stems)
         named += snapshot.rules(snapshot.cued_by("moment", moments))
         named += _by_command(snapshot, words)

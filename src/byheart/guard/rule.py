@@ -119,16 +119,11 @@ class Rule:
         return [*self.paths, *watches.get("changed_paths", ()), *watches.get("read_paths", ())]
 
     @property
-    def narrow_conditions(self) -> set[str]:
-        """The names of its conditions that can come to hold in the middle of a conversation."""
-        return self.conditions.keys() - {"project", "profile"}
-
-    @property
     def comes_with_scope(self) -> bool:
-        """Whether entering its scope is reason enough to show it."""
+        """Whether entering its scope, in the middle of a conversation, is reason to show it."""
         if self.lane == "triggered":
-            return not self.paths and bool(self.narrow_conditions & {"agent", "skill"})
-        return bool(self.narrow_conditions)
+            return not self.paths and bool(self.conditions.keys() & {"agent", "skill"})
+        return bool(self.conditions.keys() - {"project", "profile"})
 
     def __repr__(self) -> str:
         return f"Rule({self.ref})"

@@ -88,7 +88,7 @@ def on_stop(call: Call) -> Answer:
     from byheart.hook.showing import show
 
     with call.conversation as window:
-        state = len(call.conversation.deeds())
+        state = len(call.conversation.activity())
         verdict.breaches = [
             breach for breach in verdict.breaches if window.once(f"held {breach.rule.ref} {state}")
         ]
@@ -103,7 +103,7 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
     def activity() -> list[Activity]:
         from byheart.guard.activity import Activity
 
-        return [Activity(*row) for row in call.conversation.deeds()]
+        return [Activity(*row) for row in call.conversation.activity()]
 
     deadline.set_to(deadline.FOR_JUDGING)
     workspace = DiskWorkspace(call.book, activity)

@@ -81,12 +81,12 @@ class Conversation:
         """How many tool calls there have been."""
         return stash.size(self._file("actions"))
 
-    def record(self, deeds: Iterable[tuple[str, str, str]]) -> None:
+    def record(self, rows: Iterable[tuple[str, str, str]]) -> None:
         """Add edits, and runs of the commands that rules wait for, to the conversation's record."""
-        if lines := "".join(f"{quickjson.dumps(deed)}\n" for deed in deeds):
+        if lines := "".join(f"{quickjson.dumps(row)}\n" for row in rows):
             stash.append(self._file("deeds"), lines.encode())
 
-    def deeds(self) -> list[tuple[str, str, str]]:
+    def activity(self) -> list[tuple[str, str, str]]:
         """Return all that `record` has added, oldest first."""
         lines = stash.read_lines(self._file("deeds"))
         return [tuple(quickjson.loads(line)) for line in lines if line.endswith('"]')]
