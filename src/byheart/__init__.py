@@ -4,7 +4,9 @@ Only the names in `__all__` are public. They load on first use, because the hook
 package before every tool call.
 """
 
-__version__ = "0.1.0"
+from byheart.model import VERSION as _VERSION
+
+__version__ = _VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

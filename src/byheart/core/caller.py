@@ -121,6 +121,10 @@ class Caller(ABC):
         """Return the stated situation, completed with what is known of where the caller is."""
 
     @abstractmethod
+    def project_names(self) -> Mapping[str, str]:
+        """Return the names of the projects where byheart has been used, by slug."""
+
+    @abstractmethod
     def note_project(self) -> None:
         """Record that byheart has been used in the caller's project, which opens it."""
 
@@ -324,6 +328,9 @@ class LocalCaller(Caller):
         if situation.project and slug(situation.project) == GLOBAL:
             return situation.but(project=None)
         return situation
+
+    def project_names(self) -> Mapping[str, str]:
+        return self.book.projects.names()
 
     def note_project(self) -> None:
         if not self.rehearsing:

@@ -11,7 +11,7 @@ from byheart.core.caller import Caller
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.workspace import STAND_IN_ROOT, EmptyWorkspace
 from byheart.machine.disk import NOWHERE
-from byheart.machine.projects import Place, Projects
+from byheart.machine.projects import Place
 from byheart.machine.settings import Settings
 from byheart.machine.settings_files import SETTINGS
 from byheart.model.changes import Actor
@@ -45,7 +45,6 @@ class HostedCaller(Caller):
         self.here = here or (granted[0] if len(granted) == 1 else None)
         # The tenant's rules are the team's, as they are to the hook on a member's machine.
         book = Rulebook(_default_settings(), {None: no_rules()}, load_team=lambda: store.compiled)
-        book.projects = _Projects(store)
         super().__init__(
             book=book, events=self.uses, actor=actor, cwd=STAND_IN_ROOT, place=Place(None)
         )
@@ -67,6 +66,9 @@ class HostedCaller(Caller):
 
     def situation(self, given: Situation | None = None) -> Situation:
         return standing_in(self.here, given)
+
+    def project_names(self) -> Mapping[str, str]:
+        return self.store.projects()
 
     def note_project(self) -> None:
         """Open the caller's project after a write. A read does not, as it may have mistyped it."""
@@ -123,17 +125,3 @@ def _default_settings() -> Settings:
     return Settings(
         {"brain": brain, "chosen_by": "default", "values": values, "origins": {}, "problems": []}
     )
-
-
-class _Projects(Projects):
-    """No folder is a checkout, so a project is only ever what the caller names."""
-
-    def __init__(self, store: PostgresStore) -> None:
-        self._store = store
-        self._nowhere = Place(None)
-
-    def names(self) -> dict[str, str]:
-        return dict(self._store.projects())
-
-    def locate(self, folder: str) -> Place:
-        return self._nowhere

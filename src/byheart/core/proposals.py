@@ -139,7 +139,7 @@ def _store_of(caller: Caller, proposal: Proposal) -> Store:
     """Return the store that a proposal is for. Refuse if its repository is not here."""
     if not proposal.repo:
         return caller.personal
-    root = caller.book.projects.locate(proposal.repo).root if os.path.isabs(proposal.repo) else None
+    root = caller.workspace().place(proposal.repo).root if os.path.isabs(proposal.repo) else None
     if root != proposal.repo:
         raise Refusal(
             "no_repository",
@@ -153,7 +153,7 @@ def _store_of(caller: Caller, proposal: Proposal) -> Store:
 
 def _request(caller: Caller, store: Store, proposal: Proposal, edits: Edits) -> Any:
     """Return the proposal's request with the owner's edits applied."""
-    project = caller.book.projects.locate(proposal.repo).project if proposal.repo else None
+    project = caller.workspace().place(proposal.repo).project if proposal.repo else None
     return proposals.final_request(store, proposal, edits, project)
 
 

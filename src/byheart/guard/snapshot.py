@@ -6,9 +6,9 @@ import marshal
 import os
 import sys
 
-from byheart import __version__
 from byheart.machine import places, stash
 from byheart.machine.places import BRAIN_SETTINGS
+from byheart.model import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def load(root: str, brain: str, settings: Settings) -> Snapshot:
     """Return a brain's rules as they stand on disk now. Only changed files are compiled."""
     file = places.cache("brains", places.key(root), f"{brain}.rules")
     folder = os.path.join(root, "rules")
-    compiler = [__version__, _stamps_of_compiler(), sys.version, settings.table("shell")]
+    compiler = [VERSION, _stamps_of_compiler(), sys.version, settings.table("shell")]
     hidden = excluded(settings, brain)
 
     def cache_key(subfolders: Iterable[str]) -> object:

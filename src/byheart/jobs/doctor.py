@@ -180,7 +180,7 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
     for rule in rules:
         fix = f"Revise or retire {rule.id}."
         yield from (Problem("stale_check", f"{rule.id}: {p}", fix) for p in rule.problems)
-    visited = {*caller.book.projects.names(), slug(caller.project or "global")}
+    visited = {*caller.project_names(), slug(caller.project or "global")}
     unknown = {rule.project for rule in rules if rule.project and slug(rule.project) not in visited}
     for project in sorted(unknown):
         notes.append(f"Some rules are scoped to {project}, where byheart has never run.")

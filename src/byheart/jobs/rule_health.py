@@ -108,7 +108,7 @@ def of_rules(caller: Caller) -> list[RuleHealth]:
     repeats_by_ref = repeated(caller)
     here = slug(caller.project or "")
     checkout = _Checkout(caller.workspace(), caller.place.root) if caller.place.root else None
-    known_projects = {*caller.book.projects.names(), here}
+    known_projects = {*caller.project_names(), here}
 
     def symptoms(rule: Rule) -> Iterator[Symptom]:
         project = rule.conditions.get("project")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from byheart import __version__
 from byheart.machine import places, stash
 from byheart.machine.places import CONFIG
+from byheart.model import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def load(brain: str | None = None) -> Settings:
     chosen = chosen and places.absolute(chosen)
     file = places.cache("settings", places.key(f"{chosen_by} {places.config()} {chosen}"))
     cached = stash.load(file) or {}
-    is_current = cached.get("version") == __version__ and all(
+    is_current = cached.get("version") == VERSION and all(
         stash.stamp(path) == stamp for path, stamp in cached["stamps"].items()
     )
     if is_current:
@@ -80,7 +80,7 @@ def load(brain: str | None = None) -> Settings:
     from byheart.machine.settings_files import read
 
     loaded = read(chosen, chosen_by, cached)
-    loaded["version"] = __version__
+    loaded["version"] = VERSION
     if all(map(stash.is_settled, loaded["stamps"].values())):
         stash.save(file, loaded)
     else:  # A file is too new to trust its stamp. Keep the values only as the last good ones.

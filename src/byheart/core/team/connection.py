@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from byheart import __version__
+from byheart.model import VERSION
 from byheart.model.json_object import Json
 from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Failure, Refusal
@@ -149,7 +149,7 @@ class Server:
         opener.add_handler(request.UnknownHandler())
         all_headers = {
             "Authorization": f"Bearer {self.token}",
-            "User-Agent": f"byheart/{__version__}",
+            "User-Agent": f"byheart/{VERSION}",
         }
         all_headers |= headers or {}
         prepared = request.Request(f"{self.url}/v1/{route}", data, all_headers, method=method)
