@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from byheart.cli.frame import Run
+from byheart.cli.command import Run
 from byheart.cli.offers import STARTERS
 from tests.world import contents, put
 

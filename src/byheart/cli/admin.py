@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, columns, dim, verb
+from byheart.cli.command import Output, Run, bold, columns, dim, verb
 from byheart.cli.serve import database_option, need_extra
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 
 _ROLES = ("reader", "proposer", "writer", "admin")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_MINTS = "changes who can use a team's server"
+_CHANGES_ACCESS = "changes who can use a team's server"
 
-tenant_option = click.option("--tenant", required=True, metavar="NAME", help="Whose.")
+tenant_option = click.option(
+    "--tenant", required=True, metavar="NAME", help="The tenant to act on."
+)
 
 
 @click.group(
@@ -36,15 +38,15 @@ def admin() -> None:
 
 @admin.group()
 def tenant() -> None:
-    """A tenant is one team's brain. No token reaches beyond its own."""
+    """Add and list tenants. A tenant is one team's brain."""
 
 
 @admin.group()
 def token() -> None:
-    """A token is one person's or one agent's way into a tenant."""
+    """Manage tokens. Each gives a person or agent access to one tenant."""
 
 
-def _database(url: str | None) -> closing[Database]:
+def _open_database(url: str | None) -> closing[Database]:
     need_extra()
     from byheart.stores.postgres.database import Database
 
@@ -55,16 +57,16 @@ def _database(url: str | None) -> closing[Database]:
 
 
 @contextmanager
-def _rows(url: str | None, name: str) -> Iterator[Rows]:
-    with _database(url) as database:
+def _tenant_transaction(url: str | None, name: str) -> Iterator[Rows]:
+    with _open_database(url) as database:
         from byheart.stores.postgres import tenants
 
         with database.transaction(tenants.number_of(database, name)) as rows:
             yield rows
 
 
-def _time(option: str, text: str, ahead: bool) -> datetime:
-    """From a date, or from a length of time before or after now."""
+def _parse_time(option: str, text: str, ahead: bool) -> datetime:
+    """Parse a date, or a duration such as `2d`: from now if `ahead`, and otherwise ago."""
     from byheart.model.item import instant
 
     try:
@@ -77,12 +79,12 @@ def _time(option: str, text: str, ahead: bool) -> datetime:
         raise Refusal("invalid_duration", f"{option} cannot be {text[:40]!r}.", fix) from None
 
 
-@verb("admin tenant add acme", name="add", asks=_MINTS)
+@verb("admin tenant add acme", name="add", asks=_CHANGES_ACCESS)
 @click.argument("name")
 @database_option
 def add_tenant(run: Run, name: str, database: str | None) -> Output:
     """Make a tenant, with an empty brain."""
-    with _database(database) as opened:
+    with _open_database(database) as opened:
         from byheart.stores.postgres import tenants
 
         name = tenants.add_tenant(opened, name)
@@ -94,21 +96,23 @@ def add_tenant(run: Run, name: str, database: str | None) -> Output:
 @database_option
 def list_tenants(run: Run, database: str | None) -> Output:
     """List the tenants."""
-    with _database(database) as opened:
+    with _open_database(database) as opened:
         from byheart.stores.postgres import tenants
 
-        found = tenants.list_tenants(opened)
+        summaries = tenants.list_tenants(opened)
     rows = [
-        (bold(t["name"]), count(t["operations"], "operation"), dim(t["created"])) for t in found
+        (bold(t["name"]), count(t["operations"], "operation"), dim(t["created"])) for t in summaries
     ]
-    return Output({"tenants": found}, lambda _: columns(rows) if rows else ["There are none yet."])
+    return Output(
+        {"tenants": summaries}, lambda _: columns(rows) if rows else ["There are none yet."]
+    )
 
 
 @verb(
     "admin token add --tenant acme --role admin --name sam",
     "admin token add --tenant acme --role proposer --name ci --project shop --expires 90d",
     name="add",
-    asks=_MINTS,
+    asks=_CHANGES_ACCESS,
 )
 @tenant_option
 @click.option("--role", required=True, type=click.Choice(_ROLES, case_sensitive=False))
@@ -141,20 +145,20 @@ def add_token(
         fix = "Name a project. Every token reads what is global."
         raise Refusal("invalid_scope", "A token cannot be limited to `global`.", fix)
     name = str(clean(replace(FIELDS["project"], name="name"), name) or "")
-    until = None if expires is None else _time("--expires", expires, ahead=True)
+    until = None if expires is None else _parse_time("--expires", expires, ahead=True)
     if until and until <= datetime.now(UTC):
         raise Refusal("invalid_duration", "That token would have expired.", "Give a later time.")
-    with _rows(database, tenant) as rows:
+    with _tenant_transaction(database, tenant) as rows:
         from byheart.stores.postgres import tenants
 
-        secret, made = tenants.add_token(rows, role, name, names, until)
+        secret, new_token = tenants.add_token(rows, role, name, names, until)
 
     def lines(data: Json) -> Iterator[str]:
         yield secret
-        about = f"{data['name']}, {role} of {tenant}, id {made.id}. It is not shown again."
+        about = f"{data['name']}, {role} of {tenant}, id {new_token.id}. It is not shown again."
         click.echo(dim(about), err=True)
 
-    return Output({"token": secret, "tenant": tenant.strip().lower(), **made.as_json()}, lines)
+    return Output({"token": secret, "tenant": tenant.strip().lower(), **new_token.as_json()}, lines)
 
 
 @verb("admin token list --tenant acme", name="list")
@@ -162,44 +166,33 @@ def add_token(
 @database_option
 def list_tokens(run: Run, tenant: str, database: str | None) -> Output:
     """List a tenant's tokens, without their secrets."""
-    with _rows(database, tenant) as rows:
+    with _tenant_transaction(database, tenant) as rows:
         from byheart.stores.postgres import tenants
 
         return Output({"tokens": [t.as_json() for t in tenants.list_tokens(rows)]}, _token_lines)
 
 
 def _token_lines(data: Json) -> Iterator[str]:
-    yield from (
-        columns(
-            [
-                (
-                    *(bold(each["id"]), each["name"], each["role"]),
-                    ", ".join(each["projects"] or ["all projects"]),
-                    dim(
-                        f"until {each['expires']}"
-                        if each["state"] == "active" and each["expires"]
-                        else each["state"]
-                    ),
-                )
-                for each in data["tokens"]
-            ]
-        )
-        if data["tokens"]
-        else ["There are none yet."]
-    )
+    rows = []
+    for entry in data["tokens"]:
+        projects = ", ".join(entry["projects"] or ["all projects"])
+        will_expire = entry["state"] == "active" and entry["expires"]
+        state = f"until {entry['expires']}" if will_expire else entry["state"]
+        rows.append((bold(entry["id"]), entry["name"], entry["role"], projects, dim(state)))
+    yield from (columns(rows) if rows else ["There are none yet."])
 
 
-@verb("admin token revoke 3f9c01ab --tenant acme", name="revoke", asks=_MINTS)
+@verb("admin token revoke 3f9c01ab --tenant acme", name="revoke", asks=_CHANGES_ACCESS)
 @click.argument("id")
 @tenant_option
 @database_option
 def revoke_token(run: Run, id: str, tenant: str, database: str | None) -> Output:
-    """End a token at once, on every server. ID is its id, or the token itself."""
-    with _rows(database, tenant) as rows:
+    """Revoke a token at once, on every server. ID is its id, or the token itself."""
+    with _tenant_transaction(database, tenant) as rows:
         from byheart.stores.postgres import tenants
 
-        ended = tenants.revoke_token(rows, id)
-    return Output(ended.as_json(), lambda data: [f"Revoked {bold(data['id'])}, {data['name']}."])
+        revoked = tenants.revoke_token(rows, id)
+    return Output(revoked.as_json(), lambda data: [f"Revoked {bold(data['id'])}, {data['name']}."])
 
 
 @verb("admin log --tenant acme --token sam --since 2d", name="log")
@@ -221,12 +214,12 @@ def access_log(
     database: str | None,
 ) -> Output:
     """Show who read and wrote what, newest first."""
-    start = None if since is None else _time("--since", since, ahead=False)
-    with _rows(database, tenant) as rows:
+    start = None if since is None else _parse_time("--since", since, ahead=False)
+    with _tenant_transaction(database, tenant) as rows:
         from byheart.stores.postgres import tenants
 
-        found = tenants.accesses(rows, limit, token=token, verb=of_verb, id=id, since=start)
-    return Output({"accesses": found}, _access_lines)
+        accesses = tenants.accesses(rows, limit, token=token, verb=of_verb, id=id, since=start)
+    return Output({"accesses": accesses}, _access_lines)
 
 
 def _access_lines(data: Json) -> Iterator[str]:

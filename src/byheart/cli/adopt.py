@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, dim, verb
-from byheart.cli.options import reason_option
+from byheart.cli.command import Output, Run, bold, dim, verb
+from byheart.cli.flags import reason_option
 from byheart.clients import installing, known
 from byheart.clients.naming import in_prose
 from byheart.core.write import as_owner

@@ -1,4 +1,4 @@
-"""`check`."""
+"""The `check` command: test a diff or a whole tree against the rules."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, harmless, one_line, verb
+from byheart.cli.command import DONE, FINDING, Output, Run, bold, harmless, one_line, verb
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -30,9 +30,9 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 def check(
     run: Run, revisions: str | None, whole: bool, repo_only: bool, strict: bool, form: str
 ) -> Output:
-    """Hold the staged diff, some commits or the tree to the rules.
+    """Check the staged diff, some commits or the tree against the rules.
 
-    Commits are judged by the rules of their base, so a change cannot lift the rule that it breaks.
+    Commits are judged by the rules of their base, so a change cannot remove a rule that it breaks.
     Exits with 1 if a rule is broken, unless that rule only warns.
     """
     from byheart.jobs.check import reports
@@ -40,22 +40,24 @@ def check(
 
     if run.json and form != "text":
         raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
-    found = audit(run.caller, revisions, whole=whole, repo_only=repo_only)
-    status = FINDING if found.fails or (strict and found.problems) else DONE
+    report = audit(run.caller, revisions, whole=whole, repo_only=repo_only)
+    status = FINDING if report.fails or (strict and report.problems) else DONE
     if form == "sarif":
-        log = json.dumps(reports.sarif(found, strict), indent=2)
+        log = json.dumps(reports.sarif(report, strict), indent=2)
         return Output({"warnings": []}, lambda _: [log], status)
     if form == "github":
-        commands = harmless(list(reports.github(found, strict)))
+        commands = harmless(list(reports.github(report, strict)))
         return Output({"warnings": []}, lambda _: commands, status)
-    return Output(found, _lines, status)
+    return Output(report, _lines, status)
 
 
 def _lines(data: Json) -> Iterator[str]:
-    for found in data["findings"]:
-        where = found["path"].replace("\n", "\\n") + (f":{found['line']}" if found["line"] else "")
-        level = click.style(found["level"], fg=_COLOURS[found["level"]])
-        yield f"{bold(where)}: {level} [{found['id']}] {one_line(found['message'])}"
+    for finding in data["findings"]:
+        where = finding["path"].replace("\n", "\\n") + (
+            f":{finding['line']}" if finding["line"] else ""
+        )
+        level = click.style(finding["level"], fg=_COLOURS[finding["level"]])
+        yield f"{bold(where)}: {level} [{finding['id']}] {one_line(finding['message'])}"
     for problem in data["problems"]:
         yield f"{click.style('Problem:', fg='yellow')} {one_line(problem['message'])}"
     if not data["rules"]:

@@ -1,4 +1,4 @@
-"""`checkin`."""
+"""The `checkin` command: tell agents about today's plans."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from datetime import date
 
 import click
 
-from byheart.cli.frame import Output, Run, verb
-from byheart.cli.options import write_options
+from byheart.cli.command import Output, Run, verb
+from byheart.cli.flags import write_options
 from byheart.cli.write import written
 from byheart.core.write import write
 from byheart.model.encoding import decode
@@ -32,18 +32,19 @@ def checkin(run: Run, text: tuple[str, ...], reason: str, propose: bool) -> Outp
     With no TEXT it asks a few questions, or reads standard input. Agents are given it until the
     day ends.
     """
-    said = " ".join(text)
+    plan = " ".join(text)
     if not text and run.is_interactive:
-        said = _asked()
-    elif said == "-" or not (text or sys.stdin.isatty()):
-        said = decode(sys.stdin.buffer.read(MAX_BYTES)).text
+        plan = _ask_questions()
+    elif plan == "-" or not (text or sys.stdin.isatty()):
+        plan = decode(sys.stdin.buffer.read(MAX_BYTES)).text
     request = Checkin(
-        text=said, day=date.today().isoformat(), here=run.caller.project, reason=reason
+        text=plan, day=date.today().isoformat(), here=run.caller.project, reason=reason
     )
     return written(write(run.caller, request, propose=propose), "Checked in for {}")
 
 
-def _asked() -> str:
+def _ask_questions() -> str:
+    """Ask the check-in questions, and return the answers as a Markdown list."""
     click.echo("Press Enter to skip a question.")
     answers = {
         label: click.prompt(question, default="", show_default=False, prompt_suffix=" ").strip()

@@ -18,21 +18,24 @@ from byheart.verbs import proposals
 
 Source = Callable[[LocalCaller], Iterable[str]]
 
-_MOST = 200
-_OPERATIONS = 20
-_FILES = ("path", "paths", "files", "target", "folder", "brain")
+_MOST_COMPLETIONS = 200
+_RECENT_OPERATIONS = 20
+_PATH_PARAMETERS = ("path", "paths", "files", "target", "folder", "brain")
 
 
 def script(command: click.Command, shell: str) -> str:
+    """Return the completion script for a shell."""
     completer = get_completion_class(shell)
     assert completer
     return completer(command, {}, "byheart", "_BYHEART_COMPLETE").source()
 
 
 def _ids(caller: LocalCaller, under: str = "") -> Iterable[str]:
+    """Return the ids of the items under a folder, or of all items that are not archived."""
     paths = (path for folder in caller.folders() for path in folder.index.paths())
-    chosen = (p for p in paths if (p.startswith(under) if under else p == layout.live_path(p)))
-    return map(layout.stem, chosen)
+    if under:
+        return (layout.stem(path) for path in paths if path.startswith(under))
+    return (layout.stem(path) for path in paths if path == layout.live_path(path))
 
 
 def _projects(caller: LocalCaller) -> Iterable[str]:
@@ -45,7 +48,11 @@ def _proposals(caller: LocalCaller) -> Iterable[str]:
 
 
 def _operations(caller: LocalCaller) -> Iterable[str]:
-    return (done.op for store in caller.stores for done in store.ledger.latest(_OPERATIONS))
+    return (
+        operation.op
+        for store in caller.stores
+        for operation in store.ledger.latest(_RECENT_OPERATIONS)
+    )
 
 
 _ARGUMENTS: dict[str, Source] = {
@@ -69,6 +76,7 @@ _OPTIONS: dict[str | None, Source] = {
 
 
 def add_completions(command: click.Command) -> None:
+    """Attach a source of completions to each of the command's parameters that has one."""
     first = next((p for p in command.params if isinstance(p, click.Argument)), None)
     for parameter in command.params:
         source = (
@@ -78,7 +86,7 @@ def add_completions(command: click.Command) -> None:
         )
         if source:
             vars(parameter)["shell_complete"] = partial(_complete, source)
-        elif parameter.name in _FILES:
+        elif parameter.name in _PATH_PARAMETERS:
             parameter.type = click.Path()
 
 
@@ -89,4 +97,6 @@ def _complete(source: Source, context: click.Context, typed: str) -> list[Comple
     except (ByheartError, OSError):  # The command itself will say what is wrong.
         return []
     # The shells' scripts read one name a line.
-    return [CompletionItem(name) for name in sorted(names) if name.isprintable()][:_MOST]
+    return [CompletionItem(name) for name in sorted(names) if name.isprintable()][
+        :_MOST_COMPLETIONS
+    ]

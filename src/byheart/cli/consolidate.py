@@ -1,4 +1,4 @@
-"""`consolidate`."""
+"""The `consolidate` command: list items that may need merging, retiring or correcting."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
+from byheart.cli import flags
+from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.link import embedding_progress
 from byheart.cli.write import written
 from byheart.model.json_object import Json
@@ -23,15 +23,15 @@ _ITEMS_SHOWN = 4
     'consolidate --dismiss 3fa94c1e --reason "Both are needed."',
     asks=lambda options: bool(options["dismissed"]) and "dismisses a candidate for good",
 )
-@click.option("--limit", type=int, metavar="N", help="List this many; 50 if not said.")
+@click.option("--limit", type=int, metavar="N", help="List this many. Default: 50.")
 @click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Only this detector.")
 @click.option("--pairs", type=int, metavar="N", help="How many pairs a detector may compare.")
 @click.option("--dismiss", "dismissed", multiple=True, metavar="ID", help="Never list this again.")
-@shared.reason_option
+@flags.reason_option
 def consolidate(
     run: Run, limit: int | None, dismissed: tuple[str, ...], reason: str, **options: Any
 ) -> Output:
-    """Find what is stale, doubled or contradictory.
+    """Find what is stale, duplicated or contradictory.
 
     Each candidate comes with its evidence and a command to consider. No language model is called,
     and no item is changed.
@@ -41,8 +41,8 @@ def consolidate(
     if options["pairs"] is None:
         del options["pairs"]
     if dismissed:
-        done = consolidating.dismiss(run.caller, dismissed, reason, **options)
-        return written(done, "Dismissed {}")
+        result = consolidating.dismiss(run.caller, dismissed, reason, **options)
+        return written(result, "Dismissed {}")
     if limit is not None:
         options["limit"] = limit
     with embedding_progress(run) as progress:
@@ -58,7 +58,9 @@ def _lines(data: Json) -> Iterator[str]:
             yield dim(f"  and {more:,} more")
         yield f"  {one_line(candidate['evidence'])}"
         yield from (f"  {dim('Consider:')} {candidate['suggestion']}", "")
-    listed, total, among = len(data["candidates"]), data["total"], count(data["items"], "item")
+    listed = len(data["candidates"])
+    total = data["total"]
+    among = count(data["items"], "item")
     hidden = f" {data['dismissed']:,} dismissed." if data["dismissed"] else ""
     if listed < total:
         yield f"{listed} of {total:,} candidates among {among}; --limit lists more.{hidden}"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, dim, verb
+from byheart.cli.command import Output, Run, bold, dim, verb
 from byheart.model.json_object import Json
 from byheart.model.refusal import Failure
 
@@ -24,7 +24,9 @@ _LESSON = "The staging database is reset every Monday, so reseed it before a dem
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
-class _Stage:
+class _Demo:
+    """A temporary home and project, and the steps that have been run in them."""
+
     def __init__(self, home: Path) -> None:
         self.project = home / "shop"
         (self.project / ".git").mkdir(parents=True)
@@ -35,7 +37,7 @@ class _Stage:
         self.steps: list[Json] = []
 
     def _run(self, *arguments: str, stdin: str = "") -> str:
-        done = subprocess.run(
+        process = subprocess.run(
             [sys.executable, "-I", "-m", "byheart", *arguments],
             cwd=self.project,
             env=self.environment,
@@ -43,16 +45,18 @@ class _Stage:
             capture_output=True,
             encoding="utf-8",
         )
-        if done.returncode:
-            message = f"`byheart {arguments[0]}` failed in the demo: {done.stderr.strip()}"
+        if process.returncode:
+            message = f"`byheart {arguments[0]}` failed in the demo: {process.stderr.strip()}"
             raise Failure("demo_failed", message, "Reinstall byheart.")
-        return done.stdout.strip()
+        return process.stdout.strip()
 
-    def type(self, title: str, *arguments: str) -> None:
-        said = f"$ byheart {shlex.join(arguments)}"
-        self.steps.append({"title": title, "input": said, "output": self._run(*arguments)})
+    def run_command(self, title: str, *arguments: str) -> None:
+        """Run a byheart command, and record it as a step."""
+        prompt = f"$ byheart {shlex.join(arguments)}"
+        self.steps.append({"title": title, "input": prompt, "output": self._run(*arguments)})
 
-    def hook(self, title: str, command: str | None = None) -> None:
+    def run_hook(self, title: str, command: str | None = None) -> None:
+        """Send the hook a shell command, or else a conversation's start, and record its answer."""
         event: Json = {"hook_event_name": "SessionStart", "source": "startup"}
         if command:
             event = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
@@ -61,27 +65,27 @@ class _Stage:
         answer = json.loads(self._run("hook", stdin=json.dumps(payload)))
         if "systemMessage" in answer:
             raise Failure("demo_failed", answer["systemMessage"], "Reinstall byheart.")
-        said = answer.get("hookSpecificOutput", {})
-        output = said.get("permissionDecisionReason") or said.get("additionalContext")
-        given = f"agent> {command}" if command else "(a new conversation starts)"
-        self.steps.append({"title": title, "input": given, "output": output or "(it goes ahead)"})
+        decision = answer.get("hookSpecificOutput", {})
+        output = decision.get("permissionDecisionReason") or decision.get("additionalContext")
+        prompt = f"agent> {command}" if command else "(a new conversation starts)"
+        self.steps.append({"title": title, "input": prompt, "output": output or "(it goes ahead)"})
 
 
 @verb("demo")
 def demo(run: Run) -> Output:
     """See it work, in a throwaway brain. Nothing of yours is touched."""
     with tempfile.TemporaryDirectory(prefix="byheart-demo-") as home:
-        stage = _Stage(Path(home).resolve())
-        stage.type("Tell it once.", "remember", *_RULE, *_FALSIFIER)
-        stage.hook("The hook puts the rule in front of the agent.")
-        stage.hook(
+        scratch = _Demo(Path(home).resolve())
+        scratch.run_command("Tell it once.", "remember", *_RULE, *_FALSIFIER)
+        scratch.run_hook("The hook puts the rule in front of the agent.")
+        scratch.run_hook(
             "It stops the action that would break it, however that is spelled.", "cd web && npm i"
         )
-        stage.hook("The right command goes ahead.", "pnpm install")
-        stage.type("Keep a lesson.", "remember", _LESSON, "--id", "staging-reset")
-        stage.type("Find it again.", "recall", "when does staging get reset?")
-        stage.type("Take a write back.", "undo")
-        stage.type("Nothing is lost: the log has it all.", "log")
+        scratch.run_hook("The right command goes ahead.", "pnpm install")
+        scratch.run_command("Keep a lesson.", "remember", _LESSON, "--id", "staging-reset")
+        scratch.run_command("Find it again.", "recall", "when does staging get reset?")
+        scratch.run_command("Take a write back.", "undo")
+        scratch.run_command("Nothing is lost: the log has it all.", "log")
 
     def lines(data: Json) -> Iterator[str]:
         for number, step in enumerate(data["steps"], 1):
@@ -90,4 +94,4 @@ def demo(run: Run) -> Output:
             yield textwrap.indent(step["output"], "   ") + "\n"
         yield dim("That brain is gone now. `byheart setup` connects your own agents.")
 
-    return Output({"steps": stage.steps}, lines)
+    return Output({"steps": scratch.steps}, lines)

@@ -1,4 +1,4 @@
-"""`status` and `doctor`."""
+"""The `status` and `doctor` commands: show what is set up, and what is wrong with it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, columns, dim, verb
+from byheart.cli.command import DONE, FINDING, Output, Run, bold, columns, dim, verb
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.rules import health_summary
@@ -33,19 +33,22 @@ def status(run: Run) -> Output:
         yield from (
             f"{ref} is let off until {local_time(t)}." for ref, t in data["allowed"].items()
         )
-        yield from ("", *columns([(bold(b["name"]), b["path"], _held(b)) for b in data["brains"]]))
+        yield from (
+            "",
+            *columns([(bold(b["name"]), b["path"], _describe_contents(b)) for b in data["brains"]]),
+        )
         yield from skipped_lines(data)
-        yield from ("", *_clients(data))
+        yield from ("", *_client_lines(data))
 
     return Output(jobs_doctor.status(run.caller), lines)
 
 
-def _held(brain: Json) -> str:
+def _describe_contents(brain: Json) -> str:
     kinds = ", ".join(count(number, kind) for kind, number in sorted(brain["items"].items()))
     return (kinds or "empty") if brain["state"] == "ok" else str(brain["state"])
 
 
-def _clients(data: Json) -> Iterator[str]:
+def _client_lines(data: Json) -> Iterator[str]:
     def state(client: Json) -> str:
         if not client["installed"]:
             return f"not set up: byheart setup {client['name']}"
@@ -62,10 +65,10 @@ def doctor(run: Run) -> Output:
 
     Exits with 1 if something is wrong.
     """
-    found = jobs_doctor.doctor(run.caller)
+    report = jobs_doctor.doctor(run.caller)
 
     def lines(data: Json) -> Iterator[str]:
-        yield from _clients(data)
+        yield from _client_lines(data)
         for problem in data["problems"]:
             yield f"{click.style('Problem:', fg='red')} {problem['message']}"
             yield f"  Fix: {problem['fix']}"
@@ -73,4 +76,4 @@ def doctor(run: Run) -> Output:
         if data["ok"]:
             yield click.style("Nothing is wrong.", fg="green")
 
-    return Output(found | {"warnings": []}, lines, DONE if found["ok"] else FINDING)
+    return Output(report | {"warnings": []}, lines, DONE if report["ok"] else FINDING)

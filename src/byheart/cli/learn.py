@@ -1,4 +1,4 @@
-"""`learn`."""
+"""The `learn` command: propose rules from past conversations."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line, verb
+from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
 from byheart.clients.known import names_with
 from byheart.clients.naming import in_prose, transcript_writers
 from byheart.model.json_object import Json
@@ -66,19 +66,20 @@ def learn(
     if judge:
         headless.program(judge)
     with reading_progress(run) as progress:
-        found = proposing.survey(run.caller, files, progress)
+        findings = proposing.survey(run.caller, files, progress)
     if shortlist or (judge and dry_run):
-        return Output(_shortlist(run, found), _shortlist_lines)
+        return Output(_shortlist(run, findings), _shortlist_lines)
     if judge:
-        found = _judged(run, found, judge)
+        findings = _run_judge(run, findings, judge)
     limit = None if everything else proposing.BEST
-    return Output(proposing.propose(run.caller, found, limit, dry_run), _lines)
+    return Output(proposing.propose(run.caller, findings, limit, dry_run), _lines)
 
 
-def _judged(run: Run, found: Survey, client: str) -> Survey:
+def _run_judge(run: Run, findings: Survey, client: str) -> Survey:
+    """Say what will be sent to the client, ask if at a terminal, and have it judge."""
     from byheart.jobs.learn import headless, judging
 
-    if messages := judging.to_send(found):
+    if messages := judging.to_send(findings):
         size = f"{count(len(messages), 'message')} ({sum(map(len, messages)):,} characters)"
         click.echo(
             f"This sends {size} that you typed, with credentials removed, to {client} and so to "
@@ -88,18 +89,18 @@ def _judged(run: Run, found: Survey, client: str) -> Survey:
         if run.is_interactive and not click.confirm("Send them?", err=True):
             raise Refusal("declined", "Nothing was sent.", "Leave --judge out to learn locally.")
     with reading_progress(run) as progress:
-        return judging.judge(found, partial(headless.ask, client), progress)
+        return judging.judge(findings, partial(headless.ask, client), progress)
 
 
-def _shortlist(run: Run, found: Survey) -> Json:
+def _shortlist(run: Run, findings: Survey) -> Json:
     from byheart.jobs.learn import judging, proposing
 
-    first = {candidate.message: candidate for candidate in reversed(found.shortlist)}
+    first = {candidate.message: candidate for candidate in reversed(findings.shortlist)}
     listed = [
         {"message": message, **proposing.described(run.caller, first[message])}
-        for message in judging.to_send(found)
+        for message in judging.to_send(findings)
     ]
-    return {"proposals": [], "shortlist": listed, **found.summary}
+    return {"proposals": [], "shortlist": listed, **findings.summary}
 
 
 def _shortlist_lines(data: Json) -> Iterator[str]:
@@ -122,9 +123,9 @@ def _lines(data: Json) -> Iterator[str]:
             yield f"  {dim('You said:')} {one_line(entry['quote'])}"
         yield f"  {dim('From:')} {entry['origin']}"
         yield dim(f"  If confirmed: {entry['effect']}") + "\n"
-    made = count(len(data["proposals"]), "rule") if data["proposals"] else "nothing new"
+    proposed = count(len(data["proposals"]), "rule") if data["proposals"] else "nothing new"
     read = f"{count(data['messages'], 'message')} in {count(data['transcripts'], 'transcript')}"
-    yield f"{'Would propose' if data['dry_run'] else 'Proposed'} {made}, from {read}."
+    yield f"{'Would propose' if data['dry_run'] else 'Proposed'} {proposed}, from {read}."
     if data["more"]:
         yield f"--all adds {data['more']:,} more."
     if data["proposals"] and not data["dry_run"]:
@@ -140,12 +141,14 @@ def _lines(data: Json) -> Iterator[str]:
 
 
 def skipped_lines(data: Json) -> Iterator[str]:
+    """Yield a line that counts the transcript lines that could not be read, if any."""
     if causes := [f"{n:,} {_CAUSES[cause]}" for cause, n in data["skipped"].items() if n]:
         yield f"Skipped {count(sum(data['skipped'].values()), 'line')}: {', '.join(causes)}."
 
 
 @contextmanager
 def reading_progress(run: Run) -> Iterator[Progress | None]:
+    """Yield a callback that draws a progress bar, or None if there is no terminal to draw on."""
     if run.json or not sys.stderr.isatty():
         yield None
         return
@@ -160,17 +163,20 @@ def reading_progress(run: Run) -> Iterator[Progress | None]:
 
 
 def offer_first_learn(run: Run, agree: Callable[[str], bool]) -> list[str]:
-    """For `setup`. No transcript is opened without a yes."""
+    """Offer to run `learn` during `setup`, and return lines on the outcome.
+
+    No transcript is opened unless the user agrees.
+    """
     from byheart.jobs.learn import proposing, sources
 
-    if not (every := sources.transcripts(run.caller)):
+    if not (transcripts := sources.transcripts(run.caller)):
         return []
-    history = count(len(every), "transcript")
+    history = count(len(transcripts), "transcript")
     if not agree(f"Look through your {history} for rules to propose? Nothing leaves this machine."):
         return [f"`byheart learn` proposes rules from what you told agents, in {history}."]
     with reading_progress(run) as progress:
-        found = proposing.survey(run.caller, progress=progress)
-    if not (made := proposing.propose(run.caller, found)["proposals"]):
+        findings = proposing.survey(run.caller, progress=progress)
+    if not (proposed := proposing.propose(run.caller, findings)["proposals"]):
         return [f"Found no new standing instruction in your {history}."]
-    texts = "".join(f"\n  {harmless(one_line(entry['text']))}" for entry in made)
-    return [f"Proposed {count(len(made), 'rule')} from your history:{texts}", _DECIDE]
+    texts = "".join(f"\n  {harmless(one_line(entry['text']))}" for entry in proposed)
+    return [f"Proposed {count(len(proposed), 'rule')} from your history:{texts}", _DECIDE]

@@ -1,4 +1,4 @@
-"""`link` and `reindex`."""
+"""The `link` and `reindex` commands: add folders of notes, and update the search index."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, verb
+from byheart.cli.command import Output, Run, bold, verb
 from byheart.core import config, recall
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -24,11 +24,11 @@ _SKIPPED_SHOWN = 20
 def link(run: Run, path: str, name: str | None, remove: bool) -> Output:
     """Search a folder of your notes too. It is never written to."""
     if remove:
-        gone = config.unlink(run.caller, path)
+        unlinked = config.unlink(run.caller, path)
         del run.caller
-        return Output(gone, lambda data: [f"Unlinked {bold(data['name'])}."])
+        return Output(unlinked, lambda data: [f"Unlinked {bold(data['name'])}."])
     linked = config.link(run.caller, path, name)
-    del run.caller  # The next one sees the link.
+    del run.caller  # Settings are read again, now with the link.
     folder = next(folder for folder in run.caller.linked if folder.name == linked["name"])
     folder.refresh()
     linked |= {"items": sum(folder.index.counts().values()), "skipped": recall.skipped([folder])}
@@ -42,6 +42,7 @@ def link(run: Run, path: str, name: str | None, remove: bool) -> Output:
 
 
 def skipped_lines(data: Json) -> Iterator[str]:
+    """Yield a line for each of the first files that could not be indexed, with the cause."""
     for entry in data["skipped"][:_SKIPPED_SHOWN]:
         yield f"  {entry['brain']}:{entry['path']}: {entry['cause']}"
     if len(data["skipped"]) > _SKIPPED_SHOWN:
@@ -50,6 +51,7 @@ def skipped_lines(data: Json) -> Iterator[str]:
 
 @contextmanager
 def embedding_progress(run: Run) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield a callback that draws a progress bar, or None if there is no terminal to draw on."""
     if run.json or not sys.stderr.isatty():
         yield None
         return
@@ -70,6 +72,7 @@ def embedding_progress(run: Run) -> Iterator[Callable[[int, int], None] | None]:
 
 
 def reindex_with_progress(run: Run, embed: bool = True) -> dict[str, Any]:
+    """Update the search index, showing a progress bar at a terminal."""
     with embedding_progress(run) as progress:
         return recall.reindex(run.caller, embed, progress)
 

@@ -1,4 +1,4 @@
-"""`login` and `logout`."""
+"""The `login` and `logout` commands: join and leave a team's server."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, verb
+from byheart.cli.command import Output, Run, bold, verb
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
@@ -36,8 +36,8 @@ def login(run: Run, url: str, token: str | None) -> Output:
     def lines(data: Json) -> Iterator[str]:
         yield from data["notes"]
         yield f"Logged in to {bold(data['tenant'])} at {data['url']}, as {data['role']}."
-        held = ", ".join(count(number, kind) for kind, number in sorted(data["items"].items()))
-        yield f"Its brain holds {held or 'nothing yet'}."
+        contents = ", ".join(count(number, kind) for kind, number in sorted(data["items"].items()))
+        yield f"Its brain holds {contents or 'nothing yet'}."
         yield "Writes stay personal, unless you give --team or run `byheart project NAME --team`."
 
     return Output(joining.login(run.caller, url, token), lines)

@@ -12,7 +12,7 @@ from difflib import get_close_matches
 import click
 
 from byheart import __version__
-from byheart.cli.frame import DONE, FAILED, REFUSED, Run, harmless, print_json, shared_options
+from byheart.cli.command import DONE, FAILED, REFUSED, Run, harmless, print_json, shared_options
 from byheart.model.refusal import ByheartError, Refusal
 
 JOBS = {
@@ -75,13 +75,15 @@ JOBS = {
         "admin": "admin",
     },
 }
-"""By job, each verb and the module of this package that holds it. Only that one is imported."""
+"""The sections of `--help`. Each maps its verbs to the modules in this package that define them."""
 
 MODULES = {name: module for verbs in JOBS.values() for name, module in verbs.items()}
 _SWITCHES = ("--always", "--standing", "--enabled")
 
 
 class Verbs(click.Group):
+    """The group of all commands. It imports a command's module only when that is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
@@ -89,11 +91,12 @@ class Verbs(click.Group):
         if cmd_name not in MODULES:
             if ctx.resilient_parsing:
                 return None
-            close = " or ".join(get_close_matches(cmd_name, MODULES))
-            fix = f"Did you mean {close}? " * bool(close) + "`byheart --help` lists the verbs."
+            fix = "`byheart --help` lists the verbs."
+            if similar := get_close_matches(cmd_name, MODULES):
+                fix = f"Did you mean {' or '.join(similar)}? {fix}"
             raise Refusal("unknown_verb", f"There is no verb {cmd_name!r}.", fix)
-        found = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
-        command = next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        members = vars(importlib.import_module(f"byheart.cli.{MODULES[cmd_name]}")).values()
+        command = next(c for c in members if isinstance(c, click.Command) and c.name == cmd_name)
         if ctx.resilient_parsing:
             from byheart.cli.completion import add_completions
 
@@ -139,8 +142,9 @@ def byheart(context: click.Context, brain: str | None, as_json: bool, shell: str
 
 def invoke(arguments: Sequence[str], state: Run) -> int:
     """Run a command line. Whatever is wrong with it is raised as a `ByheartError`."""
-    words = _with_switches(arguments)
-    state.json = "--json" in words[: words.index("--") if "--" in words else None]
+    words = _normalize_switches(arguments)
+    before_separator = words[: words.index("--")] if "--" in words else words
+    state.json = "--json" in before_separator
     try:
         return int(byheart.main(words, "byheart", standalone_mode=False, obj=state) or DONE)
     except click.UsageError as error:
@@ -158,8 +162,11 @@ def invoke(arguments: Sequence[str], state: Run) -> int:
         raise disk_failure(error, "the brain") from error
 
 
-def _with_switches(arguments: Sequence[str]) -> list[str]:
-    """Read `--enabled false` and `--always=true` as the file would spell them."""
+def _normalize_switches(arguments: Sequence[str]) -> list[str]:
+    """Rewrite `--enabled false` as `--no-enabled`, and `--always=true` as `--always`.
+
+    People copy these spellings from an item's front matter.
+    """
     words: list[str] = []
     for argument in arguments:
         name, _, value = argument.partition("=")
@@ -172,6 +179,7 @@ def _with_switches(arguments: Sequence[str]) -> list[str]:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run a command line, print any error, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -190,6 +198,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def report(error: ByheartError, state: Run) -> None:
+    """Print an error and its fix, as JSON or as text."""
     if state.json:
         print_json({"error": error.as_json()})
         return

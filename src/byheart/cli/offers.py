@@ -1,4 +1,4 @@
-"""What `setup` offers, so that the first minute is useful. Nothing is added without a yes."""
+"""The optional steps that `setup` offers. Nothing is added unless the user agrees."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from byheart.cli.frame import Run, harmless
+from byheart.cli.command import Run, harmless
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
@@ -54,7 +54,7 @@ STARTERS: dict[str, dict[str, Any]] = {
 }
 
 
-def _starter_rules(run: Run, agree: Agree) -> list[str]:
+def _offer_starter_rules(run: Run, agree: Agree) -> list[str]:
     store = run.caller.personal
     store.refresh()
     missing = {id: rule for id, rule in STARTERS.items() if not store.find(id)}
@@ -63,25 +63,26 @@ def _starter_rules(run: Run, agree: Agree) -> list[str]:
     listed = "".join(f"\n  {rule['text']}" for rule in missing.values())
     if not agree(f"Starter rules, for every project:{listed}\nAdd them?"):
         return ["`byheart setup --yes` adds starter rules: no force pushes, --no-verify or .env."]
-    done = []
+    added = []
     for id, rule in missing.items():
         fields = {"kind": "rule", "project": "global", **rule}
         text = fields.pop("text")
         try:
-            done.append(
+            added.append(
                 items.remember(
                     run.caller, text, fields, id=id, reason="A starter rule.", team=False
                 )
             )
         except Refusal:
             continue  # The owner has one like it already.
-    verb = "Proposed" if run.caller.actor.unattended else "Added"
-    return [f"{verb} {count(len(done), 'starter rule')}: {', '.join(w.id for w in done)}."] * bool(
-        done
-    )
+    if not added:
+        return []
+    outcome = "Proposed" if run.caller.actor.unattended else "Added"
+    ids = ", ".join(result.id for result in added)
+    return [f"{outcome} {count(len(added), 'starter rule')}: {ids}."]
 
 
-def _instruction_files(run: Run, agree: Agree) -> list[str]:
+def _offer_import(run: Run, agree: Agree) -> list[str]:
     root = run.caller.place.root
     if not (root and instruction_files(Path(root))):
         return []
@@ -95,14 +96,14 @@ def _instruction_files(run: Run, agree: Agree) -> list[str]:
     return list(imported_lines(as_json(imported)))[-1:]
 
 
-def _model(run: Run, agree: Agree) -> list[str]:
+def _fetch_model(run: Run, agree: Agree) -> list[str]:
     return list(reindex_with_progress(run, embed=False)["notes"])
 
 
 OFFERS = {
-    "Starter rules": _starter_rules,
-    "`byheart import`": _instruction_files,
-    "`byheart reindex`": _model,
+    "Starter rules": _offer_starter_rules,
+    "`byheart import`": _offer_import,
+    "`byheart reindex`": _fetch_model,
     "`byheart learn`": offer_first_learn,  # Last, so that it has the model.
 }
 

@@ -1,4 +1,4 @@
-"""`purge`."""
+"""The `purge` command: destroy an item and its history."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, dim, harmless, verb
-from byheart.cli.options import reason_option, team_option
+from byheart.cli.command import Output, Run, bold, dim, harmless, verb
+from byheart.cli.flags import reason_option, team_option
 from byheart.cli.write import written
 from byheart.model.json_object import Json
 from byheart.model.plurals import count

@@ -1,4 +1,4 @@
-"""`recall`, `open` and `log`."""
+"""The `recall`, `open` and `log` commands: search, show an item, and show history."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
+from byheart.cli import flags
+from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
 from byheart.core import recall as core_recall
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
@@ -24,7 +24,10 @@ _limit = click.IntRange(min=1)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=_limit, default=10, metavar="N", help="At most this many hits.")
 @click.option(
-    "--detail", type=click.Choice(core_recall.DETAILS), default="card", help="Of each hit."
+    "--detail",
+    type=click.Choice(core_recall.DETAILS),
+    default="card",
+    help="How much of each hit to show.",
 )
 @click.option("--budget", type=_limit, metavar="TOKENS", help="Keep the answer within this.")
 @click.option("--all-projects", is_flag=True, help="Search other projects' items too.")
@@ -36,14 +39,16 @@ _limit = click.IntRange(min=1)
 @click.option("--since", metavar="DATE", help="Only items made on or after this day.")
 @click.option("--until", metavar="DATE", help="Only items made on or before this day.")
 @click.option("--include", multiple=True, type=click.Choice(INCLUDABLE), help="Search these too.")
-@shared.local_option
-@shared.situation_options
+@flags.local_option
+@flags.situation_options
 def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
-    situation = run.caller.situation(shared.given_situation(options))
-    shape = {name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")}
-    found = core_recall.recall(
-        run.caller, " ".join(query), situation, filters=options, local=local, **shape
+    situation = run.caller.situation(flags.given_situation(options))
+    answer_options = {
+        name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")
+    }
+    results = core_recall.recall(
+        run.caller, " ".join(query), situation, filters=options, local=local, **answer_options
     )
 
     def lines(data: Json) -> Iterator[str]:
@@ -52,36 +57,36 @@ def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Out
             yield f"{bold(hit['id'])}  {dim(hit['brain'] + ':' + hit['path'] + section)}"
             yield textwrap.indent(hit["text"], "  ")
         if not data["hits"]:
-            further = "" if shape["all_projects"] else " --all-projects looks further."
+            further = "" if answer_options["all_projects"] else " --all-projects looks further."
             yield f"Nothing found.{further}"
         yield from map(dim, data["notes"])
 
-    return Output(found, lines)
+    return Output(results, lines)
 
 
 @verb("open use-pnpm", "open staging-url", name="open")
 @click.argument("ref", metavar="ID|KEY")
-@shared.local_option
-@shared.situation_options
+@flags.local_option
+@flags.situation_options
 def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     """Show one item, with its links and its history."""
     from byheart.core import read
 
-    situation = run.caller.situation(shared.given_situation(options))
+    situation = run.caller.situation(flags.given_situation(options))
     opened = as_json(read.open_item(run.caller, ref, situation, local))
 
     def lines(data: Json) -> Iterator[str]:
         yield from (f"{bold(data['id'])}  {dim(data['file'])}", "", data["text"], "")
-        shown = [
-            name
-            for name in (*FIELDS, "version", "links", "backlinks")
-            if data.get(name) is not None
-        ]
-        values = ((n, ", ".join(v) if isinstance(v := data[n], list) else str(v)) for n in shown)
-        yield from columns([(dim(name), value) for name, value in values if value])
+        rows = []
+        for name in (*FIELDS, "version", "links", "backlinks"):
+            value = data.get(name)
+            text = ", ".join(value) if isinstance(value, list) else str(value)
+            if value is not None and text:
+                rows.append((dim(name), text))
+        yield from columns(rows)
         yield from (f"Problem: {problem}" for problem in data.get("problems", ()))
         if data["history"]:
-            yield from ("", *_operations(data["history"]))
+            yield from ("", *_operation_lines(data["history"]))
 
     return Output(opened.pop("item") | opened, lines)
 
@@ -90,7 +95,7 @@ def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
 @click.argument("ref", metavar="[ID|OP]", required=False)
 @click.option("--blocked", is_flag=True, help="List what rules stopped, in place of writes.")
 @click.option("--limit", "-n", type=_limit, default=50, metavar="N", help="The latest N.")
-@shared.local_option
+@flags.local_option
 def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Output:
     """Show who changed what, when and why.
 
@@ -99,10 +104,12 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
     from byheart.core import read
 
     if blocked:
-        return Output({"blocked": read.blocked(run.caller, ref, limit)}, _breaches)
+        return Output({"blocked": read.blocked(run.caller, ref, limit)}, _blocked_lines)
 
     def lines(data: Json) -> Iterator[str]:
-        yield from _operations(data["operations"]) if data["operations"] else ["No writes yet."]
+        yield from (
+            _operation_lines(data["operations"]) if data["operations"] else ["No writes yet."]
+        )
         yield from (
             f"\n{entry['diff']}".rstrip() for entry in data["operations"] if "diff" in entry
         )
@@ -111,10 +118,11 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
 
 
 def local_time(at: str) -> str:
+    """Format a stored timestamp in this machine's time zone, to the minute."""
     return f"{instant(at).astimezone():%Y-%m-%d %H:%M}"
 
 
-def _operations(entries: list[Json]) -> Iterator[str]:
+def _operation_lines(entries: list[Json]) -> Iterator[str]:
     yield from columns(
         [
             (
@@ -127,7 +135,7 @@ def _operations(entries: list[Json]) -> Iterator[str]:
     )
 
 
-def _breaches(data: Json) -> Iterator[str]:
+def _blocked_lines(data: Json) -> Iterator[str]:
     rows = [
         (local_time(e["at"]), e["client"], e["outcome"], bold(e["id"]), one_line(e["action"]))
         for e in data["blocked"]

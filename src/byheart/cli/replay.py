@@ -1,4 +1,4 @@
-"""`replay`."""
+"""The `replay` command, and the short replay that is shown when a rule is confirmed."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
+from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
 from byheart.core.caller import Caller
 from byheart.jobs.learn import sources
-from byheart.jobs.replay import replaying as replaying
+from byheart.jobs.replay import replaying
 from byheart.model.item import CHECKS, Item
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -30,7 +30,9 @@ def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
     ID is one rule or proposal, in force or not; without it every rule is tried. Without a FILE or
     folder, the transcripts on this machine are read. Nothing is changed.
     """
-    caller, files, item = run.caller, list(words), None
+    caller = run.caller
+    files = list(words)
+    item = None
     if files and (item := _rule_if_any(caller, files[0])):
         del files[0]
     transcripts = sources.transcripts(caller, files)
@@ -39,7 +41,11 @@ def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
 
 
 def _rule_if_any(caller: Caller, word: str) -> Item | None:
-    """A rule comes before a folder of its name, and a missing file is no unknown rule."""
+    """Return the rule that the first argument names, or None if it names a file or folder.
+
+    A rule wins over a folder of the same name. A word that looks like a path is never looked up as
+    a rule, so that a missing file is reported as a missing file.
+    """
     if word.endswith((".jsonl", ".json", ".db")) or word.startswith(".") or os.path.isabs(word):
         return None
     try:
@@ -68,14 +74,17 @@ def _lines(data: Json) -> Iterator[str]:
         if event["action"]:
             yield f"  {one_line(event['action'])}"
         yield dim(f"  {event['origin']}")
-    left = sum(data[name] for name in replaying.COUNTS.values()) - len(data["events"])
-    if left:
-        yield f"\n{left:,} more are counted and not listed; --limit lists more."
+    unlisted = sum(data[name] for name in replaying.COUNTS.values()) - len(data["events"])
+    if unlisted:
+        yield f"\n{unlisted:,} more are counted and not listed; --limit lists more."
     yield from skipped_lines(data)
 
 
 def past_of(caller: Caller, item: Item | None) -> Json:
-    """What a rule with a check would have stopped, for the owner who is about to confirm it."""
+    """Return `{"replay": ...}` with what the rule would have stopped in past conversations.
+
+    The result is empty if the item has no check or there is nothing to replay.
+    """
     if item is None or not any(getattr(item, check) for check in CHECKS):
         return {}
     try:

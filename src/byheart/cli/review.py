@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, dim, harmless, one_line
+from byheart.cli.command import Output, Run, bold, dim, harmless, one_line
 from byheart.cli.replay import past_of
 from byheart.core import proposals
 from byheart.core.caller import Caller
@@ -24,7 +24,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
 def card(entry: Json) -> Iterator[str]:
-    """One proposal, from text that is already harmless."""
+    """Yield the lines that show one proposal. `entry` must have been through `harmless`."""
     what = entry["kind"] if entry["verb"] == "remember" else entry["verb"]
     who = "" if entry.get("source") == "learned" else f"by {entry['by'] or 'hand'}"
     about = [what, who, entry.get("repo") and f"for {entry['repo']}", entry["cause"]]
@@ -56,28 +56,30 @@ def _coloured(diff: str) -> Iterator[str]:
             yield click.style(line, fg=_DIFF_COLOURS.get(line[:1]))
 
 
-def walk(run: Run, reason: str = "") -> Output:
+def review_all(run: Run, reason: str = "") -> Output:
+    """Show each waiting proposal in turn, and ask the owner to confirm, reject, edit or skip it."""
     if not run.is_interactive:
         fix = "Use `byheart proposals`, then `confirm ID` or `reject ID`."
         raise Refusal("no_terminal", "A review needs a terminal.", fix)
     as_owner(run.caller, "review proposals")
-    every = proposals.listed(run.caller)
+    waiting = proposals.listed(run.caller)
     answers = []
     try:
-        for number, proposal in enumerate(every, 1):
-            answers.append(_decide(run.caller, proposal.id, f"{number} of {len(every)}", reason))
+        for number, proposal in enumerate(waiting, 1):
+            answers.append(_decide(run.caller, proposal.id, f"{number} of {len(waiting)}", reason))
             if answers[-1] == "q":
                 break
     except (KeyboardInterrupt, EOFError):
         click.echo()
     left = len(proposals.listed(run.caller))
     summary = f"\n{answers.count('y')} confirmed, {answers.count('n')} rejected, {left} waiting."
-    return Output({}, lambda _: [summary if every else "Nothing is waiting."])
+    return Output({}, lambda _: [summary if waiting else "Nothing is waiting."])
 
 
 def _decide(caller: Caller, id: str, position: str, reason: str) -> str:
-    """Ask until one proposal is settled or passed over, and give the key that did it."""
-    edits, typed = proposals.NO_EDITS, None
+    """Ask about one proposal until it is decided or skipped. Return the key that was pressed."""
+    edits = proposals.NO_EDITS
+    typed = None
     while True:
         try:
             proposal = proposals.find(caller, id)
@@ -87,8 +89,12 @@ def _decide(caller: Caller, id: str, position: str, reason: str) -> str:
         click.echo(f"\n{dim(position)}")
         click.echo("\n".join(card(harmless(shown.entry | past_of(caller, shown.item)))))
         draft = proposals.preview(caller, proposal).item or proposal.item
-        unavailable = ("y" if "problem" in shown.entry else "") + ("" if draft else "e")
-        key = _ask([key for key in _KEYS if key not in unavailable])
+        keys = list(_KEYS)
+        if "problem" in shown.entry:
+            keys.remove("y")
+        if not draft:
+            keys.remove("e")
+        key = _read_key(keys)
         try:
             if key == "e" and draft:
                 typed = _open_editor(typed or write_item(draft, with_kind=True).decode())
@@ -107,7 +113,7 @@ def _decide(caller: Caller, id: str, position: str, reason: str) -> str:
             click.echo(f"{label} {harmless(refusal.message)}\nFix: {harmless(refusal.fix)}")
 
 
-def _ask(keys: list[str]) -> str:
+def _read_key(keys: list[str]) -> str:
     click.echo("  ".join(f"[{bold(key)}]{_KEYS[key][1:]}" for key in keys) + "? ", nl=False)
     while (key := click.getchar()[:1].lower()) not in keys:
         if not key:
@@ -125,6 +131,7 @@ def _open_editor(text: str) -> str:
 
 
 def _edits_between(draft: Item, typed: str) -> Edits:
+    """Return the edits that turn `draft` into the file that came back from the editor."""
     edited = read_proposed_item(draft.id, typed.encode())
     if edited.problems:
         raise Refusal("invalid_field", " ".join(edited.problems), "Edit it again.")

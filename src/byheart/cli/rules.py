@@ -1,4 +1,4 @@
-"""`rules`, `why` and `allow`."""
+"""The `rules`, `why` and `allow` commands: list rules, explain a decision, suspend a rule."""
 
 from __future__ import annotations
 
@@ -8,21 +8,21 @@ from typing import Any
 
 import click
 
-from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, columns, dim, one_line, verb
+from byheart.cli import flags
+from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.write import written
 from byheart.core import items
-from byheart.core import rules as core_rules
 from byheart.core import why as core_why
 from byheart.core.refresh import refresh_replica
+from byheart.core.rules import rules as list_rules
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 _STATES = {"shown": "At conversation start", "waiting": "When a trigger fires"}
 _COLOURS = {"block": "red", "pause": "red", "ask": "yellow", "warn": "yellow", "allow": "green"}
-_LISTED_APART = 10
-_SYMPTOMS = {
+_MOST_PER_SECTION = 10
+_FINDING_LABELS = {
     "repeated": "that you had to repeat",
     "stale_check": "with a stale check",
     "dead_path": "with a path that matches nothing",
@@ -33,61 +33,68 @@ _SYMPTOMS = {
 
 @verb("rules", "rules --path src/api/orders.py", "rules --all", "rules --health")
 @click.option("--all", "everything", is_flag=True, help="Every rule, with its state and scope.")
-@click.option("--health", is_flag=True, help="What each rule has cost and stopped; what is amiss.")
+@click.option("--health", is_flag=True, help="Each rule's cost, blocks and problems.")
 @click.option("--path", help="Only the rules that hold for this file.")
 @click.option("--realm", help="Only rules of this realm.")
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
-@shared.situation_options
-@shared.local_option
+@flags.situation_options
+@flags.local_option
 def rules(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
     if health:
         refresh_replica(run.caller, local)
         return _health(run, options)
-    situation = run.caller.situation(shared.given_situation(options))
-    found = core_rules.rules(run.caller, situation, local=local, **options)
-    return Output(found, _every_rule if options["everything"] else _rules_here)
+    situation = run.caller.situation(flags.given_situation(options))
+    listing = list_rules(run.caller, situation, local=local, **options)
+    return Output(listing, _all_rules_lines if options["everything"] else _rules_here_lines)
 
 
-def _scope(rule: Json) -> str:
+def _describe_scope(rule: Json) -> str:
     named = (f"{k} {', '.join(v) if isinstance(v, list) else v}" for k, v in rule["scope"].items())
     return "; ".join(named) or ("this repository" if rule["brain"] == "repo" else "everywhere")
 
 
-def _rows(listed: list[Json]) -> Iterator[str]:
+def _rule_lines(listed: list[Json]) -> Iterator[str]:
     for rule in listed:
-        marks = ["team"] * (rule["brain"] == "team") + ["pinned"] * (rule["lane"] == "pinned")
-        yield f"  {bold(rule['id'])}  {dim(' · '.join([_scope(rule), *marks, *rule['checks']]))}"
+        marks = []
+        if rule["brain"] == "team":
+            marks.append("team")
+        if rule["lane"] == "pinned":
+            marks.append("pinned")
+        details = " · ".join([_describe_scope(rule), *marks, *rule["checks"]])
+        yield f"  {bold(rule['id'])}  {dim(details)}"
         yield from (f"    {one_line(text)}" for text in (rule["text"], *rule["problems"]))
 
 
-def _rules_here(data: Json) -> Iterator[str]:
+def _rules_here_lines(data: Json) -> Iterator[str]:
     where = f"in {data['project']}" if data["project"] else "outside any project"
     if data["eligible"]:
         yield f"{count(data['eligible'], 'rule')} for an agent {where}."
     else:
         yield f'No rule applies {where}. Add one: byheart remember "TEXT" --rule'
     for state, group in groupby(sorted(data["rules"], key=_state), key=_state):
-        yield from ("", f"{_STATES[state]}:", *_rows(list(group)))
-    apart = {
+        yield from ("", f"{_STATES[state]}:", *_rule_lines(list(group)))
+    other_sections = {
         "withheld": "Withheld until a prompt or an action is about them",
         "elsewhere": "Elsewhere",
     }
-    for key, heading in apart.items():
+    for key, heading in other_sections.items():
         if listed := data[key]:
             yield from ("", f"{heading}:")
-            yield from columns([(r["id"], dim(_scope(r))) for r in listed[:_LISTED_APART]], "  ")
-            if len(listed) > _LISTED_APART:
-                yield dim(f"  and {len(listed) - _LISTED_APART} more: byheart rules --all")
+            yield from columns(
+                [(r["id"], dim(_describe_scope(r))) for r in listed[:_MOST_PER_SECTION]], "  "
+            )
+            if len(listed) > _MOST_PER_SECTION:
+                yield dim(f"  and {len(listed) - _MOST_PER_SECTION} more: byheart rules --all")
 
 
 def _state(rule: Json) -> str:
     return str(rule["state"])
 
 
-def _every_rule(data: Json) -> Iterator[str]:
+def _all_rules_lines(data: Json) -> Iterator[str]:
     rows = [
-        (bold(r["id"]), r["state"], r["lane"], r["brain"], _scope(r), one_line(r["text"]))
+        (bold(r["id"]), r["state"], r["lane"], r["brain"], _describe_scope(r), one_line(r["text"]))
         for r in data["rules"]
     ]
     yield from columns(rows) if rows else ["There are no rules yet."]
@@ -99,8 +106,8 @@ def _health(run: Run, options: Json) -> Output:
     if any(value for name, value in options.items() if name != "everything"):
         fix = "Leave out the other options. Run it in a project to have its paths checked."
         raise Refusal("usage", "--health covers every rule, and cannot be narrowed.", fix)
-    every = rule_health.of_rules(run.caller)
-    return Output({"rules": every, "health": rule_health.summary(every)}, _health_lines)
+    per_rule = rule_health.of_rules(run.caller)
+    return Output({"rules": per_rule, "health": rule_health.summary(per_rule)}, _health_lines)
 
 
 def _health_lines(data: Json) -> Iterator[str]:
@@ -115,21 +122,26 @@ def _health_lines(data: Json) -> Iterator[str]:
         rows.append([bold(name), *(f"{rule[n]:>{len(n)},}" for n in counted), last])
     yield from columns(rows)
     for rule in data["rules"]:
-        for found in (f for f in rule["findings"] if f["code"] != "never_shown"):
-            yield from ("", f"{bold(rule['id'])}: {one_line(found['cause'])}")
-            yield f"  {dim('Fix:')} {found['fix']}"
+        for finding in (f for f in rule["findings"] if f["code"] != "never_shown"):
+            yield from ("", f"{bold(rule['id'])}: {one_line(finding['cause'])}")
+            yield f"  {dim('Fix:')} {finding['fix']}"
     yield from ("", *health_summary(data["health"]))
 
 
 def health_summary(health: Json, more: str = "") -> Iterator[str]:
-    """`more` says where the detail is."""
+    """Yield the totals of what rules cost and stopped, and of their problems.
+
+    `more` is added to the last line, to say where the details are.
+    """
     if health["rules"]:
         stopped = ", ".join(f"{health[what]:,} {what}" for what in ("blocked", "asked", "warned"))
         cost = count(health["characters"], "character")
         yield f"Rules were shown {count(health['shown'], 'time')} ({cost} of context); {stopped}."
-    found = health["findings"]
-    if amiss := [f"{found[code]:,} {words}" for code, words in _SYMPTOMS.items() if code in found]:
-        yield f"Of {count(health['rules'], 'rule')}: {', '.join(amiss)}.{more}"
+    findings = health["findings"]
+    if problems := [
+        f"{findings[code]:,} {words}" for code, words in _FINDING_LABELS.items() if code in findings
+    ]:
+        yield f"Of {count(health['rules'], 'rule')}: {', '.join(problems)}.{more}"
 
 
 @verb(
@@ -142,14 +154,14 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
 @click.option("--text", help="The text that the edit adds.")
 @click.option("--old", help="The text that the edit replaces.")
 @click.option("--read", is_flag=True, help="Judge reading the file instead.")
-@shared.situation_options
-@shared.local_option
+@flags.situation_options
+@flags.local_option
 def why(run: Run, local: bool, **options: Any) -> Output:
     """Say what the hook would do with a command or an edit, and why.
 
     Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
     """
-    given = shared.given_situation(options)
+    situation = flags.given_situation(options)
     action = core_why.action_of(run.caller, **options)
 
     def lines(data: Json) -> Iterator[str]:
@@ -166,16 +178,16 @@ def why(run: Run, local: bool, **options: Any) -> Output:
                 *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
             )
 
-    return Output(core_why.why(run.caller, action, given, local), lines)
+    return Output(core_why.why(run.caller, action, situation, local), lines)
 
 
 @verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")
 @click.argument("id", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every rule.")
-@click.option("--for", "duration", default="10m", metavar="TIME", help="How long; 10m if not said.")
-@shared.reason_option
+@click.option("--for", "duration", default="10m", metavar="TIME", help="How long. Default: 10m.")
+@flags.reason_option
 def allow(run: Run, id: str | None, everything: bool, duration: str, reason: str) -> Output:
-    """Let a rule off for a short while.
+    """Suspend a rule for a short while.
 
     It expires by itself and is logged. `--for 0` ends it early.
     """

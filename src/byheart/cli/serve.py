@@ -1,4 +1,4 @@
-"""The verbs that serve: a client over stdio, a hook's event, or a team over HTTP."""
+"""The `mcp`, `hook` and `serve` commands."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, show, verb
+from byheart.cli.command import Output, Run, bold, show, verb
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
@@ -24,6 +24,7 @@ database_option = click.option(
 
 
 def need_extra() -> None:
+    """Refuse unless the packages of the `server` extra are installed."""
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise Refusal(
             "needs_extra",
@@ -50,7 +51,8 @@ def hook(run: Run, client: str) -> None:
     """
     from byheart.hook import main
 
-    os.environ.update({"BYHEART_HOME": run.brain} if run.brain else {})
+    if run.brain:
+        os.environ["BYHEART_HOME"] = run.brain
     main([client])
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import DONE, FAILED, REFUSED, Output, Run, bold, dim, harmless, verb
+from byheart.cli.command import DONE, FAILED, REFUSED, Output, Run, bold, dim, harmless, verb
 from byheart.cli.offers import make_offers
 from byheart.clients import installing, skills
 from byheart.clients.naming import in_prose

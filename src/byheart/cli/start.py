@@ -1,4 +1,4 @@
-"""`init`, `project` and `config`."""
+"""The `init`, `project` and `config` commands: choose the brain, the project and settings."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, columns, dim, verb
+from byheart.cli.command import Output, Run, bold, columns, dim, verb
 from byheart.core import config as core_config
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -25,13 +25,13 @@ def init(run: Run, path: str | None, layout: str | None) -> Output:
 
     In a folder that already holds notes, the brain goes in byheart/ and the notes are linked.
     """
-    made = core_config.init(run.caller, path, vault_layout=bool(layout))
+    result = core_config.init(run.caller, path, vault_layout=bool(layout))
 
     def lines(data: Json) -> Iterator[str]:
         yield f"{'Made' if data['created'] else 'Using'} the brain at {bold(data['path'])}."
         yield from data["notes"]
 
-    return Output(made | {"warnings": []}, lines)
+    return Output(result | {"warnings": []}, lines)
 
 
 @verb(
@@ -62,6 +62,7 @@ def project(run: Run, name: str | None, off: bool, team: bool | None) -> Output:
 
 
 def project_lines(data: Json) -> Iterator[str]:
+    """Yield the lines that say which project this folder is in."""
     if data["project"]:
         yield f"Project {bold(data['project'])}  {dim(data['remote'] or data['root'] or '')}"
     elif not data["off"]:
@@ -70,10 +71,10 @@ def project_lines(data: Json) -> Iterator[str]:
 
 
 def _changes_setting(options: Json) -> str | None:
+    """Return why `config` needs the owner's approval, or None if it only reads."""
     words = [word for word in options["words"] if word not in ("get", "set")]
-    return (
-        "changes a setting" if options["unset"] or len(words) > 1 or "=" in "".join(words) else None
-    )
+    has_value = len(words) > 1 or "=" in "".join(words)
+    return "changes a setting" if options["unset"] or has_value else None
 
 
 @verb("config", "config budget.project 8", "config shell.wrappers rtk", asks=_changes_setting)
@@ -92,7 +93,7 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
         raise Refusal("usage", "--unset names no setting.", "Write `byheart config NAME --unset`.")
     if values or unset:
         core_config.change_setting(run.caller, name, None if unset else " ".join(values), local)
-        del run.caller  # The next one reads the new value.
+        del run.caller  # Settings are read again, now with the new value.
 
     def lines(data: Json) -> Iterator[str]:
         rows = [(s["name"], json.dumps(s["value"]), dim(s["origin"])) for s in data["settings"]]

@@ -1,4 +1,4 @@
-"""`sync`."""
+"""The `sync` command: exchange the personal brain with a git remote."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, bold, verb
+from byheart.cli.command import Output, Run, bold, verb
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
@@ -33,7 +33,7 @@ def sync(run: Run, url: str | None) -> Output:
 
 
 def _lines(data: Json) -> Iterator[str]:
-    moved = [f"{count(len(data[way]), 'file')} {way}" for way in ("sent", "received") if data[way]]
+    moved = [f"{count(len(data[key]), 'file')} {key}" for key in ("sent", "received") if data[key]]
     if data["status"] == "committed":
         yield "Committed the brain, on this machine only."
     else:

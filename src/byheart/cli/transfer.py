@@ -1,4 +1,4 @@
-"""`import` and `export`."""
+"""The `import` and `export` commands."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from byheart.cli import options as shared
-from byheart.cli.frame import DONE, FINDING, Output, Run, bold, dim, harmless, verb
+from byheart.cli import flags
+from byheart.cli.command import DONE, FINDING, Output, Run, bold, dim, harmless, verb
 from byheart.model.item import BINDING
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -39,10 +39,10 @@ _LISTED = 20
 @click.argument("files", nargs=-1, metavar="[FILE|FOLDER|GIT_URL]...")
 @click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")
 @click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/, for the team.")
-@shared.field_options("project")
-@shared.everywhere_option
-@shared.team_option
-@shared.write_options
+@flags.field_options("project")
+@flags.everywhere_option
+@flags.team_option
+@flags.write_options
 def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
     """Bring in instruction files, JSONL or a shared pack.
 
@@ -53,7 +53,7 @@ def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
     from byheart.cli.team import moved_lines
     from byheart.jobs.transfer import team_import, team_move
 
-    project = shared.given_fields(options).get("project")
+    project = flags.given_fields(options).get("project")
     if options["team"] and (folder := team_move.brain_among(files)):
         if project or options["repo"] or options["propose"]:
             raise Refusal("usage", "A brain is copied as it is.", "Give no option but --dry-run.")
@@ -63,14 +63,15 @@ def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
 
 
 def imported_lines(data: Json) -> Iterator[str]:
+    """Yield the report of an import: its items, what was skipped, and a summary."""
     preview = data["status"] == "preview"
     rules = [item for item in data["items"] if item["kind"] in BINDING]
     others = [item for item in data["items"] if item["kind"] not in BINDING]
     for items, limit in ((rules, len(rules) if preview else _LISTED), (others, _LISTED)):
-        yield from _some([_item_line(item, data) for item in items[:limit]], len(items))
+        yield from _with_remainder([_item_line(item, data) for item in items[:limit]], len(items))
     places = (f"{s['path']}:{s['line']}" if s["line"] else s["path"] for s in data["skipped"])
     skipped = [f"Skipped {at}: {s['cause']}" for at, s in zip(places, data["skipped"], strict=True)]
-    yield from _some(skipped[:_LISTED], len(skipped))
+    yield from _with_remainder(skipped[:_LISTED], len(skipped))
     if data["gone"]:
         yield f"No longer in their file, and kept until you retire them: {', '.join(data['gone'])}."
 
@@ -101,13 +102,14 @@ def _item_line(item: Json, data: Json) -> str:
     return f"{dim(f'{label:<7}')} {bold(item['id'])}  {words}{paths}"
 
 
-def _some(lines: list[str], total: int) -> Iterator[str]:
+def _with_remainder(lines: list[str], total: int) -> Iterator[str]:
+    """Yield the lines, and then how many of `total` were left out."""
     yield from lines
     if total > len(lines):
         yield dim(f"and {total - len(lines):,} more, which --json lists")
 
 
-def _asks(options: Json) -> str | None:
+def _export_approval_reason(options: Json) -> str | None:
     return "puts personal rules in the repository" if options["personal"] else None
 
 
@@ -116,7 +118,7 @@ def _asks(options: Json) -> str | None:
     "export --format cursor --repo --check",
     "export --format jsonl > brain.jsonl",
     "export --team ~/acme-brain",
-    asks=_asks,
+    asks=_export_approval_reason,
 )
 @click.option(
     "--format",
@@ -164,8 +166,10 @@ def export(
 
 def _exported_lines(data: Json) -> Iterator[str]:
     stale = data["status"] == "stale"
-    for key, done, due in (("written", "Wrote", "Stale:"), ("removed", "Removed", "Left over:")):
-        yield from (f"{due if stale else done} {name}" for name in data[key])
+    for name in data["written"]:
+        yield f"Stale: {name}" if stale else f"Wrote {name}"
+    for name in data["removed"]:
+        yield f"Left over: {name}" if stale else f"Removed {name}"
     rules = count(len(data["rules"]), "rule")
     if stale:
         yield "Run it without --check to bring them up to date."

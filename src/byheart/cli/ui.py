@@ -1,4 +1,4 @@
-"""`ui`."""
+"""The `ui` command: serve the review pages on this machine."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 import click
 
-from byheart.cli.frame import Output, Run, dim, show, verb
+from byheart.cli.command import Output, Run, dim, show, verb
 from byheart.model.json_object import Json
 
 
 @verb("ui", "ui --port 8420 --no-browser", asks="opens the pages where rules are changed")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="A free one if not said."
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def ui(run: Run, port: int, no_browser: bool) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from byheart.cli import options as shared
-from byheart.cli.frame import Output, Run, bold, dim, verb
+from byheart.cli import flags
+from byheart.cli.command import Output, Run, bold, dim, verb
 from byheart.core import items
 from byheart.core.results import Written
 from byheart.model.encoding import decode
@@ -18,11 +18,11 @@ from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
 
-def written(result: Written, done: str) -> Output:
-    """`done` words the outcome, with `{}` for the id."""
+def written(result: Written, template: str) -> Output:
+    """Return the output for one write. `template` is its headline, with `{}` for the id."""
 
     def lines(data: Json) -> Iterator[str]:
-        headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(data["status"], done)
+        headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(data["status"], template)
         where = data["path"] if data["brain"] == "personal" else f"{data['brain']}:{data['path']}"
         yield f"{headline.format(bold(data['id']))}  {dim(where)}  {dim('op ' + data['op'])}"
         yield from filter(None, [data["effect"], *data["notes"]])
@@ -30,16 +30,18 @@ def written(result: Written, done: str) -> Output:
     return Output(result, lines)
 
 
-def _text(given: str) -> str:
-    if given != "-":
-        return given
+def read_text_argument(argument: str) -> str:
+    """Return the argument itself, or standard input if it is `-`."""
+    if argument != "-":
+        return argument
     data = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refusal("too_large", "The input is over 1 MiB.", "Split it into chunks.")
     return decode(data).text
 
 
-def _with_kind(fields: Json, rule: bool | None) -> Json:
+def with_kind(fields: Json, rule: bool | None) -> Json:
+    """Return the fields with `kind` set from `--rule` or `--no-rule`, if either was given."""
     if rule is None:
         return fields
     kind = fields.get("kind", "rule" if rule else "note")
@@ -60,34 +62,38 @@ def _with_kind(fields: Json, rule: bool | None) -> Json:
 @click.option("--rule", is_flag=True, default=None, help="Make it a rule, to be obeyed.")
 @click.option("--id", help="Its id, in place of a slug of the text.")
 @click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/.")
-@shared.everywhere_option
-@shared.field_options()
-@shared.team_option
-@shared.write_options
-@shared.opens_option
+@flags.everywhere_option
+@flags.field_options()
+@flags.team_option
+@flags.write_options
+@flags.opens_option
 def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
     """Keep a lesson or a rule.
 
     TEXT is read from standard input if it is `-`. Flags for lists can be repeated.
     """
-    fields = _with_kind(shared.given_fields(options), rule or None)
-    return written(items.remember(run.caller, _text(text), fields, **options), "Remembered {}")
+    fields = with_kind(flags.given_fields(options), rule or None)
+    return written(
+        items.remember(run.caller, read_text_argument(text), fields, **options), "Remembered {}"
+    )
 
 
 @verb('shelve "The boiler was serviced in March." --shelf home', writes=True)
 @click.argument("text")
 @click.option("--shelf", required=True, metavar="NAME", help="The shelf to keep it on.")
 @click.option("--id", help="Its id, in place of a slug of the text.")
-@shared.field_options("title", "category", "tags", "realm", "created", "origin", "supersedes")
-@shared.write_options
-@shared.opens_option
-@click.option("--team", is_flag=True, hidden=True)  # Only to say why not.
+@flags.field_options("title", "category", "tags", "realm", "created", "origin", "supersedes")
+@flags.write_options
+@flags.opens_option
+@click.option("--team", is_flag=True, hidden=True)  # Accepted so the refusal can explain.
 def shelve(run: Run, text: str, **options: Any) -> Output:
     """Keep something about your own life. Only recall finds it."""
-    fields = shared.given_fields(options)
+    fields = flags.given_fields(options)
     if not fields["shelf"].strip():
         raise Refusal("invalid_shelf", "The shelf has no name.", "Name one with --shelf.")
-    return written(items.remember(run.caller, _text(text), fields, **options), "Shelved {}")
+    return written(
+        items.remember(run.caller, read_text_argument(text), fields, **options), "Shelved {}"
+    )
 
 
 @verb(
@@ -102,11 +108,11 @@ def shelve(run: Run, text: str, **options: Any) -> Output:
 @click.option("--rule/--no-rule", default=None, help="Turn it into a rule, or into a note.")
 @click.option("--unset", multiple=True, metavar="FIELD", help="Drop this field.")
 @click.option("--version", help="Refuse if the item has changed since this version.")
-@shared.everywhere_option
-@shared.field_options()
-@shared.team_option
-@shared.write_options
-@shared.opens_option
+@flags.everywhere_option
+@flags.field_options()
+@flags.team_option
+@flags.write_options
+@flags.opens_option
 def revise(
     run: Run, id: str, text: str | None, new_text: str | None, rule: bool | None, **options: Any
 ) -> Output:
@@ -114,17 +120,17 @@ def revise(
 
     A list that is given replaces the old one. Every other byte of the file stays as it is.
     """
-    fields = _with_kind(shared.given_fields(options), rule)
+    fields = with_kind(flags.given_fields(options), rule)
     options["unset"] = [name.replace("-", "_") for name in options["unset"]]
     text = new_text if text is None else text
-    result = items.revise(run.caller, id, text and _text(text), fields, **options)
+    result = items.revise(run.caller, id, text and read_text_argument(text), fields, **options)
     return written(result, "Revised {}")
 
 
 @verb('retire use-pnpm --reason "We moved to bun."', writes=True)
 @click.argument("id")
-@shared.team_option
-@shared.write_options
+@flags.team_option
+@flags.write_options
 def retire(run: Run, id: str, **options: Any) -> Output:
     """Move an item to the archive."""
     return written(items.retire(run.caller, id, **options), "Retired {}")
@@ -132,8 +138,8 @@ def retire(run: Run, id: str, **options: Any) -> Output:
 
 @verb("restore use-pnpm", writes=True)
 @click.argument("id")
-@shared.team_option
-@shared.write_options
+@flags.team_option
+@flags.write_options
 def restore(run: Run, id: str, **options: Any) -> Output:
     """Bring a retired item back."""
     return written(items.restore(run.caller, id, **options), "Restored {}")
@@ -142,20 +148,20 @@ def restore(run: Run, id: str, **options: Any) -> Output:
 @verb("exclude ~/vault/Diary", "exclude --remove ~/vault/Diary", writes=True)
 @click.argument("target", metavar="PATH")
 @click.option("--remove", is_flag=True, help="Stop hiding it.")
-@shared.write_options
+@flags.write_options
 def exclude(run: Run, target: str, **options: Any) -> Output:
     """Hide a file or folder from byheart without touching it.
 
     PATH is on disk or inside a brain; an item's id also works.
     """
-    done = "No longer hiding {}" if options["remove"] else "Hiding {}"
-    return written(items.exclude(run.caller, target, **options), done)
+    template = "No longer hiding {}" if options["remove"] else "Hiding {}"
+    return written(items.exclude(run.caller, target, **options), template)
 
 
 @verb("undo", "undo 5f2c9a01b7e3d4", writes=True)
 @click.argument("op", required=False)
-@shared.team_option
-@shared.write_options
+@flags.team_option
+@flags.write_options
 def undo(run: Run, op: str | None, **options: Any) -> Output:
     """Reverse your last write, or the one named."""
     return written(items.undo(run.caller, op, **options), "Undid the change to {}")

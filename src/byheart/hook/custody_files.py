@@ -27,7 +27,7 @@ from byheart.model.item import Item
 from byheart.model.scope import slug
 from byheart.verbs.approval import needs_owner
 
-_REHEARSAL = "from byheart.cli.rehearsal import main; main()"
+_REHEARSAL = "from byheart.cli.approval_check import main; main()"
 _REHEARSAL_SECONDS = 12
 _SWITCHES = (
     "byheart",

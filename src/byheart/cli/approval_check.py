@@ -11,15 +11,16 @@ import json
 import sys
 from contextlib import redirect_stdout
 
-from byheart.cli.frame import Run
+from byheart.cli.command import Run
 from byheart.cli.main import invoke
 from byheart.core.write import Rehearsed
 from byheart.model.refusal import ByheartError
 
-_ONLY_ADD = ("remember", "shelve")
+_VERBS_THAT_ONLY_ADD = ("remember", "shelve")
 
 
 def main() -> None:
+    """Rehearse the command line in `sys.argv`, and print the reasons why it needs approval."""
     certainty, *arguments = sys.argv[1:]
     run = Run(rehearsing=True)
     reasons: list[str] = []
@@ -32,6 +33,8 @@ def main() -> None:
         reasons, planned = outcome.reasons, True
     except ByheartError:
         pass
-    settled = certainty == "sure" or (certainty == "later" and planned and run.verb != "undo")
-    harmless = run.verb in _ONLY_ADD or (planned and not run.writes)
-    print(json.dumps(reasons if reasons or settled or harmless else None))
+    # An earlier command on the same line may lift a refusal, or change what `undo` would reverse.
+    unaffected_by_earlier = certainty == "later" and planned and run.verb != "undo"
+    never_needs_approval = run.verb in _VERBS_THAT_ONLY_ADD or (planned and not run.writes)
+    is_known = reasons or certainty == "sure" or unaffected_by_earlier or never_needs_approval
+    print(json.dumps(reasons if is_known else None))

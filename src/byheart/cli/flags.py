@@ -16,11 +16,12 @@ from byheart.model.values import as_list
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_VERBS = ("overrides", "supersedes", "contradicts")
+_NAMED_WITH_A_VERB = ("overrides", "supersedes", "contradicts")
 _METAVARS = {"globs": "GLOB", "name": "NAME", "names": "NAME", "time": "DATE", "integer": "N"}
 
 
 def stacked(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
+    """Combine several option decorators into one, keeping their order."""
     listed = list(options)
 
     def decorate(function: F) -> F:
@@ -32,34 +33,38 @@ def stacked(options: Iterable[Callable[[Any], Any]]) -> Callable[[F], F]:
 
 
 def flags_of(field: Field) -> list[str]:
+    """Return the command-line flags that set an item's field."""
     flag = "--" + field.name.replace("_", "-")
     if field.shape == "flag":
         return [f"{flag}/--no-{flag[2:]}"]
     if field.name == "project":
         return [flag, "--scope"]
     singular = flag.removesuffix("s") if field.is_list else flag
-    return [flag, singular] if field.name in _VERBS else [singular]
+    return [flag, singular] if field.name in _NAMED_WITH_A_VERB else [singular]
 
 
 def _field_option(field: Field) -> Callable[[F], F]:
     choices = f" One of {', '.join(field.choices)}." if field.choices else ""
-    shaped: dict[str, Any] = {"default": None}
+    settings: dict[str, Any] = {"default": None}
     if field.shape != "flag":
-        shaped = {"multiple": field.is_list, "metavar": _METAVARS.get(field.shape, "TEXT")}
-    return click.option(*flags_of(field), field.name, help=field.help + choices, **shaped)
+        settings = {"multiple": field.is_list, "metavar": _METAVARS.get(field.shape, "TEXT")}
+    return click.option(*flags_of(field), field.name, help=field.help + choices, **settings)
 
 
 def field_options(*names: str) -> Callable[[F], F]:
-    """A flag for each named field, or for all of them. A list's flag can be repeated."""
+    """Return a decorator that adds a flag for each named field, or for every field."""
     return stacked(_field_option(FIELDS[name]) for name in names or FIELDS)
 
 
 everywhere_option = click.option(
-    "--global", "--no-scope", "everywhere", is_flag=True, help="It holds in every project."
+    "--global", "--no-scope", "everywhere", is_flag=True, help="It applies in every project."
 )
 reason_option = click.option("--reason", default="", help="Why, for the log.")
 write_options = stacked(
-    [reason_option, click.option("--propose", is_flag=True, help="Leave it for the owner's yes.")]
+    [
+        reason_option,
+        click.option("--propose", is_flag=True, help="Leave it for the owner to confirm."),
+    ]
 )
 team_option = click.option(
     "--team/--no-team", default=None, help="Write to the team's brain, or not to it."
@@ -80,7 +85,7 @@ situation_options = stacked(
 
 
 def given_fields(options: Json) -> Json:
-    """Take the fields that were given out of a command's options."""
+    """Remove the item fields from a command's options, and return those that were set."""
     fields = {name: options.pop(name) for name in FIELDS if name in options}
     fields = {name: value for name, value in fields.items() if value not in (None, ())}
     for name, values in fields.items():
@@ -95,6 +100,8 @@ def given_fields(options: Json) -> Json:
 
 
 def given_situation(options: Json) -> Situation:
-    """Take the caller's situation out of a command's options."""
+    """Remove the situation flags, such as `--project`, from the options and return them."""
     names = {condition.name: options.pop(condition.name) for condition in CALLER_CONDITIONS}
-    return stated(**names | ({"project": GLOBAL} if options.pop("everywhere", False) else {}))
+    if options.pop("everywhere", False):
+        names["project"] = GLOBAL
+    return stated(**names)

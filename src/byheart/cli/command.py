@@ -1,4 +1,4 @@
-"""What every verb shares: `--json`, `--brain`, and the one place that prints an answer."""
+"""What every command is built from: the `verb` decorator, shared options and printing."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from byheart.core.caller import LocalCaller
 
 Asks = str | Callable[[Json], str | Literal[False] | None] | None
+"""Why a command needs the owner's approval, or a function that works that out from its options."""
 
 DONE, FINDING, REFUSED, FAILED = 0, 1, 2, 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -25,42 +26,48 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 @dataclass
 class Run:
-    """One invocation."""
+    """The state of one run of the command line."""
 
     brain: str | None = None
     json: bool = False
     rehearsing: bool = False
+    """Whether to stop before any effect, and only report whether the owner must approve."""
     verb: str = ""
     writes: bool = False
 
     @cached_property
     def caller(self) -> LocalCaller:
+        """The caller that commands act as. Delete it to have the settings read again."""
         from byheart.core.caller import LocalCaller
 
         return LocalCaller(self.brain, rehearsing=self.rehearsing)
 
     @property
     def is_interactive(self) -> bool:
+        """Whether a person is at a terminal and can be asked questions."""
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 @dataclass(frozen=True)
 class Output:
+    """A command's result, how to print it as text, and the exit status."""
+
     result: Any
     """A dict, or a dataclass whose fields are the JSON keys."""
     lines: Callable[[Json], Iterable[str]]
-    """Words the same data for a person."""
+    """Turns the result, as JSON, into lines for a person to read."""
     status: int = DONE
 
 
 def verb(
     *examples: str, name: str | None = None, writes: bool = False, asks: Asks = None
 ) -> Callable[[Callable[..., Output | None]], click.Command]:
-    """Make a command of a function that takes the `Run` and its options.
+    """Turn a function that takes the `Run` and its options into a click command.
 
-    When an agent types a command, the hook rehearses it. One that `writes` does so through the
-    write path alone, and is run up to the write. `asks` says why the owner must agree to any
-    other, and may depend on its options. No other command is run in a rehearsal.
+    When an agent types a command, the hook first rehearses it to see whether the owner must
+    approve. A command marked `writes` changes things only through the write path, so it is run up
+    to the write. Any other command is not run in a rehearsal: `asks` gives the reason why it needs
+    approval, if it does.
     """
 
     def decorate(function: Callable[..., Output | None]) -> click.Command:
@@ -68,16 +75,18 @@ def verb(
         def invoke(brain: str | None, as_json: bool, **options: Any) -> int:
             context = click.get_current_context()
             run = context.ensure_object(Run)
-            run.brain, run.json = brain or run.brain, as_json or run.json
-            run.verb, run.writes = context.info_name or "", writes
+            run.brain = brain or run.brain
+            run.json = as_json or run.json
+            run.verb = context.info_name or ""
+            run.writes = writes
             if run.rehearsing:
                 from byheart.core.write import Rehearsed
 
-                why = asks(options) if callable(asks) else asks
-                if why or not writes:
-                    raise Rehearsed([why] if why else [])
+                approval_reason = asks(options) if callable(asks) else asks
+                if approval_reason or not writes:
+                    raise Rehearsed([approval_reason] if approval_reason else [])
             if options.get("project") and not writes:
-                _question_project(run.caller, options["project"])
+                _warn_of_mistyped_project(run.caller, options["project"])
             output = function(run, **options)
             return show(run, output) if output else DONE
 
@@ -89,8 +98,8 @@ def verb(
     return decorate
 
 
-def _question_project(caller: LocalCaller, name: str) -> None:
-    """A read about a mistyped project would otherwise just come back empty."""
+def _warn_of_mistyped_project(caller: LocalCaller, name: str) -> None:
+    """Warn if `name` looks like a misspelt project, since a read would just come back empty."""
     from byheart.model.scope import GLOBAL, slug
     from byheart.model.values import did_you_mean
 
@@ -101,6 +110,7 @@ def _question_project(caller: LocalCaller, name: str) -> None:
 
 
 def shared_options() -> list[click.Parameter]:
+    """Return `--brain` and `--json`, which every command takes."""
     return [
         click.Option(["--brain"], metavar="PATH", help="Use this personal brain."),
         click.Option(["--json", "as_json"], is_flag=True, help="Answer in JSON."),
@@ -108,6 +118,7 @@ def shared_options() -> list[click.Parameter]:
 
 
 def show(run: Run, output: Output) -> int:
+    """Print a command's output and warnings, as JSON or as text. Return the exit status."""
     from byheart.core.results import as_json
 
     data = as_json(output.result)
@@ -125,11 +136,12 @@ def show(run: Run, output: Output) -> int:
 
 
 def print_json(data: Json) -> None:
+    """Print data as indented JSON."""
     click.echo(json.dumps(data, indent=2, ensure_ascii=False, default=str))
 
 
 def harmless(value: Any) -> Any:
-    """Someone's text must not drive the terminal."""
+    """Return a copy with control characters replaced, so that text cannot control the terminal."""
     if isinstance(value, dict):
         return {key: harmless(part) for key, part in value.items()}
     if isinstance(value, list):
@@ -138,19 +150,22 @@ def harmless(value: Any) -> Any:
 
 
 def bold(text: object) -> str:
+    """Return the text styled bold."""
     return click.style(str(text), bold=True)
 
 
 def dim(text: object) -> str:
+    """Return the text styled dim."""
     return click.style(str(text), dim=True)
 
 
 def one_line(text: str) -> str:
+    """Return the text with each run of whitespace replaced by one space."""
     return " ".join(text.split())
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterable[str]:
-    """Rows lined up, whatever colours they carry."""
+    """Yield the rows as lines with aligned columns. Colour codes take up no width."""
     sizes = [[len(click.unstyle(cell)) for cell in row] for row in rows]
     widths = [max(column) for column in zip(*sizes, strict=True)]
     for row, used in zip(rows, sizes, strict=True):
