@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.clients.known import CLIENTS
-from byheart.guard.shell.step import Unknown
+from byheart.guard.shell.words import Unknown
 from byheart.machine import places
 from byheart.machine.places import is_within
 from byheart.model.scope import slug

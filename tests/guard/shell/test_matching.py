@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from byheart.guard.shell import cues
-from byheart.guard.shell.patterns import MOMENTS, compile_pattern
+from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+from byheart.guard.shell.table_settings import MOMENTS
 from tests.guard.shell.homes import DiskWithHome
 
 

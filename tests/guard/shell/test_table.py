@@ -6,8 +6,9 @@ import pytest
 import tomlkit
 
 from byheart.guard.shell import cues
-from byheart.guard.shell.patterns import compile_pattern, spellings
+from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import matches, moments, read_line
+from byheart.guard.shell.spellings import spellings
 from byheart.guard.shell.table import load_table
 from byheart.model.refusal import Refusal
 from tests.guard.shell.homes import DiskWithHome

@@ -39,7 +39,7 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
 
 def describe(written: Sequence[str], table: Table) -> list[str]:
     """Name each command, with the other spellings that are stopped too."""
-    from byheart.guard.shell.patterns import spellings
+    from byheart.guard.shell.spellings import spellings
 
     phrases = []
     for command in written:

@@ -1,209 +1,279 @@
-"""Sorts a command's arguments into subcommand, options and operands, by the table."""
+"""Sorts a command's arguments into subcommand, options and operands, using the table of tools."""
 
 from __future__ import annotations
 
 import marshal
 
 from byheart.guard.globs import fits_glob
-from byheart.guard.shell.cues import PROGRAM_SUFFIXES
+from byheart.guard.shell import PROGRAM_SUFFIXES
+from byheart.guard.shell.words import same_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from byheart.guard.shell.compiled import CommandList, Option, OptionList, Table, Tool
 
-    from byheart.guard.shell.cues import Table
-
-    Tool = dict[str, Any]
-    Option = tuple[tuple[str, ...], str]
-    """The flags that a spelling stands for, and `=` or `?` if it takes a value."""
-
-_LONGEST_UNKNOWN_BUNDLE = 3
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+_MAX_BUNDLE = 63
+_MAX_UNKNOWN_BUNDLE = 3
+"""For a program that the table lacks, `-abc` is three options and `-abcd` is one."""
+_MAX_VALUES_BEFORE_SUBCOMMAND = 8
+_MAX_PACKAGE_NAME = 200
 
 
 def program_name(word: str) -> str:
-    """The name that a program was called by, without its folder."""
+    """Return the name that a program was called by, without its folder or `.exe`."""
     name = word.replace("\\", "/").rpartition("/")[2]
     return name[:-4] if name.lower().endswith(PROGRAM_SUFFIXES) else str(name)
 
 
 def long_flag(word: str) -> str:
-    """One form for `-name` and `--name`."""
+    """Return `--name` for both `-name` and `--name`. A single letter gets one dash."""
     name = word.lstrip("-")
     return ("-" if len(name) == 1 else "--") + name
 
 
+def without_version(package: str) -> str:
+    """Return a package's name alone: `prisma` for `prisma@5`, and `django` for `django>=5`."""
+    for index, char in enumerate(package[1:_MAX_PACKAGE_NAME], 1):
+        if char in "@<>~[!" or package.startswith("==", index):
+            return package[:index]
+    return package
+
+
 class Call:
-    """A command's arguments in the table's terms, whichever way they were spelled."""
+    """A command's arguments in the table's terms, whichever way they were spelled.
+
+    A flag is an option under its first name in the table: `--force`, even if `-f` was typed.
+    """
 
     def __init__(self, argv: list[str], table: Table) -> None:
         self.argv = argv
         self.name = program_name(argv[0])
-        names = table["names"]
-        known = names.get(self.name) or names.get(self.name.rstrip("0123456789."))
-        self.program: str
-        self.program, *lead = known.split() if known else (self.name,)
-        self.tool: Tool = marshal.loads(table["tools"][self.program]) if known else {}
+        """The program as it was called: `pip3`."""
+        self.program = self.name
+        """The program as the table names it: `pip`."""
+        self.tool: Tool = {}
+        self._known_names = names = table["names"]
+        implied_words: list[str] = []
+        if meaning := names.get(self.name) or names.get(self.name.rstrip("0123456789.")):
+            self.program, *implied_words = meaning.split()
+            self.tool = marshal.loads(table["tools"][self.program])
+
         self.command = ""
         """The subcommand, as far as the table lists it: `compose down`."""
         self.operands: list[str] = []
-        self.doubtful: dict[int, str] = {}
-        """Operands that may be the value of an option which the table lacks, with that option."""
+        self.maybe_values: dict[int, str] = {}
+        """The positions of operands that follow an option which the table lacks, and so may be
+        its value. Each comes with that option."""
         self.flags: dict[str, list[str]] = {}
-        """Each option given, by its first name in the table, with its values."""
-        self.leading: set[str] = set()
-        """The options that were read as the tool's own, not a subcommand's."""
+        """Each flag that was given, with its values."""
+        self.tool_flags: set[str] = set()
+        """The flags that were read as the tool's own, and not as a subcommand's."""
         self.rest: list[str] = []
-        """All from the first operand on, which for a wrapper is the command it runs."""
+        """All the words from the first operand on. For a wrapper, the command that it runs."""
         self.options: dict[str, Option] = dict(self.tool.get("options", {}))
-        self._own: dict[str, Option] = {}
-        self._doubt = ""
-        self._names = names
-        self._sort(lead + argv[1:])
+        """The options that the table lists for the tool and this subcommand, by spelling."""
+        self._subcommand_options: dict[str, Option] = {}
+        self._unlisted_flag = ""
+        """The option just read, if the table lacks it and it came with no value."""
+
+        self._sort_arguments(implied_words + argv[1:])
         if self.operands and not self.command:
             self.command = self.tool.get("implicit", "")
 
     def has(self, *flags: str) -> bool:
+        """Return whether any of these flags was given."""
         return any(flag in self.flags for flag in flags)
 
-    def values(self, *flags: str) -> list[str]:
-        return [value for flag in flags for value in self.flags.get(flag, ())]
-
-    def gives(self, flag: str, value: str) -> bool:
-        """Whether the option has this value, in which `*` stands for anything."""
-        given = self.values(flag)
-        given += [self.operands[at] for at, option in self.doubtful.items() if option == flag]
-        if not given:
-            return value == "true" and flag in self.flags
-        value = value.upper()
-        # `-DskipTests` is also `-DskipTests=true`, and `-c core.hooksPath` has any value.
-        given += [each.partition("=")[0] for each in given if not each.endswith("=false")]
-        return any(each.upper() == value or fits_glob(each.upper(), value) for each in given)
-
     def is_on(self, flag: str) -> bool:
+        """Return whether the flag was given, and not as `--flag=false`."""
         return flag in self.flags and self.flags[flag][-1:] != ["false"]
 
-    def in_full(self, flag: str) -> str:
-        """The long option that this is the start of, for a tool that takes any clear start."""
-        if flag not in self.options and self.tool.get("abbreviates"):
-            for options in (self._own, self.options):
-                names = [name for name in options if name.startswith(flag) and "=" not in name]
-                if names:
-                    return names[0] if len({options[name] for name in names}) == 1 else flag
-        return flag
+    def asks_for_help(self) -> bool:
+        """Return whether the command would only print its help."""
+        return "--help" in self.flags
 
-    def commands(self) -> list[str]:
-        """The subcommand, and any other that the call amounts to."""
-        if not (self.command or self.operands or self.has("--version")):
-            return [self.tool.get("default", "")]
-        means = self.tool.get("means", {}).get(self.command, {})
-        return [self.command, *(means[flag] for flag in means if self.is_on(flag))]
+    def values(self, *flags: str) -> list[str]:
+        """Return all the values that were given to these flags."""
+        return [value for flag in flags for value in self.flags.get(flag, ())]
 
-    def is_listed(self, key: str) -> bool:
-        """Whether the tool's list of subcommands under `key` holds this one."""
+    def last_value(self, *flags: str) -> str:
+        """Return the last of the values given to these flags, or an empty string."""
+        values = self.values(*flags)
+        return str(values[-1]) if values else ""
+
+    def has_value(self, flag: str, wanted: str) -> bool:
+        """Return whether the flag has this value, in either case. `*` stands for anything."""
+        values = self.values(flag)
+        values += [self.operands[at] for at, option in self.maybe_values.items() if option == flag]
+        if not values:
+            return wanted == "true" and flag in self.flags
+        # A setting's name is enough: `-DskipTests` matches `-DskipTests=true`.
+        values += [value.partition("=")[0] for value in values if not value.endswith("=false")]
+        wanted = wanted.upper()
+        return any(value.upper() == wanted or fits_glob(value.upper(), wanted) for value in values)
+
+    def is_listed(self, key: CommandList) -> bool:
+        """Return whether the tool lists this subcommand under `key`."""
         return self.command in self.tool.get(key, ())
 
-    def _sort(self, arguments: list[str]) -> None:
-        waiting = arguments[::-1]
-        ended = False
-        while waiting:
-            word = waiting.pop()
-            if word == "--" and not ended:
+    def has_listed(self, key: OptionList) -> bool:
+        """Return whether any of the flags that the tool lists under `key` was given."""
+        return self.has(*self.tool.get(key, ()))
+
+    def listed_values(self, key: OptionList) -> list[str]:
+        """Return the values of the flags that the tool lists under `key`."""
+        return self.values(*self.tool.get(key, ()))
+
+    def commands(self) -> list[str]:
+        """Return the subcommand, and any other that the call amounts to."""
+        if not (self.command or self.operands or self.has("--version")):
+            return [self.tool.get("default", "")]
+        meanings = self.tool.get("means", {}).get(self.command, {})
+        return [self.command, *(meanings[flag] for flag in meanings if self.is_on(flag))]
+
+    def unabbreviated(self, start: str) -> str:
+        """Return the one long option that begins with `start`, if the tool takes abbreviations.
+
+        Otherwise return `start` itself.
+        """
+        if start in self.options or not self.tool.get("abbreviates"):
+            return start
+        for options in (self._subcommand_options, self.options):
+            names = [name for name in options if name.startswith(start) and "=" not in name]
+            if names:
+                is_one_option = len({options[name] for name in names}) == 1
+                return names[0] if is_one_option else start
+        return start
+
+    def _sort_arguments(self, arguments: list[str]) -> None:
+        remaining = arguments[::-1]  # A stack, from which an option can take its value.
+        options_ended = False
+        while remaining:
+            word = remaining.pop()
+            if word == "--" and not options_ended:
                 self.flags["--"] = []
-                ended, self._doubt = True, ""
-            elif word[:1] == "-" and len(word) > 1 and not ended:
-                self._option(word, waiting)
-                if started := self.values(*self.tool.get("starts", ())):
-                    self.operands = self.rest = started + waiting[::-1]
+                self._unlisted_flag = ""
+                options_ended = True
+            elif word[:1] == "-" and len(word) > 1 and not options_ended:
+                self._read_option(word, remaining)
+                if command_start := self.listed_values("starts"):
+                    self.operands = self.rest = command_start + remaining[::-1]
                     return
             elif self._is_channel(word):
                 continue
-            elif self._subcommand(word):
-                self._doubt = ""
+            elif self._take_subcommand(word):
+                self._unlisted_flag = ""
             elif self.operands:
-                self._operand(word)
-            elif any(self.is_listed(key) for key in ("wraps", "runs", "evals", "passes")):
-                if not self._is_unlisted_value(word, waiting):
-                    self.operands = self.rest = [word, *reversed(waiting)]
-                    return
-                self.flags[self._doubt].append(word)
-                self._doubt = ""
+                self._add_operand(word)
+            elif not self._hands_on_its_operands():
+                self.rest = [word, *reversed(remaining)]
+                self._add_operand(word)
+            elif self._is_value_of_unlisted_flag(word, remaining):
+                self.flags[self._unlisted_flag].append(word)
+                self._unlisted_flag = ""
             else:
-                self.rest = [word, *reversed(waiting)]
-                self._operand(word)
+                self.operands = self.rest = [word, *reversed(remaining)]
+                return
+
+    def _hands_on_its_operands(self) -> bool:
+        """Return whether the operands are another command, whose options are not this one's."""
+        keys: tuple[CommandList, ...] = ("wraps", "runs", "evals", "passes")
+        return any(self.is_listed(key) for key in keys)
 
     def _is_channel(self, word: str) -> bool:
-        first = not (self.command or self.operands)
-        return first and any(fits_glob(word, each) for each in self.tool.get("channels", ()))
-
-    def _is_unlisted_value(self, word: str, waiting: list[str]) -> bool:
-        """Whether a wrapper's first operand is rather the value of an option before it."""
-        if not self._doubt or self.tool.get("skip") or program_name(word) in self._names:
+        """Return whether the word may precede the subcommand, as in `cargo +nightly build`."""
+        if self.command or self.operands:
             return False
-        script = "starts" in self.tool or "." in word
-        return word[:1].isdigit() or (not script and "".join(waiting[-1:]) in self._names)
+        return any(fits_glob(word, channel) for channel in self.tool.get("channels", ()))
 
-    def _subcommand(self, word: str) -> bool:
+    def _is_value_of_unlisted_flag(self, word: str, remaining: list[str]) -> bool:
+        """Guess whether a wrapper's first operand belongs to the option before it."""
+        if not self._unlisted_flag or self.tool.get("skip"):
+            return False
+        if program_name(word) in self._known_names:
+            return False
+        if word[:1].isdigit():
+            return True
+        may_be_script = "starts" in self.tool or "." in word
+        return not may_be_script and bool(remaining) and remaining[-1] in self._known_names
+
+    def _take_subcommand(self, word: str) -> bool:
+        """Add the word to the subcommand if the table lists it, and return whether it does."""
         commands = self.tool.get("commands")
-        if not commands or len(self.doubtful) < len(self.operands) or len(self.operands) > 8:
+        has_sure_operand = len(self.maybe_values) < len(self.operands)
+        if not commands or has_sure_operand or len(self.operands) > _MAX_VALUES_BEFORE_SUBCOMMAND:
             return False
         spelled = f"{self.command} {word}".lstrip()
         command = self.tool["aliases"].get(spelled, spelled)
-        listed = command in commands
-        if not listed:
-            if self.command or self._doubt or "implicit" not in self.tool:
-                return False
-            command = self.tool["implicit"]
-        # What came between was the value of an option after all.
-        self.operands, self.doubtful, self.rest = [], {}, []
-        self.command = command
-        self._own = commands[command]
-        self.options.update(self._own)
-        return listed or self._subcommand(word)
+        if command in commands:
+            self._enter_subcommand(command)
+            return True
+        if self.command or self._unlisted_flag or "implicit" not in self.tool:
+            return False
+        self._enter_subcommand(self.tool["implicit"])  # `pnpm build` is `pnpm run build`.
+        return self._take_subcommand(word)
 
-    def _operand(self, word: str) -> None:
-        if self._doubt:
-            self.doubtful[len(self.operands)] = self._doubt
-        self._doubt = ""
+    def _enter_subcommand(self, command: str) -> None:
+        # Any operands so far were the values of options after all.
+        self.operands = []
+        self.maybe_values = {}
+        self.rest = []
+        self.command = command
+        self._subcommand_options = self.tool["commands"][command]
+        self.options.update(self._subcommand_options)
+
+    def _add_operand(self, word: str) -> None:
+        if self._unlisted_flag:
+            self.maybe_values[len(self.operands)] = self._unlisted_flag
+        self._unlisted_flag = ""
+        # The first character may stand for a flag, as in `git push origin +main`.
         if flag := self.tool.get("marks", {}).get(f"{self.command} {word[:1]}"):
             self.flags.setdefault(flag, [])
         self.operands.append(word)
 
-    def _option(self, word: str, waiting: list[str]) -> None:
+    def _read_option(self, word: str, remaining: list[str]) -> None:
+        """Read a word that starts with a dash, as one long option or a bundle of short ones."""
         name, equals, value = word.partition("=")
-        long = (
-            word[1] == "-"
-            or self.tool.get("single_dash")
-            or (len(name) > 2 and name in self.options)
-            or (not self.tool and len(name) > 1 + _LONGEST_UNKNOWN_BUNDLE)
-        )
-        if long:
-            flag = self.in_full(name) if word[1] == "-" else name
-            flag = flag if flag in self.options else long_flag(name)
-            self._flag(flag, _like(word, value) if equals else None, waiting)
-            return
-        for index, letter in enumerate(word[1:64], 2):
-            flag, attached = "-" + letter, word[index:]
-            if self.options.get(flag, ((), ""))[1] or attached[:1] == "=":
-                value = _like(word, attached.removeprefix("="))
-                self._flag(flag, value if attached else None, waiting)
+        has_two_dashes = word[1] == "-"
+        is_listed_whole = len(name) > 2 and name in self.options
+        is_too_long_for_bundle = not self.tool and len(name) - 1 > _MAX_UNKNOWN_BUNDLE
+        never_bundles = self.tool.get("single_dash")
+        if has_two_dashes or never_bundles or is_listed_whole or is_too_long_for_bundle:
+            spelled = self.unabbreviated(name) if has_two_dashes else name
+            if spelled not in self.options:
+                spelled = long_flag(name)
+            self._add_flag(spelled, same_kind(word, value) if equals else None, remaining)
+        else:
+            self._read_bundle(word, remaining)
+
+    def _read_bundle(self, word: str, remaining: list[str]) -> None:
+        """Read short options such as `-rf`. One that takes a value takes the rest of the word."""
+        for end, letter in enumerate(word[1 : 1 + _MAX_BUNDLE], 2):
+            spelled = "-" + letter
+            attached = word[end:]
+            _, takes_value = self.options.get(spelled, ((), ""))
+            if takes_value or attached[:1] == "=":
+                value = same_kind(word, attached.removeprefix("=")) if attached else None
+                self._add_flag(spelled, value, remaining)
                 return
-            self._flag(flag, None, waiting)
+            self._add_flag(spelled, None, remaining)
             if not letter.isalnum():
                 return
 
-    def _flag(self, spelled: str, value: str | None, waiting: list[str]) -> None:
-        flags, takes = self.options.get(spelled, ((spelled,), ""))
-        if value is None and takes == "=" and waiting:
-            value = waiting.pop()
-        if value and (meant := self.options.get(long_flag(f"{spelled}={value}"))):
-            flags, value = meant[0], None
-        self._doubt = spelled if value is None and spelled not in self.options else ""
+    def _add_flag(self, spelled: str, value: str | None, remaining: list[str]) -> None:
+        """Record an option under the flags that it stands for, with its value if it takes one."""
+        flags, takes_value = self.options.get(spelled, ((spelled,), ""))
+        if value is None and takes_value == "=" and remaining:
+            value = remaining.pop()
+        # With a certain value it may be another option: `--location=global` is `--global`.
+        if value and (other_option := self.options.get(long_flag(f"{spelled}={value}"))):
+            flags, _ = other_option
+            value = None
+        self._unlisted_flag = spelled if value is None and spelled not in self.options else ""
         for flag in flags:
-            if spelled not in self._own:
-                self.leading.add(flag)
-            self.flags.setdefault(flag, []).extend(() if value is None else (value,))
-
-
-def _like(word: str, piece: str) -> str:
-    """A piece of a word, which is unknown if the word is."""
-    return type(word)(piece)
+            if spelled not in self._subcommand_options:
+                self.tool_flags.add(flag)
+            values = self.flags.setdefault(flag, [])
+            if value is not None:
+                values.append(value)

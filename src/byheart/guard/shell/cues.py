@@ -1,34 +1,37 @@
 """Cheap tests that say whether a shell line is worth parsing.
 
-Each may answer yes in vain, and none answers no where reading the line would find something.
-This module is imported before every tool call.
+A cue is a word that a line must hold in order to match. Each `could_` test may say yes in vain,
+but never says no where parsing would find something. This module is imported before every tool
+call, so it imports next to nothing.
 """
 
 from __future__ import annotations
 
 import marshal
+import os
+
+from byheart.guard.shell import PROGRAM_SUFFIXES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
-    from typing import Any
 
-    Table = dict[str, Any]
-    """What is known of each tool, as plain data. See `table.load_table`."""
-    Pattern = dict[str, Any]
-    """A compiled command, as plain data. See `patterns.compile_pattern`."""
+    from byheart.guard.shell.compiled import Cues
+    from byheart.guard.shell.compiled import Pattern as Pattern
+    from byheart.guard.shell.compiled import Table as Table
 
-_BREAKS = str.maketrans(dict.fromkeys(";&|()<>{}[]$`'\"\\=,/:@+!~^#%", " "))
-_QUOTES = str.maketrans("", "", "'\"\\")
+_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(";&|()<>{}[]$`'\"\\=,/:@+!~^#%", " "))
+_DROP_QUOTES = str.maketrans("", "", "'\"\\")
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_SHAPE = str.maketrans(dict.fromkeys(_LETTERS, "a"))
-_JOINS = ("a$", "}$", ")$", "}a", ")a", 'a"a', 'a"$', "a'a", '}"a', ')"a', "a+=")
+_LETTERS_TO_A = str.maketrans(dict.fromkeys(_LETTERS, "a"))
+_JOINING_SHAPES = ("a$", "}$", ")$", "}a", ")a", 'a"a', 'a"$', "a'a", '}"a', ')"a', "a+=")
+"""How a `$` part looks where it is joined to other text, once every letter is an `a`."""
+_VERSION_CHARACTERS = "0123456789."
 _HARMLESS_REDIRECTS = (">/dev/null", "> /dev/null", "2>&1", ">&2")
-_MOVERS = frozenset(
+_FOLDER_CHANGING_WORDS = frozenset(
     {"cd", "pushd", "popd", "Set-Location", "-C", "chdir", "cwd", "dir", "directory"}
     | {"prefix", "work-tree", "workdir", "project"}
 )
-PROGRAM_SUFFIXES = (".exe", ".cmd", ".bat")
 
 _SECRET_NAMES = frozenset(
     {".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd"}
@@ -49,109 +52,137 @@ _CONFIG_ENDS = (".toml", ".ini", ".cfg", ".conf", ".yml", ".yaml", ".tf", ".prop
 
 
 def words(line: str) -> set[str]:
-    """Every word that the line could come to hold, in each form that a cue may ask for."""
-    found = _split(line)
-    if _builds_words(line):
-        from byheart.guard.shell.reading import built_words
-
-        found |= _split(" ".join(built_words(line)))
-    return found
+    """Return every word that the line could come to hold, in each form that a cue may have."""
+    line_words = _split(line)
+    if _may_build_words(line):
+        line_words |= _split(" ".join(_expanded_words(line)))
+    return line_words
 
 
 def _split(line: str) -> set[str]:
-    found = set(line.translate(_BREAKS).split())
+    """Return the line's words, with and without its quotes and escapes, and their short forms."""
+    line_words = set(line.translate(_PUNCTUATION_TO_SPACE).split())
     if "\\" in line:
         line = line.replace("\\\n", "")
-        found.update(line.replace("\\n", " ").replace("\\t", " ").translate(_BREAKS).split())
-    found.update(line.translate(_QUOTES).translate(_BREAKS).split())
-    for word in tuple(found):
+        unescaped = line.replace("\\n", " ").replace("\\t", " ")
+        line_words.update(unescaped.translate(_PUNCTUATION_TO_SPACE).split())
+    line_words.update(line.translate(_DROP_QUOTES).translate(_PUNCTUATION_TO_SPACE).split())
+    for word in tuple(line_words):
         if word[0] == "-":
             name = word.lstrip("-")
-            found.add(name)
+            line_words.add(name)
             if word[:2] != "--" or len(name) == 1:
-                found.update("-" + letter for letter in set(name))
-                found.update(name[start:] for start in range(1, min(len(name), 4)))
+                # It may be a bundle of short options, and a value may be attached to one.
+                line_words.update("-" + letter for letter in set(name))
+                line_words.update(name[start:] for start in range(1, min(len(name), 4)))
         elif word.lower().endswith(PROGRAM_SUFFIXES):
-            found.update((word[:-4], word[:-4].rstrip("0123456789.")))
-        elif word[-1] in "0123456789.":
-            found.add(word.rstrip("0123456789."))
-    found.update(mark for mark in "+:*?[" if mark in line)
-    return found
+            line_words.update((word[:-4], word[:-4].rstrip(_VERSION_CHARACTERS)))
+        elif word[-1] in _VERSION_CHARACTERS:
+            line_words.add(word.rstrip(_VERSION_CHARACTERS))
+    # These may stand for an option, as in `git push origin +main`, or make a glob.
+    line_words.update(mark for mark in "+:*?[" if mark in line)
+    return line_words
 
 
-def _builds_words(line: str) -> bool:
-    """Whether a word may be put together from pieces, as in `--{force,tags}` or `${tool}x`."""
+def _may_build_words(line: str) -> bool:
+    """Return whether a word may be made of pieces, as in `--{force,tags}` or `${tool}x`."""
     if "$" not in line and "{" not in line:
         return False
-    shape = line.translate(_SHAPE)
-    if ("a{" in shape or "}a" in shape) and ("," in line or ".." in line):
-        return True
-    return "$'" in line or ("$" in line and any(join in shape for join in _JOINS))
+    shape = line.translate(_LETTERS_TO_A)
+    joins_braces = ("a{" in shape or "}a" in shape) and ("," in line or ".." in line)
+    joins_dollar = "$" in line and any(joint in shape for joint in _JOINING_SHAPES)
+    return joins_braces or joins_dollar or "$'" in line
+
+
+def _expanded_words(line: str) -> list[str]:
+    """Return the line's arguments and files once it is expanded, with no table and no disk."""
+    from byheart.guard.shell.interpreter import read_line
+    from byheart.machine.disk import NoDisk
+
+    class TildeForHome(NoDisk):
+        def home(self) -> str:
+            return "~"  # A real folder's name would add words that the line does not hold.
+
+    no_tools: Table = {"names": {}, "tools": {}, "moments": {}, "cues": {}}
+    expanded = []
+    for step in read_line(line, os.devnull, no_tools, TildeForHome()):
+        expanded += [*step.argv, *step.reads, *(write.path for write in step.writes)]
+    return expanded
 
 
 def programs(pattern: Pattern) -> Collection[str]:
-    """The names of the pattern's program. One of them is among the words of a matching line."""
-    names: Collection[str] = pattern["cues"][0]
-    return names
+    """Return the names of the pattern's program. A matching line holds one of them."""
+    return pattern["cues"][0]
 
 
 def could_match(pattern: Pattern, words: set[str]) -> bool:
-    return _all_heard(pattern["cues"], words)
-
-
-def _all_heard(cues: Collection[Collection[str]], words: set[str]) -> bool:
-    return not any(words.isdisjoint(cue) for cue in cues)
-
-
-def _any_heard(packed: dict[str, bytes], topic: str, words: set[str]) -> bool:
-    return any(
-        _all_heard(cues, words)
-        for name in words.intersection(packed)
-        for cues in marshal.loads(packed[name]).get(topic, ())
-    )
+    """Return whether a line with these words could run the pattern's command."""
+    return _has_all_cues(pattern["cues"], words)
 
 
 def could_be_moment(moment: str, words: set[str], table: Table) -> bool:
-    if _any_heard(table["cues"], moment, words):
+    """Return whether a line with these words could amount to the moment."""
+    if _could_run_any(moment, words, table):
         return True
     if moment not in ("credentials", "configure"):
         return False
-    return not words.isdisjoint("*?[") or any(
-        moment in path_moments(f"{_SECRET_IN_FOLDER.get(word, '')}/{word}", True) for word in words
-    )
+    if not words.isdisjoint("*?["):  # A glob may name any file.
+        return True
+    # Words have lost their folders, so each is tried in the one that would make it a secret.
+    paths = (f"{_SECRET_IN_FOLDER.get(word, '')}/{word}" for word in words)
+    return any(moment in path_moments(path, writing=True) for path in paths)
 
 
 def could_change_files(line: str, words: set[str], table: Table) -> bool:
+    """Return whether the line could write or delete a file."""
     if ">" in line:
         line += " "
         for harmless in _HARMLESS_REDIRECTS:
             for end in " ;|&)\n":
                 line = line.replace(harmless + end, " ")
-    return ">" in line or _any_heard(table["cues"], "change", words)
+    return ">" in line or _could_run_any("change", words, table)
 
 
 def could_move(words: set[str]) -> bool:
-    """Whether some command of the line may run in another folder than the line starts in."""
-    return not words.isdisjoint(_MOVERS) or words >= {"sudo", "-D"}
+    """Return whether some command could run in another folder than the line starts in."""
+    return not words.isdisjoint(_FOLDER_CHANGING_WORDS) or words >= {"sudo", "-D"}
+
+
+def _has_all_cues(cues: Cues, words: set[str]) -> bool:
+    return not any(words.isdisjoint(group) for group in cues)
+
+
+def _could_run_any(topic: str, words: set[str], table: Table) -> bool:
+    """Return whether the words could be a command of this moment, or of the topic `change`."""
+    for name in words.intersection(table["cues"]):
+        for cues in marshal.loads(table["cues"][name]).get(topic, ()):
+            if _has_all_cues(cues, words):
+                return True
+    return False
 
 
 def path_moments(path: str, writing: bool) -> set[str]:
-    """The moments that reading or writing this file amounts to."""
+    """Return the moments that reading or writing this file amounts to, judging by its name."""
     folder, _, name = path.replace("\\", "/").lower().rpartition("/")
-    found = set()
-    if not name.endswith(_SAMPLE_ENDS) and (
+    moments = set()
+    looks_secret = (
         name in _SECRET_NAMES
         or name.startswith(_SECRET_STARTS)
         or name.endswith(_SECRET_ENDS)
         or _SECRET_IN_FOLDER.get(name) == folder.rpartition("/")[2]
-    ):
-        found.add("credentials")
-    if writing and (
+    )
+    if looks_secret and not name.endswith(_SAMPLE_ENDS):
+        moments.add("credentials")
+    if writing and _looks_like_config(name):
+        moments.add("configure")
+    return moments
+
+
+def _looks_like_config(name: str) -> bool:
+    return (
         name in _CONFIG_NAMES
         or name.startswith(_CONFIG_STARTS)
         or name.endswith(_CONFIG_ENDS)
         or ".config." in name
         or (name.startswith(".") and name.endswith("rc"))
-    ):
-        found.add("configure")
-    return found
+    )

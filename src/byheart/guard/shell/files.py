@@ -1,205 +1,204 @@
-"""The files that a command reads, writes and deletes."""
+"""Works out the files that a command reads, writes and deletes, from its arguments.
+
+For most programs the table of tools says enough. The others have a function here, in `_HANDLERS`.
+"""
 
 from __future__ import annotations
 
 import os
 
 from byheart.guard.action import Write
-from byheart.guard.shell.matching import asks_for_help, matches
-from byheart.guard.shell.step import SHELLS, Partial, Unknown, absolute, listed
+from byheart.guard.shell.calls import SHELLS
+from byheart.guard.shell.matching import matches
+from byheart.guard.shell.redirects import copying_write, text_write
+from byheart.guard.shell.words import Unknown, absolute, list_folder, same_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from byheart.guard.shell.compiled import PatternList
     from byheart.guard.shell.step import Step
 
-_MOST_CARRIED = 8
-_MOST_COPIED = 300
-_NEVER_JUDGED = (".git", "node_modules", ".venv", "__pycache__")
+_MAX_CARRIED_WRITES = 8
+_MAX_COPIED_ENTRIES = 300
+_SKIPPED_IN_COPIES = (".git", "node_modules", ".venv", "__pycache__")
 
 
 def note_files(step: Step, stdin: str | None) -> None:
-    """Fill in the step's reads, writes and deletes from its arguments."""
+    """Fill in the step's reads, writes and deletes."""
     call = step.call
-    if asks_for_help(call):
+    if call.asks_for_help():
         return
-    step.reads += _paths(step, call.values(*call.tool.get("inputs", ())))
-    step.writes += map(Write, _paths(step, call.values(*call.tool.get("outputs", ()))))
-    if special := _SPECIAL.get(f"{call.program} {call.command}".rstrip()):
-        special(step, stdin)
+    step.reads += step.paths(*call.listed_values("inputs"))
+    step.writes += map(Write, step.paths(*call.listed_values("outputs")))
+    if handler := _HANDLERS.get(f"{call.program} {call.command}".rstrip()):
+        handler(step, stdin)
         return
-    if _under(step, "reads") or not call.tool:
-        step.reads += _paths(step, _named(step))
-    if call.has("--dry-run", "--check", "--diff", "--cached", *call.tool.get("unless", ())):
+    if not call.tool or _table_says(step, "reads"):
+        step.reads += step.paths(*_words_read(step))
+    if call.has("--dry-run", "--check", "--diff", "--cached") or call.has_listed("unless"):
         return
-    if _under(step, "removes"):
-        step.deletes += _paths(step, call.operands)
-    if _under(step, "edits"):
-        edited = _paths(step, _file_operands(step))
+    if _table_says(step, "removes"):
+        step.deletes += step.paths(*call.operands)
+    if _table_says(step, "edits"):
+        edited = step.paths(*_file_operands(step))
         step.writes += [Write(path) for path in edited if path != step.cwd]
 
 
-def written(path: str, text: str | None, append: bool) -> Write:
-    """A write of a command's output, which may be known in whole, in part or not at all."""
-    if text is None:
-        return Write(path)
-    if append or isinstance(text, Partial):
-        return Write(path, appended=str(text))
-    return Write(path, content=str(text))
+def with_earlier_writes(writes: list[Write], earlier: list[Write]) -> list[Write]:
+    """Return the writes, where each copy also carries what the line has written to its source.
+
+    After `echo x > a; cp a b`, the text of `b` is `x`, whatever `a` holds on disk now.
+    """
+    result = []
+    for write in writes:
+        to_destination = [write]
+        for to_source in earlier:
+            if to_source.path != write.source:
+                continue
+            carried = Write(write.path)
+            vars(carried).update(vars(to_source), path=write.path)
+            rewrites_in_place = to_source.rewrite and not to_source.source
+            builds_on_old_text = to_source.appended is not None or to_source.edits
+            if rewrites_in_place or builds_on_old_text:
+                to_destination = [*to_destination[-_MAX_CARRIED_WRITES:], carried]
+            else:
+                to_destination = [carried]
+        result += to_destination
+    return result
 
 
-def copied(step: Step, path: str, append: bool) -> Write | None:
-    """A write of the step's output, where that is one file's text, as it is or through `sed`."""
-    call, rewrite = step.call, None
-    if len(step.reads) != 1 or call.has("--in-place"):
-        return None
-    if step.program in ("sed", "perl"):
-        from byheart.guard.shell.rewriting import rewriter
-
-        rewrite = rewriter(call, call.values("--expression") or call.operands[:1])
-    if rewrite or (step.program == "cat" and len(step.argv) == 2):
-        return Write(path, source=step.reads[0], rewrite=rewrite, appended="" if append else None)
-    return None
-
-
-def through(write: Write, earlier: list[Write]) -> list[Write]:
-    """A copy or move, in the light of what the same line has already written to its source."""
-    found = [write]
-    for each in (each for each in earlier if each.path == write.source):
-        carried = Write(write.path)
-        vars(carried).update(vars(each), path=write.path)
-        in_place = each.appended is not None or each.edits or (each.rewrite and not each.source)
-        found = [*found[-_MOST_CARRIED:], carried] if in_place else [carried]
-    return found
-
-
-def _paths(step: Step, words: list[str]) -> list[str]:
-    return [path for word in words for path in step.paths(word)]
-
-
-def _under(step: Step, key: str) -> bool:
+def _table_says(step: Step, key: PatternList) -> bool:
+    """Return whether the step is a command that its tool lists under `key`."""
     return any(matches(pattern, step) for pattern in step.call.tool.get(key, ()))
 
 
 def _file_operands(step: Step) -> list[str]:
-    """The operands, less a first one that is a script or a search pattern."""
-    instead = step.call.tool.get("script_first")
-    return step.call.operands[instead is not None and not step.call.has(*instead) :]
+    """Return the operands, less a first one that is a script or a search pattern."""
+    call = step.call
+    starts_with_script = "script_first" in call.tool and not call.has_listed("script_first")
+    return call.operands[1:] if starts_with_script else call.operands
 
 
-def _named(step: Step) -> list[str]:
+def _words_read(step: Step) -> list[str]:
+    """Return the arguments that may name files which the step reads."""
     call = step.call
     words = _file_operands(step)
-    if call.program == "git":
+    if call.program == "git":  # It may name a file as `HEAD:path`.
         return [word if isinstance(word, Unknown) else word.split(":")[-1] for word in words]
-    if not call.tool:
-        words = words + [value for values in call.flags.values() for value in values]
-    return [word for word in words if call.tool or " " not in word or _exists(step, word)]
-
-
-def _exists(step: Step, word: str) -> bool:
-    return step.disk.lexists(absolute(word, step.cwd))
-
-
-def _pairs(step: Step) -> list[tuple[str | None, str]]:
-    """Each source of a copy, move or link, if it is known, with the file that it becomes."""
-    call = step.call
-    operands, folders = call.operands, call.values("--target-directory")
-    if not folders and len(operands) < 2:
-        return []
-    target, words = (folders[-1], operands) if folders else (operands[-1], operands[:-1])
-    sources = _paths(step, words)
-    places = step.paths(target)
-    if not places:
-        return []
-    into = folders or target.endswith("/") or len(sources) > 1 or step.disk.isdir(places[-1])
-    if not into or call.has("--no-target-directory"):
-        return [(sources[0] if sources else None, places[-1])]
-    whole = ("/.", "/") if call.program == "rsync" else ("/.",)
+    if call.tool:
+        return words
+    # An unknown program may read any argument. One with a space is prose, unless it is a file.
+    words = words + call.values(*call.flags)
     return [
-        (source, absolute("." if word.endswith(whole) else os.path.basename(source), places[-1]))
-        for word in words
-        for source in step.paths(word)
+        word for word in words if " " not in word or step.disk.lexists(absolute(word, step.cwd))
     ]
 
 
+# Copying, moving and linking
+
+
 def _sources(step: Step) -> list[str]:
-    operands = step.call.operands
-    return _paths(step, operands if step.call.has("--target-directory") else operands[:-1])
+    call = step.call
+    return step.paths(*(call.operands if call.has("--target-directory") else call.operands[:-1]))
 
 
-def _copy(step: Step, _: str | None) -> None:
-    if step.call.has("--dry-run", "--directory"):
+def _sources_and_destinations(step: Step) -> list[tuple[str | None, str]]:
+    """Return each source, or None if it is not known, with the path that it is given."""
+    call = step.call
+    if folders := call.values("--target-directory"):
+        source_words, target_word = call.operands, folders[-1]
+    elif len(call.operands) >= 2:
+        *source_words, target_word = call.operands
+    else:
+        return []
+    targets = step.paths(target_word)
+    if not targets:
+        return []
+    target = targets[-1]
+    sources = step.paths(*source_words)
+    must_be_folder = bool(folders) or target_word.endswith("/") or len(sources) > 1
+    if call.has("--no-target-directory") or not (must_be_folder or step.disk.isdir(target)):
+        return [(sources[0] if sources else None, target)]
+    # A source with such an ending stands for the folder's contents.
+    contents_endings = ("/.", "/") if call.program == "rsync" else ("/.",)
+    pairs: list[tuple[str | None, str]] = []
+    for word in source_words:
+        for source in step.paths(word):
+            name = "." if word.endswith(contents_endings) else os.path.basename(source)
+            pairs.append((source, absolute(name, target)))
+    return pairs
+
+
+def _note_copy(step: Step, stdin: str | None) -> None:
+    call, disk = step.call, step.disk
+    if call.has("--dry-run", "--directory"):
         return
     step.reads += _sources(step)
-    remote = step.program != "cp" and ":" in "".join(step.call.operands[-1:]).partition("/")[0]
-    pairs = [] if remote else _pairs(step)
-    for source, path in pairs:  # A folder's contents join the list as it is walked.
-        step.writes.append(Write(path, source=source))
-        if source and step.disk.isdir(source) and not step.disk.islink(source):
-            names = listed(source, step.disk)
-            if step.call.has("--delete") and not step.call.has("--exclude"):
-                step.deletes += [
-                    absolute(n, path) for n in {*listed(path, step.disk)}.difference(names)
-                ]
-            names = [name for name in names if name not in _NEVER_JUDGED]
-            room = max(_MOST_COPIED - len(pairs), 0)
-            pairs += [(absolute(name, source), absolute(name, path)) for name in names[:room]]
-
-
-def _move(step: Step, _: str | None) -> None:
-    if not step.call.has("--dry-run"):
-        step.deletes += _sources(step)
-        step.writes += [Write(path, source=source) for source, path in _pairs(step)]
-
-
-def _link(step: Step, _: str | None) -> None:
-    step.writes += [Write(path) for _, path in _pairs(step)]
-    if len(step.call.operands) == 1 and not step.dynamic:
-        step.writes += map(Write, step.paths(os.path.basename(step.call.operands[0])))
-
-
-def _tee(step: Step, stdin: str | None) -> None:
-    append = step.call.has("--append")
-    for path in _paths(step, step.call.operands):
-        copy = copied(step.upstream[0], path, append) if len(step.upstream) == 1 else None
-        step.writes.append(copy or written(path, stdin, append))
-
-
-def _patch(step: Step, stdin: str | None) -> None:
-    call = step.call
-    if call.program == "git":
-        step.reads += _paths(step, call.operands)
-    if call.has("--dry-run", "--check", "--stat", "--cached"):
+    target = call.operands[-1] if call.operands else ""
+    if step.program != "cp" and ":" in target.partition("/")[0]:  # It is on another machine.
         return
-    if stdin and not call.has("--reverse"):
-        from byheart.guard.shell.diffs import note_diff
+    pairs = _sources_and_destinations(step)
+    for source, destination in pairs:  # The list grows as folders are entered.
+        step.writes.append(Write(destination, source=source))
+        if not source or not disk.isdir(source) or disk.islink(source):
+            continue
+        names = list_folder(source, disk)
+        if call.has("--delete") and not call.has("--exclude"):
+            surplus = set(list_folder(destination, disk)).difference(names)
+            step.deletes += [absolute(name, destination) for name in surplus]
+        names = [name for name in names if name not in _SKIPPED_IN_COPIES]
+        room = max(_MAX_COPIED_ENTRIES - len(pairs), 0)
+        pairs += [(absolute(name, source), absolute(name, destination)) for name in names[:room]]
 
-        note_diff(step, stdin)
-    if call.program == "patch" and not step.writes:
-        step.writes += map(Write, _paths(step, call.operands[:1]))
+
+def _note_move(step: Step, stdin: str | None) -> None:
+    if step.call.has("--dry-run"):
+        return
+    step.deletes += _sources(step)
+    for source, destination in _sources_and_destinations(step):
+        step.writes.append(Write(destination, source=source))
 
 
-def _touch(step: Step, _: str | None) -> None:
-    step.writes += [Write(path, appended="") for path in _paths(step, step.call.operands)]
+def _note_link(step: Step, stdin: str | None) -> None:
+    operands = step.call.operands
+    step.writes += [Write(destination) for _, destination in _sources_and_destinations(step)]
+    if len(operands) == 1 and not step.dynamic:  # The link is made in the working folder.
+        step.writes += map(Write, step.paths(os.path.basename(operands[0])))
 
 
-def _truncate(step: Step, _: str | None) -> None:
+# Writing text
+
+
+def _note_tee(step: Step, stdin: str | None) -> None:
+    append = step.call.has("--append")
+    for path in step.paths(*step.call.operands):
+        copy = copying_write(step.upstream[0], path, append) if len(step.upstream) == 1 else None
+        step.writes.append(copy or text_write(path, stdin, append))
+
+
+def _note_touch(step: Step, stdin: str | None) -> None:
+    step.writes += [Write(path, appended="") for path in step.paths(*step.call.operands)]
+
+
+def _note_truncate(step: Step, stdin: str | None) -> None:
     content = "" if step.call.values("--size") == ["0"] else None
-    step.writes += [Write(path, content=content) for path in _paths(step, step.call.operands)]
+    step.writes += [Write(path, content=content) for path in step.paths(*step.call.operands)]
 
 
-def _dd(step: Step, stdin: str | None) -> None:
-    def named(key: str) -> list[str]:
-        return _paths(step, [type(word)(word[3:]) for word in step.argv if word.startswith(key)])
+def _note_dd(step: Step, stdin: str | None) -> None:
+    writes_its_input = not any(word.startswith(("if=", "conv=", "seek=")) for word in step.argv)
+    text = stdin if writes_its_input else None
+    for word in step.argv:
+        if word.startswith("if="):
+            step.reads += step.paths(same_kind(word, word.removeprefix("if=")))
+        elif word.startswith("of="):
+            paths = step.paths(same_kind(word, word.removeprefix("of=")))
+            step.writes += [text_write(path, text, append=False) for path in paths]
 
-    step.reads += named("if=")
-    from_input = not any(word.startswith(("if=", "conv=", "seek=")) for word in step.argv)
-    step.writes += [written(path, stdin if from_input else None, False) for path in named("of=")]
 
-
-def _edit_in_place(step: Step, _: str | None) -> None:
+def _note_sed_or_perl(step: Step, stdin: str | None) -> None:
     call = step.call
     operands = call.operands
     if call.has("--in-place") and operands[:1] in ([""], [".bak"]):
@@ -207,67 +206,95 @@ def _edit_in_place(step: Step, _: str | None) -> None:
     scripts = call.values("--expression")
     if not call.has("--expression", "--file"):
         scripts, operands = operands[:1], operands[1:]
-    files = _paths(step, operands)
-    step.reads += files
+    paths = step.paths(*operands)
+    step.reads += paths
     if call.has("--in-place"):
         from byheart.guard.shell.rewriting import rewriter
 
         rewrite = rewriter(call, scripts)
-        step.writes += [Write(path, rewrite=rewrite) for path in files]
+        step.writes += [Write(path, rewrite=rewrite) for path in paths]
 
 
-def _find(step: Step, _: str | None) -> None:
-    if "-delete" in step.argv:
-        from byheart.guard.shell.find_command import found_by
-
-        step.deletes += found_by(step)
-
-
-def _download(step: Step, _: str | None) -> None:
+def _note_patch(step: Step, stdin: str | None) -> None:
     call = step.call
-    sent = call.values("--data", "--data-binary", "--form", "--json", "--header")
-    step.reads += _paths(step, [type(v)(v.partition("@")[2]) for v in sent if " " not in v])
-    if call.has("--remote-name") or (call.program == "wget" and not call.has("-O", "--spider")):
-        folder = (call.values("--output-dir", "-P") or [""])[-1]
-        for url in call.operands:
-            name = url.partition("?")[0].partition("://")[2].partition("/")[2].rpartition("/")[2]
-            if name and not isinstance(url, Unknown):
-                step.writes += map(Write, step.paths(os.path.join(folder, name)))
-
-
-def _restore(step: Step, _: str | None) -> None:
-    """`git restore` and `git checkout`, whose operands may also be branches."""
-    call = step.call
-    if (call.has("--staged") and not call.has("--worktree")) or call.has("-b", "-B"):
+    if call.program == "git":
+        step.reads += step.paths(*call.operands)
+    if call.has("--dry-run", "--check", "--stat", "--cached"):
         return
-    exists = step.disk.exists if call.command == "restore" or call.has("--") else step.disk.isfile
-    named = _paths(step, call.operands)
-    step.writes += [Write(path) for path in named if exists(path) and path != step.cwd]
+    if stdin and not call.has("--reverse"):
+        from byheart.guard.shell.diffs import note_diff
+
+        note_diff(step, stdin)
+    if call.program == "patch" and not step.writes:
+        step.writes += map(Write, step.paths(*call.operands[:1]))
 
 
-def _script(step: Step, _: str | None) -> None:
+# Others
+
+
+def _note_find(step: Step, stdin: str | None) -> None:
+    if "-delete" in step.argv:
+        from byheart.guard.shell.find_command import selected_paths
+
+        step.deletes += selected_paths(step)
+
+
+def _note_download(step: Step, stdin: str | None) -> None:
+    """Note the files that `curl` or `wget` sends as `@file`, or saves under the URL's own name."""
+    call = step.call
+    for value in call.values("--data", "--data-binary", "--form", "--json", "--header"):
+        if " " not in value:
+            step.reads += step.paths(same_kind(value, value.partition("@")[2]))
+    is_plain_wget = call.program == "wget" and not call.has("-O", "--spider")
+    if not (is_plain_wget or call.has("--remote-name")):
+        return
+    folder = call.last_value("--output-dir", "-P")
+    for url in call.operands:
+        host_and_path = url.partition("?")[0].partition("://")[2]
+        name = host_and_path.rpartition("/")[2] if "/" in host_and_path else ""
+        if name and not isinstance(url, Unknown):
+            step.writes += map(Write, step.paths(os.path.join(folder, name)))
+
+
+def _note_git_restore(step: Step, stdin: str | None) -> None:
+    """Note the files that `git restore` or `git checkout` overwrites."""
+    call = step.call
+    only_unstages = call.has("--staged") and not call.has("--worktree")
+    if only_unstages or call.has("-b", "-B"):
+        return
+    # An operand of `checkout` may be a branch, and a folder often has a branch's name.
+    names_only_paths = call.command == "restore" or call.has("--")
+    is_restored = step.disk.exists if names_only_paths else step.disk.isfile
+    paths = step.paths(*call.operands)
+    step.writes += [Write(path) for path in paths if is_restored(path) and path != step.cwd]
+
+
+def _note_shell_script(step: Step, stdin: str | None) -> None:
     if not step.call.has("-c"):
-        step.reads += _paths(step, step.call.operands[:1])
+        step.reads += step.paths(*step.call.operands[:1])
 
 
-_SPECIAL: dict[str, Callable[[Step, str | None], None]] = {
-    **dict.fromkeys(("cp", "install", "rsync", "scp"), _copy),
-    **dict.fromkeys(("mv", "git mv"), _move),
-    **dict.fromkeys(("sed", "perl"), _edit_in_place),
-    **dict.fromkeys(("curl", "wget"), _download),
-    **dict.fromkeys(("git restore", "git checkout"), _restore),
-    **dict.fromkeys((*SHELLS, "source"), _script),
-    **dict.fromkeys(("patch", "git apply"), _patch),
-    "ln": _link,
-    "tee": _tee,
-    "touch": _touch,
-    "truncate": _truncate,
-    "dd": _dd,
-    "find": _find,
+_HANDLERS: dict[str, Callable[[Step, str | None], None]] = {
+    **dict.fromkeys(("cp", "install", "rsync", "scp"), _note_copy),
+    **dict.fromkeys(("mv", "git mv"), _note_move),
+    **dict.fromkeys(("sed", "perl"), _note_sed_or_perl),
+    **dict.fromkeys(("curl", "wget"), _note_download),
+    **dict.fromkeys(("git restore", "git checkout"), _note_git_restore),
+    **dict.fromkeys((*SHELLS, "source"), _note_shell_script),
+    **dict.fromkeys(("patch", "git apply"), _note_patch),
+    "ln": _note_link,
+    "tee": _note_tee,
+    "touch": _note_touch,
+    "truncate": _note_truncate,
+    "dd": _note_dd,
+    "find": _note_find,
 }
-CHANGERS = (
+"""By program and subcommand, the function that is given the step and its input."""
+
+CHANGING_COMMANDS = (
     *("cp", "install", "rsync", "scp", "mv", "git mv", "sed -i", "perl -i", "curl -O", "wget"),
     *("git restore", "git checkout", "ln", "tee", "touch", "truncate", "dd", "find -delete"),
     *("patch", "git apply"),
 )
-"""The commands above that change files, for the cues."""
+"""The commands for which a handler finds a write or a delete. The cues are made from these, so a
+line whose command is missing here may never be parsed."""

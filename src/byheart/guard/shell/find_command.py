@@ -5,98 +5,135 @@ from __future__ import annotations
 import os
 
 from byheart.guard.globs import fits_glob
-from byheart.guard.shell.step import Step, Unknown, absolute, globbed, listed
+from byheart.guard.shell.words import absolute, any_unknown, expand_glob, list_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.guard.shell.step import Step
 
 _MAX_VISITS = 5_000
-_ACTIONS = ("-delete", "-exec", "-execdir", "-ok", "-okdir", "-print", "-print0")
-_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-type")
-_NEUTRAL = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and", "-prune")
+_MAX_DEPTH = 64
+_MAX_EXPRESSION_WORDS = 100
+EXEC_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_CHANGING_ACTIONS = ("-delete", *EXEC_ACTIONS)
+_ACTIONS = (*_CHANGING_ACTIONS, "-print", "-print0")
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_ALWAYS_TRUE = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and")
+_LS_FLAGS_FOR_NAMES_ALONE = frozenset({"-1", "-d", "-t", "-r", "--all", "--"})
 
 
-def found_by(step: Step) -> list[str]:
-    """The absolute paths selected, nearest first. Empty where a test is not understood."""
-    return [absolute(name, step.cwd) for name in _selected(step)]
+def selected_paths(find: Step) -> list[str]:
+    """Return the absolute paths that `find` selects: none if a test is not understood."""
+    return [absolute(name, find.cwd) for name in _selected_names(find)]
 
 
 def picks_by_name(argv: list[str]) -> bool:
-    return any(word in _TESTS and word != "-type" for word in argv)
+    """Return whether a `find` command tests names or paths."""
+    return any(word in _NAME_TESTS for word in argv)
 
 
 def names_printed(step: Step) -> list[str]:
-    """What a `find` or an `ls` prints, where it picks files by name and prints nothing else."""
-    call = step.call
+    """Return what a `find` or an `ls` prints, if it picks files by name and prints nothing else."""
+    call, disk = step.call, step.disk
     if step.program == "find":
-        acts = any(word in _ACTIONS and not word.startswith("-print") for word in step.argv)
-        return _selected(step) if picks_by_name(step.argv) and not acts else []
-    if step.dynamic or call.flags.keys() - {"-1", "-d", "-t", "-r", "--all", "--"}:
+        only_prints = not any(word in _CHANGING_ACTIONS for word in step.argv)
+        return _selected_names(step) if picks_by_name(step.argv) and only_prints else []
+    if step.dynamic or not _LS_FLAGS_FOR_NAMES_ALONE.issuperset(call.flags):
         return []
-    names = [name for word in call.operands for name in globbed(word, step.cwd, step.disk)]
-    exists = step.disk.lexists if call.has("-d") else step.disk.isfile
-    return [name for name in names if exists(absolute(name, step.cwd))]
+    names = [name for word in call.operands for name in expand_glob(word, step.cwd, disk)]
+    is_printed = disk.lexists if call.has("-d") else disk.isfile
+    return [name for name in names if is_printed(absolute(name, step.cwd))]
 
 
-def _selected(step: Step) -> list[str]:
-    argv, cwd, disk = step.argv, step.cwd, step.disk
-    words = [word for word in argv[1:] if word not in ("-H", "-L", "-P")]
-    cut = next((at for at, word in enumerate(words) if word[:1] in "-!("), len(words))
-    tests = words[cut:]
-    tests = tests[: next((at for at, word in enumerate(tests) if word in _ACTIONS), len(tests))]
-    if any(isinstance(word, Unknown) for word in words[:cut] + tests) or len(tests) > 100:
+def _selected_names(find: Step) -> list[str]:
+    """Return the names that `find` selects, as it would print them, but shallowest first."""
+    starts, expression = _starts_and_expression(find.argv)
+    if any_unknown(starts + expression) or len(expression) > _MAX_EXPRESSION_WORDS:
         return []
-    waiting = [(name, 0) for word in words[:cut] or ["."] for name in globbed(word, cwd, disk)]
-    found = []
     try:
-        least, most = _limit(tests, "-mindepth", 0), _limit(tests, "-maxdepth", 64)
-        for name, depth in waiting:
-            path = absolute(name, cwd)
-            folder = disk.isdir(path) and not disk.islink(path)
-            selected, pruned = _judge(tests[::-1], name, folder)
-            if selected and depth >= least:
-                found.append(name)
-            if folder and not pruned and depth < most and len(waiting) < _MAX_VISITS:
-                waiting += [
-                    (os.path.join(name, each), depth + 1)
-                    for each in listed(path, disk)[:_MAX_VISITS]
-                ]
+        return _walk(find, starts or ["."], expression)
     except (ValueError, IndexError):
         return []
-    return found
 
 
-def _limit(tests: list[str], option: str, default: int) -> int:
-    return int(tests[tests.index(option) + 1]) if option in tests else default
-
-
-def _judge(waiting: list[str], name: str, folder: bool) -> tuple[bool, bool]:
-    """Whether a file is selected, and whether it is pruned. Tests are taken from the end."""
-    earlier, current, negated, pruned, grouped = False, True, False, False, False
-    while waiting:
-        word = waiting.pop()
-        if word == ")":
-            grouped = True
+def _starts_and_expression(argv: list[str]) -> tuple[list[str], list[str]]:
+    """Return the folders that `find` starts at, and its expression up to the first action."""
+    starts: list[str] = []
+    expression: list[str] = []
+    for word in argv[1:]:
+        if word in _ACTIONS:
             break
+        if word in ("-H", "-L", "-P"):
+            continue
+        if expression or not word or word[0] in "-!(":
+            expression.append(word)
+        else:
+            starts.append(word)
+    return starts, expression
+
+
+def _walk(find: Step, starts: list[str], expression: list[str]) -> list[str]:
+    disk = find.disk
+    min_depth = _number_after("-mindepth", expression, 0)
+    max_depth = _number_after("-maxdepth", expression, _MAX_DEPTH)
+    queue = [(name, 0) for word in starts for name in expand_glob(word, find.cwd, disk)]
+    selected = []
+    for name, depth in queue:  # The queue grows as folders are entered.
+        path = absolute(name, find.cwd)
+        is_folder = disk.isdir(path) and not disk.islink(path)
+        is_selected, is_pruned = _evaluate(expression[::-1], name, is_folder)
+        if is_selected and depth >= min_depth:
+            selected.append(name)
+        if is_folder and not is_pruned and depth < max_depth and len(queue) < _MAX_VISITS:
+            entries = list_folder(path, disk)[:_MAX_VISITS]
+            queue += [(os.path.join(name, entry), depth + 1) for entry in entries]
+    return selected
+
+
+def _number_after(option: str, expression: list[str], default: int) -> int:
+    return int(expression[expression.index(option) + 1]) if option in expression else default
+
+
+def _evaluate(remaining: list[str], name: str, is_folder: bool) -> tuple[bool, bool]:
+    """Return whether an expression selects a file, and whether it prunes it.
+
+    `remaining` is the expression reversed, and is used up as far as its end or a `)`. Raises
+    ValueError or IndexError for one that is not understood.
+    """
+    earlier_passed = False  # Whether an alternative before the last `-o` passed.
+    passes = True  # Whether the present alternative has passed so far.
+    negated = False
+    pruned = False
+    while remaining:
+        word = remaining.pop()
+        if word == ")":
+            return earlier_passed or passes, pruned
         if word in ("-o", "-or"):
-            earlier, current = earlier or current, True
+            earlier_passed = earlier_passed or passes
+            passes = True
         elif word in ("!", "-not"):
             negated = not negated
         elif word in ("-mindepth", "-maxdepth"):
-            waiting.pop()
-        elif word in _NEUTRAL:
-            pruned = pruned or (word == "-prune" and current)
-        elif word == "(" or word in _TESTS:
+            remaining.pop()
+        elif word == "-prune":
+            pruned = pruned or passes
+        elif word not in _ALWAYS_TRUE:
             if word == "(":
-                passed = _judge(waiting, name, folder)[0]
+                result, _ = _evaluate(remaining, name, is_folder)
             else:
-                passed = _passes(word, waiting.pop(), name, folder)
-            current, negated = current and passed != negated, False
-        else:
-            raise ValueError(word)
+                result = _passes_test(word, remaining.pop(), name, is_folder)
+            passes = passes and result != negated
+            negated = False
     # Outside parentheses, the action belongs to the last alternative alone.
-    return (earlier or current if grouped else current and not earlier), pruned
+    return passes and not earlier_passed, pruned
 
 
-def _passes(test: str, value: str, name: str, folder: bool) -> bool:
+def _passes_test(test: str, value: str, name: str, is_folder: bool) -> bool:
     if test == "-type":
-        return value == ("d" if folder else "f")
+        return value == ("d" if is_folder else "f")
+    if test not in _NAME_TESTS:
+        raise ValueError(test)
     text = os.path.basename(name) if test in ("-name", "-iname") else name
-    return fits_glob(text.lower(), value.lower()) if test[1] == "i" else fits_glob(text, value)
+    if test in ("-iname", "-ipath"):
+        return fits_glob(text.lower(), value.lower())
+    return fits_glob(text, value)

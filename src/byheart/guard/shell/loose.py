@@ -1,4 +1,4 @@
-"""Reads a line by its words alone: PowerShell, and bash that does not parse."""
+"""Reads a line by its words alone: PowerShell, and bash that does not parse or is too large."""
 
 from __future__ import annotations
 
@@ -6,72 +6,87 @@ from byheart.guard.shell.syntax import Command, Redirect, Text, Variable, Word
 
 _SEPARATORS = ";&|(){}`\n"
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "="})
-_DIGITS = str.maketrans("", "", "0123456789")
+_DROP_DIGITS = str.maketrans("", "", "0123456789")
 _MAX_CHARACTERS = 400_000
 _MAX_COMMANDS = 1_000
 _MAX_WORDS = 1_000
 
 
 def loose_commands(line: str) -> list[Command]:
-    """Split at anything that may end a command. Quotes group words only where they close."""
+    """Return the commands of a line. Of a very long one, only the start and the end are read."""
     if len(line) > _MAX_CHARACTERS:
         line = line[: _MAX_CHARACTERS // 2] + "\n" + line[-_MAX_CHARACTERS // 2 :]
-    line = line.replace("\\\n", " ").replace("`\n", " ").replace("`\r\n", " ")
-    groups: list[list[str]] = [[]]
-    word: list[str] = []
-    at = 0
-    while at <= len(line):
-        char = line[at : at + 1] or "\n"
-        at += 1
-        if char in "'\"":
-            if (end := line.find(char, at)) >= 0:
-                word.append(line[at:end])
-                at = end + 1
-        elif char == "#" and not word:
-            at = end if (end := line.find("\n", at)) >= 0 else len(line)
-        elif char in _SEPARATORS or char in "<>" or char.isspace():
-            if word and not (char == ">" and "".join(word).isdigit()):
-                groups[-1].append("".join(word))
-            word = []
-            if char in "<>":
-                groups[-1].append(">>" if line.startswith(">>", at - 1) else char)
-                at += groups[-1][-1] == ">>"
-            elif char in _SEPARATORS and groups[-1]:
-                groups.append([])
-        else:
-            word.append(char)
-    groups = [group[:_MAX_WORDS] for group in groups if group]
-    if len(groups) > _MAX_COMMANDS:
+    for continuation in ("\\\n", "`\n", "`\r\n"):
+        line = line.replace(continuation, " ")
+    commands = [words[:_MAX_WORDS] for words in _split(line + "\n") if words]
+    if len(commands) > _MAX_COMMANDS:
         # A line this long repeats itself, so one command of each shape stands for the rest.
-        shapes = {" ".join(group[:4]).translate(_DIGITS): group for group in groups}
-        groups = list(shapes.values())
-        del groups[_MAX_COMMANDS // 2 : -_MAX_COMMANDS // 2]
-    return [_command(group) for group in groups]
+        by_shape = {" ".join(words[:4]).translate(_DROP_DIGITS): words for words in commands}
+        commands = list(by_shape.values())
+        del commands[_MAX_COMMANDS // 2 : -_MAX_COMMANDS // 2]
+    return [_command(words) for words in commands]
+
+
+def _split(line: str) -> list[list[str]]:
+    """Return each command's words, splitting at anything that may end a command.
+
+    The line must end in a line break. A quote that never closes is dropped.
+    """
+    commands: list[list[str]] = [[]]
+    pieces: list[str] = []  # Those of the word that is being read.
+    position = 0
+    while position < len(line):
+        char = line[position]
+        position += 1
+        if char in "'\"":
+            if (end := line.find(char, position)) >= 0:
+                pieces.append(line[position:end])
+                position = end + 1
+        elif char == "#" and not pieces:
+            position = line.index("\n", position)
+        elif char in _SEPARATORS or char in "<>" or char.isspace():
+            word = "".join(pieces)
+            is_descriptor = char == ">" and word.isdigit()
+            if pieces and not is_descriptor:
+                commands[-1].append(word)
+            pieces = []
+            if char == ">" and line[position] == ">":
+                commands[-1].append(">>")
+                position += 1
+            elif char in "<>":
+                commands[-1].append(char)
+            elif char in _SEPARATORS and commands[-1]:
+                commands.append([])
+        else:
+            pieces.append(char)
+    return commands
 
 
 def _command(words: list[str]) -> Command:
-    command, operator = Command(), ""
+    command = Command()
+    operator = ""
     for word in words:
         if word in ("<", ">", ">>"):
             operator = word
         elif operator:
-            # Which output goes to the file is not known, so its new text is not either.
+            # Which output goes to the file is not known. `2>` makes its new text unknown too.
             descriptor = "" if operator == "<" else "2"
             command.redirects.append(Redirect(descriptor, operator, _word(word)))
             operator = ""
-        elif command.words or not _comes_before_command(word):
+        elif command.words or not _may_precede_program(word):
             command.words.append(_word(word))
     return command
 
 
-def _comes_before_command(word: str) -> bool:
+def _may_precede_program(word: str) -> bool:
+    """Return whether the word is a keyword, an assignment, or the `$x` of `$x = command`."""
     name, equals, _ = word.partition("=")
-    if word.startswith("$") and "/" not in word and "\\" not in word:
-        return True
-    return word in _KEYWORDS or (bool(equals) and name.isidentifier())
+    is_assignment = bool(equals) and name.isidentifier()
+    is_variable = word.startswith("$") and "/" not in word and "\\" not in word
+    return word in _KEYWORDS or is_assignment or is_variable
 
 
 def _word(text: str) -> Word:
     if text.startswith("$"):
-        return [Variable(text, True, "")]
-    return [Text(text, False)]
+        return [Variable(text, quoted=True, name="")]  # With no name, its value is never known.
+    return [Text(text, quoted=False)]

@@ -1,202 +1,194 @@
-"""Compares a step with the commands that rules name."""
+"""Compares a step with the commands, exceptions and literals that rules name.
+
+A command is read broadly: the step may have more arguments than the pattern. An exception is read
+strictly: the step may act on nothing that the pattern does not name.
+"""
 
 from __future__ import annotations
 
-import marshal
 import os
 
 from byheart.guard.globs import fits_glob
-from byheart.guard.shell.calls import Call
-from byheart.guard.shell.cues import path_moments
-from byheart.guard.shell.step import Unknown, absolute
+from byheart.guard.shell.calls import Call, without_version
+from byheart.guard.shell.words import Unknown, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from byheart.guard.shell.cues import Pattern, Table
+    from byheart.guard.shell.compiled import Pattern, Table
     from byheart.guard.shell.step import Step
 
 
 def matches(pattern: Pattern, step: Step) -> bool:
-    """Whether the step runs the pattern's command, in any spelling and with anything added."""
-    return not asks_for_help(step.call) and _fits(pattern, step, exact=False)
+    """Return whether the step runs the pattern's command, in any spelling and with any more."""
+    return not step.call.asks_for_help() and _fits(pattern, step)
 
 
 def exempts(pattern: Pattern, step: Step) -> bool:
-    """Whether the step is the pattern's command, and touches nothing the pattern does not name."""
-    if _fits(pattern, step, exact=True):
+    """Return whether the step is the pattern's command, and acts only on what that names."""
+    if _fits(pattern, step, strict=True):
         return True
     # An exception for `sudo apt-get update` also covers the step that is `sudo` itself.
-    inner = step.inner if any(_fits(layer, step, False) for layer in pattern["via"]) else []
-    return bool(inner) and all(exempts(pattern, each) for each in inner)
-
-
-def asks_for_help(call: Call) -> bool:
-    return "--help" in call.flags
+    is_its_wrapper = any(_fits(wrapper, step) for wrapper in pattern["via"])
+    if not is_its_wrapper or not step.inner:
+        return False
+    return all(exempts(pattern, inner) for inner in step.inner)
 
 
 def carries(step: Step, literal: str, table: Table) -> bool:
-    """Whether the step has this option in any spelling, this variable, or this text in a word."""
-    call, words = step.call, literal.split()
-    if literal.startswith("-"):
-        wanted = Call([call.program, *call.command.split(), *words], table)
-        for at, word in enumerate(wanted.operands):
-            if word not in step.argv and not call.gives(wanted.doubtful.get(at, ""), word):
-                return False
-        return all(_has_flag(call, flag, values) for flag, values in wanted.flags.items())
-    shown = [f"{name}={value}" for name, value in step.assigns.items()]
-    # A shell's own arguments hold the comments of the line it runs, and its other commands.
-    layers = [each for each in _outers(step) if step.argv == each.argv[-len(step.argv) :]]
-    return any(literal in " ".join(shown + each.argv) for each in (step, *layers))
-
-
-def moments(step: Step, table: Table) -> set[str]:
-    """The moments that the step amounts to, by its command and by the files it touches."""
-    packed = table["moments"].get(step.program)
-    listed = marshal.loads(packed) if packed else ()
-    found = {moment for moment, pattern in listed if matches(pattern, step)}
-    if "prod_data" in found and not _names_production(step):
-        found.remove("prod_data")
-    for path in step.reads:
-        found |= path_moments(path, False)
-    for write in step.writes:
-        found |= path_moments(write.path, True)
-    return found
-
-
-def _names_production(step: Step) -> bool:
-    outer = [word for each in _outers(step) for word in each.argv]
-    text = " ".join([*step.argv, *step.assigns.values(), *outer])[:10_000].lower()
-    names = "".join(char if char.isalpha() else " " for char in text).split()
-    return not {"prod", "production", "prd", "proddb"}.isdisjoint(names)
-
-
-def _outers(step: Step) -> Iterator[Step]:
-    while step.outer:
-        step = step.outer
-        yield step
-
-
-def _fits(pattern: Pattern, step: Step, exact: bool) -> bool:
+    """Return whether the step has this option in any spelling, this variable, or this text."""
     call = step.call
-    if call.program not in pattern["programs"] or not _same_file(pattern, step, exact):
+    if literal.startswith("-"):
+        wanted = Call([call.program, *call.command.split(), *literal.split()], table)
+        for position, word in enumerate(wanted.operands):
+            flag = wanted.maybe_values.get(position, "")
+            if word not in step.argv and not call.has_value(flag, word):
+                return False
+        return _has_flags(call, wanted.flags)
+    variables = [f"{name}={value}" for name, value in step.assigns.items()]
+    # Only wrappers that end in this very command count. The line given to `bash -c` also holds
+    # comments and other commands.
+    wrappers = [outer for outer in step.outers() if step.argv == outer.argv[-len(step.argv) :]]
+    return any(literal in " ".join(variables + layer.argv) for layer in (step, *wrappers))
+
+
+def _fits(pattern: Pattern, step: Step, strict: bool = False) -> bool:
+    """Return whether the step meets every part of the pattern. `strict` is for an exception."""
+    call = step.call
+    if call.program not in pattern["programs"] or not _has_path_or_name(pattern, step, strict):
         return False
-    if not all(_has_flag(call, flag, values) for flag, values in pattern["flags"].items()):
+    if not _has_flags(call, pattern["flags"]):
         return False
     if any(step.assigns.get(name) != value for name, value in pattern["assigns"].items()):
         return False
-    layers = [layer for layer in pattern["via"] if exact or layer["needed"]]
-    if not all(any(_fits(layer, each, False) for each in _outers(step)) for layer in layers):
-        return False
-    for source in pattern["upstream"]:
-        if not any(_fits(source, each, False) for each in step.upstream):
+    for wrapper in pattern["via"]:
+        is_required = strict or wrapper["needed"]
+        if is_required and not any(_fits(wrapper, outer) for outer in step.outers()):
             return False
-    return _has_words(pattern, step, exact)
+    for source in pattern["upstream"]:
+        if not any(_fits(source, earlier) for earlier in step.upstream):
+            return False
+    return _has_operands(pattern, step, strict)
 
 
-def _same_file(pattern: Pattern, step: Step, exact: bool) -> bool:
-    """Hold a pattern to the folder or the name that it gave its program, where that matters."""
-    if pattern["path"]:
+def _has_path_or_name(pattern: Pattern, step: Step, strict: bool) -> bool:
+    """Return whether the program is called by the pattern's path or name, where that matters."""
+    if wanted_path := pattern["path"]:
         path = absolute(step.argv[0], step.cwd).replace(os.sep, "/")
-        if pattern["path"].startswith("~/"):
-            return path == _resolved(pattern["path"], step)
-        unsure = isinstance(step.argv[0], Unknown) and not exact
-        return unsure or path.endswith("/" + pattern["path"].lstrip("/"))
-    name = pattern["name"]
-    by_name = name not in pattern["programs"] and (exact or pattern["bare"])
-    return not by_name or step.call.name.startswith(name)
+        if wanted_path.startswith("~/"):
+            return path == _absolute_from_rule(wanted_path, step)
+        if isinstance(step.argv[0], Unknown) and not strict:
+            return True
+        return path.endswith("/" + wanted_path.lstrip("/"))
+    uses_other_name = pattern["name"] not in pattern["programs"]  # As `docker-compose` does.
+    if uses_other_name and (strict or pattern["bare"]):
+        return step.call.name.startswith(pattern["name"])
+    return True
 
 
-def _has_flag(call: Call, flag: str, values: list[str]) -> bool:
-    return all(call.gives(flag, value) for value in values) if values else call.is_on(flag)
+def _has_flags(call: Call, flags: dict[str, list[str]]) -> bool:
+    for flag, values in flags.items():
+        if not values and not call.is_on(flag):
+            return False
+        if not all(call.has_value(flag, value) for value in values):
+            return False
+    return True
 
 
-def _has_words(pattern: Pattern, step: Step, exact: bool) -> bool:
-    call, loose = step.call, pattern["loose"]
+def _has_operands(pattern: Pattern, step: Step, strict: bool) -> bool:
+    """Return whether the step has the pattern's subcommand and operands."""
+    call = step.call
+    wanted_words = pattern["loose"]
     for command in call.commands():
-        operands = _after_ordered(pattern["ordered"], command.split(), step)
-        if operands is None:
+        positions = _positions_after(pattern["ordered"], command.split(), step)
+        if positions is None:
             continue
-        values = call.values(*(flag for flag in call.flags if flag not in call.options))
-        if exact and loose and (operands or not values):
-            return _all_covered(loose, operands, step)
-        words = [call.operands[at] for at in operands] + values
-        return all(any(_is(wanted, word, step) for word in words) for wanted in loose)
+        # What a rule has as an operand may be the value of an option that the table lacks.
+        unlisted_values = call.values(*(flag for flag in call.flags if flag not in call.options))
+        if strict and wanted_words and (positions or not unlisted_values):
+            return _covers_all_operands(wanted_words, positions, step)
+        words = [call.operands[position] for position in positions] + unlisted_values
+        return all(
+            any(_is_operand(wanted, word, step) for word in words) for wanted in wanted_words
+        )
     return False
 
 
-def _after_ordered(ordered: list[str], command: list[str], step: Step) -> list[int] | None:
-    """The places of the operands that are left, if the step starts with these words."""
+def _positions_after(ordered: list[str], command: list[str], step: Step) -> list[int] | None:
+    """Return the positions of the operands after these words, or None if they do not come first."""
     if command[: len(ordered)] != ordered[: len(command)]:
         return None
-    call, waiting, left = step.call, ordered[len(command) :], []
-    for at, word in enumerate(call.operands):
-        if waiting and _is(waiting[0], word, step):
-            waiting = waiting[1:]
-        elif waiting and at not in call.doubtful:
+    expected = ordered[len(command) :]
+    positions = []
+    for position, word in enumerate(step.call.operands):
+        if expected and _is_operand(expected[0], word, step):
+            expected = expected[1:]
+        elif expected and position not in step.call.maybe_values:
             return None
         else:
-            left.append(at)
-    return None if waiting else left
+            positions.append(position)
+    return None if expected else positions
 
 
-def _all_covered(named: list[str], places: list[int], step: Step) -> bool:
-    """Whether an exception that names some operands names all that the step acts on."""
-    call = step.call
-    operands = [call.operands[at] for at in places if call.tool or at not in call.doubtful]
-    operands = operands or [call.operands[at] for at in places]
-    if call.is_listed("leads") or call.is_listed("passes"):
-        if not operands or not _is(named[0], operands[0], step):
-            return False
-        named, operands = named[1:], operands[1:]
-        if not named:
-            return True
-    return (
-        bool(operands)
-        and not (step.dynamic and any(each.program == "xargs" for each in _outers(step)))
-        and all(any(_covers(wanted, word, step) for wanted in named) for word in operands)
-    )
-
-
-def _is(wanted: str, word: str, step: Step) -> bool:
-    """Whether an operand is the one wanted, as a word, a path, a package or a git ref."""
+def _is_operand(wanted: str, word: str, step: Step) -> bool:
+    """Return whether an operand is the one wanted, as a word, a path, a package or a git ref."""
     if wanted == word:
         return True
     call = step.call
+    may_be_package = word[:1].isalnum() or word[:1] == "@"
     if call.program == "git" and call.command == "push" and "://" not in word:
         word = word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-    elif call.is_listed("lists") or call.is_listed("runs"):
-        word = without_version(word) if word[:1].isalnum() or word[:1] == "@" else word
-    synonyms = call.tool.get("words", {})
-    if wanted in (word, synonyms.get(word.partition("/")[0])):
+    elif may_be_package and (call.is_listed("lists") or call.is_listed("runs")):
+        word = without_version(word)
+    synonym = call.tool.get("words", {}).get(word.partition("/")[0])
+    if wanted in (word, synonym):
         return True
     if not word or "\0" in word:
         return False
-    path, wanted_path = absolute(word, step.cwd), _resolved(wanted, step)
+    path = absolute(word, step.cwd)
+    wanted_path = _absolute_from_rule(wanted, step)
     # `rm -rf *` and `rm -rf /*` name what is typed, not whatever a star can stand for.
     if "*" in wanted and wanted.strip("*/.~"):
         return fits_glob(word, wanted) or fits_glob(path, wanted_path)
     return path == wanted_path
 
 
-def _covers(wanted: str, word: str, step: Step) -> bool:
+def _absolute_from_rule(wanted: str, step: Step) -> str:
+    """Return a path that a rule names, seen from the step's folder and with `~` expanded."""
+    if step.home and (wanted == "~" or wanted.startswith("~/")):
+        wanted = step.home + wanted[1:]
+    return absolute(wanted, step.cwd)
+
+
+# Exceptions
+
+
+def _covers_all_operands(allowed: list[str], positions: list[int], step: Step) -> bool:
+    """Return whether an exception's operands cover all of the step's, at these positions."""
+    call = step.call
+    if not call.tool:
+        positions = [at for at in positions if at not in call.maybe_values] or positions
+    operands = [call.operands[position] for position in positions]
+    if call.is_listed("leads") or call.is_listed("passes"):
+        # The first operand is unlike the rest, as the remote of `git push` is.
+        if not operands or not _is_operand(allowed[0], operands[0], step):
+            return False
+        allowed, operands = allowed[1:], operands[1:]
+        if not allowed:
+            return True
+    may_get_more = step.dynamic and any(outer.program == "xargs" for outer in step.outers())
+    if not operands or may_get_more:
+        return False
+    return all(any(_covers(wanted, word, step) for wanted in allowed) for word in operands)
+
+
+def _covers(allowed: str, word: str, step: Step) -> bool:
+    """Return whether an operand is the one that an exception allows, or a path inside it."""
     if isinstance(word, Unknown):
-        return wanted == word
-    path, folder = absolute(word, step.cwd), _resolved(wanted, step)
-    if ".." in word.split("/"):
-        return fits_glob(path, folder) or path.startswith(folder + os.sep)
-    return _is(wanted, word, step) or path.startswith(folder + os.sep)
-
-
-def _resolved(wanted: str, step: Step) -> str:
-    at_home = step.home and (wanted == "~" or wanted.startswith("~/"))
-    return absolute(step.home + wanted[1:] if at_home else wanted, step.cwd)
-
-
-def without_version(package: str) -> str:
-    """`prisma` for `prisma@5`, and `django` for `django>=5`."""
-    for index, char in enumerate(package[1:200], 1):
-        if char in "@<>~[!" or package.startswith("==", index):
-            return package[:index]
-    return package
+        return allowed == word
+    path = absolute(word, step.cwd)
+    allowed_path = _absolute_from_rule(allowed, step)
+    if path.startswith(allowed_path + os.sep):
+        return True
+    if ".." in word.split("/"):  # As typed, `/tmp/../etc` would fit `/tmp/*`.
+        return fits_glob(path, allowed_path)
+    return _is_operand(allowed, word, step)

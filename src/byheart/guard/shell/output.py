@@ -1,27 +1,32 @@
-"""What a command prints, where its arguments are enough to tell."""
+"""Predicts what a command prints, where its arguments are enough to tell.
+
+Throughout, None stands for output that is not known.
+"""
 
 from __future__ import annotations
 
 import os
 
-from byheart.guard.shell.expansion import joined
 from byheart.guard.shell.scanner import unescape
-from byheart.guard.shell.step import Partial, Piped, Unknown, absolute
+from byheart.guard.shell.words import Partial, Piped, Unknown, absolute, any_unknown, joined
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.step import Step
-    from byheart.machine.disk import Disk
 
 _SILENT = frozenset({":", "true", "false", "cd", "set", "export", "test", "[", "sleep", "read"})
+_MAX_PRINTF_LENGTH = 20_000_000
+_LITERAL_PERCENT = "\uffff"
+"""Stands in for `%%` while a format is split at its other percent signs."""
 
 
-def printed(step: Step, stdin: str | None) -> str | None:
+def step_output(step: Step, stdin: str | None) -> str | None:
+    """Return what the step prints."""
     program, arguments, operands = step.program, step.argv[1:], step.call.operands
     if program == "echo":
-        return _echo(arguments)
+        return _echo_output(arguments)
     if program == "printf":
-        return formatted(arguments[1:] if arguments[:1] == ["--"] else arguments)
+        return printf_output(arguments[1:] if arguments[:1] == ["--"] else arguments)
     if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
         return stdin
     if program == "cat" and len(arguments) == 1 and isinstance(arguments[0], Piped):
@@ -33,19 +38,24 @@ def printed(step: Step, stdin: str | None) -> str | None:
     if program == "mktemp" and not operands and not step.call.has("-p", "--tmpdir"):
         return "/tmp/tmp.XXXXXXXXXX\n"
     if len(operands) == 1 and (program == "which" or step.argv[:2] == ["command", "-v"]):
-        return Unknown(operands[0])
+        return Unknown(operands[0])  # The program's name is known, and its folder is not.
     if len(arguments) == 1 and not step.dynamic:
         if program == "realpath":
             return absolute(arguments[0], step.cwd)
-        if program in ("dirname", "basename"):
-            return os.path.split(arguments[0].rstrip("/"))[program == "basename"] or "."
+        if program == "dirname":
+            return os.path.dirname(arguments[0].rstrip("/")) or "."
+        if program == "basename":
+            return os.path.basename(arguments[0].rstrip("/")) or "."
     if program == "git" and arguments == ["rev-parse", "--show-toplevel"]:
-        return _repository(step.cwd, step.disk)
+        return _repository_root(step)
     return None
 
 
-def listing(steps: list[Step]) -> str | None:
-    """The output of a lone `find` or `ls`. It walks the disk, so it is asked for apart."""
+def listing_output(steps: list[Step]) -> str | None:
+    """Return what the steps print, if they are a lone `find` or `ls`.
+
+    This walks the disk, so `step_output` leaves it to callers that need the names.
+    """
     if len(steps) != 1 or steps[0].program not in ("find", "ls"):
         return None
     from byheart.guard.shell.find_command import names_printed
@@ -53,47 +63,59 @@ def listing(steps: list[Step]) -> str | None:
     return "".join(f"{name}\n" for name in names_printed(steps[0])) or None
 
 
-def gathered(outputs: list[str | None]) -> str | None:
-    """The output of several commands in a row."""
+def combined_output(outputs: list[str | None]) -> str | None:
+    """Return the output of several commands in a row, as `Partial` if only some is known."""
     known = [output for output in outputs if output]
-    if None not in outputs and not any(isinstance(output, Partial) for output in known):
+    has_gap = None in outputs or any(isinstance(output, Partial) for output in known)
+    if not has_gap:
         return joined(known, "")
     return Partial("".join(known)) if known else None
 
 
-def _repository(folder: str, disk: Disk) -> str | None:
-    while not disk.exists(os.path.join(folder, ".git")):
+def printf_output(arguments: list[str]) -> str | None:
+    """Return what `printf` makes of a format and its values. Widths are ignored."""
+    if not arguments or arguments[0] == "-v":
+        return None
+    template, *values = arguments
+    if len(template) * len(arguments) > _MAX_PRINTF_LENGTH:
+        return None
+    start, *directives = unescape(template).replace("%%", _LITERAL_PERCENT).split("%")
+    remaining = values[::-1]
+    pieces = []
+    while True:  # The format is used again for as long as values remain.
+        pieces.append(start)
+        for directive in directives:
+            directive = directive.lstrip("-+ #.0123456789")
+            letter, text_after = directive[:1], directive[1:]
+            value = remaining.pop() if remaining else ""
+            pieces += [unescape(value) if letter == "b" else value, text_after]
+        if not remaining or not directives:
+            break
+    text = "".join(pieces).replace(_LITERAL_PERCENT, "%")
+    return Unknown(text) if any_unknown(arguments) else str(text)
+
+
+def _echo_output(arguments: list[str]) -> str:
+    options = []
+    for word in arguments:
+        is_option = len(word) > 1 and word[0] == "-" and not word[1:].strip("neE")
+        if not is_option:
+            break
+        options.append(word)
+    letters = "".join(options)
+    words = arguments[len(options) :]
+    text = " ".join(words)
+    if "e" in letters:
+        text = unescape(text)
+    if "n" not in letters:
+        text += "\n"
+    return Unknown(text) if any_unknown(words) else str(text)
+
+
+def _repository_root(step: Step) -> str | None:
+    folder = step.cwd
+    while not step.disk.exists(os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
             return None
         folder = os.path.dirname(folder)
     return folder
-
-
-def _echo(arguments: list[str]) -> str:
-    letters, at = "", 0
-    for word in arguments:
-        if word[:1] != "-" or word == "-" or word[1:].strip("neE"):
-            break
-        letters, at = letters + word, at + 1
-    text = joined(arguments[at:])
-    return _like([text], (unescape(text) if "e" in letters else text) + "\n" * ("n" not in letters))
-
-
-def formatted(arguments: list[str]) -> str | None:
-    """What `printf` makes of a format and its values."""
-    if not arguments or arguments[0] == "-v" or len(arguments[0]) * len(arguments) > 20_000_000:
-        return None
-    first, *pieces = unescape(arguments[0]).replace("%%", "\uffff").split("%")
-    waiting, done = arguments[:0:-1], []
-    while True:
-        done.append(first)
-        for piece in pieces:
-            piece = piece.lstrip("-+ #.0123456789")
-            value = waiting.pop() if waiting else ""
-            done += [unescape(value) if piece[:1] == "b" else value, piece[1:]]
-        if not (waiting and pieces):
-            return _like(arguments, "".join(done).replace("\uffff", "%"))
-
-
-def _like(words: list[str], text: str) -> str:
-    return Unknown(text) if any(isinstance(word, Unknown) for word in words) else str(text)

@@ -1,4 +1,4 @@
-"""Parses bash.
+"""Parses bash into a syntax tree, by recursive descent.
 
 tree-sitter-bash is not used: importing it costs as much as starting Python, and it misreads
 everyday lines without a sign, as when a line that follows `a | b | c` becomes arguments of `c`.
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from byheart.guard.shell.scanner import NAME_LETTERS, WORD_ENDS, Scanner
 from byheart.guard.shell.syntax import (
+    DECLARERS,
     Assignment,
     Branch,
     Command,
@@ -32,25 +33,32 @@ from byheart.guard.shell.syntax import (
 _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", "&>", ">&", "<&", ">|", "<>", "<", ">")
 _CLOSERS = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "}"})
 _OPENERS = frozenset({"{", "if", "for", "select", "while", "until", "case", "[[", "function"})
-_DECLARERS = frozenset({"export", "local", "declare", "typeset", "readonly"})
+_KEYWORD_LOOKAHEAD = 10
+_MAX_SUBSCRIPT_LENGTH = 80
 
 
 def parse(line: str) -> Node:
-    """The line's syntax tree. Raises `Unparsed`."""
+    """Return the line's syntax tree. Raises `Unparsed`."""
     return _Parser(line).script()
 
 
 class _Parser(Scanner):
+    """Reads commands. A method named after a construct reads one and returns its node."""
+
     def __init__(self, text: str, depth: int = 0) -> None:
         super().__init__(text, depth)
         self.heredocs: list[tuple[Redirect, str, bool]] = []
-        """Heredocs whose body starts after the next line break: each with its end and quoting."""
+        """The heredocs whose bodies start after the next line break. Each has its redirection,
+        its delimiter, and whether that was quoted."""
 
     def script(self, closer: str = "") -> Node:
-        waiting, self.heredocs = self.heredocs, []
+        """Read commands up to `closer`, or to the end."""
+        outer_heredocs = self.heredocs  # A line break inside `$(...)` does not start their bodies.
+        self.heredocs = []
         body = self._series()
-        self.heredocs = waiting + self.heredocs
-        if not (self.take(closer) if closer else self.at >= len(self.text)):
+        self.heredocs = outer_heredocs + self.heredocs
+        is_closed = self.take(closer) if closer else self.position >= len(self.text)
+        if not is_closed:
             raise Unparsed
         return body
 
@@ -58,32 +66,33 @@ class _Parser(Scanner):
         """Pass blanks and comments, and with `lines` also line breaks and heredoc bodies."""
         while char := self.peek():
             if char in " \t\r":
-                self.at += 1
+                self.position += 1
             elif char == "#":
-                self.at = self._line_end()
+                self.position = self._line_end()
             elif lines and char == "\n":
-                self.at += 1
+                self.position += 1
                 while self.heredocs:
                     self._heredoc_body(*self.heredocs.pop(0))
             elif not self.take("\\\n"):
                 return
 
     def _line_end(self) -> int:
-        end = self.text.find("\n", self.at)
+        end = self.text.find("\n", self.position)
         return len(self.text) if end < 0 else end
 
-    def _heredoc_body(self, redirect: Redirect, end: str, quoted: bool) -> None:
+    def _heredoc_body(self, redirect: Redirect, delimiter: str, quoted: bool) -> None:
+        """Read the lines up to the delimiter, and make them the redirection's target."""
         lines = []
-        while self.at < len(self.text):
-            stop = self._line_end()
-            line = self.text[self.at : stop]
+        while self.position < len(self.text):
+            line_end = self._line_end()
+            line = self.text[self.position : line_end]
             if redirect.operator == "<<-":
                 line = line.lstrip("\t")
-            if self.depth > 1 and line.startswith(end + ")"):
-                self.at = stop - len(line) + len(end)
+            if self.depth > 1 and line.startswith(delimiter + ")"):  # It closes `$(` as well.
+                self.position = line_end - len(line) + len(delimiter)
                 break
-            self.at = min(stop + 1, len(self.text))
-            if line.removesuffix("\r") == end:
+            self.position = min(line_end + 1, len(self.text))
+            if line.removesuffix("\r") == delimiter:
                 break
             lines.append(line + "\n")
         body = "".join(lines)
@@ -94,32 +103,35 @@ class _Parser(Scanner):
             redirect.target = [Text(body, True)]
 
     def _keyword(self) -> str:
-        """The plain word that starts here, without passing it."""
-        ahead = self.peek(10)
+        """Return the word that starts here, without passing it, to compare with keywords."""
+        ahead = self.peek(_KEYWORD_LOOKAHEAD)
         for index, char in enumerate(ahead):
             if char in WORD_ENDS:
                 return ahead[:index]
         return ahead
 
-    def _accept(self, keyword: str) -> bool:
+    def _take_keyword(self, keyword: str) -> bool:
+        """Pass the keyword if it is the next word, and return whether it was."""
         self._skip(lines=True)
         return self._keyword() == keyword and self.take(keyword)
 
-    def _until(self, keyword: str) -> Node:
+    def _series_until(self, keyword: str) -> Node:
+        """Read commands, and then the keyword that must follow them."""
         body = self._series()
-        if not self._accept(keyword):
+        if not self._take_keyword(keyword):
             raise Unparsed
         return body
 
     def _required_word(self) -> Word:
         self._skip()
-        start = self.at
+        start = self.position
         word = self.word()
-        if self.at == start:
+        if self.position == start:
             raise Unparsed
         return word
 
     def _series(self) -> Node:
+        """Read commands parted by `;`, `&` or line breaks, up to anything that closes them."""
         self.descend()
         items: list[Node] = []
         while True:
@@ -136,6 +148,7 @@ class _Parser(Scanner):
         return items[0] if len(items) == 1 else Series(items)
 
     def _and_or(self) -> Node:
+        """Read pipelines joined by `&&` and `||`."""
         items = [self._pipeline()]
         while self.take("&&") or self.take("||"):
             self._skip(lines=True)
@@ -151,9 +164,9 @@ class _Parser(Scanner):
 
     def _command(self) -> Node:
         self._skip_prefixes()
-        body = self._compound()
+        body = self._compound_command()
         if body is None:
-            return self._simple()
+            return self._simple_command()
         redirects = []
         self._skip()
         while redirect := self._redirect():
@@ -164,16 +177,17 @@ class _Parser(Scanner):
     def _skip_prefixes(self) -> None:
         """Pass `!`, and `time` before a compound. Before a plain command, `time` is a wrapper."""
         while (keyword := self._keyword()) in ("!", "time", "coproc"):
-            start = self.at
+            start = self.position
             self.take(keyword)
             self._skip()
             if keyword == "time":
                 self.take("-p ")
                 if self.peek() != "(" and self._keyword() not in {*_OPENERS, "!"}:
-                    self.at = start
+                    self.position = start
                     return
 
-    def _compound(self) -> Node | None:
+    def _compound_command(self) -> Node | None:
+        """Read a loop, a condition, a group or the like. Return None if none starts here."""
         if (inside := self.arithmetic()) is not None:
             return Expansions([inside])
         if self.take("("):
@@ -185,11 +199,11 @@ class _Parser(Scanner):
             return None
         self.take(keyword)
         if keyword == "{":
-            return self._until("}")
+            return self._series_until("}")
         if keyword == "if":
             return self._if()
         if keyword in ("while", "until"):
-            return While(self._until("do"), self._until("done"))
+            return While(self._series_until("do"), self._series_until("done"))
         if keyword == "case":
             return self._case()
         if keyword == "[[":
@@ -199,23 +213,24 @@ class _Parser(Scanner):
         return self._for()
 
     def _if(self) -> Node:
-        items = [self._until("then"), Branch(self._series())]
-        while self._accept("elif"):
-            items += [Branch(self._until("then")), Branch(self._series())]
-        if self._accept("else"):
+        items = [self._series_until("then"), Branch(self._series())]
+        while self._take_keyword("elif"):
+            items += [Branch(self._series_until("then")), Branch(self._series())]
+        if self._take_keyword("else"):
             items.append(Branch(self._series()))
-        if not self._accept("fi"):
+        if not self._take_keyword("fi"):
             raise Unparsed
         return Series(items)
 
     def _for(self) -> Node:
         self._skip()
-        name, values = "", list[Word]()
+        name = ""
+        values: list[Word] = []
         if (inside := self.arithmetic()) is not None:
             values = [inside]
         else:
             name = literal(self._required_word())
-            if self._accept("in"):
+            if self._take_keyword("in"):
                 self._skip()
                 while self.peek() not in ("", ";", "\n"):
                     values.append(self._required_word())
@@ -224,17 +239,17 @@ class _Parser(Scanner):
                 values = [[Variable("$@", True, "@")]]
         self._skip()
         self.take(";")
-        if self._accept("do"):
-            return For(name, values, self._until("done"))
-        if self._accept("{"):
-            return For(name, values, self._until("}"))
+        if self._take_keyword("do"):
+            return For(name, values, self._series_until("done"))
+        if self._take_keyword("{"):
+            return For(name, values, self._series_until("}"))
         raise Unparsed
 
     def _case(self) -> Node:
         items: list[Node] = [Expansions([self._required_word()])]
-        if not self._accept("in"):
+        if not self._take_keyword("in"):
             raise Unparsed
-        while not self._accept("esac"):
+        while not self._take_keyword("esac"):
             self.take("(")
             while True:
                 items.append(Expansions([self._required_word()]))
@@ -244,25 +259,27 @@ class _Parser(Scanner):
                 if not self.take("|"):
                     raise Unparsed
             items.append(Branch(self._series()))
-            _ = self.take(";;&") or self.take(";;") or self.take(";&")
+            self.take_any((";;&", ";;", ";&"))
         return Series(items)
 
     def _test(self) -> Node:
+        """Read the rest of `[[ ... ]]`."""
         words = []
-        while not self._accept("]]"):
+        while not self._take_keyword("]]"):
             if self.peek() and self.peek() in "()<>&|":
-                self.at += 1
+                self.position += 1
             else:
                 words.append(self._required_word())
         return Expansions(words)
 
     def _function(self, name: str) -> Node:
+        """Read the definition of a function, from just after its name."""
         self._skip()
-        start = self.at
+        start = self.position
         if self.take("("):
             self._skip()
             if not self.take(")"):
-                self.at = start
+                self.position = start
         self._skip(lines=True)
         if not name or (self.peek() != "(" and self._keyword() not in _OPENERS):
             raise Unparsed
@@ -271,8 +288,9 @@ class _Parser(Scanner):
         self.depth -= 1
         return Function(name, body)
 
-    def _simple(self) -> Node:
-        command, start = Command(), self.at
+    def _simple_command(self) -> Node:
+        command = Command()
+        start = self.position
         while True:
             self._skip()
             if redirect := self._redirect():
@@ -287,48 +305,56 @@ class _Parser(Scanner):
                 command.assignments.append(assignment)
             else:
                 command.words.append(self._required_word())
-        if self.at == start:
+        if self.position == start:
             raise Unparsed
         return command
 
     @staticmethod
     def _may_assign(command: Command) -> bool:
-        return not command.words or literal(command.words[0]) in _DECLARERS
+        """Return whether `name=value` would be an assignment at this point in the command."""
+        return not command.words or literal(command.words[0]) in DECLARERS
 
     def _assignment(self) -> Assignment | None:
-        start = self.at
+        """Read an assignment. Return None, and pass nothing, if none starts here."""
+        start = self.position
         while self.peek() in NAME_LETTERS:
-            self.at += 1
-        name = self.text[start : self.at]
-        if name and self.peek() == "[" and (end := self.peek(80).find("]=")) > 0:
-            self.at += end + 1
+            self.position += 1
+        name = self.text[start : self.position]
+        if name and self.peek() == "[":  # `name[key]=value` is read as `name=value`.
+            self.position += self.peek(_MAX_SUBSCRIPT_LENGTH).find("]=") + 1
         append = self.take("+")
         if not name or name[0].isdigit() or not self.take("="):
-            self.at = start
+            self.position = start
             return None
         if not self.take("("):
-            return Assignment(name, [self.word()], False, append)
+            return Assignment(name, [self.word()], array=False, append=append)
         values = []
         self._skip(lines=True)
         while not self.take(")"):
             values.append(self._required_word())
             self._skip(lines=True)
-        return Assignment(name, values, True, append)
+        return Assignment(name, values, array=True, append=append)
 
     def _redirect(self) -> Redirect | None:
-        start = self.at
+        """Read a redirection. Return None, and pass nothing, if none starts here."""
+        start = self.position
         while self.peek().isdigit():
-            self.at += 1
-        descriptor = self.text[start : self.at]
+            self.position += 1
+        descriptor = self.text[start : self.position]
         operator = ""
         if self.peek() in ("<", ">", "&") and self.peek(2) not in ("<(", ">("):
-            operator = next((each for each in _REDIRECTS if self.take(each)), "")
+            operator = self.take_any(_REDIRECTS)
         if not operator or (descriptor and operator[0] == "&"):
-            self.at = start
+            self.position = start
             return None
         redirect = Redirect(descriptor, operator, self._required_word())
         if operator in ("<<", "<<-"):
-            parts, redirect.target = redirect.target, []
-            end = "".join(part.text if isinstance(part, Text) else part.source for part in parts)
-            self.heredocs.append((redirect, end, any(part.quoted for part in parts)))
+            self._expect_heredoc(redirect)
         return redirect
+
+    def _expect_heredoc(self, redirect: Redirect) -> None:
+        """Take the redirection's target as a delimiter. The body will become its target."""
+        parts = redirect.target
+        redirect.target = []
+        delimiter = "".join(part.text if isinstance(part, Text) else part.source for part in parts)
+        self.heredocs.append((redirect, delimiter, any(part.quoted for part in parts)))

@@ -1,58 +1,46 @@
-"""Reads a shell line into the steps it would run, and compares them with rules."""
+"""What the rest of byheart asks about a line that is worth parsing.
+
+`read_line` and `read_words` give its steps. `matches`, `exempts`, `carries` and `moments` say what
+one step amounts to.
+"""
 
 from __future__ import annotations
 
-import os
+import marshal
 
-from byheart.guard.shell.expansion import Scope
-from byheart.guard.shell.interpreter import Input, Interpreter
-from byheart.guard.shell.matching import carries, exempts, matches, moments
+from byheart.guard.shell.cues import path_moments
+from byheart.guard.shell.interpreter import read_line, read_words
+from byheart.guard.shell.matching import carries, exempts, matches
 from byheart.guard.shell.step import Step
-from byheart.guard.shell.syntax import Unparsed
-from byheart.machine.disk import Disk, NoDisk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.guard.shell.cues import Table
+    from byheart.guard.shell.compiled import Pattern, Table
 
 __all__ = ["Step", "carries", "exempts", "matches", "moments", "read_line", "read_words"]
 
-_MAX_FRESH_STARTS = 4
+_PRODUCTION_NAMES = frozenset({"prod", "production", "prd", "proddb"})
+_MAX_SEARCHED_LENGTH = 10_000
 
 
-def read_line(line: str, cwd: str, table: Table, disk: Disk) -> list[Step]:
-    """Every command that the line may run, in order. What cannot be followed is read by words."""
-    run = Interpreter(table, disk, len(line))
-    try:
-        run.line(line, Scope(cwd, disk.home()), Input())
-    except (Unparsed, RecursionError):
-        return run.steps + read_words(line, cwd, table, disk)
-    return run.steps
+def moments(step: Step, table: Table) -> set[str]:
+    """Return the moments that the step amounts to, by its command and by the files it touches."""
+    packed = table["moments"].get(step.program)
+    candidates: list[tuple[str, Pattern]] = marshal.loads(packed) if packed else []
+    names = {moment for moment, pattern in candidates if matches(pattern, step)}
+    if "prod_data" in names and not _mentions_production(step):
+        names.remove("prod_data")
+    for path in step.reads:
+        names |= path_moments(path, writing=False)
+    for write in step.writes:
+        names |= path_moments(write.path, writing=True)
+    return names
 
 
-def read_words(line: str, cwd: str, table: Table, disk: Disk) -> list[Step]:
-    """The commands of a line that is not bash, as far as its words show them."""
-    from byheart.guard.shell.loose import loose_commands
-
-    runs, scope = [Interpreter(table, disk)], Scope(cwd, disk.home())
-    for command in loose_commands(line):
-        try:
-            runs[-1].node(command, scope, Input())
-        except (Unparsed, RecursionError):
-            # One command that passes a limit must not hide those after it.
-            if len(runs) == _MAX_FRESH_STARTS:
-                break
-            runs.append(Interpreter(table, disk))
-    return [step for run in runs for step in run.steps]
-
-
-class _TildeHome(NoDisk):
-    def home(self) -> str:
-        return "~"
-
-
-def built_words(line: str) -> list[str]:
-    """The line's arguments once expanded, for the cues, which have no table at hand."""
-    steps = read_line(line, os.devnull, {"names": {}}, _TildeHome())
-    files = [path for step in steps for path in (*step.reads, *(w.path for w in step.writes))]
-    return [word for step in steps for word in step.argv] + files
+def _mentions_production(step: Step) -> bool:
+    """Return whether an argument or a variable of the step or its wrappers names production."""
+    wrapper_words = [word for outer in step.outers() for word in outer.argv]
+    text = " ".join([*step.argv, *step.assigns.values(), *wrapper_words])
+    text = text[:_MAX_SEARCHED_LENGTH].lower()
+    words = "".join(char if char.isalpha() else " " for char in text).split()
+    return not _PRODUCTION_NAMES.isdisjoint(words)

@@ -1,6 +1,13 @@
-"""The syntax tree of a shell line."""
+"""The syntax tree of a shell line: the parts of a word, and then the nodes that can run.
+
+A part that has to be expanded keeps its `source` as written, which stands for it when its value is
+not known.
+"""
 
 from __future__ import annotations
+
+DECLARERS = frozenset({"export", "local", "declare", "typeset", "readonly"})
+"""The builtins whose arguments are assignments."""
 
 
 class Unparsed(Exception):
@@ -8,6 +15,8 @@ class Unparsed(Exception):
 
 
 class Text:
+    """Characters that stand for themselves."""
+
     def __init__(self, text: str, quoted: bool) -> None:
         self.text = text
         self.quoted = quoted
@@ -46,6 +55,7 @@ class Arithmetic:
 
 
 Word = list[Text | Variable | Substitution | Arithmetic]
+"""The parts of one word, such as `a"$b"$(c)`."""
 
 
 class Redirect:
@@ -53,11 +63,14 @@ class Redirect:
 
     def __init__(self, descriptor: str, operator: str, target: Word) -> None:
         self.descriptor = descriptor
+        """The number before the operator, as in `2>`, or an empty string."""
         self.operator = operator
         self.target = target
 
 
 class Assignment:
+    """`name=value`, `name+=value` or `name=(values)`."""
+
     def __init__(self, name: str, values: list[Word], array: bool, append: bool) -> None:
         self.name = name
         self.values = values
@@ -70,6 +83,8 @@ class Node:
 
 
 class Command(Node):
+    """A simple command: `A=1 program arguments > file`."""
+
     def __init__(self) -> None:
         self.assignments: list[Assignment] = []
         self.words: list[Word] = []
@@ -77,34 +92,44 @@ class Command(Node):
 
 
 class Series(Node):
+    """Commands that run one after another."""
+
     def __init__(self, items: list[Node]) -> None:
         self.items = items
 
 
 class Pipeline(Node):
+    """Commands joined by `|`."""
+
     def __init__(self, stages: list[Node]) -> None:
         self.stages = stages
 
 
 class Branch(Node):
-    """Something that runs or not, depending on what came before."""
+    """Something that may or may not run: an arm of `if` or `case`, or what follows `&&`."""
 
     def __init__(self, body: Node) -> None:
         self.body = body
 
 
 class Subshell(Node):
+    """Commands whose changes to the shell do not last: `(body)` or `body &`."""
+
     def __init__(self, body: Node) -> None:
         self.body = body
 
 
 class Redirected(Node):
+    """A compound command with redirections: `{ body; } > file`."""
+
     def __init__(self, body: Node, redirects: list[Redirect]) -> None:
         self.body = body
         self.redirects = redirects
 
 
 class For(Node):
+    """A `for` or `select` loop."""
+
     def __init__(self, name: str, values: list[Word], body: Node) -> None:
         self.name = name
         self.values = values
@@ -112,12 +137,16 @@ class For(Node):
 
 
 class While(Node):
+    """A `while` or `until` loop."""
+
     def __init__(self, condition: Node, body: Node) -> None:
         self.condition = condition
         self.body = body
 
 
 class Function(Node):
+    """The definition of a function."""
+
     def __init__(self, name: str, body: Node) -> None:
         self.name = name
         self.body = body
@@ -131,7 +160,10 @@ class Expansions(Node):
 
 
 def literal(word: Word) -> str:
-    """The word's text if it is one unquoted piece, which is how keywords are told apart."""
-    if len(word) == 1 and isinstance(word[0], Text) and not word[0].quoted:
-        return word[0].text
-    return ""
+    """Return the text of a word that is one unquoted part, as a keyword is, or an empty string."""
+    return unquoted_text(word[0]) if len(word) == 1 else ""
+
+
+def unquoted_text(part: Text | Variable | Substitution | Arithmetic) -> str:
+    """Return the text of a part that is plain and unquoted, or an empty string."""
+    return part.text if isinstance(part, Text) and not part.quoted else ""
