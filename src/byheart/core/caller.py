@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from byheart.clients.known import calling_agent, is_unattended
-from byheart.guard.rulebook import Rulebook, situation_at, stated
+from byheart.guard.rulebook import Rulebook, stated
 from byheart.guard.workspace import DiskWorkspace
 from byheart.machine import places, settings, signals
 from byheart.machine.events import EventLog
-from byheart.machine.projects import REPO_BRAIN
+from byheart.machine.projects import REPO_BRAIN, situation_at
 from byheart.machine.settings_files import check_format
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO, TEAM
@@ -31,8 +31,7 @@ from byheart.stores.folder import Folder
 from byheart.stores.folder_store import FolderStore
 
 if TYPE_CHECKING:
-    from byheart.guard.activity import Activity
-    from byheart.guard.workspace import Workspace
+    from byheart.guard.workspace import Activity, Workspace
     from byheart.machine.events import Totals
     from byheart.machine.membership import Membership
     from byheart.machine.projects import Place
@@ -346,7 +345,7 @@ class LocalCaller(Caller):
         return team
 
     def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
-        return DiskWorkspace(self.book, activity)
+        return DiskWorkspace(self.settings.brain, self.book.projects, activity)
 
     def waivers(self) -> Mapping[str, float]:
         return signals.waivers(self.settings.brain)

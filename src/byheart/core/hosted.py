@@ -19,8 +19,7 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, Situation, slug
 
 if TYPE_CHECKING:
-    from byheart.guard.activity import Activity
-    from byheart.guard.workspace import Workspace
+    from byheart.guard.workspace import Activity, Workspace
     from byheart.stores.postgres.store import PostgresStore
     from byheart.verbs.store import Store
 

@@ -10,15 +10,16 @@ from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Finding, Why
 from byheart.guard.action import Action, Write
-from byheart.guard.activity import EDITED, Activity
 from byheart.guard.case import Case
-from byheart.guard.checks import load_check
+from byheart.guard.checks import find_breaches, load_check
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.globs import first_match
 from byheart.guard.rule import Rule
+from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.cues import programs
 from byheart.guard.verdict import PAUSE_CAUSE, CannotRun, Verdict
+from byheart.guard.workspace import EDITED, Activity
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
@@ -57,9 +58,9 @@ def why(caller: Caller, action: Action, given: Situation, local: bool = False) -
     caller.personal.settle()
     some_file = os.path.join(caller.place.root or caller.cwd, "_")
     workspace = caller.workspace(lambda: [Activity(EDITED, some_file, caller.place.root or "")])
-    effects = Effects(caller.book, workspace, action, given)
+    effects = Effects(caller.book.table, workspace, action, given)
     effects.read_line()
-    verdict = judge(effects, caller.waivers())
+    verdict = judge(caller.book, effects, caller.waivers())
 
     findings = _findings(verdict)
     misses = {
@@ -69,7 +70,7 @@ def why(caller: Caller, action: Action, given: Situation, local: bool = False) -
     for place in effects.places():
         for rule in caller.book.rules(place):
             is_explained = rule in findings or rule in misses
-            if not is_explained and (cause := _near_miss(rule, effects)):
+            if not is_explained and (cause := _near_miss(caller.book, rule, effects)):
                 misses[rule] = _finding(rule, "none", cause)
 
     warnings = [*caller.warnings(), *verdict.troubles]
@@ -111,16 +112,16 @@ class _Limit:
     """The changes to the rule that remove it."""
 
 
-def _near_miss(rule: Rule, effects: Effects) -> str | None:
+def _near_miss(book: Rulebook, rule: Rule, effects: Effects) -> str | None:
     """Return why a rule that came close did not act, or None if it did not come close."""
     names = effects.files[0].names if effects.files else []
     situation = _situation_of(effects)
 
     # Lift its limits one after another, and name the one whose lifting makes it act.
     lifted = rule
-    for limit in _limits(rule, effects, situation, names):
+    for limit in _limits(book, rule, effects, situation, names):
         lifted = lifted.but(**limit.lifting)
-        if _acts(Case(lifted, effects)):
+        if _acts(book.case(lifted, effects)):
             return limit.cause
 
     if not rule.enabled or situation.unmet(rule.conditions):
@@ -131,7 +132,7 @@ def _near_miss(rule: Rule, effects: Effects) -> str | None:
         if effects.words.intersection(programs(command["pattern"])):
             return f"the line does not run `{command['written']}`"
     for name in rule.action_checks:
-        if cause := load_check(name).near_miss(Case(rule, effects), rule.checks[name]):
+        if cause := load_check(name).near_miss(book.case(rule, effects), rule.checks[name]):
             return cause
     if names and rule.paths and not rule.checks and not first_match(rule.paths, names):
         return "the file is outside its paths"
@@ -146,14 +147,14 @@ def _situation_of(effects: Effects) -> Situation:
 
 
 def _limits(
-    rule: Rule, effects: Effects, situation: Situation, names: list[str]
+    book: Rulebook, rule: Rule, effects: Effects, situation: Situation, names: list[str]
 ) -> Iterator[_Limit]:
     if not rule.enabled:
         yield _Limit("it is disabled", {"enabled": True})
     if unmet := situation.unmet(rule.conditions):
         wanted = rule.conditions[unmet].rstrip("/")
         yield _Limit(f"it holds only for {unmet} {wanted}", {"conditions": {}})
-    if overrider := effects.book.overrider(rule, effects.place, situation, names):
+    if overrider := book.overrider(rule, effects.place, situation, names):
         yield _Limit(f"{overrider.id} overrides it here", {"id": ""})
     if rule.except_commands:
         yield _Limit("the command is in its except_commands", {"except_commands": ()})
@@ -165,6 +166,6 @@ def _limits(
 
 def _acts(case: Case) -> bool:
     try:
-        return any(case.breaches()) or case.trigger() is not None
+        return any(find_breaches(case)) or case.trigger() is not None
     except CannotRun:
         return False

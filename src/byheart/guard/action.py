@@ -47,6 +47,18 @@ class Write:
         return f"Write({known})"
 
 
+class FileAccess:
+    """One read, write or delete of one file."""
+
+    def __init__(self, path: str, how: str, write: Write | None, root: str) -> None:
+        self.path = path
+        self.how = how
+        """`read`, `write` or `delete`."""
+        self.write = write
+        self.root = root
+        """The root of its project, or the action's folder if it is in none."""
+
+
 class Action:
     """One tool call. Every path is absolute and normalised."""
 

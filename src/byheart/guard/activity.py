@@ -1,6 +1,8 @@
-"""What a conversation has done that a later check looks back on: edits, and awaited commands."""
+"""What an action does that a later check looks back on: edits, and awaited commands."""
 
 from __future__ import annotations
+
+from byheart.guard.workspace import EDITED, RAN, Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,26 +11,7 @@ if TYPE_CHECKING:
     from byheart.guard.effects import Effects, File, Run
     from byheart.guard.rule import Command
 
-EDITED = "edited"
-RAN = "ran"
-
 _EDITING_PROGRAMS = ("sed", "perl", "git")
-
-
-class Activity:
-    """One edit, or one run of a command that a rule waits for."""
-
-    def __init__(self, kind: str, subject: str, root: str) -> None:
-        self.kind = kind
-        """`EDITED` or `RAN`."""
-        self.subject = subject
-        """The file's path, or the command as the rule spells it."""
-        self.root = root
-        """The root of the project that it happened in, or empty outside any."""
-
-    def as_row(self) -> tuple[str, str, str]:
-        """Return the form that is stored. `Activity(*row)` reads it back."""
-        return self.kind, self.subject, self.root
 
 
 def activity_of(effects: Effects, commands: Sequence[Command]) -> list[Activity]:

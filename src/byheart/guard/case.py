@@ -7,14 +7,16 @@ from byheart.guard.verdict import IN_PATHS, NAMED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from byheart.guard.effects import Effects, File, Run
     from byheart.guard.rule import Rule
     from byheart.guard.shell.step import Step
-    from byheart.guard.verdict import Breach
     from byheart.machine.projects import Place
     from byheart.model.scope import Situation
+
+    Holds = Callable[[Rule, Place, Situation, Sequence[str]], bool]
+    """Says whether a rule is in force, as `Rulebook.holds` does."""
 
 
 class Trigger:
@@ -31,20 +33,15 @@ class Trigger:
 class Case:
     """One rule and one action. A check's `breaches` is given this."""
 
-    def __init__(self, rule: Rule, effects: Effects, repository: Place | None = None) -> None:
-        """With a `repository`, the rule sees only what happens in that repository."""
+    def __init__(
+        self, rule: Rule, effects: Effects, holds: Holds, repository: Place | None = None
+    ) -> None:
+        """Use `Rulebook.case` to make one."""
         self.rule = rule
         self.effects = effects
         self.workspace = effects.workspace
+        self._is_in_force = holds
         self._repository = repository
-
-    def breaches(self) -> Iterator[Breach]:
-        """Yield what each of the rule's checks finds. Raises `CannotRun` if one cannot tell."""
-        for name in self.rule.action_checks:
-            from byheart.guard.checks import load_check
-
-            if values := self.rule.checks[name]:
-                yield from load_check(name).breaches(self, values)
 
     def holds_here(self) -> bool:
         """Return whether the rule is in force in the folder that the action starts in."""
@@ -126,7 +123,7 @@ class Case:
     def _holds(self, place: Place, situation: Situation, names: Sequence[str] = ()) -> bool:
         if self._repository and place.root != self._repository.root:
             return False
-        return self.effects.book.holds(self.rule, place, situation, names)
+        return self._is_in_force(self.rule, place, situation, names)
 
     def _files_named_by(self, run: Run) -> list[File]:
         """Return a command's files. A word that it may read counts only if such a file exists."""

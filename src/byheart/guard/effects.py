@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.rulebook import situation_at
+from byheart.guard.action import FileAccess
 from byheart.guard.shell import cues
 from byheart.machine import places
+from byheart.machine.projects import situation_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Action, Write
     from byheart.guard.rule import Command
-    from byheart.guard.rulebook import Rulebook
     from byheart.guard.shell.cues import Table
     from byheart.guard.shell.step import Step
     from byheart.guard.workspace import Workspace
@@ -29,9 +29,10 @@ class Effects:
     """
 
     def __init__(
-        self, book: Rulebook, workspace: Workspace, action: Action, stated: Situation
+        self, table: Table, workspace: Workspace, action: Action, stated: Situation
     ) -> None:
-        self.book = book
+        self.table = table
+        """What is known of each shell tool."""
         self.workspace = workspace
         self.action = action
         self.stated = stated
@@ -48,11 +49,6 @@ class Effects:
         self.moments = {"remember"} if action.mcp == ("byheart", "remember") else set()
         """The moments of the action as a whole, as opposed to one command or file."""
         self._is_parsed = False
-
-    @property
-    def table(self) -> Table:
-        """What is known of each shell tool."""
-        return self.book.personal.table
 
     @property
     def changes_files(self) -> bool:
@@ -115,16 +111,6 @@ class Effects:
                 pending += value
         return "\n".join([*texts, *action.reads, *action.deletes])
 
-    def recorded_commands(self) -> list[Command]:
-        """Return the commands whose runs some rule wants recorded, wherever this line goes."""
-        commands: list[Command] = []
-        if self.runs:
-            for place in self.places():
-                for snapshot in self.book.snapshots(place):
-                    for rule in snapshot.marked("records"):
-                        commands += rule.watches["recorded_commands"]
-        return commands
-
 
 class Run:
     """One command of a shell line."""
@@ -160,8 +146,8 @@ class Run:
         return names
 
 
-class File:
-    """One file that an action reads, writes or deletes."""
+class File(FileAccess):
+    """One file that an action reads, writes or deletes, with its project and its names."""
 
     def __init__(
         self,
@@ -171,16 +157,12 @@ class File:
         write: Write | None = None,
         step: Step | None = None,
     ) -> None:
-        self.path = path
-        self.how = how
-        """`read`, `write` or `delete`."""
-        self.write = write
+        self.place = effects.workspace.place(path)
+        super().__init__(path, how, write, self.place.root or effects.action.cwd)
         self.step = step
         """The shell command that touches it, or None if the tool itself does."""
         self._workspace = effects.workspace
-        self.place = effects.workspace.place(path)
         self.situation = situation_at(effects.stated, self.place, path)
-        self.root = self.place.root or effects.action.cwd
         self.names = self._names()
         """What globs are matched against."""
         self.name = self.names[0]

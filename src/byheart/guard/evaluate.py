@@ -17,29 +17,29 @@ if TYPE_CHECKING:
     from byheart.guard.case import Case
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
+    from byheart.guard.rulebook import Rulebook
     from byheart.guard.snapshot import Snapshot
     from byheart.machine.projects import Place
 
 
 def judge(
-    effects: Effects, waived: Collection[str] = (), verdict: Verdict | None = None
+    book: Rulebook, effects: Effects, waived: Collection[str] = (), verdict: Verdict | None = None
 ) -> Verdict:
     """Judge an action by the owner's rules, the team's and each repository's, until one blocks.
 
     The owner's come first, so that nothing in a repository's can get in their way. `waived` are
     the refs of the rules that are let off. Pass a `verdict` to keep what is found before a failure.
     """
-    book = effects.book
     verdict = verdict or Verdict()
-    _judge_by(book.personal, effects, None, waived, verdict)
+    _judge_by(book, book.personal, effects, None, waived, verdict)
     if verdict.decision != "block" and book.team is not None:
-        _judge_by(book.team, effects, None, waived, verdict)
+        _judge_by(book, book.team, effects, None, waived, verdict)
     if verdict.decision != "block":
-        if _could_enter_another_repository(effects):
+        if _could_enter_another_repository(book, effects):
             effects.read_line()
         for place in effects.places():
             if (snapshot := book.repo(place)) is not None:
-                _judge_by(snapshot, effects, place, waived, verdict)
+                _judge_by(book, snapshot, effects, place, waived, verdict)
     return verdict
 
 
@@ -48,14 +48,15 @@ def is_waived(rule: Rule, waived: Collection[str]) -> bool:
     return rule.ref in waived or "*" in waived
 
 
-def _could_enter_another_repository(effects: Effects) -> bool:
+def _could_enter_another_repository(book: Rulebook, effects: Effects) -> bool:
     """Return whether the line may change folder, on a machine that trusts another repo brain."""
     if not (effects.action.command and cues.could_move(effects.words)):
         return False
-    return any(root != effects.place.main for root in effects.book.settings.table("trusted"))
+    return any(root != effects.place.main for root in book.settings.table("trusted"))
 
 
 def _judge_by(
+    book: Rulebook,
     snapshot: Snapshot,
     effects: Effects,
     repository: Place | None,
@@ -65,9 +66,7 @@ def _judge_by(
     """Add what one brain's rules find to the verdict. `repository` is given for a repo brain."""
 
     def case_of(rule: Rule) -> Case:
-        from byheart.guard.case import Case
-
-        return Case(rule, effects, repository)
+        return book.case(rule, effects, repository)
 
     # Slow rules go last: one that runs out of time then costs no other rule its turn.
     rules = sorted(candidates(snapshot, effects), key=lambda rule: rule.is_slow)
@@ -89,12 +88,15 @@ def _judge_by(
 
 def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
     rule = case.rule
-    breaches = verdict.waived if is_let_off else verdict.breaches
-    try:
-        for breach in case.breaches():
-            breaches.append(breach)
-    except CannotRun as trouble:
-        verdict.troubles.append(f"The rule {rule.id} could not be checked: {trouble}.")
+    if rule.action_checks:
+        from byheart.guard.checks import find_breaches
+
+        breaches = verdict.waived if is_let_off else verdict.breaches
+        try:
+            for breach in find_breaches(case):
+                breaches.append(breach)
+        except CannotRun as trouble:
+            verdict.troubles.append(f"The rule {rule.id} could not be checked: {trouble}.")
     if trigger := case.trigger():
         verdict.fire(rule, trigger.cause, trigger.distance)
         is_irreversible = rule.blocks and not rule.checks

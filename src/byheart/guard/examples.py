@@ -5,17 +5,15 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from byheart.guard.action import Action, Write
-from byheart.guard.activity import EDITED, Activity
-from byheart.guard.case import Case
-from byheart.guard.checks import load_check
+from byheart.guard.action import Action, FileAccess, Write
+from byheart.guard.checks import find_breaches, load_check
 from byheart.guard.compiling import assemble
-from byheart.guard.effects import Effects, File
+from byheart.guard.effects import Effects
 from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.verdict import CannotRun
-from byheart.guard.workspace import STAND_IN_ROOT, EmptyWorkspace
+from byheart.guard.workspace import EDITED, STAND_IN_ROOT, Activity, EmptyWorkspace
 from byheart.machine import places
 from byheart.machine.settings import Settings
 from byheart.model.scope import Situation
@@ -31,7 +29,7 @@ class _ExampleWorkspace(EmptyWorkspace):
         super().__init__(lambda: [Activity(EDITED, edited, "")])
         self._files_are_new = files_are_new
 
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         return self._files_are_new
 
     def home(self) -> str:
@@ -57,11 +55,11 @@ def stops(rule: Rule, example: str, table: Table) -> bool:
     unscoped = rule.but(conditions={}, paths=(), enabled=True)
     for files_are_new in (False, True):
         for action in actions:
-            effects = Effects(book, _ExampleWorkspace(path, files_are_new), action, Situation())
+            effects = Effects(table, _ExampleWorkspace(path, files_are_new), action, Situation())
             effects.read_line()
             try:
                 if _deletes_watched_folder(rule, effects) or any(
-                    Case(unscoped, effects).breaches()
+                    find_breaches(book.case(unscoped, effects))
                 ):
                     return True
             except CannotRun:

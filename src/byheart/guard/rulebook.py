@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.guard import snapshot
-from byheart.machine.projects import Projects, address
+from byheart.machine.projects import Projects
 from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.scope import CALLER_CONDITIONS, Situation, fold
 
@@ -13,7 +13,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from byheart.guard.rule import Rule
+    from byheart.guard.case import Case
+    from byheart.guard.effects import Effects
+    from byheart.guard.rule import Command, Rule
+    from byheart.guard.shell.cues import Table
     from byheart.guard.snapshot import Snapshot
     from byheart.machine.membership import Membership
     from byheart.machine.projects import Place
@@ -53,6 +56,11 @@ class Rulebook:
         return self._snapshots[None]
 
     @property
+    def table(self) -> Table:
+        """What is known of each shell tool."""
+        return self.personal.table
+
+    @property
     def team(self) -> Snapshot | None:
         """The team's rules, as this machine's replica has them."""
         if self._load_team:
@@ -85,6 +93,22 @@ class Rulebook:
                 "The team's replica is missing, so its rules do not apply until it is fetched."
             )
         return problems
+
+    def case(self, rule: Rule, effects: Effects, repository: Place | None = None) -> Case:
+        """Apply a rule to an action. With a `repository`, it sees only what happens there."""
+        from byheart.guard.case import Case  # A call that matches nothing makes no case.
+
+        return Case(rule, effects, self.holds, repository)
+
+    def recorded_commands(self, effects: Effects) -> list[Command]:
+        """Return the commands whose runs some rule wants recorded, wherever a line goes."""
+        commands: list[Command] = []
+        if effects.runs:
+            for place in effects.places():
+                for brain in self.snapshots(place):
+                    for rule in brain.marked("records"):
+                        commands += rule.watches["recorded_commands"]
+        return commands
 
     def holds(
         self, rule: Rule, place: Place, situation: Situation, names: Sequence[str] = ()
@@ -130,13 +154,3 @@ def stated(**names: str | Sequence[str] | None) -> Situation:
     """Return what the caller says of itself, with the environment supplying the rest."""
     values = {c.name: names.get(c.name) or os.getenv(c.variable) for c in CALLER_CONDITIONS}
     return Situation(**values)
-
-
-def situation_at(stated: Situation, place: Place, path: str) -> Situation:
-    """Return the caller's situation at one folder or file, which supplies what was not stated."""
-    where = address(place, path)
-    return stated.but(
-        project=stated.project or place.project,
-        subtree=stated.names.get("subtree") or where,
-        instance=[*stated.names.get("instance", ()), where or ""],
-    )

@@ -8,8 +8,7 @@ from byheart.machine import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.guard.action import Write
-    from byheart.guard.effects import File
+    from byheart.guard.action import FileAccess, Write
 
 _LARGEST = 16 * 1024 * 1024
 
@@ -46,7 +45,7 @@ def _normalised(text: str) -> str:
     return tidy(text)
 
 
-def before_and_after(file: File, root: str) -> tuple[str, str]:
+def before_and_after(file: FileAccess, root: str) -> tuple[str, str]:
     """Return the text of a file on disk, inside `root`, before and after the action."""
     source = file.write and file.write.source
     source_text = read_text(source, file.root) if source else None

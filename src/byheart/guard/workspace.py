@@ -17,12 +17,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from byheart.guard.activity import Activity
-    from byheart.guard.effects import File
-    from byheart.guard.rulebook import Rulebook
+    from byheart.guard.action import FileAccess
+    from byheart.machine.projects import Projects
 
 STAND_IN_ROOT = os.path.join(NOWHERE, "project")
 """The folder in which an action is set when its files are on no disk."""
+
+EDITED = "edited"
+RAN = "ran"
+
+
+class Activity:
+    """One edit, or one run of a command that a rule waits for."""
+
+    def __init__(self, kind: str, subject: str, root: str) -> None:
+        self.kind = kind
+        """`EDITED` or `RAN`."""
+        self.subject = subject
+        """The file's path, or the command as the rule spells it."""
+        self.root = root
+        """The root of the project that it happened in, or empty outside any."""
+
+    def as_row(self) -> tuple[str, str, str]:
+        """Return the form that is stored. `Activity(*row)` reads it back."""
+        return self.kind, self.subject, self.root
 
 
 class Workspace(Disk, ABC):
@@ -40,11 +58,11 @@ class Workspace(Disk, ABC):
         """Return a file's text, or None if it has none or lies outside `root`."""
 
     @abstractmethod
-    def before_and_after(self, file: File) -> tuple[str, str]:
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         """Return a file's text before and after the action: equal where that is not known."""
 
     @abstractmethod
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         """Return whether a file did not exist before the action."""
 
     @abstractmethod
@@ -55,25 +73,27 @@ class Workspace(Disk, ABC):
 class DiskWorkspace(Workspace):
     """This machine as it is now, for an action that is about to happen."""
 
-    def __init__(self, book: Rulebook, activity: Callable[[], Sequence[Activity]] = tuple) -> None:
-        self.brain = book.settings.brain
-        self._book = book
+    def __init__(
+        self, brain: str, projects: Projects, activity: Callable[[], Sequence[Activity]] = tuple
+    ) -> None:
+        self.brain = brain
+        self._projects = projects
         self._activity = activity
 
     def place(self, path: str) -> Place:
-        return self._book.projects.locate(path)
+        return self._projects.locate(path)
 
     def read_text(self, path: str, root: str) -> str | None:
         from byheart.guard.texts import read_text
 
         return read_text(path, root)
 
-    def before_and_after(self, file: File) -> tuple[str, str]:
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         from byheart.guard.texts import before_and_after
 
         return before_and_after(file, file.root)
 
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         return not self.lexists(file.path)
 
     def activity(self) -> Sequence[Activity]:
@@ -92,12 +112,12 @@ class EmptyWorkspace(NoDisk, Workspace):
     def read_text(self, path: str, root: str) -> str | None:
         return None
 
-    def before_and_after(self, file: File) -> tuple[str, str]:
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         from byheart.guard.texts import apply_write
 
         return apply_write(file.write, "")
 
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         return True
 
     def activity(self) -> Sequence[Activity]:

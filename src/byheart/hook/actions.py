@@ -9,7 +9,7 @@ from byheart.guard.action import Action
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
-from byheart.guard.workspace import DiskWorkspace
+from byheart.guard.workspace import Activity, DiskWorkspace
 from byheart.hook import deadline
 from byheart.machine import signals
 
@@ -17,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from byheart.guard.activity import Activity
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
 
@@ -101,18 +100,16 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
     """Judge an action under the deadline. What was found before it passed still counts."""
 
     def activity() -> list[Activity]:
-        from byheart.guard.activity import Activity
-
         return [Activity(*row) for row in call.conversation.activity()]
 
     deadline.set_to(deadline.FOR_JUDGING)
-    workspace = DiskWorkspace(call.book, activity)
-    effects = Effects(call.book, workspace, action, call.given(action.skill))
+    workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity)
+    effects = Effects(call.book.table, workspace, action, call.given(action.skill))
     if moment:
         effects.moments.add(moment)
     verdict = Verdict()
     try:
-        judge(effects, signals.waivers(call.settings.brain), verdict)
+        judge(call.book, effects, signals.waivers(call.settings.brain), verdict)
     except deadline.Overdue:
         verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
         for place in effects.places():
@@ -192,7 +189,7 @@ def _record(call: Call, effects: Effects) -> None:
     if effects.action.skill:
         with call.conversation as window:
             window.skills.add(effects.action.skill)
-    commands = effects.recorded_commands()
+    commands = call.book.recorded_commands(effects)
     if commands or effects.changes_files:
         from byheart.guard.activity import activity_of
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from byheart.clients.events import PROBE_SESSION
 from byheart.clients.known import is_unattended
-from byheart.guard.rulebook import Rulebook, situation_at, stated
+from byheart.guard.rulebook import Rulebook, stated
 from byheart.hook import deadline
 from byheart.machine import settings, signals
 from byheart.machine.conversation import Conversation
+from byheart.machine.projects import situation_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from byheart.model.scope import GLOBAL, slug
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.machine.settings import Settings
+    from byheart.model.scope import Situation
 
 REGISTER = ".ledger/projects.tsv"
 """Lines of a remote (or nothing) and a project's name (or nothing, for off). The last one wins."""
@@ -142,3 +143,13 @@ def _origin(config: str) -> str:
 def address(place: Place, path: str) -> str | None:
     """Return a path relative to the project's root, or None if it lies outside."""
     return places.inside(path, place.root) if place.root else None
+
+
+def situation_at(stated: Situation, place: Place, path: str) -> Situation:
+    """Return the caller's situation at one folder or file, which supplies what was not stated."""
+    where = address(place, path)
+    return stated.but(
+        project=stated.project or place.project,
+        subtree=stated.names.get("subtree") or where,
+        instance=[*stated.names.get("instance", ()), where or ""],
+    )

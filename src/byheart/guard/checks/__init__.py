@@ -8,7 +8,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from types import ModuleType
     from typing import Any
 
@@ -80,3 +80,10 @@ class Check:
 def load_check(name: str) -> Check:
     """Return the check that a field of `Item` names, importing its module."""
     return Check(__import__(f"{__name__}.{name}", fromlist=["breaches"]))
+
+
+def find_breaches(case: Case) -> Iterator[Breach]:
+    """Yield what each of a rule's checks finds. Raises `CannotRun` if one cannot tell."""
+    for name in case.rule.action_checks:
+        if values := case.rule.checks[name]:
+            yield from load_check(name).breaches(case, values)

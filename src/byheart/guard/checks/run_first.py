@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from byheart.guard.activity import EDITED, RAN, activity_of_run
+from byheart.guard.activity import activity_of_run
 from byheart.guard.rule import compile_command
 from byheart.guard.verdict import Breach
+from byheart.guard.workspace import EDITED, RAN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from byheart.guard.activity import Activity
     from byheart.guard.case import Case
     from byheart.guard.effects import Run
     from byheart.guard.rule import Command, Rule, Watches
     from byheart.guard.shell.cues import Table
+    from byheart.guard.workspace import Activity
 
 STOPS = "going ahead before {} has run"
 NEEDS = ("commands", "moments")

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from byheart.core.caller import Caller
 from byheart.guard.candidates import candidates
-from byheart.guard.case import Case
-from byheart.guard.checks import load_check
+from byheart.guard.checks import find_breaches, load_check
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import is_waived
 from byheart.guard.rule import Rule
@@ -146,19 +145,21 @@ class _Auditor:
                 trouble = f"The text of {change.path} was not checked: {cause}."
         workspace = CommitWorkspace(change, texts, self._place.project, self._brain)
         for book in self._books:
-            effects = Effects(book, workspace, workspace.action(), self._stated)
-            if trouble and any(_covers_change(rule, effects) for rule in text_rules):
+            effects = Effects(book.table, workspace, workspace.action(), self._stated)
+            if trouble and any(_covers_change(book, rule, effects) for rule in text_rules):
                 self._problems.append(Problem("cannot_run", trouble, change.path))
             for snapshot in book.snapshots(effects.place):
-                self._judge_by(snapshot, effects, change)
+                self._judge_by(book, snapshot, effects, change)
 
-    def _judge_by(self, snapshot: Snapshot, effects: Effects, change: Change) -> None:
+    def _judge_by(
+        self, book: Rulebook, snapshot: Snapshot, effects: Effects, change: Change
+    ) -> None:
         for rule in candidates(snapshot, effects):
             checks = _commit_checks(rule)
             if self._timeouts[rule.version] >= _MOST_TIMEOUTS:
                 checks = [name for name in checks if not load_check(name).SLOW]
             try:
-                for breach in Case(rule.but(action_checks=checks), effects).breaches():
+                for breach in find_breaches(book.case(rule.but(action_checks=checks), effects)):
                     if not self._is_spared(breach, change):
                         self._record(breach, change)
             except CannotRun as cause:
@@ -230,8 +231,8 @@ def _commit_checks(rule: Rule) -> list[str]:
     return [name for name in rule.action_checks if load_check(name).judges_commits(rule)]
 
 
-def _covers_change(rule: Rule, effects: Effects) -> bool:
-    return any(Case(rule, effects).files("write", "delete"))
+def _covers_change(book: Rulebook, rule: Rule, effects: Effects) -> bool:
+    return any(book.case(rule, effects).files("write", "delete"))
 
 
 def _file_of(rule: Rule) -> str | None:

@@ -7,10 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from byheart.guard.action import Action, Write
-from byheart.guard.activity import Activity
-from byheart.guard.effects import File
-from byheart.guard.workspace import STAND_IN_ROOT, Workspace
+from byheart.guard.action import Action, FileAccess, Write
+from byheart.guard.workspace import STAND_IN_ROOT, Activity, Workspace
 from byheart.jobs.check.repository import Change, Entry, Repository
 from byheart.machine.disk import NoDisk
 from byheart.machine.projects import REPO_BRAIN, Place
@@ -67,11 +65,11 @@ class CommitWorkspace(NoDisk, Workspace):
         before = self._change.before
         return self._texts.before if before and path == _absolute(before.path) else None
 
-    def before_and_after(self, file: File) -> tuple[str, str]:
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         after = self._texts.after if file.write else None
         return self._texts.before or "", after or ""
 
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         return self._change.before is None
 
     def activity(self) -> Sequence[Activity]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from byheart.guard.activity import Activity, activity_of
+from byheart.guard.action import FileAccess
+from byheart.guard.activity import activity_of
 from byheart.guard.effects import Effects, File
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.texts import apply_write
-from byheart.guard.workspace import DiskWorkspace
+from byheart.guard.workspace import Activity, DiskWorkspace
 
 _MOST_TEXTS = 100
 _LONGEST_TEXT = 200_000
@@ -31,20 +32,21 @@ class TranscriptWorkspace(DiskWorkspace):
     """
 
     def __init__(self, book: Rulebook) -> None:
-        super().__init__(book)
+        super().__init__(book.settings.brain, book.projects)
+        self._book = book
         self._texts: dict[str, str] = {}
         self._touched_paths: set[str] = set()
-        self._changes: dict[File, _Change] = {}
+        self._changes: dict[FileAccess, _Change] = {}
         """Those of the action that is being judged."""
         self._activities: dict[tuple[str, str, str], Activity] = {}
         """In the order in which each last happened, which is all that a check needs."""
 
-    def before_and_after(self, file: File) -> tuple[str, str]:
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         if change := self._changes.get(file):
             return change.before, change.after
         return super().before_and_after(file)  # A file inside a folder that is deleted.
 
-    def is_new(self, file: File) -> bool:
+    def is_new(self, file: FileAccess) -> bool:
         if change := self._changes.get(file):
             return change.is_new
         return super().is_new(file)
@@ -58,7 +60,7 @@ class TranscriptWorkspace(DiskWorkspace):
 
     def end(self, effects: Effects) -> None:
         """Add an action that has been judged to the conversation's activity."""
-        for activity in activity_of(effects, effects.recorded_commands()):
+        for activity in activity_of(effects, self._book.recorded_commands(effects)):
             self._activities.pop(activity.as_row(), None)
             self._activities[activity.as_row()] = activity
             if len(self._activities) > _MOST_ACTIVITIES:
