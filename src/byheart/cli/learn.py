@@ -18,7 +18,7 @@ from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
-    from byheart.jobs.learn.proposing import Survey
+    from byheart.jobs.learn.proposing import Findings
     from byheart.jobs.learn.sources import Progress
 
 NO_TRANSCRIPTS = (
@@ -66,7 +66,7 @@ def learn(
     if judge:
         headless.program(judge)
     with reading_progress(run) as progress:
-        findings = proposing.survey(run.caller, files, progress)
+        findings = proposing.find_instructions(run.caller, files, progress)
     if shortlist or (judge and dry_run):
         return Output(_shortlist(run, findings), _shortlist_lines)
     if judge:
@@ -75,7 +75,7 @@ def learn(
     return Output(proposing.propose(run.caller, findings, limit, dry_run), _lines)
 
 
-def _run_judge(run: Run, findings: Survey, client: str) -> Survey:
+def _run_judge(run: Run, findings: Findings, client: str) -> Findings:
     """Say what will be sent to the client, ask if at a terminal, and have it judge."""
     from byheart.jobs.learn import headless, judging
 
@@ -92,12 +92,12 @@ def _run_judge(run: Run, findings: Survey, client: str) -> Survey:
         return judging.judge(findings, partial(headless.ask, client), progress)
 
 
-def _shortlist(run: Run, findings: Survey) -> Json:
+def _shortlist(run: Run, findings: Findings) -> Json:
     from byheart.jobs.learn import judging, proposing
 
     first = {candidate.message: candidate for candidate in reversed(findings.shortlist)}
     listed = [
-        {"message": message, **proposing.described(run.caller, first[message])}
+        {"message": message, **proposing.describe(run.caller, first[message])}
         for message in judging.to_send(findings)
     ]
     return {"proposals": [], "shortlist": listed, **findings.summary}
@@ -175,7 +175,7 @@ def offer_first_learn(run: Run, agree: Callable[[str], bool]) -> list[str]:
     if not agree(f"Look through your {history} for rules to propose? Nothing leaves this machine."):
         return [f"`byheart learn` proposes rules from what you told agents, in {history}."]
     with reading_progress(run) as progress:
-        findings = proposing.survey(run.caller, progress=progress)
+        findings = proposing.find_instructions(run.caller, progress=progress)
     if not (proposed := proposing.propose(run.caller, findings)["proposals"]):
         return [f"Found no new standing instruction in your {history}."]
     texts = "".join(f"\n  {harmless(one_line(entry['text']))}" for entry in proposed)

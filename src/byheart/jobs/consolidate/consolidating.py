@@ -12,21 +12,29 @@ from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import as_owner, write
 from byheart.jobs.consolidate import dismissals
-from byheart.jobs.consolidate.candidate import Candidate, Lead, key_of, listed
+from byheart.jobs.consolidate.candidate import Candidate, Detection, as_candidate, candidate_id
 from byheart.jobs.consolidate.detectors.table import DETECTORS
-from byheart.jobs.consolidate.survey import PAIR_BUDGET, Source, Subject, Survey, survey_of
+from byheart.jobs.consolidate.inventory import (
+    PAIR_BUDGET,
+    Entry,
+    Inventory,
+    Source,
+    build_inventory,
+)
 from byheart.model.layout import DISMISSED
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.values import did_you_mean
 
 if TYPE_CHECKING:
-    from byheart.jobs.consolidate.survey import Progress, Source
+    from byheart.jobs.consolidate.inventory import Progress
 
 LIMIT = 50
 
 
 @dataclass(frozen=True)
 class PairBudget:
+    """The limit on pairs compared, and whether any detector reached it."""
+
     limit: int
     """How many pairs each detector may compare."""
     reached: bool
@@ -34,9 +42,11 @@ class PairBudget:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """What `consolidate` found. The fields are the keys of its JSON."""
+
     candidates: tuple[Candidate, ...]
     indexes: tuple[Candidate, ...]
-    """Hubs, and cuts to a long index."""
+    """Suggestions about lesson indexes: hubs to make, and lines to cut."""
     total: int
     """How many candidates there are, whatever the limit."""
     dismissed: int
@@ -55,30 +65,36 @@ def consolidate(
     detectors: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Report:
+    """Run the named detectors, or all of them, and report what has not been dismissed."""
     if limit < 1:
         raise Refusal("usage", f"A limit of {limit} would list nothing.", "Make it 1 or more.")
-    survey, notes = _surveyed(caller, pairs, detectors, progress)
-    found: dict[str, list[Lead]] = {name: [] for name in DETECTORS}
+    inventory, notes = _load_inventory(caller, pairs, detectors, progress)
+    by_detector: dict[str, list[Detection]] = {name: [] for name in DETECTORS}
     dismissed = 0
-    for name, lead in _leads(survey, detectors):
-        if survey.dismissed.has(DETECTORS[name].question, lead.refs):
+    for name, detection in _run_detectors(inventory, detectors):
+        if inventory.dismissed.has(DETECTORS[name].question, detection.refs):
             dismissed += 1
         else:
-            found[name].append(lead)
-    of_indexes = {name: found.pop(name) for name, each in DETECTORS.items() if each.of_indexes}
-    if survey.cut_short:
+            by_detector[name].append(detection)
+    about_indexes = {
+        name: by_detector.pop(name)
+        for name, detector in DETECTORS.items()
+        if detector.about_indexes
+    }
+    if inventory.over_budget:
+        names = " and ".join(inventory.over_budget)
         notes.append(
-            f"The budget of {pairs:,} pairs was reached in {' and '.join(survey.cut_short)}, so "
+            f"The budget of {pairs:,} pairs was reached in {names}, so "
             "there may be more. Rules and rare words were compared first. --pairs raises it."
         )
     return Report(
-        candidates=_shared_out(found, limit),
-        indexes=_shared_out(of_indexes, limit),
-        total=sum(map(len, found.values())),
+        candidates=_take_in_turns(by_detector, limit),
+        indexes=_take_in_turns(about_indexes, limit),
+        total=sum(map(len, by_detector.values())),
         dismissed=dismissed,
-        items=len(survey.subjects),
-        mode="hybrid" if survey.embed else "lexical",
-        pair_budget=PairBudget(pairs, bool(survey.cut_short)),
+        items=len(inventory.entries),
+        mode="hybrid" if inventory.embed else "lexical",
+        pair_budget=PairBudget(pairs, bool(inventory.over_budget)),
         notes=tuple(notes),
         warnings=caller.warnings(),
     )
@@ -94,25 +110,26 @@ def dismiss(
 ) -> Written:
     """Stop listing these candidates. `pairs` and `detectors` are as when they were found."""
     as_owner(caller, "dismiss a candidate")
-    survey, _ = _surveyed(caller, pairs, detectors, None)
+    inventory, _ = _load_inventory(caller, pairs, detectors, None)
     if not ids:
         raise Refusal("usage", "It is not clear what to dismiss.", "Name a candidate.")
-    known = {}
-    for name, lead in _leads(survey, detectors):
+    open_candidates = {}
+    for name, detection in _run_detectors(inventory, detectors):
         question = DETECTORS[name].question
-        if not survey.dismissed.has(question, lead.refs):
-            known[key_of(question, lead)] = (question, sorted(lead.refs))
-    if unknown := [id for id in ids if id not in known]:
+        if not inventory.dismissed.has(question, detection.refs):
+            open_candidates[candidate_id(question, detection)] = (question, sorted(detection.refs))
+    if unknown := [id for id in ids if id not in open_candidates]:
         message = f"There is no candidate {unknown[0][:80]!r}, or it is dismissed already."
         fix = "Give the eight characters that `byheart consolidate` shows beside one."
         raise Refusal("unknown_candidate", message, fix)
-    request = dismissals.Dismiss(candidates={id: known[id] for id in ids}, reason=reason)
+    request = dismissals.Dismiss(candidates={id: open_candidates[id] for id in ids}, reason=reason)
     return write(caller, request, planner=dismissals.dismiss)
 
 
-def _surveyed(
+def _load_inventory(
     caller: Caller, pairs: int, detectors: Collection[str], progress: Progress | None
-) -> tuple[Survey, list[str]]:
+) -> tuple[Inventory, list[str]]:
+    """Check the options and read the items. Also return notes on what could not be used."""
     if pairs < 1:
         raise Refusal("usage", f"A budget of {pairs} compares nothing.", "Make it 1 or more.")
     for name in set(detectors) - DETECTORS.keys():
@@ -127,41 +144,49 @@ def _surveyed(
     if recall.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
     sources: list[Source] = [*caller.stores, *filter(None, [caller.replica])]
-    survey = survey_of(sources, caller.project, dismissed, pairs, model, progress)
+    inventory = build_inventory(sources, caller.project, dismissed, pairs, model, progress)
     notes = []
     if not model:
         notes.append(f"Without the embedding model, semantic_similarity did not run. {cause}")
-    if survey.unreadable:
-        notes.append(f"Files that could not be read: {survey.unreadable}. `byheart lint` says why.")
+    if inventory.unreadable:
+        notes.append(
+            f"Files that could not be read: {inventory.unreadable}. `byheart lint` says why."
+        )
     if dismissed.damaged:
         notes.append(f"Lines of {DISMISSED} that could not be read: {dismissed.damaged}.")
-    return survey, notes
+    return inventory, notes
 
 
-def _leads(survey: Survey, wanted: Collection[str]) -> Iterator[tuple[str, Lead]]:
-    """Each detector's, strongest first. Opposites are never offered as duplicates."""
-    claimed: set[frozenset[Subject]] = set()
+def _run_detectors(
+    inventory: Inventory, wanted: Collection[str]
+) -> Iterator[tuple[str, Detection]]:
+    """Yield each detector's name with its detections, strongest first.
+
+    A pair is listed once. Supersession and contradiction always claim their pairs first, so
+    opposites are never offered as duplicates.
+    """
+    claimed: set[frozenset[Entry]] = set()
     needed = set(wanted or DETECTORS)
     if any(DETECTORS[name].claims_pairs for name in wanted):
         needed |= {"declared_supersession", "contradiction"}
     for name, detector in DETECTORS.items():
-        leads = detector.find(survey) if name in needed else ()
-        for lead in sorted(leads, key=lambda lead: -lead.strength):
+        detections = detector.find(inventory) if name in needed else ()
+        for detection in sorted(detections, key=lambda detection: -detection.strength):
             if detector.claims_pairs:
-                pairs = set(map(frozenset, combinations(lead.subjects, 2)))
+                pairs = set(map(frozenset, combinations(detection.entries, 2)))
                 if not claimed.isdisjoint(pairs):
                     continue
                 claimed |= pairs
             if not wanted or name in wanted:
-                yield name, lead
+                yield name, detection
 
 
-def _shared_out(found: dict[str, list[Lead]], limit: int) -> tuple[Candidate, ...]:
-    """The detectors take turns at the limit, so that a busy one hides none of the others."""
-    rounds = zip_longest(*([name] * len(leads) for name, leads in found.items()))
+def _take_in_turns(by_detector: dict[str, list[Detection]], limit: int) -> tuple[Candidate, ...]:
+    """Return up to `limit` candidates, taken from each detector in turn for fairness."""
+    rounds = zip_longest(*([name] * len(detections) for name, detections in by_detector.items()))
     turns = list(islice((name for names in rounds for name in names if name), limit))
     return tuple(
-        listed(name, DETECTORS[name].question, lead)
-        for name, leads in found.items()
-        for lead in leads[: turns.count(name)]
+        as_candidate(name, DETECTORS[name].question, detection)
+        for name, detections in by_detector.items()
+        for detection in detections[: turns.count(name)]
     )

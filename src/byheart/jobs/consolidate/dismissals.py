@@ -1,4 +1,4 @@
-"""The candidates that the owner has turned down: a line each, so that two machines' lists merge."""
+"""Store the candidates that the owner dismissed, one a line so that two machines' lists merge."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from byheart.verbs.view import View
 
 
 class Dismissals:
+    """The dismissed candidates, parsed from the bytes of their file."""
+
     def __init__(self, data: bytes | None = None) -> None:
         self.damaged = 0
         """How many lines could not be read."""
@@ -36,19 +38,22 @@ class Dismissals:
             self._groups.setdefault((question, ref), []).append(group)
 
     def has(self, question: str, refs: Collection[str]) -> bool:
-        """Whether it was asked of these items, alone or among others."""
+        """Whether this question was dismissed for these items, alone or in a larger group."""
         groups = self._groups.get((question, next(iter(refs))), ())
         return any(group.issuperset(refs) for group in groups)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dismiss:
+    """A request to stop listing some candidates."""
+
     candidates: dict[str, tuple[str, list[str]]]
     """By a candidate's id, its question and its items."""
     reason: str = ""
 
 
 def dismiss(view: View, request: Dismiss, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan the change that adds the candidates to the file of dismissals."""
     before = view.read(DISMISSED)
     lines = decode(before or b"").text.splitlines()
     for question, refs in request.candidates.values():

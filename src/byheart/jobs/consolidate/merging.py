@@ -1,4 +1,4 @@
-"""What to do about items that say the same thing."""
+"""Suggest how to merge items that say the same thing."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from byheart.jobs.consolidate.candidate import Lead, command, in_turn
+from byheart.jobs.consolidate.candidate import Detection, chain_commands, command
+from byheart.jobs.consolidate.inventory import Entry, Inventory
 from byheart.jobs.consolidate.pairs import Keys
 from byheart.jobs.consolidate.scopes import covers
-from byheart.jobs.consolidate.survey import Subject, Survey
 from byheart.jobs.consolidate.wording.vocabulary import IDLE
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.item import CHECKS, TRIGGERS
@@ -19,81 +19,91 @@ from byheart.search.words import telling_terms
 _NUMBER = re.compile(r"\d+")
 
 
-def merger(
-    survey: Survey, subjects: Sequence[Subject], evidence: str, strength: float
-) -> Iterator[Lead]:
-    """Keep the one that does most, widened if need be. Nothing, if they are meant to differ."""
-    if any(_told_apart(survey, one, other) for one, other in permutations(subjects, 2)):
+def suggest_merge(
+    inventory: Inventory, entries: Sequence[Entry], evidence: str, strength: float
+) -> Iterator[Detection]:
+    """Yield a suggestion to keep the most useful entry, widen its scope and retire the rest.
+
+    Yield nothing if the entries are meant to differ, or if no single one can replace the others.
+    """
+    if any(_meant_to_differ(inventory, one, other) for one, other in permutations(entries, 2)):
         return
 
-    def worth(subject: Subject) -> tuple[bool, bool, int, int, float, str]:
-        item, covered = subject.item, sum(covers(subject, other) for other in subjects)
-        does = len(_workings(subject))
-        return item.brain != PERSONAL, subject.binds, covered, does, subject.created, item.path
+    def keep_priority(entry: Entry) -> tuple[bool, bool, int, int, float, str]:
+        item = entry.item
+        covered = sum(covers(entry, other) for other in entries)
+        field_count = len(_active_fields(entry))
+        return item.brain != PERSONAL, entry.binds, covered, field_count, entry.created, item.path
 
-    kept, *rest = sorted(subjects, key=worth, reverse=True)
-    steps = [command("retire", subject) for subject in rest]
-    if not all(covers(kept, subject) for subject in rest):
+    kept, *rest = sorted(entries, key=keep_priority, reverse=True)
+    steps = [command("retire", entry) for entry in rest]
+    if not all(covers(kept, entry) for entry in rest):
         is_shared = kept.item.brain == REPO or any(s.item.brain != kept.item.brain for s in rest)
-        if is_shared or not (wider := list(_widening(kept, rest))):
+        if is_shared or not (wider := list(_widening_flags(kept, rest))):
             return  # The team needs its copy, and the owner theirs for other projects.
         steps.append(command("revise", kept, *wider))
-    for subject in rest:
-        lost = sorted({name for name, _ in _workings(subject) - _workings(kept)})
-        if subject.terms - kept.terms - IDLE or subject.item.text != subject.item.shown:
+    for entry in rest:
+        lost = sorted({name for name, _ in _active_fields(entry) - _active_fields(kept)})
+        if entry.terms - kept.terms - IDLE or entry.item.text != entry.item.shown:
             lost.append("details")
         if lost:
-            evidence += f" First carry over the {' and '.join(lost)} of {subject.name}."
-    yield Lead((kept, *rest), evidence, in_turn(steps), strength)
+            evidence += f" First carry over the {' and '.join(lost)} of {entry.name}."
+    yield Detection((kept, *rest), evidence, chain_commands(steps), strength)
 
 
-def _told_apart(survey: Survey, one: Subject, other: Subject) -> bool:
+def _meant_to_differ(inventory: Inventory, one: Entry, other: Entry) -> bool:
+    """Whether both are wanted: on different shelves, one overriding the other, or both keyed."""
     mine, theirs = one.item, other.item
-    if mine.shelf != theirs.shelf or other in survey.named_by(one, mine.overrides):
+    if mine.shelf != theirs.shelf or other in inventory.referenced_by(one, mine.overrides):
         return True
     return bool(mine.key and theirs.key)  # Callers fetch each by its own key, or its own scope.
 
 
-def own_words(one: Subject, other: Subject) -> tuple[Keys, Keys]:
-    """The terms of each, less a heading that both have, or that an import put there."""
-    labels = (found.end() for found in re.finditer(": ", one.text))
+def terms_without_heading(one: Entry, other: Entry) -> tuple[Keys, Keys]:
+    """Return the terms of each, leaving out a heading that both have or that an import added."""
+    labels = (match.end() for match in re.finditer(": ", one.text))
     common = max((end for end in labels if other.text.startswith(one.text[:end])), default=0)
 
-    def own(subject: Subject) -> Keys:
-        first = subject.text.find(": ") + 1 if subject.item.source == "imported" else 0
+    def own(entry: Entry) -> Keys:
+        first = entry.text.find(": ") + 1 if entry.item.source == "imported" else 0
         start = max(common, first)
-        return frozenset(telling_terms(subject.text[start:])) if start else subject.terms
+        return frozenset(telling_terms(entry.text[start:])) if start else entry.terms
 
     return own(one), own(other)
 
 
-def numbered_apart(one: str, other: str) -> bool:
-    """As "ticket 12" and "ticket 13" are: each has a number that the other lacks."""
+def differ_in_numbers(one: str, other: str) -> bool:
+    """Whether each text has a number that the other lacks, like "ticket 12" and "ticket 13"."""
     mine, theirs = (set(_NUMBER.findall(text)) for text in (one, other))
     return bool(mine - theirs and theirs - mine)
 
 
-def _workings(subject: Subject) -> set[tuple[str, str]]:
-    item = subject.item
-    found = {(name, value) for name in (*CHECKS, *TRIGGERS) for value in getattr(item, name)}
-    return found | {(name, "") for name in ("always", "key") if getattr(item, name)}
+def _active_fields(entry: Entry) -> set[tuple[str, str]]:
+    """Return `(field, value)` for each check and trigger, and for `always` and `key` if set."""
+    item = entry.item
+    pairs = {(name, value) for name in (*CHECKS, *TRIGGERS) for value in getattr(item, name)}
+    return pairs | {(name, "") for name in ("always", "key") if getattr(item, name)}
 
 
-def _widening(kept: Subject, rest: Sequence[Subject]) -> Iterator[str]:
+def _widening_flags(kept: Entry, rest: Sequence[Entry]) -> Iterator[str]:
+    """Yield the `revise` flags that make `kept` apply wherever the others do."""
     for condition, value in kept.scope.items():
         if any(other.scope.get(condition) != value for other in rest):
             yield from ["--global"] if condition == "project" else ["--unset", condition]
-    if any(other.item.except_paths != kept.item.except_paths for other in rest):
-        yield from ["--unset", "except_paths"] if kept.item.except_paths else []
-    globs = dict.fromkeys(glob for each in (kept, *rest) for glob in each.item.paths)
+    exceptions = kept.item.except_paths
+    if exceptions and any(other.item.except_paths != exceptions for other in rest):
+        yield from ("--unset", "except_paths")
+    globs = dict.fromkeys(glob for entry in (kept, *rest) for glob in entry.item.paths)
     if kept.item.paths and not all(other.item.paths for other in rest):
         yield from ("--unset", "paths")
     elif kept.item.paths and len(globs) > len(kept.item.paths):
         yield from (word for glob in globs for word in ("--path", glob))
 
 
-def common_ground(one: Subject, other: Subject) -> list[str]:
-    """The tags, triggers and checks that both have, in words."""
+def shared_fields(one: Entry, other: Entry) -> list[str]:
+    """Return a phrase for each tag, trigger and check that both entries have."""
     tags = {fold(tag) for tag in one.item.tags} & {fold(tag) for tag in other.item.tags}
-    workings = {f"{name} `{value}`" for name, value in _workings(one) & _workings(other) if value}
-    return sorted({f"the tag {tag}" for tag in tags} | workings)
+    shared = {
+        f"{name} `{value}`" for name, value in _active_fields(one) & _active_fields(other) if value
+    }
+    return sorted({f"the tag {tag}" for tag in tags} | shared)

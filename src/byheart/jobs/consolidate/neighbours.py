@@ -1,4 +1,4 @@
-"""Each vector's two nearest, at a cost that grows little faster than their number."""
+"""Find each vector's two nearest neighbours, in close to linear time for a large brain."""
 
 from __future__ import annotations
 
@@ -10,42 +10,46 @@ from numpy.typing import NDArray
 from byheart.search.vectors import Floats
 
 _COMPARED_WHOLE = 12_000
-_LEAF = 3000
+_LARGEST_PART = 3000
 _TREES = 4
 _ROWS_AT_ONCE = 512
 
 
 def two_nearest(vectors: Floats, least: float) -> list[dict[int, float]]:
-    """By row, the cosines of up to two other rows, nearest first, that reach `least`.
+    """Return, for each row, its two nearest rows with their cosines, if these reach `least`.
 
-    A large brain is cut into parts by random planes, several times over. Close neighbours are
-    seldom parted every time.
+    Many vectors are split into parts by random planes, several times over, and compared only within
+    a part. Close neighbours are seldom separated every time.
     """
-    found: list[dict[int, float]] = [{} for _ in vectors]
-    every, chance = np.arange(len(vectors)), np.random.default_rng(0)
-    parts = [every]
+    nearest: list[dict[int, float]] = [{} for _ in vectors]
+    all_rows = np.arange(len(vectors))
+    random = np.random.default_rng(0)
+    parts = [all_rows]
     if len(vectors) > _COMPARED_WHOLE:
-        parts = [leaf for _ in range(_TREES) for leaf in _leaves(vectors, every, chance)]
+        parts = [
+            piece for _ in range(_TREES) for piece in _split_randomly(vectors, all_rows, random)
+        ]
     for rows in parts:
         part = vectors[rows]
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             cosines = part[start : start + _ROWS_AT_ONCE] @ part.T
-            own = np.arange(len(cosines))
-            cosines[own, own + start] = -1
+            batch_rows = np.arange(len(cosines))
+            cosines[batch_rows, batch_rows + start] = -1
             for _ in range(2):
                 best = cosines.argmax(axis=1)
-                for at in np.flatnonzero(cosines[own, best] >= least):
-                    found[rows[start + at]][int(rows[best[at]])] = float(cosines[at, best[at]])
-                cosines[own, best] = -1
-    return [dict(sorted(near.items(), key=lambda pair: -pair[1])[:2]) for near in found]
+                for at in np.flatnonzero(cosines[batch_rows, best] >= least):
+                    nearest[rows[start + at]][int(rows[best[at]])] = float(cosines[at, best[at]])
+                cosines[batch_rows, best] = -1
+    return [dict(sorted(near.items(), key=lambda pair: -pair[1])[:2]) for near in nearest]
 
 
-def _leaves(
-    vectors: Floats, rows: NDArray[np.intp], chance: np.random.Generator
+def _split_randomly(
+    vectors: Floats, rows: NDArray[np.intp], random: np.random.Generator
 ) -> Iterator[NDArray[np.intp]]:
-    if len(rows) <= _LEAF:
+    """Halve the rows by random planes until each part is small enough to compare in full."""
+    if len(rows) <= _LARGEST_PART:
         yield rows
         return
-    one, other = vectors[chance.choice(rows, 2, replace=False)]
+    one, other = vectors[random.choice(rows, 2, replace=False)]
     for half in np.array_split(rows[np.argsort(vectors[rows] @ (one - other))], 2):
-        yield from _leaves(vectors, half, chance)
+        yield from _split_randomly(vectors, half, random)

@@ -1,69 +1,77 @@
-"""Which pairs are worth comparing, found without going through them all."""
+"""Find the pairs of items that are worth comparing, without trying every pair."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from byheart.jobs.consolidate.survey import Subject, Survey
+from byheart.jobs.consolidate.inventory import Entry, Inventory
 
 Keys = frozenset[str]
 
 _KEYS_LOOKED_UP = 4
-_GLANCES_A_PAIR = 40
+_WORD_COUNTS_PER_PAIR = 40
 """Counting two texts' shared words is this much cheaper than comparing the texts."""
 
 
-def sharing_words(
-    survey: Survey,
+def pairs_sharing_words(
+    inventory: Inventory,
     detector: str,
-    entries: Sequence[tuple[Subject, Keys]],
+    keyed: Sequence[tuple[Entry, Keys]],
     is_close: Callable[[int, int, int], bool],
 ) -> Iterator[tuple[int, int]]:
-    """The places of entries that could hold in one project, and share a rare word of either.
+    """Yield pairs of positions in `keyed` that share a rare word and could be in one project.
 
-    `is_close` is given how many words they share, and how many each has. Rules and rare words
-    come first, so that what the budget leaves out is the least likely to matter.
+    `is_close` filters them: it is given how many words the two share, and how many each has. Rules
+    and rare words come first, so that what the budget leaves out is the least likely to matter.
     """
     index: dict[str, dict[str, list[int]]] = {}
-    for at, (subject, keys) in enumerate(entries):
+    for position, (entry, keys) in enumerate(keyed):
         for key in keys:
-            index.setdefault(key, {}).setdefault(subject.project, []).append(at)
-    everywhere = Counter(key for _, keys in entries for key in keys)
+            index.setdefault(key, {}).setdefault(entry.project, []).append(position)
+    key_counts = Counter(key for _, keys in keyed for key in keys)
 
-    def holders(key: str, project: str) -> list[list[int]]:
-        found = index[key]
-        return [found[project], found.get("", [])] if project else list(found.values())
+    def positions_with(key: str, project: str) -> list[list[int]]:
+        by_project = index[key]
+        return (
+            [by_project[project], by_project.get("", [])] if project else list(by_project.values())
+        )
 
     lookups = []
-    for at, (subject, keys) in enumerate(entries):
-        project = subject.project
+    for position, (entry, keys) in enumerate(keyed):
+        project = entry.project
         counts = [
-            (sum(map(len, holders(key, project))) if project else everywhere[key], key)
+            (sum(map(len, positions_with(key, project))) if project else key_counts[key], key)
             for key in keys
         ]
         rarest = sorted(counted for counted in counts if counted[0] > 1)[:_KEYS_LOOKED_UP]
-        lookups += [(not subject.binds, count, key, at) for count, key in rarest]
+        lookups += [(not entry.binds, count, key, position) for count, key in rarest]
 
     seen: set[tuple[int, int]] = set()
-    glances = survey.pair_budget * _GLANCES_A_PAIR
-    for _, count, key, at in sorted(lookups):
-        if (glances := glances - count) < 0:
-            survey.cut_short.append(detector)
+    word_counts_left = inventory.pair_budget * _WORD_COUNTS_PER_PAIR
+    for _, count, key, position in sorted(lookups):
+        word_counts_left -= count
+        if word_counts_left < 0:
+            inventory.over_budget.append(detector)
             return
-        one, mine = entries[at]
-        for listed in holders(key, one.project):
-            for place in listed:
-                other, theirs = entries[place]
-                if other is one or not is_close(len(mine & theirs), len(mine), len(theirs)):
+        one, keys_of_one = keyed[position]
+        for positions in positions_with(key, one.project):
+            for other_position in positions:
+                other, keys_of_other = keyed[other_position]
+                if other is one or not is_close(
+                    len(keys_of_one & keys_of_other), len(keys_of_one), len(keys_of_other)
+                ):
                     continue
-                if (pair := (min(at, place), max(at, place))) not in seen:
-                    if len(seen) == survey.pair_budget:
-                        survey.cut_short.append(detector)
+                if (
+                    pair := (min(position, other_position), max(position, other_position))
+                ) not in seen:
+                    if len(seen) == inventory.pair_budget:
+                        inventory.over_budget.append(detector)
                         return
                     seen.add(pair)
                     yield pair
 
 
 def overlap(one: Keys, other: Keys) -> float:
+    """Return the share of all their words that both sets have, from 0 to 1."""
     return len(one & other) / len(one | other) if one or other else 0

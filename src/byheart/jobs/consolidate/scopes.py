@@ -1,4 +1,4 @@
-"""Whether there is any situation in which two items both hold."""
+"""Compare the scopes of two items."""
 
 from __future__ import annotations
 
@@ -8,17 +8,18 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from byheart.guard.globs import compile_glob, first_match
-from byheart.jobs.consolidate.survey import Subject
+from byheart.jobs.consolidate.inventory import Entry
 
 if TYPE_CHECKING:
     from byheart.guard.globs import Glob
 
-_WILD = re.compile(r"\[.[^\]]*\]|.", re.S)
+_GLOB_CHARACTER = re.compile(r"\[.[^\]]*\]|.", re.S)
 _UNNAMED = "\0"
 """Stands for a name that only a wildcard matches."""
 
 
-def meet(one: Subject, other: Subject) -> bool:
+def intersect(one: Entry, other: Entry) -> bool:
+    """Whether there is any situation in which both entries apply."""
     if one.item.shelf != other.item.shelf:
         return False
     for condition, mine in one.scope.items():
@@ -30,15 +31,16 @@ def meet(one: Subject, other: Subject) -> bool:
     return _files_in_common(one.item.paths, other.item.paths, excepted)
 
 
-def same(one: Subject, other: Subject) -> bool:
+def same(one: Entry, other: Entry) -> bool:
+    """Whether the two entries apply in exactly the same situations."""
     return covers(one, other) and covers(other, one)
 
 
-def covers(wide: Subject, narrow: Subject) -> bool:
+def covers(wide: Entry, narrow: Entry) -> bool:
     """Whether the first is known to hold wherever the second does."""
     for condition, wanted in wide.scope.items():
-        given = narrow.scope.get(condition, "")
-        if given != wanted and not (condition == "subtree" and given.startswith(wanted)):
+        actual = narrow.scope.get(condition, "")
+        if actual != wanted and not (condition == "subtree" and actual.startswith(wanted)):
             return False
     outer, inner = wide.item, narrow.item
     if outer.shelf != inner.shelf or not set(outer.except_paths) <= set(inner.except_paths):
@@ -52,6 +54,7 @@ def covers(wide: Subject, narrow: Subject) -> bool:
 def _files_in_common(
     ones: tuple[str, ...], others: tuple[str, ...], excepted: tuple[str, ...]
 ) -> bool:
+    """Whether some path could match both sets of globs and none of the exceptions."""
     mine, theirs = (
         [segments for segments in _segments(globs or ("**",)) if not _within(segments, excepted)]
         for globs in (ones, others)
@@ -68,17 +71,18 @@ def _compiled(globs: tuple[str, ...]) -> list[Glob]:
 
 
 def _segments(globs: tuple[str, ...]) -> list[tuple[str, ...]]:
-    # A name such as `package.json` could be a folder's, and hold anything, but never is.
-    every = []
+    """Return each glob as its path segments."""
+    # A name such as `package.json` is taken for a file, though the glob allows a folder.
+    split_globs = []
     for glob in _compiled(globs):
         segments = glob["segments"]
         names_a_file = re.search(r"\w\.\w+$", glob["written"]) and segments[-1] == "**"
-        every.append(segments[:-1] if names_a_file else segments)
-    return every
+        split_globs.append(segments[:-1] if names_a_file else segments)
+    return split_globs
 
 
 def _within(segments: Sequence[str], globs: tuple[str, ...]) -> bool:
-    """Whether these globs match both a shallow and a deep file of those that the segments do."""
+    """Whether `globs` cover the glob in `segments`, tried on a shallow and a deep sample path."""
     samples = (
         "/".join(depth if part == "**" else part.replace("*", _UNNAMED) for part in segments)
         for depth in (_UNNAMED, "/".join(_UNNAMED * 3))
@@ -87,10 +91,12 @@ def _within(segments: Sequence[str], globs: tuple[str, ...]) -> bool:
 
 
 def _names_overlap(one: str, other: str) -> bool:
+    """Whether some file name could match both of these glob segments."""
+
     def alike(a: str, b: str) -> bool:
         return a == b or any(letter == "?" or len(letter) > 1 for letter in (a, b))
 
-    return _overlap(_WILD.findall(one), _WILD.findall(other), "*", alike)
+    return _overlap(_GLOB_CHARACTER.findall(one), _GLOB_CHARACTER.findall(other), "*", alike)
 
 
 def _overlap(

@@ -1,7 +1,7 @@
-"""Whether two sentences give the same instruction.
+"""Decide whether two sentences give the same instruction.
 
-Embeddings put a rule next to its opposite, so words decide first: each is either asked for or
-ruled out, and sentences that differ on that never agree.
+Embeddings put a rule close to its opposite, so words decide first. Each word is marked as wanted or
+ruled out, and sentences that mark a word differently never agree.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from byheart.jobs.learn.detector import Detector
 from byheart.jobs.learn.sentences import as_rule
 
 T = TypeVar("T")
-Gist = frozenset[tuple[str, bool]]
+SignedStems = frozenset[tuple[str, bool]]
 
 _WORD = re.compile(r"(?<!\w)--?\w[\w-]*|\w+(?:[./']\w+)*[+#]*|[,;:.!?]")
-_AGAINST = re.compile(
+_NEGATION = re.compile(
     r"\b(?:instead of|rather than|no longer|no more|never|no|avoid|stop|quit|dont|cannot|\w+n't)\b"
 )
 _FILLER = frozenset(
@@ -37,38 +37,44 @@ _CLOSE, _VERY_CLOSE = 0.75, 0.88
 
 
 @lru_cache(maxsize=20_000)
-def gist(sentence: str) -> Gist:
-    """The stems that carry the meaning, each with whether it is wanted."""
+def signed_stems(sentence: str) -> SignedStems:
+    """Return the stems that carry a sentence's meaning, each with whether it is wanted.
+
+    "Use pnpm, not npm" gives `("pnpm", True)` and `("npm", False)`.
+    """
     text = as_rule(sentence).partition("\n")[0].casefold().replace("’", "'")
-    found, wanted = set(), True
-    for word in _WORD.findall(_AGAINST.sub("not", _ANY_AS_A_TYPE.sub("anytype", text))):
+    stems = set()
+    wanted = True
+    for word in _WORD.findall(_NEGATION.sub("not", _ANY_AS_A_TYPE.sub("anytype", text))):
         if word in ("not", "without"):
             wanted = word == "without" and not wanted
         elif word in ",;:.!?" or word in _CLAUSE_OPENERS:
             wanted = True
-            found |= {(word, True)} if word in ("before", "after") else set()
+            if word in ("before", "after"):
+                stems.add((word, True))
         elif word not in _FILLER:
-            found.add((stem(word), wanted))
-    return frozenset(found)
+            stems.add((stem(word), wanted))
+    return frozenset(stems)
 
 
-class Sayings(Generic[T]):
-    """Texts, each standing for something, to be found again in other words."""
+class InstructionIndex(Generic[T]):
+    """Values stored under instructions, and looked up by any sentence that agrees with one."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
         self._entries: list[tuple[str, T]] = []
-        self._with: defaultdict[object, list[int]] = defaultdict(list)
+        self._positions_by_stem: defaultdict[object, list[int]] = defaultdict(list)
 
     def add(self, text: str, value: T) -> None:
-        for key in gist(text) or [text]:
-            self._with[key].append(len(self._entries))
+        """Store a value under an instruction."""
+        for key in signed_stems(text) or [text]:
+            self._positions_by_stem[key].append(len(self._entries))
         self._entries.append((text, value))
 
     def agreeing(self, text: str) -> Iterator[T]:
-        """The closest first."""
-        keys = gist(text) or [text]
-        shared = Counter(number for key in keys for number in self._with.get(key, ()))
+        """Yield the values whose instructions agree with `text`, the closest first."""
+        keys = signed_stems(text) or [text]
+        shared = Counter(number for key in keys for number in self._positions_by_stem.get(key, ()))
         for number, count in sorted(shared.items(), key=lambda pair: (-pair[1], pair[0])):
             if 3 * count < len(keys):
                 break
@@ -77,14 +83,17 @@ class Sayings(Generic[T]):
                 yield value
 
     def _agree(self, one: str, other: str) -> bool:
-        small, large = sorted((gist(one), gist(other)), key=len)
+        """Whether two sentences give the same instruction."""
+        small, large = sorted((signed_stems(one), signed_stems(other)), key=len)
         if small == large:
             return True
         lacking, added = small - large, large - small
         if any((word, not wanted) in large for word, wanted in lacking):
             return False
-        names_the_rival = _sides(small).isdisjoint(_sides(added))  # "Use pnpm", and ", not npm".
-        if not lacking and len(added) * (1 if names_the_rival else 3) <= len(small):
+        # "Use pnpm, not npm" may add more to "Use pnpm", since it only names the alternative.
+        names_alternative = _signs(small).isdisjoint(_signs(added))
+        cost_per_word = 1 if names_alternative else 3
+        if not lacking and len(added) * cost_per_word <= len(small):
             return True
         if 3 * len(small & large) < len(large) or _numbers(lacking) != _numbers(added):
             return False
@@ -92,9 +101,9 @@ class Sayings(Generic[T]):
         return self._detector.closeness(one, other) >= (_VERY_CLOSE if is_swap else _CLOSE)
 
 
-def _sides(words: Gist) -> set[bool]:
+def _signs(words: SignedStems) -> set[bool]:
     return {wanted for _, wanted in words}
 
 
-def _numbers(words: Gist) -> set[str]:
+def _numbers(words: SignedStems) -> set[str]:
     return {word for word, _ in words if word[0].isdigit()}

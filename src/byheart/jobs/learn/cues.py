@@ -192,13 +192,14 @@ _SIGNS: dict[str, float] = {
 }
 """What makes an instruction more likely, or less, to be meant for good. Each counts."""
 
-_SECOND_FORM = 0.3
-_LONG = 30
+_SECOND_FORM_WEIGHT = 0.3
+_LONG_SENTENCE_WORDS = 30
 _QUOTED = r'"[^"]{25,}"|“[^”]{25,}”'
 
 
 def score(sentence: str) -> float:
-    return _score(_plain(sentence))
+    """Return how much the sentence is worded like a standing instruction. Higher is likelier."""
+    return _score(_normalize(sentence))
 
 
 @lru_cache(maxsize=4096)
@@ -206,15 +207,15 @@ def _score(text: str) -> float:
     forms = sorted(weight for form, weight in _FORMS.items() if re.search(form, text))
     total = sum(weight for sign, weight in _SIGNS.items() if re.search(sign, text))
     total += forms[-1] if forms else 0
-    total += _SECOND_FORM * forms[-2] if len(forms) > 1 else 0
+    total += _SECOND_FORM_WEIGHT * forms[-2] if len(forms) > 1 else 0
     words = text.count(" ") + 1
     if words < 3:
         total -= 1
-    return total - min(max(words - _LONG, 0) / 20, 1.5)
+    return total - min(max(words - _LONG_SENTENCE_WORDS, 0) / 20, 1.5)
 
 
-def _plain(sentence: str) -> str:
-    """Lower case and usual spellings. A long quotation is someone else's words."""
+def _normalize(sentence: str) -> str:
+    """Return the sentence in lower case and usual spellings, with code and long quotes masked."""
     text = sentence.lower().replace("’", "'").replace("*", "")
     if "rule" not in text:
         text = re.sub(_QUOTED, "something", text)

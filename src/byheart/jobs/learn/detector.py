@@ -22,33 +22,38 @@ SHORTLIST = 1.5
 _WEIGHT_OF_MEANING = 0.5
 _MOST_FROM_MEANING = 1.25
 """Embeddings follow the topic more than the intent, so meaning only tips the balance."""
-WORTH_A_LOOK = SHORTLIST - _MOST_FROM_MEANING
+LEAST_FORM_SCORE = SHORTLIST - _MOST_FROM_MEANING
+"""Below this form score, a sentence cannot reach the shortlist whatever it means."""
 
 _PENALTY = 0.3
 _STEPS = 8
 
 
 def _examples() -> list[tuple[str, bool]]:
+    """Return the bundled example sentences, each with whether it is an instruction."""
     lines = files(__package__).joinpath("examples.txt").read_text("utf-8").splitlines()
     return [(line[2:], line[0] == "+") for line in lines if line.startswith(("+", "-"))]
 
 
 class Detector:
+    """Scores and compares sentences with an embedding model, caching their vectors."""
+
     def __init__(self, model: Model | None) -> None:
         self.model = model
         self._file = places.cache("learning", places.key(f"{model.name if model else ''}/vectors"))
         self._earlier: dict[str, bytes] = (stash.load(self._file) or {}) if model else {}
         self._vectors: dict[str, bytes] = {}
 
-    def score(self, sentence: str, form: float) -> float:
+    def score(self, sentence: str, form_score: float) -> float:
+        """Return the form score, adjusted by how much the meaning resembles an instruction's."""
         if self.model is None:
-            return form
+            return form_score
         weights = self._weights
         meaning = _WEIGHT_OF_MEANING * float(self._vector(sentence) @ weights[:-1] + weights[-1])
-        return form + max(-_MOST_FROM_MEANING, min(meaning, _MOST_FROM_MEANING))
+        return form_score + max(-_MOST_FROM_MEANING, min(meaning, _MOST_FROM_MEANING))
 
     def closeness(self, one: str, other: str) -> float:
-        """From 0 for texts that have nothing to do with each other, or with no model, to 1."""
+        """Return how alike two texts are in meaning, from about 0 to 1. With no model it is 0."""
         if self.model is None:
             return 0
         cosine = float(self._vector(one) @ self._vector(other))
@@ -70,13 +75,15 @@ class Detector:
 
     @cached_property
     def _weights(self) -> Floats:
-        """Learnt here from the bundled examples, so that any model will do."""
+        """The classifier's weights, fitted to the bundled examples so that any model works."""
         import numpy as np
 
         assert self.model
         texts, labels = zip(*_examples(), strict=True)
-        taught = zlib.crc32(repr((texts, labels)).encode())
-        file = places.cache("learning", places.key(f"{self.model.name} {taught}/weights"))
+        examples_checksum = zlib.crc32(repr((texts, labels)).encode())
+        file = places.cache(
+            "learning", places.key(f"{self.model.name} {examples_checksum}/weights")
+        )
         if not (weights := stash.load(file)):
             vectors = np.stack([self.model.embed_query(text) for text in texts])
             weights = _fit(vectors, np.array(labels)).tolist()
@@ -92,13 +99,15 @@ def _fit(vectors: Floats, labels: Any) -> Floats:
     centre = vectors.mean(axis=0)
     spread = float(np.linalg.norm(vectors - centre, axis=1).mean()) or 1.0
     rows = np.column_stack([(vectors - centre) / spread, np.ones(len(vectors))])
-    share = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
+    class_weight = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
     weights = np.zeros(rows.shape[1])
     for _ in range(_STEPS):
-        chance = 1 / (1 + np.exp(-rows @ weights))
-        slope = rows.T @ (share * (chance - labels)) + _PENALTY * weights
-        curve = (rows.T * (share * chance * (1 - chance))) @ rows + _PENALTY * np.eye(len(weights))
-        weights -= np.linalg.solve(curve, slope)
+        probability = 1 / (1 + np.exp(-rows @ weights))
+        gradient = rows.T @ (class_weight * (probability - labels)) + _PENALTY * weights
+        hessian = (
+            rows.T * (class_weight * probability * (1 - probability))
+        ) @ rows + _PENALTY * np.eye(len(weights))
+        weights -= np.linalg.solve(hessian, gradient)
     direction = weights[:-1] / spread
     fitted: Floats = np.append(direction, weights[-1] - direction @ centre).astype(np.float32)
     return fitted

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from byheart.clients.fields import OUR_MARK
-from byheart.jobs.learn.proposing import Candidate, Survey, merged
+from byheart.jobs.learn.proposing import Candidate, Findings, merge_agreeing
 from byheart.jobs.learn.sentences import as_rule
 from byheart.jobs.learn.sources import Progress
 from byheart.machine import places, stash
@@ -43,16 +43,23 @@ Verdicts = dict[str, list[tuple[str, str]]]
 """By a message's digest: each quote from it, with the judge's wording."""
 
 
-def to_send(found: Survey) -> list[str]:
-    """The best messages that no judge has seen."""
-    judged = _remembered()
-    messages = dict.fromkeys(candidate.message for candidate in found.shortlist)
+def to_send(findings: Findings) -> list[str]:
+    """Return the best messages that have not been judged before."""
+    judged = _cached_verdicts()
+    messages = dict.fromkeys(candidate.message for candidate in findings.shortlist)
     return [message for message in messages if _digest(message) not in judged][:MOST_MESSAGES]
 
 
-def judge(found: Survey, ask: Callable[[str], str], progress: Progress | None = None) -> Survey:
-    """Where the judge gives no verdict that can be read, the detector's own stands."""
-    messages, verdicts, troubles = to_send(found), _remembered(), list[str]()
+def judge(
+    findings: Findings, ask: Callable[[str], str], progress: Progress | None = None
+) -> Findings:
+    """Send the shortlist to the judge through `ask`, and return the findings as it judged them.
+
+    Where the judge gives no readable verdict, the detector's own score decides.
+    """
+    messages = to_send(findings)
+    verdicts = _cached_verdicts()
+    warnings: list[str] = []
     unfounded = 0
     for start in range(0, len(messages), _BATCH):
         batch = messages[start : start + _BATCH]
@@ -61,28 +68,29 @@ def judge(found: Survey, ask: Callable[[str], str], progress: Progress | None = 
         try:
             answer = _verdicts_in(ask(_prompt(batch)))
         except Failure as failure:
-            troubles.append(f"{failure.message} {failure.fix}")
+            warnings.append(f"{failure.message} {failure.fix}")
             break
         if answer is None:
-            troubles.append("The judge answered with no verdicts that could be read.")
+            warnings.append("The judge answered with no verdicts that could be read.")
             continue
         verdicts |= {_digest(message): [] for message in batch}
         for verdict in answer:
-            if founded := _founded(verdict, batch):
-                verdicts[_digest(founded[0])].append(founded[1:])
+            if located := _locate_quote(verdict, batch):
+                message, quote, text = located
+                verdicts[_digest(message)].append((quote, text))
             else:
                 unfounded += 1
         stash.save(places.cache("learning", "verdicts"), verdicts)
-    left = sum(_digest(message) not in verdicts for message in messages)
-    if left:
-        troubles.append(f"The detector alone decided on {left} of {len(messages)} messages.")
-    summary = found.summary | {"judged": len(messages) - left, "unfounded": unfounded}
-    summary["warnings"] = [*found.summary["warnings"], *dict.fromkeys(troubles)]
-    shortlist = merged(_as_judged(found, verdicts), found.detector)
-    return replace(found, shortlist=shortlist, summary=summary)
+    unjudged = sum(_digest(message) not in verdicts for message in messages)
+    if unjudged:
+        warnings.append(f"The detector alone decided on {unjudged} of {len(messages)} messages.")
+    summary = findings.summary | {"judged": len(messages) - unjudged, "unfounded": unfounded}
+    summary["warnings"] = [*findings.summary["warnings"], *dict.fromkeys(warnings)]
+    shortlist = merge_agreeing(_as_judged(findings, verdicts), findings.detector)
+    return replace(findings, shortlist=shortlist, summary=summary)
 
 
-def _remembered() -> Verdicts:
+def _cached_verdicts() -> Verdicts:
     return stash.load(places.cache("learning", "verdicts")) or {}
 
 
@@ -91,47 +99,54 @@ def _digest(message: str) -> str:
 
 
 def _prompt(messages: Sequence[str]) -> str:
-    """Clients read `@name` as a file to attach and `$name` as a skill, so those are escaped."""
+    """Return the prompt that asks the judge about these messages.
+
+    `@`, `$` and `<` are escaped: clients read `@name` as a file to attach and `$name` as a skill.
+    """
     listed = json.dumps(messages, indent=0, ensure_ascii=False)
     return _TASK + re.sub("[@$<]", lambda sign: f"\\u{ord(sign[0]):04x}", listed)
 
 
 def _verdicts_in(answer: str) -> list[object] | None:
-    """The last list of verdicts, whatever was said around it."""
-    for found in list(_VERDICTS.finditer(answer))[::-1][:_MOST_TRIES]:
+    """Return the last list of verdicts in the judge's answer, or None if it has none."""
+    for match in list(_VERDICTS.finditer(answer))[::-1][:_MOST_TRIES]:
         try:
-            return list(json.JSONDecoder().raw_decode(answer, found.end())[0])
+            return list(json.JSONDecoder().raw_decode(answer, match.end())[0])
         except (ValueError, RecursionError):
             continue
     return None
 
 
-def _founded(verdict: object, messages: Sequence[str]) -> tuple[str, str, str] | None:
-    """The message, the quote as it stands there, and the wording."""
-    given = verdict if isinstance(verdict, dict) else {}
-    quote, text = given.get("quote"), given.get("text")
+def _locate_quote(verdict: object, messages: Sequence[str]) -> tuple[str, str, str] | None:
+    """Return the message that a verdict quotes, the exact quote, and the rule's text.
+
+    Return None if the verdict quotes none of the messages.
+    """
+    fields = verdict if isinstance(verdict, dict) else {}
+    quote, text = fields.get("quote"), fields.get("text")
     if not isinstance(quote, str) or len(quote.strip()) < _SHORTEST_QUOTE:
         return None
     words = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
     for message in messages:
-        if found := words.search(message):
+        if match := words.search(message):
             is_usable = isinstance(text, str) and 0 < len(text.strip()) < MAX_SHOWN
-            worded = str(text).encode("utf-8", "replace").decode() if is_usable else found[0]
-            return message, found[0], as_rule(worded)
+            worded = str(text).encode("utf-8", "replace").decode() if is_usable else match[0]
+            return message, match[0], as_rule(worded)
     return None
 
 
-def _as_judged(found: Survey, verdicts: Verdicts) -> Iterator[Candidate]:
+def _as_judged(findings: Findings, verdicts: Verdicts) -> Iterator[Candidate]:
+    """Yield a candidate for each verdict, and the unchanged candidates of unjudged messages."""
     by_message: dict[str, list[Candidate]] = {}
-    for candidate in found.shortlist:
+    for candidate in findings.shortlist:
         by_message.setdefault(_digest(candidate.message), []).append(candidate)
     for digest, candidates in by_message.items():
         if digest not in verdicts:
             yield from candidates
         for quote, text in verdicts.get(digest, ()):
-            own = [c for c in candidates if quote in c.quote or c.quote in quote]
-            if found.known.was_proposed(quote) or found.known.was_proposed(text):
+            overlapping = [c for c in candidates if quote in c.quote or c.quote in quote]
+            if findings.known.was_proposed(quote) or findings.known.was_proposed(text):
                 continue
-            source = (own or candidates)[0]
-            said = [quote, *(source.sentences if own else ())]
-            yield replace(source, text=text, quote=quote, sentences=said, judged=True)
+            source = (overlapping or candidates)[0]
+            sentences = [quote, *(source.sentences if overlapping else ())]
+            yield replace(source, text=text, quote=quote, sentences=sentences, judged=True)

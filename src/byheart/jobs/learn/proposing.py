@@ -1,4 +1,4 @@
-"""`learn`: from transcripts to proposals."""
+"""Find instructions in transcripts, and store the likeliest as proposals."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from typing import Any
 from byheart.core import recall
 from byheart.core.caller import Caller
 from byheart.core.write import write
-from byheart.jobs.learn import repeats, sightings, sources, suggesting
-from byheart.jobs.learn.agreement import Sayings
+from byheart.jobs.learn import extracting, repeats, sources, suggesting
+from byheart.jobs.learn.agreement import InstructionIndex
 from byheart.jobs.learn.detector import PROPOSE, SHORTLIST, Detector
-from byheart.jobs.learn.known import Known
+from byheart.jobs.learn.extracting import ExtractedSentence, Occurrence
+from byheart.jobs.learn.known import KnownInstructions
 from byheart.jobs.learn.sentences import as_rule
-from byheart.jobs.learn.sightings import Sighting, Telling
 from byheart.model.codec import read_item
 from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
@@ -28,9 +28,9 @@ from byheart.verbs.table import plan
 BEST = 10
 CONFIDENCE = 0.5
 
-_LIFT_OF_A_REPEAT = 0.25
-_MOST_LIFT = 0.75
-"""Repetition settles a doubt and no more, or "run the tests" would be everyone's first rule."""
+_BONUS_PER_REPEAT = 0.25
+_MOST_BONUS = 0.75
+"""Kept small, or an often repeated task such as "run the tests" would be proposed as a rule."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Candidate:
     quote: str
     message: str
     score: float
-    tellings: dict[str, Telling] = field(default_factory=dict)
+    occurrences: dict[str, Occurrence] = field(default_factory=dict)
     """By conversation. The first is that of the quote."""
     sentences: list[str] = field(default_factory=list)
     judged: bool = False
@@ -49,130 +49,155 @@ class Candidate:
 
     @property
     def origin(self) -> str:
-        return next(iter(self.tellings.values())).origin
+        """Where in a transcript the quote was said."""
+        return next(iter(self.occurrences.values())).origin
 
     @property
     def is_likely(self) -> bool:
-        lift = min(_LIFT_OF_A_REPEAT * (len(self.tellings) - 1), _MOST_LIFT)
-        return self.judged or self.score + lift >= PROPOSE
+        """Whether to propose it: a judge accepted it, or its score and repeats are enough."""
+        bonus = min(_BONUS_PER_REPEAT * (len(self.occurrences) - 1), _MOST_BONUS)
+        return self.judged or self.score + bonus >= PROPOSE
 
 
 @dataclass(frozen=True)
-class Survey:
-    """What the transcripts hold that the brain does not."""
+class Findings:
+    """The instructions in the transcripts that the brain does not have yet."""
 
     shortlist: list[Candidate]
     """The best first."""
-    repeats: list[tuple[str, Telling]]
-    """Each time that the owner said what a rule already did, with the rule's ref."""
+    repeats: list[tuple[str, Occurrence]]
+    """Each time that the owner repeated an existing rule, with that rule's ref."""
     summary: dict[str, Any]
-    known: Known
+    known: KnownInstructions
     detector: Detector
 
 
-def survey(
+def find_instructions(
     caller: Caller, files: Sequence[str] = (), progress: sources.Progress | None = None
-) -> Survey:
+) -> Findings:
+    """Read the transcripts, and return what could be proposed. The brain is not changed."""
     caller.refuse_if_lost()
-    every = sources.transcripts(caller, files)
-    reader = sources.Pass(every, progress)
-    seen, messages = sightings.gather(every, reader)
+    transcripts = sources.transcripts(caller, files)
+    reader = sources.TranscriptReader(transcripts, progress)
+    all_extracted, messages = extracting.gather(transcripts, reader)
     if not files:
-        sightings.forget_all_but(every)
+        extracting.forget_all_but(transcripts)
     caller.personal.index.refresh_for_write(caller.personal.excluded)
-    detector = Detector(recall.model(caller) if seen else None)
-    known = Known(caller, detector)
-    fresh, repeated = [], []
-    for score, sighting in _scored(caller, seen, detector, progress):
-        tellings, message = [], sighting.message
-        for telling in sighting.tellings:
-            place = sources.place_of(caller, telling.cwd)
+    detector = Detector(recall.model(caller) if all_extracted else None)
+    known = KnownInstructions(caller, detector)
+    candidates, repeated = [], []
+    for score, extracted in _scored(caller, all_extracted, detector, progress):
+        occurrences, message = [], extracted.message
+        for occurrence in extracted.occurrences:
+            place = sources.place_of(caller, occurrence.cwd)
             if place.off:
-                message = sighting.sentence  # Its neighbours may be from there.
-            elif not (rule := known.rule_for(sighting.sentence, place)):
-                tellings.append(telling)
-            elif rule.enabled and telling.at > (rule.created or rule.changed):
-                repeated.append((rule.ref, telling))
-        if tellings and not known.was_proposed(sighting.sentence):
-            told = {t.conversation: t for t in sorted(tellings, key=lambda telling: telling.at)}
-            said = sighting.sentence
-            fresh.append(Candidate(as_rule(said), said, message, score, told, [said]))
-    shortlist = merged(fresh, detector)
+                message = extracted.sentence  # Its neighbours may be from there.
+            elif not (rule := known.rule_for(extracted.sentence, place)):
+                occurrences.append(occurrence)
+            elif rule.enabled and occurrence.at > (rule.created or rule.changed):
+                repeated.append((rule.ref, occurrence))
+        if occurrences and not known.was_proposed(extracted.sentence):
+            by_conversation = {
+                t.conversation: t for t in sorted(occurrences, key=lambda occurrence: occurrence.at)
+            }
+            sentence = extracted.sentence
+            candidates.append(
+                Candidate(as_rule(sentence), sentence, message, score, by_conversation, [sentence])
+            )
+    shortlist = merge_agreeing(candidates, detector)
     detector.save()
     summary = {
-        "transcripts": len(every),
+        "transcripts": len(transcripts),
         "messages": messages,
-        "mode": "hybrid" if detector.model or not seen else "lexical",
+        "mode": "hybrid" if detector.model or not all_extracted else "lexical",
         "skipped": dict(reader.skipped),
         "warnings": [*caller.warnings(), *reader.unreadable],
     }
-    return Survey(shortlist, repeated, summary, known, detector)
+    return Findings(shortlist, repeated, summary, known, detector)
 
 
 def _scored(
-    caller: Caller, seen: Sequence[Sighting], detector: Detector, progress: sources.Progress | None
-) -> list[tuple[float, Sighting]]:
+    caller: Caller,
+    all_extracted: Sequence[ExtractedSentence],
+    detector: Detector,
+    progress: sources.Progress | None,
+) -> list[tuple[float, ExtractedSentence]]:
+    """Return the sentences that reach the shortlist, with scores. Never-store phrases stay out."""
     phrases = [p for rule in caller.personal.never_store_rules() for p in rule.never_store]
-    found = []
-    for number, sighting in enumerate(seen, 1):
-        score = detector.score(sighting.sentence, sighting.form)
-        if score >= SHORTLIST and not any(holds_phrase(sighting.sentence, p) for p in phrases):
-            if any(holds_phrase(sighting.message, phrase) for phrase in phrases):
-                sighting = replace(sighting, message=sighting.sentence)
-            found.append((score, sighting))
+    scored = []
+    for number, extracted in enumerate(all_extracted, 1):
+        score = detector.score(extracted.sentence, extracted.form_score)
+        if score >= SHORTLIST and not any(holds_phrase(extracted.sentence, p) for p in phrases):
+            if any(holds_phrase(extracted.message, phrase) for phrase in phrases):
+                extracted = replace(extracted, message=extracted.sentence)
+            scored.append((score, extracted))
         if progress:
-            progress("Weighing", number, len(seen))
-    return found
+            progress("Weighing", number, len(all_extracted))
+    return scored
 
 
-def merged(candidates: Iterable[Candidate], detector: Detector) -> list[Candidate]:
-    """Those that agree become the clearest of them. The most repeated come first."""
+def merge_agreeing(candidates: Iterable[Candidate], detector: Detector) -> list[Candidate]:
+    """Merge candidates that agree into the best-scoring one. Return the most repeated first."""
     kept: list[Candidate] = []
-    sayings: Sayings[Candidate] = Sayings(detector)
+    index: InstructionIndex[Candidate] = InstructionIndex(detector)
     for candidate in sorted(candidates, key=lambda c: (not c.judged, -c.score, c.text)):
-        if first := next(sayings.agreeing(candidate.text), None):
+        if first := next(index.agreeing(candidate.text), None):
             first.sentences.extend(candidate.sentences)
-            for conversation, telling in candidate.tellings.items():
-                first.tellings.setdefault(conversation, telling)
+            for conversation, occurrence in candidate.occurrences.items():
+                first.occurrences.setdefault(conversation, occurrence)
         else:
-            own = replace(
-                candidate, tellings={**candidate.tellings}, sentences=[*candidate.sentences]
+            copy = replace(
+                candidate, occurrences={**candidate.occurrences}, sentences=[*candidate.sentences]
             )
-            sayings.add(own.text, own)
-            kept.append(own)
-    return sorted(kept, key=lambda c: (not c.is_likely, -len(c.tellings), -c.score))
+            index.add(copy.text, copy)
+            kept.append(copy)
+    return sorted(kept, key=lambda c: (not c.is_likely, -len(c.occurrences), -c.score))
 
 
 def propose(
-    caller: Caller, found: Survey, limit: int | None = BEST, dry_run: bool = False
+    caller: Caller, findings: Findings, limit: int | None = BEST, dry_run: bool = False
 ) -> dict[str, Any]:
-    made: list[dict[str, Any]] = []
+    """Store up to `limit` of the likely candidates as proposals, and return the report."""
+    proposals: list[dict[str, Any]] = []
     more = 0
-    for candidate, request, entry in _passing_the_gate(caller, found.shortlist):
-        if limit is not None and len(made) >= limit:
+    for candidate, request, entry in _passing_the_gate(caller, findings.shortlist):
+        if limit is not None and len(proposals) >= limit:
             more += 1
             continue
         if not dry_run:
             about = {"quote": candidate.quote}
             try:
-                held = write(caller, request, propose="it was learnt from your words", about=about)
+                written = write(
+                    caller, request, propose="it was learnt from your words", about=about
+                )
             except Refusal as refusal:
                 if refusal.code != "near_duplicate":
                     raise
                 continue
-            found.known.note(held.id, candidate.sentences)
-            entry |= {name: getattr(held, name) for name in ("id", "op", "seq", "path", "status")}
-        made.append(entry)
+            findings.known.note(written.id, candidate.sentences)
+            entry |= {
+                name: getattr(written, name) for name in ("id", "op", "seq", "path", "status")
+            }
+        proposals.append(entry)
     if not dry_run:
-        repeats.record(caller, found.repeats)
-    again = sorted({ref for ref, _ in found.repeats})
-    return {"proposals": made, "more": more, "repeated": again, "dry_run": dry_run, **found.summary}
+        repeats.record(caller, findings.repeats)
+    repeated_refs = sorted({ref for ref, _ in findings.repeats})
+    return {
+        "proposals": proposals,
+        "more": more,
+        "repeated": repeated_refs,
+        "dry_run": dry_run,
+        **findings.summary,
+    }
 
 
 def _passing_the_gate(
     caller: Caller, shortlist: Iterable[Candidate]
 ) -> Iterator[tuple[Candidate, Remember, dict[str, Any]]]:
-    """A check that the gate will not have is left out, and the words are proposed alone."""
+    """Yield each likely candidate that the gate accepts, with its request and report entry.
+
+    If the gate refuses the suggested check, the text is tried without it.
+    """
     store = caller.personal
     for candidate in (candidate for candidate in shortlist if candidate.is_likely):
         suggested = suggesting.fields(candidate.text, store.shell_table)
@@ -185,24 +210,25 @@ def _passing_the_gate(
             item = read_item(planned.path, planned.changes[0].after or b"")
             effect = hints.effect(replace(item, enabled=True), store.shell_table)
             entry = {"id": item.id, "brain": store.name, **request.fields, "text": item.text}
-            yield candidate, request, entry | described(caller, candidate) | {"effect": effect}
+            yield candidate, request, entry | describe(caller, candidate) | {"effect": effect}
             break
 
 
-def described(caller: Caller, candidate: Candidate) -> dict[str, Any]:
-    latest = max(telling.at for telling in candidate.tellings.values())
+def describe(caller: Caller, candidate: Candidate) -> dict[str, Any]:
+    """Return the report's fields on where, when and how often a candidate was said."""
+    latest = max(occurrence.at for occurrence in candidate.occurrences.values())
     return {
         "quote": candidate.quote,
         "origin": candidate.origin,
         "project": _project(caller, candidate),
-        "conversations": len(candidate.tellings),
+        "conversations": len(candidate.occurrences),
         "last_said": stamp(datetime.fromtimestamp(latest, UTC)) if latest else None,
     }
 
 
 def _project(caller: Caller, candidate: Candidate) -> str | None:
-    """What was said in one project holds there, and what was said in several holds everywhere."""
-    named = (sources.place_of(caller, t.cwd).project for t in candidate.tellings.values())
+    """Return the one project where it was said, or None if it should apply everywhere."""
+    named = (sources.place_of(caller, t.cwd).project for t in candidate.occurrences.values())
     projects = {slug(project): project for project in named if project}
     if len(projects) != 1 or any(map(suggesting.is_for_everywhere, candidate.sentences)):
         return None
@@ -210,7 +236,9 @@ def _project(caller: Caller, candidate: Candidate) -> str | None:
 
 
 def _request(caller: Caller, candidate: Candidate, check: dict[str, list[str]]) -> Remember:
-    project, times = _project(caller, candidate), len(candidate.tellings)
+    """Return the request that stores a candidate as a disabled, learnt rule."""
+    project = _project(caller, candidate)
+    times = len(candidate.occurrences)
     fields: dict[str, Any] = {
         "kind": "rule",
         "category": "decision" if check else "preference",

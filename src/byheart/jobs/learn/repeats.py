@@ -11,7 +11,7 @@ from byheart.model.item import stamp
 
 if TYPE_CHECKING:
     from byheart.core.caller import Caller
-    from byheart.jobs.learn.sightings import Telling
+    from byheart.jobs.learn.extracting import Occurrence
 
 
 def _file(caller: Caller) -> str:
@@ -19,7 +19,7 @@ def _file(caller: Caller) -> str:
 
 
 def repeated(caller: Caller) -> dict[str, list[dict[str, str]]]:
-    """By a rule's ref, `at` and `origin` for each conversation, as of the last `learn`."""
+    """Return, by rule ref, when and where the owner repeated it, as of the last `learn`."""
     return {
         ref: [
             {"at": stamp(datetime.fromtimestamp(at, UTC)), "origin": origin}
@@ -29,10 +29,12 @@ def repeated(caller: Caller) -> dict[str, list[dict[str, str]]]:
     }
 
 
-def record(caller: Caller, repeats: Iterable[tuple[str, Telling]]) -> None:
-    """Earlier ones are kept, since clients delete old transcripts."""
+def record(caller: Caller, repeats: Iterable[tuple[str, Occurrence]]) -> None:
+    """Store these repeats. Earlier ones are kept, since clients delete old transcripts."""
     known = stash.load(_file(caller)) or {}
-    for ref, telling in repeats:
-        known.setdefault(ref, {}).setdefault(telling.conversation, (telling.at, telling.origin))
+    for ref, occurrence in repeats:
+        known.setdefault(ref, {}).setdefault(
+            occurrence.conversation, (occurrence.at, occurrence.origin)
+        )
     if known:
         stash.save(_file(caller), known)

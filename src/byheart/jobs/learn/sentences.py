@@ -48,30 +48,32 @@ _FILLER = re.compile(
 
 
 def sentences(message: str) -> list[str]:
-    """Each stands in the message word for word."""
-    found = []
-    for line in _own_part(message).split("\n"):
+    """Return the sentences that the owner typed in a message, each exactly as written."""
+    parts = []
+    for line in _without_pasted_text(message).split("\n"):
         if len(line) < _LONG_MESSAGE and not _NOT_PROSE.search(line):
-            found += _in_line(_BULLET.sub("", line).strip())
-    whole = (part for part in found if len(part.split()) > 1 and len(part) < _LONG_PARAGRAPH)
+            parts += _in_line(_BULLET.sub("", line).strip())
+    whole = (part for part in parts if len(part.split()) > 1 and len(part) < _LONG_PARAGRAPH)
     return list(islice(whole, _MOST_SENTENCES))
 
 
 def _in_line(line: str) -> list[str]:
-    """A sentence that only completes the one before it stays with that one."""
+    """Split a line into sentences. One that only completes the previous one stays with it."""
     starts = [0]
     for gap in _BREAK.finditer(line):
         before, after = line[starts[-1] : gap.start()], line[gap.end() :]
-        pair = (_BAN.search(before) and _CHOICE.match(after)) or (
-            _CHOICE.match(_FILLER.sub("", before)) and _NOT_THE_OTHER.match(after)
+        completes_previous = (
+            (_BAN.search(before) and _CHOICE.match(after))  # "Never use npm. Use pnpm."
+            or (_CHOICE.match(_FILLER.sub("", before)) and _NOT_THE_OTHER.match(after))
+            or _POINTS_BACK.match(after)  # "You pushed to main. Never do that."
         )
-        if not (pair or _POINTS_BACK.match(after)) or len(before) > _LONGEST_HALF:
+        if not completes_previous or len(before) > _LONGEST_HALF:
             starts.append(gap.end())
     return [line[start:end].strip() for start, end in pairwise([*starts, len(line)])]
 
 
 def around(parts: Sequence[str], number: int) -> str:
-    """One of a message's sentences, with as many of the others as a judge needs."""
+    """Return sentence `number` with context: the whole message if short, or its neighbours."""
     whole = " ".join(parts)
     if len(whole) <= _LONG_PARAGRAPH:
         return whole
@@ -79,8 +81,11 @@ def around(parts: Sequence[str], number: int) -> str:
     return near if len(near) <= _LONG_PARAGRAPH else parts[number]
 
 
-def _own_part(message: str) -> str:
-    """People type before and after what they paste, and seldom type at length."""
+def _without_pasted_text(message: str) -> str:
+    """Return the part of a message that was probably typed rather than pasted.
+
+    People type before and after what they paste, and seldom type at length.
+    """
     text = _FENCED.sub("\n\n", message).strip()
     if paste := _INTRODUCES_PASTE.search(text):
         follows = message.partition(paste[0])[2].lstrip()
@@ -96,7 +101,7 @@ def _own_part(message: str) -> str:
 
 
 def as_rule(sentence: str) -> str:
-    """The sentence without the words that tie it to its conversation."""
+    """Return the sentence as a rule's text: tidied, and without openers such as "No, please"."""
     from byheart.model.item import MAX_SHOWN  # Slow, and the hook cuts sentences at a prompt.
 
     text = " ".join(sentence.replace("**", "").split())

@@ -17,10 +17,11 @@ from byheart.model.scope import GLOBAL, slug
 _LONGEST_PATH = 1024
 
 Progress = Callable[[str, int, int], None]
-"""Told the stage, how much of it is done, and of how much."""
+"""A callback that takes the name of a stage, the amount done, and the total."""
 
 
 def transcripts(caller: Caller, files: Sequence[str] = ()) -> list[Transcript]:
+    """Return the transcripts in the named files and folders, or else all on this machine."""
     if files:
         return table.named(files, caller.cwd)
     project = caller.place.root or caller.cwd
@@ -28,15 +29,18 @@ def transcripts(caller: Caller, files: Sequence[str] = ()) -> list[Transcript]:
 
 
 def folder_of(caller: Caller, cwd: str) -> str:
-    """A transcript's working folder as a path of this machine, or the caller's if it gives none."""
+    """Return a transcript's working folder as a local path, or the caller's if it is unusable."""
     if cwd[1:3] in (":\\", ":/") and not os.path.isabs(cwd):
         cwd = "/" + cwd.replace("\\", "/")
-    is_sound = os.path.isabs(cwd) and cwd.isprintable() and len(cwd) < _LONGEST_PATH
-    return cwd if is_sound else caller.cwd
+    is_usable = os.path.isabs(cwd) and cwd.isprintable() and len(cwd) < _LONGEST_PATH
+    return cwd if is_usable else caller.cwd
 
 
 def place_of(caller: Caller, cwd: str) -> Place:
-    """A folder that is gone, or is another machine's, counts as the project that it names."""
+    """Return the place, and so the project, that a transcript's working folder belongs to.
+
+    For a folder that does not exist here, the project is guessed from the names in its path.
+    """
     cwd = folder_of(caller, cwd)
     place = caller.book.projects.locate(cwd)
     if place.root or os.path.isdir(cwd):
@@ -45,38 +49,40 @@ def place_of(caller: Caller, cwd: str) -> Place:
     if caller.project:
         known[slug(caller.project)] = caller.project
     names = [name for name in reversed(cwd.replace("\\", "/").split("/")) if name]
-    gone = Place(None)
-    gone.project = next((known[slug(name)] for name in names if slug(name) in known), None)
-    if names and not gone.project and slug(names[0]) != GLOBAL:
-        gone.project = names[0][:128]
-    return gone
+    guessed = Place(None)
+    guessed.project = next((known[slug(name)] for name in names if slug(name) in known), None)
+    if names and not guessed.project and slug(names[0]) != GLOBAL:
+        guessed.project = names[0][:128]
+    return guessed
 
 
-class Pass:
-    """Reads transcripts one after another, and keeps count."""
+class TranscriptReader:
+    """Reads transcripts in turn, reporting progress and counting what had to be skipped."""
 
-    def __init__(self, every: Sequence[Transcript], progress: Progress | None = None) -> None:
+    def __init__(self, sources: Sequence[Transcript], progress: Progress | None = None) -> None:
         self.skipped: Counter[str] = Counter(torn=0, huge=0, unknown=0)
         self.unreadable: list[str] = []
         self.reached: Mark = START
         """Where the last reading ended."""
         self._progress = progress
-        self._total = sum(each.size for each in every)
-        self._behind = 0
+        self._total = sum(source.size for source in sources)
+        self._bytes_done = 0
 
     def events(self, source: Transcript, actions: bool, start: Mark = START) -> Iterator[Event]:
+        """Yield a transcript's events from `start` on. Tool calls are included if `actions`."""
         reading = Reading(source.path, actions, start, self.skipped, self._advance)
         try:
             yield from source.format.read(reading)
         except OSError as error:
             self.unreadable.append(f"{source.path} was skipped: {error.strerror or error}.")
         self.reached = reading.position
-        self.pass_over(source)
+        self.mark_done(source)
 
-    def pass_over(self, source: Transcript) -> None:
-        self._behind += source.size
+    def mark_done(self, source: Transcript) -> None:
+        """Count a whole transcript as read, for the progress report."""
+        self._bytes_done += source.size
         self._advance(0)
 
     def _advance(self, size: int) -> None:
         if self._progress:
-            self._progress("Reading", min(self._behind + size, self._total), self._total)
+            self._progress("Reading", min(self._bytes_done + size, self._total), self._total)

@@ -1,4 +1,4 @@
-"""The scope and the check that a sentence plainly implies."""
+"""Suggest a scope and a check for a rule, from the wording of its sentence."""
 
 from __future__ import annotations
 
@@ -39,30 +39,34 @@ _MOMENT = re.compile(
 
 
 def is_for_everywhere(sentence: str) -> bool:
+    """Whether the sentence says that it applies to all projects."""
     return bool(_EVERYWHERE.search(sentence))
 
 
 def fields(text: str, table: Table) -> dict[str, list[str]]:
-    """A wrong check stops good work, so one is suggested only for what is said with no proviso."""
-    is_plain = not _CONDITION.search(text)
+    """Return the check and trigger fields that the text implies, which may be none.
+
+    A wrong check stops good work, so one is suggested only if the text has no condition.
+    """
+    is_unconditional = not _CONDITION.search(text)
     for check, ban in _FILE_BANS.items():
-        found = ban.search(text)
-        if is_plain and found and re.search(r"[.*`]|/$", found[0]):  # "and/or" is no path.
-            return {check: [_glob(found["path"])]}
+        match = ban.search(text)
+        if is_unconditional and match and re.search(r"[.*`]|/$", match[0]):  # "and/or" is no path.
+            return {check: [_glob(match["path"])]}
     if commands := forbidden_commands(re.sub(r" (?:ever )?(?:again|any ?more)\b", "", text), table):
         return {"forbid_command": commands}
-    within = {"paths": [_glob(found[1])]} if (found := _WITHIN.search(text)) else {}
-    if is_plain:
-        if found := _TEXT_BAN.search(text):
-            return {"forbid_text": [found["quoted"] or found["bare"]], **within}
-        first = _RUN_FIRST.search(text)
-        if first and not re.search(_BAN, text[: first.start()]):
-            command = first["quoted"] or first["bare"]
-            if first["quoted"] or command.split()[0] in table["tools"]:
-                return {"run_first": [command], "moments": [first["moment"].lower()]}
+    path_scope = {"paths": [_glob(match[1])]} if (match := _WITHIN.search(text)) else {}
+    if is_unconditional:
+        if match := _TEXT_BAN.search(text):
+            return {"forbid_text": [match["quoted"] or match["bare"]], **path_scope}
+        run_first = _RUN_FIRST.search(text)
+        if run_first and not re.search(_BAN, text[: run_first.start()]):
+            command = run_first["quoted"] or run_first["bare"]
+            if run_first["quoted"] or command.split()[0] in table["tools"]:
+                return {"run_first": [command], "moments": [run_first["moment"].lower()]}
     if moment := _MOMENT.search(text):
         return {"moments": [moment[1].lower()]}
-    return within
+    return path_scope
 
 
 def _glob(path: str) -> str:

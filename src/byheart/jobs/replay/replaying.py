@@ -65,7 +65,7 @@ def replay(
     """Return the counts for one rule or all, and `limit` events: the latest stops, then shows."""
     book = _book_with(caller, item) if item else caller.book
     tally = _Tally(caller, f"{item.brain}:{item.id}" if item else None, limit)
-    reader = sources.Pass(transcripts, progress)
+    reader = sources.TranscriptReader(transcripts, progress)
     complete = True
     for source in transcripts:
         events = reader.events(source, actions=True)

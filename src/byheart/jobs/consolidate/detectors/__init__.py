@@ -1,1 +1,1 @@
-"""One module a detector. Each has `find(survey)`, which yields leads."""
+"""One module for each detector. Each has `find(inventory)`, which yields detections."""

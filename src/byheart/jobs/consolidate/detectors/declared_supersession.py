@@ -1,16 +1,17 @@
-"""A replaced item that is still active."""
+"""Detect an item that another supersedes, but that is still in use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from byheart.jobs.consolidate.candidate import Lead, command
-from byheart.jobs.consolidate.survey import Survey
+from byheart.jobs.consolidate.candidate import Detection, command
+from byheart.jobs.consolidate.inventory import Inventory
 
 
-def find(survey: Survey) -> Iterator[Lead]:
-    for new in survey.subjects:
-        for old in survey.named_by(new, new.item.supersedes):
+def find(inventory: Inventory) -> Iterator[Detection]:
+    """Yield each superseded item that is still in use, with the item that replaces it."""
+    for new in inventory.entries:
+        for old in inventory.referenced_by(new, new.item.supersedes):
             state = "still binds" if old.binds else "is still in use"
             evidence = f"{new.name} supersedes {old.name}, which {state}."
-            yield Lead((new, old), evidence, command("retire", old), old.binds)
+            yield Detection((new, old), evidence, command("retire", old), old.binds)

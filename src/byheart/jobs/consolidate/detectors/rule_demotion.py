@@ -1,11 +1,11 @@
-"""A rule that is filed as something other than an instruction."""
+"""Detect a rule whose category says that it is not an instruction."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from byheart.jobs.consolidate.candidate import Lead, command
-from byheart.jobs.consolidate.survey import Survey
+from byheart.jobs.consolidate.candidate import Detection, command
+from byheart.jobs.consolidate.inventory import Inventory
 from byheart.model.item import blocks
 
 _NOT_RULES = {
@@ -16,11 +16,14 @@ _NOT_RULES = {
 }
 
 
-def find(survey: Survey) -> Iterator[Lead]:
-    for subject in survey.subjects:
-        item = subject.item
+def find(inventory: Inventory) -> Iterator[Detection]:
+    """Yield each rule that could be a note, with those that block nothing first."""
+    for entry in inventory.entries:
+        item = entry.item
         if item.kind == "rule" and item.category in _NOT_RULES:
             evidence = f"It is filed as {_NOT_RULES[item.category]}, yet takes the room of a rule."
             if blocks(item):
                 evidence += " As a note it would stop nothing."
-            yield Lead((subject,), evidence, command("revise", subject, "--no-rule"), -blocks(item))
+            yield Detection(
+                (entry,), evidence, command("revise", entry, "--no-rule"), -blocks(item)
+            )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from byheart.jobs.consolidate.candidate import Lead
+from byheart.jobs.consolidate.candidate import Detection
 from byheart.jobs.consolidate.detectors import (
     contradiction,
     declared_supersession,
@@ -17,17 +17,20 @@ from byheart.jobs.consolidate.detectors import (
     shared_context,
     similar_title,
 )
-from byheart.jobs.consolidate.survey import Survey
+from byheart.jobs.consolidate.inventory import Inventory
 
 
 @dataclass(frozen=True)
 class Detector:
-    find: Callable[[Survey], Iterable[Lead]]
+    """A detector's function, and how its detections are listed and dismissed."""
+
+    find: Callable[[Inventory], Iterable[Detection]]
     question: str
-    """What it asks the owner. An answer holds for every detector that asks the same."""
+    """The key that dismissals are stored under. Detectors with the same key share dismissals."""
     claims_pairs: bool = False
     """Two items that it lists are not listed together again further down."""
-    of_indexes: bool = False
+    about_indexes: bool = False
+    """Whether it is about lesson indexes, which the report lists separately."""
 
 
 DETECTORS = {
@@ -38,6 +41,6 @@ DETECTORS = {
     "shared_context": Detector(shared_context.find, "alike", claims_pairs=True),
     "rule_demotion": Detector(rule_demotion.find, "rule_demotion"),
     "kind_promotion": Detector(kind_promotion.find, "kind_promotion"),
-    "long_index": Detector(long_index.find, "long_index", of_indexes=True),
-    "hub": Detector(hub.find, "hub", of_indexes=True),
+    "long_index": Detector(long_index.find, "long_index", about_indexes=True),
+    "hub": Detector(hub.find, "hub", about_indexes=True),
 }

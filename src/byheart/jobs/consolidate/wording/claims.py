@@ -1,4 +1,4 @@
-"""A text as the separate things that it says to do, or not to do."""
+"""Parse a text into claims: the separate things that it says to do, or not to do."""
 
 from __future__ import annotations
 
@@ -7,23 +7,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from byheart.jobs.consolidate.wording import vocabulary as known
+from byheart.jobs.consolidate.wording import vocabulary
 from byheart.jobs.consolidate.wording.vocabulary import term
 
 Stance = Literal["do", "never", "may", "need not"]
 
 _LONGEST = 600
 _MOST_CLAIMS = 12
-_PHRASES = [(re.compile(rf"\b(?:{p})(?=s?\b)", re.I), word) for p, word in known.PHRASES.items()]
-_ANY_PHRASE = re.compile(rf"\b(?:{'|'.join(known.PHRASES)})")
+_PHRASES = [
+    (re.compile(rf"\b(?:{p})(?=s?\b)", re.I), word) for p, word in vocabulary.PHRASES.items()
+]
+_ANY_PHRASE = re.compile(rf"\b(?:{'|'.join(vocabulary.PHRASES)})")
 _CONTRACTION = re.compile(r"\b(?:can(?:not|'t)|won't|dont)\b|n't\b", re.I)
 _ASIDE = re.compile(r" \([^()]*\)|\]\([^()]*\)|\*\*|'s\b")
 _GO = re.compile(r"(?<=\w )Go\b|^Go(?=:)")
 _HEADING = re.compile(r"([^:.`]{2,80}): +(?=\S)")
 _SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?;](?:\s+|$)|\s[—–-]\s|\n\s*[-*] |[。！]")
 _REASON = re.compile(r",? (?:because|since|so that|to (?:avoid|prevent|ensure))\b.*|, so .*", re.I)
-_FRONTED = re.compile(r"((?:when|whenever|if|before|after|in|for|on|during) [^,]+), (.+)", re.I)
-_TURN = re.compile(
+_LEADING_CONDITION = re.compile(
+    r"((?:when|whenever|if|before|after|in|for|on|during) [^,]+), (.+)", re.I
+)
+_CLAUSE_BREAK = re.compile(
     r",? but |(?:,|,? and) +(?=(?:not|never|no|do not|avoid|always|use)\b)", flags=re.I
 )
 _REWRITES = [
@@ -53,6 +57,8 @@ _BOUNDS = {"max": "max", "maximum": "max", "limit": "max", "under": "max", "belo
 
 @dataclass(frozen=True)
 class Word:
+    """A meaningful word of a claim: its normal form, its spelling and its role."""
+
     term: str
     written: str
     after: str
@@ -62,15 +68,19 @@ class Word:
 
 @dataclass(frozen=True)
 class Amount:
+    """A number in a claim, converted to the base unit of its measure if it has one."""
+
     written: str
     value: float | str
     measure: str
     is_label: bool
-    """As in "job 12", where another number names another thing."""
+    """Whether the number only identifies something, as in "job 12"."""
 
 
 @dataclass(frozen=True)
 class Claim:
+    """One thing that a text says to do or not to do, in a form that can be compared."""
+
     stance: Stance
     words: tuple[Word, ...]
     terms: frozenset[str]
@@ -78,9 +88,12 @@ class Claim:
     """The word that opens it, even if that says little."""
     amounts: tuple[Amount, ...] = ()
     bound: str = ""
+    """Whether its amount is a `min` or a `max`. Empty if neither."""
     heading: frozenset[str] = frozenset()
     is_universal: bool = False
+    """It allows no exception, as with "always" or "every"."""
     is_exclusive: bool = False
+    """It has the word "only"."""
     is_conditional: bool = False
     describes: bool = False
     """It tells of something going on, and gives no instruction."""
@@ -91,13 +104,14 @@ class Claim:
 
 
 def claims_of(text: str) -> tuple[Claim, ...]:
-    text = _plain(text[:_LONGEST])
+    """Return the claims in the start of a text, each with the terms of any heading."""
+    text = _normalize(text[:_LONGEST])
     heading: frozenset[str] = frozenset()
     refusing = False
-    while found := _HEADING.match(text):
-        label = _claim(found[1])
+    while match := _HEADING.match(text):
+        label = _parse_clause(match[1])
         heading, refusing = heading | label.terms, label.stance == "never" and not label.terms
-        text = text[found.end() :]
+        text = text[match.end() :]
     claims = [
         replace(claim, heading=heading)
         for sentence in _SENTENCE.split(f"never {text}" if refusing else text)
@@ -107,7 +121,8 @@ def claims_of(text: str) -> tuple[Claim, ...]:
     return tuple(claims[:_MOST_CLAIMS])
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
+    """Expand contractions, drop asides, and replace known phrases with single words."""
     text = _ASIDE.sub("", _CONTRACTION.sub(" not", text.replace("’", "'")))
     text = _GO.sub("golang", text)
     text = re.sub(r"(?<=\d),(?=\d{3})", "", re.sub(r"[ \t]+", " ", text))
@@ -118,51 +133,59 @@ def _plain(text: str) -> str:
 
 
 def _in_sentence(sentence: str) -> Iterator[Claim]:
-    sentence, setting = _REASON.sub("", sentence), ""
-    if fronted := _FRONTED.fullmatch(sentence):
-        setting, sentence = f" {fronted[1].lower()}", fronted[2]
+    """Yield the claims of one sentence, leaving out any reason that it gives."""
+    sentence, condition = _REASON.sub("", sentence), ""
+    if leading := _LEADING_CONDITION.fullmatch(sentence):
+        condition, sentence = f" {leading[1].lower()}", leading[2]
     for pattern, wording in _REWRITES:
         sentence = pattern.sub(wording, sentence)
-    clauses = [clause for clause in _TURN.split(sentence) if clause.strip()]
-    claims = [_claim(clause + setting) for clause in clauses]
-    for at, (clause, claim) in enumerate(zip(clauses, claims, strict=True)):
-        if at and re.match(r"not |never (?:with|in|on|from|to) ", clause, re.I):
-            claim = _contrasted(claim, claims[0])
+    clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause.strip()]
+    claims = [_parse_clause(clause + condition) for clause in clauses]
+    for position, (clause, claim) in enumerate(zip(clauses, claims, strict=True)):
+        if position and re.match(r"not |never (?:with|in|on|from|to) ", clause, re.I):
+            claim = _complete_contrast(claim, claims[0])
         elif len(claims) == 2 and clauses[1].lower().startswith("not "):
-            claim = _with(claim, [word for word in claims[1].words[1:] if word.after])
-        yield from _unfolded(claim)
-        yield from _each_ruled_out(clause, claim)
+            claim = _add_words(claim, [word for word in claims[1].words[1:] if word.after])
+        yield from _expand_without(claim)
+        yield from _expand_either_or(clause, claim)
 
 
-def _each_ruled_out(clause: str, claim: Claim) -> Iterator[Claim]:
-    """To ban npm or yarn is to ban each."""
+def _expand_either_or(clause: str, claim: Claim) -> Iterator[Claim]:
+    """Yield a claim for each choice in a ban such as "never use npm or yarn"."""
     if claim.stance != "never" or claim.describes or not (either := _EITHER.search(clause)):
         return
-    choices = [_claim(choice).terms for choice in (*either[1].split(", "), either[2])]
-    for choice in choices if all(choices) else ():
+    choices = [_parse_clause(choice).terms for choice in (*either[1].split(", "), either[2])]
+    if not all(choices):
+        return
+    for choice in choices:
         kept = claim.terms.difference(*choices) | choice
         words = tuple(word for word in claim.words if word.term in kept)
-        verb = claim.verb if claim.verb in kept | known.LIGHT else min(choice)
+        verb = claim.verb if claim.verb in kept | vocabulary.LIGHT else min(choice)
         yield replace(claim, words=words, terms=kept, verb=verb)
 
 
-def _contrasted(claim: Claim, first: Claim) -> Claim:
-    """In "store times in UTC, not local time", the second half borrows from the first."""
+def _complete_contrast(claim: Claim, first: Claim) -> Claim:
+    """Return a "not ..." clause with the words that it takes from the first clause.
+
+    In "store times in UTC, not local time", the second half borrows from the first.
+    """
     if first.stance == "never":
         return replace(claim, stance="do")
-    rivals = {m for t in claim.terms for group in known.RIVALS_OF.get(t, ()) for m in group.members}
+    rivals = {
+        m for t in claim.terms for group in vocabulary.RIVALS_OF.get(t, ()) for m in group.members
+    }
     if rivals & first.terms:
-        return _with(claim, [word for word in first.words if word.term not in rivals])
-    return _with(claim, [word for word in first.words if word.after in ("for", "when", "if")])
+        return _add_words(claim, [word for word in first.words if word.term not in rivals])
+    return _add_words(claim, [word for word in first.words if word.after in ("for", "when", "if")])
 
 
-def _with(claim: Claim, words: list[Word]) -> Claim:
+def _add_words(claim: Claim, words: list[Word]) -> Claim:
     more = [word for word in words if word.term not in claim.terms]
     return replace(claim, words=(*claim.words, *more), terms=claim.terms | {w.term for w in more})
 
 
-def _unfolded(claim: Claim) -> Iterator[Claim]:
-    """To merge without review is also to leave the review out."""
+def _expand_without(claim: Claim) -> Iterator[Claim]:
+    """Yield the claim, and for "merge without review" also a claim against the review."""
     if claim.stance in ("do", "may") and "without" in claim.terms:
         yield claim
         words = tuple(word for word in claim.words if word.term != "without")
@@ -172,48 +195,56 @@ def _unfolded(claim: Claim) -> Iterator[Claim]:
         yield claim
 
 
-def _claim(clause: str) -> Claim:
+def _parse_clause(clause: str) -> Claim:
+    """Parse one clause into a claim."""
     written = _WORD.findall(clause)
     lowered = [word.strip("`").lower() for word in written]
-    said = set(lowered)
+    present = set(lowered)
     words: list[Word] = []
     amounts: list[Amount] = []
-    verb, after, refuses, skip = "", "", False, False
-    for at, word in enumerate(lowered):
-        is_quoted = written[at].startswith("`")
+    verb = ""
+    after = ""
+    refuses = False
+    skip = False  # Whether this word is the unit of the number before it.
+    for position, word in enumerate(lowered):
+        is_quoted = written[position].startswith("`")
         if skip:
             skip = False
-        elif _NUMBER.fullmatch(word) or word in known.NUMBERS:
-            amounts.append(amount := _amount(lowered, at))
+        elif _NUMBER.fullmatch(word) or word in vocabulary.NUMBERS:
+            amounts.append(amount := _parse_amount(lowered, position))
             skip = amount.measure != ""
-        elif word in ("file", "files") and not words and not said.isdisjoint(_BOUNDS):
+        elif word in ("file", "files") and not words and not present.isdisjoint(_BOUNDS):
             words.append(Word("file", word, after, False))  # Here it is the thing measured.
-        elif not is_quoted and (word in known.FILLER or word in ("optional", "except")):
-            if word == "except" and words and "never" not in said and "not" not in said:
+        elif not is_quoted and (word in vocabulary.FILLER or word in ("optional", "except")):
+            if word == "except" and words and "never" not in present and "not" not in present:
                 break
-            if word in known.PREPOSITIONS or word in known.CONDITIONS or word in known.LINKS:
+            if (
+                word in vocabulary.PREPOSITIONS
+                or word in vocabulary.CONDITIONS
+                or word in vocabulary.LINKS
+            ):
                 after = word
         elif not is_quoted and (
-            (not verb and term(word) in known.REFUSING)
+            (not verb and term(word) in vocabulary.REFUSING)
             or (
-                word in known.REFUSED
-                and after in known.LINKS
-                and not lowered[at - 1].endswith("ing")
+                word in vocabulary.REFUSED
+                and after in vocabulary.LINKS
+                and not lowered[position - 1].endswith("ing")
             )
         ):
             refuses = not refuses
         else:
             parts = _WORD.findall(word) if is_quoted else [word]
             verb = verb or term(word)
-            is_name = bool(_NAME.fullmatch(written[at] if at else word)) or is_quoted
+            is_name = bool(_NAME.fullmatch(written[position] if position else word)) or is_quoted
             for part in parts:
-                if is_quoted or term(part) not in known.LIGHT:
+                if is_quoted or term(part) not in vocabulary.LIGHT:
                     words.append(Word(term(part), part, after, is_name))
-    negated = bool(said & known.NEGATIONS)
+    negated = bool(present & vocabulary.NEGATIONS)
     stance: Stance = "never" if negated != refuses else "do"
-    if "optional" in said:
+    if "optional" in present:
         stance = "do" if negated else "need not"
-    elif stance == "do" and said & known.PERMITTING:
+    elif stance == "do" and present & vocabulary.PERMITTING:
         stance = "may"
     return Claim(
         stance=stance,
@@ -222,38 +253,40 @@ def _claim(clause: str) -> Claim:
         verb=verb,
         amounts=tuple(amounts),
         bound=next((_BOUNDS[word] for word in lowered if word in _BOUNDS), ""),
-        is_universal=bool(said & known.UNIVERSAL) or (negated and refuses),
-        is_exclusive="only" in said,
-        is_conditional=bool(said & known.CONDITIONS),
+        is_universal=bool(present & vocabulary.UNIVERSAL) or (negated and refuses),
+        is_exclusive="only" in present,
+        is_conditional=bool(present & vocabulary.CONDITIONS),
         describes=bool(_DESCRIBES.search(clause)),
-        places=any(term(word) in known.PLACING for word in lowered),
+        places=any(term(word) in vocabulary.PLACING for word in lowered),
         roles=_roles(lowered),
     )
 
 
 def _roles(words: list[str]) -> tuple[frozenset[str], str, frozenset[str]] | None:
-    said = [term(word) for word in words if word not in known.FILLER]
-    for at in range(1, len(said) - 1):
-        if said[at] in known.DIRECTED:
-            return frozenset(said[:at]), said[at], frozenset(said[at + 1 :])
+    """Return the subject, verb and object, if the verb is one whose direction matters."""
+    terms = [term(word) for word in words if word not in vocabulary.FILLER]
+    for position in range(1, len(terms) - 1):
+        if terms[position] in vocabulary.DIRECTED:
+            return frozenset(terms[:position]), terms[position], frozenset(terms[position + 1 :])
     return None
 
 
-def _amount(words: list[str], at: int) -> Amount:
-    word, before = words[at], words[at - 1] if at else ""
-    following = words[at + 1] if at + 1 < len(words) else ""
-    measure, size = known.UNITS.get(term(following), ("", 1))
+def _parse_amount(words: list[str], position: int) -> Amount:
+    """Parse the number at this position, with the unit that follows it."""
+    word, before = words[position], words[position - 1] if position else ""
+    following = words[position + 1] if position + 1 < len(words) else ""
+    measure, size = vocabulary.UNITS.get(term(following), ("", 1))
     value: float | str = word
-    if word in known.NUMBERS:
-        value = known.NUMBERS[word] * size
+    if word in vocabulary.NUMBERS:
+        value = vocabulary.NUMBERS[word] * size
     elif word.isdigit() or (measure and word.count(".") == 1):
         value = float(word) * size
     follows_a_noun = not (
-        before in known.FILLER
+        before in vocabulary.FILLER
         or before in _BOUNDS
-        or term(before) in known.LIGHT
-        or term(before) in known.VERSIONED
+        or term(before) in vocabulary.LIGHT
+        or term(before) in vocabulary.VERSIONED
     )
-    counts = following.endswith("s") and following not in known.FILLER and at != 1
-    is_label = follows_a_noun and not (measure or counts or word in known.NUMBERS)
+    counts = following.endswith("s") and following not in vocabulary.FILLER and position != 1
+    is_label = follows_a_noun and not (measure or counts or word in vocabulary.NUMBERS)
     return Amount(f"{word} {following}" if measure else word, value, measure, is_label)

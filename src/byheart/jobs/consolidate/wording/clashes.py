@@ -1,7 +1,7 @@
-"""The ways in which two claims can be impossible to follow together.
+"""Decide whether two claims cannot both be followed.
 
-Cosine is no use here: a rule is nearer to its opposite than to most of its paraphrases. Two claims
-that each name a case of their own never clash.
+Embeddings do not help here: a rule is closer to its opposite than to most of its paraphrases. Two
+claims that are each limited to a different case never clash.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from byheart.jobs.consolidate.wording import vocabulary as known
+from byheart.jobs.consolidate.wording import vocabulary
 from byheart.jobs.consolidate.wording.claims import Claim, Word
 from byheart.jobs.consolidate.wording.vocabulary import term
 
@@ -21,11 +21,13 @@ _VALUES = ("in", "with", "to", "into", "via", "through", "from", "as", "is", "ar
 _PLACES = ("in", "into", "under", "inside", "to", "at", "on")
 _DELETE, _USE, _BESIDE = map(term, ("delete", "use", "beside"))
 _ORDINARY = re.compile(r"(?:s|ing|ion|ment|ity|ce|care|text|test|case|ly|ed)$")
-_UNDONE = re.compile(r"(?:un|non|ir|im|in|dis)(.*(?:ed|ble|al|ive|safe|ent|ant))")
+_NEGATING_PREFIX = re.compile(r"(?:un|non|ir|im|in|dis)(.*(?:ed|ble|al|ive|safe|ent|ant))")
 
 
 @dataclass(frozen=True)
 class Clash:
+    """Why two claims cannot both be followed."""
+
     cause: str
     strength: float
     """From 0 to 1: how much of the two claims is the same but for the clash."""
@@ -34,32 +36,39 @@ class Clash:
 def clash_between(
     one: Claim, other: Claim, ones: Sequence[Claim], others: Sequence[Claim]
 ) -> Clash | None:
-    """How two claims clash, if they do. Each comes with all the claims of its text."""
+    """Return how two claims clash, or None. `ones` and `others` are all their texts' claims."""
     if _comparable(one, other):
         for test in _TESTS:
             if clash := test(one, other) or test(other, one):
-                return None if _says_too(ones, other) or _says_too(others, one) else clash
+                return (
+                    None if _contains_claim(ones, other) or _contains_claim(others, one) else clash
+                )
     return None
 
 
 def keys_of(claim: Claim) -> frozenset[str]:
-    """Its words, with each choice standing for its rivals too. Claims that clash share one."""
-    groups = (rivals for word in claim.terms for rivals in known.RIVALS_OF.get(word, ()))
-    return claim.terms.difference(known.RIVALS_OF).union(rivals.name for rivals in groups)
+    """Return the words to index a claim under. Claims that clash share at least one.
+
+    A choice such as npm is replaced by the name of its group of rivals.
+    """
+    groups = (rivals for word in claim.terms for rivals in vocabulary.RIVALS_OF.get(word, ()))
+    return claim.terms.difference(vocabulary.RIVALS_OF).union(rivals.name for rivals in groups)
 
 
 def _comparable(one: Claim, other: Claim) -> bool:
+    """Whether two claims have enough in common to be about the same thing."""
     if one.heading - other.heading - other.terms and other.heading - one.heading - one.terms:
         return _overlap(one.terms, other.terms) >= 0.6 and len(one.terms & other.terms) > 1
     return not one.terms.isdisjoint(other.terms) or (
-        not one.terms.isdisjoint(known.RIVALS_OF) and not other.terms.isdisjoint(known.RIVALS_OF)
+        not one.terms.isdisjoint(vocabulary.RIVALS_OF)
+        and not other.terms.isdisjoint(vocabulary.RIVALS_OF)
     )
 
 
-def _says_too(claims: Sequence[Claim], claim: Claim) -> bool:
-    """A text that makes both claims itself has only been misread."""
-    said = (claim.stance, claim.words, claim.amounts)
-    return any((own.stance, own.words, own.amounts) == said for own in claims)
+def _contains_claim(claims: Sequence[Claim], claim: Claim) -> bool:
+    """Whether a text makes this claim too. One that seems to make both sides was misparsed."""
+    wanted = (claim.stance, claim.words, claim.amounts)
+    return any((own.stance, own.words, own.amounts) == wanted for own in claims)
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
@@ -70,90 +79,125 @@ def _values(claim: Claim) -> set[float | str]:
     return {amount.value for amount in claim.amounts}
 
 
-def _negation(no: Claim, yes: Claim) -> Clash | None:
-    if (no.stance, yes.stance) not in _OPPOSED or not (shared := no.terms & yes.terms):
+def _negation_clash(negative: Claim, positive: Claim) -> Clash | None:
+    """Find a clash like "never squash commits" against "squash commits"."""
+    if (negative.stance, positive.stance) not in _OPPOSED or not (
+        shared := negative.terms & positive.terms
+    ):
         return None
-    if _values(no) - _values(yes) and (yes.amounts or not no.describes):
+    if _values(negative) - _values(positive) and (positive.amounts or not negative.describes):
         return None
-    if no.describes or yes.describes:
-        clashes = _denies(no, yes)
+    if negative.describes or positive.describes:
+        clashes = _denies(negative, positive)
     else:
-        clashes = not (yes.is_exclusive and yes.is_conditional) and _forbids(no, yes, shared)
-    cause = "one requires what the other makes optional" if no.stance == "need not" else ""
-    strength = _overlap(no.terms, yes.terms)
+        clashes = not (positive.is_exclusive and positive.is_conditional) and _forbids(
+            negative, positive, shared
+        )
+    cause = "one requires what the other makes optional" if negative.stance == "need not" else ""
+    strength = _overlap(negative.terms, positive.terms)
     return Clash(cause or "one says no to what the other says", strength) if clashes else None
 
 
-def _denies(no: Claim, yes: Claim) -> bool:
-    """Of two descriptions. Denying a detail that the other leaves out is no clash."""
-    missing, more = no.terms - yes.terms, yes.terms - no.terms
-    return not missing or (len(missing) == 1 and not more and len(yes.terms) >= 3)
+def _denies(negative: Claim, positive: Claim) -> bool:
+    """Whether one description denies the other, and not just a detail that the other omits."""
+    missing, more = negative.terms - positive.terms, positive.terms - negative.terms
+    return not missing or (len(missing) == 1 and not more and len(positive.terms) >= 3)
 
 
-def _forbids(no: Claim, yes: Claim, shared: frozenset[str]) -> bool:
-    if "without" in yes.terms - no.terms or _DELETE in yes.terms - no.terms:
+def _forbids(negative: Claim, positive: Claim, shared: frozenset[str]) -> bool:
+    """Whether the negative instruction bans what the positive one asks for."""
+    if "without" in positive.terms - negative.terms or _DELETE in positive.terms - negative.terms:
         return False
-    missing = [word for word in no.words if word.term not in shared]
-    if len(shared) > 1 and all(word.term in known.GENERIC for word in missing):
+    missing = [word for word in negative.words if word.term not in shared]
+    if len(shared) > 1 and all(word.term in vocabulary.GENERIC for word in missing):
         missing = []
     if not missing:
-        is_direct = yes.verb in no.terms or yes.verb in known.LIGHT or yes.verb == no.verb
-        is_means = any(w.term in shared and w.after in ("with", "via") for w in yes.words)
-        in_passing = all(w.after for w in yes.words if w.term in shared) and not is_means
+        is_direct = (
+            positive.verb in negative.terms
+            or positive.verb in vocabulary.LIGHT
+            or positive.verb == negative.verb
+        )
+        is_means = any(w.term in shared and w.after in ("with", "via") for w in positive.words)
+        in_passing = all(w.after for w in positive.words if w.term in shared) and not is_means
         if len(shared) == 1:
-            return (is_direct or is_means) and not in_passing and len(yes.terms) <= 4
-        acts_alike = is_direct or no.verb in known.LIGHT or _overlap(no.terms, yes.terms) > 0.7
-        return acts_alike and len(shared) >= 0.4 * len(yes.terms)
+            return (is_direct or is_means) and not in_passing and len(positive.terms) <= 4
+        acts_alike = (
+            is_direct
+            or negative.verb in vocabulary.LIGHT
+            or _overlap(negative.terms, positive.terms) > 0.7
+        )
+        return acts_alike and len(shared) >= 0.4 * len(positive.terms)
     # The ban is narrower. It is an exception, unless the other allows none.
     if any(word.term in ("without", "unless", "until", *_SEQUENCE) for word in missing):
         return False
-    if yes.terms <= shared:
+    if positive.terms <= shared:
         is_a_case = all(word.after for word in missing)
         if is_a_case:
-            return yes.is_universal and len(missing) <= 3
-        return len(missing) == 1 and len(shared) >= 2 and missing[0].term == no.verb != _DELETE
+            return positive.is_universal and len(missing) <= 3
+        return (
+            len(missing) == 1 and len(shared) >= 2 and missing[0].term == negative.verb != _DELETE
+        )
     return False
 
 
-def _rivals(one: Claim, other: Claim) -> Clash | None:
+def _choice_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash between known rivals, like "use npm" against "use pnpm"."""
     if not one.stance == other.stance == "do" or _values(one) ^ _values(other) > _values(one):
         return None
     for word in one.words:
-        for rivals in known.RIVALS_OF.get(word.term, ()) if word.term not in other.terms else ():
+        for rivals in (
+            vocabulary.RIVALS_OF.get(word.term, ()) if word.term not in other.terms else ()
+        ):
             rival = next((w for w in other.words if w.term in rivals.members - one.terms), None)
             if rival is None or (_names_a_case(word, one) and _names_a_case(rival, other)):
                 continue
-            own, its = (claim.terms - rivals.members - rivals.purpose for claim in (one, other))
-            if rivals.needs_subject or own or its:
-                fits = _one_subject(one, other, own, its, rivals.needs_subject)
+            terms_of_one, terms_of_other = (
+                claim.terms - rivals.members - rivals.purpose for claim in (one, other)
+            )
+            if rivals.needs_subject or terms_of_one or terms_of_other:
+                fits = _same_subject(one, other, terms_of_one, terms_of_other, rivals.needs_subject)
             else:
                 fits = True
             if fits:
-                return Clash(f"{word.written} against {rival.written}", _overlap(own, its))
+                return Clash(
+                    f"{word.written} against {rival.written}",
+                    _overlap(terms_of_one, terms_of_other),
+                )
     return None
 
 
-def _one_subject(
-    one: Claim, other: Claim, own: frozenset[str], its: frozenset[str], must_be_named: bool
+def _same_subject(
+    one: Claim,
+    other: Claim,
+    terms_of_one: frozenset[str],
+    terms_of_other: frozenset[str],
+    must_be_named: bool,
 ) -> bool:
-    """Whether what is left of one claim says all that is left of the other, and little more."""
+    """Whether the other claim's remaining terms include all of this one's, and little more."""
     if one.describes or other.describes:
-        return own == its
-    if must_be_named and not own:
+        return terms_of_one == terms_of_other
+    if must_be_named and not terms_of_one:
         return False
-    extra = [word for word in other.words if word.term in its - own]
+    extra = [word for word in other.words if word.term in terms_of_other - terms_of_one]
     is_exception = any(word.after in (*_CASES, "in", "on") for word in extra)
-    return own <= its and len(extra) <= 2 and (not is_exception or one.is_universal)
+    return (
+        terms_of_one <= terms_of_other
+        and len(extra) <= 2
+        and (not is_exception or one.is_universal)
+    )
 
 
 def _names_a_case(word: Word, claim: Claim) -> bool:
-    """As Python does in "use four spaces in Python", where the choice is another word."""
-    chooses = claim.amounts or any(w.term in known.RIVALS_OF and not w.after for w in claim.words)
+    """Whether the word limits the claim to a case, like Python in "use four spaces in Python"."""
+    chooses = claim.amounts or any(
+        w.term in vocabulary.RIVALS_OF and not w.after for w in claim.words
+    )
     is_setting = word.after in ("in", "on") and (claim.verb == _USE or bool(chooses))
     return word.after in _CASES or (is_setting and not claim.places and not claim.describes)
 
 
-def _amounts(one: Claim, other: Claim) -> Clash | None:
+def _amount_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash like "wrap at 80 columns" against "wrap at 100 columns"."""
     stances = {"do" if c.stance == "may" and c.bound else c.stance for c in (one, other)}
     if len(stances) > 1 or "may" in stances or one.describes or other.describes:
         return None
@@ -161,7 +205,7 @@ def _amounts(one: Claim, other: Claim) -> Clash | None:
     theirs = [amount for amount in other.amounts if amount.value not in _values(one)]
     if len(mine) != 1 or len(theirs) != 1 or mine[0].is_label or theirs[0].is_label:
         return None
-    if one.verb in known.ADDING and not (one.bound or one.is_exclusive):
+    if one.verb in vocabulary.ADDING and not (one.bound or one.is_exclusive):
         return None
     if len({mine[0].measure, theirs[0].measure} - {""}) > 1:
         return None
@@ -170,49 +214,60 @@ def _amounts(one: Claim, other: Claim) -> Clash | None:
         floor, ceiling = low[0].value, high[0].value
         if isinstance(floor, str) or isinstance(ceiling, str) or floor <= ceiling:
             return None
-    own, its = (_measured(claim) for claim in (one, other))
-    if not _one_subject(one, other, own, its, must_be_named=True):
+    terms_of_one, terms_of_other = (_measured(claim) for claim in (one, other))
+    if not _same_subject(one, other, terms_of_one, terms_of_other, must_be_named=True):
         return None
-    return Clash(f"{mine[0].written} against {theirs[0].written}", _overlap(own, its))
+    return Clash(
+        f"{mine[0].written} against {theirs[0].written}", _overlap(terms_of_one, terms_of_other)
+    )
 
 
 def _measured(claim: Claim) -> frozenset[str]:
-    purposes = (rivals.purpose for t in claim.terms for rivals in known.RIVALS_OF.get(t, ()))
-    rest = claim.terms - known.MEASURING - _SEQUENCE.keys() - {"below", "abov", "over", "within"}
+    """Return the terms that say what a claim's amount measures."""
+    purposes = (rivals.purpose for t in claim.terms for rivals in vocabulary.RIVALS_OF.get(t, ()))
+    rest = (
+        claim.terms - vocabulary.MEASURING - _SEQUENCE.keys() - {"below", "abov", "over", "within"}
+    )
     return rest.difference(*purposes) or rest
 
 
-def _order(one: Claim, other: Claim) -> Clash | None:
-    if (
-        one.stance != other.stance
-        or not (first := _in_order(one))
-        or not (last := _in_order(other))
-    ):
+def _order_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash like "lint before testing" against "lint after testing"."""
+    if one.stance != other.stance or not (first := _in_order(one)):
+        return None
+    if not (last := _in_order(other)):
         return None
     shared = one.terms & other.terms
     if _overlap(one.terms - _SEQUENCE.keys(), other.terms - _SEQUENCE.keys()) < 0.6:
         return None
-    forward = (first[0] & last[0]) | (first[1] & last[1])
-    earlier, later = first[0] & last[1] & shared, first[1] & last[0] & shared
-    lead = first[0] & last[0]
-    is_mirrored = (first[0] - lead, first[1]) == (last[1], last[0] - lead) and first != last
-    if is_mirrored or (earlier and later and len(forward) <= 1):
+    one_earlier, one_later = first
+    other_earlier, other_later = last
+    both_earlier = one_earlier & other_earlier
+    unmoved = both_earlier | (one_later & other_later)
+    moved_later = one_earlier & other_later & shared
+    moved_earlier = one_later & other_earlier & shared
+    is_mirrored = (
+        one_earlier - both_earlier == other_later
+        and one_later == other_earlier - both_earlier
+        and first != last
+    )
+    if is_mirrored or (moved_later and moved_earlier and len(unmoved) <= 1):
         return Clash("they give opposite orders", _overlap(one.terms, other.terms))
     return None
 
 
 def _in_order(claim: Claim) -> tuple[set[str], set[str]] | None:
-    """What comes earlier, and what later."""
-    said = [word.term for word in claim.words]
-    at = next((n for n, each in enumerate(said) if each in _SEQUENCE), None)
+    """Return the terms that come earlier and those that come later, or None if no order is given."""
+    terms = [word.term for word in claim.words]
+    at = next((n for n, word_term in enumerate(terms) if word_term in _SEQUENCE), None)
     if at is None:
         return None
-    left, right = set(said[:at]), set(said[at + 1 :])
-    return (left, right) if _SEQUENCE[said[at]] > 0 else (right, left)
+    left, right = set(terms[:at]), set(terms[at + 1 :])
+    return (left, right) if _SEQUENCE[terms[at]] > 0 else (right, left)
 
 
-def _direction(one: Claim, other: Claim) -> Clash | None:
-    """The same words, with two of them in each other's roles."""
+def _direction_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash where words swap roles, like "A calls B" against "B calls A"."""
     if not one.stance == other.stance == "do" or one.terms != other.terms or one.describes:
         return None
     if one.roles and one.roles[::-1] == other.roles != one.roles:
@@ -228,8 +283,8 @@ def _direction(one: Claim, other: Claim) -> Clash | None:
     return None
 
 
-def _names(one: Claim, other: Claim) -> Clash | None:
-    """The same sentence but for the name that it gives as the answer."""
+def _name_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash where two claims are the same but for the name that they give."""
     if not one.stance == other.stance == "do" or _values(one) != _values(other) or one.describes:
         return None
     shared = one.terms & other.terms
@@ -241,89 +296,99 @@ def _names(one: Claim, other: Claim) -> Clash | None:
         return None
     if one.is_exclusive and slots <= {*_VALUES, "on"}:
         return Clash(f"only {mine[0].written}, against {theirs[0].written}", 0.5)
-    groups = [{g for w in side for g in known.RIVALS_OF.get(w.term, ())} for side in (mine, theirs)]
+    groups = [
+        {g for w in side for g in vocabulary.RIVALS_OF.get(w.term, ())} for side in (mine, theirs)
+    ]
     if not all(word.is_name for word in (*mine, *theirs)) or all(groups):
         return None
     is_for = one.verb == _USE and any(word.after in ("for", "as", "to") for word in one.words)
-    if slots <= set(_VALUES) or (slots == {""} and (is_for or one.verb in known.NAMING)):
+    if slots <= set(_VALUES) or (slots == {""} and (is_for or one.verb in vocabulary.NAMING)):
         return Clash(f"{mine[0].written} against {theirs[0].written}", 0.4)
     return None
 
 
-def _means(one: Claim, other: Claim) -> Clash | None:
-    """One purpose and two tools, neither of which need be known."""
+def _tool_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash where two tools, which need not be known rivals, serve one purpose."""
     mine, theirs = _tool(one), _tool(other)
     if not (mine and theirs and mine.term != theirs.term) or _values(one) != _values(other):
         return None
     purpose = one.terms - {mine.term}
-    are_known = mine.term in known.RIVALS_OF and theirs.term in known.RIVALS_OF
+    are_known = mine.term in vocabulary.RIVALS_OF and theirs.term in vocabulary.RIVALS_OF
     if are_known or not purpose or purpose != other.terms - {theirs.term}:
         return None
     return Clash(f"{mine.written} against {theirs.written}", 0.4)
 
 
 def _tool(claim: Claim) -> Word | None:
-    """The X of "use X for Y" or "do Y with X", if it could be a name."""
+    """Return the X of "use X for Y" or "do Y with X", if it could be a tool's name."""
     if claim.stance != "do" or claim.describes:
         return None
     has_purpose = claim.verb == _USE and any(w.after in ("for", "to") for w in claim.words)
-    found = [w for w in claim.words if w.after in (("",) if has_purpose else ("with", "via"))]
-    if len(found) == 1 and (found[0].is_name or not _ORDINARY.search(found[0].written)):
-        return found[0]
+    tools = [w for w in claim.words if w.after in (("",) if has_purpose else ("with", "via"))]
+    if len(tools) == 1 and (tools[0].is_name or not _ORDINARY.search(tools[0].written)):
+        return tools[0]
     return None
 
 
-def _prefixed(one: Claim, other: Claim) -> Clash | None:
-    """The same but for a prefix, as in "signed" and "unsigned"."""
+def _prefix_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash made by a negating prefix, like "signed" against "unsigned"."""
     if one.stance != other.stance or _values(one) != _values(other):
         return None
     for word in one.words:
-        if word.term not in other.terms and (undone := _UNDONE.fullmatch(word.written)):
-            plain = term(undone[1])
+        if word.term not in other.terms and (prefixed := _NEGATING_PREFIX.fullmatch(word.written)):
+            plain = term(prefixed[1])
             rest = one.terms - {word.term}
-            is_what_is_said = word.after in known.LINKS or word is one.words[-1]
+            is_what_is_said = word.after in vocabulary.LINKS or word is one.words[-1]
             if rest and is_what_is_said and plain not in rest and rest | {plain} <= other.terms:
                 return Clash(f"one says {word.written}, and the other the opposite", 0.6)
     return None
 
 
-def _places(one: Claim, other: Claim) -> Clash | None:
+def _place_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash where two claims keep the same thing in different places."""
     if not (one.stance == other.stance == "do" and one.places and other.places) or one.describes:
         return None
-    (what, where), (thing, place) = _placed(one), _placed(other)
-    if what and what == thing and where and place and not (where <= place or place <= where):
+    thing, place = _thing_and_place(one)
+    other_thing, other_place = _thing_and_place(other)
+    # An empty place is a subset of any other, so both must name one.
+    places_differ = not (place <= other_place or other_place <= place)
+    if thing and thing == other_thing and places_differ:
         return Clash("they keep one thing in two places", 0.5)
     return None
 
 
-def _placed(claim: Claim) -> tuple[set[str], set[str]]:
-    """What is kept, and where."""
+def _thing_and_place(claim: Claim) -> tuple[set[str], set[str]]:
+    """Return the terms for what is kept, and those for where."""
     what: set[str] = set()
     where: set[str] = set()
     for word in claim.words:
         is_place = word.after in _PLACES or word.term == _BESIDE or (where and not word.after)
-        (where if is_place else what).add(word.term)
-    return what, where - {term("directory")} - known.STAGES
+        if is_place:
+            where.add(word.term)
+        else:
+            what.add(word.term)
+    return what, where - {term("directory")} - vocabulary.STAGES
 
 
-def _removal(one: Claim, other: Claim) -> Clash | None:
+def _removal_clash(one: Claim, other: Claim) -> Clash | None:
+    """Find a clash where one claim deletes what the other keeps."""
     if not (one.stance == other.stance == "do" and one.verb == _DELETE):
         return None
     kept = {word.term for word in other.words if word.after != "for"}
-    if other.verb in known.LIGHT and kept and one.terms - {_DELETE} in (kept, other.terms):
+    if other.verb in vocabulary.LIGHT and kept and one.terms - {_DELETE} in (kept, other.terms):
         return Clash("one removes what the other keeps", 0.8)
     return None
 
 
 _TESTS: tuple[Callable[[Claim, Claim], Clash | None], ...] = (
-    _negation,
-    _rivals,
-    _amounts,
-    _order,
-    _direction,
-    _names,
-    _means,
-    _prefixed,
-    _places,
-    _removal,
+    _negation_clash,
+    _choice_clash,
+    _amount_clash,
+    _order_clash,
+    _direction_clash,
+    _name_clash,
+    _tool_clash,
+    _prefix_clash,
+    _place_clash,
+    _removal_clash,
 )

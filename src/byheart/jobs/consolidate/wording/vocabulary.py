@@ -1,4 +1,4 @@
-"""The English, and the programmers' words, that claims are read with."""
+"""The word lists that claims are parsed and compared with."""
 
 from __future__ import annotations
 
@@ -82,12 +82,13 @@ _SAME = {
 
 
 def term(word: str) -> str:
-    """One form for a word's inflections and plain synonyms."""
+    """Return the one form that stands for a word's inflections and plain synonyms."""
     root = stem(word)
     return _SAME.get(root, root)
 
 
 def terms(words: str) -> frozenset[str]:
+    """Return the terms of a space-separated list of words."""
     return frozenset(map(term, words.split()))
 
 
@@ -176,7 +177,7 @@ UNITS = {
 
 @dataclass(frozen=True)
 class Rivals:
-    """Choices of which one place takes one."""
+    """A group of choices that exclude one another, such as npm, pnpm and yarn."""
 
     name: str
     members: frozenset[str]

@@ -1,4 +1,4 @@
-"""What the detectors look at: the items in use, read once, whichever store holds them."""
+"""The detectors' input: every item in use, read once from any kind of store."""
 
 from __future__ import annotations
 
@@ -29,10 +29,12 @@ if TYPE_CHECKING:
 PAIR_BUDGET = 50_000
 
 _FOLDERS = ("rules/", "memory/", "library/")
-_LONGEST = 600
+_MOST_CHARACTERS = 600
 
 
-class Contents(Protocol):
+class SourceIndex(Protocol):
+    """The part of a store's search index that the inventory needs."""
+
     def hashes(self) -> Mapping[str, str]: ...
 
     def embed(self, model: Model, progress: Progress | None, /) -> object: ...
@@ -47,7 +49,7 @@ class Source(Protocol):
     def name(self) -> str: ...
 
     @property
-    def index(self) -> Contents: ...
+    def index(self) -> SourceIndex: ...
 
     @property
     def excluded(self) -> Sequence[str]: ...
@@ -60,94 +62,104 @@ class Source(Protocol):
 
 
 @dataclass(eq=False)
-class Subject:
+class Entry:
     """An item, or an index page, with what the detectors work out about it."""
 
     item: Item
     scope: dict[str, str]
     """Its conditions. An item of a repo brain has that project's."""
     name: str
-    """What a command calls it: its id, and more where that is not enough."""
+    """How to name it in a command: its id, with its brain or path where the id is ambiguous."""
 
     @property
     def project(self) -> str:
+        """The project that it is scoped to, or "" if it is global."""
         return self.scope.get("project", "")
 
     @property
     def binds(self) -> bool:
+        """Whether it is of a kind that agents must obey, such as a rule."""
         return self.item.kind in BINDING
 
     @property
     def ref(self) -> str:
-        """Outlasts a revision, and tells one repository's brain from another's."""
+        """A key that survives revisions, and differs between two repositories' brains."""
         return f"{self.item.brain}:{self.project}:{self.item.id}"
 
     @cached_property
     def text(self) -> str:
-        """The start of its first paragraph. Evidence quotes it, so no credential is left in."""
-        return redact(self.item.shown[: 2 * _LONGEST])[:_LONGEST]
+        """The start of its first paragraph, with credentials removed since evidence quotes it."""
+        return redact(self.item.shown[: 2 * _MOST_CHARACTERS])[:_MOST_CHARACTERS]
 
     @cached_property
     def terms(self) -> frozenset[str]:
+        """The search terms of `text`."""
         return frozenset(telling_terms(self.text))
 
     @cached_property
     def created(self) -> float:
+        """When it was created, as a Unix time, or 0 if that is unknown."""
         return instant(self.item.created).timestamp() if self.item.created else 0
 
 
 @dataclass
-class Survey:
-    subjects: list[Subject]
+class Inventory:
+    """The items and index pages to examine, and the limits of one run."""
+
+    entries: list[Entry]
     """Rules first."""
-    pages: list[Subject]
+    pages: list[Entry]
     """Each MEMORY.md, with the whole page as its text."""
     stems: Mapping[str, int]
     """How many files outside the archive have each name."""
     dismissed: Dismissals
     pair_budget: int
     embed: Callable[[], Mapping[tuple[str, str], Floats]] | None
-    """Gives a unit vector by brain and path. There is none without the model."""
+    """Returns each item's unit vector by brain and path. None if there is no embedding model."""
     unreadable: int
-    cut_short: list[str] = field(default_factory=list)
+    over_budget: list[str] = field(default_factory=list)
     """The detectors that used up the pair budget."""
 
     @cached_property
-    def statements(self) -> list[Subject]:
-        """All but the pieces of documents, which are bound to resemble their neighbours."""
-        return [subject for subject in self.subjects if subject.item.kind != "chunk"]
+    def statements(self) -> list[Entry]:
+        """The entries other than chunks, which naturally resemble the rest of their document."""
+        return [entry for entry in self.entries if entry.item.kind != "chunk"]
 
     @cached_property
-    def _by_id(self) -> dict[tuple[str, str], list[Subject]]:
-        found: dict[tuple[str, str], list[Subject]] = {}
-        for subject in self.subjects:
-            found.setdefault((subject.item.brain, fold(subject.item.id)), []).append(subject)
-        return found
+    def _by_id(self) -> dict[tuple[str, str], list[Entry]]:
+        by_id: dict[tuple[str, str], list[Entry]] = {}
+        for entry in self.entries:
+            by_id.setdefault((entry.item.brain, fold(entry.item.id)), []).append(entry)
+        return by_id
 
-    def named_by(self, source: Subject, refs: Sequence[str]) -> Iterator[Subject]:
-        """What an item's references lead to: in its own folder first, then in its own brain."""
+    def referenced_by(self, source: Entry, refs: Sequence[str]) -> Iterator[Entry]:
+        """Yield the entry that each of an item's references names, preferring its own folder."""
         for ref in refs:
             brain, _, rest = fold(ref).removesuffix(".md").rpartition(":")
-            inside, _, id = rest.rpartition("/")
-            folder = inside or fold(posixpath.dirname(source.item.path))
-            every = [
+            named_folder, _, id = rest.rpartition("/")
+            folder = named_folder or fold(posixpath.dirname(source.item.path))
+            matches = [
                 s for s in self._by_id.get((brain or source.item.brain, id), ()) if s != source
             ]
-            beside = [s for s in every if fold(posixpath.dirname(s.item.path)) == folder]
-            yield from (beside if inside else beside or every)[:1]
+            in_folder = [s for s in matches if fold(posixpath.dirname(s.item.path)) == folder]
+            if named_folder or in_folder:
+                matches = in_folder
+            yield from matches[:1]
 
 
-def survey_of(
+def build_inventory(
     sources: Sequence[Source],
     project: str | None,
     dismissed: Dismissals,
     pair_budget: int,
     model: Model | None,
     progress: Progress | None,
-) -> Survey:
+) -> Inventory:
+    """Read the items and lesson indexes of these brains, leaving out what is not in use."""
     items: list[Item] = []
     pages: list[Item] = []
-    unreadable, stems = 0, dict[str, int]()
+    stems: dict[str, int] = {}
+    unreadable = 0
     for source in sources:
         source.refresh()
         hidden = source.excluded
@@ -166,28 +178,28 @@ def survey_of(
             except (Refusal, OSError):
                 unreadable += 1
 
-    def subject(item: Item) -> Subject:
-        own = {"project": slug(project)} if project and item.brain == REPO else {}
-        clashes = stems.get(fold(item.id), 0) > 1
-        name = item.path.rpartition(".")[0] if clashes else item.id
-        if clashes or item.brain == TEAM or name.startswith("-"):
+    def entry_for(item: Item) -> Entry:
+        implied_scope = {"project": slug(project)} if project and item.brain == REPO else {}
+        is_ambiguous = stems.get(fold(item.id), 0) > 1
+        name = item.path.rpartition(".")[0] if is_ambiguous else item.id
+        if is_ambiguous or item.brain == TEAM or name.startswith("-"):
             name = f"{item.brain}:{name}"
-        return Subject(item, own | conditions(item), name)
+        return Entry(item, implied_scope | conditions(item), name)
 
     def embed() -> dict[tuple[str, str], Floats]:
         assert model
-        found = {}
+        vectors = {}
         for source in sources:
             source.index.embed(model, progress)
             for path, vector in zip(*source.index.vectors(model), strict=True):
-                found[source.name, path] = vector
-        return found
+                vectors[source.name, path] = vector
+        return vectors
 
     now = datetime.now(UTC)
     in_use = (i for i in items if i.enabled and not i.never_store and (lapses(i) or now) >= now)
-    return Survey(
-        sorted(map(subject, in_use), key=lambda each: not each.binds),
-        [subject(page) for page in pages if page.brain != TEAM],
+    return Inventory(
+        sorted(map(entry_for, in_use), key=lambda entry: not entry.binds),
+        [entry_for(page) for page in pages if page.brain != TEAM],
         stems,
         dismissed,
         pair_budget,
