@@ -11,7 +11,7 @@ from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.rules import health_summary
 from byheart.cli.start import project_lines
-from byheart.jobs import doctor as jobs_doctor
+from byheart.jobs import doctor
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
@@ -40,7 +40,7 @@ def status(run: Run) -> Output:
         yield from skipped_lines(data)
         yield from ("", *_client_lines(data))
 
-    return Output(jobs_doctor.status(run.caller), lines)
+    return Output(doctor.status(run.caller), lines)
 
 
 def _describe_contents(brain: Json) -> str:
@@ -59,13 +59,13 @@ def _client_lines(data: Json) -> Iterator[str]:
     yield from columns(rows) if rows else ["No agent client was found on this machine."]
 
 
-@verb("doctor")
-def doctor(run: Run) -> Output:
+@verb("doctor", name="doctor")
+def doctor_command(run: Run) -> Output:
     """Check the brains, the rules and each client's hook.
 
     Exits with 1 if something is wrong.
     """
-    report = jobs_doctor.doctor(run.caller)
+    report = doctor.doctor(run.caller)
 
     def lines(data: Json) -> Iterator[str]:
         yield from _client_lines(data)

@@ -85,9 +85,11 @@ class Verbs(click.Group):
     """The group of all commands. It imports a command's module only when that is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the name of every command."""
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import and return a command. An unknown name is refused, with suggestions."""
         if cmd_name not in MODULES:
             if ctx.resilient_parsing:
                 return None
@@ -104,6 +106,7 @@ class Verbs(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the list of commands for `--help`, in sections."""
         for job, verbs in JOBS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in verbs))
             with formatter.section(job):

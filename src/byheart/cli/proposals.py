@@ -13,7 +13,7 @@ from byheart.cli.command import DONE, REFUSED, Output, Run, bold, dim, verb
 from byheart.cli.replay import past_of
 from byheart.cli.team import confirm_team_proposals, reject_team_proposals
 from byheart.cli.write import read_text_argument, with_kind, written
-from byheart.core import proposals as core_proposals
+from byheart.core import proposals
 from byheart.core.results import as_json
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -25,10 +25,11 @@ from byheart.verbs.proposals import Edits
     "proposals",
     "proposals --review",
     asks=lambda options: options["reviewing"] and "confirms proposals",
+    name="proposals",
 )
 @click.option("--review", "reviewing", is_flag=True, help="Decide on each with one key.")
 @flags.local_option
-def proposals(run: Run, reviewing: bool, local: bool) -> Output:
+def proposals_command(run: Run, reviewing: bool, local: bool) -> Output:
     """List the writes that wait for your approval."""
     if reviewing:
         return review.review_all(run)
@@ -41,7 +42,7 @@ def proposals(run: Run, reviewing: bool, local: bool) -> Output:
         else:
             yield "Nothing is waiting."
 
-    return Output({"proposals": core_proposals.waiting(run.caller, local)}, lines)
+    return Output({"proposals": proposals.waiting(run.caller, local)}, lines)
 
 
 def _selected_ids(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
@@ -53,8 +54,8 @@ def _selected_ids(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
         fix = "Name proposals, or give --all. `byheart proposals` lists them."
         raise Refusal("usage", "It is not clear which proposals are meant.", fix)
     if everything:
-        return [proposal.id for proposal in core_proposals.listed(run.caller)]
-    return [core_proposals.find(run.caller, id).id for id in dict.fromkeys(ids)]
+        return [proposal.id for proposal in proposals.listed(run.caller)]
+    return [proposals.find(run.caller, id).id for id in dict.fromkeys(ids)]
 
 
 @verb(
@@ -92,24 +93,24 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
         version=options["version"],
     )
     has_selection = ids or everything or options["team"]
-    if not has_selection and edits == core_proposals.NO_EDITS and run.is_interactive:
+    if not has_selection and edits == proposals.NO_EDITS and run.is_interactive:
         return review.review_all(run, reason)
-    if team_ids := core_proposals.team_ids(run.caller, ids, everything, options["team"]):
+    if team_ids := proposals.team_ids(run.caller, ids, everything, options["team"]):
         return confirm_team_proposals(run, team_ids, reason, edits)
     ids = _selected_ids(run, ids, everything)
     if len(ids) == 1 and not everything:
         return _confirm_one(run, ids[0], reason, edits)
     if text is not None or edits.version:
         raise Refusal("usage", "Text and a version belong to one proposal.", "Name only that one.")
-    confirmed, refused = core_proposals.confirm_each(run.caller, ids, reason, edits)
+    confirmed, refused = proposals.confirm_each(run.caller, ids, reason, edits)
     errors = [{"id": id, "error": refusal.as_json()} for id, refusal in refused.items()]
     result = {"confirmed": confirmed, "refused": errors}
     return Output(result, _confirmed_lines, REFUSED if refused else DONE)
 
 
 def _confirm_one(run: Run, id: str, reason: str, edits: Edits) -> Output:
-    item = core_proposals.preview(run.caller, core_proposals.find(run.caller, id), edits).item
-    result = core_proposals.confirm(run.caller, id, reason, edits)
+    item = proposals.preview(run.caller, proposals.find(run.caller, id), edits).item
+    result = proposals.confirm(run.caller, id, reason, edits)
     output = written(result, "Confirmed {}")
     past = past_of(run.caller, item)
 
@@ -138,10 +139,10 @@ def reject(
     run: Run, ids: tuple[str, ...], everything: bool, reason: str, team: bool | None
 ) -> Output:
     """Drop proposals, so that they are not made again."""
-    if team_ids := core_proposals.team_ids(run.caller, ids, everything, team):
+    if team_ids := proposals.team_ids(run.caller, ids, everything, team):
         return reject_team_proposals(run, team_ids, reason)
     rejected = [
-        core_proposals.reject(run.caller, id, reason) for id in _selected_ids(run, ids, everything)
+        proposals.reject(run.caller, id, reason) for id in _selected_ids(run, ids, everything)
     ]
     if len(rejected) == 1 and not everything:
         return written(rejected[0], "Rejected {}")

@@ -13,18 +13,22 @@ from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
 
-@verb('purge staging-login --reason "It held a password."', asks="destroys an item for good")
+@verb(
+    'purge staging-login --reason "It held a password."',
+    asks="destroys an item for good",
+    name="purge",
+)
 @click.argument("id")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @reason_option
 @team_option
-def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Output:
+def purge_command(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Output:
     """Destroy an item that holds a secret, on every machine.
 
     Its history goes too, with every index, cache and proposal copy, and it cannot be undone. ID may
     name a retired item, a proposal, or a file that has been deleted. To keep the history, `retire`.
     """
-    from byheart.jobs import purge as jobs_purge
+    from byheart.jobs import purge
 
     def confirm(paths: list[str]) -> None:
         if run.is_interactive and not yes:
@@ -37,7 +41,7 @@ def purge(run: Run, id: str, yes: bool, reason: str, team: bool | None) -> Outpu
         if items.is_team_item(run.caller, id, team):
             confirm([f"{id} on the team's server"])
             return written(items.purge_team_item(run.caller, id, reason), "Purged {}")
-    return Output(jobs_purge.purge(run.caller, id, reason, confirm), _lines)
+    return Output(purge.purge(run.caller, id, reason, confirm), _lines)
 
 
 def _lines(data: Json) -> Iterator[str]:

@@ -10,7 +10,7 @@ import click
 
 from byheart.cli import flags
 from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
-from byheart.core import recall as core_recall
+from byheart.core import recall
 from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.model.json_object import Json
@@ -20,12 +20,16 @@ from byheart.search.query import INCLUDABLE
 _limit = click.IntRange(min=1)
 
 
-@verb('recall "how do we deploy?"', "recall migrations --kind report --since 2026-01-01")
+@verb(
+    'recall "how do we deploy?"',
+    "recall migrations --kind report --since 2026-01-01",
+    name="recall",
+)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=_limit, default=10, metavar="N", help="At most this many hits.")
 @click.option(
     "--detail",
-    type=click.Choice(core_recall.DETAILS),
+    type=click.Choice(recall.DETAILS),
     default="card",
     help="How much of each hit to show.",
 )
@@ -41,13 +45,13 @@ _limit = click.IntRange(min=1)
 @click.option("--include", multiple=True, type=click.Choice(INCLUDABLE), help="Search these too.")
 @flags.local_option
 @flags.situation_options
-def recall(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
+def recall_command(run: Run, query: tuple[str, ...], local: bool, **options: Any) -> Output:
     """Search every brain by words and by meaning."""
     situation = run.caller.situation(flags.given_situation(options))
     answer_options = {
         name: options.pop(name) for name in ("limit", "detail", "budget", "all_projects")
     }
-    results = core_recall.recall(
+    results = recall.recall(
         run.caller, " ".join(query), situation, filters=options, local=local, **answer_options
     )
 

@@ -11,10 +11,8 @@ import click
 from byheart.cli import flags
 from byheart.cli.command import Output, Run, bold, columns, dim, one_line, verb
 from byheart.cli.write import written
-from byheart.core import items
-from byheart.core import why as core_why
+from byheart.core import items, rules, why
 from byheart.core.refresh import refresh_replica
-from byheart.core.rules import rules as list_rules
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -31,7 +29,7 @@ _FINDING_LABELS = {
 }
 
 
-@verb("rules", "rules --path src/api/orders.py", "rules --all", "rules --health")
+@verb("rules", "rules --path src/api/orders.py", "rules --all", "rules --health", name="rules")
 @click.option("--all", "everything", is_flag=True, help="Every rule, with its state and scope.")
 @click.option("--health", is_flag=True, help="Each rule's cost, blocks and problems.")
 @click.option("--path", help="Only the rules that hold for this file.")
@@ -39,13 +37,13 @@ _FINDING_LABELS = {
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
 @flags.situation_options
 @flags.local_option
-def rules(run: Run, health: bool, local: bool, **options: Any) -> Output:
+def rules_command(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
     if health:
         refresh_replica(run.caller, local)
         return _health(run, options)
     situation = run.caller.situation(flags.given_situation(options))
-    listing = list_rules(run.caller, situation, local=local, **options)
+    listing = rules.rules(run.caller, situation, local=local, **options)
     return Output(listing, _all_rules_lines if options["everything"] else _rules_here_lines)
 
 
@@ -148,6 +146,7 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
     'why "cd web && npm i"',
     'why --path src/app.js --text "debugger"',
     "why --path .env --read",
+    name="why",
 )
 @click.argument("command", required=False)
 @click.option("--path", help="Judge an edit to this file.")
@@ -156,13 +155,13 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
 @click.option("--read", is_flag=True, help="Judge reading the file instead.")
 @flags.situation_options
 @flags.local_option
-def why(run: Run, local: bool, **options: Any) -> Output:
+def why_command(run: Run, local: bool, **options: Any) -> Output:
     """Say what the hook would do with a command or an edit, and why.
 
     Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
     """
     situation = flags.given_situation(options)
-    action = core_why.action_of(run.caller, **options)
+    action = why.action_of(run.caller, **options)
 
     def lines(data: Json) -> Iterator[str]:
         yield click.style(data["decision"].capitalize(), fg=_COLOURS[data["decision"]], bold=True)
@@ -178,7 +177,7 @@ def why(run: Run, local: bool, **options: Any) -> Output:
                 *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
             )
 
-    return Output(core_why.why(run.caller, action, situation, local), lines)
+    return Output(why.why(run.caller, action, situation, local), lines)
 
 
 @verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.command import Output, Run, bold, columns, dim, verb
-from byheart.core import config as core_config
+from byheart.core import config
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 
@@ -25,7 +25,7 @@ def init(run: Run, path: str | None, layout: str | None) -> Output:
 
     In a folder that already holds notes, the brain goes in byheart/ and the notes are linked.
     """
-    result = core_config.init(run.caller, path, vault_layout=bool(layout))
+    result = config.init(run.caller, path, vault_layout=bool(layout))
 
     def lines(data: Json) -> Iterator[str]:
         yield f"{'Made' if data['created'] else 'Using'} the brain at {bold(data['path'])}."
@@ -52,12 +52,12 @@ def project(run: Run, name: str | None, off: bool, team: bool | None) -> Output:
     if name is not None and off:
         raise Refusal("usage", "A name and --off contradict each other.", "Keep one of them.")
     if name is not None or off:
-        bound = core_config.bind_project(run.caller, name, team)
+        bound = config.bind_project(run.caller, name, team)
     elif team is not None:
-        bound = core_config.bind_team(run.caller, team)
+        bound = config.bind_team(run.caller, team)
     else:
         run.caller.note_project()
-        return Output(core_config.describe_project(run.caller), project_lines)
+        return Output(config.describe_project(run.caller), project_lines)
     return Output(bound | {"warnings": []}, project_lines)
 
 
@@ -77,11 +77,17 @@ def _changes_setting(options: Json) -> str | None:
     return "changes a setting" if options["unset"] or has_value else None
 
 
-@verb("config", "config budget.project 8", "config shell.wrappers rtk", asks=_changes_setting)
+@verb(
+    "config",
+    "config budget.project 8",
+    "config shell.wrappers rtk",
+    asks=_changes_setting,
+    name="config",
+)
 @click.argument("words", metavar="[NAME [VALUE]]", nargs=-1)
 @click.option("--unset", is_flag=True, help="Go back to the default.")
 @click.option("--local", is_flag=True, help="Set it for this machine only.")
-def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output:
+def config_command(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output:
     """Show each setting with its origin, or set one."""
     if words and words[0] in ("get", "set"):  # As git and npm spell it.
         words = words[1:]
@@ -92,7 +98,7 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
     if unset and not name:
         raise Refusal("usage", "--unset names no setting.", "Write `byheart config NAME --unset`.")
     if values or unset:
-        core_config.change_setting(run.caller, name, None if unset else " ".join(values), local)
+        config.change_setting(run.caller, name, None if unset else " ".join(values), local)
         del run.caller  # Settings are read again, now with the new value.
 
     def lines(data: Json) -> Iterator[str]:
@@ -100,4 +106,4 @@ def config(run: Run, words: tuple[str, ...], unset: bool, local: bool) -> Output
         yield from columns(rows)
         yield from (dim(setting["help"]) for setting in data["settings"] if name)
 
-    return Output({"settings": core_config.show_settings(run.caller, name)}, lines)
+    return Output({"settings": config.show_settings(run.caller, name)}, lines)

@@ -67,10 +67,13 @@ def imported_lines(data: Json) -> Iterator[str]:
     preview = data["status"] == "preview"
     rules = [item for item in data["items"] if item["kind"] in BINDING]
     others = [item for item in data["items"] if item["kind"] not in BINDING]
-    for items, limit in ((rules, len(rules) if preview else _LISTED), (others, _LISTED)):
-        yield from _with_remainder([_item_line(item, data) for item in items[:limit]], len(items))
-    places = (f"{s['path']}:{s['line']}" if s["line"] else s["path"] for s in data["skipped"])
-    skipped = [f"Skipped {at}: {s['cause']}" for at, s in zip(places, data["skipped"], strict=True)]
+    rule_limit = len(rules) if preview else _LISTED
+    yield from _with_remainder([_item_line(item, data) for item in rules[:rule_limit]], len(rules))
+    yield from _with_remainder([_item_line(item, data) for item in others[:_LISTED]], len(others))
+    skipped = []
+    for entry in data["skipped"]:
+        where = f"{entry['path']}:{entry['line']}" if entry["line"] else entry["path"]
+        skipped.append(f"Skipped {where}: {entry['cause']}")
     yield from _with_remainder(skipped[:_LISTED], len(skipped))
     if data["gone"]:
         yield f"No longer in their file, and kept until you retire them: {', '.join(data['gone'])}."

@@ -7,25 +7,25 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
-from byheart.core import trust as core_trust
+from byheart.core import trust
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
 
-@verb("trust", "trust --remove", asks="changes whether this repository's rules bind")
+@verb("trust", "trust --remove", asks="changes whether this repository's rules bind", name="trust")
 @click.option("--remove", is_flag=True, help="Stop its rules from applying.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def trust(run: Run, remove: bool, yes: bool) -> Output:
+def trust_command(run: Run, remove: bool, yes: bool) -> Output:
     """Read this repository's rules, and let them apply."""
     if remove:
-        core_trust.set_trust(run.caller, False)
+        trust.set_trust(run.caller, False)
         return Output({"trusted": False}, lambda _: ["This repository's rules no longer bind."])
-    review = core_trust.review(run.caller)
+    review = trust.review(run.caller)
     asking = run.is_interactive and not (yes or review["trusted"])
     if asking:
         click.echo("\n".join(_rules(harmless(review))))
         click.confirm("Let these bind your agents here?", abort=True)
-    core_trust.set_trust(run.caller, True)
+    trust.set_trust(run.caller, True)
 
     def lines(data: Json) -> Iterator[str]:
         if not asking:

@@ -224,14 +224,7 @@ def _parse_clause(clause: str) -> Claim:
                 or word in vocabulary.LINKS
             ):
                 after = word
-        elif not is_quoted and (
-            (not verb and term(word) in vocabulary.REFUSING)
-            or (
-                word in vocabulary.REFUSED
-                and after in vocabulary.LINKS
-                and not lowered[position - 1].endswith("ing")
-            )
-        ):
+        elif not is_quoted and _is_refusal(lowered, position, verb, after):
             refuses = not refuses
         else:
             parts = _WORD.findall(word) if is_quoted else [word]
@@ -260,6 +253,15 @@ def _parse_clause(clause: str) -> Claim:
         places=any(term(word) in vocabulary.PLACING for word in lowered),
         roles=_roles(lowered),
     )
+
+
+def _is_refusal(words: list[str], position: int, verb: str, after: str) -> bool:
+    """Whether this word negates its clause, as in "avoid mocks" or "mocks are banned"."""
+    word = words[position]
+    if not verb and term(word) in vocabulary.REFUSING:
+        return True
+    is_predicate = word in vocabulary.REFUSED and after in vocabulary.LINKS
+    return is_predicate and not words[position - 1].endswith("ing")
 
 
 def _roles(words: list[str]) -> tuple[frozenset[str], str, frozenset[str]] | None:

@@ -257,7 +257,7 @@ def _order_clash(one: Claim, other: Claim) -> Clash | None:
 
 
 def _in_order(claim: Claim) -> tuple[set[str], set[str]] | None:
-    """Return the terms that come earlier and those that come later, or None if no order is given."""
+    """Return the earlier terms and the later terms, or None if the claim gives no order."""
     terms = [word.term for word in claim.words]
     at = next((n for n, word_term in enumerate(terms) if word_term in _SEQUENCE), None)
     if at is None:
@@ -267,7 +267,7 @@ def _in_order(claim: Claim) -> tuple[set[str], set[str]] | None:
 
 
 def _direction_clash(one: Claim, other: Claim) -> Clash | None:
-    """Find a clash where words swap roles, like "A calls B" against "B calls A"."""
+    """Find a clash where two words swap roles, as when A calls B in one and B calls A."""
     if not one.stance == other.stance == "do" or one.terms != other.terms or one.describes:
         return None
     if one.roles and one.roles[::-1] == other.roles != one.roles:
