@@ -17,6 +17,10 @@ class Disk:
         """Return whether the path leads to something, following links."""
         return os.path.exists(path)
 
+    def read_text(self, path: str, root: str) -> str | None:
+        """Return the text of a file inside `root`. Only a `Workspace` knows any."""
+        return None
+
     def lexists(self, path: str) -> bool:
         """Return whether the path is there, even as a broken link."""
         return os.path.lexists(path)

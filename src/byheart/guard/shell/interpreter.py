@@ -6,7 +6,7 @@ from byheart.guard.shell import syntax
 from byheart.guard.shell.calls import SHELLS, Call
 from byheart.guard.shell.expansion import COST_OF_ITEM, Expander
 from byheart.guard.shell.files import note_files, with_earlier_writes
-from byheart.guard.shell.output import combined_output, listing_output, step_output
+from byheart.guard.shell.output import combined_output, file_text, listing_output, step_output
 from byheart.guard.shell.parser import parse
 from byheart.guard.shell.redirects import expand_targets, note_redirections, redirected_input
 from byheart.guard.shell.state import ShellState, apply_builtin
@@ -30,6 +30,8 @@ _MAX_WORDS_WITH_ALTERNATIVES = 8
 _MAX_NESTED_CALLS = 2
 """How often one function may be entered before it has returned."""
 _MAX_FRESH_STARTS = 4
+_MAX_SUBSTITUTED_FILE = 100_000
+"""A longer file counts as unknown text, as a program's output does."""
 _NO_COMMAND = ":"
 """The program of a step that only carries redirections."""
 _RUN_IN_SAME_SHELL = ("command", "builtin", "time")
@@ -134,7 +136,7 @@ class Interpreter:
             case syntax.Redirected():
                 cwd = state.cwd
                 redirections = expand_targets(node.redirects, self._expander, state)
-                output = self.run(node.body, state, redirected_input(redirections, stdin))
+                output = self.run(node.body, state, redirected_input(redirections, stdin, cwd))
                 step = self._add_step([_NO_COMMAND], state, {})
                 return note_redirections(step, redirections, output, cwd)
             case syntax.For():
@@ -176,10 +178,18 @@ class Interpreter:
     def _run_substitution(self, part: syntax.Substitution, state: ShellState) -> str | None:
         first_step = len(self.steps)
         output = self.run(part.body, state.copy(), Input())
-        if output is None:
-            output = self._listing(self.steps[first_step:])
+        steps = self.steps[first_step:]
         is_file_contents = isinstance(part.body, syntax.Command) and not part.body.words  # $(<a)
-        return None if is_file_contents else output
+        if is_file_contents or (output is None and len(steps) == 1 and steps[0].program == "cat"):
+            return self._printed_file(steps)
+        return self._listing(steps) if output is None else output
+
+    def _printed_file(self, steps: list[Step]) -> str | None:
+        """Return the text that `$(cat FILE)` or `$(<FILE)` stands for."""
+        if len(steps) != 1 or len(steps[0].reads) != 1 or steps[0].dynamic or steps[0].call.flags:
+            return None
+        text = file_text(steps[0].reads[0], self._writes_so_far(), self._disk)
+        return text if text is not None and len(text) <= _MAX_SUBSTITUTED_FILE else None
 
     def _listing(self, steps: list[Step]) -> str | None:
         """Return what a lone `find` or `ls` prints, unless the line has walked the disk enough."""
@@ -209,7 +219,7 @@ class Interpreter:
         cwd = state.cwd
         argv = self._expander.arguments(command.words, state)
         redirections = expand_targets(command.redirects, self._expander, state)
-        stdin = redirected_input(redirections, stdin)
+        stdin = redirected_input(redirections, stdin, cwd)
         assigns = {}
         for assignment in command.assignments:
             values = self._assigned_values(assignment, state)
@@ -223,7 +233,7 @@ class Interpreter:
         if not argv and not redirections:
             return ""
         substituted = self.steps[first_step:]
-        stdin = Input(stdin.text, (stdin.steps + substituted)[-_MAX_UPSTREAM_STEPS:])
+        stdin = Input(stdin.text, (stdin.steps + substituted)[-_MAX_UPSTREAM_STEPS:], stdin.file)
         step, output = self._start(argv or [_NO_COMMAND], state, stdin, assigns)
         return note_redirections(step, redirections, output, cwd)
 
@@ -248,6 +258,7 @@ class Interpreter:
             return step, self._run_function(argv, state, stdin)
         step = self._add_step(argv, state, assigns)
         step.upstream = stdin.steps
+        step.stdin = stdin
         step.dynamic |= dynamic
         note_files(step, stdin.text)
         if any(write.source for write in step.writes):

@@ -12,7 +12,9 @@ from byheart.guard.shell.words import Partial, Piped, Unknown, absolute, any_unk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.guard.action import Write
     from byheart.guard.shell.step import Step
+    from byheart.machine.disk import Disk
 
 _SILENT = frozenset({":", "true", "false", "cd", "set", "export", "test", "[", "sleep", "read"})
 _MAX_PRINTF_LENGTH = 20_000_000
@@ -61,6 +63,22 @@ def listing_output(steps: list[Step]) -> str | None:
     from byheart.guard.shell.find_command import names_printed
 
     return "".join(f"{name}\n" for name in names_printed(steps[0])) or None
+
+
+def file_text(path: str, writes: list[Write], disk: Disk) -> str | None:
+    """Return what a file holds after these writes of the line."""
+    text = disk.read_text(path, os.path.dirname(disk.realpath(path)))
+    for write in writes:
+        if write.path != path:
+            continue
+        shown = write.appended if write.content is None else write.content
+        if shown is None or write.source:
+            text = None
+            continue
+        # A write keeps a variable of unknown value as it was spelled, and unmarked.
+        shown = Unknown(shown) if "$" in shown else shown
+        text = joined([text or "", shown], "") if write.content is None else shown
+    return text
 
 
 def combined_output(outputs: list[str | None]) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.action import Write
 from byheart.guard.shell.step import Input
-from byheart.guard.shell.words import Partial, Piped, joined, named_paths
+from byheart.guard.shell.words import Partial, Piped, absolute, joined, named_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def expand_targets(
     return redirections
 
 
-def redirected_input(redirections: Redirections, stdin: Input) -> Input:
+def redirected_input(redirections: Redirections, stdin: Input, cwd: str) -> Input:
     """Return a command's input: from its last input redirection, or else `stdin`."""
     for redirect, target in redirections:
         if redirect.operator[0] != "<" or redirect.descriptor not in ("", "0"):
@@ -43,8 +43,10 @@ def redirected_input(redirections: Redirections, stdin: Input) -> Input:
             stdin = Input(joined([target, "\n"], ""))
         elif redirect.operator in _HEREDOCS:
             stdin = Input(target)
+        elif isinstance(target, Piped):
+            stdin = Input(target.text)
         else:
-            stdin = Input(target.text if isinstance(target, Piped) else None)
+            stdin = Input(file=absolute(target, cwd))
     return stdin
 
 

@@ -35,6 +35,7 @@ class Step:
         """The steps that this one starts."""
         self.upstream: list[Step] = []
         """The steps whose output this one is given, by a pipe or a substitution."""
+        self.stdin = Input()
 
     def paths(self, *words: str) -> list[str]:
         """Return the absolute paths that these words name, seen from the step's folder."""
@@ -56,9 +57,13 @@ class Step:
 class Input:
     """A command's standard input: the text if it is known, and the steps that printed it."""
 
-    def __init__(self, text: str | None = None, steps: list[Step] | None = None) -> None:
+    def __init__(
+        self, text: str | None = None, steps: list[Step] | None = None, file: str | None = None
+    ) -> None:
         self.text = text
         self.steps = steps or []
+        self.file = file
+        """The absolute path of the file that it is redirected from."""
 
 
 class InnerCommand:
