@@ -14,7 +14,6 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlencode, urlsplit
@@ -33,8 +32,6 @@ ONES = SimpleNamespace(
     embed_passages=lambda texts: np.ones((len(texts), 4)),
 )
 """Stands in for the embedding model where only the rows and locks matter."""
-
-_numbers = count(1)
 
 
 @dataclass(frozen=True)
@@ -95,9 +92,10 @@ class Client:
         usual = {"kind": "rule", "standing": True, "falsifier": "The team says otherwise."}
         return self.note(text, project, **usual | more)
 
-    def mcp(self, method, params, path="/mcp"):
+    def mcp(self, method, params, path="/mcp", headers=None):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return self.call("POST", path, message, {"Accept": "application/json, text/event-stream"})
+        accept = {"Accept": "application/json, text/event-stream"}
+        return self.call("POST", path, message, accept | (headers or {}))
 
     def tool(self, name, /, path="/mcp", **arguments):
         result = self.mcp("tools/call", {"name": name, "arguments": arguments}, path).ok["result"]
@@ -109,7 +107,8 @@ class Tenant:
 
     def __init__(self, server):
         self.server, self.url = server, server.url
-        self.name = tenants.add_tenant(server.database, f"team-{next(_numbers)}")
+        # Random, since a restored dump has tenants that another run named.
+        self.name = tenants.add_tenant(server.database, f"team-{os.urandom(6).hex()}")
         self.number = tenants.number_of(server.database, self.name)
         self.reader, self.proposer, self.writer, self.admin = (
             self.client(role, name=role) for role in ("reader", "proposer", "writer", "admin")

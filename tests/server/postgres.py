@@ -77,7 +77,7 @@ class Cluster:
 
     def __init__(self, durable=False):
         self.folder = Path(tempfile.mkdtemp(prefix="byheart-pg-"))
-        self._prefix, self._user = self._not_root()
+        self._prefix, self._user = self.not_root(self.folder)
         self._settings = {"listen_addresses": "", "unix_socket_directories": self.folder}
         self._settings |= {} if durable else {"fsync": "off"}
         self._numbers = count(1)
@@ -87,7 +87,8 @@ class Cluster:
         assert initdb.wait() == 0, self.log
         self.start()
 
-    def _not_root(self):
+    @staticmethod
+    def not_root(folder):
         """Return a command prefix and Popen options that avoid root, which PostgreSQL refuses."""
         if os.geteuid():
             return [], {}
@@ -97,7 +98,7 @@ class Cluster:
             subprocess.run([programs() / "postgres", "-V"], capture_output=True, cwd="/", **user)
         except PermissionError:  # It is in a folder that only root may enter.
             return ["unshare", "--user", f"--map-user={nobody.pw_uid}"], {}
-        os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
         return [], user
 
     def _run(self, program, *arguments):

@@ -74,7 +74,34 @@ def hook(run: Run, client: str) -> None:
     metavar="N",
     help="Requests a minute for each token. 0 is no limit.",
 )
-def serve(run: Run, port: int, address: str, database: str | None, rate_limit: int) -> None:
+@click.option(
+    "--retention-days",
+    default=0,
+    type=click.IntRange(0, 36_500),
+    envvar="BYHEART_RETENTION_DAYS",
+    show_default=True,
+    show_envvar=True,
+    metavar="N",
+    help="Keep the database's access log and idempotency keys this long. 0 is for ever.",
+)
+@click.option(
+    "--allow-origin",
+    "allowed_origins",
+    multiple=True,
+    envvar="BYHEART_ALLOW_ORIGIN",
+    show_envvar=True,
+    metavar="ORIGIN",
+    help="Take MCP requests that name this origin.",
+)
+def serve(
+    run: Run,
+    port: int,
+    address: str,
+    database: str | None,
+    rate_limit: int,
+    retention_days: int,
+    allowed_origins: tuple[str, ...],
+) -> None:
     """Host brains for teams, over HTTP and MCP.
 
     With no database it serves your own brain, on loopback, and prints the token to use.
@@ -82,21 +109,23 @@ def serve(run: Run, port: int, address: str, database: str | None, rate_limit: i
     need_extra()
     from byheart.server.http import app, hosted, local, running
     from byheart.server.http.host import Host
+    from byheart.server.http.origins import checked_origin, is_loopback
     from byheart.stores.postgres.database import Database
 
-    if not (database or running.is_loopback(address)):
+    if not (database or is_loopback(address)):
         message = "Without a database this serves your own brain, and only on loopback."
         raise Refusal("needs_database", message, "Drop --host, or add --database URL.")
+    origins = [checked_origin(origin) for origin in allowed_origins]
     listener, url = running.listen(address, port)
     with listener:
         about: Json = {"url": url}
         if database:
-            host: Host = hosted.Tenants(Database(database, app.CONNECTIONS))
+            host: Host = hosted.Tenants(Database(database, app.CONNECTIONS), retention_days)
         else:
             host = own = local.LocalBrain(run.brain)
             about |= {"path": own.path, "token": own.token}
         show(run, Output(about, _lines))
-        running.run(host, listener, rate_limit)
+        running.run(host, listener, rate_limit, origins)
 
 
 def _lines(data: Json) -> Iterator[str]:

@@ -1,10 +1,13 @@
 """MCP over HTTP. The tests of roles and of tenants also call each of its tools."""
 
+from contextlib import closing
+
 import pytest
 
 from byheart.server.mcp.schemas import definitions
 from tests.rig import ClaudeCode, Say
 from tests.rig.driver import save
+from tests.server.hosting import Server
 
 
 @pytest.mark.client
@@ -38,3 +41,21 @@ def test_an_agent_only_proposes_to_lift_a_block_whatever_its_role(tenant):
     agent = {"Byheart-Caller": "agent"}
     assert tenant.admin.write("confirm", agent, id="retire-pnpm").code == "needs_owner"
     assert tenant.reader.post("why", command="npm i", scope="shop").ok["decision"] == "block"
+
+
+def test_a_page_of_another_site_is_refused(tenant):
+    def status(origin, **more):
+        return tenant.reader.mcp("tools/list", {}, headers={"Origin": origin, **more}).status
+
+    for origin in ("https://other.example", "null", "", "http://127.0.0.1:1"):
+        assert status(origin) == 403
+    assert status("http://other.example", Host="other.example") == 403  # A name pointed here.
+    assert status("http://[", Host="[") in (400, 403)
+    assert status(tenant.url) == status("https://team.example", Host="team.example") == 200
+
+
+def test_the_operator_can_allow_an_origin(world):
+    assert world.refused("serve", "--allow-origin", "app.example")["code"] == "invalid_origin"
+    with closing(Server(None, "--allow-origin", "https://App.example:443/")) as server:
+        for origin, status in {"https://app.example": 200, "http://app.example": 403}.items():
+            assert server.owner.mcp("tools/list", {}, headers={"Origin": origin}).status == status

@@ -39,6 +39,16 @@ def test_with_no_database_it_serves_the_local_brain_on_loopback():
         assert (server.process.wait(), server.log) == (0, "")
 
 
+def test_the_servers_own_environment_says_nothing_of_its_callers():
+    environment = {"BYHEART_PROJECT": "shop", "BYHEART_PROFILE": "work"}
+    with closing(Server(None, env=environment)) as server:
+        owner = server.owner
+        assert owner.rule("Use pnpm.").ok
+        assert owner.rule("Sign every commit.", "global", profile="work").ok
+        assert owner.get("rules").ok["rules"] == owner.tool("rules")["rules"] == []
+        assert len(owner.get("rules", project="shop", profile="work").ok["rules"]) == 2
+
+
 def test_it_refuses_to_listen_where_it_should_not_or_cannot(world):
     assert world.refused("serve", "--host", "0.0.0.0")["code"] == "needs_database"
     with socket.create_server(("127.0.0.1", 0)) as taken:

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-import subprocess
 import sys
+
+from tests.server import apt
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _APPLICATIONS = (
@@ -26,11 +27,8 @@ def launch(playwright):
 
 
 def install():
-    if not find() and shutil.which("apt-get") and os.geteuid() == 0:
-        quietly = {"env": os.environ | {"DEBIAN_FRONTEND": "noninteractive"}}
-        subprocess.run(["apt-get", "update", "-qq"], **quietly)
-        wanted = ["apt-get", "install", "-qq", "--no-install-recommends", "chromium"]
-        subprocess.run(wanted, stdout=subprocess.DEVNULL, **quietly)
+    if not find():
+        apt.install("chromium")
     if not find():
         sys.exit(MISSING)
 

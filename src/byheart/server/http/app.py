@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from anyio import CapacityLimiter, to_thread
@@ -24,17 +24,21 @@ from byheart.server.ui.app import pages
 
 THREADS = 10
 """Requests that one process works on at a time. Each takes a connection, and the rest queue."""
-CONNECTIONS = THREADS + 2
-"""Connections to the database. The embedder and the health check have one each."""
+CONNECTIONS = THREADS + 3
+"""Connections to the database. The embedder, the trimmer and the health check have one each."""
 
 _PAGES = "/ui"
 
 
-def build(host: Host, per_minute: int) -> ASGIApp:
-    """Return the application. `per_minute` is each token's rate limit, or 0 for none."""
+def build(host: Host, per_minute: int, origins: Collection[str] = ()) -> ASGIApp:
+    """Return the application.
+
+    `per_minute` is each token's rate limit, or 0 for none. `origins` are the other sites that
+    may call `/mcp`.
+    """
     limits = Limits(per_minute)
     one_check_at_a_time = CapacityLimiter(1)
-    mcp_endpoint = mcp.Endpoint(host, limits)
+    mcp_endpoint = mcp.Endpoint(host, limits, origins)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

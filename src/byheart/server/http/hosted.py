@@ -20,6 +20,7 @@ from byheart.model.refusal import ByheartError, Failure, Refusal, refuse_if_any
 from byheart.model.scope import slug
 from byheart.server.http.embedder import Embedder
 from byheart.server.http.host import CallerKind, actor_for, key_reused, unauthorized
+from byheart.server.http.trimmer import Trimmer
 from byheart.server.operations.session import AccessQuery, KeyedAnswer, Me, TokenSession
 from byheart.stores import bundle
 from byheart.stores.feed import Feed
@@ -109,12 +110,16 @@ def _check_range(name: str, number: int, lowest: int, highest: int) -> None:
 class Tenants:
     """The `Host` of a server with a database."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, retention_days: int = 0) -> None:
+        """`retention_days` is how long log lines and idempotency keys are kept. 0 is for ever."""
         self._database = database
         self._embedder = Embedder(database)
+        self._trimmer = Trimmer(database, retention_days) if retention_days else None
 
     def close(self) -> None:
         self._embedder.stop()
+        if self._trimmer:
+            self._trimmer.stop()
         self._database.close()
 
     def check(self) -> None:

@@ -6,7 +6,7 @@ import hmac
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
@@ -38,9 +38,12 @@ _SHARED_FOLDERS = ("rules/", "memory/", "library/", "proposals/")
 
 
 class _Caller(LocalCaller):
-    """A caller whose project is the one that the request names, never the server's folder."""
+    """A caller who is where the request says, whatever the server's folder and environment."""
 
     here: str | None = None
+
+    def stated(self, **names: str | Sequence[str] | None) -> Situation:
+        return Situation(**names)
 
     def situation(self, given: Situation | None = None) -> Situation:
         return standing_in(self.here, given)

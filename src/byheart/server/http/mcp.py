@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from anyio import to_thread
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import ClientDisconnect, Request
@@ -12,6 +14,7 @@ from byheart.model.refusal import ByheartError
 from byheart.server.http import api
 from byheart.server.http.host import Host
 from byheart.server.http.limits import Limits
+from byheart.server.http.origins import refuse_other_sites
 from byheart.server.mcp import tools
 from byheart.server.mcp.schemas import TOOLS
 from byheart.server.mcp.server import Context, build
@@ -20,7 +23,8 @@ from byheart.server.mcp.server import Context, build
 class Endpoint:
     """The ASGI application at `/mcp`. `?project=NAME` says where the client is working."""
 
-    def __init__(self, host: Host, limits: Limits) -> None:
+    def __init__(self, host: Host, limits: Limits, origins: Collection[str]) -> None:
+        self._origins = origins
         self._host = host
         self._limits = limits
         self.sessions = StreamableHTTPSessionManager(
@@ -31,6 +35,7 @@ class Endpoint:
         request = Request(scope, receive)
         try:
             unread = [await api.read_body(request)]
+            refuse_other_sites(request, self._origins)
             await to_thread.run_sync(self._authenticate, api.bearer(request))
         except ByheartError as error:
             await api.error_response(error)(scope, receive, send)

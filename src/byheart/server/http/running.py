@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import errno
-import ipaddress
 import logging
 import socket
+from collections.abc import Collection
 from contextlib import suppress
 
 import uvicorn
@@ -17,14 +17,6 @@ from byheart.server.http.host import Host
 _SECONDS_TO_FINISH = 10
 _KEEP_ALIVE = 75
 """In seconds. It is longer than a usual load balancer's, which must close idle ones first."""
-
-
-def is_loopback(address: str) -> bool:
-    """Return whether only this machine can reach the address."""
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def listen(address: str, port: int) -> tuple[socket.socket, str]:
@@ -45,11 +37,13 @@ def listen(address: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{name}:{listener.getsockname()[1]}"
 
 
-def run(host: Host, listener: socket.socket, per_minute: int) -> None:
+def run(
+    host: Host, listener: socket.socket, per_minute: int, origins: Collection[str] = ()
+) -> None:
     """Serve on the socket until the process is interrupted."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     config = uvicorn.Config(
-        app.build(host, per_minute),
+        app.build(host, per_minute, origins),
         log_config=None,
         access_log=False,
         server_header=False,

@@ -31,9 +31,10 @@ _PLANNING = {
     # A server that vanishes must not keep its tenant locked.
     "idle_in_transaction_session_timeout": "5min",
 }
+# Every setting lasts for one transaction, as a pooler may give the next to another connection.
 _BEGIN = (
     "SELECT (SELECT max(version) FROM byheart.migrations),"
-    " set_config('role', %s, true), set_config('search_path', %s, true),"
+    " set_config('role', %s, true), set_config('search_path', 'byheart', true),"
     " set_config('byheart.tenant', %s, true), set_config('byheart.operator', %s, true), "
     + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _PLANNING.items())
 )
@@ -99,6 +100,18 @@ def _as_json(rows: list[Mapping[str, object]]) -> str:
     return dump([{name: _storable(value) for name, value in row.items()} for row in rows])
 
 
+def _adapt_to_pooler(connection: psycopg.Connection) -> None:
+    """Turn prepared statements off if the connection goes through a pooler, such as PgBouncer.
+
+    They live in one of PostgreSQL's processes, and a pooler moves between those. It shows itself
+    by announcing a process id of its own making.
+    """
+    with connection.transaction():
+        [(process_id,)] = connection.execute("SELECT pg_backend_pid()")
+    if process_id != connection.info.backend_pid:
+        connection.prepare_threshold = None
+
+
 class Database:
     """A pool of connections. Creating one brings the database's schema up to date."""
 
@@ -111,12 +124,13 @@ class Database:
             raise Refusal("invalid_database", "That is not a PostgreSQL URL.", fix) from None
         try:
             with psycopg.connect(url, autocommit=True, **options) as connection:  # type: ignore[arg-type]
+                _adapt_to_pooler(connection)
                 if connection.info.parameter_status("server_encoding") != "UTF8":
                     fix = (
                         "Make one with `CREATE DATABASE byheart ENCODING UTF8 TEMPLATE template0`."
                     )
                     raise Refusal("invalid_database", "The database is not in UTF-8.", fix)
-                self._role, self._search_path = migrate(connection)
+                self._role = migrate(connection)
         except psycopg.OperationalError as error:
             message = f"The database cannot be reached: {' '.join(str(error).split())}"
             raise Failure("unavailable", message, "Start it, or correct the URL.") from None
@@ -124,6 +138,7 @@ class Database:
         self._pool = ConnectionPool(
             url,
             kwargs=options,
+            configure=_adapt_to_pooler,
             min_size=1,
             max_size=connections,
             timeout=_SECONDS_TO_CONNECT,
@@ -143,7 +158,7 @@ class Database:
 
         An `operator` also sees the list of tenants.
         """
-        settings = [self._role, self._search_path, str(tenant or ""), "on" if operator else ""]
+        settings = [self._role, str(tenant or ""), "on" if operator else ""]
         try:
             with self._connection(settings) as connection:
                 yield Rows(connection, tenant)

@@ -181,9 +181,9 @@ class Index:
 
         self.embed(model)
         rows = self._rows.all(
-            "SELECT path, (SELECT l2_normalize(sum(l2_normalize(vector::vector)))::text"
+            "SELECT path, mean_direction(ARRAY(SELECT vector"
             f" FROM vectors WHERE {OURS} AND passage >= id << {PASSAGE_BITS}"
-            f" AND passage < (id + 1) << {PASSAGE_BITS})"
+            f" AND passage < (id + 1) << {PASSAGE_BITS}))"
             f" FROM entries WHERE {SEEN} AND state = 'live' ORDER BY path"
         )
         means = {path: json.loads(mean) for path, mean in rows if mean}

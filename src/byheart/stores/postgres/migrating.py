@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 
-from psycopg import Connection, errors
+from psycopg import Connection, errors, sql
 
 from byheart.model.refusal import Refusal
 
@@ -22,28 +23,33 @@ def migrations() -> list[str]:
     return [script.read_text("utf-8") for script in sorted(scripts, key=lambda entry: entry.name)]
 
 
-def migrate(connection: Connection) -> tuple[str, str]:
-    """Migrate the schema. Return the role and the search path for tenants' transactions."""
+def migrate(connection: Connection) -> str:
+    """Migrate the schema, and return the role for tenants' transactions."""
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-        try:
+        fix = "Connect as its owner, once a superuser has run `CREATE EXTENSION vector` in it."
+        with _refusing_if_denied(fix):
             schema = _ensure_pgvector(connection)
             connection.execute("SELECT set_config('search_path', %s, true)", [f"byheart, {schema}"])
             changed = _run_scripts(connection)
-            return _tenant_role(connection, schema, changed), f"byheart, {schema}"
-        except errors.InsufficientPrivilege as error:
-            raise Refusal(
-                "database_privileges",
-                f"The database cannot be set up: {error.diag.message_primary}.",
-                "Connect as its owner, once a superuser has run `CREATE EXTENSION vector` in it.",
-            ) from None
+            return _tenant_role(connection, changed)
+
+
+@contextmanager
+def _refusing_if_denied(fix: str) -> Iterator[None]:
+    """Turn PostgreSQL's "permission denied" into a refusal with this fix."""
+    try:
+        yield
+    except errors.InsufficientPrivilege as error:
+        message = f"The database cannot be set up: {error.diag.message_primary}."
+        raise Refusal("database_privileges", message, fix) from None
 
 
 def _ensure_pgvector(connection: Connection) -> str:
     """Install the pgvector extension if need be, and return the schema that it is in."""
     installed = (
-        "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension"
-        " WHERE extname = 'vector'"
+        "SELECT extnamespace::regnamespace::text, extversion,"
+        " has_schema_privilege(extnamespace, 'USAGE') FROM pg_extension WHERE extname = 'vector'"
     )
     extension = connection.execute(installed).fetchone()
     if not extension:
@@ -54,7 +60,12 @@ def _ensure_pgvector(connection: Connection) -> str:
     if not extension or tuple(map(int, extension[1].split(".")[:2])) < _OLDEST_PGVECTOR:
         message = "This PostgreSQL does not have pgvector 0.7 or later."
         raise Refusal("no_pgvector", message, "Install pgvector on the database's machine.")
-    return str(extension[0])
+    schema, _, may_use = extension
+    if not may_use:
+        message = f"pgvector is in the schema {schema}, which this role may not use."
+        fix = f"Have its owner run `GRANT USAGE ON SCHEMA {schema} TO {connection.info.user}`."
+        raise Refusal("database_privileges", message, fix)
+    return str(schema)
 
 
 def _run_scripts(connection: Connection) -> bool:
@@ -75,7 +86,7 @@ def _run_scripts(connection: Connection) -> bool:
     return bool(version < len(scripts))
 
 
-def _tenant_role(connection: Connection, vector_schema: str, schema_changed: bool) -> str:
+def _tenant_role(connection: Connection, schema_changed: bool) -> str:
     """Return a role that row-level security applies to, creating one if this one bypasses it."""
 
     def bypasses(role: str) -> bool | None:
@@ -87,10 +98,16 @@ def _tenant_role(connection: Connection, vector_schema: str, schema_changed: boo
     current_role = str(connection.execute("SELECT current_user").fetchall()[0][0])
     if not bypasses(current_role):
         return current_role
+    grant = f"GRANT {ROLE} TO {sql.Identifier(current_role).as_string(connection)}"
     if bypasses(ROLE) is None:
-        # Roles belong to the cluster, so a server on another database may get there first.
-        with suppress(errors.DuplicateObject, errors.UniqueViolation), connection.transaction():
-            connection.execute(f"CREATE ROLE {ROLE} NOLOGIN NOSUPERUSER NOBYPASSRLS")
+        create = f"CREATE ROLE {ROLE} NOLOGIN"
+        with (
+            _refusing_if_denied(f"Have an administrator run `{create}; {grant}`."),
+            # Roles belong to the cluster, so a server on another database may get there first.
+            suppress(errors.DuplicateObject, errors.UniqueViolation),
+            connection.transaction(),
+        ):
+            connection.execute(create)
     if bypasses(ROLE):
         message = f"The role {ROLE} can bypass row-level security, which keeps tenants apart."
         fix = f"Run `ALTER ROLE {ROLE} NOSUPERUSER NOBYPASSRLS`."
@@ -100,10 +117,12 @@ def _tenant_role(connection: Connection, vector_schema: str, schema_changed: boo
         privileges = privileges.replace("SET", "MEMBER")
     may_become, may_work = connection.execute(privileges, [ROLE, ROLE]).fetchall()[0]
     if not may_become:
-        connection.execute(f"GRANT {ROLE} TO CURRENT_USER")
+        with _refusing_if_denied(f"Have an administrator run `{grant}`."):
+            connection.execute(grant)
     if schema_changed or not may_work:
         connection.execute(
-            f"GRANT USAGE ON SCHEMA byheart, {vector_schema} TO {ROLE};"
+            f"GRANT USAGE ON SCHEMA byheart TO {ROLE};"
+            f"GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA byheart TO {ROLE};"
             f"GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA byheart TO {ROLE};"
             f"REVOKE INSERT, UPDATE, DELETE ON byheart.migrations FROM {ROLE}"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -98,6 +99,8 @@ def bring_in(store: PostgresStore, bundle: Bundle, by: str) -> int:
             ],
             {digest: data for digest, data in bundle.texts.items() if digest in digests_in_history},
         )
+        # These operations keep their ids, which replicas may know from before a restore.
+        store.advance(replace(store.head, epoch=os.urandom(16).hex()))
         return len(operations)
 
 

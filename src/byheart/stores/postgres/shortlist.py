@@ -29,8 +29,9 @@ _BY_WORDS = f"""
     GROUP BY passage
 """
 """BM25, with the constants that SQLite gives it."""
+_DISTANCE = "vector_distance(vector, (SELECT parse_vector(%(vector)s::text)))"
 _BY_MEANING = f"""
-    SELECT passage, vector <=> (SELECT %(vector)s::text::halfvec) AS cost FROM vectors WHERE {OURS}
+    SELECT passage, {_DISTANCE} AS cost FROM vectors WHERE {OURS}
 """
 _SIDE = f"""ARRAY(
     SELECT ARRAY[id::text, path] FROM entries
@@ -184,8 +185,7 @@ def with_neighbours(
     wanted = shortlist | {file << PASSAGE_BITS for file in neighbours.keys() - files}
     fetched = rows.all(
         "SELECT passages.id, path, heading, text, terms, label_terms, created, thread,"
-        " (SELECT 1 - (vector <=> (SELECT %(vector)s::text::halfvec)) FROM vectors"
-        f"  WHERE {OURS} AND passage = passages.id)"
+        f" (SELECT 1 - {_DISTANCE} FROM vectors WHERE {OURS} AND passage = passages.id)"
         " FROM passages, LATERAL (SELECT path, created, thread FROM entries"
         f"  WHERE id = passages.id >> {PASSAGE_BITS} AND {where.sql} OFFSET 0) AS passed"
         f" WHERE {OURS} AND id = ANY(%(wanted)s::bigint[])",

@@ -51,6 +51,7 @@ class Head:
     """The tenant's own row."""
 
     epoch: str
+    """Changes whenever replicas must start again."""
     seq: int
     """The number of the last operation."""
     changed: int
