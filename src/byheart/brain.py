@@ -74,6 +74,7 @@ class Fields(TypedDict, total=False):
     keep_path: Names
     read_only: Names
     forbid_read: Names
+    forbid_tool: Names
     require: Names
     run_first: Names
     never_store: Names

@@ -70,6 +70,14 @@ ROWS = {
         stops="adding `debugger`",
         files={"src/a.js": "let a\n"},
     ),
+    "forbid_tool": Row(
+        rule="--forbid-tool mcp__github__merge_pull_request",
+        breaks=("mcp__github__merge_pull_request", {"pullNumber": 1}),
+        look_alike=("mcp__github__get_pull_request", {"pullNumber": 1}),
+        example="mcp__github__merge_pull_request",
+        not_example="mcp__github__get_pull_request",
+        stops="calling `mcp__github__merge_pull_request`",
+    ),
     "keep_path": Row(
         rule="--keep-path db/schema.sql",
         breaks="rm -r db",

@@ -31,7 +31,8 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
             or _could_read_watched_file(snapshot, line, effects.action.cwd)
         ):
             effects.read_line()
-    numbers += snapshot.cued_by("tool", [*effects.tool_names(), "*"])
+    if snapshot.cues("tool"):
+        numbers += snapshot.cued_by("tool", [*effects.tool_names(), "*"])
     numbers += snapshot.cued_by("moment", effects.moments)
     if snapshot.cues("mention"):
         numbers += snapshot.cued_within("mention", effects.all_text())

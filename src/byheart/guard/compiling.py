@@ -14,6 +14,7 @@ from byheart.guard.checks import load_check
 from byheart.guard.globs import compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import programs
+from byheart.guard.tool_names import normalised
 from byheart.model import item as model
 from byheart.model.item import CHECKS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
@@ -70,7 +71,7 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "changed": changed,
         "conditions": model.conditions(item),
         "overrides": [fold(name) for name in item.overrides],
-        "tools": [fold(name) for name in item.tools],
+        "tools": [normalised(fold(name)) for name in item.tools],
         "quotes": [] if checks else _quotes(item),
         "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }

@@ -81,23 +81,18 @@ class Effects:
 
     def tool_names(self) -> list[str]:
         """Return the client's name for the tool, and those that mean the same in every client."""
+        from byheart.guard.tool_names import kinds, spellings, synonyms
+
         action = self.action
-        names = [action.tool]
-        if action.mcp:
-            server, tool = action.mcp
-            names += [tool, server, f"mcp__{server}", f"mcp__{server}__*", f"mcp__{server}__{tool}"]
-        if action.command:
-            names += ["bash", "shell"]
-        if action.writes and action.tool.lower() not in ("edit", "write"):
-            names.append("edit" if action.writes[0].content is None else "write")
-        return [name.casefold() for name in names]
+        names = [action.tool.casefold(), *spellings(action), *synonyms(action), *kinds(action)]
+        return names + [f"{name}__*" for name in names if name.startswith("mcp__")]
 
     def all_text(self) -> str:
         """Return all the text of the action, in which mentions and quotes are looked for."""
         action = self.action
         texts = [action.command or ""]
         for write in action.writes:
-            texts += [write.path, write.content or ""]
+            texts += [write.path, write.content or "", write.appended or ""]
             for old, new, _ in write.edits:
                 texts += [old, new]
         pending = [value for name, value in action.arguments.items() if name != "description"]

@@ -127,6 +127,7 @@ class Item:
     keep_path: tuple[str, ...] = _declare("globs", "check", "Stop deleting or moving this path.")
     read_only: tuple[str, ...] = _declare("globs", "check", "Stop any write to this glob.")
     forbid_read: tuple[str, ...] = _declare("globs", "check", "Stop reading this glob.")
+    forbid_tool: tuple[str, ...] = _declare("names", "check", "Stop this tool, by name or glob.")
     require: tuple[str, ...] = _declare(
         "literals", "check", "Stop its commands, or new files in its paths, that lack this."
     )

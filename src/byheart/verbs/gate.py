@@ -82,7 +82,10 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
     rule, faults = compile_rule(item, view.shell_table)
     yield from faults
     if item.action and not rule.checks:
-        yield Refusal("no_check", "`action` is set, but there is no check.", "Add one, or drop it.")
+        fix = "Add one, or drop it."
+        if item.tools:
+            fix = "To stop the tool itself, name it in `forbid_tool` in place of `tools`."
+        yield Refusal("no_check", "`action` is set, but there is no check.", fix)
     if item.example and not faults and not stops(rule, item.example, view.shell_table):
         yield Refusal(
             "example_not_stopped",
