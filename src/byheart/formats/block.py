@@ -128,9 +128,9 @@ def _block_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def outside(text: str) -> str:
-    """Return the text without its blocks, which leaves what the owner wrote."""
+    """Return the text with blank lines for its blocks, which leaves what the owner wrote."""
     for start, end in reversed(list(_block_spans(text))):
-        text = text[:start] + text[end:]
+        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
     return text
 
 

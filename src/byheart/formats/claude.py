@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from byheart.formats.format import AT_PATH, Format, RuleFiles
+from byheart.formats.format import Format, RuleFiles
 from byheart.formats.header import ALWAYS, Activation, Header
+from byheart.formats.includes import IncludeSyntax
 from byheart.model.frontmatter import line
 
 
 def _activation(header: Header, name: str) -> Activation:
-    if name.startswith("claude.") or not header.globs:
+    if name in ("claude.md", "claude.local.md") or not header.globs:
         return ALWAYS
     if "paths" not in header.values:
         return header.by_file(ALWAYS)
@@ -32,7 +33,7 @@ FORMAT = Format(
     name="claude",
     places=(r"(?:\.claude/)?CLAUDE(?:\.local)?\.md", r"\.claude/rules/.+\.md"),
     activation=_activation,
-    includes=AT_PATH,
+    includes=IncludeSyntax(),
     page="CLAUDE.md",
     rule_files=RuleFiles(".claude/rules", ".md", _header),
 )

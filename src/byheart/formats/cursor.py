@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from byheart.formats.format import Format, RuleFiles
 from byheart.formats.globs import unbraced
 from byheart.formats.header import ALWAYS, PULLED, Activation, Header
+from byheart.formats.includes import IncludeSyntax
 
 
 def _activation(header: Header, name: str) -> Activation:
@@ -30,5 +31,6 @@ FORMAT = Format(
     loose=r".*\.(?:mdc|cursorrules)",
     keys=("alwaysapply",),
     activation=_activation,
+    includes=IncludeSyntax(r"(?<!\S)@([\w./-]+\.[A-Za-z]\w{0,7})(?![\w(/-])", base="root"),
     rule_files=RuleFiles(".cursor/rules", ".mdc", _header),
 )

@@ -61,6 +61,6 @@ class Reading:
     includes: tuple[str, ...] = ()
     """The paths of the files that it includes, as written in it."""
     scope: Mapping[str, Value] = field(default_factory=dict)
-    """The fields that say where its items apply. The files that it includes inherit them."""
+    """The fields that say where its items apply."""
     pushed: bool = True
     """Whether its client loads it without the model or the user asking for it."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from byheart.formats.header import ALWAYS, Activation, Header
+from byheart.formats.includes import IncludeSyntax
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Format:
     """Frontmatter keys that show a file to be in this format, whatever its name."""
     activation: Callable[[Header, str], Activation] = lambda header, name: ALWAYS
     """When a file is loaded, given its header and its name in lower case."""
-    includes: str | None = None
-    """A pattern whose group is the path of an included file."""
+    includes: IncludeSyntax | None = None
+    """How its files include others, if they can."""
     page: str | None = None
     """The one file that rules are exported to together, such as AGENTS.md."""
     rule_files: RuleFiles | None = None
@@ -43,7 +44,3 @@ class Format:
         """Return the folder that a file applies to, or None if this client would not load it."""
         match = re.fullmatch(rf"(?:(.*?)/)??(?:{'|'.join(self.places)})", path, re.IGNORECASE)
         return (match[1] or "") if match else None
-
-
-# An include written as `@path/to/file`.
-AT_PATH = r"(?<![^\s(*_])@((?:\\ |[^\s`\"'()<>,;*])+)"

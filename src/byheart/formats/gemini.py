@@ -1,7 +1,11 @@
 """Gemini CLI: GEMINI.md."""
 
-from byheart.formats.format import AT_PATH, Format
+from byheart.formats.format import Format
+from byheart.formats.includes import IncludeSyntax
 
 FORMAT = Format(
-    name="gemini", places=(r"(?:\.gemini/)?GEMINI\.md",), includes=AT_PATH, page="GEMINI.md"
+    name="gemini",
+    places=(r"(?:\.gemini/)?GEMINI\.md",),
+    includes=IncludeSyntax(base="link", max_hops=5),
+    page="GEMINI.md",
 )

@@ -6,17 +6,19 @@ import re
 from collections.abc import Mapping
 
 from byheart.formats import block, globs
-from byheart.formats.draft import PERSONAL, Draft, Reading, Source
+from byheart.formats.delivery import Delivery
+from byheart.formats.draft import Draft, Reading, Skipped, Source
 from byheart.formats.format import Format
-from byheart.formats.header import Activation, split_header
-from byheart.formats.markdown.outline import fenced, prose
+from byheart.formats.header import Activation, Header, split_header
+from byheart.formats.includes import Include, IncludeSyntax, split_includes
+from byheart.formats.markdown.outline import fenced
 from byheart.formats.markdown.pieces import ASIDE, Piece
+from byheart.formats.markdown.repairs import repaired
 from byheart.formats.markdown.splitting import split
 from byheart.formats.markdown.structured import as_markdown
 from byheart.formats.markdown.wording import governs
 from byheart.model.frontmatter import Value
 from byheart.model.layout import id_from
-from byheart.model.scope import GLOBAL
 
 _WHOLE_PROJECT = re.compile(
     r"(?:claude|agents|gemini|copilot-instructions)\.(?:\w+\.)?md|\.\w+rules", re.IGNORECASE
@@ -24,23 +26,50 @@ _WHOLE_PROJECT = re.compile(
 _PROSE_FILE = re.compile(r".*\.(?:md|mdc|mdx|markdown|txt|rst)|\.\w+rules|[^.]+", re.IGNORECASE)
 
 
-def read(source: Source, format: Format, parent: Reading | None = None) -> Reading:
-    """Split an instruction file into drafts of rules and of passages for the library.
+def is_prose(source: Source) -> bool:
+    """Return whether a file's name is that of a text which could hold rules."""
+    return bool(_PROSE_FILE.fullmatch(source.name))
 
-    `parent` is the file that includes this one, and so decides when it is loaded.
-    """
-    if parent and not _PROSE_FILE.fullmatch(source.name):
-        whole = Piece([f"# {source.path}", fenced(source.text.rstrip())], 1, source.name)
-        return Reading((Draft(whole.text, _fields(whole, parent.scope), source.path),))
-    header, body = split_header(source.text.replace("\xa0", " "))  # As pasted from a web page.
+
+def delivery_of(source: Source, format: Format) -> Delivery:
+    """Return when a file is loaded for its own sake, from its place and its frontmatter."""
+    header, _ = _header_and_body(source)
     activation = format.activation(header, source.name.lower())
-    if parent:
-        activation = Activation(parent.pushed)
-    scope = parent.scope if parent else _scope(source, format, activation)
+    folder = format.folder_of(source.path) or ""
+    outside_project = source.path.startswith(("~/", "/")) or source.path[1:2] == ":"
+    paths, except_paths = globs.scoped(activation.globs, "" if outside_project else folder)
+    is_global = folder == "~"  # A client's folder in the home folder holds for every project.
+    is_personal = is_global or source.name.lower() == "claude.local.md"
+    return Delivery(activation.pushed, tuple(paths), tuple(except_paths), is_personal, is_global)
 
-    own_text, includes = _split_includes(as_markdown(block.outside(body)), format.includes)
+
+def includes_in(source: Source, syntax: IncludeSyntax | None) -> list[Include]:
+    """Return the files that a file includes, for a client with this syntax."""
+    _, body = _header_and_body(source)
+    markdown, _ = _own_markdown(source, body)
+    _, includes = split_includes(markdown, syntax)
+    return includes
+
+
+def read_as_code(source: Source, delivery: Delivery) -> Reading:
+    """Return an included file that is not prose, such as package.json, as one library item."""
+    whole = Piece([f"# {source.path}", fenced(source.text.rstrip())], 1, source.name)
+    return Reading((Draft(whole.text, _fields(whole, delivery.scope), source.path),))
+
+
+def read(source: Source, format: Format, delivery: Delivery) -> Reading:
+    """Split an instruction file into drafts of rules and of passages for the library."""
+    header, body = _header_and_body(source)
+    scope = delivery.scope
+    has_globs = delivery.paths or delivery.except_paths
+    activation = format.activation(header, source.name.lower())
+    if not has_globs and globs.scoped(activation.globs, "") != ([], []):
+        activation = Activation(delivery.pushed)  # Its own globs are then kept as text.
+
+    markdown, unclosed = _own_markdown(source, body)
+    own_text, includes = split_includes(markdown, format.includes)
     topical = "paths" not in scope and not _WHOLE_PROJECT.fullmatch(source.name)
-    pieces, scraps = split(own_text, pushed=activation.pushed, topical=topical)
+    pieces, scraps = split(own_text, pushed=delivery.pushed, topical=topical)
     pieces = [piece for piece in pieces if piece.text.strip()]
     exported = block.entries(body)
     notes = header.unused(activation) + scraps
@@ -54,20 +83,27 @@ def read(source: Source, format: Format, parent: Reading | None = None) -> Readi
         entry_scope = {**scope, "paths": entry.paths} if entry.paths else scope
         fields = _fields(Piece([], 0, is_rule=True), entry_scope)
         drafts.append(Draft(entry.text, fields, source.path, id=entry.id, exported=True))
-    return Reading(tuple(drafts), includes=includes, scope=scope, pushed=activation.pushed)
+    included = tuple(include.path for include in includes)
+    return Reading(tuple(drafts), tuple(unclosed), included, scope, delivery.pushed)
 
 
-def _scope(source: Source, format: Format, activation: Activation) -> dict[str, Value]:
-    """Return the fields that say where a file's items apply, from its place and its globs."""
-    folder = format.folder_of(source.path) or ""
-    outside_project = source.path.startswith(("~/", "/")) or source.path[1:2] == ":"
-    paths, except_paths = globs.scoped(activation.globs, "" if outside_project else folder)
-    scope: dict[str, Value] = {"paths": tuple(paths), "except_paths": tuple(except_paths)}
-    if folder == "~":  # A client's folder in the home folder holds for every project.
-        scope |= {"project": GLOBAL, "tags": (PERSONAL,)}
-    elif source.name.lower() == "claude.local.md":
-        scope["tags"] = (PERSONAL,)
-    return {name: value for name, value in scope.items() if value}
+def _header_and_body(source: Source) -> tuple[Header, str]:
+    return split_header(source.text.replace("\xa0", " "))  # As pasted from a web page.
+
+
+def _own_markdown(source: Source, body: str) -> tuple[str, list[Skipped]]:
+    """Return what the author wrote as sound Markdown, and a note on each block left open."""
+    text, unclosed_blocks = repaired(block.outside(body))
+    header_lines = source.text.count("\n") - body.count("\n")
+    notes = []
+    for unclosed in unclosed_blocks:
+        line = unclosed.line + header_lines
+        cause = (
+            f"The {unclosed.what} that opens on line {line} is never closed. No rule is taken "
+            f"from there to line {unclosed.last_line + header_lines}. Close it, and import again."
+        )
+        notes.append(Skipped(source.path, cause, line))
+    return as_markdown(text), notes
 
 
 def _fields(piece: Piece, scope: Mapping[str, Value]) -> dict[str, Value]:
@@ -96,24 +132,3 @@ def _attach_notes(notes: list[str], pieces: list[Piece], file_name: str) -> None
         pieces.append(Piece([], 1, file_name))
     target = next((piece for piece in pieces if not piece.is_rule), pieces[0])
     target.paragraphs.append("\n".join([ASIDE, *notes]))
-
-
-def _split_includes(text: str, pattern: str | None) -> tuple[str, tuple[str, ...]]:
-    """Return the text without the lines that only include a file, and every included path."""
-    if not pattern:
-        return text, ()
-    mentions = re.findall(pattern, prose(text))
-    whole_line = re.compile(rf"[ \t]*(?:[-*] )?(?:{pattern})[ \t]*")
-
-    def is_directive(line: str) -> bool:
-        match = whole_line.fullmatch(line)
-        return bool(match and match[1] in mentions and names_a_file(match[1]))
-
-    kept = "\n".join("" if is_directive(line) else line for line in text.split("\n"))
-    paths = (path.replace("\\ ", " ").partition("#")[0].rstrip(".:!?") for path in mentions)
-    return kept, tuple(dict.fromkeys(filter(None, paths)))
-
-
-def names_a_file(mention: str) -> bool:
-    """Return whether what follows an `@` looks like a path, and not a package or a person."""
-    return bool(re.match(r"[.~]{0,2}/|.*\.[A-Za-z]\w{0,7}$", mention))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from byheart.formats.format import Format, RuleFiles
 from byheart.formats.header import ALWAYS, PULLED, Activation, Header
+from byheart.formats.includes import IncludeSyntax
 from byheart.model.frontmatter import line
 
 
@@ -32,6 +33,6 @@ FORMAT = Format(
     places=(r"\.kiro/steering/.+\.md",),
     keys=("inclusion",),
     activation=_activation,
-    includes=r"#\[\[file:([^\]\n]+)\]\]",
+    includes=IncludeSyntax(r"#\[\[file:([^\]\n]+)\]\]", base="root"),
     rule_files=RuleFiles(".kiro/steering", ".md", _header),
 )

@@ -20,8 +20,9 @@ from byheart.formats import (
     windsurf,
 )
 from byheart.formats.draft import Reading, Source
-from byheart.formats.format import AT_PATH, Format
+from byheart.formats.format import Format
 from byheart.formats.header import ALWAYS, split_header
+from byheart.formats.includes import IncludeSyntax
 
 FORMATS = {
     format.name: format
@@ -43,7 +44,10 @@ _OTHER_READERS = (memory_server, jsonl, skill, native)
 
 # For a file that belongs to no client.
 PLAIN = Format(
-    name="plain", places=(), activation=lambda header, _: header.by_file(ALWAYS), includes=AT_PATH
+    name="plain",
+    places=(),
+    activation=lambda header, _: header.by_file(ALWAYS),
+    includes=IncludeSyntax(),
 )
 
 
@@ -68,17 +72,26 @@ def format_by_place_or_name(path: str) -> Format | None:
 
 
 def read(source: Source) -> Reading:
-    """Parse a file of any format into drafts."""
+    """Parse a file of any format into drafts, without following its includes."""
+    if reading := read_whole(source):
+        return reading
+    format = format_of(source)
+    return instructions.read(source, format, instructions.delivery_of(source, format))
+
+
+def read_whole(source: Source) -> Reading | None:
+    """Parse a file that is not cut into rules, such as data or a skill. None for any other."""
     for module in _OTHER_READERS:
         if module.claims(source):
             reading: Reading = module.read(source)
             return reading
-    format = format_by_place_or_name(source.path) or _format_by_keys(source)
-    return instructions.read(source, format)
+    return None
 
 
-def _format_by_keys(source: Source) -> Format:
-    """Return the format that the file's frontmatter keys point to, or else the plain one."""
+def format_of(source: Source) -> Format:
+    """Return a file's format by its place, its name or its frontmatter, or else the plain one."""
+    if by_path := format_by_place_or_name(source.path):
+        return by_path
     header, _ = split_header(source.text)
     for format in FORMATS.values():
         if any(key in header.values for key in format.keys):

@@ -337,6 +337,8 @@ class _ImportPlanner:
             other_text = _without_aside(other.text)
             if other.kind not in BINDING or (other.origin == item.origin and other_text != text):
                 continue
+            if _reaches_further(item, other):
+                continue
             if gate.is_repeat(replace(item, text=text), replace(other, text=other_text)):
                 raise Refusal("near_duplicate", f"{other.id} already says this.", "")
 
@@ -406,6 +408,12 @@ def _is_unchanged(earlier: Earlier, item: Item, fingerprint: str) -> bool:
     if earlier.fingerprint:
         return earlier.fingerprint == fingerprint
     return earlier.item.text == item.text
+
+
+def _reaches_further(rule: Item, other: Item) -> bool:
+    """Return whether a rule holds for files, or for people, that the other leaves out."""
+    only_other_is_personal = PERSONAL in other.tags and PERSONAL not in rule.tags
+    return only_other_is_personal or not set(other.except_paths) <= set(rule.except_paths)
 
 
 def _without_aside(text: str) -> str:

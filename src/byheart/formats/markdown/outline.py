@@ -25,6 +25,7 @@ _ALERT = re.compile(r"\A\[!(\w+)\]\s+|\A\[[ xX]\] +")
 _CAPITALS = re.compile(r"[A-Z]{3,20}(?: [A-Z]{2,20})?")
 _BULLET = re.compile(r"^(\s*)[•●▪◦‣・] *")
 _BOLD = re.compile(r"(\*\*|__)([^*\n]{1,80}?[^*.!。\n])\1:?")
+_CODE_OR_COMMENT = re.compile(r"(?<!`)(`++).+?(?<!`)\1(?!`)|<!--.*?-->", re.DOTALL)
 _CODE_LINE = re.compile(r"""[{}\[(]\s*$|[)\]}"'];\s*$|^\s*[}\])]|["'],\s*$|[│├└┌]""")
 
 
@@ -51,8 +52,9 @@ def outline(text: str) -> list[Block]:
 
 def prose(text: str) -> str:
     """Return the text without its code and comments."""
-    parts = (token.content for token in _PARSER.parse(text) if token.type == "inline")
-    return re.sub(r"(`+)(?:(?!\1).)+\1|<!--.*?-->", " ", "\n".join(parts), flags=re.DOTALL)
+    tokens = _PARSER.parse(textwrap.dedent(text))
+    parts = (token.content for token in tokens if token.type in ("inline", "html_block"))
+    return "\n".join(_CODE_OR_COMMENT.sub(" ", part) for part in parts)
 
 
 def _with_examples_fenced(lines: list[str]) -> list[str]:

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from byheart.formats import instructions, jsonl, skill, table
+from byheart.formats import instructions, skill, table
+from byheart.formats.delivery import combined
 from byheart.formats.draft import Draft, Reading, Skipped, Source
 from byheart.jobs.transfer.discovery import files_under, instruction_files
-from byheart.machine import places
-from byheart.model.encoding import decode
+from byheart.jobs.transfer.routes import Route, RouteFinder
+from byheart.jobs.transfer.sources import Root, real_path
 from byheart.model.refusal import Refusal
-
-MAX_BYTES = 4 * 1024 * 1024
-"""The largest instruction file that is read. Files of one item a line have no limit."""
-MAX_HOPS = 5
-"""The longest chain of includes that is followed."""
-
-_SECRET_FILE = re.compile(r"\.env(\.(?!example|sample)\w+)?|.*\.(pem|key)|\.(npm|net|pypi)rc")
 
 
 @dataclass
@@ -33,42 +28,40 @@ class ImportBatch:
 
     def add(self, name: str, reading: Reading) -> None:
         """Add what was read from one file."""
-        self.files.append(name)
+        if name not in self.files:
+            self.files.append(name)
         self.drafts += reading.drafts
         self.skipped += reading.skipped
 
 
-def gather(paths: Sequence[Path], root: Path) -> ImportBatch:
-    """Read these files and folders, or with none given, the project's instruction files.
+def gather(paths: Sequence[Path], root: Root, batch: ImportBatch) -> None:
+    """Add these files and folders to a batch, or with none given, the project's instruction files.
 
     A named file that cannot be read is refused. One that was only found is skipped.
     """
-    batch = ImportBatch()
-    discovered = [] if paths else _without_outside_links(instruction_files(root), root, root, batch)
-    for folder in filter(os.path.isdir, paths):
-        discovered += _without_outside_links(_importable_files(folder, root), folder, root, batch)
-    named = [path for path in paths if not os.path.isdir(path)]
-    # Each real file is read once, and under its own name rather than a link's.
-    by_real_path: dict[str, Path] = {}
-    for path in sorted(discovered + named, key=os.path.islink):
-        by_real_path.setdefault(os.path.realpath(path), path)
-    seen = set(by_real_path)
-    for path in dict.fromkeys(named + discovered):
-        if by_real_path[os.path.realpath(path)] != path:
-            continue
+    finder = RouteFinder(root)
+    starts = []
+    for path in _files_to_read(paths, root, batch):
+        name = root.origin_of(path)
         try:
-            source = _load(path, root)
-            reading = table.read(source)
+            if reading := table.read_whole(Source(name, finder.source(path).text)):
+                batch.add(name, reading)
+            else:
+                starts.append(finder.start(path))
         except Refusal as problem:
-            name = _origin_name(path, root)
-            if path in named:
+            if path in paths:
                 raise Refusal(problem.code, f"{name}: {problem.message}", problem.fix) from None
             batch.skipped.append(Skipped(name, problem.message))
-            continue
-        batch.add(source.path, reading)
-        within = root if path.is_relative_to(root) else path.parent
-        _IncludeReader(root, within.resolve(), seen, batch).follow(path, reading, 1)
-    return batch
+
+    # A file gets the same scope whichever of the files that load it were named.
+    in_project: dict[Path, list[Route]] = {}
+    if paths and root.is_checkout and any(root.holds(start.path) for start in starts):
+        in_project = _by_file(_routes_in_project(finder, root))
+    starts = [route for start in starts for route in _as_clients_load(start, in_project, root)]
+    routes, not_followed = finder.follow(starts)
+    batch.skipped += not_followed
+    for file, own_routes in _by_file(routes).items():
+        batch.add(*_read_file(own_routes + in_project.get(file, []), finder, root))
 
 
 def is_wanted(path: str) -> bool:
@@ -81,12 +74,12 @@ def is_wanted(path: str) -> bool:
     )
 
 
-def _importable_files(folder: Path, root: Path) -> list[Path]:
+def _importable_files(folder: Path, root: Root) -> list[Path]:
     """Return the files to import from a folder. Refuse a folder that has none."""
     paths = [
         path
         for path in files_under(folder)
-        if is_wanted(_origin_name(path, root)) or is_wanted(path.relative_to(folder).as_posix())
+        if is_wanted(root.place_of(path)) or is_wanted(path.relative_to(folder).as_posix())
     ]
     if not paths:
         raise Refusal(
@@ -97,104 +90,71 @@ def _importable_files(folder: Path, root: Path) -> list[Path]:
     return paths
 
 
-def _without_outside_links(
-    paths: list[Path], within: Path, root: Path, batch: ImportBatch
-) -> list[Path]:
-    """Return the paths that really lie inside `within`, and record the others as skipped.
+def _files_to_read(paths: Sequence[Path], root: Root, batch: ImportBatch) -> list[Path]:
+    """Return the named files, and those found in the named folders or else in the project.
 
-    A checkout may come from anyone, so its links must not choose what is read.
+    A checkout may come from anyone, so a link that was only found may not lead out of it.
     """
-    inside = {path: Path(os.path.realpath(path)).is_relative_to(within.resolve()) for path in paths}
-    cause = "It is a link that leads outside the project. Name it to import it."
-    batch.skipped += [
-        Skipped(_origin_name(path, root), cause) for path in paths if not inside[path]
-    ]
-    return [path for path in paths if inside[path]]
+    files = [path for path in paths if not os.path.isdir(path)]
+    found = {path: _importable_files(path, root) for path in paths if os.path.isdir(path)}
+    if not paths:
+        found[root.folder] = instruction_files(root.folder)
+    for folder, found_paths in found.items():
+        for path in found_paths:
+            if Root(folder).holds(path) or (root.is_checkout and root.holds(path)):
+                files.append(path)
+            else:
+                cause = "It is a link that leads outside the project. Name it to import it."
+                batch.skipped.append(Skipped(root.origin_of(path), cause))
+    return list(dict.fromkeys(files))
 
 
-def _origin_name(path: Path, root: Path) -> str:
-    """Return the name under which a file is recorded as the origin of its items.
+def _routes_in_project(finder: RouteFinder, root: Root) -> list[Route]:
+    """Return every route by which a client loads a file of the project."""
+    starts = []
+    for path in filter(root.holds, instruction_files(root.folder)):
+        with suppress(Refusal):  # It is reported when it is imported.
+            starts.append(finder.start(path))
+    routes, _ = finder.follow(starts)
+    return routes
 
-    It is the same from any working folder and any clone, and for a link as for its target.
+
+def _as_clients_load(start: Route, in_project: dict[Path, list[Route]], root: Root) -> list[Route]:
+    """Return the routes to start from for a named file.
+
+    One with no scope of its own, such as docs/style.md, takes that of the files that include it.
     """
-    real = places.inside(os.path.realpath(path), os.path.realpath(root))
-    written = places.inside(str(path), str(root))
-    at_home = places.inside(str(path), places.home())
-    if at_home and at_home.startswith(".") and written in (None, at_home):
-        return f"~/{at_home}"
-    if real and (not written or table.format_by_place(real)):
-        return real
-    if written:
-        return written
-    return f"~/{at_home}" if at_home else path.as_posix()
+    if start.delivery.paths or table.format_by_place(root.place_of(start.path)):
+        return [start]
+    routes = in_project.get(real_path(start.path), [])
+    return [route for route in routes if route.delivery.pushed] or [start]
 
 
-def _load(path: Path, root: Path) -> Source:
-    """Read a file's text. Refuse one that is missing, too large or unreadable."""
-    name = _origin_name(path, root)
-    if not os.path.isfile(path):
-        raise Refusal("no_such_file", "There is no such file.", "Check its path.")
-    try:
-        if path.stat().st_size > MAX_BYTES and not jsonl.claims(Source(name, "")):
-            raise Refusal("too_large", "It is over 4 MiB.", "Split it up.")
-        return Source(name, text_of(path.read_bytes()))
-    except OSError as error:
-        raise Refusal("unreadable", f"{error.strerror}.", "Make it readable.") from None
+def _by_file(routes: Iterable[Route]) -> dict[Path, list[Route]]:
+    """Group routes by the real file that they lead to."""
+    groups: dict[Path, list[Route]] = {}
+    for route in routes:
+        groups.setdefault(real_path(route.path), []).append(route)
+    return groups
 
 
-def text_of(data: bytes) -> str:
-    """Decode a file. One that is not Unicode is decoded line by line.
+def _read_file(routes: Sequence[Route], finder: RouteFinder, root: Root) -> tuple[str, Reading]:
+    """Return the name and the drafts of one file, in the scopes of all the routes to it."""
 
-    That way a line that was cut short, or pasted in another encoding, does not garble the others.
-    """
-    saved = decode(data)
-    if saved.codec.startswith("utf"):
-        return saved.text
-    return "\n".join(decode(line).text for line in data.splitlines())
+    def preference(route: Route) -> tuple[bool, bool, int, Path]:
+        is_clients_own = table.format_by_place(root.place_of(route.path)) is not None
+        is_link = real_path(route.path) != route.path
+        return not is_clients_own, is_link, len(route.path.parts), route.path
 
-
-@dataclass
-class _IncludeReader:
-    """Adds included files to a batch, if they lie `within` a folder and are not `seen` yet."""
-
-    root: Path
-    within: Path
-    seen: set[str]
-    batch: ImportBatch
-
-    def follow(self, path: Path, reading: Reading, hop: int) -> None:
-        """Read each file that the one at `path` includes, and those that they include."""
-        for written in reading.includes:
-            target = self._target(path, written)
-            real = os.path.realpath(target)
-            is_include = os.path.isfile(real) or instructions.names_a_file(written)
-            if real in self.seen or not is_include:
-                continue
-            try:
-                self._check(Path(real), hop)
-                source = _load(target, self.root)
-                included = instructions.read(source, table.PLAIN, reading)
-            except Refusal as problem:
-                cause = f"`{written}` is not followed. {problem.message}"
-                self.batch.skipped.append(Skipped(_origin_name(path, self.root), cause))
-                continue
-            self.seen.add(real)
-            self.batch.add(source.path, included)
-            self.follow(target, included, hop + 1)
-
-    def _target(self, path: Path, written: str) -> Path:
-        """Return the file that an include names: beside `path`, or from the root as in Kiro."""
-        beside, rooted = (
-            Path(os.path.abspath(os.path.join(base, os.path.expanduser(written))))
-            for base in (path.parent, self.within)
-        )
-        return rooted if not os.path.exists(beside) and os.path.isfile(rooted) else beside
-
-    def _check(self, real: Path, hop: int) -> None:
-        """Refuse an include that is outside the project, may hold secrets or is too deep."""
-        if not real.is_relative_to(self.within):
-            raise Refusal("outside", "It lies outside the project.", "Import it by name.")
-        if ".git" in real.relative_to(self.within).parts or _SECRET_FILE.fullmatch(real.name):
-            raise Refusal("secret", "Such a file may hold secrets.", "Import it by name.")
-        if hop > MAX_HOPS:
-            raise Refusal("too_deep", f"It is over {MAX_HOPS} imports away.", "Import it by name.")
+    path = min(routes, key=preference).path
+    known_as = finder.source(path)
+    format = table.format_of(known_as)
+    source = Source(root.origin_of(path), known_as.text)
+    is_only_included = all(route.hops for route in routes)
+    deliveries = combined(route.delivery for route in routes)
+    if is_only_included and not instructions.is_prose(source):
+        readings = [instructions.read_as_code(source, delivery) for delivery in deliveries]
+    else:
+        readings = [instructions.read(source, format, delivery) for delivery in deliveries]
+    drafts = tuple(draft for reading in readings for draft in reading.drafts)
+    return source.path, Reading(drafts, readings[0].skipped)

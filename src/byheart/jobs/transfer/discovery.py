@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -20,17 +21,13 @@ _DEPENDENCY_FOLDERS = ("node_modules", "vendor", "third_party", "site-packages",
 
 
 def instruction_files(project_root: Path) -> list[Path]:
-    """Return each file that some client would load. A file and a link to it count once."""
+    """Return each file that some client would load, links last."""
     paths = [
         path
         for path in files_under(project_root)
         if table.format_by_place(_relative(project_root, path))
     ]
-    paths.sort(key=lambda path: (path.is_symlink(), len(path.parts), path))
-    unique: dict[str, Path] = {}
-    for path in paths:
-        unique.setdefault(os.path.realpath(path), path)
-    return list(unique.values())
+    return sorted(paths, key=lambda path: (path.is_symlink(), len(path.parts), path))
 
 
 def _relative(root: Path, path: Path) -> str:
@@ -43,7 +40,7 @@ def files_under(root: Path) -> Iterator[Path]:
     An ignored file is still yielded, since personal instruction files are usually ignored.
     """
     ignores: dict[Path, GitIgnoreSpec] = {}
-    followed = {os.path.realpath(root)}
+    followed: set[tuple[str, tuple[str, ...]]] = set()  # A link's target, and the folder it covers.
 
     def should_enter(path: Path) -> bool:
         if path.name in _DEPENDENCY_FOLDERS or os.path.lexists(path / ".git"):
@@ -56,9 +53,10 @@ def files_under(root: Path) -> Iterator[Path]:
             return not (ignored or path.name.startswith(".") or path.is_symlink())
         if path.is_symlink():  # Clients follow a link to a shared folder of rules.
             real = os.path.realpath(path)
-            if real in followed or root.resolve().is_relative_to(real):
+            covered = tuple(takewhile(lambda part: part.lower() not in _CLIENT_FOLDERS, parts))
+            if (real, covered) in followed or root.resolve().is_relative_to(real):
                 return False
-            followed.add(real)
+            followed.add((real, covered))
         return True
 
     for top, folders, files in os.walk(root, followlinks=True):

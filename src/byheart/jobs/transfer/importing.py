@@ -17,10 +17,12 @@ from byheart.formats.draft import Skipped
 from byheart.formats.markdown.pieces import with_bans_spelled_out
 from byheart.jobs.transfer import packs
 from byheart.jobs.transfer.batch import ImportBatch, gather
+from byheart.jobs.transfer.sources import Root, real_path
 from byheart.model import layout
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
 from byheart.model.refusal import Refusal
+from byheart.model.scope import slug
 from byheart.model.values import clean
 from byheart.verbs import hints, importing, proposals
 from byheart.verbs.importing import Import, Outcome
@@ -79,7 +81,7 @@ def import_files(
     is_pack = pack is not None
     if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
         raise Rehearsed([])
-    batch = read_batch(caller, arguments, pack)
+    batch = read_batch(caller, arguments, pack, project)
     already_stored = _drop_own_exports(caller, batch)
     store = caller.repo_store() if repo and not is_pack else caller.personal
     request = Import(
@@ -162,8 +164,10 @@ def name_of(arguments: Sequence[str]) -> str:
     )
 
 
-def read_batch(caller: Caller, arguments: Sequence[str], pack: str | None) -> ImportBatch:
-    """Fetch the pack, or read the files that `arguments` name."""
+def read_batch(
+    caller: Caller, arguments: Sequence[str], pack: str | None, project: str | None
+) -> ImportBatch:
+    """Fetch the pack, or read the files that `arguments` name, to import into `project`."""
     if pack and len(arguments) > 1:
         raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
     if pack:
@@ -172,7 +176,34 @@ def read_batch(caller: Caller, arguments: Sequence[str], pack: str | None) -> Im
     if not (paths or caller.place.root):
         fix = "Run it in a repository, or name the files."
         raise Refusal("no_project", "This folder is in no project to search.", fix)
-    return gather([Path(path) for path in paths], Path(caller.place.root or caller.cwd))
+    paths_by_root: dict[Root, list[Path]] = {}
+    for path in map(Path, paths):
+        paths_by_root.setdefault(_root_of(caller, path, project), []).append(path)
+    batch = ImportBatch()
+    if not paths:
+        gather([], Root(Path(caller.place.root or "")), batch)
+    for root, named in paths_by_root.items():
+        gather(named, root, batch)
+    return batch
+
+
+def _root_of(caller: Caller, path: Path, project: str | None) -> Root:
+    """Return the folder that a named file's scope is measured from: as a rule, its checkout."""
+    working_root = Root(Path(caller.place.root or caller.cwd), bool(caller.place.root))
+    wanted = slug(project or caller.project or "")
+    is_in_this_project = working_root.is_checkout and path.is_relative_to(working_root.folder)
+    for spelling in (path, real_path(path)):
+        folder = spelling if os.path.isdir(spelling) else spelling.parent
+        checkout = caller.book.projects.locate(str(folder))
+        if not checkout.root:
+            if working_root.place_of(path).startswith("~/."):  # A client's folder in the home.
+                break
+            continue
+        is_foreign = checkout.root != caller.place.root and slug(checkout.project or "") != wanted
+        if is_foreign and is_in_this_project:  # A submodule is a folder of this project.
+            break
+        return Root(Path(checkout.root), is_foreign=is_foreign)
+    return working_root
 
 
 def _drop_own_exports(caller: Caller, batch: ImportBatch) -> int:

@@ -13,8 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from byheart.formats import instructions, skill, table
-from byheart.formats.draft import Reading, Skipped, Source
-from byheart.jobs.transfer.batch import MAX_BYTES, ImportBatch, is_wanted, text_of
+from byheart.formats.delivery import Delivery
+from byheart.formats.draft import Skipped, Source
+from byheart.formats.includes import names_a_file
+from byheart.jobs.transfer.batch import ImportBatch, is_wanted
+from byheart.jobs.transfer.sources import MAX_BYTES, text_of
 from byheart.machine.git import Git, GitFailure
 from byheart.model.refusal import Failure, Refusal
 
@@ -101,10 +104,10 @@ def _add_file(
 ) -> None:
     """Parse one file into the batch, and record each of its includes that is not imported."""
     if belongs_to_skill:  # Like the skill itself, it is loaded only on request.
-        reading = instructions.read(source, table.PLAIN, parent=Reading(pushed=False))
+        reading = instructions.read(source, table.PLAIN, Delivery(pushed=False))
     else:
         reading = table.read(source)
     batch.add(source.path, reading)
-    for include in filter(instructions.names_a_file, reading.includes):
+    for include in filter(names_a_file, reading.includes):
         if posixpath.normpath(posixpath.join(source.path, "..", include)) not in wanted:
             batch.skipped.append(Skipped(source.path, f"`{include}` is not followed in a pack."))

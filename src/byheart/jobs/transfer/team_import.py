@@ -114,7 +114,7 @@ def through(
     """
     addresses = (packs.address(each, caller.cwd, caller.place.root) for each in given)
     pack = next(filter(None, addresses), None)
-    batch = importing.read_batch(caller, given, pack)
+    batch = importing.read_batch(caller, given, pack, project)
     causes = [(draft, _why_it_stays(caller, draft, only_bound)) for draft in batch.drafts]
     skipped = [Skipped(d.origin, cause, d.line or None) for d, cause in causes if cause]
     drafts = [draft for draft, cause in causes if not cause]
