@@ -8,6 +8,7 @@ from byheart.clients.known import CLIENTS
 from byheart.guard.shell.words import Unknown
 from byheart.machine import places
 from byheart.machine.places import is_within
+from byheart.machine.projects import remote_names
 from byheart.model.scope import slug
 
 TYPE_CHECKING = False
@@ -120,6 +121,8 @@ def _renames_project(words: list[str], run: Run) -> bool:
         case ["remote", "set-url" | "add", "origin", url] | ["config", "remote.origin.url", url]:
             if isinstance(url, Unknown) or run.step.call.has("--push", "--add"):
                 return False
-            name = "/" + url.lower().rstrip("/").removesuffix(".git").replace(":", "/")
-            return not name.endswith(f"/{place.remote or place.project.lower()}")
+            names = remote_names(url)
+            if place.remote:
+                return place.remote not in names
+            return names[0].rpartition("/")[2] != place.project.lower()
     return False

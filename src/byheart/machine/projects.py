@@ -16,15 +16,21 @@ REGISTER = ".ledger/projects.tsv"
 """Lines of a remote (or nothing) and a project's name (or nothing, for off). The last one wins."""
 REPO_BRAIN = ".byheart"
 
+_AZURE_MARKS = ("_git/", "_ssh/")
+"""What Azure DevOps puts before a repository's name, where other hosts have its owner."""
+
 
 class Place:
     """A checkout, or a folder outside any."""
 
-    def __init__(self, root: str | None, main: str | None = None, remote: str = "") -> None:
+    def __init__(self, root: str | None, main: str | None = None, url: str = "") -> None:
         self.root = root
         self.main = main or root
         """The first checkout, which all its worktrees share."""
-        self.remote = remote
+        self.remote_names = remote_names(url)
+        """The names under which `origin` may have been stored."""
+        with_owner = (name for name in self.remote_names if not name.startswith(_AZURE_MARKS))
+        self.remote = next(with_owner, self.remote_names[0])
         """`owner/name` of `origin`, however its URL is spelled."""
         self.project: str | None = None
         self.off = False
@@ -68,6 +74,8 @@ class Projects:
     def _identify(self, place: Place) -> Place:
         """Fill in a place's project and repo brain, and return the place."""
         assert place.root and place.main
+        stored = (remote for remote in place.remote_names if remote in self._by_remote)
+        place.remote = next(stored, place.remote)
         owner, _, name = place.remote.rpartition("/")
         name = name or os.path.basename(place.main).removesuffix(".git") or "root"
         taken = place.remote and any(
@@ -84,7 +92,7 @@ class Projects:
         is_real_folder = os.path.isdir(brain) and not os.path.islink(brain)
         if is_real_folder and brain != self._settings.brain:
             place.repo_brain = brain
-            place.trusted = self._settings.values.get(f"trusted.{place.main}") == place.remote
+            place.trusted = self._settings.values.get(f"trusted.{place.main}") in place.remote_names
         return place
 
     def former_name(self, place: Place) -> str | None:
@@ -126,18 +134,39 @@ def _checkout(root: str, git: str) -> Place:
 
 
 def _origin(config: str) -> str:
-    """Return the `owner/name` of the remote `origin` in a git config file, or else ""."""
+    """Return the URL of the remote `origin` in a git config file, or else ""."""
     in_origin = False
     for line in map(str.strip, stash.read_lines(config)):
         if line.startswith("["):
             in_origin = line.lower().replace(" ", "").startswith('[remote"origin"]')
         elif in_origin and line.partition("=")[0].strip().lower() == "url":
-            url = line.partition("=")[2].strip().strip('"').replace("\\", "/").rstrip("/")
-            if "://" in url:  # The host goes, and with it any credential.
-                url = url.partition("://")[2].partition("/")[2]
-            parts = url.rpartition(":")[2].removesuffix(".git").split("/")
-            return "/".join([part for part in parts if part.strip(".")][-2:]).lower()
+            return line.partition("=")[2].strip().strip('"')
     return ""
+
+
+def remote_names(url: str) -> list[str]:
+    """Return the `owner/name` that a remote's URL ends in, and then any other that it has.
+
+    Only Azure DevOps has others: its https address ends in `_git/name`, and its ssh address in
+    `project/name`. The first release stored whichever it saw.
+    """
+    url = url.lower().replace("\\", "/").rstrip("/")
+    host = ""
+    if "://" in url:  # The host goes, and with it any credential.
+        host, _, url = url.partition("://")[2].partition("/")
+    path = url.rpartition(":")[2].removesuffix(".git")
+    parts = [part for part in path.split("/") if part.strip(".")]
+    ending = "/".join(parts[-2:])
+    if ending.startswith(_AZURE_MARKS):
+        *above, _, name = parts
+        if host.endswith("dev.azure.com"):
+            above = above[1:]  # The organization.
+        # The address leaves out a project that has the repository's name.
+        project = name if above in ([], ["defaultcollection"]) else above[-1]
+        return [ending, f"{project}/{name}", f"_git/{name}"]
+    if len(parts) == 4 and parts[0] == "v3":  # By its shape, as the host may be an ssh alias.
+        return [ending, f"_git/{parts[-1]}"]
+    return [ending]
 
 
 def address(place: Place, path: str) -> str | None:

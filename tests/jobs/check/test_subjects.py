@@ -1,5 +1,7 @@
 """What is judged, and by which version of the rules."""
 
+import shlex
+
 import pytest
 
 from tests.world import git, put
@@ -163,6 +165,15 @@ def test_a_repository_of_sha_256_is_read_too(world):
     put(folder / "app.py", "print(1)")
     git(folder, "add", ".")
     assert world.json("check", cwd=folder, code=1)["findings"][0]["path"] == "app.py"
+
+
+def test_in_another_users_checkout_it_gives_the_fix_that_works(world, monkeypatch):
+    checkout = world.clone("their shop")
+    inside = put(checkout / "src/app.py", "a = 1").parent
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    fix = world.refused("check", cwd=inside)["fix"]
+    git(world.home, *shlex.split(fix.split("`")[1])[1:])
+    assert world.json("check", cwd=inside)["findings"] == []
 
 
 def test_it_says_when_there_is_no_repository_or_no_git(world, monkeypatch):

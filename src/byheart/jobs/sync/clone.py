@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from byheart.jobs.sync.signing import Signer
 from byheart.machine.git import Git, fields
 from byheart.model.refusal import Refusal
 from byheart.stores import git_history
@@ -53,11 +54,11 @@ def difference(old: Tree, new: Tree) -> dict[str, str | None]:
     return {path: new.get(path) for path in paths if old.get(path) != new.get(path)}
 
 
-def find_clone(root: Path) -> Clone | None:
+def find_clone(root: Path, may_prompt: bool = False) -> Clone | None:
     """Return the repository that a brain is in, or None. One that ignores it does not count."""
     if not (root.is_dir() and git_history.is_in_git(root)):
         return None
-    clone = Clone(root)
+    clone = Clone(root, may_prompt)
     if clone.prefix and clone.git.ask("check-ignore", "."):
         return None
     return clone
@@ -67,11 +68,13 @@ class Clone:
     """The repository that holds the brain at `root`.
 
     `top` is the repository's own root. `prefix` is the brain's path from there, which is empty
-    unless the brain is a folder of a larger repository.
+    unless the brain is a folder of a larger repository. `may_prompt` lets git ask for a password
+    or a passphrase.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, may_prompt: bool = False) -> None:
         self.root = root
+        self._may_prompt = may_prompt
         self.git = Git(root)
         options = ("--absolute-git-dir", "--show-object-format", "--show-toplevel", "--show-prefix")
         answers = self.git.text("rev-parse", *options).split("\n")
@@ -203,8 +206,10 @@ class Clone:
     def commit(self, parents: Sequence[str | None], commits: Sequence[Commit]) -> str:
         """Make a chain of commits with one `git fast-import`, and return the last.
 
-        `parents` are those of the first commit. No branch moves.
+        `parents` are those of the first commit. No branch moves. The commits are signed if git
+        is set to do that.
         """
+        known_parents = list(filter(None, dict.fromkeys(parents)))
         used = {
             _object_name(entry) for commit in commits for entry in commit.changes.values() if entry
         }
@@ -214,12 +219,16 @@ class Clone:
             stream += [b"commit %b\nmark :1\n" % _SCRATCH_REF, os.fsencode(committer)]
             stream.append(_data_block(f"{commit.subject}\n".encode()))
             if number == 0:
-                stream += _parent_commands(parents)
+                stream += _parent_commands(known_parents)
             stream += self._file_commands(commit)
         stream.append(b"\nget-mark :1\nreset %b\n\ndone\n" % _SCRATCH_REF)
         output = self.git.run("fast-import", "--quiet", "--done", given=b"".join(stream))
         self._unsaved -= used
-        return output.decode().strip()
+        last = output.decode().strip()
+        signer = Signer(self.git, self.git_folder, self.config, self._author, self._may_prompt)
+        if signer.is_wanted:  # fast-import cannot sign.
+            return signer.sign(last, known_parents, [commit.subject for commit in commits])
+        return last
 
     def _file_commands(self, commit: Commit) -> Iterator[bytes]:
         """Yield fast-import's commands for a commit's files, deletions first."""
@@ -237,19 +246,19 @@ class Clone:
         """Make git's index match HEAD for the brain. What is staged outside it stays staged."""
         self.git.run("reset", "-q", "--", ".")
 
-    def fetch(self, may_prompt: bool) -> str | None:
+    def fetch(self) -> str | None:
         """Fetch the remote's branch, and return its latest commit, or None if it has none."""
         # A pattern, since a plain name is an error while the remote is empty.
         spec = f"+refs/heads/{self.remote_branch}*:{self.tracking_ref}*"
         options = ("-q", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        self.git.run("fetch", *options, "--", self.remote, spec, may_prompt=may_prompt)
+        self.git.run("fetch", *options, "--", self.remote, spec, may_prompt=self._may_prompt)
         return self.resolve(self.tracking_ref)
 
-    def push(self, commit: str, may_prompt: bool) -> None:
+    def push(self, commit: str) -> None:
         """Push a commit to the remote's branch, never by force."""
         spec = f"{commit}:refs/heads/{self.remote_branch}"
         self.git.run(
-            "push", "-q", "--no-follow-tags", "--", self.remote, spec, may_prompt=may_prompt
+            "push", "-q", "--no-follow-tags", "--", self.remote, spec, may_prompt=self._may_prompt
         )
 
 
@@ -258,9 +267,9 @@ def _object_name(entry: str) -> str:
     return name
 
 
-def _parent_commands(parents: Sequence[str | None]) -> Iterator[bytes]:
-    """Yield fast-import's commands for a commit's parents, skipping None and repeats."""
-    for number, parent in enumerate(filter(None, dict.fromkeys(parents))):
+def _parent_commands(parents: Sequence[str]) -> Iterator[bytes]:
+    """Yield fast-import's commands for a commit's parents."""
+    for number, parent in enumerate(parents):
         command = "from" if number == 0 else "merge"
         yield f"{command} {parent}\n".encode()
 

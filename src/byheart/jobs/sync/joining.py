@@ -93,7 +93,7 @@ def join(root: Path, url: str, may_prompt: bool) -> None:
         }
         for name, value in wanted.items():
             git.run("config", "--replace-all", name, value)
-        _refuse_unless_brain(Clone(root), url, may_prompt)
+        _refuse_unless_brain(Clone(root, may_prompt), url)
         rollback.pop_all()
 
 
@@ -111,7 +111,8 @@ def _default_branch(url: str, may_prompt: bool) -> str:
             refs = os.fsdecode(git.run(*command, may_prompt=may_prompt))
             if not refs:  # Only a clone learns the branch of an empty repository.
                 git.run("clone", "-q", "--bare", "--", url, ".", may_prompt=may_prompt)
-                return git.text("symbolic-ref", "--short", "HEAD")
+                # Named outright, as `safe.bareRepository` may demand.
+                return git.text("--git-dir=.", "symbolic-ref", "--short", "HEAD")
         except GitFailure as failure:
             raise unreachable(url, failure) from None
     names: list[str] = re.findall(rf"{_HEADS}(\S+)", refs)
@@ -121,10 +122,10 @@ def _default_branch(url: str, may_prompt: bool) -> str:
     return "main"
 
 
-def _refuse_unless_brain(clone: Clone, url: str, may_prompt: bool) -> None:
+def _refuse_unless_brain(clone: Clone, url: str) -> None:
     """Fetch the remote, and refuse unless it holds a brain or is as good as empty."""
     try:
-        theirs = clone.fetch(may_prompt)
+        theirs = clone.fetch()
     except GitFailure as failure:
         raise unreachable(url, failure) from None
     tree = clone.tree(theirs)

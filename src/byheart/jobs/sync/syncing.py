@@ -53,7 +53,7 @@ def sync(
     """Sync the personal brain, after connecting it to `url` if one is given.
 
     `asked` is false for the sync that runs in the background. `may_prompt` lets git ask for a
-    password.
+    password, or for the passphrase of a signing key.
     """
     caller.refuse_if("newer_format", "unreadable_settings")
     store = caller.personal
@@ -61,14 +61,14 @@ def sync(
     if url is not None:
         joining.join(store.root, joining.checked_url(url, caller.cwd), may_prompt)
     caller.refuse_if_lost()
-    clone = find_clone(store.root)
+    clone = find_clone(store.root, may_prompt)
     if clone is None:
         fix = "Make an empty private repository, and run `byheart sync URL` on each machine."
         raise Refusal("no_remote", f"The brain at {store.root} is joined to no remote.", fix)
     outcome.remote = clone.url and without_user(clone.url)
     with _sync_lock(store) as record:
         clone.refuse_if_busy()
-        _Sync(store, clone, record, outcome, may_prompt).run(asked)
+        _Sync(store, clone, record, outcome).run(asked)
     return outcome
 
 
@@ -101,7 +101,6 @@ class _Sync:
     clone: Clone
     record: Record
     outcome: Outcome
-    may_prompt: bool
 
     def run(self, asked: bool) -> None:
         """Sync, and try again if the remote moved or a file was edited meanwhile."""
@@ -129,7 +128,7 @@ class _Sync:
 
     def _fetch(self) -> str | None:
         try:
-            theirs = self.clone.fetch(self.may_prompt)
+            theirs = self.clone.fetch()
         except GitFailure as failure:
             raise joining.unreachable(self.clone.url or "", failure) from None
         joining.refuse_newer(self.clone, theirs)
@@ -177,7 +176,7 @@ class _Sync:
                 return
             joined = self._merge(ours, theirs, fork)
         if joined and joined != theirs:
-            clone.push(joined, self.may_prompt)
+            clone.push(joined)
             self.outcome.sent = _paths_to_report(
                 list(difference(clone.tree(theirs), clone.tree(joined)))
             )
