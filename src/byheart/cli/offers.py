@@ -15,7 +15,7 @@ from byheart.cli.transfer import imported_lines
 from byheart.core import items
 from byheart.core.results import as_json
 from byheart.jobs.transfer.discovery import instruction_files
-from byheart.jobs.transfer.importing import import_files
+from byheart.jobs.transfer.importing import Imported, import_files
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
@@ -88,12 +88,18 @@ def _offer_import(run: Run, agree: Agree) -> list[str]:
         return []
     preview = import_files(run.caller, (), dry_run=True)
     if not preview.items:
-        return []
+        return _skipped_lines(preview)
     names = harmless(", ".join(preview.files[:_FILES_NAMED]))
     if not agree(f"This project has instruction files ({names}). Import them?"):
         return [f"`byheart import` brings in this project's instruction files: {names}."]
     imported = import_files(run.caller, (), reason="Offered by setup.")
-    return list(imported_lines(as_json(imported)))[-1:]
+    *_, summary = imported_lines(as_json(imported))
+    return [summary, *_skipped_lines(imported)]
+
+
+def _skipped_lines(imported: Imported) -> list[str]:
+    """Return the lines of an import's report that name what it left out."""
+    return [line for line in imported_lines(as_json(imported)) if line.startswith("Skipped ")]
 
 
 def _fetch_model(run: Run, agree: Agree) -> list[str]:

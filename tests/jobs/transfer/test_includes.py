@@ -141,3 +141,10 @@ def test_cursor_imports_from_the_root(shop):
     shop.write(".cursor/rules/a.mdc", "---\nglobs: web/**\n---\n@docs/money.md")
     shop.write("docs/money.md", RULE)
     assert scopes(shop) == [(RULE, "web/**")]
+
+
+def test_setup_keeps_scopes_and_names_what_it_does_not_follow(shop):
+    shop.write("web/CLAUDE.md", f"{RULE}\n\n@gone.md")
+    assert "`gone.md` is not followed" in shop.text("setup", "claude-code", "--yes")
+    assert [rule["text"] for rule in shop("why", "--path", "web/a.js")["rules"]] == [RULE]
+    assert shop("why", "--path", "a.js")["rules"] == []
