@@ -5,73 +5,86 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from byheart.model.passwords import JARGON, Span, possible_passwords
 from byheart.model.scope import fold
+from byheart.model.secret_shapes import TOKENS, may_hold_secret
 
-_TOKENS = {
-    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY",
-    "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})",
-    "a GitLab token": r"\bglpat-[\w-]{20,}",
-    "a Slack token": r"\bxox[abeprs]-[\w-]{10,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
-    "a Stripe key": r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
-    "a Google API key": r"\bAIza[\w-]{35}",
-    "an API key": r"\bsk-(?:ant-|proj-|(?=[\w-]{0,80}[A-Za-z0-9]{20}))[\w-]{20,}",
-    "a registry token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{30,})",
-    "a byheart token": r"\bbyh_\d+_[0-9a-f]{8}_[0-9a-f]{48}",
-    "a SendGrid key": r"\bSG\.[\w-]{20,}\.[\w-]{20,}",
-    "a signed token": r"(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
-}
-_TOKEN = re.compile("|".join(f"({pattern})" for pattern in _TOKENS.values()))
+_ASSIGNED_CUES = ("passw", "passphrase", "secret", "token", "key", "bearer ")
 _URL_PASSWORD = re.compile(r"://([^\s:/@]{0,100}):([^\s/@]{3,200})@")
 _ASSIGNED = re.compile(
     r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[ _-]?key)"
-    r"""["']?(?:\s?[:=]\s?| is )["'`]?([^\s"'`,;]{8,200})|bearer ([\w.~+/=-]{20,})""",
-    re.IGNORECASE,
+    r"""["']?(?:\s?[:=]\s?| is )["'`]?([^\s"'`,;]{8,200})|bearer ([\w.~+/=-]{20,})"""
 )
 _PLACEHOLDER = re.compile(
     r"[$<{%*\[(]|\.\.\.|xxx|abc123|your|example|changeme|redacted|^(?:pass(?:word)?|secret|pwd)$",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[A-Z0-9]+(?:_[A-Z0-9]+)+|[a-z]+(?:[-./_][A-Za-z]+\d{0,3})+|[~./].*|.*://.*")
-_JARGON = re.compile(
-    r"(?:(?:base|sha|md|argon|pbkdf|aes|utf|hs|rs|es|ed|oauth|uuidv?)-?\d{1,5}(?:id|url|sum)?"
-    r"|\d{1,4}-?(?:bit|byte|digit|char|character)s?)(?:-[a-z]+)*",
-    re.IGNORECASE,
-)
-"""As in "the token is base64-encoded"."""
 _PHRASE_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 
 
-def _credentials(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+def _lowered(text: str) -> str:
+    """Return a text with its ASCII letters in lower case. Unlike `lower`, it keeps the length."""
+    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+
+
+def _credentials(text: str, lowered: str) -> Iterator[tuple[str, Span]]:
     """Yield each credential in a text as its sort, such as "an API key", and its span."""
-    for match in _TOKEN.finditer(text):
-        yield list(_TOKENS)[(match.lastindex or 1) - 1], match.span()
+    for sort, (cues, pattern) in TOKENS.items():
+        if any(cue in lowered for cue in cues):
+            if sort == "a private key":  # The key itself follows its header.
+                pattern += r"(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)"
+            for match in re.finditer(pattern, text):
+                yield sort, match.span()
     for match in _URL_PASSWORD.finditer(text):
         if match[2] != match[1] and not _PLACEHOLDER.search(match[2]):
             yield "a password in a URL", match.span(2)
-    for match in _ASSIGNED.finditer(text):
+    if not any(cue in lowered for cue in _ASSIGNED_CUES):
+        return
+    for match in _ASSIGNED.finditer(lowered):
         group = match.lastindex or 1
-        value = match[group].rstrip(".")
+        value = text[match.start(group) : match.end(group)].rstrip(".")
         has_digits_and_letters = re.search(r"\d", value) and re.search(r"[A-Za-z]{2}", value)
-        harmless = _PLACEHOLDER.search(value) or _NAME.fullmatch(value) or _JARGON.fullmatch(value)
+        harmless = _PLACEHOLDER.search(value) or _NAME.fullmatch(value) or JARGON.fullmatch(value)
         if has_digits_and_letters and not harmless:
             yield "a password or token", match.span(group)
 
 
 def find_credential(text: str) -> str | None:
     """Return the sort of the first credential in a text, such as "an API key", or None."""
-    return next((sort for sort, _ in _credentials(text)), None)
+    return next((sort for sort, _ in _credentials(text, _lowered(text))), None)
 
 
 def redact(text: str) -> str:
-    """Return a text with `[redacted]` in place of each credential."""
-    while credential := next(_credentials(text), None):
-        sort, (start, end) = credential
-        rest = "" if sort == "a private key" else text[end:]  # Only a key's header is matched.
-        text = f"{text[:start]}[redacted]{rest}"
+    """Return a text with `[redacted]` in place of each credential and each possible password.
+
+    This is for text that byheart copies on its own, where a lost word costs less than a leak.
+    """
+    if not may_hold_secret(text):
+        return text
+    lowered = _lowered(text)
+    certain = (span for _, span in _credentials(text, lowered))
+    return _without(text, [*certain, *possible_passwords(text, lowered)])
+
+
+def redact_credentials(text: str) -> str:
+    """Return a text with `[redacted]` in place of only what `find_credential` finds."""
+    while spans := [span for _, span in _credentials(text, _lowered(text))]:
+        text = _without(text, spans)
     return text
+
+
+def _without(text: str, spans: Iterable[Span]) -> str:
+    """Return a text with `[redacted]` in place of each span. Those that overlap count as one."""
+    parts = []
+    position = 0
+    for start, end in sorted(spans):
+        if start >= position:
+            parts += [text[position:start], "[redacted]"]
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 def seal(phrase: str) -> str | None:

@@ -119,7 +119,7 @@ def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
             hash_never_store_phrases(fields, problems)
             draft = replace(draft, fields=fields)
         if not draft.record and (credential := secrets.find_credential(draft.text)):
-            draft = replace(draft, text=secrets.redact(draft.text))
+            draft = replace(draft, text=secrets.redact_credentials(draft.text))
             cause = f"What looks like {credential} is replaced by [redacted]."
             skipped.append(Skipped(draft.origin, cause, draft.line or None))
         values = (*draft.fields.items(), *draft.extra.items())

@@ -32,6 +32,7 @@ REJECTED = "archive/proposals"
 CONFIRMED_CONFIDENCE = 0.8
 
 _REQUEST_BLOCK = re.compile(r"^```json\r?\n(.*)\n```\s*\Z", re.MULTILINE | re.DOTALL)
+_LEARNED = re.compile(rb"""^source: *["']?learned\b""", re.MULTILINE | re.IGNORECASE)
 _PROPOSAL_KEYS = ("verb", "proposed_by", "reason", "cause", "repo", "quote")
 _IGNORED_WHEN_COMPARING = ("reason", "here", "opens")
 
@@ -221,6 +222,15 @@ def read_proposed_item(id: str, data: bytes) -> Item:
     entries = frontmatter.parse(decode(data).raw).entries
     binds = any(e.key.lower() == "kind" and str(e.value).lower() in BINDING for e in entries)
     return read_item(f"{'rules' if binds else 'memory'}/{id}.md", data)
+
+
+def is_learned(path: str, data: bytes) -> bool:
+    """Return whether a file is a waiting or rejected proposal that `learn` made.
+
+    It quotes a private conversation, so it must not leave this machine.
+    """
+    is_proposal = path.startswith((f"{WAITING}/", f"{REJECTED}/"))
+    return is_proposal and bool(_LEARNED.search(data))
 
 
 def _check_types(request: Any) -> None:

@@ -20,7 +20,7 @@ from byheart.jobs.learn.sources import TranscriptReader
 from byheart.machine import places, stash
 from byheart.model.secrets import redact
 
-_CACHE_LAYOUT = 2
+_CACHE_LAYOUT = 3
 _MOST_SENTENCES = 3000
 _MOST_OCCURRENCES = 50
 _TAIL_BYTES = 4096

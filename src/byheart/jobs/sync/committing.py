@@ -18,6 +18,7 @@ from byheart.stores import ledger_format
 from byheart.stores.commit import read
 from byheart.stores.folder_store import FolderStore
 from byheart.stores.purge.folder import HALF_WRITTEN
+from byheart.verbs.proposals import is_learned
 
 SUBJECT = "byheart: sync"
 _MAX_SEPARATE_COMMITS = 2000
@@ -73,7 +74,8 @@ def commit_changes(store: FolderStore, clone: Clone) -> str | None:
 def _tree_on_disk(store: FolderStore, clone: Clone, old: Tree, paths: Iterable[str]) -> Tree:
     """Return the tree `old` with these paths as they are on disk.
 
-    A new symlink is left out. One that has replaced a committed file is followed.
+    A proposal from `learn` is left out, and so is a new symlink. One that has replaced a committed
+    file is followed.
     """
     new = dict(old)
     for path in paths:
@@ -81,11 +83,18 @@ def _tree_on_disk(store: FolderStore, clone: Clone, old: Tree, paths: Iterable[s
         was_file = is_file(old.get(path))
         is_included = file.is_file() and (was_file or not file.is_symlink())
         data = read(file) if is_included else None
+        if data is not None and _stays_here(path, data, old):
+            continue
         if data is not None:
             new[path] = clone.entry(data, old.get(path))
         elif was_file:
             del new[path]
     return new
+
+
+def _stays_here(path: str, data: bytes, old: Tree) -> bool:
+    """Return whether a file is a proposal from `learn` that no commit has yet."""
+    return path not in old and is_learned(path, data)
 
 
 def _refuse_filters(clone: Clone, paths: Iterable[str]) -> None:
@@ -182,7 +191,7 @@ def _operation_commits(store: FolderStore, clone: Clone, old: Tree, new: Tree) -
                 continue
             if file.after is None:
                 changes[file.path] = None
-            elif file.after in texts:
+            elif file.after in texts and not _stays_here(file.path, texts[file.after], old):
                 changes[file.path] = clone.entry(texts[file.after], old.get(file.path))
         if changes and all(
             is_safe_to_commit(path, entry) for path, entry in changes.items() if entry

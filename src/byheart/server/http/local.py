@@ -28,6 +28,7 @@ from byheart.model.scope import Situation
 from byheart.server.http.host import CallerKind, actor_for, key_reused, unauthorized
 from byheart.server.operations.session import KeyedAnswer, Me, TokenSession
 from byheart.stores.feed import PAGE_BYTES, Feed, FeedEntry
+from byheart.verbs.proposals import is_learned
 
 if TYPE_CHECKING:
     from byheart.stores.folder import Indexes
@@ -119,10 +120,10 @@ class _LocalSession(TokenSession):
         ]
 
     def _fed_file(self, path: str) -> FeedEntry | None:
-        """Return a file as the feed carries it, or None if it is shelved or cannot be read."""
+        """Return a file as the feed carries it, or None if it is private or cannot be read."""
         store = self.caller.personal
         try:
-            if store.item(path).shelf:
+            if store.item(path).shelf or is_learned(path, store.read(path) or b""):
                 return None
             changed = datetime.fromtimestamp(store.file(path).stat().st_mtime, UTC)
             return FeedEntry.of(path, store.read(path), False, changed)

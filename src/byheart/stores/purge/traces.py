@@ -20,7 +20,7 @@ from byheart.model.changes import Operation
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
-from byheart.model.secrets import redact
+from byheart.model.secrets import redact_credentials
 from byheart.stores import ledger_format
 from byheart.stores.purge import tombstones
 from byheart.stores.purge.tombstones import PURGED, Tombstone
@@ -353,7 +353,7 @@ def _secrets(texts: Iterable[str]) -> set[str]:
     for text in texts:
         without_hashes_and_paths = re.sub(r'(?m)^ *"?(?:version|op|path|to)"?: .*', "", text)
         possible.update(_POSSIBLE_SECRET.findall(without_hashes_and_paths))
-        if (redacted := redact(text)) != text:
+        if (redacted := redact_credentials(text)) != text:
             recognised.update(
                 word for word in re.findall(r"[\w+/-]{8,}", text) if word not in redacted
             )
