@@ -274,7 +274,7 @@ def test_config_files_follow_the_clients_variables():
 def test_reading_a_payload_imports_nothing_heavy_and_no_other_client(client):
     payload = recorded(next(n for n in RECORDED if n.startswith(client) and n.endswith(".shell")))
     code = (
-        "import sys, __future__; before = set(sys.modules)\n"
+        "import sys, __future__, _json; before = set(sys.modules)\n"
         "from byheart.clients.wire import read_event\n"
         f"read_event({payload!r}, '', {{}}); print(*set(sys.modules) - before)"
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import own_words, start_source, text, working_folder
 from byheart.clients.tools import read_action
+from byheart.machine import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +58,19 @@ def read(
     elif event.kind in ("before_tool", "after_tool"):
         tool = text(payload, "tool_name")
         event.action = read_action(readers, tool, payload.get("tool_input"), event.cwd, mcp)
+        event.call_id = text(payload, "tool_use_id") or _digest(event.action.command or "")
     return event
+
+
+def _digest(line: str) -> str:
+    """Return a number that stands for a shell line, where a client gives its calls no ids."""
+    _readable_part, _, number = places.key(line).rpartition("-")
+    return number
+
+
+def follows_command(event: Event) -> bool:
+    """Return whether an event comes after a shell command, and so should have a result."""
+    return event.kind == "after_tool" and bool(event.action and event.action.command)
 
 
 def joined(*parts: str) -> str:

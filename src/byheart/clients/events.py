@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from byheart.guard.action import Action
+    from byheart.guard.result import Result
 
     Kind = Literal[
         "start", "prompt", "before_tool", "after_tool", "subagent", "stop", "end", "other"
@@ -30,6 +31,7 @@ class Traits:
         reports_compaction: bool = True,
         reports_subagents: bool = True,
         reports_end: bool = True,
+        always_after_tool: bool = True,
         limit: int = 10_000,
     ) -> None:
         self.name = name
@@ -45,6 +47,8 @@ class Traits:
         """Whether it sends `subagent` events. If not, context goes into the subagent's prompt."""
         self.reports_end = reports_end
         """Whether it sends an `end` event. If not, any `stop` may be a conversation's last."""
+        self.always_after_tool = always_after_tool
+        """Whether even the first release's hooks are called after a shell command."""
         self.limit = limit
         """The UTF-8 bytes of context that one answer may carry."""
 
@@ -81,6 +85,13 @@ class Event:
         self.agent_id = agent_id
         self.agent_type = agent_type
         self.headless = headless
+        self.call_id = ""
+        """What the events of one tool call have in common."""
+        self.result: Result | None = None
+        """How that call's shell command ended. For one in the background, this can come later,
+        with an event of another kind and with no `action`."""
+        self.expects_result = client.always_after_tool
+        """Whether the hook is sure to be called again if this shell command runs."""
 
 
 class Answer:

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,10 @@ __all__ = [
 ]
 
 NAMES = tuple(sorted(known.CLIENTS))
+_NO_RESULTS = (
+    "The hooks in {title} do not report every command's result, so `pass_first` and `run_first`"
+    " may count a command that was only started. `byheart setup {name}` adds the hooks that do."
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ class Report:
     problems: tuple[Problem, ...]
     newest_transcript: float | None
     """When the client last wrote a transcript, in seconds since 1970."""
+    notes: tuple[str, ...] = ()
+    """What running setup again would add to hooks that work as they are."""
 
 
 def _installer(name: str) -> Installer:
@@ -227,25 +233,31 @@ def inspect(name: str, environ: Environ, python: str) -> Report:
     newest = _newest_transcript(installer, environ)
     installed = False
     problems: list[Problem] = []
+    notes = []
     try:
         present = [(doc, _contents(doc)) for doc in installer.documents(environ, python)]
         installed = any(contents.hooks or contents.server for _, contents in present)
         if installed:
             for document, contents in present:
                 with _reading(document.path):
-                    problems += _shortfalls(document, contents, f"Run `byheart setup {name}`.")
+                    fix = f"Run `byheart setup {name}`."
+                    problems += _shortfalls(document, contents, installer.result_hooks, fix)
+                if contents.hooks and not contents.hooks.keys() >= set(installer.result_hooks):
+                    notes.append(_NO_RESULTS.format(title=known.title(name), name=name))
             with _reading(_config_folder(name, environ)):
                 problems += installer.obstacles(environ)
     except Refusal as refusal:
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
-    return Report(name, known.title(name), installed, tuple(problems), newest)
+    return Report(name, known.title(name), installed, tuple(problems), newest, tuple(notes))
 
 
-def _shortfalls(document: Document, present: Contents, fix: str) -> Iterator[Problem]:
+def _shortfalls(
+    document: Document, present: Contents, optional_hooks: Sequence[str], fix: str
+) -> Iterator[Problem]:
     """Yield what a config file lacks, or has out of date, against a fresh setup."""
     path = document.path
     wanted = document.contents(document.install("", {}))
-    if missing := [event for event in wanted.hooks if event not in present.hooks]:
+    if missing := [key for key in wanted.hooks if key not in (*present.hooks, *optional_hooks)]:
         which = f" for {', '.join(missing)}" if present.hooks else ""
         yield Problem("hooks_missing", f"{path} has no byheart hook{which}.", fix)
     if wanted.server and not present.server:

@@ -1,39 +1,99 @@
-"""What an action does that a later check looks back on: edits, and awaited commands."""
+"""What a conversation has done that a later check looks back on: edits, reads and commands."""
 
 from __future__ import annotations
 
-from byheart.guard.workspace import EDITED, RAN, Activity
+from byheart.guard.result import RUNNING, UNKNOWN
+from byheart.guard.workspace import EDITED, ENDED, RAN, READ, Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     from byheart.guard.effects import Effects, File, Run
     from byheart.guard.rule import Command
 
+DECIDES = "decides"
+"""The line can succeed only if this command does."""
+HIDDEN = "hidden"
+"""The line can succeed though this command fails, as `pytest | tail` can."""
+DRY = "dry"
+"""The command skips its work, as `pytest --version` does."""
+
 _EDITING_PROGRAMS = ("sed", "perl", "git")
+_SHOWING_PROGRAMS = "awk bat batcat cat get-content head less more nl sed tac tail".split()
+_SEARCHING_TOOLS = ("grep", "rg", "grep_search", "search_file_content")
+_DRY_OPTIONS = (
+    *("--version", "--dry-run", "--collect-only", "--co", "--fixtures", "--markers"),
+    *("--setup-plan", "--list", "-list", "--listTests", "--list-tests", "--no-run", "--showConfig"),
+)
+_SHORT_DRY_OPTIONS = {"pytest": ("-h", "-V"), "make": ("-n",), "tsc": ("-h", "-v")}
 
 
-def activity_of(effects: Effects, commands: Sequence[Command]) -> list[Activity]:
-    """Return an action's edits, and its runs of these commands, in order."""
-    activities = [_edit(file) for file in effects.files if file.step is None and file.how != "read"]
+def ended(call_id: str, outcome: str) -> Activity:
+    """Return the activity that records how a call ended."""
+    return Activity(ENDED, "", "", call_id, outcome)
+
+
+def from_rows(rows: Iterable[Sequence[str]]) -> list[Activity]:
+    """Return the stored edits, reads and runs in order, each run with the outcome of its call.
+
+    A run stands where it started, so an edit that was made while it ran comes after it.
+    """
+    stored = [Activity(*row) for row in rows]
+    results_are_reported = any(activity.kind == ENDED for activity in stored)
+    outcomes: dict[str, str] = {}
+    for activity in reversed(stored):  # An id can be used again, so a run takes the next end.
+        if activity.kind == ENDED and activity.outcome != RUNNING:
+            outcomes[activity.call_id] = activity.outcome
+        elif activity.kind == RAN and results_are_reported:
+            activity.outcome = outcomes.get(activity.call_id, RUNNING)
+    return [activity for activity in stored if activity.kind != ENDED]
+
+
+def activity_of(
+    effects: Effects, commands: Sequence[Command], call_id: str, expects_result: bool = False
+) -> list[Activity]:
+    """Return an action's edits, its reads, and its runs of these commands, in order.
+
+    With `expects_result`, a run counts as unfinished until its result is recorded.
+    """
+    is_search = effects.action.tool.lower() in _SEARCHING_TOOLS
+    activities = [_of_file(file) for file in effects.files if file.step is None and not is_search]
+    outcome = RUNNING if expects_result else UNKNOWN
     for run in effects.runs:
-        activities += activity_of_run(run, commands)
+        activities += activity_of_run(run, commands, call_id, outcome)
     return activities
 
 
-def activity_of_run(run: Run, commands: Sequence[Command]) -> list[Activity]:
-    """Return the edits of one command of a line, and which of these commands it is."""
-    # A log of a command's output, or a cleaned build folder, is no edit that needs testing.
-    is_editor = run.step.program in _EDITING_PROGRAMS
-    activities = [
-        _edit(file) for file in run.files if file.is_shown or (is_editor and file.how != "read")
-    ]
+def activity_of_run(
+    run: Run, commands: Sequence[Command], call_id: str = "", outcome: str = UNKNOWN
+) -> list[Activity]:
+    """Return the edits and reads of one command of a line, and which of these commands it is."""
+    activities = [_of_file(file) for file in run.files if _is_edited_or_shown(run, file)]
     for command in commands:
         if run.matches(command):
-            activities.append(Activity(RAN, command["written"], run.place.root or ""))
+            root, role = run.place.root or "", _role(run, command)
+            activities.append(Activity(RAN, command["written"], root, call_id, outcome, role))
     return activities
 
 
-def _edit(file: File) -> Activity:
-    return Activity(EDITED, file.path, file.place.root or "")
+def _is_edited_or_shown(run: Run, file: File) -> bool:
+    """Return whether a command edits one of its files, or prints it for the agent to read."""
+    step = run.step
+    if file.how == "read":
+        return step.program.lower() in _SHOWING_PROGRAMS and not step.writes
+    # A log of a command's output, or a cleaned build folder, is no edit that needs testing.
+    return file.is_shown or step.program in _EDITING_PROGRAMS
+
+
+def _role(run: Run, command: Command) -> str:
+    """Return what the outcome of its line says of a run. A rule may itself ask for a dry one."""
+    step = run.step
+    dry_options = {*_DRY_OPTIONS, *_SHORT_DRY_OPTIONS.get(step.program, ())}
+    if dry_options.intersection(step.argv).difference(command["written"].split()):
+        return DRY
+    return DECIDES
+
+
+def _of_file(file: File) -> Activity:
+    return Activity(READ if file.how == "read" else EDITED, file.path, file.place.root or "")

@@ -24,23 +24,41 @@ STAND_IN_ROOT = os.path.join(NOWHERE, "project")
 """The folder in which an action is set when its files are on no disk."""
 
 EDITED = "edited"
+READ = "read"
 RAN = "ran"
+ENDED = "ended"
 
 
 class Activity:
-    """One edit, or one run of a command that a rule waits for."""
+    """One edit, one read, one run of a command that a rule waits for, or the end of a call."""
 
-    def __init__(self, kind: str, subject: str, root: str) -> None:
+    def __init__(
+        self,
+        kind: str,
+        subject: str,
+        root: str,
+        call_id: str = "",
+        outcome: str = "",
+        role: str = "",
+    ) -> None:
         self.kind = kind
-        """`EDITED` or `RAN`."""
+        """`EDITED`, `READ`, `RAN` or `ENDED`."""
         self.subject = subject
         """The file's path, or the command as the rule spells it."""
         self.root = root
         """The root of the project that it happened in, or empty outside any."""
+        self.call_id = call_id
+        """What ties a run to the end of its call."""
+        self.outcome = outcome
+        """How the whole line ended, as one of the constants of `result`."""
+        self.role = role
+        """What the line's outcome says of this run, as a constant of `activity`."""
 
-    def as_row(self) -> tuple[str, str, str]:
+    def as_row(self) -> tuple[str, ...]:
         """Return the form that is stored. `Activity(*row)` reads it back."""
-        return self.kind, self.subject, self.root
+        if self.kind in (EDITED, READ):
+            return self.kind, self.subject, self.root
+        return self.kind, self.subject, self.root, self.call_id, self.outcome, self.role
 
 
 class Workspace(Disk, ABC):

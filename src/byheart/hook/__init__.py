@@ -22,7 +22,7 @@ _HANDLERS = {
     "subagent": "start",
     "prompt": "prompts",
     "before_tool": "actions",
-    "after_tool": "actions",
+    "after_tool": "after_tool",
     "stop": "actions",
 }
 """For each kind of event, the module of this package that has a function `on_<kind>`."""
@@ -86,6 +86,10 @@ def _answer(call: Call) -> Answer:
     event = call.event
     if not call.is_probe:
         signals.note_call(event.client.name)
+    if event.result:
+        from byheart.hook.after_tool import record_result
+
+        record_result(call, event.result)
     if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
         from byheart.hook.syncing import on_end
 

@@ -9,7 +9,7 @@ from byheart.guard.action import Action
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
-from byheart.guard.workspace import Activity, DiskWorkspace
+from byheart.guard.workspace import EDITED, RAN, Activity, DiskWorkspace
 from byheart.hook import deadline
 from byheart.machine import signals
 
@@ -59,15 +59,13 @@ def on_before_tool(call: Call) -> Answer:
     return answer
 
 
-def on_after_tool(call: Call) -> Answer:
-    """Give an action's warnings and rules to a client that takes no context before a tool."""
-    if call.event.action is None or call.event.client.context_before_tool:
-        return Answer()
+def late_context(call: Call, action: Action) -> str:
+    """Return the warnings and rules of an action that has run, where none could be given before."""
     with call.conversation as window:
         warnings = "\n".join(window.pending)
         window.pending.clear()
-    effects, verdict = _judge(call, call.event.action)
-    return Answer(context=_with_warnings(call, warnings, _context(call, effects, verdict)))
+    effects, verdict = _judge(call, action)
+    return _with_warnings(call, warnings, _context(call, effects, verdict))
 
 
 def on_stop(call: Call) -> Answer:
@@ -87,7 +85,7 @@ def on_stop(call: Call) -> Answer:
     from byheart.hook.showing import show
 
     with call.conversation as window:
-        state = len(call.conversation.activity())
+        state = sum(kind in (EDITED, RAN) for kind, *_ in call.conversation.activity())
         verdict.breaches = [
             breach for breach in verdict.breaches if window.once(f"held {breach.rule.ref} {state}")
         ]
@@ -100,7 +98,9 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
     """Judge an action under the deadline. What was found before it passed still counts."""
 
     def activity() -> list[Activity]:
-        return [Activity(*row) for row in call.conversation.activity()]
+        from byheart.guard.activity import from_rows
+
+        return from_rows(call.conversation.activity())
 
     deadline.set_to(deadline.FOR_JUDGING)
     workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity)
@@ -185,15 +185,16 @@ def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> Non
 
 
 def _record(call: Call, effects: Effects) -> None:
-    """Keep what later checks and scopes depend on: skills, edits and awaited commands."""
+    """Keep what later checks and scopes depend on: skills, edits, reads and awaited commands."""
     if effects.action.skill:
         with call.conversation as window:
             window.skills.add(effects.action.skill)
     commands = call.book.recorded_commands(effects)
-    if commands or effects.changes_files:
+    if commands or effects.files:
         from byheart.guard.activity import activity_of
 
-        call.conversation.record(activity.as_row() for activity in activity_of(effects, commands))
+        activities = activity_of(effects, commands, call.event.call_id, call.event.expects_result)
+        call.conversation.record(activity.as_row() for activity in activities)
 
 
 def _context(call: Call, effects: Effects, verdict: Verdict) -> str:

@@ -81,12 +81,12 @@ class Conversation:
         """How many tool calls there have been."""
         return stash.size(self._file("actions"))
 
-    def record(self, rows: Iterable[tuple[str, str, str]]) -> None:
-        """Add edits, and runs of the commands that rules wait for, to the conversation's record."""
+    def record(self, rows: Iterable[tuple[str, ...]]) -> None:
+        """Add edits, reads, and the runs and results of commands, to the conversation's record."""
         if lines := "".join(f"{quickjson.dumps(row)}\n" for row in rows):
             stash.append(self._file("deeds"), lines.encode())
 
-    def activity(self) -> list[tuple[str, str, str]]:
+    def activity(self) -> list[tuple[str, ...]]:
         """Return all that `record` has added, oldest first."""
         lines = stash.read_lines(self._file("deeds"))
         return [tuple(quickjson.loads(line)) for line in lines if line.endswith('"]')]

@@ -7,16 +7,19 @@ import os
 from byheart.clients import dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import home, text
+from byheart.machine import quickjson, stash
 from byheart.machine.places import inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.clients.events import Kind
     from byheart.clients.fields import Environ
     from byheart.model.json_object import Json
 
 TITLE = "Claude Code"
 PROGRAMS = ("claude",)
-TRAITS = Traits("claude-code", can_ask=True)
+TRAITS = Traits("claude-code", can_ask=True, always_after_tool=False)
+KINDS: dict[str, Kind] = {**dialect.KINDS, "PostToolUseFailure": "after_tool"}
 TOOLS = {
     "Bash": tools.shell,
     "PowerShell": tools.shell,
@@ -38,7 +41,25 @@ def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
     headless = environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-    return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+    event = dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=headless)
+    if event.kind == "before_tool" and event.action and event.action.command:
+        event.expects_result = _is_hooked_at_failures(environ)
+    elif event.kind == "prompt" or dialect.follows_command(event):
+        from byheart.clients.claude_code.results import add_result
+
+        add_result(event, payload)
+    return event
+
+
+def _is_hooked_at_failures(environ: Environ) -> bool:
+    """Return whether the user's settings have byheart's hook for a command that fails."""
+    settings = stash.utf8_text(stash.read(os.path.join(folder(environ), "settings.json")))
+    if "PostToolUseFailure" not in settings:
+        return False
+    try:
+        return "byheart" in str(quickjson.loads(settings)["hooks"]["PostToolUseFailure"])
+    except (ValueError, LookupError, TypeError):
+        return False
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

@@ -12,11 +12,14 @@ from byheart.clients.installers import commands
 from byheart.clients.installers.installer import Environ, Installer, Problem
 from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
 
+_SHELL_TOOLS = "Bash|PowerShell|Monitor"
+_RESULT_HOOKS = (f"PostToolUse:{_SHELL_TOOLS}", "PostToolUseFailure")
+
 
 def hook_table(line: str) -> dict[str, object]:
-    """Return the entry that runs `line` for each event.
+    """Return the entry that runs `line` for each event that Codex has too.
 
-    Context can be given before a tool, so only byheart's own tools are hooked afterwards too.
+    Context can be given before a tool, so the entry for afterwards is only for byheart's tools.
     """
     matchers = {"PostToolUse": "mcp__byheart__.*"}
     return {
@@ -41,10 +44,12 @@ def _settings(environ: Environ) -> Path:
 
 
 def _documents(environ: Environ, python: str) -> list[JsonDocument]:
+    line = commands.sh_line(python, "claude-code")
+    after_commands = grouped(line, commands.TIMEOUT_SECONDS, _SHELL_TOOLS)
     return [
         JsonDocument(
             _settings(environ),
-            hooks=hook_table(commands.sh_line(python, "claude-code")),
+            hooks=hook_table(line) | dict.fromkeys(_RESULT_HOOKS, after_commands),
             listed={("permissions", "allow"): "mcp__byheart"},
         ),
         JsonDocument(
@@ -65,6 +70,7 @@ def _obstacles(environ: Environ) -> list[Problem]:
 INSTALLER = Installer(
     documents=_documents,
     before_tool="PreToolUse",
+    result_hooks=_RESULT_HOOKS,
     probe=probe,
     transcripts=lambda environ: [(Path(folder(environ), "projects"), "*/*.jsonl")],
     obstacles=_obstacles,

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import claude_code, tools
+from byheart.clients.claude_code import results
 from byheart.clients.fields import items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    CommandResult,
     Event,
     Format,
     Layout,
@@ -20,6 +22,7 @@ from byheart.clients.transcripts.events import (
     epoch_seconds,
     user_message,
 )
+from byheart.guard.result import REFUSED
 from byheart.model.json_object import Json
 
 _SIGNATURE = re.compile(
@@ -35,15 +38,23 @@ _BOOKKEEPING = tuple(
 
 
 def _read(reading: Reading) -> Iterator[Event]:
+    commands: set[str] = set()
+    """The ids of the shell calls whose results are still to come."""
+
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
         conversation = text(row, "sessionId") or reading.path.stem
         position = Position(
             conversation, text(row, "cwd"), epoch_seconds(row.get("timestamp")), mark
         )
+        if reading.actions and kind in ("user", "attachment"):
+            yield from _results(position, row, commands)
         if kind == "assistant":
-            if reading.actions:
-                yield from _calls(position, nested(row, "message"))
+            calls = _calls(position, nested(row, "message")) if reading.actions else ()
+            for call in calls:
+                if call.action.command:
+                    commands.add(call.call_id)
+                yield call
         elif kind == "user":
             if _is_the_owners(row):
                 yield from user_message(position, _text(nested(row, "message"), "content"))
@@ -84,7 +95,24 @@ def _calls(position: Position, message: Json) -> Iterator[ToolCall]:
             mcp = tools.split_mcp(tool, "mcp__", "__")
             arguments = block.get("input")
             action = tools.read_action(claude_code.TOOLS, tool, arguments, position.cwd, mcp)
-            yield ToolCall(position, action)
+            yield ToolCall(position, action, text(block, "id"))
+
+
+def _results(position: Position, row: Json, commands: set[str]) -> Iterator[CommandResult]:
+    """Yield the results that a row reports, and take their calls out of `commands`."""
+    content = nested(row, "message").get("content") or nested(row, "attachment").get("prompt")
+    if isinstance(content, str) and (notified := results.of_notification(content)):
+        yield CommandResult(position, *notified)
+    for block in content if isinstance(content, list) else ():
+        call_id = text(block, "tool_use_id") if isinstance(block, dict) else ""
+        if not call_id or call_id not in commands:
+            continue
+        commands.remove(call_id)
+        if block.get("is_error"):
+            result = results.of_error(_text(block, "content"), otherwise=REFUSED)
+        else:
+            result = results.of_response(row.get("toolUseResult"))
+        yield CommandResult(position, call_id, result)
 
 
 def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:

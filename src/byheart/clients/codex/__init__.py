@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 TITLE = "Codex"
 PROGRAMS = ("codex",)
-TRAITS = Traits("codex")
+TRAITS = Traits("codex", always_after_tool=False)
 TOOLS = {
     "Bash": tools.shell,
     "apply_patch": tools.patch,
@@ -30,7 +30,12 @@ def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
     headless = _from_exec(text(payload, "transcript_path"))
-    return dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+    event = dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+    if dialect.follows_command(event):
+        from byheart.clients.codex import results
+
+        event.result = results.of_payload(payload)
+    return event
 
 
 def _from_exec(transcript: str) -> bool:

@@ -24,6 +24,8 @@ from byheart.clients.installers.json_document import (
 )
 
 _TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
+_RESULT_HOOK = "PostToolUse:Bash"
+"""An entry of its own, because Codex would stop trusting the earlier one if that were widened."""
 _END_SECONDS = 3
 """The most that Codex allows a hook as it shuts down. It warns of a longer timeout."""
 _GRACE = "mcp_optional_startup_grace_ms"
@@ -55,7 +57,10 @@ _INHERITED = (
 
 def _documents(environ: Environ, python: str) -> list[Document]:
     line = commands.native_line(python, "codex")
-    hooks = claude_code.hook_table(line) | {"SessionEnd": grouped(line, _END_SECONDS)}
+    hooks = claude_code.hook_table(line) | {
+        "SessionEnd": grouped(line, _END_SECONDS),
+        _RESULT_HOOK: grouped(line, commands.TIMEOUT_SECONDS, "Bash"),
+    }
     in_use = sorted(n for n in environ if n.startswith("BYHEART_") and n not in _INHERITED)
     return [
         JsonDocument(Path(folder(environ), "hooks.json"), hooks=hooks),
@@ -124,7 +129,9 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
             why = "trust_outdated", "they changed after you trusted them"
         else:
             continue
-        skipped.setdefault(why, []).append(event_of(route))
+        events = skipped.setdefault(why, [])
+        if event_of(route) not in events:
+            events.append(event_of(route))
     return [
         Problem(code, f"Codex skips byheart's hooks for {', '.join(events)}: {why}.", _TRUST)
         for (code, why), events in skipped.items()
@@ -134,6 +141,7 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
 INSTALLER = Installer(
     documents=_documents,
     before_tool="PreToolUse",
+    result_hooks=(_RESULT_HOOK,),
     probe=lambda cwd, command: {**claude_code.probe(cwd, command), "turn_id": "1"},
     transcripts=lambda environ: [(Path(folder(environ), "sessions"), "*/*/*/rollout-*.jsonl")],
     obstacles=_obstacles,

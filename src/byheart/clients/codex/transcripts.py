@@ -10,9 +10,11 @@ from pathlib import Path
 from urllib.parse import urlparse
 
 from byheart.clients import codex, tools
+from byheart.clients.codex import results
 from byheart.clients.fields import absolute, decoded, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    CommandResult,
     Event,
     Format,
     Layout,
@@ -66,12 +68,11 @@ class _Rollout:
             if self._by_owner:
                 yield from user_message(position, self._typed(payload))
             if self._actions and payload.get("type") == "item_completed":
-                for action in self._completed_actions(nested(payload, "item")):
-                    yield ToolCall(position, action)
+                yield from self._completed(position, nested(payload, "item"))
         elif kind == "response_item":
             if self._actions:
                 for action in self._requested_actions(payload):
-                    yield ToolCall(position, action)
+                    yield ToolCall(position, action, action.command or "")
         elif kind not in _BOOKKEEPING:
             raise ValueError(kind)
 
@@ -83,24 +84,27 @@ class _Rollout:
         parts = items(item, dict, "content") if item.get("type") == "UserMessage" else []
         return "\n\n".join(text(part, "text") for part in parts)
 
-    def _completed_actions(self, item: Json) -> Iterator[Action]:
-        """Yield the action of an item that Codex has carried out."""
+    def _completed(self, position: Position, item: Json) -> Iterator[Event]:
+        """Yield the call of an item that Codex has carried out, and a command's result."""
         kind = item.get("type")
         if kind == "CommandExecution":
             action = self._shell(item.get("command"), _folder(text(item, "cwd")))
             self._scripted = [a for a in self._scripted if a.command != action.command]
+            call_id = action.command or ""  # A call that is read from a script has no other id.
             if action.command in self._already_yielded:
                 self._already_yielded.remove(action.command)
             else:
-                yield action
+                yield ToolCall(position, action, call_id)
+            yield CommandResult(position, call_id, results.of_item(item))
         elif kind == "FileChange":
             self._scripted = [action for action in self._scripted if action.command]
-            yield _file_change(nested(item, "changes"), self._cwd)
+            yield ToolCall(position, _file_change(nested(item, "changes"), self._cwd))
         elif kind == "McpToolCall":
             server, tool = text(item, "server"), text(item, "tool")
             arguments = decoded(item.get("arguments"))
             name = f"mcp__{server}__{tool}"
-            yield tools.read_action({}, name, arguments, self._cwd, (server, tool))
+            action = tools.read_action({}, name, arguments, self._cwd, (server, tool))
+            yield ToolCall(position, action)
 
     def _requested_actions(self, payload: Json) -> Iterator[Action]:
         """Yield the actions that the model asked for and that no completed item reports."""

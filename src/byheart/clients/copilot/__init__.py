@@ -7,6 +7,7 @@ import os
 from byheart.clients import claude_code, dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import decoded, home, text
+from byheart.guard.result import FAILED, REFUSED, RUNNING, UNKNOWN, Result, exited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,14 +91,43 @@ def read(payload: Json, environ: Environ) -> Event:
         "tool_name": tool,
         "tool_input": decoded(payload.get("tool_input", payload.get("toolArgs"))),
     }
+    if parent := text(payload, "parentAgentId"):
+        # A subagent has a session of its own, but its work is part of its parent's.
+        is_subagents_work = tool or standard["hook_event_name"] == "SubagentStart"
+        if is_subagents_work:
+            standard |= {"session_id": parent, "agent_id": text(payload, "agentId")}
     headless = "COPILOT_AGENT_PROMPT" in environ
     traits = VS_CODE if in_editor else CLI
-    return dialect.read(
-        traits, standard, dialect.KINDS, TOOLS, mcp=_split_mcp(tool), headless=headless
+    event = dialect.read(
+        traits, standard, claude_code.KINDS, TOOLS, mcp=_split_mcp(tool), headless=headless
     )
+    if dialect.follows_command(event):
+        event.result = _result(payload)
+    return event
+
+
+def _result(payload: Json) -> Result:
+    """Return the result of a shell command. The CLI gives its exit status, and VS Code does not."""
+    if error := payload.get("error"):
+        return Result(FAILED, str(error))
+    report = payload.get("toolResult")
+    if not isinstance(report, dict):
+        return Result(UNKNOWN)
+    whole = text(report, "textResultForLlm")
+    if report.get("resultType") in ("denied", "rejected"):
+        return Result(REFUSED, whole)
+    if report.get("resultType") == "failure":
+        return Result(FAILED, whole)
+    output, _, last_line = whole.rstrip().rpartition("\n")
+    if not last_line.startswith("<"):
+        return Result(UNKNOWN, whole)
+    _, has_ended, status = last_line.removesuffix(">").partition(" with exit code ")
+    return exited(status, output) if has_ended else Result(RUNNING, output)
 
 
 def _event_by_field(payload: Json) -> str:
+    if "toolName" in payload and "error" in payload:
+        return "PostToolUseFailure"
     return next((event for key, event in _EVENT_BY_FIELD.items() if key in payload), "")
 
 

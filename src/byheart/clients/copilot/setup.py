@@ -19,6 +19,7 @@ _EVENTS = (
     "userPromptSubmitted",
     "preToolUse",
     "postToolUse",
+    "postToolUseFailure",
     "subagentStart",
     "agentStop",
     "sessionEnd",
@@ -78,6 +79,7 @@ def _obstacles(environ: Environ) -> list[Problem]:
 INSTALLER = Installer(
     documents=_documents,
     before_tool="preToolUse",
+    result_hooks=("postToolUseFailure",),
     probe=_probe,
     transcripts=lambda environ: [(Path(folder(environ), "session-state"), "*/events.jsonl")],
     obstacles=_obstacles,

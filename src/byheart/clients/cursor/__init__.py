@@ -7,6 +7,7 @@ import os
 from byheart.clients import claude_code, dialect, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import OUR_MARK, decoded, home, items, text
+from byheart.guard.result import FAILED, REFUSED, Result, exited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,12 +26,13 @@ TRAITS = Traits(
     reports_subagents=False,
 )
 KINDS: dict[str, Kind] = {
-    **dialect.KINDS,
+    **claude_code.KINDS,
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before_tool",
     "beforeShellExecution": "before_tool",
     "postToolUse": "after_tool",
+    "postToolUseFailure": "after_tool",
     "stop": "stop",
     "sessionEnd": "end",
 }
@@ -71,7 +73,21 @@ def read(payload: Json, environ: Environ) -> Event:
     if tool.startswith("MCP:"):
         mcp = text(payload, "mcp_server_name"), tool.removeprefix("MCP:")
     headless = payload.get("is_background_agent") is True
-    return dialect.read(TRAITS, standard, KINDS, TOOLS, mcp=mcp, headless=headless)
+    event = dialect.read(TRAITS, standard, KINDS, TOOLS, mcp=mcp, headless=headless)
+    if dialect.follows_command(event):
+        event.result = _result(event, payload)
+    return event
+
+
+def _result(event: Event, payload: Json) -> Result:
+    """Return the result of a shell command. One that fails has an event of its own."""
+    if event.name.endswith("Failure"):
+        outcome = REFUSED if payload.get("failure_type") == "permission_denied" else FAILED
+        return Result(outcome, text(payload, "error_message"))
+    report = decoded(payload.get("tool_output"))
+    if not isinstance(report, dict):
+        return exited(None, str(report or ""))
+    return exited(report.get("exitCode"), text(report, "stdout", "output"))
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

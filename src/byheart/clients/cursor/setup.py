@@ -10,7 +10,15 @@ from byheart.clients.installers import commands
 from byheart.clients.installers.installer import Environ, Installer
 from byheart.clients.installers.json_document import JsonDocument
 
-_EVENTS = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop", "sessionEnd")
+_EVENTS = (
+    "sessionStart",
+    "beforeSubmitPrompt",
+    "preToolUse",
+    "postToolUse",
+    "postToolUseFailure",
+    "stop",
+    "sessionEnd",
+)
 
 
 def _documents(environ: Environ, python: str) -> list[JsonDocument]:
@@ -41,6 +49,7 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
 INSTALLER = Installer(
     documents=_documents,
     before_tool="preToolUse",
+    result_hooks=("postToolUseFailure",),
     probe=_probe,
     transcripts=lambda environ: [
         (Path(folder(environ), "projects"), "*/agent-transcripts/*/*.jsonl")

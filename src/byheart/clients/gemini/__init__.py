@@ -47,7 +47,14 @@ def read(payload: Json, environ: Environ) -> Event:
         mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
     else:
         mcp = tools.split_mcp(text(payload, "tool_name"), "mcp_", "_")
-    return dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_is_headless())
+    event = dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_is_headless())
+    if dialect.follows_command(event):
+        from byheart.clients.gemini import results
+
+        response = nested(payload, "tool_response")
+        report = str(response.get("llmContent") or "")
+        event.result = results.of_report(report, is_error=bool(response.get("error")))
+    return event
 
 
 def _is_headless() -> bool:

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import gemini, tools
-from byheart.clients.fields import items, text
+from byheart.clients.fields import items, nested, text
+from byheart.clients.gemini import results
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    CommandResult,
     Event,
     Format,
     Layout,
@@ -53,11 +55,22 @@ def _events(
                     tool = text(call, "name")
                     mcp = tools.split_mcp(tool, "mcp_", "_")
                     action = tools.read_action(gemini.TOOLS, tool, call.get("args"), cwd, mcp)
-                    yield ToolCall(position, action)
+                    yield ToolCall(position, action, key)
+                if call.get("name") == "run_shell_command":
+                    yield from _results(position, key, call)
         elif kind not in ("info", "warning", "error") and not _is_bookkeeping(row):
             raise ValueError(kind)
 
     return streams.events(reading, records, understand)
+
+
+def _results(position: Position, call_id: str, call: Json) -> Iterator[CommandResult]:
+    """Yield the result of a shell call, if its row has one yet."""
+    for part in items(call, dict, "result"):
+        if response := nested(nested(part, "functionResponse"), "response"):
+            report = text(response, "output", "error")
+            result = results.of_report(report, is_error="error" in response)
+            yield CommandResult(position, call_id, result)
 
 
 def _is_bookkeeping(row: Json) -> bool:

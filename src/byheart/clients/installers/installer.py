@@ -37,7 +37,7 @@ class Contents:
     """What a config holds of byheart."""
 
     hooks: Mapping[str, Hook] = field(default_factory=dict)
-    """By event."""
+    """By event, or by `EVENT:MATCHER` for an event's further entry."""
     server: Sequence[str] = ()
     """The MCP server's command line."""
 
@@ -71,6 +71,9 @@ class Installer:
     """A payload for that hook, given a working folder and a shell line."""
     transcripts: Callable[[Environ], Sequence[tuple[Path, str]]]
     """Folders, each with a glob, whose newest file shows when the client was last used."""
+    result_hooks: Sequence[str] = ()
+    """The keys in `Contents.hooks` of the hooks that report how a command ended. The first
+    release's setup wrote none of them, so a config without them is not broken."""
     obstacles: Callable[[Environ], Sequence[Problem]] = lambda environ: ()
     """What keeps hooks that are installed from running."""
     other_folders: Callable[[Environ], Sequence[Path]] = lambda environ: ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -72,13 +72,19 @@ def entry_of(handler: Route) -> Route:
     return handler[:3]
 
 
+def _key_of(config: object, handler: Route, keys: Collection[str]) -> str:
+    """Return a handler's key: `EVENT:MATCHER` if that is one of `keys`, or else its event."""
+    with_matcher = f"{event_of(handler)}:{dig(config, *entry_of(handler), 'matcher')}"
+    return with_matcher if with_matcher in keys else event_of(handler)
+
+
 @dataclass(frozen=True)
 class JsonDocument:
     """A JSON config file, and what byheart needs in it."""
 
     path: Path
     hooks: Mapping[str, object] = field(default_factory=dict)
-    """The entry for each event."""
+    """The entry for each event. An event's further entry has the key `EVENT:MATCHER`."""
     servers_key: str = "mcpServers"
     server: Mapping[str, object] = field(default_factory=dict)
     """Fields of byheart's MCP server. Others, such as the user's `env`, are left alone."""
@@ -91,7 +97,7 @@ class JsonDocument:
         """Return the hooks and the MCP server that the text has of byheart."""
         config = _parse(text)
         hooks = {
-            event_of(route): Hook(
+            _key_of(config, route, self.hooks): Hook(
                 dig(config, *entry_of(route)), commands.shell_argv(line), commands.program_of(line)
             )
             for route, line in our_hooks(config)
@@ -237,27 +243,32 @@ class _Edit:
             self.drop(parent)
 
     def set_hooks(self, wanted: Mapping[str, object]) -> None:
-        """Leave one entry of ours for each wanted event, and none elsewhere.
+        """Leave one entry of ours for each wanted key, and none elsewhere.
 
         An entry is repaired where it stands, because a client may record its trust by position.
         """
         while unwanted := _unwanted_hook(self.config, list(wanted)):
             self.drop(unwanted)
-        present = {event_of(route): entry_of(route) for route, _ in our_hooks(self.config)}
-        for event, entry in wanted.items():
-            if event in present:
-                self._set_text(jsonc.replace(self.text, present[event], entry))
+        present = {
+            _key_of(self.config, route, wanted): entry_of(route)
+            for route, _ in our_hooks(self.config)
+        }
+        for key, entry in wanted.items():
+            if key in present:
+                self._set_text(jsonc.replace(self.text, present[key], entry))
             else:
+                event, _, _ = key.partition(":")
                 self.append(("hooks", event), entry)
 
 
-def _unwanted_hook(config: object, events: Sequence[str]) -> Route | None:
-    """Return a handler of ours that is a repeat, is for none of `events`, or shares its group."""
+def _unwanted_hook(config: object, keys: Collection[str]) -> Route | None:
+    """Return a handler of ours that is a repeat, is for none of `keys`, or shares its group."""
     seen = set()
     for route, _ in our_hooks(config):
         if len(dig(config, *entry_of(route), "hooks") or ()) > 1:
             return route
-        if event_of(route) in seen or event_of(route) not in events:
+        key = _key_of(config, route, keys)
+        if key in seen or key not in keys:
             return entry_of(route)
-        seen.add(event_of(route))
+        seen.add(key)
     return None

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from byheart.clients import tools
-from byheart.clients.dialect import joined
+from byheart.clients.dialect import follows_command, joined
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import home, items, nested, start_source, text, working_folder
+from byheart.guard.result import FAILED, REFUSED, Result, exited
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def read(payload: Json, environ: Environ) -> Event:
         agent_type=text(payload, "agent") if parent else "",
         headless=payload.get("headless") is True,
     )
+    event.call_id = text(inputs, "callID")
     if event.kind == "start":
         event.source = start_source(payload)
     elif kind == "prompt" and not parent:
@@ -65,7 +67,18 @@ def read(payload: Json, environ: Environ) -> Event:
         arguments = (output if kind == "before_tool" else inputs).get("args")
         mcp = _split_mcp(tool, items(payload, str, "servers") or ["byheart"])
         event.action = tools.read_action(TOOLS, tool, arguments, event.cwd, mcp)
+    if follows_command(event) or name == "tool.execute.error":
+        event.result = result_of(output)
     return event
+
+
+def result_of(state: Json) -> Result:
+    """Return the result in a shell call's output, or in its state as a transcript has it."""
+    if error := text(state, "error"):  # A command that merely fails is no error.
+        return Result(FAILED if "aborted" in error else REFUSED, error)
+    metadata, output = nested(state, "metadata"), text(state, "output")
+    was_killed = "exit" in metadata and metadata["exit"] is None
+    return Result(FAILED, output) if was_killed else exited(metadata.get("exit"), output)
 
 
 def _split_mcp(tool: str, servers: list[str]) -> tuple[str, str] | None:

@@ -83,6 +83,12 @@ export const Byheart = async ({ client, directory }) => {
     await client.session.promptAsync({ path: { id }, body: { ...sessions.get(id)?.turn, parts } });
   };
 
+  // A command that is refused never reaches `tool.execute.after`.
+  const reportError = async ({ tool, state, sessionID, callID }) => {
+    if (tool !== "bash" || state?.status !== "error") return;
+    await hook("tool.execute.error", { sessionID, callID }, { output: { error: state.error } });
+  };
+
   return {
     config: safely((config) => {
       servers = Object.keys(config.mcp ?? {});
@@ -94,6 +100,7 @@ export const Byheart = async ({ client, directory }) => {
       }
       if (type === "session.compacted") openings.delete(properties.sessionID);
       if (type === "session.idle") await holdBack(properties.sessionID);
+      if (type === "message.part.updated") await reportError(properties.part);
     }),
     "experimental.chat.system.transform": safely(async ({ sessionID }, output) => {
       const { context } = sessionID ? await opening(sessionID) : {};
@@ -114,7 +121,9 @@ export const Byheart = async ({ client, directory }) => {
       if (decision === "deny") throw new Error(reason);
     },
     "tool.execute.after": safely(async (input, output) => {
-      const { context } = await hook("tool.execute.after", input);
+      const result = { output: output.output, metadata: { exit: output.metadata?.exit } };
+      const more = input.tool === "bash" ? { output: result } : {};
+      const { context } = await hook("tool.execute.after", input, more);
       if (!context) return;
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });
       else output.output += `\n\n${context}`;

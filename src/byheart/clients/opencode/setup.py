@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from byheart.clients.opencode import folder
 
 _COMMAND = re.compile(r"^const COMMAND = (\[.*\]);", re.MULTILINE)
 _HEADING = "// Written by `byheart setup`"
+_FIRST_PLUGIN = "dac2b3c73bd4732d37784e4ab803371c6669cd7e43946fa211050c38d40c4386"
+"""The SHA-256 of the first release's plugin, less its command. It passes on no results."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,12 @@ class _Plugin:
     def contents(self, text: str) -> Contents:
         match = _COMMAND.search(text) if text.startswith(_HEADING) else None
         argv = [str(word) for word in json.loads(match[1])] if match else []
-        return Contents({"plugin": Hook(text, argv, argv[0])} if argv else {})
+        if not argv:
+            return Contents()
+        hooks = {"plugin": Hook(argv, argv, argv[0])}
+        if hashlib.sha256(_COMMAND.sub("", text).encode()).hexdigest() != _FIRST_PLUGIN:
+            hooks["results"] = Hook(text, argv, argv[0])
+        return Contents(hooks)
 
     def install(self, text: str, memo: Memo) -> str:
         if text and not text.startswith(_HEADING):
@@ -93,6 +101,7 @@ def _obstacles(environ: Environ) -> list[Problem]:
 INSTALLER = Installer(
     documents=_documents,
     before_tool="plugin",
+    result_hooks=("results",),
     probe=_probe,
     transcripts=_transcripts,
     obstacles=_obstacles,

@@ -13,6 +13,7 @@ from byheart.clients import opencode, tools
 from byheart.clients.fields import home, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    CommandResult,
     Event,
     Format,
     Layout,
@@ -53,7 +54,11 @@ def _message(
                 tool, arguments = text(part, "tool"), nested(part, "state").get("input")
                 mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
                 action = tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
-                yield ToolCall(position, action)
+                call_id = text(part, "callID")
+                yield ToolCall(position, action, call_id)
+                if action.command:
+                    result = opencode.result_of(nested(part, "state"))
+                    yield CommandResult(position, call_id, result)
 
 
 def _unquoted(message: str) -> str:

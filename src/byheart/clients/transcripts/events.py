@@ -11,6 +11,7 @@ from pathlib import Path
 
 from byheart.clients.transcripts.typed import typed_words
 from byheart.guard.action import Action
+from byheart.guard.result import Result
 
 Mark = tuple[int, int]
 """A place in a file: the byte offset and number of a line, or a record's number and 0."""
@@ -43,9 +44,19 @@ class ToolCall:
 
     position: Position
     action: Action
+    call_id: str = ""
 
 
-Event = UserMessage | ToolCall
+@dataclass(frozen=True)
+class CommandResult:
+    """How the shell command of an earlier call ended."""
+
+    position: Position
+    call_id: str
+    result: Result
+
+
+Event = UserMessage | ToolCall | CommandResult
 
 
 @dataclass

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from byheart.guard.activity import activity_of_run
+from byheart.guard.activity import HIDDEN, activity_of_run
+from byheart.guard.result import NOT_FOUND, REFUSED
 from byheart.guard.rule import compile_command
 from byheart.guard.verdict import Breach
 from byheart.guard.workspace import EDITED, RAN
@@ -46,13 +47,20 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
             yield Breach(case.rule, "run_first", detail)
 
 
+def _has_started(run: Activity) -> bool:
+    """Return whether a command started. If its status is hidden, what was not found is another."""
+    was_not_found = run.outcome == NOT_FOUND and run.role != HIDDEN
+    return not (run.outcome == REFUSED or was_not_found)
+
+
 def _is_overdue(case: Case, command: Command, waiting: Sequence[Run]) -> bool:
     """Return whether edits are untested when a waiting command, or else the moment, is reached."""
     edited_roots: set[str] = set()
 
     def follow(activities: Sequence[Activity]) -> None:
         for activity in activities:
-            if activity.kind == RAN and activity.subject == command["written"]:
+            is_its_run = activity.kind == RAN and activity.subject == command["written"]
+            if is_its_run and _has_started(activity):
                 edited_roots.discard(activity.root)
             is_first_edit = activity.kind == EDITED and activity.root not in edited_roots
             if is_first_edit and case.covers(case.effects.file(activity.subject)):

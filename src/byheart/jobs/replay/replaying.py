@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from byheart.clients.transcripts.events import Event, Position, UserMessage, origin
+from byheart.clients.transcripts.events import CommandResult, Event, Position, UserMessage, origin
 from byheart.clients.transcripts.table import Transcript
 from byheart.core.caller import Caller
 from byheart.guard.action import Action
@@ -115,6 +115,9 @@ def _rerun(
     last: Position | None = None
     rerun = Rerun(caller, book)
     for event in events:
+        if isinstance(event, CommandResult):
+            rerun.note_result(event.call_id, event.result)
+            continue
         now = event.position
         is_new = last is None or last.conversation != now.conversation
         if last and (is_new or isinstance(event, UserMessage)):
@@ -131,7 +134,7 @@ def _rerun(
                 # Start afresh, to bound memory: it remembers every path that it is asked about.
                 book.projects = Projects(caller.settings)
             try:
-                outcomes = rerun.act(event.action)
+                outcomes = rerun.act(event.action, event.call_id)
             except (ValueError, OSError, RecursionError):  # A path that no disk could hold.
                 skipped["unknown"] += 1
             else:

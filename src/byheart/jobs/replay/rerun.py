@@ -12,6 +12,7 @@ from byheart.guard.action import Action
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.prompting import named_in_prompt
+from byheart.guard.result import Result
 from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.verdict import PAUSE_CAUSE
@@ -56,7 +57,7 @@ class Rerun:
         for rule in self._show(named_in_prompt(self._book, effects.place, effects.situation, text)):
             yield Outcome(rule, "show", "the prompt is about it")
 
-    def act(self, action: Action) -> list[Outcome]:
+    def act(self, action: Action, call_id: str) -> list[Outcome]:
         """Return the outcomes of one tool call."""
         self._actions += 1
         self._has_acted_this_turn = True
@@ -64,8 +65,12 @@ class Rerun:
         effects.read_line()
         self._workspace.begin(effects)
         outcomes = list(self._judge(effects))
-        self._workspace.end(effects)
+        self._workspace.end(effects, call_id)
         return outcomes
+
+    def note_result(self, call_id: str, result: Result) -> None:
+        """Take in how the shell command of an earlier call ended."""
+        self._workspace.add_outcome(call_id, result.outcome)
 
     def finish(self, cwd: str) -> Iterator[Outcome]:
         """Yield the outcomes at the end of a turn, if the agent did something in it."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from byheart.guard.action import FileAccess
-from byheart.guard.activity import activity_of
+from byheart.guard.activity import activity_of, ended, from_rows
 from byheart.guard.effects import Effects, File
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.texts import apply_write
@@ -38,8 +38,9 @@ class TranscriptWorkspace(DiskWorkspace):
         self._touched_paths: set[str] = set()
         self._changes: dict[FileAccess, _Change] = {}
         """Those of the action that is being judged."""
-        self._activities: dict[tuple[str, str, str], Activity] = {}
-        """In the order in which each last happened, which is all that a check needs."""
+        self._awaited_calls: set[str] = set()
+        self._rows: dict[tuple[str, ...], None] = {}
+        """The activities, in the order in which each last happened. A check needs no more."""
 
     def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         if change := self._changes.get(file):
@@ -52,19 +53,29 @@ class TranscriptWorkspace(DiskWorkspace):
         return super().is_new(file)
 
     def activity(self) -> Sequence[Activity]:
-        return list(self._activities.values())
+        return from_rows(self._rows)
 
     def begin(self, effects: Effects) -> None:
         """Work out what an action does to each of its files. Call it before judging the action."""
         self._changes = {file: self._follow(file) for file in effects.files}
 
-    def end(self, effects: Effects) -> None:
+    def end(self, effects: Effects, call_id: str) -> None:
         """Add an action that has been judged to the conversation's activity."""
-        for activity in activity_of(effects, self._book.recorded_commands(effects)):
-            self._activities.pop(activity.as_row(), None)
-            self._activities[activity.as_row()] = activity
-            if len(self._activities) > _MOST_ACTIVITIES:
-                del self._activities[next(iter(self._activities))]
+        for activity in activity_of(effects, self._book.recorded_commands(effects), call_id):
+            self._add(activity)
+            if activity.call_id:
+                self._awaited_calls.add(call_id)
+
+    def add_outcome(self, call_id: str, outcome: str) -> None:
+        """Add how a call ended, if it ran a command that a rule waits for."""
+        if call_id in self._awaited_calls:
+            self._add(ended(call_id, outcome))
+
+    def _add(self, activity: Activity) -> None:
+        self._rows.pop(activity.as_row(), None)
+        self._rows[activity.as_row()] = None
+        if len(self._rows) > _MOST_ACTIVITIES:
+            del self._rows[next(iter(self._rows))]
 
     def _follow(self, file: File) -> _Change:
         """Return the change to one file, and remember the text that it leaves."""
