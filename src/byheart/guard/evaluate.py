@@ -71,7 +71,10 @@ def _judge_by(
     # Slow rules go last: one that runs out of time then costs no other rule its turn.
     rules = sorted(candidates(snapshot, effects), key=lambda rule: rule.is_slow)
     for rule in rules:
-        _judge_case(case_of(rule), is_waived(rule, waived), verdict)
+        try:
+            _judge_case(case_of(rule), is_waived(rule, waived), verdict)
+        except Exception as error:  # A fault in one check must not cost other rules their turn.
+            verdict.troubles.append(f"The rule {rule.id} could not be checked: {error!r:.200}.")
     for rule in snapshot.marked("comes_with_scope"):  # Any action may enter a scope.
         if rule not in rules and (trigger := case_of(rule).trigger()):
             verdict.fire(rule, trigger.cause, trigger.distance)

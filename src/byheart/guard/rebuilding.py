@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -17,19 +19,26 @@ from byheart.machine.settings import Settings
 from byheart.machine.settings_files import check_format
 from byheart.model.brains import REPO
 from byheart.model.codec import read_item
-from byheart.model.item import MAX_BYTES, MAX_RULES
+from byheart.model.item import CHECKS, MAX_BYTES, MAX_RULES
 from byheart.model.layout import is_item
 from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
+_URGENT = re.compile(rb"(?i)forbid.?command|overrides")
+"""Signs of the rules to compile first. Without an override, the rule it replaces would block."""
+_BINDING = re.compile("|".join([*CHECKS, "irreversible"]).replace("_", ".?").encode(), re.I)
+"""Signs of a rule that can stop an action."""
+_SHARE_FOR_THE_REST = 0.5
+"""The share of a time limit after which rules that stop nothing are left for the next call."""
+
 
 class _CompiledFile(TypedDict):
     """What is kept of one rule's file, so that it is compiled only when it changes."""
 
     stamp: stash.Stamp | None
-    """None if the file was so fresh that another edit might not change its stamp."""
+    """None if it must be compiled again: its file was too fresh to trust, or its compiler old."""
     rule: dict[str, Any] | None
     problems: list[str]
     good: bytes | None
@@ -57,23 +66,33 @@ def list_rules(folder: str, brain: str, is_hidden: Callable[[str], bool]) -> Lis
         visited.add(os.path.realpath(current))
         try:
             entries = sorted(os.scandir(current), key=lambda entry: entry.name)
-        except (FileNotFoundError, NotADirectoryError):
-            continue
         except OSError as error:
-            listing.problems.append(f"{current} cannot be read: {error.strerror}.")
+            if os.path.lexists(current) or isinstance(error, PermissionError):
+                listing.problems.append(f"{current} cannot be read: {error.strerror}.")
             continue
         for entry in entries:
             name = prefix + entry.name
             is_barred_link = entry.is_symlink() and not follows_links
-            if entry.name.startswith(".") or is_barred_link or is_hidden(name):
+            path = f"rules/{name}"
+            if entry.name.startswith(".") or is_barred_link or is_hidden(path):
                 continue
-            if os.path.isdir(entry):
+            if _is_folder(entry):
                 listing.subfolders.append(f"{name}/")
-            elif is_item(f"rules/{name}") and os.path.isfile(entry):
-                stamp = stash.stamp(entry.path)
-                if stamp:
-                    listing.stamps[name] = stamp
+            if not is_item(path):
+                continue
+            if _is_file(entry) and (stamp := stash.stamp(entry.path)):
+                listing.stamps[name] = stamp
+            elif os.path.lexists(entry):
+                listing.problems.append(f"{entry.path} is not a readable file, so it is no rule.")
     return listing
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
 
 
 def shell_table(settings: Settings) -> tuple[Table, list[str]]:
@@ -86,42 +105,129 @@ def shell_table(settings: Settings) -> tuple[Table, list[str]]:
         return load_table({}), [f"{problem.message} {problem.fix}"]
 
 
-def rebuild(
-    folder: str, brain: str, listing: Listing, settings: Settings, compiler: object, parts_file: str
-) -> tuple[dict[str, Any], bool]:
-    """Return a snapshot's data, and whether every file had been still long enough to cache it.
+class Parts:
+    """What is kept between rebuilds: each file's result, and the shell table that made it."""
 
-    `parts_file` keeps each file's result, which is reused while `compiler` stays the same.
+    def __init__(self, file: str, compiler: object, settings: Settings) -> None:
+        self._file = file
+        self._compiler = compiler
+        saved = stash.load_dict(file)
+        self.files: dict[str, _CompiledFile] = saved.get("parts", {})
+        if saved.get("setup") == compiler:
+            self.table, self.table_problems = saved["table"]
+        else:
+            self.table, self.table_problems = shell_table(settings)
+            for part in self.files.values():  # Only its last good contents are still of use.
+                part.update({"stamp": None, "rule": None, "problems": []})
+
+    def is_current(self, name: str, stamp: stash.Stamp) -> bool:
+        """Return whether a file has been compiled as it now stands."""
+        return name in self.files and self.files[name]["stamp"] == stamp
+
+    def save(self) -> None:
+        """Save the parts for the next rebuild."""
+        table = (self.table, self.table_problems)
+        stash.save(self._file, {"setup": self._compiler, "table": table, "parts": self.files})
+
+
+def rebuild(
+    folder: str, brain: str, listing: Listing, parts: Parts, seconds: float | None
+) -> tuple[dict[str, Any], bool]:
+    """Return a snapshot's data, and whether it may be cached.
+
+    It may not if `seconds` ran out, or if a file was too fresh for its stamp to be trusted.
     """
-    saved = stash.load(parts_file) or {"setup": None, "parts": {}}
-    is_same_compiler = saved["setup"] == compiler
-    table, table_problems = saved["table"] if is_same_compiler else shell_table(settings)
-    stamps = listing.stamps
-    problems = [*table_problems, *listing.problems]
+    stamps = dict(sorted(listing.stamps.items())[:MAX_RULES])
+    problems = [*parts.table_problems, *listing.problems]
     if brain == REPO and (problem := _format_problem(folder)):
         problems.append(f"{problem.message} {problem.fix}")
         if problem.code == "newer_format":
             stamps = {}
-    if len(stamps) > MAX_RULES:
+    if len(listing.stamps) > MAX_RULES:
         problems.append(
             f"{folder} holds over {MAX_RULES:,} rules; the rest do not bind. Retire some."
         )
 
-    parts: dict[str, _CompiledFile] = {}
+    parts.files = {name: part for name, part in parts.files.items() if name in stamps}
+    try:
+        left = _compile_changed(folder, brain, stamps, parts, seconds)
+    finally:  # Even if the hook's deadline interrupts.
+        parts.save()
+    if left:
+        problems.insert(0, _unfinished(folder, left))
+
     rules = []
-    for name in sorted(stamps)[:MAX_RULES]:
-        part = saved["parts"].get(name)
-        if not (is_same_compiler and part and part["stamp"] == stamps[name]):
-            last_good = part["good"] if part else None
-            part = _compile_file(folder, name, brain, table, stamps[name], last_good)
-        parts[name] = part
+    for name, part in sorted(parts.files.items()):
         if part["rule"]:
             rules.append(Rule(part["rule"]))
         if part["problems"]:
             problems.append(f"{Path(folder, name)}: {' '.join(part['problems'])}")
-    stash.save(parts_file, {"setup": compiler, "table": (table, table_problems), "parts": parts})
-    is_settled = all(part["stamp"] for part in parts.values())
-    return assemble(rules) | {"table": table, "problems": problems}, is_settled
+    is_final = not left and all(part["stamp"] for part in parts.files.values())
+    return assemble(rules) | {"table": parts.table, "problems": problems}, is_final
+
+
+@dataclass
+class _Source:
+    """A rule's file, read and not yet compiled."""
+
+    name: str
+    stamp: stash.Stamp
+    is_settled: bool
+    """Whether, when it was read, any further edit would have changed its stamp."""
+    data: bytes = b""
+    error: str = ""
+    """Why it could not be read."""
+
+    @property
+    def may_stop_actions(self) -> bool:
+        """Whether it may hold a check, going by its bytes. UTF-16 cannot be told, and so may."""
+        return bool(_URGENT.search(self.data) or _BINDING.search(self.data) or b"\0" in self.data)
+
+    @property
+    def order(self) -> tuple[bool, bool]:
+        """The sort key: forbidden commands, then other checks, then the rest."""
+        return not _URGENT.search(self.data), not self.may_stop_actions
+
+
+def _read(folder: str, name: str, stamp: stash.Stamp) -> _Source:
+    _, _, size, _ = stamp
+    is_settled = stash.is_settled(stamp)
+    try:
+        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+            data = file.read(MAX_BYTES + 1) if size > MAX_BYTES else file.read()
+    except OSError as error:
+        return _Source(name, stamp, is_settled, error=f"It cannot be read: {error.strerror}.")
+    return _Source(name, stamp, is_settled, data)
+
+
+def _compile_changed(
+    folder: str, brain: str, stamps: Mapping[str, stash.Stamp], parts: Parts, seconds: float | None
+) -> list[_Source]:
+    """Compile the files that have changed into `parts`. Return those that there was no time for."""
+    changed = [name for name, stamp in stamps.items() if not parts.is_current(name, stamp)]
+    sources = [_read(folder, name, stamps[name]) for name in changed]
+    if seconds is not None:
+        sources.sort(key=lambda source: source.order)
+    started = time.monotonic()
+    for number, source in enumerate(sources):
+        earlier = parts.files.get(source.name)
+        last_good = earlier["good"] if earlier else None
+        parts.files[source.name] = _compile_file(source, brain, parts.table, last_good)
+        spent = time.monotonic() - started
+        if seconds is None or spent < seconds * _SHARE_FOR_THE_REST:
+            continue
+        if spent >= seconds or not source.may_stop_actions:
+            return sources[number + 1 :]
+    return []
+
+
+def _unfinished(folder: str, left: Sequence[_Source]) -> str:
+    """Return what the user is told of the files that there was no time to compile."""
+    with_checks = sum(source.may_stop_actions for source in left)
+    return (
+        f"Compiling ran out of time. Rules in {folder} that do not apply yet: {len(left):,}, of "
+        f"which {with_checks:,} may have checks. The next call goes on, or run `byheart rules`."
+    )
 
 
 def _format_problem(folder: str) -> Refusal | None:
@@ -136,30 +242,26 @@ def _format_problem(folder: str) -> Refusal | None:
 
 
 def _compile_file(
-    folder: str, name: str, brain: str, table: Table, stamp: stash.Stamp, last_good: bytes | None
+    source: _Source, brain: str, table: Table, last_good: bytes | None
 ) -> _CompiledFile:
     """Compile a rule's file. One that has a problem falls back on its last good contents."""
-    modified_ns, *_ = stamp
-    settled_stamp = stamp if stash.is_settled(stamp) else None
+    modified_ns, *_ = source.stamp
 
     def compile_bytes(data: bytes) -> tuple[dict[str, Any] | None, list[str]]:
         try:
-            item = read_item(f"rules/{name}", data, brain)
+            item = read_item(f"rules/{source.name}", data, brain)
+            rule, refusals = compile_rule(item, table, modified_ns / 1e9)
         except Refusal as problem:
             return None, [f"{problem.message} {problem.fix}"]
-        rule, refusals = compile_rule(item, table, modified_ns / 1e9)
+        except Exception as error:  # One file must not keep the others from being compiled.
+            return None, [f"It cannot be compiled: {error!r:.200}."]
         return vars(rule), [*item.problems, *(f"{r.message} {r.fix}" for r in refusals)]
 
-    try:
-        with Path(folder, name).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        rule, problems = compile_bytes(data)
-    except OSError as error:
-        rule = None
-        problems = [f"It cannot be read: {error.strerror}."]
+    rule, problems = (None, [source.error]) if source.error else compile_bytes(source.data)
     if not problems:
-        last_good = data
+        last_good = source.data
     elif last_good:
         rule, _ = compile_bytes(last_good)
         problems.append("Its last good version still applies.")
-    return {"stamp": settled_stamp, "rule": rule, "problems": problems, "good": last_good}
+    stamp = source.stamp if source.is_settled else None
+    return {"stamp": stamp, "rule": rule, "problems": problems, "good": last_good}

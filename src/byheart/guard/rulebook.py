@@ -27,6 +27,8 @@ class Rulebook:
     """The compiled rules of the personal brain, the team and each repository, loaded on demand."""
 
     membership: Membership | None = None
+    seconds_to_compile: float | None = None
+    """How long one brain may take. The hook sets it, and goes on with the rules that are ready."""
 
     def __init__(
         self,
@@ -48,11 +50,14 @@ class Rulebook:
         self._snapshots = snapshots or {}
         self._load_team = load_team
 
+    def _load(self, root: str, brain: str) -> Snapshot:
+        return snapshot.load(root, brain, self.settings, self.seconds_to_compile)
+
     @property
     def personal(self) -> Snapshot:
         """The owner's rules."""
         if None not in self._snapshots:
-            self._snapshots[None] = snapshot.load(self.settings.brain, PERSONAL, self.settings)
+            self._snapshots[None] = self._load(self.settings.brain, PERSONAL)
         return self._snapshots[None]
 
     @property
@@ -66,7 +71,7 @@ class Rulebook:
         if self._load_team:
             self._snapshots[TEAM] = self._load_team()
         elif self.membership and TEAM not in self._snapshots:
-            self._snapshots[TEAM] = snapshot.load(self.membership.replica, TEAM, self.settings)
+            self._snapshots[TEAM] = self._load(self.membership.replica, TEAM)
         return self._snapshots.get(TEAM)
 
     def repo(self, place: Place) -> Snapshot | None:
@@ -74,7 +79,7 @@ class Rulebook:
         if not (place.repo_brain and place.trusted):
             return None
         if place.repo_brain not in self._snapshots:
-            self._snapshots[place.repo_brain] = snapshot.load(place.repo_brain, REPO, self.settings)
+            self._snapshots[place.repo_brain] = self._load(place.repo_brain, REPO)
         return self._snapshots[place.repo_brain]
 
     def snapshots(self, place: Place) -> list[Snapshot]:

@@ -80,8 +80,12 @@ class Snapshot:
         return lines[start : lines.find("\n", start + 1)].split()[1:]
 
 
-def load(root: str, brain: str, settings: Settings) -> Snapshot:
-    """Return a brain's rules as they stand on disk now. Only changed files are compiled."""
+def load(root: str, brain: str, settings: Settings, seconds: float | None = None) -> Snapshot:
+    """Return a brain's rules as they stand on disk now. Only changed files are compiled.
+
+    With `seconds`, compiling stops when they are up, and the snapshot's problems say so. The
+    next call goes on from there.
+    """
     file = places.cache("brains", places.key(root), f"{brain}.rules")
     folder = os.path.join(root, "rules")
     compiler = [VERSION, _stamps_of_compiler(), sys.version, settings.table("shell")]
@@ -91,19 +95,24 @@ def load(root: str, brain: str, settings: Settings) -> Snapshot:
         fingerprints = [_fingerprint(os.path.join(folder, name)) for name in subfolders]
         return [compiler, hidden, fingerprints, stash.stamp(os.path.join(root, BRAIN_SETTINGS))]
 
-    data = stash.load(file)
-    if not data or data["key"] != cache_key(data.get("subfolders", ())):
-        from byheart.guard.rebuilding import Listing, list_rules, rebuild
+    data = stash.load_dict(file)
+    if data and data.get("key") == cache_key(data.get("subfolders", ())):
+        return Snapshot(data)
 
-        def list_files() -> Listing:
-            return list_rules(folder, brain, lambda name: is_hidden(f"rules/{name}", hidden))
+    from byheart.guard.rebuilding import Parts, list_rules, rebuild
 
-        subfolders = list_files().subfolders
-        key = cache_key(subfolders)  # Before any file is read, so that a later edit shows.
-        listing = list_files()
-        data, is_settled = rebuild(folder, brain, listing, settings, compiler, f"{file}.parts")
-        if is_settled and listing.subfolders == subfolders:
-            stash.save(file, data | {"key": key, "subfolders": subfolders})
+    # Each folder's fingerprint is taken before it is listed, so that a later edit shows.
+    subfolders = data.get("subfolders", [""])
+    key = cache_key(subfolders)
+    listing = list_rules(folder, brain, lambda path: is_hidden(path, hidden))
+    if listing.subfolders != subfolders:
+        subfolders = listing.subfolders
+        key = cache_key(subfolders)
+        listing = list_rules(folder, brain, lambda path: is_hidden(path, hidden))
+    parts = Parts(f"{file}.parts", compiler, settings)
+    data, is_final = rebuild(folder, brain, listing, parts, seconds)
+    if is_final and listing.subfolders == subfolders:
+        stash.save(file, data | {"key": key, "subfolders": subfolders})
     return Snapshot(data)
 
 

@@ -19,6 +19,7 @@ BREACHES = ("blocked", "asked", "warned", "waived")
 _USES = ("opened", "recalled", "blocked")
 _COMPACT_AT = 256 * 1024
 _BREACHES_KEPT = 1000
+_LATEST_TIME = 1e11
 DAY = 86_400
 
 _use_cache: dict[str, tuple[object, bytes, dict[str, int]]] = {}
@@ -31,8 +32,16 @@ def _parse_events(lines: bytes) -> Iterator[dict[str, Any]]:
             event = quickjson.loads(line)
         except ValueError:
             continue  # Torn by a crash.
-        if isinstance(event, dict) and {"at", "what", "refs"} <= event.keys():
+        if _is_event(event):
             yield event
+
+
+def _is_event(value: object) -> bool:
+    """Return whether a parsed line has a time, says what happened, and lists refs."""
+    match value:
+        case {"at": int(at) | float(at), "what": str(), "refs": list(refs)}:
+            return 0 <= at < _LATEST_TIME and all(isinstance(ref, str) for ref in refs)
+    return False
 
 
 class EventLog:
@@ -51,7 +60,10 @@ class EventLog:
 
     def _load_summary(self) -> tuple[Totals, list[dict[str, Any]]]:
         """Return the totals and the latest breaches, as of the last `compact`."""
-        return stash.load(self._summary) or ({}, [])
+        match stash.load(self._summary):
+            case (dict(totals), list(breaches)):
+                return totals, breaches
+        return {}, []
 
     def _summary_with(self, file: str) -> tuple[Totals, list[dict[str, Any]]]:
         """Return the summary with the events in a log file added to it."""

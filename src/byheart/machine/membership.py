@@ -30,7 +30,7 @@ class Membership:
 
     def record(self) -> dict[str, Any]:
         """Return when the replica was last `refreshed`, and any `problem` since."""
-        return stash.load(os.path.join(self.folder, "record")) or {}
+        return stash.load_dict(os.path.join(self.folder, "record"))
 
     def note(self, **facts: object) -> None:
         """Add these facts to the record, or replace them there."""

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from _json import encode_basestring_ascii, make_scanner
+try:
+    from _json import encode_basestring_ascii
+except ImportError:
+    from json.encoder import encode_basestring_ascii  # type: ignore[assignment]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +16,7 @@ class _Options:
     """The attributes that the C parser reads from a `json.JSONDecoder`."""
 
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_int = int
     parse_float = parse_constant = float
 
@@ -22,10 +25,12 @@ def loads(text: str) -> Any:
     """Parse JSON as `json.loads` does."""
     text = text.strip()
     try:
+        from _json import make_scanner
+
         value, end = make_scanner(_Options())(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
-    except (StopIteration, SystemError, ValueError):
+    except Exception:  # The parser is private to Python, so any release may change it.
         pass
     import json  # It raises the proper error, or succeeds where the shortcut did not.
 

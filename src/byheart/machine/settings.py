@@ -70,7 +70,7 @@ def load(brain: str | None = None) -> Settings:
     chosen = brain or os.environ.get("BYHEART_HOME")
     chosen = chosen and places.absolute(chosen)
     file = places.cache("settings", places.key(f"{chosen_by} {places.config()} {chosen}"))
-    cached = stash.load(file) or {}
+    cached = stash.load_dict(file)
     is_current = cached.get("version") == VERSION and all(
         stash.stamp(path) == stamp for path, stamp in cached["stamps"].items()
     )

@@ -62,21 +62,22 @@ def waive(brain: str, ref: str, until: float) -> bool:
 
 def waivers(brain: str) -> dict[str, float]:
     """Return the refs of the rules that the owner has suspended, each with its end time."""
-    saved = stash.load(_state_file(brain, "waived")) or {}
-    return {ref: until for ref, until in saved.items() if until > time.time()}
+    saved = stash.load_dict(_state_file(brain, "waived"))
+    times = {ref: until for ref, until in saved.items() if isinstance(until, int | float)}
+    return {ref: until for ref, until in times.items() if until > time.time()}
 
 
 def swap_known(root: str, rules: dict[str, str]) -> dict[str, str] | None:
     """Save the versions of a brain's rules that the user knows of, and return the earlier ones."""
-    before: dict[str, str] | None = stash.load(_state_file(root, "rules"))
+    before = stash.load(_state_file(root, "rules"))
     if before != rules:
         stash.save(_state_file(root, "rules"), rules)
-    return before
+    return before if isinstance(before, dict) else None
 
 
 def acknowledge(root: str, rules: Mapping[str, str], ids: Iterable[str]) -> None:
     """Mark these rules' changes as known to the user, so that the hook does not announce them."""
-    known = stash.load(_state_file(root, "rules")) or {}
+    known = stash.load_dict(_state_file(root, "rules"))
     for name in ids:
         known.pop(name, None)
         if name in rules:

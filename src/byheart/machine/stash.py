@@ -25,8 +25,14 @@ def load(path: str) -> Any:
         return None
 
 
-def save(path: str, value: Any) -> None:
-    """Save a value in one step. A read-only or full disk is ignored: it only costs time later."""
+def load_dict(path: str) -> dict[Any, Any]:
+    """Return the dict that was saved at a path, or an empty one if the file holds none."""
+    value = load(path)
+    return value if isinstance(value, dict) else {}
+
+
+def save(path: str, value: Any) -> bool:
+    """Save a value in one step. Return False if the disk is full or read-only."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
@@ -36,6 +42,8 @@ def save(path: str, value: Any) -> None:
         os.replace(temporary, path)
     except OSError:
         remove(temporary)
+        return False
+    return True
 
 
 def _checksum(body: bytes | memoryview) -> bytes:
@@ -60,8 +68,8 @@ def append(path: str, data: bytes) -> int:
             if not first_try:
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             with open(path, "ab", buffering=0) as file:
-                file.write(data)
-                return file.tell()
+                written = file.write(data)  # A disk that fills up takes only a part.
+                return file.tell() if written == len(data) else 0
         except OSError:
             continue
     return 0
@@ -80,6 +88,13 @@ def read_lines(path: str) -> list[str]:
     """Return the lines of a UTF-8 file that are not blank, or none if it cannot be read."""
     lines = utf8_text(read(path)).split("\n")
     return [line.removesuffix("\r") for line in lines if line.strip()]
+
+
+def skipped_lines(path: str, numbers: list[int]) -> str:
+    """Return the sentence that names the damaged lines of a file."""
+    if len(numbers) == 1:
+        return f"Line {numbers[0]} of {path} is damaged, and is skipped."
+    return f"{len(numbers)} lines of {path}, from line {numbers[0]}, are damaged and are skipped."
 
 
 def utf8_text(data: bytes) -> str:
@@ -126,25 +141,45 @@ def is_settled(stamp: Stamp | None) -> bool:
 
 
 class Lock:
-    """A lock between hook processes. If it cannot be taken, work goes on without it."""
+    """A lock between processes. If it cannot be taken in time, work goes on without it."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, seconds: float = 60) -> None:
         self._path = path
+        self._seconds = seconds
         self._descriptor: int | None = None
+        self.timed_out = False
+        """Another process held it for too long. It is then not waited for again."""
 
     def __enter__(self) -> None:
         try:
             os.makedirs(os.path.dirname(self._path), mode=0o700, exist_ok=True)
             self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(self._descriptor, msvcrt.LK_LOCK, 1)
-            else:
-                os.lockf(self._descriptor, os.F_LOCK, 0)
         except OSError:
-            pass
+            return
+        give_up_at = time.monotonic() + self._seconds
+        while _is_held_by_another(self._descriptor):
+            if self.timed_out or time.monotonic() > give_up_at:
+                self.timed_out = True
+                return
+            time.sleep(0.002)
 
     def __exit__(self, *_: object) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
+            self._descriptor = None
+
+
+def _is_held_by_another(descriptor: int) -> bool:
+    """Try to lock an open file, and return True if another process has it locked."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            os.lockf(descriptor, os.F_TLOCK, 0)
+    except (BlockingIOError, PermissionError):
+        return True
+    except OSError:  # The disk has no locks.
+        pass
+    return False

@@ -7,17 +7,13 @@ import time
 
 from byheart.machine import stash
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 class Record:
     """When this clone of a brain last synced, and what has gone wrong since."""
 
     def __init__(self, brain: str) -> None:
         self._file = os.path.join(brain, ".ledger", "local", "sync")
-        saved: dict[str, Any] = stash.load(self._file) or {}
+        saved = stash.load_dict(self._file)
         self.is_on = os.path.exists(self._file)
         """Whether the owner has ever synced here. Nothing runs in the background before that."""
         self.synced_at: float | None = saved.get("synced_at")

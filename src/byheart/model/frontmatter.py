@@ -31,6 +31,13 @@ _KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t\xa0]*:(?!//)""")
 _ODD_KEY = re.compile(r"""(["']?)((?:[\w$@]|[^\0-\xa0])[^:,\r\n]{0,80}?)\1:(?!\S)""")
 """Such as `done?` or `size (kg)`, which other tools allow."""
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
+_SIMPLE = r"""\w[\w./@+()=*-]*+(?: ++[\w./@+()=*-]++)*+|"(?:[ !#-\[\]-~]|\\["\\])*"|'[ -&(-~]*'"""
+"""A value that needs no YAML parser: plain, or printable ASCII in quotes."""
+_SIMPLE_VALUE = re.compile(_SIMPLE)
+_SIMPLE_LIST = re.compile(
+    rf"\[ *(?:{_SIMPLE})(?: *, *(?:{_SIMPLE}))* *\]"  # [a, "b"]
+    rf"|\n( *)- (?:{_SIMPLE})(?:\n\1- (?:{_SIMPLE}))*"  # One value on each line, after a dash.
+)
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
@@ -176,6 +183,11 @@ def _value(source: str) -> object:
         return ""
     if not text or _PLAIN.fullmatch(text):
         return text
+    # The YAML parser would take most of the time that reading a rule does.
+    if _SIMPLE_VALUE.fullmatch(text):
+        return _simple_value(text)
+    if _SIMPLE_LIST.fullmatch(source.strip(" ").rstrip("\n")):
+        return [_simple_value(member) for member in _SIMPLE_VALUE.findall(text)]
     try:
         value = _yaml(source)
     except ValueError:
@@ -185,6 +197,13 @@ def _value(source: str) -> object:
     if isinstance(value, list) and not all(isinstance(part, str) for part in value):
         return _loose_value(text) if "\n  " not in text else value  # `[TODO: fix]` is no mapping.
     return text if isinstance(value, dict) and text.startswith("{") else value
+
+
+def _simple_value(text: str) -> str:
+    """Return the text that a match of `_SIMPLE` stands for."""
+    if text.startswith('"'):
+        return str(json.loads(text))
+    return text.removeprefix("'").removesuffix("'")
 
 
 def _yaml(source: str) -> object:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from difflib import get_close_matches
+from functools import lru_cache
 
 from byheart.model.encoding import tidy
 from byheart.model.frontmatter import Value, split_commas
@@ -21,6 +22,8 @@ _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 200_000
 """Nested counted repeats are unrolled when compiled, where no deadline can interrupt."""
 
+_PLAIN_PATTERN = re.compile(r"(?:\(\?i\))?(?:\\b|[|^$]|(?:\\[dswDSW\W]|[^][\\(){}|^$*+?])[*+?]?)*+")
+"""A regular expression with no group, set or counted repeat, which is certain to be valid."""
 _JSON_LIST = re.compile(r'\s*\[\s*"')
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
@@ -42,6 +45,7 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     return f"Did you mean {' or '.join(close)}? " if close else ""
 
 
+@lru_cache(maxsize=256)  # The same unknown keys come up in file after file.
 def likely_field(key: str) -> str | None:
     """Return the field that an unknown key was probably meant to be, or None."""
     return _OTHER_NAMES.get(key.lower()) or next(iter(nearest(key, FIELDS, 0.8)), None)
@@ -147,7 +151,9 @@ def _clean_one(field: Field, text: str) -> str:
 
 def _check_pattern(field: Field, text: str) -> None:
     """Refuse a regular expression that is invalid, or that would take too long to compile."""
-    import regex  # Slow to import, and few items have a pattern.
+    if len(text) <= _LONGEST_PATTERN and _PLAIN_PATTERN.fullmatch(text):
+        return
+    import regex  # Slow to import and to compile with.
 
     repeats = math.prod(max(int(count), 1) for count in re.findall(r"\{(\d{1,9})", text))
     if len(text) > _LONGEST_PATTERN or repeats > _MOST_REPEATS:

@@ -10,18 +10,21 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import sqlite3
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from byheart.machine import stash
 from byheart.machine.files import replace_file, write_durably
 from byheart.model import layout
 from byheart.model.changes import Actor, Change, Operation
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 from byheart.stores.ledger_format import decode, encode, read_lines
-from byheart.stores.ledger_index import ARRIVALS, LedgerIndex
+from byheart.stores.ledger_index import ARRIVALS, LedgerIndex, is_readable
 
 CARRIED = "sync"
 """The verb of a sync that only applied changes that other machines had recorded."""
@@ -49,15 +52,35 @@ class Ledger:
 
     @property
     def own_file(self) -> Path:
-        """The file that this clone appends to. Its random name is chosen on first use."""
+        """The file that this clone appends to.
+
+        Its random name is chosen on first use, and again if the note of that name is damaged.
+        """
         marker = self.local / "clone"
-        if not marker.exists():
-            replace_file(marker, os.urandom(6).hex().encode())
-        return self.folder / f"{marker.read_text().strip()}.jsonl"
+        name = stash.utf8_text(stash.read(str(marker))).strip()
+        if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+            name = os.urandom(6).hex()
+            replace_file(marker, name.encode())
+        return self.folder / f"{name}.jsonl"
 
     def files(self) -> list[Path]:
         """Return the ledger files of all clones."""
         return [self.folder / name for name in self._index.sources()]
+
+    def damage(self) -> Iterator[str]:
+        """Yield a sentence for each ledger file that is skipped, in whole or in part."""
+        for file in sorted(self.folder.glob("*.jsonl")) + sorted(self.folder.glob(ARRIVALS)):
+            if not is_readable(file):
+                yield f"{file} cannot be read, so its history is skipped."
+                continue
+            lines = read_lines(file.read_bytes() + b"\n")  # To see a last line that is cut short.
+            damaged = [
+                number
+                for number, (raw, operation) in enumerate(lines, 1)
+                if raw.strip() and not operation
+            ]
+            if damaged:
+                yield stash.skipped_lines(str(file), damaged)
 
     def next_seq(self) -> int:
         """Return the sequence number for this clone's next operation."""
@@ -186,7 +209,8 @@ class Ledger:
         query = f"SELECT source, offset FROM ops WHERE {where} ORDER BY n DESC LIMIT ?"
         operations = []
         for source, offset in self._index.rows(query, *arguments, limit):
-            with (self.folder / source).open("rb") as file:
+            # A line may have been damaged since it was indexed.
+            with (self.folder / source).open("rb") as file, suppress(ValueError):
                 file.seek(offset)
                 operations.append(decode(file.readline()))
         return operations

@@ -7,7 +7,7 @@ line, and `touches` has a row for each file that an operation changed.
 from __future__ import annotations
 
 import heapq
-import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from byheart.model.layout import stem
 from byheart.model.scope import fold
+from byheart.stores.ledger_format import parse
 
 T = TypeVar("T")
 
@@ -41,7 +42,6 @@ CREATE TABLE IF NOT EXISTS touches(
 CREATE INDEX IF NOT EXISTS touches_by_id ON touches(id);
 PRAGMA user_version = {_VERSION};
 """
-_REQUIRED_KEYS = {"op", "seq", "at", "by", "verb", "id", "kind", "files"}
 
 
 class _Line(NamedTuple):
@@ -92,9 +92,9 @@ class LedgerIndex:
             return work(db)
 
     def sources(self) -> list[str]:
-        """Return the paths of the ledger's files, from its folder."""
+        """Return the paths of the ledger's readable files, from its folder."""
         shared = sorted(file.name for file in self._ledger.glob("*.jsonl"))
-        return [*shared, ARRIVALS] if (self._ledger / ARRIVALS).exists() else shared
+        return [name for name in (*shared, ARRIVALS) if is_readable(self._ledger / name)]
 
     def drop(self) -> None:
         """Delete the index, so that nothing of a rewritten line stays in its file."""
@@ -122,6 +122,11 @@ class LedgerIndex:
             "INSERT OR REPLACE INTO sources VALUES (?, ?, ?)",
             [(name, size, _tail(self._ledger / name, size)) for name, size in offsets.items()],
         )
+
+
+def is_readable(file: Path) -> bool:
+    """Return whether a path is a regular file that this user may read."""
+    return os.path.isfile(file) and os.access(file, os.R_OK)
 
 
 def _indexed_ends(db: sqlite3.Connection) -> dict[str, tuple[int, bytes]]:
@@ -158,7 +163,7 @@ def _tail(source: Path, size: int) -> bytes:
         with source.open("rb") as file:
             file.seek(max(size - _TAIL_BYTES, 0))
             return file.read(min(size, _TAIL_BYTES))
-    except FileNotFoundError:
+    except OSError:
         return b"gone"
 
 
@@ -172,6 +177,4 @@ def _new_lines(ledger: Path, name: str, offsets: dict[str, int]) -> Iterator[_Li
             offset = offsets[name]
             offsets[name] += len(raw)
             with suppress(ValueError):
-                values = json.loads(raw)
-                if isinstance(values, dict) and values.keys() >= _REQUIRED_KEYS:
-                    yield _Line(values, name, offset)
+                yield _Line(parse(raw), name, offset)
