@@ -5,7 +5,7 @@ from __future__ import annotations
 try:
     from _json import encode_basestring_ascii
 except ImportError:
-    from json.encoder import encode_basestring_ascii  # type: ignore[assignment]
+    from json.encoder import encode_basestring_ascii
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
