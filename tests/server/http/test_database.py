@@ -51,6 +51,14 @@ def test_a_newer_schema_is_refused_and_a_failed_migration_changes_nothing(monkey
         Database(url)
 
 
+def test_a_database_that_is_emptied_for_a_restore_is_unavailable():
+    url = cluster().new_database()
+    with closing(Database(url)) as running:
+        cluster().sql("DROP SCHEMA byheart CASCADE", url=url)
+        with pytest.raises(Failure, match="being restored"):
+            running.check()
+
+
 def test_a_database_that_is_not_fit_is_named_without_its_password(world):
     cluster().sql("CREATE DATABASE ascii ENCODING SQL_ASCII TEMPLATE template0")
     cluster().sql("CREATE ROLE guest LOGIN")

@@ -180,6 +180,10 @@ class Database:
                     if attempts_left and connection.broken:
                         continue
                     raise
+                except psycopg.errors.UndefinedTable:
+                    message = "The database has lost byheart's tables."
+                    fix = "If it is being restored, try again afterwards."
+                    raise Failure("unavailable", message, fix) from None
                 if version != self._version:
                     message = "A later release has changed the database's schema."
                     raise Failure("newer_format", message, "Upgrade this server.")
