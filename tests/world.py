@@ -9,10 +9,17 @@ import tempfile
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from byheart.cli.main import run
+from byheart.clients.wire import read_event
+from byheart.core.caller import LocalCaller
+from byheart.core.why import Question, explain
+from byheart.hook.call import Call
 
 HOOK = [sys.executable, "-I", "-c", "import byheart.hook as h; h.main()"]
+DECISIONS = {"deny": "block", "ask": "ask", "": "allow"}
+"""What `why` calls each of the hook's decisions."""
 
 
 @dataclass(frozen=True)
@@ -134,8 +141,32 @@ class World:
     def prompt(self, text, **more):
         return self.hook("UserPromptSubmit", prompt=text, **more)
 
-    def tool(self, name, arguments, **more):
-        return self.hook("PreToolUse", tool_name=name, tool_input=arguments, **more)
+    def tool(self, name, arguments, unlike_why="", **more):
+        """The hook's answer to a call, which `why` must agree with.
+
+        `unlike_why` gives the reason why it cannot, in a test where that is so.
+        """
+        said = self.hook("PreToolUse", tool_name=name, tool_input=arguments, **more)
+        if not unlike_why and "out of time" not in said.notice:
+            self._compare_with_why(said, name, arguments, **more)
+        return said
+
+    def _compare_with_why(self, said, name, arguments, session="one", cwd=None, env=None, **more):
+        looked_back = []
+
+        def activity():
+            looked_back.append(True)
+            return []
+
+        with mock.patch.dict(os.environ, env or {}):
+            caller = LocalCaller(cwd=str(cwd or self.project))
+            payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": caller.cwd}
+            event = read_event(payload | {"tool_name": name} | more, "", os.environ)
+            question = Question(tool=name, input=arguments, client=event.client.name)
+            why = explain(caller, question, Call(event).given(), activity)
+        was_read_before = any(rule.effect == "pause" for rule in why.rules)
+        if not (looked_back or was_read_before):  # Or the conversation's past has a say.
+            assert why.decision == DECISIONS[said.decision], f"`why` and the hook differ: {why}"
 
     def shell(self, command, **more):
         return self.tool("Bash", {"command": command}, **more)

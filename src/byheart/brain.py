@@ -16,7 +16,7 @@ from byheart.core.recall import recall, reindex
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Recall, Rules, Why, Written
 from byheart.core.rules import rules
-from byheart.core.why import action_of, why
+from byheart.core.why import Question, why
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
@@ -312,15 +312,33 @@ class Brain:
         text: str | None = None,
         old: str | None = None,
         read: bool = False,
+        tool: str | None = None,
+        input: dict[str, object] | None = None,
+        finish: bool = False,
+        client: str | None = None,
         **where: Unpack[Where],
     ) -> Why:
-        """Judge a command, or an edit to `path` that adds `text`, in place of `old` if given."""
+        """Judge a command, an edit to `path`, a call of `tool` with `input`, or finishing a turn.
+
+        The edit adds `text`, in place of `old` if given. `client` is whose hook to answer as.
+        """
         caller = self._caller()
-        action = action_of(caller, command, path, text, old, read)
+        question = Question(
+            command=command,
+            path=path,
+            text=text,
+            old=old,
+            read=read,
+            tool=tool,
+            input=input,
+            finish=finish,
+            client=client,
+        )
         if self._server:
-            arguments = {"command": command, "text": text, "old": old, "read": read}
+            # A server of an earlier release refuses the arguments that it does not know.
+            arguments = {name: value for name, value in vars(question).items() if value}
             return self._server.why(caller, path, arguments, _stated(where))
-        return why(caller, action, _stated(where))
+        return why(caller, question, _stated(where))
 
     def import_files(
         self,

@@ -13,7 +13,7 @@ import pytest
 
 from byheart.clients import known, parts
 from byheart.clients.wire import read_event
-from byheart.hook.custody import could_be_client_config
+from byheart.decision.custody import could_be_client_config
 from tests.rig import DRIVERS
 
 ROOT = Path(__file__).parents[2]

@@ -67,7 +67,7 @@ def test_a_missing_brain_is_named_in_every_answer_and_not_made_anew(world):
 def test_a_newer_brain_is_not_misread(world):
     world.rule("yarn", forbid_command=["yarn"])
     put(world.brain / "byheart.toml", "format = 99\n")
-    said = world.shell("yarn")
+    said = world.shell("yarn", unlike_why="`why` refuses such a brain")
     assert (said.decision, "Upgrade byheart" in said.notice) == ("", True)
 
 

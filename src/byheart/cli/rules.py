@@ -146,6 +146,7 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
     'why "cd web && npm i"',
     'why --path src/app.js --text "debugger"',
     "why --path .env --read",
+    """why --tool WebFetch --input '{"url": "https://example.com"}'""",
     name="why",
 )
 @click.argument("command", required=False)
@@ -153,15 +154,19 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
 @click.option("--text", help="The text that the edit adds.")
 @click.option("--old", help="The text that the edit replaces.")
 @click.option("--read", is_flag=True, help="Judge reading the file instead.")
+@click.option("--tool", metavar="NAME", help="Judge a call of this tool.")
+@click.option("--input", metavar="JSON", help="The tool's arguments.")
+@click.option("--finish", is_flag=True, help="Judge the end of the agent's turn.")
+@click.option("--client", metavar="NAME", help="Answer as this client's hook would.")
 @flags.situation_options
 @flags.local_option
 def why_command(run: Run, local: bool, **options: Any) -> Output:
-    """Say what the hook would do with a command or an edit, and why.
+    """Say what the hook would do with a command, an edit or a tool call, and why.
 
     Nothing is run. It is judged as in a conversation that has edited a file and tested nothing.
     """
     situation = flags.given_situation(options)
-    action = why.action_of(run.caller, **options)
+    question = why.Question(**options)
 
     def lines(data: Json) -> Iterator[str]:
         yield click.style(data["decision"].capitalize(), fg=_COLOURS[data["decision"]], bold=True)
@@ -169,7 +174,9 @@ def why_command(run: Run, local: bool, **options: Any) -> Output:
             effect = click.style(f"{rule['effect']:<5}", fg=_COLOURS.get(rule["effect"]))
             yield f"  {effect}  {bold(rule['id'])}: {rule['cause']}"
             yield f"         {one_line(rule['text'])}"
-        if not data["rules"]:
+        if data["custody"]:
+            yield f"  {one_line(data['custody'])}"
+        elif not data["rules"]:
             yield "  No rule applies."
         if misses := data["near_misses"]:
             yield from (
@@ -177,7 +184,7 @@ def why_command(run: Run, local: bool, **options: Any) -> Output:
                 *columns([(r["id"], dim(r["cause"])) for r in misses], "  "),
             )
 
-    return Output(why.why(run.caller, action, situation, local), lines)
+    return Output(why.why(run.caller, question, situation, local), lines)
 
 
 @verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")

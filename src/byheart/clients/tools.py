@@ -80,13 +80,30 @@ def read_many(action: Action, arguments: Json) -> None:
 
 
 def search(action: Action, arguments: Json) -> None:
-    """Fill in what a search reads: its path, and its filter if that can only mean one file."""
-    where = absolute(text(arguments, "dir_path", *_PATH_KEYS), action.cwd)
-    action.reads = [where] if where != action.cwd else []
-    pattern = text(arguments, "glob", "include", "include_pattern", "includePattern")
-    pattern = pattern.removeprefix("**/")
-    if pattern and not any(wildcard in pattern for wildcard in "*?[{!"):
-        action.reads = [*action.reads, absolute(pattern, where)]
+    """Fill in the files that a search is aimed at."""
+    targets = _one_or_more(arguments, "paths", "dir_path", *_PATH_KEYS) or [action.cwd]
+    filters = _one_or_more(arguments, "glob", "include", "include_pattern", "includePattern")
+    aim_search(action, [absolute(target, action.cwd) for target in targets], filters)
+
+
+def _one_or_more(arguments: Json, *names: str) -> list[str]:
+    """Return the first of these arguments that is set, whether it is a text or a list of them."""
+    name = next((name for name in names if arguments.get(name)), None)
+    if name is None:
+        return []
+    if isinstance(arguments[name], list):
+        return items(arguments, str, name)
+    return [text(arguments, name)]
+
+
+def aim_search(action: Action, targets: list[str], filters: list[str]) -> None:
+    """Fill in what a search reads: each target, and each filter that can only mean one file."""
+    reads = [target for target in targets if target != action.cwd]
+    for pattern in filters:
+        name = pattern.removeprefix("**/")
+        if not any(wildcard in name for wildcard in "*?[{!"):
+            reads += [absolute(name, target) for target in targets]
+    action.reads = reads
 
 
 def write(action: Action, arguments: Json) -> None:

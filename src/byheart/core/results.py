@@ -126,6 +126,8 @@ class Why:
     rules: tuple[Finding, ...]
     near_misses: tuple[Finding, ...]
     warnings: tuple[str, ...] = ()
+    custody: str = ""
+    """Why byheart itself stops the action or asks about it, if it does."""
 
 
 def as_json(value: Any) -> Any:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from byheart.clients.described_call import before_tool, client_that_has
+from byheart.clients.known import CLIENTS
+from byheart.clients.mcp_tools import fill_in
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Finding, Why
+from byheart.decision import Decision, decide, read_before_finishing
 from byheart.guard.action import Action, Write
 from byheart.guard.case import Case
 from byheart.guard.checks import find_breaches, load_check
@@ -20,6 +25,7 @@ from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.cues import programs
 from byheart.guard.verdict import PAUSE_CAUSE, CannotRun, Verdict
 from byheart.guard.workspace import EDITED, Activity
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
@@ -27,41 +33,48 @@ _NO_FILES = "A server sees none of the project's files, so it takes each of them
 _STRONGEST_FIRST = ("block", "ask", "pause", "warn", "show")
 
 
-def action_of(
-    caller: Caller,
-    command: str | None,
-    path: str | None,
-    text: str | None,
-    old: str | None,
-    read: bool,
-) -> Action:
-    """Return the action that `why`'s arguments describe: a command, or a read or edit of a path."""
-    describes_a_file = text or old or read
-    if bool(command) == bool(path) or (command and describes_a_file):
-        fix = "Give a command, or a path with the text that an edit adds."
-        raise Refusal("invalid_action", "It is not clear which action to explain.", fix)
-    if not path:
-        return Action("Bash", caller.cwd, command=command)
-    file = caller.absolute(path)
-    if read:
-        return Action("Read", caller.cwd, reads=[file])
-    if old:
-        return Action("Edit", caller.cwd, writes=[Write(file, edits=[(old, text or "", True)])])
-    if caller.workspace().exists(file):
-        return Action("Edit", caller.cwd, writes=[Write(file, appended=text)])
-    return Action("Write", caller.cwd, writes=[Write(file, content=text)])
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """The action that `why` is asked about: a command, a path, a tool call or the end of a turn."""
+
+    command: str | None = None
+    path: str | None = None
+    text: str | None = None
+    """What an edit to the path adds."""
+    old: str | None = None
+    """What that edit replaces."""
+    read: bool = False
+    """The path is only read."""
+    tool: str | None = None
+    input: Json | str | None = None
+    """The tool's arguments, as an object or as JSON text."""
+    finish: bool = False
+    client: str | None = None
 
 
-def why(caller: Caller, action: Action, given: Situation, local: bool = False) -> Why:
+def why(caller: Caller, question: Question, given: Situation, local: bool = False) -> Why:
     """Judge an action, as in a conversation that has edited a file and run nothing since."""
     refresh_replica(caller, local)
     caller.personal.settle()
     some_file = os.path.join(caller.place.root or caller.cwd, "_")
-    workspace = caller.workspace(lambda: [Activity(EDITED, some_file, caller.place.root or "")])
-    effects = Effects(caller.book.table, workspace, action, given)
-    effects.read_line()
-    verdict = judge(caller.book, effects, caller.waivers())
+    edit = Activity(EDITED, some_file, caller.place.root or "")
+    return explain(caller, question, given, lambda: [edit])
 
+
+def explain(
+    caller: Caller, question: Question, given: Situation, activity: Callable[[], Sequence[Activity]]
+) -> Why:
+    """Judge an action as the hook does, in a conversation that has had this activity."""
+    action = _action_of(caller, question)
+    if action.skill:
+        given = given.but(skill=[*given.names.get("skill", ()), action.skill])
+    effects = Effects(caller.book.table, caller.workspace(activity), action, given)
+    if question.finish:
+        effects.moments.add("finish")
+    verdict = judge(caller.book, effects, caller.waivers())
+    decision = _decide(caller, question, effects, verdict)
+
+    effects.read_line()  # The hook may have had no need to, but near misses do.
     findings = _findings(verdict)
     misses = {
         breach.rule: _finding(breach.rule, "none", "the owner let it off for now")
@@ -80,11 +93,82 @@ def why(caller: Caller, action: Action, given: Situation, local: bool = False) -
         findings, key=lambda rule: (_STRONGEST_FIRST.index(findings[rule].effect), rule.rank)
     )
     return Why(
-        decision="block" if verdict.pauses else verdict.decision,
+        decision=decision.outcome,
         rules=tuple(findings[rule] for rule in ranked),
         near_misses=tuple(misses[rule] for rule in sorted(misses, key=lambda rule: rule.rank)),
         warnings=tuple(warnings),
+        custody=decision.custody.reason if decision.custody else "",
     )
+
+
+def _decide(caller: Caller, question: Question, effects: Effects, verdict: Verdict) -> Decision:
+    """Return the hook's decision, for the question's client or else for one that can ask."""
+    if question.finish:
+        is_held_back = verdict.breaches or read_before_finishing(verdict)
+        return Decision("block" if is_held_back else "allow")
+    can_ask = True
+    if question.client:
+        can_ask = before_tool(question.client, "any", {}, caller.cwd).client.can_ask
+    return decide(
+        caller.book,
+        effects,
+        verdict,
+        can_ask=can_ask,
+        unattended=caller.actor.unattended,
+        has_custody=caller.sees_files,
+    )
+
+
+def _action_of(caller: Caller, question: Question) -> Action:
+    """Return the action that a question describes, or refuse one that describes none or two."""
+    _check(question)
+    if question.finish:
+        return Action("", caller.cwd)
+    if question.tool:
+        return _tool_call(caller, question.tool, question)
+    if not question.path:
+        return Action("Bash", caller.cwd, command=question.command)
+    file, text = caller.absolute(question.path), question.text
+    if question.read:
+        return Action("Read", caller.cwd, reads=[file])
+    if question.old:
+        edit = (question.old, text or "", True)
+        return Action("Edit", caller.cwd, writes=[Write(file, edits=[edit])])
+    if caller.workspace().exists(file):
+        return Action("Edit", caller.cwd, writes=[Write(file, appended=text)])
+    return Action("Write", caller.cwd, writes=[Write(file, content=text)])
+
+
+def _check(question: Question) -> None:
+    """Refuse a question that is not about exactly one action, or names an unknown client."""
+    subjects = [question.command, question.path, question.tool, question.finish]
+    lacks_path = (question.text or question.old or question.read) and not question.path
+    lacks_tool = question.input is not None and not question.tool
+    if sum(map(bool, subjects)) != 1 or lacks_path or lacks_tool:
+        fix = "Give a command, a path with the text that an edit adds, a tool, or `finish`."
+        raise Refusal("invalid_action", "It is not clear which action to explain.", fix)
+    if question.client and question.client not in CLIENTS:
+        fix = f"Name one of {', '.join(sorted(CLIENTS))}."
+        raise Refusal("unknown_client", f"There is no client {question.client[:80]!r}.", fix)
+
+
+def _tool_call(caller: Caller, tool: str, question: Question) -> Action:
+    """Return the action of a tool call, read as its client's hook reads it."""
+    try:
+        arguments = question.input or {}
+        if isinstance(arguments, str):
+            arguments = json.loads(arguments)
+        if not isinstance(arguments, dict):
+            raise ValueError("it is not a JSON object")
+        event = before_tool(question.client or client_that_has(tool), tool, arguments, caller.cwd)
+    except (ValueError, RecursionError) as error:
+        cause = str(error).replace(" in the hook's payload", "")
+        fix = 'Give the arguments as the client sends them, such as {"file_path": "a.py"}.'
+        raise Refusal("invalid_action", f"`input` cannot be read: {cause}.", fix) from None
+    assert event.action
+    if event.action.mcp:
+        fill_in(event.action, caller.settings, caller.place.root)
+    return event.action
 
 
 def _findings(verdict: Verdict) -> dict[Rule, Finding]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from byheart.clients.events import Answer
+from byheart.decision import Decision, decide, read_before_finishing
 from byheart.guard.action import Action
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
@@ -35,14 +34,16 @@ def on_before_tool(call: Call) -> Answer:
     answer = Answer()
     if verdict.breaches or verdict.waived:
         answer = _answer_breaches(call, action, verdict)
-    names_byheart = _may_name_byheart(call, effects)
-    if answer.decision != "block" and (names_byheart or effects.changes_files):
-        from byheart.hook.custody import guard_byheart
-
-        answer = guard_byheart(call, effects, answer, names_byheart)
-    if answer.decision != "block" and verdict.pauses:
-        answer = _pause(call, action, verdict.pauses) or answer
-    if answer.decision == "block" or (answer.decision == "ask" and not client.can_ask):
+    decision = decide(
+        call.book,
+        effects,
+        verdict,
+        can_ask=client.can_ask,
+        unattended=call.unattended,
+        unread=lambda rules: _take_unread(call, action, rules),
+    )
+    answer = _with_decision(call, answer, decision)
+    if answer.decision == "block":
         return answer
 
     _record(call, effects)
@@ -78,7 +79,7 @@ def on_stop(call: Call) -> Answer:
         start_sync(call)
     action = Action("", call.event.cwd)
     _, verdict = _judge(call, action, moment="finish")
-    fired = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
+    fired = read_before_finishing(verdict)
     reminder = due(call)
     if call.repeats_stop or not (fired or verdict.breaches or reminder):
         return Answer()
@@ -131,16 +132,19 @@ def _note_use_of_byheart(call: Call, action: Action) -> None:
         note_save(call, action)
 
 
-def _may_name_byheart(call: Call, effects: Effects) -> bool:
-    """Return whether a line may concern byheart, its brain, or the remote that names a project."""
-    line, brain = effects.action.command, call.settings.brain
-    return line is not None and (
-        "byheart" in line.lower()
-        or "byheart" in effects.words
-        or os.path.basename(brain) in line
-        or effects.action.cwd.startswith(brain)
-        or ("remote" in line and "origin" in line)
-    )
+def _with_decision(call: Call, answer: Answer, decision: Decision) -> Answer:
+    """Return the answer to the breaches, with the decision and any further reason for it."""
+    custody = decision.custody
+    if decision.pauses:
+        from byheart.guard import wording
+
+        return Answer(decision.outcome, wording.pause(decision.pauses))
+    if custody and custody.outcome == "block":
+        return Answer(decision.outcome, custody.reason)
+    if custody:
+        call.notices += custody.notices
+        answer.reason = "\n".join(filter(None, [custody.reason, answer.reason]))
+    return Answer(decision.outcome, answer.reason, answer.context)
 
 
 def _answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
@@ -160,16 +164,15 @@ def _answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
     return Answer(decision, reason, wording.reason(verdict.having("warn")))
 
 
-def _pause(call: Call, action: Action, rules: Sequence[Rule]) -> Answer | None:
-    """Block the action once, so that irreversible rules are read first. None if they have been."""
-    from byheart.guard import wording
+def _take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule]:
+    """Return the irreversible rules that have not held an action yet, and note that they have."""
     from byheart.hook.showing import mark_seen
 
     with call.conversation as window:
         unread = [rule for rule in rules if window.once(f"paused {rule.ref}")]
         mark_seen(call, window, unread)
     _log(call, "blocked", unread, action)
-    return Answer("block", wording.pause(unread)) if unread else None
+    return unread
 
 
 def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> None:

@@ -32,6 +32,10 @@ class Call:
         self.settings = settings.load()
         self.book = Rulebook(self.settings)
         self.place = self.book.projects.locate(event.cwd)
+        if event.action and event.action.mcp:
+            from byheart.clients.mcp_tools import fill_in
+
+            fill_in(event.action, self.settings, self.place.root)
         self.conversation = Conversation(event.session, event.agent_id)
         self.is_probe = event.session == PROBE_SESSION
         """`setup` or `doctor` is trying the hook, which must leave no trace."""

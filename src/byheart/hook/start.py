@@ -62,16 +62,16 @@ def for_subagent(call: Call, agent_type: str) -> str:
     They do not count as seen, because the parent agent is not shown them.
     """
     situation = call.situation().but(agent=agent_type, agent_class=agent_type)
-    text, _, _ = _rules(call, situation, call.event.client.limit)
+    text, _ = _rules(call, situation, call.event.client.limit)
     return text
 
 
 def rules_again(call: Call, room: int | None = None) -> str:
     """Return the pinned and standing rules within `room` bytes, and mark them as seen."""
-    text, shown, loaded = _rules(call, call.situation(), room or call.event.client.limit)
+    text, shown = _rules(call, call.situation(), room or call.event.client.limit)
     with call.conversation as window:
         window.once("opened")
-        mark_seen(call, window, [*shown, *loaded])
+        mark_seen(call, window, shown)
     call.log("shown", (rule.ref for rule in shown))
     return text
 
@@ -84,8 +84,8 @@ def rules_missed(call: Call) -> str:
     return rules_again(call, call.event.client.limit // 2) if has_any else ""
 
 
-def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule], list[Rule]]:
-    """Return the block of rules, the rules in it, and those the client has from its own files."""
+def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule]]:
+    """Return the block of rules, and the rules in it. Those in the client's own files stay out."""
     loaded: set[str] = set()
     if not situation.names.get("agent_class"):  # Some subagents are given no instruction files.
         rules = call.book.rules(call.place)
@@ -100,7 +100,7 @@ def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule]
         text += (
             f"\n{len(left_out)} more did not fit ({named}). Call byheart's `rules` tool for them."
         )
-    return text, shown, [rule for rule in opening.eligible if rule.ref in loaded]
+    return text, shown
 
 
 def _header(call: Call, notices: list[str]) -> str:

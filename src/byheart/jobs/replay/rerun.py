@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from byheart.clients.fields import absolute
+from byheart.clients.mcp_tools import fill_in
 from byheart.core.caller import Caller
 from byheart.guard import delivery
 from byheart.guard.action import Action
@@ -83,6 +84,8 @@ class Rerun:
     def _effects(self, action: Action) -> Effects:
         """Return an action's effects, after making its paths absolute on this machine."""
         action.cwd = cwd = folder_of(self._caller, action.cwd)
+        if action.mcp:
+            fill_in(action, self._book.settings, place_of(self._caller, cwd).root)
         action.reads = [absolute(path, cwd) for path in action.reads]
         action.deletes = [absolute(path, cwd) for path in action.deletes]
         for write in action.writes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from byheart.core import proposals, read, recall, rules, why
 from byheart.core.results import Recall, Rules, Why, as_json
@@ -177,14 +177,16 @@ def _rules(call: Call) -> Json:
     Argument("text", "What an edit adds to it.", reading="verbatim"),
     Argument("old", "What the edit replaces.", reading="verbatim"),
     Argument("read", "The file is only read.", "flag", default=False),
+    Argument("tool", "Or a tool's name, in any client's spelling."),
+    Argument("input", "The tool's arguments.", reading="raw", schema={"type": "object"}),
+    Argument("finish", "Or the end of the agent's turn.", "flag", default=False),
+    Argument("client", "The client whose hook to answer as."),
     *SITUATION,
-    route=Route("POST", "reader", "Judge a command or an edit.", Why),
+    route=Route("POST", "reader", "Judge a command, an edit or a tool call.", Why),
 )
 def _why(call: Call) -> Why:
-    action = why.action_of(
-        call.caller, call["command"], call["path"], call["text"], call["old"], call["read"]
-    )
-    return why.why(call.caller, action, situation_of(call))
+    question = why.Question(**{field.name: call[field.name] for field in fields(why.Question)})
+    return why.why(call.caller, question, situation_of(call))
 
 
 @operation(

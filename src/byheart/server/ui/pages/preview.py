@@ -56,11 +56,11 @@ def show(request: PageRequest) -> Page:
 def _judge(request: PageRequest, caller: Caller, situation: Situation) -> Iterator[_Verdict]:
     """Yield a verdict on the command, and one on the path, for those that the form gives."""
     if command := request.param("command"):
-        action = why.action_of(caller, command, None, None, None, False)
-        yield _Verdict("Running", command, why.why(caller, action, situation))
+        question = why.Question(command=command)
+        yield _Verdict("Running", command, why.why(caller, question, situation))
     if path := request.param("path"):
         is_read = request.param("doing") == "read"
         text = "" if is_read else request.query.get("text", "").replace("\r\n", "\n")
-        action = why.action_of(caller, None, path, text or None, None, is_read)
+        question = why.Question(path=path, text=text or None, read=is_read)
         verb = "Reading" if is_read else "Editing"
-        yield _Verdict(verb, path, why.why(caller, action, situation))
+        yield _Verdict(verb, path, why.why(caller, question, situation))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 
-from byheart.clients.events import Answer
 from byheart.clients.known import CLIENTS
 from byheart.machine import places
 from byheart.machine.places import is_within
@@ -16,42 +15,57 @@ from byheart.machine.projects import REPO_BRAIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from byheart.guard.effects import Effects, File
-    from byheart.hook.call import Call
+    from byheart.guard.rulebook import Rulebook
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
 _MOST_REASONS = 3
 
 
-def guard_byheart(call: Call, effects: Effects, answer: Answer, may_name_byheart: bool) -> Answer:
-    """Return the answer, made stricter if the action touches byheart's own rules or settings.
+class Custody:
+    """What custody makes of an action."""
+
+    def __init__(self, outcome: Literal["allow", "ask", "block"], reason: str = "") -> None:
+        self.outcome = outcome
+        self.reason = reason
+        self.notices: list[str] = []
+        """What to tell the owner of an action that goes ahead."""
+
+
+def examine(
+    book: Rulebook, effects: Effects, may_name_byheart: bool, can_ask: bool, unattended: bool
+) -> Custody:
+    """Return whether an action touches byheart's own rules or settings, and what follows.
 
     `may_name_byheart` says that its shell line may mention them.
     """
     reasons: list[str] = []
+    allowed = Custody("allow")
     if may_name_byheart:
-        from byheart.hook import custody_commands
+        from byheart.decision import custody_commands
 
         effects.read_line()
-        reasons += custody_commands.reasons(call, effects)
-    own = [call.settings.brain, places.cache(), *places.machine_folders()]
+        reasons += custody_commands.reasons(book, effects)
+    own = [book.settings.brain, places.cache(), *places.machine_folders()]
     files = [file for file in effects.files if file.how != "read" and _could_be_ours(file, own)]
     runs = [run for run in effects.runs if run.step.program == "byheart"]
     if files or runs:
-        from byheart.hook import custody_files
+        from byheart.decision import custody_files
 
-        if refusal := custody_files.refusal(call, files):
-            return Answer("block", refusal)
-        reasons = custody_files.reasons(call, files, runs) or reasons
+        if refusal := custody_files.refusal(book, effects, files, unattended):
+            return Custody("block", refusal)
+        reasons = custody_files.reasons(book, effects, files, runs) or reasons
+        allowed.notices += custody_files.notices(book, files)
     if not reasons:
-        return answer
+        return allowed
     because = " and ".join(list(dict.fromkeys(reasons))[:_MOST_REASONS])
     message = f"This needs the owner's approval, because it {because}."
-    if call.unattended or not call.event.client.can_ask:
+    if unattended or not can_ask:
         advice = "Tell the user what you wanted to change."
-        return Answer("block", f"Blocked by byheart. {message} {advice}")
-    reason = "\n".join(filter(None, [f"byheart: {message}", answer.reason]))
-    return Answer("ask", reason, answer.context)
+        return Custody("block", f"Blocked by byheart. {message} {advice}")
+    return Custody("ask", f"byheart: {message}")
 
 
 def _could_be_ours(file: File, own: list[str]) -> bool:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from byheart.guard.effects import Effects, Run
+    from byheart.guard.rulebook import Rulebook
     from byheart.guard.shell.step import Step
-    from byheart.hook.call import Call
 
 _READERS = frozenset(
     ": awk basename bat byheart cat cd cmp column comm cut diff dirname du echo eval eza export fd"
@@ -39,15 +39,15 @@ _INSTALLERS = (
 _UNSEEN = "could change the rules in a way that cannot be seen beforehand"
 
 
-def reasons(call: Call, effects: Effects) -> Iterator[str]:
+def reasons(book: Rulebook, effects: Effects) -> Iterator[str]:
     """Yield why the owner must approve the action's commands, as clauses that follow "it"."""
     line = effects.action.command or ""
-    folders = [call.settings.brain, *(p.repo_brain for p in effects.places() if p.trusted)]
+    folders = [book.settings.brain, *(p.repo_brain for p in effects.places() if p.trusted)]
     brains = [folder for folder in folders if folder]
     has_blocking_rules = any(
         snapshot.cued_by("mark", ["blocking"])
         for place in effects.places()
-        for snapshot in call.book.snapshots(place)
+        for snapshot in book.snapshots(place)
     )
     for run in effects.runs:
         step = run.step
@@ -60,7 +60,7 @@ def reasons(call: Call, effects: Effects) -> Iterator[str]:
         elif not has_blocking_rules or is_wrapper:
             continue
         elif step.program == "git":
-            yield from _git_reasons(call, run)
+            yield from _git_reasons(book, run)
         elif _could_change_rules(step, line, brains):
             yield _UNSEEN
 
@@ -94,15 +94,15 @@ def _holds_rules(path: str, brain: str) -> bool:
     return is_within(path, os.path.join(brain, "rules")) or path == brain
 
 
-def _git_reasons(call: Call, run: Run) -> Iterator[str]:
+def _git_reasons(book: Rulebook, run: Run) -> Iterator[str]:
     """Yield why a git command needs approval: it changes the brain, or renames a project."""
     step, place = run.step, run.place
     words = [*step.call.command.split(), *step.call.operands]
-    if place.root and is_within(place.root, call.settings.brain):
+    if place.root and is_within(place.root, book.settings.brain):
         if words and words[0] not in _READING_GIT:
             yield "could change the brain's rules through git"
     elif place.root and place.project and _renames_project(words, run):
-        for snapshot in call.book.snapshots(place):
+        for snapshot in book.snapshots(place):
             for rule in snapshot.marked("blocking"):
                 if rule.conditions.get("project") == slug(place.project):
                     yield f"renames the project that the blocking rule {rule.id} is scoped to"

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from byheart.clients.known import config_files
 from byheart.guard import texts
 from byheart.guard.compiling import as_item
-from byheart.guard.effects import File, Run
+from byheart.guard.effects import Effects, File, Run
+from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.reading import Step
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.wording import escape
-from byheart.hook.call import Call
 from byheart.machine import places
 from byheart.machine.places import is_within
 from byheart.model import layout, secrets
@@ -29,6 +29,8 @@ from byheart.verbs.approval import needs_owner
 
 _REHEARSAL = "from byheart.cli.approval_check import main; main()"
 _REHEARSAL_SECONDS = 12
+_FORMATTERS = ("prettier", "biome", "dprint", "oxfmt", "taplo")
+"""Programs that change how a config is laid out, and not what it says."""
 _SWITCHES = (
     "byheart",
     "BYHEART_",
@@ -50,9 +52,9 @@ class _BrainFile(NamedTuple):
     """From the brain's root."""
 
 
-def _find_in_brain(call: Call, file: File) -> _BrainFile | None:
+def _find_in_brain(book: Rulebook, file: File) -> _BrainFile | None:
     """Return where a file is in the personal brain or a trusted repository's, or None."""
-    roots = {PERSONAL: call.settings.brain}
+    roots = {PERSONAL: book.settings.brain}
     if file.place.repo_brain and file.place.trusted:
         roots[REPO] = file.place.repo_brain
     for name, root in roots.items():
@@ -64,19 +66,21 @@ def _find_in_brain(call: Call, file: File) -> _BrainFile | None:
     return None
 
 
-def refusal(call: Call, files: Sequence[File]) -> str | None:
+def refusal(
+    book: Rulebook, effects: Effects, files: Sequence[File], unattended: bool
+) -> str | None:
     """Return why these writes are blocked outright, or None.
 
     A direct write into a brain meets the same hard limits as one through the gate.
     """
-    team = call.book.membership
+    team = book.membership
     for file in files:
         if team and is_within(file.path, team.replica):
             return (
                 "Blocked by byheart: this is a copy of the team's brain, which only its server "
                 "changes. Use byheart's `revise` tool."
             )
-        in_brain = _find_in_brain(call, file)
+        in_brain = _find_in_brain(book, file)
         if in_brain is None:
             continue
         before, after = texts.before_and_after(file, in_brain.root)
@@ -84,11 +88,11 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
         if credential := secrets.find_credential(added):
             cause = f"this would store {credential} in the brain"
             return f"Blocked by byheart: {cause}. Leave the secret out."
-        for rule in call.book.personal.marked("never_store"):
-            here = rule.conditions.get("project") in (None, slug(call.place.project or "global"))
+        for rule in book.personal.marked("never_store"):
+            here = rule.conditions.get("project") in (None, slug(effects.place.project or "global"))
             if here and any(secrets.holds_phrase(added, p) for p in rule.checks["never_store"]):
                 return f"Blocked by the owner's rule [{escape(rule.id)}]: {escape(rule.text)}"
-        if call.unattended:
+        if unattended:
             return (
                 "Blocked by byheart: nobody is watching this run, so the brain's files cannot be "
                 "changed directly. Use byheart's `remember` tool, which leaves a proposal."
@@ -96,49 +100,77 @@ def refusal(call: Call, files: Sequence[File]) -> str | None:
     return None
 
 
-def reasons(call: Call, files: Sequence[File], runs: Sequence[Run]) -> list[str]:
+def reasons(
+    book: Rulebook, effects: Effects, files: Sequence[File], runs: Sequence[Run]
+) -> list[str]:
     """Return why the owner must approve these writes and commands, as clauses that follow "it"."""
-    blocking = _blocking_rules(call, files)
-    clauses = [clause for file in files for clause in _file_reasons(call, file, blocking)]
-    line = call.event.action and call.event.action.command
-    if runs and "BYHEART_UNATTENDED" in (line or ""):
+    blocking = _blocking_rules(book, effects, files)
+    clauses: list[str] = []
+    for file in files:
+        clauses += _file_reasons(book, file, blocking)
+        clauses += _config_reasons(file, file.place.root or effects.action.cwd)
+    if runs and "BYHEART_UNATTENDED" in (effects.action.command or ""):
         clauses.append("tells byheart that someone is watching")
     for run in runs:
-        clauses += _rehearse(run.step, follows_another=run is not runs[0])
+        clauses += _rehearse(book, run.step, follows_another=run is not runs[0])
     return clauses
 
 
-def _blocking_rules(call: Call, files: Sequence[File]) -> list[Item]:
+def notices(book: Rulebook, files: Sequence[File]) -> Iterator[str]:
+    """Yield a sentence for the owner about each rule that these writes add."""
+    for file in files:
+        in_brain = _find_in_brain(book, file)
+        path = in_brain.path if in_brain else ""
+        is_rule = path.startswith("rules/") and layout.is_item(path)
+        if is_rule and file.write and not os.path.exists(file.path):
+            yield f"The agent is adding the rule {layout.stem(path)}, in {file.path}."
+
+
+def _blocking_rules(book: Rulebook, effects: Effects, files: Sequence[File]) -> list[Item]:
     """Return the blocking rules of every brain that applies here or where the files are."""
     snapshots: dict[int, Snapshot] = {}  # By identity, because places share the personal brain's.
-    for place in (call.place, *(file.place for file in files)):
-        snapshots |= {id(snapshot): snapshot for snapshot in call.book.snapshots(place)}
+    for place in (effects.place, *(file.place for file in files)):
+        snapshots |= {id(snapshot): snapshot for snapshot in book.snapshots(place)}
     return [as_item(rule) for one in snapshots.values() for rule in one.marked("blocking")]
 
 
-def _file_reasons(call: Call, file: File, blocking: Sequence[Item]) -> Iterator[str]:
+def _file_reasons(book: Rulebook, file: File, blocking: Sequence[Item]) -> Iterator[str]:
     """Yield why the owner must approve writing or deleting one file."""
     removes = file.how == "delete"
-    if in_brain := _find_in_brain(call, file):
-        yield from _brain_file_reasons(call, file, in_brain, blocking)
-    elif any(_affects_folder(file, folder) for folder in places.machine_folders()):
+    if in_brain := _find_in_brain(book, file):
+        yield from _brain_file_reasons(book, file, in_brain, blocking)
+    elif any(is_within(file.path, folder) for folder in places.machine_folders()):
         yield "changes byheart's settings, state or program"
     elif is_within(file.path, places.cache()) and not removes:  # What is deleted is built again.
         yield "changes byheart's compiled rules"
-    elif removes and blocking and is_within(call.settings.brain, file.path):
-        yield "deletes the brain"
-    for config in config_files(os.environ, file.place.root or call.event.cwd):
-        if is_within(config, file.path) and _touches_hooks(file, config):
+    elif removes and blocking and is_within(book.settings.brain, file.path):
+        yield f"deletes {file.path}, which holds the brain"
+    elif removes and any(is_within(folder, file.path) for folder in places.machine_folders()):
+        yield f"deletes {file.path}, which holds byheart's settings, state or program"
+
+
+def _config_reasons(file: File, project_root: str) -> Iterator[str]:
+    """Yield why the owner must approve a change to a client's config."""
+    if file.write and file.step and file.step.program in _FORMATTERS:
+        return
+    for config in config_files(os.environ, project_root):
+        if not is_within(config, file.path):
+            continue
+        if file.write and not _shows_its_text(file, config):
+            yield f"writes {config} without showing its text, and so could switch the hooks off"
+        elif _touches_hooks(file, config):
             yield f"changes the hooks in {config}"
 
 
-def _affects_folder(file: File, folder: str) -> bool:
-    """Return whether a file is in a folder, or is being deleted and holds that folder."""
-    return is_within(file.path, folder) or (file.how == "delete" and is_within(folder, file.path))
+def _shows_its_text(file: File, config: str) -> bool:
+    """Return whether what a write leaves in a config is known beforehand."""
+    before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+    is_copy_of_unknown = file.write and file.write.source and before == after
+    return file.is_shown and not is_copy_of_unknown
 
 
 def _brain_file_reasons(
-    call: Call, file: File, in_brain: _BrainFile, blocking: Sequence[Item]
+    book: Rulebook, file: File, in_brain: _BrainFile, blocking: Sequence[Item]
 ) -> Iterator[str]:
     """Yield why the owner must approve writing or deleting a file or folder in a brain."""
     brain, root, path = in_brain
@@ -158,12 +190,7 @@ def _brain_file_reasons(
         if file.write and not (file.is_shown and text):
             yield f"writes the rule {layout.stem(path)} without showing its text"
         change = Change(path, before, text.encode("utf-8", "replace") if file.write else None)
-        needed = needs_owner([change], brain, blocking)
-        yield from needed
-        if file.write and before is None and not needed:
-            call.notices.append(
-                f"The agent is adding the rule {layout.stem(path)}, in {file.path}."
-            )
+        yield from needs_owner([change], brain, blocking)
     elif path.startswith("rules/") and blocking and file.write and file.write.content is None:
         yield f"could bring in rules through {path}"
 
@@ -178,8 +205,6 @@ def _touches_hooks(file: File, config: str) -> bool:
             texts.read_text(config, os.path.dirname(os.path.realpath(config))) or ""
         )
     before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
-    if not file.is_shown or (file.write.source and before == after):
-        return True
     try:
         if json.loads(before or "{}").get("hooks") != json.loads(after).get("hooks"):
             return "byheart" in before or _switch_lines(before) != _switch_lines(after)
@@ -195,10 +220,13 @@ def _switch_lines(text: str) -> list[str]:
     return [part.strip() for part in parts if any(switch in part for switch in _SWITCHES)]
 
 
-def _rehearse(step: Step, follows_another: bool) -> list[str]:
+def _rehearse(book: Rulebook, step: Step, follows_another: bool) -> list[str]:
     """Return why a byheart command needs approval, by running it as far as its write."""
     unknown = "runs a byheart command whose effect cannot be seen beforehand"
-    environment = os.environ | {k: v for k, v in step.assigns.items() if k.startswith("BYHEART_")}
+    environment = dict(os.environ)
+    if book.settings.chosen_by == "argument":
+        environment["BYHEART_HOME"] = book.settings.brain
+    environment |= {k: v for k, v in step.assigns.items() if k.startswith("BYHEART_")}
     if step.dynamic:
         certainty = "unsure"  # Some of its words are known only when it runs.
     elif follows_another:

@@ -1,0 +1,79 @@
+"""Turn a verdict into the decision on an action. The hook and `why` both call this.
+
+It is on the hook's path, so custody is imported only for an action that may concern it.
+"""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Literal
+
+    from byheart.decision.custody import Custody
+    from byheart.guard.effects import Effects
+    from byheart.guard.rule import Rule
+    from byheart.guard.rulebook import Rulebook
+    from byheart.guard.verdict import Verdict
+
+
+class Decision:
+    """What happens to an action, and what besides the verdict's breaches led to that."""
+
+    def __init__(self, outcome: Literal["allow", "ask", "block"]) -> None:
+        self.outcome = outcome
+        self.custody: Custody | None = None
+        """What custody made of it, if it was asked."""
+        self.pauses: Sequence[Rule] = ()
+        """The irreversible rules that hold it until they are read."""
+
+
+def decide(
+    book: Rulebook,
+    effects: Effects,
+    verdict: Verdict,
+    *,
+    can_ask: bool,
+    unattended: bool,
+    has_custody: bool = True,
+    unread: Callable[[Sequence[Rule]], Sequence[Rule]] = list,
+) -> Decision:
+    """Decide on a tool call: by the checks, then by custody, then by irreversible rules.
+
+    `can_ask` says whether the client can put a question to the owner. `unread` picks, from the
+    irreversible rules that fired, those that the agent has not been held for yet. `has_custody` is
+    false on a server, whose files are not those of the agent's machine.
+    """
+    decision = Decision(verdict.decision)
+    names_byheart = _may_name_byheart(book, effects)
+    concerns_custody = has_custody and (names_byheart or effects.changes_files)
+    if decision.outcome != "block" and concerns_custody:
+        from byheart.decision.custody import examine
+
+        decision.custody = examine(book, effects, names_byheart, can_ask, unattended)
+        if decision.custody.outcome != "allow":
+            decision.outcome = decision.custody.outcome
+    if decision.outcome != "block" and verdict.pauses:
+        decision.pauses = unread(verdict.pauses)
+    if decision.pauses or (decision.outcome == "ask" and not can_ask):
+        decision.outcome = "block"
+    return decision
+
+
+def read_before_finishing(verdict: Verdict) -> list[Rule]:
+    """Return the rules with no check for which an agent is held back at the end of its turn."""
+    return [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
+
+
+def _may_name_byheart(book: Rulebook, effects: Effects) -> bool:
+    """Return whether a line may concern byheart, its brain, or the remote that names a project."""
+    line, brain = effects.action.command, book.settings.brain
+    return line is not None and (
+        "byheart" in line.lower()
+        or "byheart" in effects.words
+        or os.path.basename(brain) in line
+        or effects.action.cwd.startswith(brain)
+        or ("remote" in line and "origin" in line)
+    )
