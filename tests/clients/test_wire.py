@@ -113,6 +113,7 @@ def test_the_payload_decides_the_client_and_the_hint_settles_the_rest(payload, h
 
 EDITED = {"writes": [(APP, [("hi", "hello", False)])]}
 WRITTEN = {"writes": [(APP, 'print("hi")\n')]}
+SEARCHED = {"reads": [APP], "searches": [APP]}
 CHANGE = {"oldString": "hi", "newString": "hello"}
 
 
@@ -137,16 +138,19 @@ CHANGE = {"oldString": "hi", "newString": "hello"}
         ("opencode/tool.execute.after.shell", {"command": "npm --version"}),
         ("opencode/tool.execute.before.mcp", {"mcp": ("byheart", "recall")}),
         (claude("Read", file_path="src/../src/app.py"), {"reads": [APP]}),
-        (claude("Grep", pattern="x", path="src/app.py"), {"reads": [APP]}),
-        (claude("Grep", pattern="x", glob="**/.env"), {"reads": [f"{SHOP}/.env"]}),
-        (claude("Grep", pattern="x", path=".", glob="*.py"), {}),
+        (claude("Grep", pattern="x", path="src/app.py"), SEARCHED),
+        (
+            claude("Grep", pattern="x", glob="**/.env"),
+            {"reads": [f"{SHOP}/.env"], "searches": [SHOP]},
+        ),
+        (claude("Grep", pattern="x", path=".", glob="**/*"), {"searches": [SHOP]}),
         (claude("Edit", file_path=APP, old_string="", new_string="x"), {"writes": [(APP, "x")]}),
         (claude("MultiEdit", file_path=APP, edits=[CHANGE]), EDITED),
         (claude("NotebookEdit", notebook_path=APP, new_source="x"), {"writes": [(APP, "x")]}),
         (claude("mcp__files__Write", file_path=APP), {"mcp": ("files", "Write")}),
         (claude("WebFetch", url="https://example.com"), {}),
         (gemini("read_many_files", include=["src/app.py"]), {"reads": [APP]}),
-        (gemini("grep_search", dir_path="src/app.py"), {"reads": [APP]}),
+        (gemini("grep_search", dir_path="src/app.py"), SEARCHED),
         (cursor("Write", path=APP, contents='print("hi")\n'), WRITTEN),
         (cursor("Write", file_path=APP, old_string="hi", new_string="hello"), EDITED),
         (cursor("Write", file_path=APP), {"writes": [(APP,)]}),

@@ -7,7 +7,7 @@ import pytest
 
 from byheart.machine.conversation import Conversation
 from tests.hook.test_start import ids, old_rules
-from tests.world import put
+from tests.world import git, put
 
 
 def test_a_path_rule_arrives_with_the_first_file_even_in_a_folder_that_is_not_there(world):
@@ -232,3 +232,26 @@ def test_gemini_is_shown_rules_after_the_tool_at_later_prompts_and_in_a_subagent
     assert ids(world.hook("BeforeAgent", prompt="Go on.").context) == ["pin"]
     spawn = {"tool_name": "invoke_agent", "tool_input": {"agent_name": "a", "prompt": "Look."}}
     assert "[pin]" in json.dumps(world.hook("BeforeTool", **spawn).raw)
+
+
+def test_a_rule_with_paths_is_shown_only_at_a_commit_that_concerns_them(world):
+    world.rule("it", "Add a migration.", paths=["schema.prisma"], moments=["commit"])
+    for name in ("schema.prisma", "app.js"):
+        put(world.project / name, "a\n")
+
+    def is_shown(line, session):
+        return "Add a migration." in world.shell(line, session=session).context
+
+    assert not is_shown("git add app.js && git commit -m x", "unrelated")
+    assert is_shown("git add -A && git commit -m x", "all")
+    assert is_shown("git add . && git commit -m x", "folder")
+    git(world.project, "add", "schema.prisma")
+    assert is_shown("git commit -m x", "staged")
+
+
+def test_a_rule_that_the_client_loads_is_left_out_at_the_start_only(world):
+    text = "Fetch in a loader, not in `useEffect`."
+    put(world.project / "CLAUDE.md", f"## Data\n- {text}\n")
+    world.json("import")
+    assert text not in world.start().context
+    assert text in world.write("cart.tsx", "useEffect(load)").context

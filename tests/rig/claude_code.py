@@ -25,7 +25,7 @@ class ClaudeCode(Driver):
         if resume:
             args.append("--continue")
         if approve:
-            args += ["--allowedTools", "Bash,Write,Edit,NotebookEdit,Agent,Skill,mcp__byheart"]
+            args += ["--allowedTools", "Bash,Grep,Write,Edit,NotebookEdit,Agent,Skill,mcp__byheart"]
         return args
 
     def shell(self, command):

@@ -177,6 +177,12 @@ def transcripts(client: str) -> parts.Transcripts:
     return module
 
 
+def output(client: str) -> parts.Output:
+    """Import and return the `output.py` of a client that has one."""
+    module: parts.Output = _import(client, "output")
+    return module
+
+
 def memory(client: str) -> parts.Memory:
     """Import and return the `memory.py` of a client that has one."""
     module: parts.Memory = _import(client, "memory")

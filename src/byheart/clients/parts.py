@@ -66,6 +66,16 @@ class Loaded(Protocol):
         """Return the text of each file that it is sure to read when it starts in `cwd`."""
 
 
+class Output(Protocol):
+    """`output.py`: how the hook changes a tool's result, to keep forbidden files out of it."""
+
+    def read(self, payload: Json) -> str:
+        """Return the output in a payload that follows a tool."""
+
+    def replace(self, reply: dict[str, object], payload: Json, output: str) -> dict[str, object]:
+        """Return the hook's reply, with this output for the model in place of the tool's."""
+
+
 class Memory(Protocol):
     """`memory.py`: its memory of each project, which `byheart adopt` moves into the brain."""
 

@@ -76,7 +76,8 @@ def read(action: Action, arguments: Json) -> None:
 
 def read_many(action: Action, arguments: Json) -> None:
     """Fill in the files that are read."""
-    action.reads = [absolute(p, action.cwd) for p in items(arguments, str, "include", "paths")]
+    globs = items(arguments, str, "include", "paths")
+    action.reads = [absolute(name, action.cwd) for glob in globs for name in _aimed_at(glob)]
 
 
 def search(action: Action, arguments: Json) -> None:
@@ -97,13 +98,34 @@ def _one_or_more(arguments: Json, *names: str) -> list[str]:
 
 
 def aim_search(action: Action, targets: list[str], filters: list[str]) -> None:
-    """Fill in what a search reads: each target, and each filter that can only mean one file."""
-    reads = [target for target in targets if target != action.cwd]
-    for pattern in filters:
-        name = pattern.removeprefix("**/")
-        if not any(wildcard in name for wildcard in "*?[{!"):
-            reads += [absolute(name, target) for target in targets]
-    action.reads = reads
+    """Fill in where a search looks, and count the files that it is aimed at as read."""
+    action.searches = targets
+    names = [name for text in filters for glob in _globs(text) for name in _aimed_at(glob)]
+    action.reads = [target for target in targets if target != action.cwd]
+    action.reads += [absolute(name, target) for target in targets for name in names]
+
+
+def _globs(text: str) -> list[str]:
+    """Return the globs in a search's filter, which may have braces or be a list of several."""
+    before, _, rest = text.partition("{")
+    choices, closes, after = rest.partition("}")
+    if not closes or "{" in rest[len(choices) :] + choices:  # More braces are left as they are.
+        return text.replace(",", " ").replace("|", " ").split()
+    return [glob for choice in choices.split(",") for glob in _globs(before + choice + after)]
+
+
+def _aimed_at(glob: str) -> list[str]:
+    """Return the names that a glob singles out: itself, and itself less its stars.
+
+    So `*.pem` reads as a file that a rule for `*.pem` covers, and `.env*` as `.env`, while `*.py`
+    is no name that a rule for `secrets.py` covers.
+    """
+    glob = glob.removeprefix("**/")
+    if glob.startswith("!") or not glob.strip("*/."):
+        return []
+    if "*" not in glob:
+        return [glob]
+    return [glob, glob.replace("**/", "").replace("*", "").lstrip("/")]
 
 
 def write(action: Action, arguments: Json) -> None:

@@ -84,6 +84,8 @@ class Action:
         self.writes = writes
         self.deletes = deletes
         self.reads = reads
+        self.searches: Sequence[str] = ()
+        """The files and folders that a search tool looks in."""
         self.skill = skill
         """The skill that this call starts."""
         self.spawns = spawns

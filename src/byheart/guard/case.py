@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from byheart.guard import topics
 from byheart.guard.verdict import IN_PATHS, NAMED
+from byheart.guard.workspace import EDITED
+from byheart.machine.places import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +88,8 @@ class Case:
     def trigger(self) -> Trigger | None:
         """Return the trigger that fired, or None."""
         rule, effects = self.rule, self.effects
-        if (rule.commands or rule.moments) and (run := next(self.triggering_runs(), None)):
+        runs = self.triggering_runs() if rule.commands or rule.moments else ()
+        if run := next((run for run in runs if not self._is_unrelated_commit(run)), None):
             command = f"{run.step.program} {run.step.call.command}".rstrip()
             return Trigger(f"it runs `{command}`", NAMED, is_act=True)
 
@@ -106,6 +109,33 @@ class Case:
         if rule.comes_with_scope and (is_in_scope or any(self.runs())):
             return Trigger("its scope now holds", IN_PATHS, is_act=False)
         return None
+
+    def _is_unrelated_commit(self, run: Run) -> bool:
+        """Return whether a run is a commit, and neither it nor an edit is in the rule's paths."""
+        if not (self.rule.paths and run.place.root and "commit" in run.moments()):
+            return False
+        edited = [past.subject for past in self.workspace.activity() if past.kind == EDITED]
+        changed = self.workspace.uncommitted(run.place.root)
+        if changed is None:
+            return False
+        swept = self._staged_by_line()
+        committed = [
+            path
+            for path, is_staged in changed.items()
+            if is_staged or any(is_within(path, folder) for folder in swept)
+        ]
+        return not any(self.covers(self.effects.file(path)) for path in {*edited, *committed})
+
+    def _staged_by_line(self) -> list[str]:
+        """Return the files and folders whose changes the line's `git add` or `commit` takes in."""
+        paths: list[str] = []
+        for run in self.effects.runs:
+            call = run.step.call
+            if run.step.program == "git" and call.command in ("add", "commit"):
+                paths += [path for word in call.operands for path in run.step.paths(word)]
+                if call.has("--all", "-A", "--update", "-u") and not call.operands:
+                    paths.append(run.place.root or run.step.cwd)
+        return paths
 
     def _trigger_of_whole_action(self) -> Trigger | None:
         rule, effects = self.rule, self.effects

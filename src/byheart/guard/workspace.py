@@ -87,6 +87,10 @@ class Workspace(Disk, ABC):
     def activity(self) -> Sequence[Activity]:
         """Return what the conversation did before the action, oldest first."""
 
+    def uncommitted(self, root: str) -> dict[str, bool] | None:
+        """Return each changed file of a checkout and whether it is staged, or None if unknown."""
+        return None
+
 
 class DiskWorkspace(Workspace):
     """This machine as it is now, for an action that is about to happen."""
@@ -113,6 +117,11 @@ class DiskWorkspace(Workspace):
 
     def is_new(self, file: FileAccess) -> bool:
         return not self.lexists(file.path)
+
+    def uncommitted(self, root: str) -> dict[str, bool] | None:
+        from byheart.guard.uncommitted import uncommitted
+
+        return uncommitted(root)
 
     def activity(self) -> Sequence[Activity]:
         return self._activity()

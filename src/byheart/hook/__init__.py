@@ -63,7 +63,7 @@ def _read_payload() -> bytes:
 
 def _reply(data: bytes, client: str) -> dict[str, object]:
     """Return the JSON that answers a payload, in the form that its client expects."""
-    from byheart.clients import wire
+    from byheart.clients import known, wire
     from byheart.clients.events import Answer
     from byheart.hook.call import Call
     from byheart.hook.deadline import Overdue
@@ -71,11 +71,21 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
 
     payload = quickjson.loads(stash.utf8_text(data))
     event = wire.read_event(payload, client, os.environ)
+    output = None
     try:
-        answer = _answer(Call(event, repeats_stop=payload.get("stop_hook_active") is True))
+        call = Call(event, repeats_stop=payload.get("stop_hook_active") is True)
+        answer = _answer(call)
+        action = event.action
+        if event.kind == "after_tool" and action and (action.searches or action.command):
+            from byheart.hook.search_results import cleaned_output
+
+            output = cleaned_output(call, action, payload)
     except (Exception, Overdue) as error:
         answer = Answer(notice=_warning(error))
-    return wire.write_answer(event, answer, payload)
+    reply = wire.write_answer(event, answer, payload)
+    if output is None:
+        return reply
+    return known.output(event.client.name).replace(reply, payload, output)
 
 
 def _answer(call: Call) -> Answer:

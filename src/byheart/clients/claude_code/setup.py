@@ -46,10 +46,11 @@ def _settings(environ: Environ) -> Path:
 def _documents(environ: Environ, python: str) -> list[JsonDocument]:
     line = commands.sh_line(python, "claude-code")
     after_commands = grouped(line, commands.TIMEOUT_SECONDS, _SHELL_TOOLS)
+    after_searches = {"PostToolUse:Grep": grouped(line, commands.TIMEOUT_SECONDS, "Grep")}
     return [
         JsonDocument(
             _settings(environ),
-            hooks=hook_table(line) | dict.fromkeys(_RESULT_HOOKS, after_commands),
+            hooks=hook_table(line) | dict.fromkeys(_RESULT_HOOKS, after_commands) | after_searches,
             listed={("permissions", "allow"): "mcp__byheart"},
         ),
         JsonDocument(

@@ -122,8 +122,9 @@ export const Byheart = async ({ client, directory }) => {
     },
     "tool.execute.after": safely(async (input, output) => {
       const result = { output: output.output, metadata: { exit: output.metadata?.exit } };
-      const more = input.tool === "bash" ? { output: result } : {};
-      const { context } = await hook("tool.execute.after", input, more);
+      const more = ["bash", "grep"].includes(input.tool) ? { output: result } : {};
+      const { context, output: cleaned } = await hook("tool.execute.after", input, more);
+      if (cleaned) output.output = cleaned;
       if (!context) return;
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });
       else output.output += `\n\n${context}`;
