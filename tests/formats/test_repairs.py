@@ -25,6 +25,8 @@ def read(text):
         "- A sample\n  ```md\n  ```ts\n  a\n  ```\n  ```",
         "1. A sample\n   ```sh\nls\n```",
         "- ```sh\n  ls\n  ```",
+        "<?php\necho 1;",
+        "<script setup>\nlet a",
         "```html\n<!-- open\n```",
         "<!--\n```\n- Never copy this.\n-->",
     ],
@@ -52,3 +54,7 @@ def test_a_block_that_never_closes_is_named_and_hides_no_later_section(sample, l
     assert read(f"---\ndescription: A page\n---\n\n{sample}{AFTER}{later}")[1] == [5]
     rules, _ = read(f"{sample}{AFTER}{later}")
     assert [rule.partition("\n")[0] for rule in rules] == RULES
+
+
+def test_a_section_of_a_prompt_named_style_is_not_taken_for_css():
+    assert read("<style>\n- Never use tabs.\n</style>") == (["style: Never use tabs."], [])

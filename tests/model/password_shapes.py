@@ -70,6 +70,17 @@ SHAPES = [
     "Always log in as admin, the password is {}.",
     "The password for the staging database is `{}`",
     "**Password:** {}",
+    "The db password is {} so use that.",
+    "curl --oauth2-bearer {0} -H 'Authorization: {0}' shop.test",
+    "ADMINPASS={} make",
+    "setx API_TOKEN {}",
+    "twine upload -u sam -p {}",
+    "machine shop.test login sam password {}",
+    "ConvertTo-SecureString '{}' -AsPlainText",
+    "net user sam {} /add",
+    "aws ssm put-parameter --type SecureString --value {}",
+    "rar a -hp{} a.rar",
+    "xfreerdp /u:sam /p:{}",
 ]
 PASSWORDS = ["swordfish", "Tr0ub4dor3", "p@ss.W0rd!x", "wJalrXUtnFEMI+K7MDENGbPxRfiCYq8Zr4vT1a"]
 

@@ -21,9 +21,7 @@ _AFTER_NAME_PART = (
     r"|(?: ++\\\n)?[ \t]++(?![\s-]))"
 )
 _NAME_START = re.compile(r"[\w-]*\Z")
-_PASSWORD_NAME = (
-    r"pass(?:word|wd|phrase|code)|(?:(?<![a-z])|db|pg|ssh|store|key|require)(?:pass|pwd?)"
-)
+_PASSWORD_NAME = r"pass(?:word|wd|phrase|code)|(?<!by)(?<!com)(?:pass|pwd?)(?![a-z])"
 _SECRET_NAME = re.compile(
     rf"(?:{_PASSWORD_NAME}|secret|token|credentials?|(?<![a-z])auth"
     r"|(?:api|access|account|secret|private|[a-z][_-])key)(?![a-z])"
@@ -123,6 +121,7 @@ def _is_given_as_secret(name: str, separator: str, value: re.Match[str]) -> bool
     if separator.strip().endswith(("is", "was")):
         next_character = value.string[value.end() : value.end() + 1]
         ends_clause = bare != value[0] or next_character in ("", "\n", ";")
+        ends_clause |= value.string.startswith((" and ", " so ", " for "), value.end())
         return is_password and (ends_clause or not _WORD.fullmatch(bare))
     return is_password or not is_plain_word or (len(bare) >= 16 and bare.isalnum())
 

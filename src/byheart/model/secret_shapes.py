@@ -43,18 +43,18 @@ _AFTER_USER = rf"""(?:"[^\s":]*+:([^"\n]++)|'[^\s':]*+:([^'\n]++)|[^\s:]*+:{_SEC
 
 
 def _flag(letters: str) -> str:
-    return rf"\s-[{letters}][ =]?+(?!-){_SECRET}"
+    return rf"\s-[{letters}][ =]*+(?!-){_SECRET}"
 
 
 COMMANDS = {
     ("mysql", "mariadb"): rf"\s-p{_SECRET}|\spassword +{_SECRET}",
-    ("7z", "unrar"): rf"\s-p{_SECRET}",
+    ("7z", "rar "): rf"\s-h?p{_SECRET}",
     ("curl",): rf"\s(?:-[A-Za-z]*[uU]|--(?:proxy-)?user)[ =]*+{_AFTER_USER}"
-    rf"|\s(?:-b|--cookie) +{_SECRET}",
+    rf"|\s(?:-b|--cookie|--oauth2-bearer) +{_SECRET}",
     ("http ", "https ", "xh "): rf"\s-a +{_AFTER_USER}",
     ("sshpass",): rf"^sshpass(?: -[^p\s]\S*+)*+{_flag('p')}",
     ("redis-cli", "valkey-cli"): rf"{_flag('a')}|\s(?i:auth) +(?:\w+ +(?=\w))?{_SECRET}",
-    ("mongo", "login ", "cqlsh"): _flag("p"),
+    ("mongo", "login ", "cqlsh", "cypher-shell", "twine "): _flag("p"),
     ("sqlcmd", "bcp ", "zip ", "mosquitto_", "ipmitool"): _flag("P"),
     ("ldap", "-generic-password", "-internet-password"): _flag("w"),
     ("ssh-keygen",): _flag("NP"),
@@ -62,10 +62,17 @@ COMMANDS = {
     ("smbclient", "rpcclient"): rf"\s(?:-U|--user)[ =]*+[^\s%]*+%{_SECRET}",
     ("lftp",): rf"\s-u +[^\s,]*+,{_SECRET}",
     ("sqlplus", "expdp", "impdp"): r"\s\w++/(\S+(?=@)|\S++)",
+    ("freerdp",): rf"\s/p:{_SECRET}",
+    ("nmcli", "machine "): rf"(?: login| connect) +\S++ +password +{_SECRET}",
+    ("net user ",): rf"^\w++ \w++ +\S++ +(?!/){_SECRET}",
+    ("convertto-securestring",): rf"^\S++ +(?:-String +)?(?!-){_SECRET}",
+    ("put-parameter",): rf"\s--value[ =]{_SECRET}",
     ("htpasswd",): rf"\s-[A-Za-z]{{0,5}}b.*\s{_SECRET}",
     ("secret set",): rf"\s(?:-b|--body)[ =]{_SECRET}",
     ("vault login", "add_user ", "change_password "): rf"^\w++ \w++ +(?!-){_SECRET}",
-    ("configure set", "config set"): rf"(?i:password|secret|token|_key) +{_SECRET}",
+    ("configure set", "config set", "git config", "setx "): (
+        rf"(?i:password|_pass|secret|token|_key) +{_SECRET}"
+    ),
 }
 """By the words that start a command, a pattern for the secrets among its arguments."""
 
@@ -75,6 +82,7 @@ PHRASES = {
     ("://",): r"://[^\s:/@]{0,100}+:([^\s/]{1,200})@|://([\w-]{20,200}+)@",
     ("authorization",): r"""(?i)authorization\\?["']?\s?[:=]\s?\\?["']?"""
     r"""(?:basic|bearer|token|digest|negotiate|ntlm|apikey|bot) +([^\s"'`\\]++)""",
+    ("authorization:",): r"""(?i)authorization: *+([^\s"'`\\]{1,500}+)\\?["']""",
     ("cookie:",): r"""(?i)cookie: *+([\w.-]++=[^\n"'`]++)""",
     ("identified ",): rf"(?i)identified (?:with \w+ )?by +(?!password ){_SECRET}",
     ("password>", "secret>", "token>"): r"(?i)<(?:password|secret|token)>([^<\n]++)</",

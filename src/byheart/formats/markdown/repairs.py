@@ -10,6 +10,9 @@ _FENCE = re.compile(
     r"(?P<marks>`{3,}+(?!.*`)|~{3,}+)(?P<language>.*)"
 )
 _COMMENT = re.compile(r" {0,3}<!--")
+_RAW_HTML = re.compile(r" {0,3}<(?:\?|(?:script|pre|style|textarea)(?![^\s>]))", re.IGNORECASE)
+"""Markdown takes all that follows one of these as HTML, blank lines included, until it closes."""
+_RAW_HTML_END = re.compile(r"\?>|</(?:script|pre|style|textarea)>", re.IGNORECASE)
 _HEADING_OR_ITEM = re.compile(r"[ \t]*(?:#{2,6}|[-*+]|\d{1,9}[.)]) +\S")
 """One `#` does not count: in code it starts a comment."""
 _MARKDOWN = ("markdown", "md", "mdc", "mdx")
@@ -67,6 +70,9 @@ def repaired(text: str) -> tuple[str, list[Unclosed]]:
                 lines[last] += " -->"
             else:
                 last = closing
+        elif _RAW_HTML.match(lines[index]) and _is_followed_by_markdown(lines, index):
+            lone_tag = re.fullmatch(r" *<(\w+)> *", lines[index])  # As in a prompt's `<style>`.
+            lines[index] = f"\n**{lone_tag[1]}**\n" if lone_tag else f"\\{lines[index].lstrip()}"
         index = last + 1
     return "\n".join(lines), unclosed
 
@@ -142,6 +148,17 @@ def _fence_again(lines: list[str], start: int, last: int, opening: _Fence) -> No
         lines[last] = margin + marks
     else:
         lines[last] += f"\n{margin}{marks}"
+
+
+def _is_followed_by_markdown(lines: list[str], start: int) -> bool:
+    """Return whether a heading or a list comes before a tag such as `<script>` is closed."""
+    for index in range(start, len(lines)):
+        line = lines[index]
+        if _RAW_HTML_END.search(line) or (index > start and _RAW_HTML.match(line)):
+            break
+        if _HEADING_OR_ITEM.match(line) and not line.lstrip().startswith("*"):  # Not a C comment.
+            return True
+    return False
 
 
 def _comment_closing_line(lines: list[str], start: int) -> int | None:
