@@ -178,12 +178,13 @@ def _take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule
 def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> None:
     if not rules:
         return
-    summary = action.summary() or "finish"
-    could_hold_secret = any(character.isdigit() or character in "_@=" for character in summary)
-    if action.command and could_hold_secret:
+    from byheart.model.secret_shapes import may_hold_secret
+
+    summary = action.summary()[:10_000] or "finish"  # A huge line must not delay the verdict.
+    if may_hold_secret(summary):
         from byheart.model.secrets import redact  # Slow to import.
 
-        summary = redact(summary[:2000])
+        summary = redact(summary)
     call.log(outcome, dict.fromkeys(rule.ref for rule in rules), action=summary[:300])
 
 
