@@ -8,3 +8,11 @@
   always_run: true
   stages: [pre-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"
+- id: byheart-commit-msg
+  name: byheart check of the commit message
+  description: Hold the commit message to the rules whose text_of has commit.
+  entry: byheart check --message
+  language: python
+  always_run: true
+  stages: [commit-msg]
+  minimum_pre_commit_version: "3.2.0"

@@ -114,6 +114,15 @@ ROWS = {
         stops="going without `SPDX`",
         files={"old.py": "pass\n"},
     ),
+    "require_pattern": Row(
+        rule="--require-pattern '^# SPDX' --path '*.py'",
+        breaks="echo 'import os  # SPDX' > new.py",
+        look_alike="echo '# SPDX' > new.py",
+        example="import os",
+        not_example="# SPDX",
+        stops="going without a match of `^# SPDX` in a new file",
+        files={"old.py": "pass\n"},
+    ),
     "run_first": Row(
         rule="--run-first pytest --moment commit",
         breaks="git commit -m x",

@@ -13,11 +13,12 @@ from byheart.core.results import Written
 from byheart.guard.compiling import as_item
 from byheart.machine import settings_files
 from byheart.model import layout
-from byheart.model.brains import REPO
+from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, ChangeSet, Operation
 from byheart.model.codec import read_item
-from byheart.model.item import BINDING
+from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.scope import slug
 from byheart.verbs import gate, hints, proposals
 from byheart.verbs.approval import needs_owner
 from byheart.verbs.field_aliases import translate
@@ -220,6 +221,17 @@ def _report(
     )
 
 
+def doubts_about(caller: Caller, store: Store, item: Item) -> list[Refusal]:
+    """Return the ways in which a rule may not do what it seems to."""
+    from byheart.verbs.doubts import doubts
+
+    is_its_project = item.brain == REPO or (
+        item.project and slug(item.project) == slug(caller.project or "")
+    )
+    root = caller.place.root if is_its_project else None
+    return doubts(item, store.shell_table, caller.workspace(), root)
+
+
 def _describe_item(
     caller: Caller, store: Store, planned: ChangeSet, data: bytes
 ) -> tuple[str, list[str]]:
@@ -232,6 +244,12 @@ def _describe_item(
     advice = []
     if command := hints.suggestion(item, store.shell_table):
         advice.append(f"It asks and does not stop. To enforce it: {command}")
+    if item.kind in BINDING:
+        from byheart.verbs.doubts import upgrade_note
+
+        advice += [f"{doubt.message} {doubt.fix}" for doubt in doubts_about(caller, store, item)]
+        if store.name != PERSONAL and (note := upgrade_note(item)):
+            advice.append(note)
     if planned.verb == "remember" and item.kind in BINDING:
         if not (item.falsifier or item.never_store):
             advice.append("A --falsifier would say when this rule should go.")

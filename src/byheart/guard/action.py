@@ -94,6 +94,20 @@ class Action:
         """The server and the tool, for an MCP call."""
         self.arguments = arguments or {}
 
+    def argument_texts(self, except_for: str = "") -> list[str]:
+        """Return each text among its arguments, however deeply it is nested, in order."""
+        texts = []
+        pending = [value for name, value in self.arguments.items() if name != except_for][::-1]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, str):
+                texts.append(value)
+            elif isinstance(value, dict):
+                pending += reversed(value.values())
+            elif isinstance(value, list):
+                pending += reversed(value)
+        return texts
+
     def summary(self) -> str:
         """Return its shell line, or else its tool and files, for a log or a report."""
         files = [*(write.path for write in self.writes), *self.deletes, *self.reads]

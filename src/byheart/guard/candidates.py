@@ -84,7 +84,9 @@ def _could_read_watched_file(snapshot: Snapshot, line: str, cwd: str) -> bool:
 
 def _new_text(file: File) -> str:
     if file.write and file.write.content is not None:
-        return file.write.content  # No need to read the file that it replaces.
+        content = file.write.content
+        if content.isascii() and "\r" not in content:
+            return content  # No need to read the file that it replaces.
     _, after = file.before_and_after()
     return after
 

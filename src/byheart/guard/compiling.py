@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from byheart.guard import topics
+from byheart.guard import text_sources, topics
 from byheart.guard.checks import load_check
 from byheart.guard.globs import compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import programs
 from byheart.guard.tool_names import normalised
 from byheart.model import item as model
-from byheart.model.item import CHECKS, TRIGGERS, Item
+from byheart.model.item import CHECKS, TEXT_CHECKS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 
@@ -30,7 +30,7 @@ _PLACEHOLDER = re.compile(r"\s[<\[{]|\.\.\.|…|\(\)")
 _COMMON_STEMS = topics.stems(topics.COMMON)
 _COPIED_FIELDS = (
     *("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin"),
-    *("moments", "mentions", "severity", "action"),
+    *("moments", "mentions", "severity", "action", "text_of", "checked_by"),
 )
 
 
@@ -40,7 +40,7 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
     `changed` is when its file was last written.
     """
     checks = [name for name in CHECKS if getattr(item, name)]
-    problems = list(_incomplete_checks(item, checks))
+    problems = [*_incomplete_checks(item, checks), *_incomplete_texts(item)]
 
     def compiled(field: str, compile_value: Callable[[str, Table], Sequence[Any]]) -> list[Any]:
         values: list[Any] = []
@@ -76,6 +76,7 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }
     fields |= _summary_of_checks(Rule(fields))
+    _watch_carriers_of_text(fields["watches"], item, table)
     stored = {
         name: value
         for name, value in fields.items()
@@ -104,6 +105,28 @@ def _incomplete_checks(item: Item, names: Sequence[str]) -> Iterator[Refusal]:
             fields = " or ".join(f"`{field}`" for field in check.NEEDS)
             message = f"`{name}` does not say where it applies."
             yield Refusal("incomplete_check", message, f"Add {fields}: {check.NEEDS_FOR}.")
+
+
+def _incomplete_texts(item: Item) -> Iterator[Refusal]:
+    """Yield a problem for each thing that the rule's `text_of` needs and lacks."""
+    if item.text_of and not any(getattr(item, name) for name in TEXT_CHECKS):
+        fix = f"Add one of {', '.join(f'`{name}`' for name in TEXT_CHECKS)}, or drop `text_of`."
+        yield Refusal("incomplete_check", "`text_of` is set, but no check reads text.", fix)
+    if "command" in item.text_of and not (item.commands or item.moments):
+        message = "`text_of: command` does not say which commands."
+        yield Refusal("incomplete_check", message, "Add `commands`, such as `psql`.")
+    if "tool" in item.text_of and not item.tools:
+        message = "`text_of: tool` does not say which tools."
+        yield Refusal("incomplete_check", message, "Add `tools`, such as `WebFetch`.")
+
+
+def _watch_carriers_of_text(watches: dict[str, Any], item: Item, table: Table) -> None:
+    """Add the commands and tools that carry the texts which are their own triggers."""
+    for source in item.text_of:
+        if source in text_sources.COMMANDS:
+            commands = [compile_command(each, table) for each in text_sources.COMMANDS[source]]
+            watches["commands"] = [*watches.get("commands", ()), *commands]
+            watches["tools"] = [*watches.get("tools", ()), *text_sources.TOOLS[source]]
 
 
 def _summary_of_checks(rule: Rule) -> dict[str, Any]:

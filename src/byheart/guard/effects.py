@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from byheart.machine.projects import Place
     from byheart.model.scope import Situation
 
-_LONGEST_ARGUMENT = 200_000
-
 
 class Effects:
     """One action in its workspace.
@@ -95,15 +93,7 @@ class Effects:
             texts += [write.path, write.content or "", write.appended or ""]
             for old, new, _ in write.edits:
                 texts += [old, new]
-        pending = [value for name, value in action.arguments.items() if name != "description"]
-        while pending:
-            value = pending.pop()
-            if isinstance(value, str):
-                texts.append(value[:_LONGEST_ARGUMENT])
-            elif isinstance(value, dict):
-                pending += value.values()
-            elif isinstance(value, list):
-                pending += value
+        texts += action.argument_texts(except_for="description")
         return "\n".join([*texts, *action.reads, *action.deletes])
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from byheart.guard import topics
 from byheart.guard.candidates import candidates, on_topic, quoting
 from byheart.guard.shell import cues
-from byheart.guard.verdict import QUOTED, RELATED, CannotRun, Verdict
+from byheart.guard.verdict import NAMED, QUOTED, RELATED, CannotRun, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _judge_by(
 
 def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
     rule = case.rule
-    if rule.action_checks:
+    if rule.action_checks and "hook" in rule.checked_by:
         from byheart.guard.checks import find_breaches
 
         breaches = verdict.waived if is_let_off else verdict.breaches
@@ -100,6 +100,11 @@ def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
                 breaches.append(breach)
         except CannotRun as trouble:
             verdict.troubles.append(f"The rule {rule.id} could not be checked: {trouble}.")
+    if rule.text_of:
+        from byheart.guard.text_sources import judged_texts
+
+        if text := next(judged_texts(case), None):
+            verdict.fire(rule, f"it is about {text.noun}", NAMED)
     if trigger := case.trigger():
         verdict.fire(rule, trigger.cause, trigger.distance)
         is_irreversible = rule.blocks and not rule.checks

@@ -87,6 +87,8 @@ class Rule:
     """Whether one of its checks can run out of time."""
     watches: Watches = {}  # noqa: RUF012
     """What its checks watch, all together."""
+    text_of: Sequence[str] = ()
+    checked_by: Sequence[str] = ("hook", "check")
     action: str = "block"
     severity: str | None = None
 
@@ -106,6 +108,11 @@ class Rule:
     def rank(self) -> tuple[bool, int, float, float, str]:
         """The sort key: by priority, then newest, with a repository's rules after the owner's."""
         return self.brain == REPO, -self.priority, -self.created, -self.changed, self.id
+
+    @property
+    def judges_files(self) -> bool:
+        """Whether its checks on text look at what is written to files."""
+        return not self.text_of or "files" in self.text_of
 
     @property
     def named_commands(self) -> list[Command]:

@@ -1,4 +1,4 @@
-"""What the checks on text share: the writes that they judge, and the lines that they name."""
+"""What the checks on text share: the texts that they judge, and the lines that they name."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from byheart.guard.case import Case
     from byheart.guard.effects import File
+    from byheart.guard.rule import Rule, Watches
+    from byheart.guard.text_sources import JudgedText
 
 
 def text_changes(case: Case) -> Iterator[tuple[File, str, str]]:
@@ -32,6 +34,32 @@ def text_changes(case: Case) -> Iterator[tuple[File, str, str]]:
             continue  # A rename adds no text.
         before, after = file.before_and_after()
         yield file, _without_exports(before), _without_exports(after)
+
+
+def other_texts(case: Case) -> Iterator[JudgedText]:
+    """Yield what the rule's `text_of` names besides files, such as a commit's message."""
+    if case.rule.text_of:
+        from byheart.guard.text_sources import judged_texts
+
+        yield from judged_texts(case)
+
+
+def new_files(case: Case) -> Iterator[tuple[File, list[str]]]:
+    """Yield each new file in the rule's `paths`, with what each write leaves in it.
+
+    A line may build a file in parts, so there may be several.
+    """
+    if not (case.rule.paths and case.rule.judges_files):
+        return
+    for file in case.files("write"):
+        if file.is_shown and case.workspace.is_new(file):
+            writes = [each for each in case.effects.files if each.write and each.path == file.path]
+            yield file, [after for _, after in (write.before_and_after() for write in writes)]
+
+
+def text_watches(rule: Rule, cues: list[str]) -> Watches:
+    """Watch for these cues in what is written, unless the rule judges only other texts."""
+    return {"texts": cues, "contents": True} if rule.judges_files else {}
 
 
 def _without_exports(text: str) -> str:

@@ -15,6 +15,9 @@ _ENCODINGS = ["utf_16", "utf_32", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 """Latin-1 stands in for Windows-1252 in a file with one of the five bytes that it leaves out."""
 _MISREAD = rb"([\x80-\xff])(?!\1)[\x80-\xff]{4}|\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf]|^\xef\xbb\xbf"
 """What Western text does not hold: five different accented letters in a row, or pieces of UTF-8."""
+_STRAY_BYTES = range(0xDC80, 0xDD00)
+"""The code points that `surrogateescape` gives to bytes that are not UTF-8."""
+_UTF8_MARK = b"\xef\xbb\xbf"
 
 
 class Saved:
@@ -78,7 +81,8 @@ def decode(data: bytes) -> Saved:
             raw = text.removeprefix("\ufeff")
             return Saved(raw, mark=text[: len(text) - len(raw)].encode())
     except UnicodeDecodeError:
-        pass
+        if saved := _utf8_with_stray_bytes(data):
+            return saved
     from charset_normalizer import from_bytes
 
     # With its usual threshold it turns down a third of short Windows-1252 files as garbled.
@@ -94,6 +98,20 @@ def decode(data: bytes) -> Saved:
         return Saved(str(best), f"{best.encoding}_{byte_order}", mark)
     codec = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
     return Saved(data.decode(codec), codec)
+
+
+def _utf8_with_stray_bytes(data: bytes) -> Saved | None:
+    """Read UTF-8 to which another program added a few Windows-1252 bytes, or return None.
+
+    Brain format 1 allows such a file, and no library reads two encodings in one.
+    """
+    text = data.decode("utf-8-sig", "surrogateescape")
+    strays = sum(ord(character) in _STRAY_BYTES for character in text)
+    not_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if 2 * strays >= not_ascii:
+        return None
+    letters = {code: bytes([code & 0xFF]).decode("cp1252", "replace") for code in _STRAY_BYTES}
+    return Saved(text.translate(letters), mark=_UTF8_MARK if data.startswith(_UTF8_MARK) else b"")
 
 
 def _preference(match: CharsetMatch) -> tuple[float, bool]:

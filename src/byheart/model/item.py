@@ -21,6 +21,9 @@ MOMENTS = (
     *("commit", "push", "publish", "deploy", "delete", "install", "credentials"),
     *("configure", "send", "spend", "prod_data", "remember", "finish"),
 )
+TEXTS = ("files", "commit", "pull_request", "branch", "command", "tool")
+TEXT_CHECKS = ("forbid_text", "forbid_pattern", "require", "require_pattern")
+"""The checks that judge whichever of the `TEXTS` a rule's `text_of` names."""
 MAX_BYTES = 1024 * 1024
 MAX_SHOWN = 300
 MAX_RULES = 10_000
@@ -131,6 +134,11 @@ class Item:
     require: tuple[str, ...] = _declare(
         "literals", "check", "Stop its commands, or new files in its paths, that lack this."
     )
+    require_pattern: tuple[str, ...] = _declare(
+        "literals",
+        "check",
+        "Stop its text, or new files in its paths, with no match of this.",
+    )
     run_first: tuple[str, ...] = _declare(
         "commands", "check", "Stop its moments and commands until this has run since the last edit."
     )
@@ -139,6 +147,12 @@ class Item:
     )
 
     except_commands: tuple[str, ...] = _declare("commands", "enforcement", "Exempt this command.")
+    text_of: tuple[str, ...] = _declare(
+        "names", "enforcement", "What its checks on text look at.", choices=TEXTS
+    )
+    checked_by: tuple[str, ...] = _declare(
+        "names", "enforcement", "Who runs its checks, if not both.", choices=("hook", "check")
+    )
     action: str | None = _declare(
         "name", "enforcement", "What a failed check does.", choices=("block", "ask", "warn")
     )

@@ -130,7 +130,7 @@ def as_list(field: Field, raw: object) -> Iterable[object]:
 
 def _clean_one(field: Field, text: str) -> str:
     """Return one text value of a field, or one member of its list, checked and tidied."""
-    if field.name == "forbid_pattern":
+    if field.name.endswith("_pattern"):
         _check_pattern(field, text)
     if field.shape in ("literals", "text"):
         return text
@@ -142,6 +142,8 @@ def _clean_one(field: Field, text: str) -> str:
         return choice
     if field.shape == "globs":
         text = text.replace("\\", "/")
+        if len(text) > 2 and text[0] in "“„‘" and text[-1] in "”“’":  # YAML keeps curly quotes.
+            text = text[1:-1]
         if ".." in text.split("/"):
             raise _invalid(field, text, "a path inside the project, from its root")
     if field.shape in ("name", "names") and (len(text) > MAX_NAME or "\n" in text):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ from byheart.model.values import checked_text
 from byheart.verbs.view import View
 
 _LONGEST_REASON = 2000
+_SQL = re.compile(
+    r"(?:DROP|TRUNCATE|DELETE|ALTER|UPDATE|INSERT|SELECT|GRANT|REVOKE|CREATE)\b(?![-./])"
+    r"|(?i:(?:drop|truncate|alter|create) (?:table|database|schema|index|column|view)"
+    r"|delete from|insert into)\b"
+)
 _TOO_LARGE = ("too_large", "The item is over 1 MiB.", "Split it into chunks.")
 
 
@@ -81,6 +87,7 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
 
     rule, faults = compile_rule(item, view.shell_table)
     yield from faults
+    yield from _of_statements(item)
     if item.action and not rule.checks:
         fix = "Add one, or drop it."
         if item.tools:
@@ -103,6 +110,19 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
                 f"With this pin, those that hold in one place would take {total:,} characters; "
                 f"the limit is {view.pinned_characters:,}.",
                 "Unpin another, or make this one standing or triggered.",
+            )
+
+
+def _of_statements(item: Item) -> Iterator[Refusal]:
+    """Yield a problem for each forbidden command that is SQL, which no shell line would run."""
+    for command in item.forbid_command:
+        if _SQL.match(command):
+            pattern = r"(?i)\b" + r"\s+".join(re.findall(r"\w+", command.lower())) + r"\b"
+            yield Refusal(
+                "not_a_command",
+                f"{command[:60]!r} is SQL and not a command, so it would stop nothing.",
+                "Judge what is sent to the client: set `commands` to `psql` or whichever you use, "
+                f"`text_of` to `command`, and `forbid_pattern` to `{pattern}`.",
             )
 
 

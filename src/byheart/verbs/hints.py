@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from byheart.guard.checks import load_check
 from byheart.model.brains import REPO
-from byheart.model.item import BINDING, CHECKS, Item, lane
+from byheart.model.item import BINDING, CHECKS, TEXT_CHECKS, Item, lane
 from byheart.model.scope import PRIORITIES
 
 if TYPE_CHECKING:
@@ -23,6 +23,13 @@ _TRIGGERS = {
     "moments": "at the moment {}",
     "tools": "at the tool {}",
     "mentions": "at a mention of {}",
+}
+_TEXTS = {
+    "commit": "a commit message",
+    "pull_request": "a pull request",
+    "branch": "a new branch's name",
+    "command": "those commands",
+    "tool": "that tool's input",
 }
 _BAN = re.compile(
     r"(?:\b(?:never|don['’]t|do not|avoid|must not|stop)(?: ever)?"
@@ -70,7 +77,10 @@ def effect(item: Item, table: Table) -> str:
     shown = f"Shown {where}, {_when(item)}."
     if stops := _stops(item, table):
         verb = {"ask": "Asks you before", "warn": "Warns of"}.get(item.action or "", "Blocks")
-        return f"{shown} {verb} {'; '.join(stops)}."
+        if item.checked_by == ("check",):
+            verb = "The hook stops nothing, and `byheart check` reports"
+        unchecked = " `byheart check` leaves it out." if item.checked_by == ("hook",) else ""
+        return f"{shown} {verb} {'; '.join(stops)}.{unchecked}"
     return f"{shown} Blocks nothing."
 
 
@@ -99,10 +109,31 @@ def _stops(item: Item, table: Table) -> list[str]:
     phrases = []
     for name in CHECKS:
         if values := getattr(item, name):
-            phrases += load_check(name).describe(values, table)
+            place = _judged_texts(item, name) if name in TEXT_CHECKS else ""
+            phrases += [phrase + place for phrase in load_check(name).describe(values, table)]
     if not phrases and item.severity == "irreversible" and lane(item) == "triggered":
         return ["the first matching action, once"]
     return phrases
+
+
+def _judged_texts(item: Item, check: str) -> str:
+    """Return where a check on text looks, to follow its phrase: ` in a commit message`."""
+    is_required = check.startswith("require")
+    texts = item.text_of
+    if not texts and is_required:
+        texts = ("command",) if item.commands or item.moments else ()
+        texts += ("files",)
+    places = []
+    for text in texts or ("files",):
+        if text != "files":
+            places.append(_TEXTS[text])
+        elif not is_required:
+            places.append("those files" if item.paths else "any file")
+        elif item.paths:
+            places.append("a new file there")
+    if not places:
+        return ""
+    return f" {'to' if not is_required else 'in'} {' or '.join(places)}"
 
 
 def forbidden_commands(text: str, table: Table) -> list[str]:

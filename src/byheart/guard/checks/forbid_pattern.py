@@ -1,9 +1,10 @@
-"""`forbid_pattern`: stop a write that adds a match of one of these regular expressions."""
+"""`forbid_pattern`: stop adding a match of a regex to a file, or to what `text_of` names."""
 
 from __future__ import annotations
 
-from byheart.guard.text_changes import new_lines, text_changes
-from byheart.guard.verdict import Breach, CannotRun
+from byheart.guard.regexes import match_offsets
+from byheart.guard.text_changes import new_lines, other_texts, text_changes, text_watches
+from byheart.guard.verdict import Breach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ NEEDS = ()
 ON_COMMITS = True
 SLOW = True
 
-_SECONDS_TO_MATCH = 0.25
 _ANY_TEXT = [""]
 
 
@@ -44,19 +44,21 @@ def compile(written: str, table: Table) -> list[Regex]:
 
 def watches(rule: Rule, patterns: Sequence[Regex]) -> Watches:
     """Watch for the patterns' cues in what is written."""
-    return {"texts": [cue for pattern in patterns for cue in pattern["cues"]], "contents": True}
+    return text_watches(rule, [cue for pattern in patterns for cue in pattern["cues"]])
 
 
 def breaches(case: Case, patterns: Sequence[Regex]) -> Iterator[Breach]:
-    """Yield a breach for each pattern that a file would match more often than before."""
+    """Yield a breach for each pattern that a judged text matches, or a file more often."""
+    for text in other_texts(case):
+        for written in _cued(patterns, text.text):
+            if match_offsets(written, text.text):
+                yield Breach(case.rule, "forbid_pattern", f"{text.noun} matches `{written}`")
+    if not case.rule.judges_files:
+        return
     for file, before, after in text_changes(case):
-        lowered = after.lower()
-        for pattern in patterns:
-            if not any(cue in lowered for cue in pattern["cues"]):
-                continue
-            written = pattern["written"]
-            offsets = _offsets(written, after)
-            if offsets and len(offsets) > len(_offsets(written, before)):
+        for written in _cued(patterns, after):
+            offsets = match_offsets(written, after)
+            if offsets and len(offsets) > len(match_offsets(written, before)):
                 detail = f"it adds a match of `{written}` to {file.name}"
                 lines = new_lines(before, after, offsets)
                 yield Breach(case.rule, "forbid_pattern", detail, file.name, lines)
@@ -64,20 +66,16 @@ def breaches(case: Case, patterns: Sequence[Regex]) -> Iterator[Breach]:
 
 def near_miss(case: Case, patterns: Sequence[Regex]) -> str | None:
     """Say that a write was judged and found clean."""
-    if not case.rule.paths and any(file.write for file in case.effects.files):
+    is_about_any_file = case.rule.judges_files and not case.rule.paths
+    if is_about_any_file and any(file.write for file in case.effects.files):
         return "the edit adds nothing that its forbid_pattern names"
     return None
 
 
-def _offsets(pattern: str, text: str) -> list[int]:
-    """Return where each match that is not empty starts."""
-    import regex
-
-    try:
-        matches = regex.finditer(pattern, text, regex.MULTILINE, timeout=_SECONDS_TO_MATCH)
-        return [match.start() for match in matches if match[0]]
-    except TimeoutError:
-        raise CannotRun("its pattern ran too long; write a simpler one") from None
+def _cued(patterns: Sequence[Regex], text: str) -> list[str]:
+    """Return the patterns, as written, that have a cue in the text."""
+    lowered = text.lower()
+    return [each["written"] for each in patterns if any(cue in lowered for cue in each["cues"])]
 
 
 def _cues(nodes: Any) -> list[str]:

@@ -1,8 +1,8 @@
-"""`forbid_text`: stop a write that adds one of these literals to a file."""
+"""`forbid_text`: stop adding one of these literals to a file, or to what `text_of` names."""
 
 from __future__ import annotations
 
-from byheart.guard.text_changes import new_lines, text_changes
+from byheart.guard.text_changes import new_lines, other_texts, text_changes, text_watches
 from byheart.guard.verdict import Breach
 
 TYPE_CHECKING = False
@@ -26,11 +26,17 @@ def compile(literal: str, table: Table) -> list[str]:
 
 def watches(rule: Rule, literals: Sequence[str]) -> Watches:
     """Watch for the literals in what is written."""
-    return {"texts": [literal.lower() for literal in literals], "contents": True}
+    return text_watches(rule, [literal.lower() for literal in literals])
 
 
 def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
-    """Yield a breach for each literal that a file would hold more often than before."""
+    """Yield a breach for each literal in a judged text, or in a file more often than before."""
+    for text in other_texts(case):
+        for literal in literals:
+            if literal in text.text:
+                yield Breach(case.rule, "forbid_text", f"{text.noun} has `{literal}`")
+    if not case.rule.judges_files:
+        return
     for file, before, after in text_changes(case):
         for literal in literals:
             if after.count(literal) > before.count(literal):
@@ -41,7 +47,8 @@ def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
 
 def near_miss(case: Case, literals: Sequence[str]) -> str | None:
     """Say that a write was judged and found clean."""
-    if not case.rule.paths and any(file.write for file in case.effects.files):
+    is_about_any_file = case.rule.judges_files and not case.rule.paths
+    if is_about_any_file and any(file.write for file in case.effects.files):
         return "the edit adds nothing that its forbid_text names"
     return None
 

@@ -124,7 +124,8 @@ class Interpreter:
                 first_step = len(self.steps)
                 for stage in node.stages:
                     output = self.run(stage, state.copy(), stdin)
-                    stdin = Input(output, self.steps[first_step:][-_MAX_UPSTREAM_STEPS:])
+                    upstream = self.steps[first_step:][-_MAX_UPSTREAM_STEPS:]
+                    stdin = Input(output, upstream, is_piped=True)
                 return stdin.text
             case syntax.Branch():
                 before = state.copy()
@@ -233,7 +234,8 @@ class Interpreter:
         if not argv and not redirections:
             return ""
         substituted = self.steps[first_step:]
-        stdin = Input(stdin.text, (stdin.steps + substituted)[-_MAX_UPSTREAM_STEPS:], stdin.file)
+        upstream = (substituted + stdin.steps)[-_MAX_UPSTREAM_STEPS:]
+        stdin = Input(stdin.text, upstream, stdin.file, stdin.is_piped)
         step, output = self._start(argv or [_NO_COMMAND], state, stdin, assigns)
         return note_redirections(step, redirections, output, cwd)
 

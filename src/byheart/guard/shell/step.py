@@ -58,12 +58,18 @@ class Input:
     """A command's standard input: the text if it is known, and the steps that printed it."""
 
     def __init__(
-        self, text: str | None = None, steps: list[Step] | None = None, file: str | None = None
+        self,
+        text: str | None = None,
+        steps: list[Step] | None = None,
+        file: str | None = None,
+        is_piped: bool = False,
     ) -> None:
         self.text = text
         self.steps = steps or []
         self.file = file
         """The absolute path of the file that it is redirected from."""
+        self.is_piped = is_piped
+        """Whether it comes through a pipe. `steps` may also be those of a substitution."""
 
 
 class InnerCommand:

@@ -16,12 +16,14 @@ class Finding:
     level: str
     """`error`, or `warning` where the rule only warns or the owner has let it off."""
     path: str
-    """From the repository's root, as git spells it."""
+    """From the repository's root, as git spells it. Empty for a commit's message."""
     line: int | None
     """None for the file as a whole. For `keep_text`, the line where the text used to be."""
     message: str
     text: str
     """The rule's own words."""
+    commit: str | None = None
+    """The commit whose message breaks the rule."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Audit:
     """What was judged, in words."""
     files: int
     rules: int
-    """How many rules are in force here and have a check on files."""
+    """How many rules are in force here and have a check that a commit can break."""
     findings: Sequence[Finding]
     problems: Sequence[Problem]
     warnings: Sequence[str]

@@ -20,9 +20,8 @@ def github(audit: Audit, strict: bool) -> Iterator[str]:
     """Yield workflow commands, which GitHub Actions shows as annotations on the diff."""
     for finding in audit.findings:
         title = f"byheart: {finding.id}"
-        yield _command(
-            finding.level, finding.message, file=finding.path, line=finding.line, title=title
-        )
+        file = finding.path or None
+        yield _command(finding.level, finding.message, file=file, line=finding.line, title=title)
     for problem in audit.problems:
         yield _command(_level(strict), problem.message, file=problem.path, title="byheart")
     for warning in audit.warnings:
@@ -63,7 +62,7 @@ def sarif(audit: Audit, strict: bool) -> dict[str, Any]:
             "ruleIndex": numbers[_rule_id(finding)],
             "level": finding.level,
             "message": {"text": finding.message},
-            "locations": [_location(finding.path, finding.line)],
+            "locations": [_location(finding.path, finding.line)] if finding.path else [],
         }
         for finding in audit.findings
     ]

@@ -12,12 +12,14 @@ from functools import cached_property
 from pathlib import Path
 
 from byheart.machine.git import Git, GitFailure
+from byheart.model.encoding import decode
 from byheart.model.refusal import Failure, Refusal
 
 _REGULAR = "100644"
 _NOT_A_FILE = "120000"
 _ABSENT = "000000"
 _CHUNK = 1024 * 1024
+_SCISSORS = " ------------------------ >8 ------------------------\n"
 _DIFF = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l2000", "--ignore-submodules=none")
 
 
@@ -54,6 +56,15 @@ class Change:
     def paths(self) -> set[str]:
         """Its one path, or both for a rename."""
         return {entry.path for entry in (self.before, self.after) if entry}
+
+
+@dataclass(frozen=True)
+class Message:
+    """A commit's message. One that is still being written has no `commit`."""
+
+    text: str
+    is_merge: bool
+    commit: str | None = None
 
 
 @contextmanager
@@ -118,6 +129,26 @@ class Repository:
         """Return the changes from a commit, or from nothing, to the index."""
         staged = ("diff-index", "--cached", "--ita-invisible-in-index")
         return self._changes(*staged, *_DIFF, start or self._empty_tree())
+
+    def messages(self, *revisions: str) -> list[Message]:
+        """Return the messages of the commits that `git rev-list` selects, oldest first."""
+        options = ("--reverse", "--encoding=UTF-8", "--format=%P%n%B%x00")
+        messages = []
+        for record in self._output("rev-list", *options, *revisions, "--").split("\0\n")[:-1]:
+            heading, parents, text = record.split("\n", 2)
+            messages.append(Message(text, " " in parents, heading.removeprefix("commit ")))
+        return messages
+
+    def draft_message(self, path: str) -> Message:
+        """Return the message in a file, less the comments and the diff that git will cut."""
+        try:
+            data = Path(path).read_bytes()
+        except OSError as error:
+            message = f"The commit message in {path} cannot be read: {error.strerror}."
+            raise Refusal("unreadable", message, "Name the file that git gives the hook.") from None
+        above_scissors = decode(data).text.partition(_SCISSORS)[0]
+        text = self._git.run("stripspace", "--strip-comments", given=above_scissors.encode())
+        return Message(text.decode(), is_merge=self.commit("MERGE_HEAD") is not None)
 
     def committed(self, commit: str, *under: str) -> list[Entry]:
         """Return a commit's entries, or only those under some paths."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from byheart.jobs.check.repository import Change, Entry, Repository
+from byheart.jobs.check.repository import Change, Entry, Message, Repository
 from byheart.machine.projects import REPO_BRAIN
 from byheart.model.refusal import Refusal
 
@@ -31,6 +31,7 @@ class Subject:
     is_tree: bool = False
     """Whether each file counts as added, though nobody has touched it."""
     warnings: Sequence[str] = ()
+    messages: Sequence[Message] = ()
 
 
 def staged(repository: Repository) -> Subject:
@@ -85,7 +86,15 @@ def commits(repository: Repository, revisions: str) -> Subject:
         standing=repository.committed(base, REPO_BRAIN),
         upcoming=repository.committed(end, REPO_BRAIN),
         warnings=warnings,
+        messages=repository.messages(end, f"^{base}") if fork else (),
     )
+
+
+def message_file(repository: Repository, path: str) -> Subject:
+    """Return the message of a commit that is being made, as git's `commit-msg` hook is given it."""
+    rules = staged(repository)
+    messages = [repository.draft_message(path)]
+    return Subject("the commit message", (), rules.standing, rules.arriving, messages=messages)
 
 
 def of_pre_commit(repository: Repository, environ: Mapping[str, str]) -> Subject:
@@ -104,13 +113,17 @@ def _one_commit(repository: Repository, revision: str) -> Subject:
     own = repository.committed(commit, REPO_BRAIN)
     parent = next(iter(repository.parents(commit)), None)
     name = f"the commit {revision}"
+    messages = repository.messages("--no-walk", commit)
     if parent is None:
-        return Subject(name, repository.changes(None, commit), standing=(), arriving=(own,))
+        changes = repository.changes(None, commit)
+        return Subject(name, changes, standing=(), arriving=(own,), messages=messages)
     if repository.commit(parent) is None:
         message = f"This clone is shallow, and lacks the parent of {revision}."
         raise Refusal("shallow_clone", message, _FETCH_MORE)
     before = repository.committed(parent, REPO_BRAIN)
-    return Subject(name, repository.changes(parent, commit), before, upcoming=own)
+    return Subject(
+        name, repository.changes(parent, commit), before, upcoming=own, messages=messages
+    )
 
 
 def _as_range(revisions: str) -> re.Match[str] | None:

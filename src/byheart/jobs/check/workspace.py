@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from byheart.guard.action import Action, FileAccess, Write
-from byheart.guard.workspace import STAND_IN_ROOT, Activity, Workspace
-from byheart.jobs.check.repository import Change, Entry, Repository
+from byheart.guard.workspace import STAND_IN_ROOT, Activity, EmptyWorkspace, Workspace
+from byheart.jobs.check.repository import Change, Entry, Message, Repository
 from byheart.machine.disk import NoDisk
 from byheart.machine.projects import REPO_BRAIN, Place
 from byheart.model.encoding import decode
@@ -18,6 +19,7 @@ from byheart.model.refusal import Refusal
 STAND_IN_REPO_BRAIN = os.path.join(STAND_IN_ROOT, REPO_BRAIN)
 
 _LARGEST = 16 * 1024 * 1024
+_OPENINGS_BY_GIT = ("fixup! ", "squash! ", "amend! ", 'Revert "', 'Reapply "')
 _SAMPLE = 8192
 
 
@@ -43,10 +45,7 @@ class CommitWorkspace(NoDisk, Workspace):
         self.brain = None if brain is None else _absolute(brain)
         self._change = change
         self._texts = texts
-        self._place = Place(STAND_IN_ROOT)
-        self._place.project = project
-        self._place.repo_brain = STAND_IN_REPO_BRAIN
-        self._place.trusted = True
+        self._place = _stand_in_place(project)
 
     def action(self) -> Action:
         """Return the action that makes the change. A rename is a move, and then any edit."""
@@ -74,6 +73,34 @@ class CommitWorkspace(NoDisk, Workspace):
 
     def activity(self) -> Sequence[Activity]:
         return ()
+
+
+class MessageWorkspace(EmptyWorkspace):
+    """One commit's message, in a checkout of the project that has no files."""
+
+    def __init__(self, message: Message, project: str | None) -> None:
+        super().__init__()
+        self._message = message
+        self._place = _stand_in_place(project)
+
+    def action(self) -> Action:
+        """Return a command that gives a commit this message."""
+        message = self._message
+        # What git words by itself is judged as a merge's is: for what it has, not what it lacks.
+        is_by_git = message.is_merge or message.text.startswith(_OPENINGS_BY_GIT)
+        command = shlex.join(["git", "merge" if is_by_git else "commit", "-m", message.text])
+        return Action("", STAND_IN_ROOT, command=command)
+
+    def place(self, path: str) -> Place:
+        return self._place
+
+
+def _stand_in_place(project: str | None) -> Place:
+    place = Place(STAND_IN_ROOT)
+    place.project = project
+    place.repo_brain = STAND_IN_REPO_BRAIN
+    place.trusted = True
+    return place
 
 
 def texts_of(repository: Repository, change: Change) -> Texts:

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
-from byheart.core.write import as_owner, write
+from byheart.core.write import as_owner, doubts_about, write
+from byheart.formats.fingerprint import FINGERPRINT_KEY
 from byheart.guard.snapshot import is_hidden
 from byheart.jobs.lint.finding import Finding
 from byheart.jobs.lint.indexes import check_indexes, unlisted
@@ -36,6 +37,11 @@ if TYPE_CHECKING:
     from byheart.verbs.store import Store
 
 _FIELDS_BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
+_KEYS_OF_OTHER_TOOLS = {
+    *map(fold_key, ("id", "name", "description", "type", "metadata", "aliases", "cssclasses")),
+    *map(fold_key, ("date", "updated", "modified", FINGERPRINT_KEY)),
+}
+"""What editors, clients and `import` put in frontmatter. It says nothing of a rule's effect."""
 _ITEM_FOLDERS = ("rules/", "memory/", "library/")
 _CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
 
@@ -100,7 +106,7 @@ def lint(caller: Caller) -> list[Finding]:
             in_brain += _check_text(store, path, text)
         for item in contents.items:
             if item.path.startswith(_ITEM_FOLDERS):
-                in_brain += _check_item(store, item, contents.texts[item.path])
+                in_brain += _check_item(caller, store, item, contents.texts[item.path])
         findings += sorted(
             dict.fromkeys(in_brain), key=lambda finding: (finding.path, finding.line or 0)
         )
@@ -146,7 +152,7 @@ def _check_text(store: Store, path: str, text: str) -> Iterator[Finding]:
         yield Finding(store.name, path, "undated", cause, fix)
 
 
-def _check_item(store: Store, item: Item, text: str) -> Iterator[Finding]:
+def _check_item(caller: Caller, store: Store, item: Item, text: str) -> Iterator[Finding]:
     """Yield the problems in an item's frontmatter, and those that the gate would refuse."""
 
     def finding(problem: Refusal, line: int | None = None, is_hint: bool = False) -> Finding:
@@ -171,6 +177,7 @@ def _check_item(store: Store, item: Item, text: str) -> Iterator[Finding]:
     yield from map(finding, gate.of_references(store, item.id, references))
     if item.kind in BINDING and item.enabled:
         yield from map(finding, gate.of_rule(store, item))
+        yield from (finding(doubt, is_hint=True) for doubt in doubts_about(caller, store, item))
         yield from (finding(problem, is_hint=not store.is_strict) for problem in gate.lacking(item))
 
 
@@ -186,6 +193,9 @@ def _check_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
         if likely := likely_field(entry.key):
             message = f"`{entry.key}` is not a field."
             yield Refusal("unknown_field", message, f"Did you mean `{likely}`?"), not binds
+        elif binds and fold_key(entry.key) not in _KEYS_OF_OTHER_TOOLS:
+            message = f"`{entry.key}` is no field that this byheart knows, so it is ignored."
+            yield Refusal("unknown_field", message, "Upgrade byheart if it is a newer one."), True
         return
     try:
         value = clean(declared, entry.value)
