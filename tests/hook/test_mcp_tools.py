@@ -4,6 +4,7 @@ import pytest
 
 from byheart.clients.known import CLIENTS
 from tests.hook.payloads import is_denied
+from tests.jobs.learn.histories import claude_call, say
 from tests.world import put
 
 SCHEMA = "db/schema.sql"
@@ -77,3 +78,8 @@ def test_the_owner_can_name_another_servers_tool(guarded):
 def test_custody_covers_them(guarded):
     call = {"path": str(guarded.brain / "rules/it.md"), "content": "Anything goes."}
     assert guarded.tool("mcp__files__write_file", call).decision == "ask"
+
+
+def test_replay_judges_them_too(guarded):
+    say(guarded, claude_call(guarded.project, "mcp__files__read_text_file", {"path": ".env"}))
+    assert [event["effect"] for event in guarded.json("replay")["events"]].count("block") == 1

@@ -36,6 +36,10 @@ class Machine(World):
         with self.in_use():
             return super().hook(*arguments, **more)
 
+    def tool(self, *arguments, **more):
+        with self.in_use():
+            return super().tool(*arguments, **more)
+
     def join(self):
         return self.json("sync", self.remote)
 
