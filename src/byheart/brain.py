@@ -58,6 +58,8 @@ class Fields(TypedDict, total=False):
     skill: str
     paths: Names
     except_paths: Names
+    branches: Names
+    except_branches: Names
     instance: str
     always: bool
     standing: bool
@@ -95,6 +97,7 @@ class Where(TypedDict, total=False):
     agent: str | None
     skill: str | None
     instance: str | None
+    branch: str | None
 
 
 def _stated(where: Where) -> Situation:

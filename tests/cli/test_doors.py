@@ -39,7 +39,8 @@ def test_every_field_is_a_flag(world):
         words = world.run(verb, "--help").out.replace(",", " ").split()
         for name, field in FIELDS.items():
             flag = f"--{name.replace('_', '-')}"
-            assert (flag.removesuffix("s") if field.is_list else flag) in words
+            singular = flag.replace("branches", "branch").removesuffix("s")
+            assert (singular if field.is_list else flag) in words
 
 
 def test_a_list_flag_takes_commas_and_json(world):

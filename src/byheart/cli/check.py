@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import click
 
+from byheart.cli import flags
 from byheart.cli.command import DONE, FINDING, Output, Run, bold, harmless, one_line, verb
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -18,6 +19,7 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 @verb("check", "check origin/main..HEAD --format github", "check --all --format sarif > out.sarif")
 @click.argument("revisions", metavar="[COMMIT | A..B | A...B]", required=False)
 @click.option("--all", "whole", is_flag=True, help="Judge every file, not a change.")
+@flags.branch_option
 @click.option("--repo-only", is_flag=True, help="Leave out your personal rules.")
 @click.option("--strict", is_flag=True, help="Also fail for a broken, stale or unrun rule.")
 @click.option(
@@ -28,7 +30,13 @@ _COLOURS = {"error": "red", "warning": "yellow"}
     help="`github` prints annotations for GitHub Actions.",
 )
 def check(
-    run: Run, revisions: str | None, whole: bool, repo_only: bool, strict: bool, form: str
+    run: Run,
+    revisions: str | None,
+    whole: bool,
+    branch: str | None,
+    repo_only: bool,
+    strict: bool,
+    form: str,
 ) -> Output:
     """Check the staged diff, some commits or the tree against the rules.
 
@@ -40,7 +48,7 @@ def check(
 
     if run.json and form != "text":
         raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
-    report = audit(run.caller, revisions, whole=whole, repo_only=repo_only)
+    report = audit(run.caller, revisions, whole=whole, repo_only=repo_only, branch=branch)
     status = FINDING if report.fails or (strict and report.problems) else DONE
     if form == "sarif":
         log = json.dumps(reports.sarif(report, strict), indent=2)

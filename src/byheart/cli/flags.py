@@ -39,6 +39,8 @@ def flags_of(field: Field) -> list[str]:
         return [f"{flag}/--no-{flag[2:]}"]
     if field.name == "project":
         return [flag, "--scope"]
+    if field.name.endswith("branches"):
+        return [flag.removesuffix("es"), flag]
     singular = flag.removesuffix("s") if field.is_list else flag
     return [flag, singular] if field.name in _NAMED_WITH_A_VERB else [singular]
 
@@ -82,6 +84,7 @@ situation_options = stacked(
     click.option(*c.flags, c.name, metavar="NAME", help=f"As if the {c.flags[0][2:]} were this.")
     for c in CALLER_CONDITIONS
 )
+branch_option = click.option("--branch", metavar="NAME", help="As if this branch were checked out.")
 
 
 def given_fields(options: Json) -> Json:
@@ -104,4 +107,4 @@ def given_situation(options: Json) -> Situation:
     names = {condition.name: options.pop(condition.name) for condition in CALLER_CONDITIONS}
     if options.pop("everywhere", False):
         names["project"] = GLOBAL
-    return stated(**names)
+    return stated(branch=options.pop("branch", None), **names)

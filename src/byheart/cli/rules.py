@@ -36,6 +36,7 @@ _FINDING_LABELS = {
 @click.option("--realm", help="Only rules of this realm.")
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
 @flags.situation_options
+@flags.branch_option
 @flags.local_option
 def rules_command(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
@@ -159,6 +160,7 @@ def health_summary(health: Json, more: str = "") -> Iterator[str]:
 @click.option("--finish", is_flag=True, help="Judge the end of the agent's turn.")
 @click.option("--client", metavar="NAME", help="Answer as this client's hook would.")
 @flags.situation_options
+@flags.branch_option
 @flags.local_option
 def why_command(run: Run, local: bool, **options: Any) -> Output:
     """Say what the hook would do with a command, an edit or a tool call, and why.

@@ -324,6 +324,8 @@ class LocalCaller(Caller):
 
     def situation(self, given: Situation | None = None) -> Situation:
         situation = situation_at(given or stated(), self.place, self.cwd)
+        if not situation.stated_branch:
+            situation = situation.on_branches(lambda: [self.workspace().branch(self.cwd)])
         if situation.project and slug(situation.project) == GLOBAL:
             return situation.but(project=None)
         return situation

@@ -89,6 +89,9 @@ def _listed(caller: Caller, rule: Rule, state: str, root: str | None) -> ListedR
     }
     if rule.paths:
         scope["paths"] = tuple(dict.fromkeys(glob["written"] for glob in rule.paths))
+    for name in ("branches", "except_branches"):
+        if globs := getattr(rule, name):
+            scope[name] = tuple(globs)
     stale = stale_checks(rule, caller.workspace(), root) if root else ()
     return ListedRule(
         id=rule.id,

@@ -238,6 +238,8 @@ def _limits(
     if unmet := situation.unmet(rule.conditions):
         wanted = rule.conditions[unmet].rstrip("/")
         yield _Limit(f"it holds only for {unmet} {wanted}", {"conditions": {}})
+    if rule.branch_scope:
+        yield _Limit(f"it holds only {rule.branch_scope}", {"branches": (), "except_branches": ()})
     if overrider := book.overrider(rule, effects.place, situation, names):
         yield _Limit(f"{overrider.id} overrides it here", {"id": ""})
     if rule.except_commands:

@@ -31,6 +31,8 @@ _ACTIVE_MARKUP = re.compile(
 )
 _CONDITION_LABELS = {
     "except_paths": "Except for",
+    "branches": "On the branch",
+    "except_branches": "Except on the branch",
     "subtree": "Within",
     "profile": "In the working mode",
     "agent_class": "For agents of the type",

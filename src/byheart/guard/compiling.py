@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from byheart.guard import text_sources, topics
 from byheart.guard.checks import load_check
-from byheart.guard.globs import compile_glob
+from byheart.guard.globs import brace_choices, compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import programs
 from byheart.guard.tool_names import normalised
@@ -62,6 +62,8 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         **{name: getattr(item, name) for name in _COPIED_FIELDS},
         "paths": compiled("paths", _as_globs),
         "except_paths": compiled("except_paths", _as_globs),
+        "branches": compiled("branches", _as_branches),
+        "except_branches": compiled("except_branches", _as_branches),
         "commands": compiled("commands", _as_commands),
         "except_commands": compiled("except_commands", _as_commands),
         "lane": model.lane(item),
@@ -84,13 +86,21 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
     }
     stored["text"] = item.shown
     lost_its_paths = item.paths and not fields["paths"]  # It must not come to hold for every file.
-    if not (item.enabled and item.shown) or lost_its_paths:
+    lost_its_branches = item.branches and not fields["branches"]
+    if not (item.enabled and item.shown) or lost_its_paths or lost_its_branches:
         stored["enabled"] = False
     return Rule(stored), problems
 
 
 def _as_globs(written: str, table: Table) -> Sequence[object]:
     return compile_glob(written)
+
+
+def _as_branches(written: str, table: Table) -> Sequence[object]:
+    if re.search(r"[\s~^:\\“”‘’]|^!", written):
+        fix = "Give each name or glob as a value of its own, such as `main` or `release/*`."
+        raise Refusal("invalid_field", f"No branch can be called {written[:60]!r}.", fix)
+    return brace_choices(written.removeprefix("refs/heads/"))
 
 
 def _as_commands(written: str, table: Table) -> Sequence[object]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from byheart.guard.rulebook import is_elsewhere
 from byheart.guard.verdict import IN_PATHS, QUOTED
 from byheart.guard.wording import shown_text
 from byheart.model.brains import REPO
@@ -41,7 +42,7 @@ class Opening:
         rules = sorted(book.rules(place), key=lambda rule: rule.rank)
         self.eligible = [rule for rule in rules if book.holds(rule, place, situation)]
         """Those in force here."""
-        self.elsewhere = [r for r in rules if r.enabled and situation.unmet(r.conditions)]
+        self.elsewhere = [r for r in rules if r.enabled and is_elsewhere(r, situation)]
         """Those whose conditions do not hold here."""
         profile = next(iter(situation.names.get("profile", ())), None)
         self.is_given = book.settings.memory(profile) != "none"

@@ -11,6 +11,8 @@ from byheart.machine.projects import situation_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from byheart.guard.action import Action, Write
     from byheart.guard.rule import Command
     from byheart.guard.shell.cues import Table
@@ -36,7 +38,9 @@ class Effects:
         self.stated = stated
         """What the caller says of itself. Each folder and file adds its own project and address."""
         self.place = workspace.place(action.cwd)
-        self.situation = situation_at(stated, self.place, action.cwd)
+        self.situation = situation_at(stated, self.place, action.cwd).on_branches(
+            lambda: [self.branch_at(action.cwd)]
+        )
         self.words = cues.words(action.command) if action.command else set()
         self.runs: list[Run] = []
         self.files = [
@@ -53,6 +57,10 @@ class Effects:
         """Whether it writes or deletes a file, as far as its line has been parsed."""
         return any(file.how != "read" for file in self.files)
 
+    def branch_at(self, path: str) -> str | None:
+        """Return the branch that a path's checkout is on before the action, or None."""
+        return self.stated.stated_branch or self.workspace.branch(path)
+
     def read_line(self) -> None:
         """Parse the shell line, once, and add its commands to `runs` and its files to `files`."""
         line, cwd, workspace = self.action.command, self.action.cwd, self.workspace
@@ -61,10 +69,8 @@ class Effects:
         from byheart.guard.shell import reading
 
         self._is_parsed = True
-        if self.action.tool.lower() == "powershell":
-            steps = reading.read_words(line, cwd, self.table, workspace)
-        else:
-            steps = reading.read_line(line, cwd, self.table, workspace)
+        read = reading.read_words if self.action.tool.lower() == "powershell" else reading.read_line
+        steps = read(line, cwd, self.table, workspace, self.stated.stated_branch)
         self.runs = [Run(self, step) for step in steps]
         self.files += [file for run in self.runs for file in run.files]
 
@@ -107,7 +113,7 @@ class Run:
         if not self.place.root:
             # Only another project takes a command out of this one's rules, and `/tmp` is none.
             stated = stated.but(project=effects.situation.project)
-        self.situation = situation_at(stated, self.place, step.cwd)
+        self.situation = situation_at(stated, self.place, step.cwd).on_branches(self._branches)
         self.files = [
             *(File(effects, write.path, "write", write, step) for write in step.writes),
             *(File(effects, path, "delete", None, step) for path in step.deletes),
@@ -130,6 +136,11 @@ class Run:
             names.add("remember")
         return names
 
+    def _branches(self) -> Sequence[str | None]:
+        from byheart.guard.shell.reading import branches
+
+        return branches(self.step)
+
 
 class File(FileAccess):
     """One file that an action reads, writes or deletes, with its project and its names."""
@@ -147,7 +158,8 @@ class File(FileAccess):
         self.step = step
         """The shell command that touches it, or None if the tool itself does."""
         self._workspace = effects.workspace
-        self.situation = situation_at(effects.stated, self.place, path)
+        self._effects = effects
+        self.situation = situation_at(effects.stated, self.place, path).on_branches(self._branches)
         self.names = self._names()
         """What globs are matched against."""
         self.name = self.names[0]
@@ -175,6 +187,16 @@ class File(FileAccess):
         if self.how == "delete" and self.step is None:  # A command has moments of its own.
             moments.add("delete")
         return moments
+
+    def _branches(self) -> Sequence[str | None]:
+        """Return the branch that it is on when it is touched.
+
+        A file that a line only concerns, such as one edited before a push, goes with the line.
+        """
+        if self.step is not None:
+            return [self.step.checkouts.branch(self.path)]
+        of_line = [name for run in self._effects.runs for name in run.situation.branches()]
+        return of_line or [self._effects.branch_at(self.path)]
 
     def _names(self) -> list[str]:
         """Return its path from the project's root, as given and with links followed.

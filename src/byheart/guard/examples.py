@@ -52,7 +52,7 @@ def stops(rule: Rule, example: str, table: Table) -> bool:
     ]
     settings = Settings({"brain": f"{root}-brain", "values": {}})
     book = Rulebook(settings, {None: Snapshot(assemble([]) | {"table": table})})
-    unscoped = rule.but(conditions={}, paths=(), enabled=True)
+    unscoped = rule.but(conditions={}, paths=(), branches=(), except_branches=(), enabled=True)
     for files_are_new in (False, True):
         for action in actions:
             effects = Effects(table, _ExampleWorkspace(path, files_are_new), action, Situation())

@@ -97,6 +97,21 @@ def fits_glob(text: str, glob: str) -> bool:
     return text[position:].endswith(last)
 
 
+def globs_overlap(one: str, other: str) -> bool:
+    """Return whether either of two names, read as a glob, matches the other."""
+    return fits_glob(one, other) or ("*" in one and fits_glob(other, one))
+
+
+def brace_choices(written: str) -> list[str]:
+    """Return `a1` and `a2` for `a{1,2}`. Raises ValueError if there are too many."""
+    import bracex
+
+    try:
+        return bracex.expand(written, limit=_MOST_CHOICES)
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise ValueError(f"its braces have more than {_MOST_CHOICES} choices") from None
+
+
 def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
     """Return one glob for each choice in braces. Raises ValueError for one that cannot be used.
 
@@ -105,14 +120,8 @@ def compile_glob(written: str, *, anchored: bool = False) -> list[Glob]:
     """
     import re
 
-    import bracex
-
-    try:
-        choices = bracex.expand(written, limit=_MOST_CHOICES)
-    except (bracex.ExpansionLimitException, RecursionError):
-        raise ValueError(f"its braces have more than {_MOST_CHOICES} choices") from None
     compiled: list[Glob] = []
-    for choice in choices:
+    for choice in brace_choices(written):
         segments = [segment for segment in choice.split("/") if segment not in ("", ".")]
         starts_at_root = "/" in choice.rstrip("/") or (anchored and "*" not in choice)
         if not starts_at_root:

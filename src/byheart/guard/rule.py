@@ -72,6 +72,8 @@ class Rule:
     overrides: Sequence[str] = ()
     paths: Sequence[Glob] = ()
     except_paths: Sequence[Glob] = ()
+    branches: Sequence[str] = ()
+    except_branches: Sequence[str] = ()
     commands: Sequence[Command] = ()
     except_commands: Sequence[Command] = ()
     moments: Sequence[str] = ()
@@ -126,11 +128,21 @@ class Rule:
         return [*self.paths, *watches.get("changed_paths", ()), *watches.get("read_paths", ())]
 
     @property
+    def branch_scope(self) -> str:
+        """Its branches in words, such as `on main or release/*`. Empty if it holds on all."""
+        phrases = []
+        if self.branches:
+            phrases.append("on " + " or ".join(self.branches))
+        if self.except_branches:
+            phrases.append("off " + " and ".join(self.except_branches))
+        return ", ".join(phrases)
+
+    @property
     def comes_with_scope(self) -> bool:
         """Whether entering its scope, in the middle of a conversation, is reason to show it."""
         if self.lane == "triggered":
             return not self.paths and bool(self.conditions.keys() & {"agent", "skill"})
-        return bool(self.conditions.keys() - {"project", "profile"})
+        return bool(self.conditions.keys() - {"project", "profile"} or self.branch_scope)
 
     def __repr__(self) -> str:
         return f"Rule({self.ref})"

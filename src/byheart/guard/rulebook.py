@@ -144,7 +144,7 @@ class Rulebook:
 
 def _in_scope(rule: Rule, situation: Situation, names: Sequence[str]) -> bool:
     """Return whether a rule is enabled, its conditions hold, and its globs cover the file."""
-    if not rule.enabled or situation.unmet(rule.conditions):
+    if not rule.enabled or is_elsewhere(rule, situation):
         return False
     if not (names and (rule.paths or rule.except_paths)):
         return True
@@ -155,7 +155,28 @@ def _in_scope(rule: Rule, situation: Situation, names: Sequence[str]) -> bool:
     return not first_match(rule.except_paths, names)
 
 
+def is_elsewhere(rule: Rule, situation: Situation) -> bool:
+    """Return whether one of a rule's conditions is not met, leaving its `paths` aside."""
+    return bool(situation.unmet(rule.conditions)) or not is_on_its_branches(rule, situation)
+
+
+def is_on_its_branches(rule: Rule, situation: Situation) -> bool:
+    """Return whether a branch that counts is in a rule's `branches`, and is not excepted."""
+    if not (rule.branches or rule.except_branches):
+        return True
+    from byheart.guard.globs import fits_glob, globs_overlap
+
+    branches = situation.branches()
+    if not branches:
+        return not rule.branches
+    for branch in branches:  # It is a glob for a push of many.
+        is_named = any(globs_overlap(branch, glob) for glob in rule.branches or ["*"])
+        if is_named and not any(fits_glob(branch, glob) for glob in rule.except_branches):
+            return True
+    return False
+
+
 def stated(**names: str | Sequence[str] | None) -> Situation:
     """Return what the caller says of itself, with the environment supplying the rest."""
     values = {c.name: names.get(c.name) or os.getenv(c.variable) for c in CALLER_CONDITIONS}
-    return Situation(**values)
+    return Situation(branch=names.get("branch"), **values)

@@ -46,6 +46,8 @@ def shown_text(rule: Rule, longest: int | None = None) -> str:
 def _line(rule: Rule) -> str:
     globs = ", ".join(dict.fromkeys(glob["written"] for glob in rule.paths))
     where = f", for {globs}" if 0 < len(globs) <= 80 else ""
+    if rule.branch_scope:
+        where += f", {rule.branch_scope}"
     name = rule.ref if rule.brain == TEAM else rule.id
     return f"- {escape(shown_text(rule))} [{escape(name + where)}]"
 

@@ -6,6 +6,10 @@ import os
 
 from byheart.machine import places
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from byheart.machine.git_files import GitFiles
+
 NOWHERE = os.path.abspath("/nowhere")
 """A folder that stands in for one that a caller does not have."""
 
@@ -52,6 +56,21 @@ class Disk:
     def expanduser(self, path: str) -> str:
         """Return the path with the home folder in place of a leading `~`."""
         return os.path.expanduser(path)
+
+    def git_files(self, path: str) -> GitFiles | None:
+        """Return git's files for the checkout that a path is in, or None outside any."""
+        while not self.exists(os.path.join(path, ".git")):
+            if path == os.path.dirname(path):
+                return None
+            path = os.path.dirname(path)
+        from byheart.machine.git_files import GitFiles  # Few rules depend on the branch.
+
+        return GitFiles(path)
+
+    def branch(self, path: str) -> str | None:
+        """Return the branch of the checkout that a path is in, or None if it is on none."""
+        git = self.git_files(path)
+        return git.branch() if git else None
 
 
 class NoDisk(Disk):

@@ -60,10 +60,9 @@ class Projects:
     def locate(self, folder: str) -> Place:
         """Return the checkout or named folder that a folder is in."""
         if folder not in self._places:
-            git = os.path.join(folder, ".git")
             parent = os.path.dirname(folder)
-            if os.path.exists(git):
-                place = self._identify(_checkout(folder, git))
+            if os.path.exists(os.path.join(folder, ".git")):
+                place = self._identify(_checkout(folder))
             elif self._folders and os.path.realpath(folder) in self._folders:
                 place = self._identify(Place(folder, os.path.realpath(folder)))
             else:
@@ -122,15 +121,23 @@ def _row(line: str) -> tuple[str, str]:
     return remote, name
 
 
-def _checkout(root: str, git: str) -> Place:
-    """Return the place of the checkout at `root`, whose `.git` is at `git`."""
+def git_folders(root: str) -> tuple[str, str]:
+    """Return the git folder of the checkout at `root`, and the one that its worktrees share."""
+    own = os.path.join(root, ".git")
+    if pointer := stash.read_lines(own):  # A worktree or a submodule has a file here.
+        own = os.path.join(root, pointer[0].removeprefix("gitdir:").strip())
+        if common := stash.read_lines(os.path.join(own, "commondir")):
+            return own, os.path.normpath(os.path.join(own, common[0].strip()))
+    return own, own
+
+
+def _checkout(root: str) -> Place:
+    """Return the place of the checkout at `root`."""
+    own, shared = git_folders(root)
     main = root
-    if pointer := stash.read_lines(git):  # A worktree or a submodule has a file here.
-        git = os.path.join(root, pointer[0].removeprefix("gitdir:").strip())
-        if common := stash.read_lines(os.path.join(git, "commondir")):
-            git = os.path.normpath(os.path.join(git, common[0].strip()))
-            main = os.path.dirname(git) if os.path.basename(git).startswith(".") else git
-    return Place(root, os.path.realpath(main), _origin(os.path.join(git, "config")))
+    if shared != own:
+        main = os.path.dirname(shared) if os.path.basename(shared).startswith(".") else shared
+    return Place(root, os.path.realpath(main), _origin(os.path.join(shared, "config")))
 
 
 def _origin(config: str) -> str:

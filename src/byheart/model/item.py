@@ -105,6 +105,12 @@ class Item:
     skill: str | None = _declare("name", "scope", "Only while this skill is in use.")
     paths: tuple[str, ...] = _declare("globs", "scope", "Only for files that match this glob.")
     except_paths: tuple[str, ...] = _declare("globs", "scope", "Not for files that match this.")
+    branches: tuple[str, ...] = _declare(
+        "names", "scope", "Only on, or pushing to, a branch that matches this glob.", kinds=BINDING
+    )
+    except_branches: tuple[str, ...] = _declare(
+        "names", "scope", "Not on, or pushing to, a branch that matches this.", kinds=BINDING
+    )
     instance: str | None = _declare("name", "scope", "Only for this artifact or running agent.")
 
     always: bool = _declare("flag", "delivery", "Pin it to every conversation.", False)
@@ -208,8 +214,10 @@ def conditions(item: Item) -> dict[str, str]:
 
 
 def same_scope(one: Item, other: Item) -> bool:
-    """Whether two items have the same conditions and the same `paths`."""
-    return conditions(one) == conditions(other) and set(one.paths) == set(other.paths)
+    """Whether two items have the same conditions, the same `paths` and the same branches."""
+    lists = ("paths", "branches", "except_branches")
+    same_lists = all(set(getattr(one, name)) == set(getattr(other, name)) for name in lists)
+    return same_lists and conditions(one) == conditions(other)
 
 
 def priority(item: Item) -> int:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
 
 GLOBAL = "global"
 """The project of an item that holds in every project."""
@@ -128,7 +128,12 @@ def key(condition: str, name: str) -> str:
 
 
 class Situation:
-    """Who is asking, and where. It may have several values of one condition, as with skills."""
+    """Who is asking, and where. It may have several values of one condition, as with skills.
+
+    Besides the conditions, a caller may state its `branch`.
+    """
+
+    _find_branches: Callable[[], Iterable[str | None]] | None = None
 
     def __init__(self, **names: str | Iterable[str] | None) -> None:
         self.names: dict[str, list[str]] = {}
@@ -147,9 +152,27 @@ class Situation:
         """The caller's project, or None outside one."""
         return self.names["project"][0] if "project" in self.names else None
 
+    @property
+    def stated_branch(self) -> str | None:
+        """The branch that the caller says is checked out, or None."""
+        return self.names["branch"][0] if "branch" in self.names else None
+
+    def branches(self) -> list[str]:
+        """Return the branches that count here: one, or none if detached, or several for a push."""
+        names = self._find_branches() if self._find_branches else [self.stated_branch]
+        return [name for name in names if name]
+
+    def on_branches(self, find: Callable[[], Iterable[str | None]]) -> Situation:
+        """Return a copy that calls `find` for its branches, which few rules ask for."""
+        copy = self.but()
+        copy._find_branches = find
+        return copy
+
     def but(self, **names: str | Iterable[str] | None) -> Situation:
         """Return a copy in which these conditions have other values."""
-        return Situation(**{**self.names, **names})
+        copy = Situation(**{**self.names, **names})
+        copy._find_branches = self._find_branches
+        return copy
 
     def unmet(self, conditions: Mapping[str, str]) -> str | None:
         """Return the first condition that does not hold here, or None if all do.

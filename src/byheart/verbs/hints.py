@@ -92,6 +92,10 @@ def _where(item: Item) -> str:
     for name in PRIORITIES:
         if name not in ("project", "paths") and (value := getattr(item, name)):
             where += f", for {name} {value}"
+    if item.branches:
+        where += f", on {_quoted(item.branches)}"
+    if item.except_branches:
+        where += f", except on {_quoted(item.except_branches)}"
     return where
 
 

@@ -44,9 +44,8 @@ def _read(reading: Reading) -> Iterator[Event]:
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
         conversation = text(row, "sessionId") or reading.path.stem
-        position = Position(
-            conversation, text(row, "cwd"), epoch_seconds(row.get("timestamp")), mark
-        )
+        time = epoch_seconds(row.get("timestamp"))
+        position = Position(conversation, text(row, "cwd"), time, mark, text(row, "gitBranch"))
         if reading.actions and kind in ("user", "attachment"):
             yield from _results(position, row, commands)
         if kind == "assistant":

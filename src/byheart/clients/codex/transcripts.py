@@ -47,6 +47,8 @@ class _Rollout:
         self._actions = reading.actions
         self._conversation = str(meta.get("id") or reading.path.stem)
         self._cwd = str(meta.get("cwd") or "")
+        git = meta.get("git")
+        self._branch = str(git.get("branch") or "") if isinstance(git, dict) else ""
         from_subagent = isinstance(source, dict) and "subagent" in source
         self._by_owner = meta.get("thread_source") != "subagent" and not from_subagent
         self._has_items = meta.get("history_mode") == "paginated"
@@ -60,7 +62,7 @@ class _Rollout:
         """Yield the events in one row, or raise ValueError for an unknown kind."""
         kind, payload = text(row, "type"), nested(row, "payload")
         position = Position(
-            self._conversation, self._cwd, epoch_seconds(row.get("timestamp")), mark
+            self._conversation, self._cwd, epoch_seconds(row.get("timestamp")), mark, self._branch
         )
         if kind == "turn_context":
             self._cwd = text(payload, "cwd") or self._cwd

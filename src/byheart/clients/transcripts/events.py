@@ -28,6 +28,7 @@ class Position:
     cwd: str
     at: float | None
     mark: Mark
+    branch: str = ""
 
 
 @dataclass(frozen=True)

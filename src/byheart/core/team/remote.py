@@ -86,13 +86,14 @@ class Remote:
             realm=realm,
             global_budget=caller.settings["budget.global"],
             project_budget=caller.settings["budget.project"],
-            **_situation_arguments(caller, stated),
+            **_situation_arguments(caller, stated, with_branch=True),
         )
         return typed(Rules, answer, rules=ListedRule, withheld=ListedRule, elsewhere=ListedRule)
 
     def why(self, caller: Caller, path: str | None, arguments: Json, stated: Situation) -> Why:
         """Have the server judge an action by the team's rules."""
-        body = arguments | {"path": _from_root(caller, path)} | _situation_arguments(caller, stated)
+        situation = _situation_arguments(caller, stated, with_branch=True)
+        body = arguments | {"path": _from_root(caller, path)} | situation
         return typed(Why, self.ask("why", body), rules=Finding, near_misses=Finding)
 
 
@@ -108,10 +109,12 @@ def _retried(call: Callable[[], Json]) -> Json:
     return call()
 
 
-def _situation_arguments(caller: Caller, given: Situation) -> Json:
+def _situation_arguments(caller: Caller, given: Situation, with_branch: bool = False) -> Json:
     """Return the caller's situation as arguments, since the server cannot see its folder."""
+    situation = caller.situation(given)
+    situation = situation.but(branch=situation.branches() if with_branch else None)
     arguments = {}
-    for name, values in caller.situation(given).names.items():
+    for name, values in situation.names.items():
         first = next(iter(values), None)
         arguments["address" if name == "subtree" else name] = first or None
     return arguments

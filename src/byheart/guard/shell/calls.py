@@ -81,6 +81,11 @@ class Call:
         if self.operands and not self.command:
             self.command = self.tool.get("implicit", "")
 
+    @property
+    def is_git_push(self) -> bool:
+        """Whether it is `git push`, whose operands are a remote and refspecs."""
+        return self.program == "git" and self.command == "push"
+
     def has(self, *flags: str) -> bool:
         """Return whether any of these flags was given."""
         return any(flag in self.flags for flag in flags)

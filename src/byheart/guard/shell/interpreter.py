@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.shell import syntax
 from byheart.guard.shell.calls import SHELLS, Call
+from byheart.guard.shell.checkouts import Checkouts
 from byheart.guard.shell.expansion import COST_OF_ITEM, Expander
 from byheart.guard.shell.files import note_files, with_earlier_writes
 from byheart.guard.shell.output import combined_output, file_text, listing_output, step_output
@@ -37,25 +38,30 @@ _NO_COMMAND = ":"
 _RUN_IN_SAME_SHELL = ("command", "builtin", "time")
 
 
-def read_line(line: str, cwd: str, table: Table, disk: Disk) -> list[Step]:
+def read_line(
+    line: str, cwd: str, table: Table, disk: Disk, branch: str | None = None
+) -> list[Step]:
     """Return every command that a bash line may run, in order.
 
-    A line that passes a limit is also read by its words, so that size hides nothing.
+    A line that passes a limit is also read by its words, so that size hides nothing. `branch` is
+    taken to be checked out at its start, in place of the disk's.
     """
-    interpreter = Interpreter(table, disk, len(line))
+    interpreter = Interpreter(table, disk, branch, len(line))
     try:
         interpreter.run_line(line, ShellState(cwd, disk.home()), Input())
     except (Unparsed, RecursionError):
-        return interpreter.steps + read_words(line, cwd, table, disk)
+        return interpreter.steps + read_words(line, cwd, table, disk, branch)
     return interpreter.steps
 
 
-def read_words(line: str, cwd: str, table: Table, disk: Disk) -> list[Step]:
+def read_words(
+    line: str, cwd: str, table: Table, disk: Disk, branch: str | None = None
+) -> list[Step]:
     """Return the commands of a line that is not bash, as far as its words show them."""
     from byheart.guard.shell.loose import loose_commands
 
     state = ShellState(cwd, disk.home())
-    interpreters = [Interpreter(table, disk)]
+    interpreters = [Interpreter(table, disk, branch)]
     for command in loose_commands(line):
         try:
             interpreters[-1].run(command, state, Input())
@@ -63,7 +69,7 @@ def read_words(line: str, cwd: str, table: Table, disk: Disk) -> list[Step]:
             # One command that passes a limit must not hide those after it.
             if len(interpreters) == _MAX_FRESH_STARTS:
                 break
-            interpreters.append(Interpreter(table, disk))
+            interpreters.append(Interpreter(table, disk, branch))
     return [step for interpreter in interpreters for step in interpreter.steps]
 
 
@@ -74,10 +80,11 @@ class Interpreter:
     `Unparsed` when a limit is passed.
     """
 
-    def __init__(self, table: Table, disk: Disk, line_length: int = 0) -> None:
+    def __init__(self, table: Table, disk: Disk, branch: str | None, line_length: int = 0) -> None:
         self.steps: list[Step] = []
         self._table = table
         self._disk = disk
+        self._checkouts = Checkouts(disk, branch)
         self._expander = Expander(self._run_substitution, line_length)
         self._nodes_left = _MAX_NODES
         self._depth = 0
@@ -266,6 +273,11 @@ class Interpreter:
         if any(write.source for write in step.writes):
             earlier = self._writes_so_far()[: -len(step.writes)]
             step.writes = with_earlier_writes(step.writes, earlier)
+        if step.program in ("git", "gh"):
+            from byheart.guard.shell.git_commands import add_implied_flags, checkouts_after
+
+            add_implied_flags(step)
+            self._checkouts = checkouts_after(step)
         return step, self._run_program(step, state, stdin)
 
     def _add_step(self, argv: list[str], state: ShellState, assigns: dict[str, str]) -> Step:
@@ -278,6 +290,7 @@ class Interpreter:
             if folders := named_paths(word, cwd, self._disk):
                 cwd = folders[0]
         step = Step(call, cwd, self._disk, state.environment() | assigns)
+        step.checkouts = self._checkouts
         step.outer = self._outer
         if self._outer:
             self._outer.inner.append(step)

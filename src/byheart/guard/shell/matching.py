@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.globs import fits_glob
+from byheart.guard.globs import fits_glob, globs_overlap
 from byheart.guard.shell.calls import Call, without_version
 from byheart.guard.shell.words import Unknown, absolute
 
@@ -98,6 +98,8 @@ def _has_operands(pattern: Pattern, step: Step, strict: bool) -> bool:
     """Return whether the step has the pattern's subcommand and operands."""
     call = step.call
     wanted_words = pattern["loose"]
+    if call.is_git_push and pattern["ordered"] == ["push"] and wanted_words:
+        return _is_push_to(wanted_words, step, strict)
     for command in call.commands():
         positions = _positions_after(pattern["ordered"], command.split(), step)
         if positions is None:
@@ -111,6 +113,27 @@ def _has_operands(pattern: Pattern, step: Step, strict: bool) -> bool:
             any(_is_operand(wanted, word, step) for word in words) for wanted in wanted_words
         )
     return False
+
+
+def _is_push_to(wanted: list[str], step: Step, strict: bool) -> bool:
+    """Return whether a push goes to this remote and these branches, named or not."""
+    from byheart.guard.shell.pushes import Push, written_destination
+
+    push = Push(step)
+    remote, *refspecs = wanted
+    if not fits_glob(push.remote, remote):
+        if refspecs:
+            return False
+        refspecs = [remote]  # `git push main` can only mean the branch.
+    globs = [written_destination(refspec) for refspec in refspecs]
+    if strict and refspecs:
+        others = [push.destination(typed) for typed in push.refspecs if typed not in refspecs]
+        return all(name and any(fits_glob(name, glob) for glob in globs) for name in others)
+    return all(
+        refspec in step.call.operands
+        or any(globs_overlap(name, glob) for name in push.destinations())
+        for refspec, glob in zip(refspecs, globs, strict=True)
+    )
 
 
 def _positions_after(ordered: list[str], command: list[str], step: Step) -> list[int] | None:
@@ -135,9 +158,7 @@ def _is_operand(wanted: str, word: str, step: Step) -> bool:
         return True
     call = step.call
     may_be_package = word[:1].isalnum() or word[:1] == "@"
-    if call.program == "git" and call.command == "push" and "://" not in word:
-        word = word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-    elif may_be_package and (call.is_listed("lists") or call.is_listed("runs")):
+    if may_be_package and (call.is_listed("lists") or call.is_listed("runs")):
         word = without_version(word)
     synonym = call.tool.get("words", {}).get(word.partition("/")[0])
     if wanted in (word, synonym):

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from byheart.machine.disk import Disk
 
 _SILENT = frozenset({":", "true", "false", "cd", "set", "export", "test", "[", "sleep", "read"})
+_ASKS_FOR_BRANCH = (
+    *("branch --show-current", "rev-parse --abbrev-ref HEAD", "rev-parse --abbrev-ref @"),
+    "symbolic-ref --short HEAD",
+)
 _MAX_PRINTF_LENGTH = 20_000_000
 _LITERAL_PERCENT = "\uffff"
 """Stands in for `%%` while a format is split at its other percent signs."""
@@ -48,9 +52,7 @@ def step_output(step: Step, stdin: str | None) -> str | None:
             return os.path.dirname(arguments[0].rstrip("/")) or "."
         if program == "basename":
             return os.path.basename(arguments[0].rstrip("/")) or "."
-    if program == "git" and arguments == ["rev-parse", "--show-toplevel"]:
-        return _repository_root(step)
-    return None
+    return _git_output(step) if program == "git" else None
 
 
 def listing_output(steps: list[Step]) -> str | None:
@@ -130,10 +132,13 @@ def _echo_output(arguments: list[str]) -> str:
     return Unknown(text) if any_unknown(words) else str(text)
 
 
-def _repository_root(step: Step) -> str | None:
-    folder = step.cwd
-    while not step.disk.exists(os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-    return folder
+def _git_output(step: Step) -> str | None:
+    """Return what git prints when it is asked for the checkout's root or its branch."""
+    call = step.call
+    flags = [flag for flag in call.flags if flag not in ("-C", "--no-pager", "--quiet", "-q")]
+    question = " ".join([*call.command.split(), *call.operands[:1], *flags, *call.operands[1:]])
+    if question == "rev-parse --show-toplevel":
+        return step.checkouts.root(step.cwd) or None
+    if question in _ASKS_FOR_BRANCH:
+        return step.checkouts.branch(step.cwd)
+    return None

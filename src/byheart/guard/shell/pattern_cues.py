@@ -9,6 +9,9 @@ from byheart.guard.shell import cues
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.compiled import Cues, Table
 
+_IMPLIED_FLAGS = ("--", "--worktree")
+"""Those that `git_commands` may add to a step, and that its line then lacks."""
+
 
 def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) -> Cues:
     """Return a group of cues for the program, and then for each other part of the command."""
@@ -19,10 +22,11 @@ def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) ->
     if call.command and call.command not in may_go_unsaid:
         groups.append(_subcommand_cues(call, names, table))
     synonyms = call.tool.get("words", {})
-    for word in filter(is_plain_word, operands):
+    always_typed = [] if call.is_git_push else operands  # A push may name no remote or branch.
+    for word in filter(is_plain_word, always_typed):
         groups.append([_cue(word), *(other for other in synonyms if synonyms[other] == word)])
     for flag in flags:
-        if flag != "--":
+        if flag not in _IMPLIED_FLAGS:
             spellings = flag_spellings(call, flag)
             groups.append([*map(_flag_cue, spellings), *_abbreviations(call, spellings)])
     # A spelling with no cue could be in any line, so its group tells nothing.

@@ -1,7 +1,7 @@
 """What the rest of byheart asks about a line that is worth parsing.
 
-`read_line` and `read_words` give its steps. `matches`, `exempts`, `carries` and `moments` say what
-one step amounts to.
+`read_line` and `read_words` give its steps. `matches`, `exempts`, `carries`, `moments` and
+`branches` say what one step amounts to.
 """
 
 from __future__ import annotations
@@ -17,10 +17,29 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.compiled import Pattern, Table
 
-__all__ = ["Step", "carries", "exempts", "matches", "moments", "read_line", "read_words"]
+__all__ = [
+    "Step",
+    "branches",
+    "carries",
+    "exempts",
+    "matches",
+    "moments",
+    "read_line",
+    "read_words",
+]
 
 _PRODUCTION_NAMES = frozenset({"prod", "production", "prd", "proddb"})
 _MAX_SEARCHED_LENGTH = 10_000
+
+
+def branches(step: Step) -> list[str]:
+    """Return the branches that the step pushes to, or else the one that it runs on, if any."""
+    if step.call.is_git_push:
+        from byheart.guard.shell.pushes import Push
+
+        return Push(step).branches()
+    branch = step.checkouts.branch(step.cwd)
+    return [branch] if branch else []
 
 
 def moments(step: Step, table: Table) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from byheart.guard.shell.checkouts import Checkouts
 from byheart.guard.shell.words import any_unknown, named_paths
 
 TYPE_CHECKING = False
@@ -22,6 +23,8 @@ class Step:
         self.cwd = cwd
         self.disk = disk
         self.home = disk.home()
+        self.checkouts = Checkouts(disk)
+        """The branch of each checkout when the step starts."""
         self.assigns = assigns
         """Variables that the line puts in the program's environment."""
         self.dynamic = any_unknown(call.argv)

@@ -14,7 +14,7 @@ from byheart.guard.checks import find_breaches, load_check
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import is_waived
 from byheart.guard.rule import Rule
-from byheart.guard.rulebook import Rulebook, stated
+from byheart.guard.rulebook import Rulebook, is_on_its_branches, stated
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.staleness import stale_checks
 from byheart.guard.verdict import Breach, CannotRun
@@ -38,8 +38,18 @@ _MOST_TIMEOUTS = 8
 """After this many, a rule's slow checks are given up."""
 
 
-def audit(caller: Caller, revisions: str | None, *, whole: bool, repo_only: bool) -> Audit:
-    """Judge the staged changes, some commits, or with `whole` every file of a tree."""
+def audit(
+    caller: Caller,
+    revisions: str | None,
+    *,
+    whole: bool,
+    repo_only: bool,
+    branch: str | None = None,
+) -> Audit:
+    """Judge the staged changes, some commits, or with `whole` every file of a tree.
+
+    `branch` takes the place of the one that is checked out.
+    """
     with opened(caller.cwd) as repository:
         if whole:
             subject = subjects.tree(repository, revisions)
@@ -49,7 +59,8 @@ def audit(caller: Caller, revisions: str | None, *, whole: bool, repo_only: bool
             subject = subjects.of_pre_commit(repository, os.environ)
         else:
             subject = subjects.staged(repository)
-        return _Auditor(caller, repository, subject, repo_only).run()
+        branch = branch or caller.workspace().branch(repository.root)
+        return _Auditor(caller, repository, subject, repo_only, branch).run()
 
 
 class _FindingKey(NamedTuple):
@@ -66,7 +77,12 @@ class _Auditor:
     """One run of `check`."""
 
     def __init__(
-        self, caller: Caller, repository: Repository, subject: Subject, repo_only: bool
+        self,
+        caller: Caller,
+        repository: Repository,
+        subject: Subject,
+        repo_only: bool,
+        branch: str | None,
     ) -> None:
         self._caller = caller
         self._repository = repository
@@ -74,7 +90,7 @@ class _Auditor:
         self._changed_paths = {path for change in subject.changes for path in change.paths}
         self._place = caller.book.projects.locate(repository.root)
         self._brain = places.inside(os.path.realpath(caller.settings.brain), repository.root)
-        self._stated = stated()
+        self._stated = stated(branch=branch)
         self._warnings = list(subject.warnings)
         if not repo_only:
             self._warnings += caller.settings.warnings()
@@ -123,15 +139,22 @@ class _Auditor:
         )
 
     def _rules_in_force(self) -> list[Rule]:
-        """Return the rules with a check on commits, less those of another project."""
+        """Return the rules with a check on commits, less those of another project or branch."""
         here = self._stated.but(project=self._stated.project or self._place.project)
         rules = []
         for snapshot in (*self._owners_rules, *self._repo_rules):
             for rule in snapshot.rules():
                 project = rule.conditions.get("project")
                 is_elsewhere = project and here.unmet({"project": project})
-                if rule.enabled and not is_elsewhere and _commit_checks(rule):
+                if not rule.enabled or is_elsewhere or not _commit_checks(rule):
+                    continue
+                if is_on_its_branches(rule, here):
                     rules.append(rule)
+                elif not here.branches():
+                    self._warnings.append(
+                        f"The rule {rule.id} was skipped: it holds only {rule.branch_scope}, and"
+                        " no branch is checked out. Name one with --branch."
+                    )
         return rules
 
     def _judge(self, change: Change, text_rules: Sequence[Rule]) -> None:

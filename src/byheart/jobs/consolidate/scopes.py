@@ -27,6 +27,9 @@ def intersect(one: Entry, other: Entry) -> bool:
         nested = condition == "subtree" and (mine.startswith(theirs) or theirs.startswith(mine))
         if mine != theirs and not nested:
             return False
+    both_name_branches = any(_branches(one)) and any(_branches(other))
+    if both_name_branches and _branches(one) != _branches(other):
+        return False  # Rules for different branches are meant to differ.
     excepted = (*one.item.except_paths, *other.item.except_paths)
     return _files_in_common(one.item.paths, other.item.paths, excepted)
 
@@ -45,9 +48,16 @@ def covers(wide: Entry, narrow: Entry) -> bool:
     outer, inner = wide.item, narrow.item
     if outer.shelf != inner.shelf or not set(outer.except_paths) <= set(inner.except_paths):
         return False
+    if any(_branches(wide)) and _branches(wide) != _branches(narrow):
+        return False
     if not (outer.paths and inner.paths):
         return not outer.paths
     return all(_within(segments, outer.paths) for segments in _segments(inner.paths))
+
+
+def _branches(entry: Entry) -> tuple[set[str], set[str]]:
+    """Return the branches that an entry holds on, and those that it excepts."""
+    return set(entry.item.branches), set(entry.item.except_branches)
 
 
 @lru_cache(maxsize=4096)

@@ -125,6 +125,9 @@ def _rerun(
         if is_new:
             read["conversations"] += 1
             rerun = Rerun(caller, book)
+        if now.branch and (is_new or (last and last.branch != now.branch)):
+            rerun.note_branch(now.branch)
+        if is_new:
             yield now, None, rerun.start(now.cwd)
         if isinstance(event, UserMessage):
             yield now, None, rerun.prompt(now.cwd, event.text)

@@ -45,6 +45,10 @@ class Rerun:
         self._paused: set[str] = set()
         self._has_acted_this_turn = False
 
+    def note_branch(self, branch: str) -> None:
+        """Take the branch that the transcript now names. `HEAD` stands for a detached one."""
+        self._workspace.current_branch = None if branch == "HEAD" else branch
+
     def start(self, cwd: str) -> Iterator[Outcome]:
         """Yield the rules that are shown when the conversation starts."""
         effects = self._effects(Action("", cwd))

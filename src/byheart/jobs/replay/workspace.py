@@ -9,6 +9,7 @@ from byheart.guard.action import FileAccess
 from byheart.guard.activity import activity_of, ended, from_rows
 from byheart.guard.effects import Effects, File
 from byheart.guard.rulebook import Rulebook
+from byheart.guard.shell.git_commands import checkouts_after
 from byheart.guard.texts import apply_write
 from byheart.guard.workspace import Activity, DiskWorkspace
 
@@ -34,6 +35,8 @@ class TranscriptWorkspace(DiskWorkspace):
     def __init__(self, book: Rulebook) -> None:
         super().__init__(book.settings.brain, book.projects)
         self._book = book
+        self.current_branch: str | None = None
+        """The one that the transcript last named, or that a command has switched to since."""
         self._texts: dict[str, str] = {}
         self._touched_paths: set[str] = set()
         self._changes: dict[FileAccess, _Change] = {}
@@ -41,6 +44,9 @@ class TranscriptWorkspace(DiskWorkspace):
         self._awaited_calls: set[str] = set()
         self._rows: dict[tuple[str, ...], None] = {}
         """The activities, in the order in which each last happened. A check needs no more."""
+
+    def branch(self, path: str) -> str | None:
+        return self.current_branch
 
     def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         if change := self._changes.get(file):
@@ -61,6 +67,8 @@ class TranscriptWorkspace(DiskWorkspace):
 
     def end(self, effects: Effects, call_id: str) -> None:
         """Add an action that has been judged to the conversation's activity."""
+        if effects.runs:
+            self.current_branch = checkouts_after(effects.runs[-1].step).branch(effects.action.cwd)
         for activity in activity_of(effects, self._book.recorded_commands(effects), call_id):
             self._add(activity)
             if activity.call_id:

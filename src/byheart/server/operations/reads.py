@@ -14,6 +14,7 @@ from byheart.search.query import INCLUDABLE
 from byheart.server.operations.argument import Argument
 from byheart.server.operations.operation import Call, Route, operation
 from byheart.server.operations.shared_arguments import (
+    BRANCH,
     CURSOR,
     LIMIT,
     NEXT,
@@ -115,6 +116,7 @@ def _open(call: Call) -> Json:
 
 @operation(
     "rules",
+    BRANCH,
     *SITUATION,
     _PATH,
     _REALM,
@@ -124,7 +126,9 @@ def _open(call: Call) -> Json:
 def _rules_for_an_agent(call: Call) -> Json:
     """Leave out what an agent has no use for: the block, and the text of other projects' rules."""
     _leave_team_out_if_local(call)
-    listing = rules.rules(call.caller, situation_of(call), path=call["path"], realm=call["realm"])
+    listing = rules.rules(
+        call.caller, situation_of(call, call["branch"]), path=call["path"], realm=call["realm"]
+    )
     answer: Json = as_json(listing)
     del answer["block"]
     answer["elsewhere"] = [
@@ -182,11 +186,12 @@ def _rules(call: Call) -> Json:
     Argument("finish", "Or the end of the agent's turn.", "flag", default=False),
     Argument("client", "The client whose hook to answer as."),
     *SITUATION,
+    BRANCH,
     route=Route("POST", "reader", "Judge a command, an edit or a tool call.", Why),
 )
 def _why(call: Call) -> Why:
     question = why.Question(**{field.name: call[field.name] for field in fields(why.Question)})
-    return why.why(call.caller, question, situation_of(call))
+    return why.why(call.caller, question, situation_of(call, call["branch"]))
 
 
 @operation(

@@ -38,6 +38,7 @@ SITUATION = (
     Argument("project", "The caller's project."),
     Argument("scope", "The same as `project`.", mcp=True),
 )
+BRANCH = Argument("branch", "The branch that the caller has checked out.", mcp=True)
 
 LIMIT = Argument("limit", f"How many, from 1 to {LARGEST_PAGE}.", "integer", default=50)
 CURSOR = Argument("cursor", "The `next` of the page before.", default="")
@@ -80,11 +81,11 @@ def item_fields(
     ]
 
 
-def situation_of(call: Call) -> Situation:
+def situation_of(call: Call, branch: str | None = None) -> Situation:
     """Return the caller's situation, for an operation that takes `SITUATION`."""
     names = {condition.name: call[condition.spellings[0]] for condition in CALLER_CONDITIONS}
     names["project"] = call["scope"] or call["project"]
-    return call.caller.situation(call.caller.stated(**names))
+    return call.caller.situation(call.caller.stated(branch=branch, **names))
 
 
 def limit_of(call: Call) -> int:
