@@ -107,7 +107,7 @@ def test_a_push_is_judged_by_its_destination_named_or_not(shop, fields):
         "git switch main && git push",
         "git -c push.default=matching push",
     ]
-    never = ["git push origin fix", "git push origin main:fix", "git push --tags"]
+    never = ["git push origin fix", "git push origin main:fix", "git push --tags", "git push -n"]
     assert_judged(shop, stopped=current + always, allowed=[*never, "git switch fix; git push"])
     assert shop.shell("git push").decision == "deny"
     git(shop.project, "switch", "-q", "fix")

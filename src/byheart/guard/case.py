@@ -160,6 +160,22 @@ class Case:
         return [f for f in run.files if f.how != "read" or self.workspace.exists(f.path)]
 
     def _exempts(self, step: Step) -> bool:
-        from byheart.guard.shell.reading import exempts
+        if not self.rule.except_commands:
+            return False
+        from byheart.guard.shell.exceptions import exempts
 
-        return any(exempts(command["pattern"], step) for command in self.rule.except_commands)
+        exceptions = [command["pattern"] for command in self.rule.except_commands]
+        named = [command["pattern"] for command in self.rule.named_commands]
+        return exempts(exceptions, step, self._project_roots(step), named)
+
+    def _project_roots(self, step: Step) -> list[str]:
+        """Return the folders in which an exception's relative paths hold, the step's own first.
+
+        They are those of the project that the action starts in. Another counts if the rule is that
+        project's own, or if the action starts in none.
+        """
+        start, here = self.effects.place, self.workspace.place(step.cwd)
+        belongs_to_a_project = self.rule.project or self._repository
+        is_here = here.root and (belongs_to_a_project or start.main in (None, here.main))
+        place = here if is_here else start
+        return [root for root in (place.root, place.main) if root] or [self.effects.action.cwd]

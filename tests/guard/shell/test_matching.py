@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from byheart.guard.shell import cues
+from byheart.guard.shell.exceptions import exempts
 from byheart.guard.shell.patterns import compile_pattern
-from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+from byheart.guard.shell.reading import carries, matches, moments, read_line, read_words
 from byheart.guard.shell.table_settings import MOMENTS
 from tests.guard.shell.homes import DiskWithHome
 
@@ -71,13 +72,41 @@ def test_a_line_matches_only_if_it_runs_the_command(rule, line, runs, table):
         ("sudo", "sudo apt-get update", "sudo sh -c 'apt-get update; rm x'", True),
         ("npx", "npx prisma", "npx prisma generate", False),
         ("npx", "npx prisma", "npx cowsay", True),
+        ("rm -rf", "rm -rf $TMPDIR", "rm -rf $TMPDIR/cache ${TMPDIR}/a-$$", False),
+        ("rm -rf", "rm -rf $TMPDIR", 'cd "$TMPDIR" && rm -rf cache', False),
+        ("rm -rf", "rm -rf $TMPDIR/*", 'rm -rf "${TMPDIR:?}/cache"', False),
+        ("rm -rf", "rm -rf $TMPDIR", "rm -rf $OTHER/cache", True),
+        ("rm -rf", "rm -rf $TMPDIR", "rm -rf $TMPDIR2/cache", True),
+        ("rm -rf", "rm -rf $TMPDIR", "rm -rf $TMPDIR/../home", True),
+        ("rm -rf", "rm -rf $TMPDIR", "rm -rf $TMPDIR/$X", True),
+        ("rm -rf", "rm -rf $TMPDIR", "TMPDIR=/; rm -rf $TMPDIR/home", True),
+        ("rm -rf", "rm -rf $(mktemp -d)", 'd=$(mktemp -d); ls; rm -rf "$d"', False),
+        ("rm -rf", "rm -rf $(mktemp -d)", 'd=`mktemp -dt a.XXXX`; rm -rf "$d/b"', False),
+        ("rm -rf", "rm -rf $(mktemp -d)", "d=$(mktemp -d $T/aXXX); trap 'rm -rf $d' EXIT", False),
+        ("rm -rf", "rm -rf $(mktemp -d)", 'd=$(mktemp -d); rm -rf "$d/.."', True),
+        ("rm -rf", "rm -rf $(mktemp -d)", 'd=$(mktemp -d); d=src; rm -rf "$d"', True),
+        ("rm -rf", "rm -rf $(mktemp -d)", "rm -rf /tmp/other", True),
+        ("keg", "./bin/keg", "bin/keg up; cd src; ../bin/keg up; /shop/bin/keg", False),
+        ("keg", "./bin/keg", "/usr/local/bin/keg up", True),
+        ("keg", "./bin/keg", "cd /usr/local && ./bin/keg", True),
+        ("keg", "./bin/keg", "cd bin && keg", True),
+        ("keg", "/bin/keg", "/usr/local/bin/keg", True),
+        ("git restore", "git restore --staged", "git restore -S a", False),
+        ("git restore", "git restore --staged", "git restore --staged --worktree a", True),
+        ("git restore", "git restore --staged", "git restore -SW a", True),
+        ("git restore", "git restore a.lock", "git restore a.lock", False),
+        ("git push", "git push --force-with-lease", "git push --force-with-lease -f", True),
+        ("git branch", "git branch -d", "git branch -D old", True),
+        ("kubectl apply", "kubectl apply --dry-run", "kubectl apply --dry-run=none", True),
+        ("npm install", "npm install zod", "cd /tmp && npm install zod", False),
+        ("aws s3 rm", "aws s3 rm s3://scratch", "aws s3 rm s3://scratch/a", False),
     ],
 )
 def test_an_exception_covers_only_what_it_names(rule, exception, line, blocked, table):
     rule, exception = compile_pattern(rule, table), compile_pattern(exception, table)
     hits = [step for step in read(line, table) if matches(rule, step)]
     assert hits
-    assert any(not exempts(exception, step) for step in hits) == blocked
+    assert any(not exempts([exception], step, ["/shop"]) for step in hits) == blocked
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from byheart.guard.shell import cues
+from byheart.guard.shell.exceptions import exempts
 from byheart.guard.shell.patterns import compile_pattern
-from byheart.guard.shell.reading import carries, exempts, matches, moments, read_line, read_words
+from byheart.guard.shell.reading import carries, matches, moments, read_line, read_words
 from tests.guard.shell.homes import DiskWithHome
 
 
@@ -112,7 +113,7 @@ def test_mangled_lines_never_raise_and_are_never_missed_by_the_cues(table, tmp_p
                 assert cues.could_change_files(line, words, table), line
             carries(step, "--force", table)
             for pattern in patterns:
-                exempts(pattern, step)
+                exempts([pattern], step, ["/shop"])
                 assert not matches(pattern, step) or cues.could_match(pattern, words), line
 
 

@@ -14,7 +14,9 @@ How a line travels:
      `rewriting` and `sed_scripts` predict the effects of `find`, `patch` and `sed`.
    - `wrappers` and `item_wrappers` find the commands that it starts, which become steps too.
    - `output` predicts what it prints, for the next command of a pipe or for a redirection.
-4. `matching` compares the steps with the commands and exceptions that rules name.
+   - `git_commands` follows the branch in `checkouts`, and adds the options that git implies.
+4. `matching` compares the steps with the commands that rules name, and `exceptions` with their
+   exceptions. `pushes` tells both where a push goes.
 
 The rest of byheart calls `cues` for the first stage and `reading` for the others. Files are looked
 at only through the `Disk` that `read_line` is given.
@@ -23,8 +25,8 @@ Two things are compiled beforehand, into plain data whose shape `compiled` descr
 
 - The table of tools. `table` builds it from `tools.toml` and the user's settings, with `tool_specs`
   and `table_settings`. Teach byheart a tool there if you can, and in code only if you must.
-- Each command that a rule names. `patterns` compiles it, `pattern_cues` lists the words that a
-  matching line must hold, and `spellings` describes it to the user.
+- Each command that a rule names. `patterns` compiles it once `pasted` has mended it,
+  `pattern_cues` lists the words that a matching line must hold, and `spellings` describes it.
 
 When you extend it:
 

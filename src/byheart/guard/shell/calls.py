@@ -6,13 +6,14 @@ import marshal
 
 from byheart.guard.globs import fits_glob
 from byheart.guard.shell import PROGRAM_SUFFIXES
-from byheart.guard.shell.words import same_kind
+from byheart.guard.shell.words import any_unknown, same_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.compiled import CommandList, Option, OptionList, Table, Tool
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
+_WAYS_TO_SAY_NO = ("false", "none", "no", "0")
 _MAX_BUNDLE = 63
 _MAX_UNKNOWN_BUNDLE = 3
 """For a program that the table lacks, `-abc` is three options and `-abcd` is one."""
@@ -96,11 +97,32 @@ class Call:
 
     def asks_for_help(self) -> bool:
         """Return whether the command would only print its help."""
-        return "--help" in self.flags
+        if "--help" in self.flags:
+            return True
+        if not self.tool.get("help_last") or self.argv[-1] != "help":
+            return False
+        is_sure_operand = self.operands and len(self.operands) - 1 not in self.maybe_values
+        names_no_file = not any("/" in word for word in self.operands)
+        return bool(is_sure_operand) and self.operands[-1] == "help" and names_no_file
+
+    def is_dry_run(self) -> bool:
+        """Return whether the command would only say what it would do."""
+        if self.program == "npm" and self.command == "run":
+            return "--dry-run" in self.operands  # Only what follows `--` reaches the script.
+        if not self.has("--dry-run") or self.has("--no-dry-run"):
+            return False
+        if self.program == "rm":  # It has no such option, and on macOS takes it for a file.
+            return False
+        is_off = any(self.has_value("--dry-run", value) for value in _WAYS_TO_SAY_NO)
+        return not is_off and not any_unknown(self.values("--dry-run"))
 
     def values(self, *flags: str) -> list[str]:
         """Return all the values that were given to these flags."""
         return [value for flag in flags for value in self.flags.get(flag, ())]
+
+    def unlisted_values(self) -> list[str]:
+        """Return the values of options that the table lacks. A rule may have them as operands."""
+        return self.values(*(flag for flag in self.flags if flag not in self.options))
 
     def last_value(self, *flags: str) -> str:
         """Return the last of the values given to these flags, or an empty string."""
@@ -135,7 +157,11 @@ class Call:
         if not (self.command or self.operands or self.has("--version")):
             return [self.tool.get("default", "")]
         meanings = self.tool.get("means", {}).get(self.command, {})
-        return [self.command, *(meanings[flag] for flag in meanings if self.is_on(flag))]
+        commands = [self.command, *(meanings[flag] for flag in meanings if self.is_on(flag))]
+        default = self.tool.get("defaults", {}).get(self.command)
+        if default and (not self.operands or self.has("--")):
+            commands.append(default)
+        return commands
 
     def unabbreviated(self, start: str) -> str:
         """Return the one long option that begins with `start`, if the tool takes abbreviations.
@@ -154,6 +180,9 @@ class Call:
     def _sort_arguments(self, arguments: list[str]) -> None:
         remaining = arguments[::-1]  # A stack, from which an option can take its value.
         options_ended = False
+        if self.tool.get("dashless") and remaining and remaining[-1].isalpha():
+            for letter in remaining.pop()[:_MAX_BUNDLE]:  # As in `tar xzf FILE`.
+                self._add_flag("-" + letter, None, remaining)
         while remaining:
             word = remaining.pop()
             if word == "--" and not options_ended:
@@ -162,6 +191,8 @@ class Call:
                 options_ended = True
             elif word[:1] == "-" and len(word) > 1 and not options_ended:
                 self._read_option(word, remaining)
+                if long_flag(word) in self.tool.get("encloses", ()):
+                    self._read_enclosed_command(remaining)
                 if command_start := self.listed_values("starts"):
                     self.operands = self.rest = command_start + remaining[::-1]
                     return
@@ -180,6 +211,14 @@ class Call:
             else:
                 self.operands = self.rest = [word, *reversed(remaining)]
                 return
+
+    def _read_enclosed_command(self, remaining: list[str]) -> None:
+        """Take the words of `find -exec` as operands, since its options are not `find`'s."""
+        while remaining:
+            word = remaining.pop()
+            if word == ";" or (word == "+" and self.operands[-1:] == ["{}"]):
+                return
+            self._add_operand(word)
 
     def _hands_on_its_operands(self) -> bool:
         """Return whether the operands are another command, whose options are not this one's."""

@@ -21,7 +21,9 @@ CommandList = Literal[
 ]
 """The keys of a `Tool` that list subcommands."""
 
-OptionList = Literal["chdir", "lines", "unless", "starts", "inputs", "outputs", "script_first"]
+OptionList = Literal[
+    "chdir", "lines", "unless", "starts", "encloses", "inputs", "outputs", "script_first"
+]
 """The keys of a `Tool` that list options."""
 
 PatternList = Literal["reads", "edits", "removes"]
@@ -41,6 +43,8 @@ class Pattern(TypedDict):
     """What the program's path must end with, if it was written with a folder."""
     bare: bool
     """Whether it is a program alone, with no arguments."""
+    is_help: bool
+    is_dry_run: bool
     ordered: list[str]
     """The subcommand and the operands that must follow it in this order."""
     loose: list[str]
@@ -79,7 +83,11 @@ class Tool(TypedDict, total=False):
     marks: dict[str, str]
     means: dict[str, dict[str, str]]
     """By subcommand and then by option, the other subcommand that the two amount to."""
+    cancels: dict[str, str]
+    defaults: dict[str, str]
     channels: list[str]
+    dashless: bool
+    help_last: bool
     single_dash: bool
     abbreviates: bool
     after_dashes: bool
@@ -99,6 +107,7 @@ class Tool(TypedDict, total=False):
     lines: list[str]
     unless: list[str]
     starts: list[str]
+    encloses: list[str]
     inputs: list[str]
     outputs: list[str]
     script_first: list[str]

@@ -233,7 +233,7 @@ def _note_patch(step: Step, stdin: str | None) -> None:
 
 
 def _note_find(step: Step, stdin: str | None) -> None:
-    if "-delete" in step.argv:
+    if step.call.has("--delete"):
         from byheart.guard.shell.find_command import selected_paths
 
         step.deletes += selected_paths(step)

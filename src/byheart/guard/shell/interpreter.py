@@ -10,7 +10,7 @@ from byheart.guard.shell.files import note_files, with_earlier_writes
 from byheart.guard.shell.output import combined_output, file_text, listing_output, step_output
 from byheart.guard.shell.parser import parse
 from byheart.guard.shell.redirects import expand_targets, note_redirections, redirected_input
-from byheart.guard.shell.state import ShellState, apply_builtin
+from byheart.guard.shell.state import ShellState, apply_builtin, unknown_folder
 from byheart.guard.shell.step import InnerCommand, Input, Step
 from byheart.guard.shell.syntax import DECLARERS, Unparsed
 from byheart.guard.shell.words import Unknown, absolute, expand_glob, joined, named_paths
@@ -286,10 +286,13 @@ class Interpreter:
         call = Call(argv, self._table)
         cwd = state.cwd
         chdir_flags = [flag for flag in call.tool.get("chdir", ()) if flag in call.tool_flags]
+        unknown_cwd = state.unknown_cwd
         for word in call.values(*chdir_flags):
+            unknown_cwd = unknown_folder(unknown_cwd, word)
             if folders := named_paths(word, cwd, self._disk):
                 cwd = folders[0]
         step = Step(call, cwd, self._disk, state.environment() | assigns)
+        step.unknown_cwd = unknown_cwd
         step.checkouts = self._checkouts
         step.outer = self._outer
         if self._outer:

@@ -99,5 +99,8 @@ def _of_parallel(call: Call) -> list[InnerCommand]:
     items = call.rest[separator + 1 :][:_MAX_COMMANDS]
     if not template:
         return [InnerCommand([], line=item) for item in items]
+    if call.has("--quote"):  # The template's words are kept apart, and not read as a line.
+        argv = call.rest[:separator]
+        return _filled_in(argv if "{}" in template else [*argv, "{}"], "{}", items)
     line = template.replace("{}", '"$1"') if "{}" in template else template + ' "$1"'
     return [InnerCommand([item], line=line, from_input=True) for item in items or [Unknown("{}")]]

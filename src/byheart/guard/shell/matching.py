@@ -1,7 +1,7 @@
-"""Compares a step with the commands, exceptions and literals that rules name.
+"""Compares a step with the commands and literals that rules name.
 
-A command is read broadly: the step may have more arguments than the pattern. An exception is read
-strictly: the step may act on nothing that the pattern does not name.
+A command is read broadly: the step may have more arguments than the pattern. `exceptions` builds
+its stricter reading from the same parts.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import os
 
 from byheart.guard.globs import fits_glob, globs_overlap
 from byheart.guard.shell.calls import Call, without_version
-from byheart.guard.shell.words import Unknown, absolute
+from byheart.guard.shell.words import Glob, Unknown, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,19 +19,18 @@ if TYPE_CHECKING:
 
 
 def matches(pattern: Pattern, step: Step) -> bool:
-    """Return whether the step runs the pattern's command, in any spelling and with any more."""
-    return not step.call.asks_for_help() and _fits(pattern, step)
+    """Return whether the step runs the pattern's command, in any spelling and with any more.
 
-
-def exempts(pattern: Pattern, step: Step) -> bool:
-    """Return whether the step is the pattern's command, and acts only on what that names."""
-    if _fits(pattern, step, strict=True):
-        return True
-    # An exception for `sudo apt-get update` also covers the step that is `sudo` itself.
-    is_its_wrapper = any(_fits(wrapper, step) for wrapper in pattern["via"])
-    if not is_its_wrapper or not step.inner:
+    Help and a dry run do nothing, so they match only a pattern that names them.
+    """
+    call = step.call
+    if call.program not in pattern["programs"]:
         return False
-    return all(exempts(pattern, inner) for inner in step.inner)
+    if call.asks_for_help() and not pattern["is_help"]:
+        return False
+    if call.is_dry_run() and not pattern["is_dry_run"]:
+        return False
+    return fits(pattern, step)
 
 
 def carries(step: Step, literal: str, table: Table) -> bool:
@@ -51,36 +50,43 @@ def carries(step: Step, literal: str, table: Table) -> bool:
     return any(literal in " ".join(variables + layer.argv) for layer in (step, *wrappers))
 
 
-def _fits(pattern: Pattern, step: Step, strict: bool = False) -> bool:
-    """Return whether the step meets every part of the pattern. `strict` is for an exception."""
+def fits(pattern: Pattern, step: Step) -> bool:
+    """Return whether the step meets every part of the pattern."""
+    if not fits_but_for_operands(pattern, step) or not _has_path_or_name(pattern, step):
+        return False
+    return has_operands(pattern, step)
+
+
+def fits_but_for_operands(pattern: Pattern, step: Step) -> bool:
+    """Return whether the step has the pattern's program, options, variables, wrappers and pipe."""
     call = step.call
-    if call.program not in pattern["programs"] or not _has_path_or_name(pattern, step, strict):
+    if call.program not in pattern["programs"] or not _has_flags(call, pattern["flags"]):
         return False
-    if not _has_flags(call, pattern["flags"]):
-        return False
-    if any(step.assigns.get(name) != value for name, value in pattern["assigns"].items()):
+    if not all(_has_variable(step, name, value) for name, value in pattern["assigns"].items()):
         return False
     for wrapper in pattern["via"]:
-        is_required = strict or wrapper["needed"]
-        if is_required and not any(_fits(wrapper, outer) for outer in step.outers()):
+        if wrapper["needed"] and not is_run_under(wrapper, step):
             return False
     for source in pattern["upstream"]:
-        if not any(_fits(source, earlier) for earlier in step.upstream):
+        if not any(fits(source, earlier) for earlier in step.upstream):
             return False
-    return _has_operands(pattern, step, strict)
+    return True
 
 
-def _has_path_or_name(pattern: Pattern, step: Step, strict: bool) -> bool:
+def is_run_under(wrapper: Pattern, step: Step) -> bool:
+    """Return whether one of the wrappers around the step is this one."""
+    return any(fits(wrapper, outer) for outer in step.outers())
+
+
+def _has_path_or_name(pattern: Pattern, step: Step) -> bool:
     """Return whether the program is called by the pattern's path or name, where that matters."""
     if wanted_path := pattern["path"]:
         path = absolute(step.argv[0], step.cwd).replace(os.sep, "/")
         if wanted_path.startswith("~/"):
-            return path == _absolute_from_rule(wanted_path, step)
-        if isinstance(step.argv[0], Unknown) and not strict:
-            return True
-        return path.endswith("/" + wanted_path.lstrip("/"))
+            return path == path_from_rule(wanted_path, step.cwd, step)
+        return isinstance(step.argv[0], Unknown) or path.endswith("/" + wanted_path.lstrip("/"))
     uses_other_name = pattern["name"] not in pattern["programs"]  # As `docker-compose` does.
-    if uses_other_name and (strict or pattern["bare"]):
+    if uses_other_name and pattern["bare"]:
         return step.call.name.startswith(pattern["name"])
     return True
 
@@ -94,46 +100,68 @@ def _has_flags(call: Call, flags: dict[str, list[str]]) -> bool:
     return True
 
 
-def _has_operands(pattern: Pattern, step: Step, strict: bool) -> bool:
+def _has_variable(step: Step, name: str, wanted: str) -> bool:
+    """Return whether the line gives the step this variable. `*` stands for any text."""
+    value = step.assigns.get(name)
+    return value == wanted or bool(value and "*" in wanted and fits_glob(value, wanted))
+
+
+def has_operands(pattern: Pattern, step: Step) -> bool:
     """Return whether the step has the pattern's subcommand and operands."""
     call = step.call
+    if names_push_target(pattern, step):
+        return _is_push_to(pattern["loose"], step)
+    positions = free_positions(pattern, step)
+    if positions is None:
+        return False
     wanted_words = pattern["loose"]
-    if call.is_git_push and pattern["ordered"] == ["push"] and wanted_words:
-        return _is_push_to(wanted_words, step, strict)
-    for command in call.commands():
-        positions = _positions_after(pattern["ordered"], command.split(), step)
-        if positions is None:
-            continue
-        # What a rule has as an operand may be the value of an option that the table lacks.
-        unlisted_values = call.values(*(flag for flag in call.flags if flag not in call.options))
-        if strict and wanted_words and (positions or not unlisted_values):
-            return _covers_all_operands(wanted_words, positions, step)
-        words = [call.operands[position] for position in positions] + unlisted_values
-        return all(
-            any(_is_operand(wanted, word, step) for word in words) for wanted in wanted_words
-        )
-    return False
+    words = [call.operands[position] for position in positions]
+    words += call.unlisted_values() + call.command.split()[len(pattern["ordered"]) :]
+    if wanted_words and call.program == "ssh":
+        host, *wanted_words = wanted_words
+        if not _is_host(host, call):
+            return False
+    return all(any(is_operand(wanted, word, step) for word in words) for wanted in wanted_words)
 
 
-def _is_push_to(wanted: list[str], step: Step, strict: bool) -> bool:
-    """Return whether a push goes to this remote and these branches, named or not."""
+def _is_host(wanted: str, ssh: Call) -> bool:
+    """Return whether `ssh` goes to this host. Its other operands are a command for that machine."""
+    target = ssh.operands[0].removeprefix("ssh://") if ssh.operands else ""
+    host = target.rpartition("@")[2].partition(":")[0]
+    return fits_glob(target, wanted) or fits_glob(host, wanted)
+
+
+def names_push_target(pattern: Pattern, step: Step) -> bool:
+    """Return whether both are a `git push`, and the pattern says where to."""
+    return step.call.is_git_push and pattern["ordered"] == ["push"] and bool(pattern["loose"])
+
+
+def _is_push_to(operands: list[str], step: Step) -> bool:
+    """Return whether a push goes to the remote and each branch that a rule's operands name."""
     from byheart.guard.shell.pushes import Push, written_destination
 
     push = Push(step)
-    remote, *refspecs = wanted
-    if not fits_glob(push.remote, remote):
-        if refspecs:
+    refspecs = push.refspecs_among(operands)
+    if refspecs is None:
+        return False
+    for refspec in refspecs:
+        wanted = written_destination(refspec)
+        is_reached = any(globs_overlap(name, wanted) for name in push.destinations())
+        if not is_reached and refspec not in step.call.operands:
             return False
-        refspecs = [remote]  # `git push main` can only mean the branch.
-    globs = [written_destination(refspec) for refspec in refspecs]
-    if strict and refspecs:
-        others = [push.destination(typed) for typed in push.refspecs if typed not in refspecs]
-        return all(name and any(fits_glob(name, glob) for glob in globs) for name in others)
-    return all(
-        refspec in step.call.operands
-        or any(globs_overlap(name, glob) for name in push.destinations())
-        for refspec, glob in zip(refspecs, globs, strict=True)
-    )
+    return True
+
+
+def free_positions(pattern: Pattern, step: Step) -> list[int] | None:
+    """Return the positions of the operands that follow the pattern's subcommand.
+
+    Return None if the step is not that subcommand.
+    """
+    for command in step.call.commands():
+        positions = _positions_after(pattern["ordered"], command.split(), step)
+        if positions is not None:
+            return positions
+    return None
 
 
 def _positions_after(ordered: list[str], command: list[str], step: Step) -> list[int] | None:
@@ -143,7 +171,7 @@ def _positions_after(ordered: list[str], command: list[str], step: Step) -> list
     expected = ordered[len(command) :]
     positions = []
     for position, word in enumerate(step.call.operands):
-        if expected and _is_operand(expected[0], word, step):
+        if expected and is_operand(expected[0], word, step):
             expected = expected[1:]
         elif expected and position not in step.call.maybe_values:
             return None
@@ -152,64 +180,43 @@ def _positions_after(ordered: list[str], command: list[str], step: Step) -> list
     return None if expected else positions
 
 
-def _is_operand(wanted: str, word: str, step: Step) -> bool:
-    """Return whether an operand is the one wanted, as a word, a path, a package or a git ref."""
+def is_operand(wanted: str, word: str, step: Step) -> bool:
+    """Return whether an operand is the one wanted, as a name or as a path.
+
+    A relative path in a rule is seen from the step's folder, and from the root of its checkout.
+    """
+    if is_same_name(wanted, word, step.call):
+        return True
+    if not word or "\0" in word:
+        return False
+    paths = [absolute(word, step.cwd)]
+    if isinstance(word, Glob) and wanted.startswith("."):  # `.*` reaches `.git`.
+        paths += step.paths(word)
+    folders = {step.cwd, step.checkouts.root(step.cwd) or step.cwd}
+    wanted_paths = [path_from_rule(wanted, folder, step) for folder in folders]
+    if is_glob(wanted):
+        return any(fits_glob(path, glob) for path in paths for glob in wanted_paths)
+    return any(path in wanted_paths for path in paths)
+
+
+def is_same_name(wanted: str, word: str, call: Call) -> bool:
+    """Return whether an operand is the word wanted, a synonym of it, or a version of a package."""
     if wanted == word:
         return True
-    call = step.call
     may_be_package = word[:1].isalnum() or word[:1] == "@"
     if may_be_package and (call.is_listed("lists") or call.is_listed("runs")):
         word = without_version(word)
     synonym = call.tool.get("words", {}).get(word.partition("/")[0])
-    if wanted in (word, synonym):
-        return True
-    if not word or "\0" in word:
-        return False
-    path = absolute(word, step.cwd)
-    wanted_path = _absolute_from_rule(wanted, step)
-    # `rm -rf *` and `rm -rf /*` name what is typed, not whatever a star can stand for.
-    if "*" in wanted and wanted.strip("*/.~"):
-        return fits_glob(word, wanted) or fits_glob(path, wanted_path)
-    return path == wanted_path
+    return wanted in (word, synonym) or (is_glob(wanted) and fits_glob(word, wanted))
 
 
-def _absolute_from_rule(wanted: str, step: Step) -> str:
-    """Return a path that a rule names, seen from the step's folder and with `~` expanded."""
+def is_glob(wanted: str) -> bool:
+    """Return whether a rule's operand is a glob. `*` and `/*` name only what is typed."""
+    return "*" in wanted and bool(wanted.strip("*/.~"))
+
+
+def path_from_rule(wanted: str, folder: str, step: Step) -> str:
+    """Return a path that a rule names, seen from a folder and with `~` expanded."""
     if step.home and (wanted == "~" or wanted.startswith("~/")):
         wanted = step.home + wanted[1:]
-    return absolute(wanted, step.cwd)
-
-
-# Exceptions
-
-
-def _covers_all_operands(allowed: list[str], positions: list[int], step: Step) -> bool:
-    """Return whether an exception's operands cover all of the step's, at these positions."""
-    call = step.call
-    if not call.tool:
-        positions = [at for at in positions if at not in call.maybe_values] or positions
-    operands = [call.operands[position] for position in positions]
-    if call.is_listed("leads") or call.is_listed("passes"):
-        # The first operand is unlike the rest, as the remote of `git push` is.
-        if not operands or not _is_operand(allowed[0], operands[0], step):
-            return False
-        allowed, operands = allowed[1:], operands[1:]
-        if not allowed:
-            return True
-    may_get_more = step.dynamic and any(outer.program == "xargs" for outer in step.outers())
-    if not operands or may_get_more:
-        return False
-    return all(any(_covers(wanted, word, step) for wanted in allowed) for word in operands)
-
-
-def _covers(allowed: str, word: str, step: Step) -> bool:
-    """Return whether an operand is the one that an exception allows, or a path inside it."""
-    if isinstance(word, Unknown):
-        return allowed == word
-    path = absolute(word, step.cwd)
-    allowed_path = _absolute_from_rule(allowed, step)
-    if path.startswith(allowed_path + os.sep):
-        return True
-    if ".." in word.split("/"):  # As typed, `/tmp/../etc` would fit `/tmp/*`.
-        return fits_glob(path, allowed_path)
-    return _is_operand(allowed, word, step)
+    return absolute(wanted, folder)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from byheart.guard.shell.step import Step
     from byheart.machine.disk import Disk
 
+TEMPORARY_NAME = "tmp.XXXXXXXXXX"
+"""Stands for the name of whatever `mktemp` makes."""
 _SILENT = frozenset({":", "true", "false", "cd", "set", "export", "test", "[", "sleep", "read"})
 _ASKS_FOR_BRANCH = (
     *("branch --show-current", "rev-parse --abbrev-ref HEAD", "rev-parse --abbrev-ref @"),
@@ -41,8 +43,8 @@ def step_output(step: Step, stdin: str | None) -> str | None:
         return ""
     if program == "pwd":
         return step.cwd + "\n"
-    if program == "mktemp" and not operands and not step.call.has("-p", "--tmpdir"):
-        return "/tmp/tmp.XXXXXXXXXX\n"
+    if program == "mktemp":
+        return os.path.join(_mktemp_folder(step), TEMPORARY_NAME) + "\n"
     if len(operands) == 1 and (program == "which" or step.argv[:2] == ["command", "-v"]):
         return Unknown(operands[0])  # The program's name is known, and its folder is not.
     if len(arguments) == 1 and not step.dynamic:
@@ -130,6 +132,15 @@ def _echo_output(arguments: list[str]) -> str:
     if "n" not in letters:
         text += "\n"
     return Unknown(text) if any_unknown(words) else str(text)
+
+
+def _mktemp_folder(step: Step) -> str:
+    """Return the folder in which `mktemp` makes its file, or `/tmp` if that is not known."""
+    call = step.call
+    folder = call.last_value("-p", "--tmpdir")
+    if not folder and call.operands and not call.has("-t", "--tmpdir"):
+        folder = os.path.dirname(call.operands[0]) or "."
+    return absolute(folder, step.cwd) if folder and not step.dynamic else "/tmp"
 
 
 def _git_output(step: Step) -> str | None:

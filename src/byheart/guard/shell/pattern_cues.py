@@ -26,7 +26,7 @@ def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) ->
     for word in filter(is_plain_word, always_typed):
         groups.append([_cue(word), *(other for other in synonyms if synonyms[other] == word)])
     for flag in flags:
-        if flag not in _IMPLIED_FLAGS:
+        if flag not in _IMPLIED_FLAGS and not call.tool.get("dashless"):
             spellings = flag_spellings(call, flag)
             groups.append([*map(_flag_cue, spellings), *_abbreviations(call, spellings)])
     # A spelling with no cue could be in any line, so its group tells nothing.
@@ -60,6 +60,9 @@ def _subcommand_cues(call: Call, program_names: list[str], table: Table) -> list
     for alias, command in call.tool["aliases"].items():
         if extends(command, call.command):
             ways.append(alias)
+    ways += [
+        above for above, meant in call.tool.get("defaults", {}).items() if meant == call.command
+    ]
     for meanings in call.tool.get("means", {}).values():
         ways += [_flag_cue(flag) for flag in meanings if extends(meanings[flag], call.command)]
     whole_command = f"{call.program} {call.command}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from byheart.guard.shell import syntax
+from byheart.guard.shell import pasted, syntax
 from byheart.guard.shell.calls import SHELLS, Call
 from byheart.guard.shell.compiled import Pattern, Table
 from byheart.guard.shell.expansion import Expander
@@ -18,6 +18,7 @@ from byheart.machine.disk import NoDisk
 from byheart.model.refusal import Refusal
 
 _MAX_LENGTH = 1_000
+_ONE_EACH = "Give each command as a value of its own."
 _WRITE_AS_TYPED = "Write it as you would type it, such as `git push --force`."
 
 
@@ -42,7 +43,7 @@ def _read_stages(text: str) -> list[tuple[list[str], dict[str, str]]]:
     if len(text) > _MAX_LENGTH:
         raise _refusal(text, f"it is longer than {_MAX_LENGTH:,} characters")
     try:
-        tree = parse(text)
+        tree = parse(pasted.with_straight_quotes(text))
     except syntax.Unparsed:
         raise _refusal(text, "a shell could not read it") from None
     if not text.strip() or (isinstance(tree, syntax.Series) and not tree.items):
@@ -52,15 +53,18 @@ def _read_stages(text: str) -> list[tuple[list[str], dict[str, str]]]:
     stages = []
     for node in tree.stages if isinstance(tree, syntax.Pipeline) else [tree]:
         if not isinstance(node, syntax.Command):
-            fix = "Give each command as a value of its own."
-            raise _refusal(text, "it is more than one command", fix)
+            raise _refusal(text, "it is more than one command", _ONE_EACH)
         if node.redirects:
             fix = "Leave the redirection out. To protect a file, use read_only."
             raise _refusal(text, "it has a redirection or a <placeholder>", fix)
-        argv = _unmarked(expander.arguments(node.words, state))
+        argv = expander.arguments(node.words, state)
         if not argv or not _names_program(argv[0]):
             raise _refusal(text, "it does not start with the name of a program")
-        if len(argv) > 1 and argv[-1] == "...":
+        if any(word.endswith(",") and " " not in word for word in argv[:-1]):
+            raise _refusal(text, "it is a list of commands", _ONE_EACH)
+        if any(map(_is_option_with_star, argv)):
+            raise _refusal(text, "an option cannot have a `*`", "Name each option in full.")
+        if len(argv) > 1 and argv[-1] in ("...", "…"):
             argv.pop()
         assigns = {}
         for assignment in node.assignments:
@@ -80,6 +84,10 @@ def _unmarked(words: list[str]) -> list[str]:
     return [str(word) for word in words]
 
 
+def _is_option_with_star(word: str) -> bool:
+    return word.startswith("--") and "*" in word.removesuffix(":*").partition("=")[0]
+
+
 def _names_program(word: str) -> bool:
     name = word.rpartition("/")[2]
     is_plain = all(char.isalnum() or char in "._-+@" for char in name)
@@ -88,14 +96,14 @@ def _names_program(word: str) -> bool:
 
 def _compile_with_wrappers(argv: list[str], assigns: dict[str, str], table: Table) -> Pattern:
     """Compile the innermost command, and keep the wrappers around it as conditions."""
-    call = Call(argv, table)
+    call = _mended_call(argv, table)
     wrappers = []
     while inner := _wrapped_command(call, table):
         wrappers.append(call)
-        call = Call(_unmarked(inner.argv), table)
+        call = _mended_call(inner.argv, table)
         assigns = assigns | inner.assigns
-    pattern = _compile_call(call, table)
-    pattern["assigns"] = assigns
+    pattern = _compile_call(Call(pasted.without_final_wildcard(call, table), table), table)
+    pattern["assigns"] = {name: str(value) for name, value in assigns.items()}
     for wrapper in wrappers:
         own_words = wrapper.argv[: len(wrapper.argv) - len(wrapper.rest)] or wrapper.argv[:1]
         condition = _compile_call(Call(own_words, table), table)
@@ -106,6 +114,14 @@ def _compile_with_wrappers(argv: list[str], assigns: dict[str, str], table: Tabl
         if condition["needed"]:
             pattern["cues"] += condition["cues"]
     return pattern
+
+
+def _mended_call(argv: list[str], table: Table) -> Call:
+    """Return the call with plain dashes in its own options. A wrapped command's are left."""
+    call = Call(argv, table)
+    inner = _wrapped_command(call, table)
+    own_count = len(argv) - len(call.rest) if inner else len(argv)
+    return Call(pasted.with_plain_dashes(call)[:own_count] + argv[own_count:], table)
 
 
 def _wrapped_command(call: Call, table: Table) -> InnerCommand | None:
@@ -140,20 +156,26 @@ def _is_needed(wrapper: Call, inner: Pattern) -> bool:
 
 def _compile_call(call: Call, table: Table) -> Pattern:
     """Compile one command, with no wrappers, variables or pipe."""
-    flags = {flag: _unmarked(values) for flag, values in call.flags.items()}
+    flags = {str(flag): _unmarked(values) for flag, values in call.flags.items()}
     if call.operands:
         flags.pop("--", None)
     synonyms = call.tool.get("words", {})
     operands = [synonyms.get(word, word) for word in _unmarked(call.operands)]
     in_order = _count_ordered(call, operands)
+    loose = operands[in_order:]
+    has_wildcard = any(pasted.is_wildcard(word, call) for word in call.operands)
+    if has_wildcard and not (call.is_git_push or call.program == "ssh"):  # There it is a host.
+        loose = [word for word in loose if word != "*"]
     return {
         "argv": _unmarked(call.argv),
         "programs": [call.program],
         "name": call.name,
-        "path": _required_path(call.argv[0]),
+        "path": _required_path(str(call.argv[0])),
         "bare": len(call.argv) == 1,
+        "is_help": call.asks_for_help(),
+        "is_dry_run": call.is_dry_run(),
         "ordered": call.command.split() + operands[:in_order],
-        "loose": operands[in_order:],
+        "loose": loose,
         "flags": flags,
         "assigns": {},
         "via": [],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from byheart.guard.globs import fits_glob
 from byheart.machine.git_files import HEADS, setting_name
 
 TYPE_CHECKING = False
@@ -51,6 +52,13 @@ class Push:
     def branches(self) -> list[str]:
         """Return the destinations that are branches or globs of them."""
         return [name for name in self.destinations() if not name.startswith("refs/")]
+
+    def refspecs_among(self, operands: list[str]) -> list[str] | None:
+        """Return the refspecs among a rule's operands, or None if it names another remote."""
+        remote, *refspecs = operands
+        if fits_glob(self.remote, remote):
+            return refspecs
+        return None if refspecs else [remote]  # Alone, it may be the branch: `git push main`.
 
     def _setting(self, name: str) -> str:
         return self._settings.get(name, [""])[-1]

@@ -1,7 +1,7 @@
 """What the rest of byheart asks about a line that is worth parsing.
 
-`read_line` and `read_words` give its steps. `matches`, `exempts`, `carries`, `moments` and
-`branches` say what one step amounts to.
+`read_line` and `read_words` give its steps. `matches`, `carries`, `moments` and `branches` say what
+one step amounts to.
 """
 
 from __future__ import annotations
@@ -10,23 +10,14 @@ import marshal
 
 from byheart.guard.shell.cues import path_moments
 from byheart.guard.shell.interpreter import read_line, read_words
-from byheart.guard.shell.matching import carries, exempts, matches
+from byheart.guard.shell.matching import carries, matches
 from byheart.guard.shell.step import Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.compiled import Pattern, Table
 
-__all__ = [
-    "Step",
-    "branches",
-    "carries",
-    "exempts",
-    "matches",
-    "moments",
-    "read_line",
-    "read_words",
-]
+__all__ = ["Step", "branches", "carries", "matches", "moments", "read_line", "read_words"]
 
 _PRODUCTION_NAMES = frozenset({"prod", "production", "prd", "proddb"})
 _MAX_SEARCHED_LENGTH = 10_000

@@ -6,6 +6,7 @@ import shlex
 
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.compiled import Pattern, Table
+from byheart.guard.shell.pasted import takes_typed_star
 from byheart.guard.shell.pattern_cues import extends, flag_spellings
 from byheart.guard.shell.patterns import compile_pattern
 
@@ -23,6 +24,8 @@ def spellings(text: str, table: Table) -> str:
             " wrapper, path or order of options, but not an alias of a subcommand or another name"
             f" for an option; add those under [shell.tools.{_toml_key(call.program)}]"
         )
+    if "*" in pattern["loose"] and takes_typed_star(call):
+        return "only with `*` as it is typed; leave that out to match any files"
     wrappers = pattern["via"]
     if wrappers and all(wrapper["needed"] for wrapper in wrappers):
         return f"only under {wrappers[-1]['name']}, with any more arguments"

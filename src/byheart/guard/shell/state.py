@@ -20,6 +20,8 @@ class ShellState:
 
     def __init__(self, cwd: str, home: str) -> None:
         self.cwd = cwd
+        self.unknown_cwd = ""
+        """Where a `cd` that could not be followed went, as written. `cwd` is then a guess."""
         self.folder_stack: list[str] = []
         """The folders that `popd` goes back to."""
         self.variables: dict[str, list[str]] = {"HOME": [home]} if home else {}
@@ -34,6 +36,7 @@ class ShellState:
     def copy(self) -> ShellState:
         """Return the state of a subshell, whose changes do not reach this one."""
         other = ShellState(self.cwd, "")
+        other.unknown_cwd = self.unknown_cwd
         other.folder_stack = list(self.folder_stack)
         other.variables = dict(self.variables)
         other.alternatives = dict(self.alternatives)
@@ -45,6 +48,7 @@ class ShellState:
     def for_child(self, step: Step, inner: InnerCommand) -> ShellState:
         """Return the state of a process that the step starts, which gets only what is exported."""
         child = ShellState(step.cwd, step.home)
+        child.unknown_cwd = step.unknown_cwd
         child.variables |= {name: [value] for name, value in step.assigns.items()}
         child.exported = set(step.assigns)
         child.functions = {
@@ -121,10 +125,19 @@ def _read_variables(names: list[str], state: ShellState, stdin: str | None) -> N
         state.assign(name, [values[index] if index < len(values) else Unknown("$" + name)])
 
 
+def unknown_folder(before: str, word: str) -> str:
+    """Return `unknown_cwd` after a change of folder to `word`: empty if the new one is known."""
+    if isinstance(word, Unknown) or word.startswith("~"):
+        return word
+    return f"{before}/{word}" if before and not word.startswith("/") else ""
+
+
 def _change_folder(step: Step, state: ShellState) -> None:
     """Follow `cd`, `pushd` and `popd`. If the new folder is not known, the old one stands."""
     operands = step.call.operands
     before = state.cwd
+    goes_back = not operands or operands == ["-"]
+    state.unknown_cwd = "" if goes_back else unknown_folder(state.unknown_cwd, operands[0])
     if step.program == "popd":
         if state.folder_stack:
             state.cwd = state.folder_stack.pop()

@@ -21,6 +21,8 @@ class Step:
         self.program = call.program
         """The table's name for the program: `pip` for `.venv/bin/pip3`."""
         self.cwd = cwd
+        self.unknown_cwd = ""
+        """Where a `cd` that could not be followed went, as written. `cwd` is then a guess."""
         self.disk = disk
         self.home = disk.home()
         self.checkouts = Checkouts(disk)

@@ -19,7 +19,16 @@ MOMENTS = (
 
 STARTING_KEYS = ("wraps", "runs", "evals", "evals_each", "recurses", "passes")
 """The keys of a tool that list subcommands which start other commands."""
-OPTION_KEYS = ("chdir", "lines", "unless", "starts", "inputs", "outputs", "script_first")
+OPTION_KEYS = (
+    "chdir",
+    "lines",
+    "unless",
+    "starts",
+    "encloses",
+    "inputs",
+    "outputs",
+    "script_first",
+)
 """The keys of a tool that list options."""
 PATTERN_KEYS = ("reads", "edits", "removes")
 """The keys of a tool that list commands, written as a rule would name them."""
@@ -28,8 +37,10 @@ _TOOL_KEYS: dict[str, type] = {
     **dict.fromkeys(("names", "leads", "channels"), list),
     **dict.fromkeys((*STARTING_KEYS, *OPTION_KEYS, *PATTERN_KEYS), list),
     **dict.fromkeys(("options", "words", "default", "implicit", "like"), str),
-    **dict.fromkeys(("commands", "aliases", "marks", "shortcuts", "means"), dict),
-    **dict.fromkeys(("single_dash", "abbreviates", "after_dashes"), bool),
+    **dict.fromkeys(
+        ("commands", "aliases", "marks", "shortcuts", "means", "defaults", "cancels"), dict
+    ),
+    **dict.fromkeys(("single_dash", "abbreviates", "after_dashes", "dashless", "help_last"), bool),
     "skip": int,
 }
 _TOP_KEYS: dict[str, type] = {"wrappers": list, "no_files": list, "tools": dict, "moments": dict}

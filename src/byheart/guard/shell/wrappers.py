@@ -31,6 +31,8 @@ def inner_commands(step: Step, stdin: str | None) -> list[InnerCommand]:
         from byheart.guard.shell.item_wrappers import commands_for_items
 
         return commands_for_items(step, stdin)
+    if call.program == "env" and call.values("--split-string"):  # Its words come before the rest.
+        return [InnerCommand(call.rest[1:], line=f'env {call.rest[0]} "$@"')]
     if lines := call.listed_values("lines"):
         return [InnerCommand([], line=line) for line in lines]
     if stdin is not None and _opens_shell(call):

@@ -1,0 +1,115 @@
+"""The starter rules about git, and exceptions that depend on where a command runs."""
+
+import pytest
+
+from byheart.cli.offers import STARTERS
+from tests.guard.test_branches import assert_judged
+from tests.world import git, put
+
+
+def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
+    for id, fields in STARTERS.items():
+        world.rule(id, **fields)
+    put(world.project / "src/cart.py", "x = 1\n")
+    put(world.project / "docs/a.md", "A\n")
+    git(world.project, "add", ".")
+    git(world.project, "commit", "-qm", "Start")
+    git(world.project, "branch", "docs")
+    assert_judged(
+        world,
+        stopped=[
+            "git checkout .",
+            "git checkout src",
+            "git checkout -- src",
+            "git checkout main src/cart.py",
+            "git checkout -f main",
+            "git switch -f main",
+            "git restore src",
+            "git restore --staged --worktree src",
+            "git -c core.hooksPath=/dev/null commit -m x",
+            "git -c core.hookspath= push",
+            "HUSKY=0 git commit -m x",
+            "export SKIP=ruff,mypy; git commit -m x",
+            "git push --mirror",
+        ],
+        allowed=[
+            "git checkout main",
+            "git checkout docs",
+            "git checkout -b fix",
+            "git checkout --theirs src/cart.py",
+            "git restore --staged src",
+            "git clean -fdn",
+            "git -c user.name=x commit -m 'HUSKY=0'",
+            "git config core.hooksPath .githooks",
+            "SKIP= HUSKY=1 git commit -m x",
+            "HUSKY=0 npm ci && git commit -m x",
+            "git push --force-with-lease",
+        ],
+    )
+    assert world.shell("git restore src").decision == "ask"
+
+
+def test_a_relative_path_in_an_exception_holds_inside_the_project_only(world):
+    world.rule("rm", forbid_command=["rm -rf"], except_commands=["rm -rf build", "rm -rf dist"])
+    world.clone("blog")
+    assert_judged(
+        world,
+        stopped=[
+            "cd ~ && rm -rf build",
+            "( cd ..; rm -rf build )",
+            "cd ../blog && rm -rf build",
+            'cd "$ELSEWHERE" && rm -rf build',
+            "cd ~sam && rm -rf build",
+            "rm -rf build src",
+        ],
+        allowed=[
+            "cd src && rm -rf ../build",
+            "cd web && rm -rf build",
+            "cd ~ && rm -rf shop/build",
+            "rm -rf build dist",
+            "(cd $ELSEWHERE; ls); rm -rf build",
+        ],
+    )
+
+
+def test_a_rule_can_stop_recursive_deletes_outside_the_project_or_of_its_history(world):
+    world.rule(
+        "deletes",
+        forbid_command=["rm -r", "rm -r .git", "rm -r .git/*"],
+        except_commands=["rm -r .", "rm -r $TMPDIR", "rm -r $(mktemp -d)"],
+    )
+    (world.project / "out").symlink_to(world.clone("blog"))
+    (world.home / ".git").mkdir()
+    assert_judged(
+        world,
+        stopped=[
+            "cd ~ && rm -rf Documents",
+            "rm -rf ~sam/notes",
+            "rm -rf ../shop",
+            "rm -rf out/Documents",
+            "rm -rf .git",
+            "rm -rf .*",
+            "rm -rf build .git/objects",
+            "cd src && rm -r ../.git",
+            "find ~ -name cache -exec rm -rf {} +",
+            "cat list | xargs rm -rf",
+        ],
+        allowed=[
+            "rm -rf build .github/old $TMPDIR/a",
+            "rm -rf ./* out",
+            'd=$(mktemp -d) && cd "$d" && rm -rf a "$d"',
+            "find . -name __pycache__ -exec rm -rf {} +",
+            "find src -name '*.egg-info' | xargs rm -rf",
+        ],
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("yarn add, bun add", "a list of commands"), ("git push --force*", "cannot have a `*`")],
+)
+def test_a_value_that_could_never_match_is_refused_and_linted(world, value, cause):
+    refusal = world.refused("remember", "No.", "--rule", "--forbid-command", value)
+    assert cause in refusal["message"]
+    world.rule("by-hand", forbid_command=[value])
+    assert cause in world.run("lint").out
