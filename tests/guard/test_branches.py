@@ -130,6 +130,13 @@ def test_the_remote_that_is_left_out_comes_from_the_settings(shop):
     assert_judged(shop, stopped=["git push origin"], allowed=["git push"])
 
 
+def test_a_bare_pull_comes_from_the_upstream(shop):
+    shop.rule("pull", forbid_command=["git pull origin main"])
+    git(shop.project, "config", "branch.main.merge", "refs/heads/main")
+    allowed = ["git pull origin fix", "git pull fork", "git switch fix && git pull"]
+    assert_judged(shop, stopped=["git pull", "git pull --rebase origin"], allowed=allowed)
+
+
 def test_one_destination_outside_the_exceptions_is_enough(shop):
     shop.rule("push", forbid_command=["git push"], except_branches=["feature/*"])
     stopped = ["git push origin feature/a main", "git push --all"]

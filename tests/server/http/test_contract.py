@@ -308,3 +308,16 @@ def test_lint_and_consolidate_find_what_is_amiss(brain):
     assert [(f["code"], f["line"]) for f in findings if "MEMORY" in f["path"]] == [("dead_link", 2)]
     found = map(str, brain("consolidate")["candidates"])
     assert any("rules/one.md" in each and "rules/two.md" in each for each in found)
+
+
+def test_a_rule_for_a_branch_holds_where_the_caller_says_it_is_on_it(brain):
+    rule = {"kind": "rule", "scope": "shop", "forbid_command": ["git push"], "branches": ["trunk"]}
+    brain("remember", text="Never push to trunk.", reason="Agreed.", **rule)
+    for branch, command, decision in [
+        ("trunk", "git push", "block"),
+        ("fix", "git push", "allow"),
+        ("fix", "git push origin HEAD:trunk", "block"),
+    ]:
+        assert brain("why", scope="shop", command=command, branch=branch)["decision"] == decision
+    assert len(brain("rules", scope="shop", branch="trunk")["rules"]) == 1
+    assert brain("rules", scope="shop", branch="fix")["rules"] == []

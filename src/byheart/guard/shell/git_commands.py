@@ -1,4 +1,4 @@
-"""What a git command means beyond its words: the options that it implies, and where it switches."""
+"""What a git command means beyond its words: what it implies, and where it switches."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ _NEW_BRANCH_FLAGS = ("-b", "-B", "--create", "--force-create", "--orphan")
 _SHORTEST_HASH = 7
 
 
-def add_implied_flags(step: Step) -> None:
-    """Give a step the flags that git takes for granted, so that a rule can name them.
+def add_implied_arguments(step: Step) -> None:
+    """Give a step the arguments that git takes for granted, so that a rule can name them.
 
     `git restore` has `--worktree` unless it only unstages. `git checkout` has `--` exactly when it
-    overwrites files, and does not switch.
+    overwrites files, and does not switch. `git pull` and `git fetch` go to the upstream.
     """
     call = step.call
     if call.command == "restore" and not call.has("--staged"):
@@ -28,6 +28,20 @@ def add_implied_flags(step: Step) -> None:
         call.flags.setdefault("--", [])
     elif call.command == "checkout":
         call.flags.pop("--", None)
+    elif call.program == "git" and call.command in ("pull", "fetch") and not call.has("--all"):
+        remote, upstream = _upstream(step)
+        call.operands = call.operands or [remote]
+        if call.command == "pull" and upstream and call.operands == [remote]:
+            call.operands = [remote, upstream]
+
+
+def _upstream(step: Step) -> tuple[str, str]:
+    """Return the remote that the current branch follows, and its branch there, if any."""
+    branch = step.checkouts.branch(step.cwd)
+    git = step.disk.git_files(step.cwd)
+    settings = git.settings() if git else {}
+    remote = settings.get(f"branch.{branch}.remote", ["origin"])[-1]
+    return remote, settings.get(f"branch.{branch}.merge", [""])[-1].removeprefix("refs/heads/")
 
 
 def checkouts_after(step: Step) -> Checkouts:

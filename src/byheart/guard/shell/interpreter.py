@@ -274,9 +274,9 @@ class Interpreter:
             earlier = self._writes_so_far()[: -len(step.writes)]
             step.writes = with_earlier_writes(step.writes, earlier)
         if step.program in ("git", "gh"):
-            from byheart.guard.shell.git_commands import add_implied_flags, checkouts_after
+            from byheart.guard.shell.git_commands import add_implied_arguments, checkouts_after
 
-            add_implied_flags(step)
+            add_implied_arguments(step)
             self._checkouts = checkouts_after(step)
         return step, self._run_program(step, state, stdin)
 

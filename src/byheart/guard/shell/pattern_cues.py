@@ -22,7 +22,8 @@ def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) ->
     if call.command and call.command not in may_go_unsaid:
         groups.append(_subcommand_cues(call, names, table))
     synonyms = call.tool.get("words", {})
-    always_typed = [] if call.is_git_push else operands  # A push may name no remote or branch.
+    may_name_no_remote = call.program == "git" and call.command in ("push", "pull", "fetch")
+    always_typed = [] if may_name_no_remote else operands
     for word in filter(is_plain_word, always_typed):
         groups.append([_cue(word), *(other for other in synonyms if synonyms[other] == word)])
     for flag in flags:

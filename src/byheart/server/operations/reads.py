@@ -140,6 +140,7 @@ def _rules_for_an_agent(call: Call) -> Json:
 
 @operation(
     "rules",
+    BRANCH,
     *SITUATION,
     Argument("global_budget", "Room for standing rules that hold everywhere.", "integer"),
     Argument("project_budget", "Room for the project's standing rules.", "integer"),
@@ -166,7 +167,7 @@ def _rules(call: Call) -> Json:
         budgets[side] = budget
     listing = rules.rules(
         call.caller,
-        situation_of(call),
+        situation_of(call, call["branch"]),
         everything=call["all"],
         path=call["path"],
         realm=call["realm"],
