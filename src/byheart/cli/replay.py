@@ -12,6 +12,7 @@ from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
 from byheart.core.caller import Caller
 from byheart.jobs.learn import sources
 from byheart.jobs.replay import replaying
+from byheart.jobs.replay.blind_spots import with_blind_spots
 from byheart.model.item import CHECKS, Item
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -37,7 +38,8 @@ def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
         del files[0]
     transcripts = sources.transcripts(caller, files)
     with reading_progress(run) as progress:
-        return Output(replaying.replay(caller, item, transcripts, limit, progress), _lines)
+        result = replaying.replay(caller, item, transcripts, limit, progress)
+    return Output(with_blind_spots(result), _lines)
 
 
 def _rule_if_any(caller: Caller, word: str) -> Item | None:
@@ -61,7 +63,12 @@ def _lines(data: Json) -> Iterator[str]:
         yield NO_TRANSCRIPTS
         return
     read = f"{count(data['actions'], 'action')} in {count(data['conversations'], 'conversation')}"
-    yield f"Replayed {read}." + ("" if data["rules"] else " Nothing would have been different.")
+    if data["rules"]:
+        yield f"Replayed {read}."
+    elif data["complete"]:
+        yield f"Replayed {read}. Nothing would have been different."
+    else:
+        yield f"Replayed {read}. No rule applied to those, but not all could be seen."
     rows = []
     for rule in data["rules"]:
         counts = (f"{name} {rule[name]:,}" for name in replaying.COUNTS.values() if rule[name])
@@ -94,7 +101,9 @@ def past_of(caller: Caller, item: Item | None) -> Json:
     if not data["actions"]:
         return {}
     stops = [f"{name} {data[name]:,}" for name in ("blocked", "asked", "warned") if data[name]]
-    which = "past" if data["complete"] else "latest"
+    read_to_the_end = data["complete"]
+    which = "past" if read_to_the_end else "latest"
+    data = with_blind_spots(data)
     lines = [
         f"Of {count(data['actions'], 'action')} in your {which} conversations, "
         f"it would have {' and '.join(stops) or 'stopped none'}."
@@ -103,6 +112,8 @@ def past_of(caller: Caller, item: Item | None) -> Json:
         if event["effect"] != "show":
             what = one_line(event["action"] or event["cause"])[:100]
             lines.append(f"  {(event['at'] or 'undated')[:10]}  {what}")
+    if read_to_the_end and not data["complete"]:
+        lines.append("Some of what the agent did could not be seen in the transcripts.")
     if stops:
         lines.append(f"`byheart replay {item.id}` has the details.")
     return {"replay": data | {"lines": lines}}
