@@ -38,8 +38,8 @@ def test_a_fresh_clone_does_nothing_before_trust_and_binds_after_it(world):
 
     first = world.start(cwd=clone, session="a")
     assert "byheart trust" in first.notice and "British" not in first.context
-    assert "byheart trust" not in world.start(cwd=clone, session="b").notice
-    assert world.shell("npm i", cwd=clone).raw == {}
+    assert "byheart trust" in world.start(cwd=clone, session="b").notice
+    assert world.shell("npm i", cwd=clone, session="b").raw == {}
     assert world.prompt("Why does the zeppelin fixture need a cache?", cwd=clone).context == ""
     assert world.json("rules", cwd=clone)["rules"] == []
     assert world.json("recall", "zeppelin", cwd=clone)["hits"] == []

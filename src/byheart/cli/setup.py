@@ -14,6 +14,7 @@ from byheart.clients import installing, skills
 from byheart.clients.naming import in_prose
 from byheart.core import config
 from byheart.jobs.adopt import adoption
+from byheart.jobs.doctor import project_folders
 from byheart.machine import signals
 from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
@@ -103,6 +104,8 @@ def _prepare_brain(run: Run) -> list[str]:
 
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
     """Install or remove byheart in one client, and return that client's part of the report."""
+    switches = installing.switched_off(plan.client, os.environ, project_folders(run.caller))
+    obstacles = [] if remove else [f"{problem.cause} {problem.fix}" for problem in switches]
     skill_plan = skills.plan(plan.client, os.environ, remove)
     released = adoption.release(plan.client, dry_run=dry_run) if remove else []
     changes = (*plan.changes, *skill_plan.changes)
@@ -125,7 +128,7 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
         "status": status,
         "files": [str(change.path) for change in changes],
         "diff": plan.diff + skill_plan.diff if dry_run else "",
-        "notes": [*plan.notes, *skill_plan.notes, *released],
+        "notes": [*plan.notes, *skill_plan.notes, *released, *obstacles],
     }
 
 

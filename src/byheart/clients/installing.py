@@ -227,8 +227,11 @@ def _run_hook(argv: list[str], payload: bytes, cwd: str, environ: Environ) -> tu
     return None, error_line
 
 
-def inspect(name: str, environ: Environ, python: str) -> Report:
-    """Report whether byheart is in a client, and what would keep it from working. Runs nothing."""
+def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = ()) -> Report:
+    """Report whether byheart is in a client, and what would keep it from working. Runs nothing.
+
+    The client's project settings are read in each of `folders`.
+    """
     installer = _installer(name)
     newest = _newest_transcript(installer, environ)
     installed = False
@@ -246,9 +249,21 @@ def inspect(name: str, environ: Environ, python: str) -> Report:
                     notes.append(_NO_RESULTS.format(title=known.title(name), name=name))
             with _reading(_config_folder(name, environ)):
                 problems += installer.obstacles(environ)
+            problems += switched_off(name, environ, folders)
     except Refusal as refusal:
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
     return Report(name, known.title(name), installed, tuple(problems), newest, tuple(notes))
+
+
+def switched_off(name: str, environ: Environ, folders: Sequence[str]) -> list[Problem]:
+    """Return each setting that switches a client's hooks off, everywhere or in these folders."""
+    if not known.has_part(name, "switches"):
+        return []
+    problems: list[Problem] = []
+    for project in (None, *map(Path, folders)):
+        for switch in known.switches(name).switches_in(environ, project):
+            problems += switch.problems()
+    return list(dict.fromkeys(problems))
 
 
 def _shortfalls(

@@ -189,6 +189,12 @@ def memory(client: str) -> parts.Memory:
     return module
 
 
+def switches(client: str) -> parts.Switches:
+    """Import and return the `switches.py` of a client that has one."""
+    module: parts.Switches = _import(client, "switches")
+    return module
+
+
 def judge(client: str) -> parts.Judge:
     """Import and return the `judge.py` of a client that has one."""
     module: parts.Judge = _import(client, "judge")

@@ -13,6 +13,7 @@ from typing import Protocol
 
 from byheart.clients.events import Answer, Event
 from byheart.clients.installers.installer import Installer
+from byheart.clients.installers.switches import Switch
 from byheart.clients.transcripts.events import Format
 from byheart.model.json_object import Json
 
@@ -112,3 +113,10 @@ class Judge(Protocol):
 
     def launch(self, program: str, folder: Path) -> Launch:
         """Return how to run `program` with its tools and hooks off, in this empty folder."""
+
+
+class Switches(Protocol):
+    """`switches.py`: the settings that keep the client from running byheart's hooks."""
+
+    def switches_in(self, environ: Environ, project: Path | None) -> list[Switch]:
+        """Return the switches for a conversation that starts in a folder, or in no project."""

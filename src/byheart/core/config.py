@@ -9,6 +9,7 @@ from typing import Any
 from byheart.core.caller import Caller, LocalCaller
 from byheart.core.vault import add_vault_layout
 from byheart.core.write import as_owner
+from byheart.guard.renames import renamed
 from byheart.machine import places, settings, settings_files, stash
 from byheart.model import layout, secrets
 from byheart.model.brains import PERSONAL, REPO, TEAM
@@ -88,11 +89,7 @@ def describe_project(caller: LocalCaller) -> dict[str, Any]:
             f"Another remote has the name {place.rival}, so this project is {place.project}. "
             f"If they are one, as with a fork, `byheart project {place.rival}` joins the two."
         )
-    if former := caller.book.projects.former_name(place):
-        notes.append(
-            f"Before it had a remote, a folder of this name was the project {former}. "
-            f"If this is that folder, `byheart project {former}` brings its items back."
-        )
+    notes += [f"{message} {fix}" for _, message, fix in renamed(caller.book, place)]
     if place.off:
         notes.append("byheart is off here. `byheart project NAME` turns it on.")
     if team := is_bound(caller, caller.project):
@@ -154,6 +151,7 @@ def bind_project(caller: LocalCaller, name: str | None, team: bool | None = None
             "read_only", f"{caller.settings.brain} cannot be written.", "Make it writable."
         )
     after = caller.reopened()
+    after.book.projects.forget_former_names(after.place)
     described = bind_team(after, team) if name and team is not None else describe_project(after)
     caller.personal.refresh()
     former = slug(place.project or GLOBAL)

@@ -42,7 +42,7 @@ def review(caller: LocalCaller) -> dict[str, Any]:
 def set_trust(caller: LocalCaller, trusted: bool) -> None:
     """Let this repository's rules bind, or stop them.
 
-    Trust is for this checkout with this remote: another clone at the same path gets none.
+    Either answer is for this checkout with this remote. Another clone at the path is asked anew.
     """
     as_owner(caller, "decide whether to trust a repository")
     place = caller.place
@@ -50,3 +50,7 @@ def set_trust(caller: LocalCaller, trusted: bool) -> None:
         store = _store(caller)
         signals.swap_known(str(store.root), {r.id: r.version for r in store.compiled.rules()})
     settings_files.write_local("trusted", place.main or "", value=place.remote if trusted else None)
+    declines = place.repo_brain and not trusted
+    if declines or f"declined.{place.main}" in caller.settings.values:
+        remote = place.remote if declines else None
+        settings_files.write_local("declined", place.main or "", value=remote)

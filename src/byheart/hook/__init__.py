@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from byheart.hook.call import Call
 
 _MAX_PAYLOAD = 16 * 1024 * 1024
+_UNCHECKED = "byheart could not check this, so it went ahead"
 
 _HANDLERS = {
     "start": "start",
@@ -40,7 +41,7 @@ def main(arguments: list[str] | None = None) -> None:
         deadline.set_to(deadline.FOR_JUDGING)
         reply = _reply(_read_payload(), client)
     except BaseException as error:
-        reply = {"systemMessage": _warning(error)}
+        reply = {"systemMessage": deadline.warning(_UNCHECKED, error)}
     deadline.set_to(0)
     line = quickjson.dumps(reply) + "\n"
     try:
@@ -65,12 +66,13 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
     """Return the JSON that answers a payload, in the form that its client expects."""
     from byheart.clients import known, wire
     from byheart.clients.events import Answer
+    from byheart.hook import deadline
     from byheart.hook.call import Call
-    from byheart.hook.deadline import Overdue
     from byheart.machine import quickjson, stash
 
     payload = quickjson.loads(stash.utf8_text(data))
     event = wire.read_event(payload, client, os.environ)
+    call = None
     output = None
     try:
         call = Call(event, repeats_stop=payload.get("stop_hook_active") is True)
@@ -80,8 +82,13 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
             from byheart.hook.search_results import cleaned_output
 
             output = cleaned_output(call, action, payload)
-    except (Exception, Overdue) as error:
-        answer = Answer(notice=_warning(error))
+    except (Exception, deadline.Overdue) as error:
+        if call and call.decided.decision != "allow":
+            answer = call.decided
+            answer.notice = deadline.warning("byheart failed after it had decided", error)
+        else:
+            answer = Answer(notice=deadline.warning(_UNCHECKED, error))
+    deadline.set_to(0)
     reply = wire.write_answer(event, answer, payload)
     if output is None:
         return reply
@@ -99,7 +106,8 @@ def _answer(call: Call) -> Answer:
     if event.result:
         from byheart.hook.after_tool import record_result
 
-        record_result(call, event.result)
+        with call.bookkeeping():
+            record_result(call, event.result)
     if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
         from byheart.hook.syncing import on_end
 
@@ -114,9 +122,11 @@ def _answer(call: Call) -> Answer:
     call.load_rules()
     module = __import__(f"byheart.hook.{_HANDLERS[event.kind]}", fromlist=["_"])
     answer: Answer = getattr(module, f"on_{event.kind}")(call)
+    call.decided = answer
     if not call.place.off:
-        _refresh_team_if_due(call)
-        answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
+        with call.bookkeeping():
+            _refresh_team_if_due(call)
+    answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
     return answer
 
 
@@ -128,11 +138,3 @@ def _refresh_team_if_due(call: Call) -> None:
         from byheart.hook.team import start_refresh
 
         start_refresh(call)
-
-
-def _warning(error: BaseException) -> str:
-    """Return what the user is told when the hook itself fails."""
-    cause = str(error)[:300].rstrip(".") or type(error).__name__
-    return (
-        f"byheart could not check this, so it went ahead: {cause}. `byheart doctor` may say more."
-    )

@@ -27,13 +27,14 @@ def on_before_tool(call: Call) -> Answer:
     action, client = call.event.action, call.event.client
     if action is None:
         return Answer()
-    call.conversation.count_action()
-    _note_use_of_byheart(call, action)
+    with call.bookkeeping():
+        call.conversation.count_action()
+        _note_use_of_byheart(call, action)
 
     effects, verdict = _judge(call, action)
     answer = Answer()
     if verdict.breaches or verdict.waived:
-        answer = _answer_breaches(call, action, verdict)
+        answer = call.decided = _answer_breaches(call, action, verdict)
     decision = decide(
         call.book,
         effects,
@@ -42,11 +43,12 @@ def on_before_tool(call: Call) -> Answer:
         unattended=call.unattended,
         unread=lambda rules: _take_unread(call, action, rules),
     )
-    answer = _with_decision(call, answer, decision)
+    answer = call.decided = _with_decision(call, answer, decision)
     if answer.decision == "block":
         return answer
 
-    _record(call, effects)
+    with call.bookkeeping():
+        _record(call, effects)
     if action.spawns is not None and not client.reports_subagents:
         from byheart.hook.start import for_subagent
 
@@ -80,7 +82,9 @@ def on_stop(call: Call) -> Answer:
     action = Action("", call.event.cwd)
     _, verdict = _judge(call, action, moment="finish")
     fired = read_before_finishing(verdict)
-    reminder = due(call)
+    reminder = ""
+    with call.bookkeeping():
+        reminder = due(call)
     if call.repeats_stop or not (fired or verdict.breaches or reminder):
         return Answer()
     from byheart.hook.showing import show
@@ -90,13 +94,13 @@ def on_stop(call: Call) -> Answer:
         verdict.breaches = [
             breach for breach in verdict.breaches if window.once(f"held {breach.rule.ref} {state}")
         ]
-    answer = _answer_breaches(call, action, verdict)
+    answer = call.decided = _answer_breaches(call, action, verdict)
     reason = "\n".join(filter(None, [answer.reason, answer.context, show(call, fired), reminder]))
     return Answer("block", f"Before you finish:\n{reason}") if reason else Answer()
 
 
 def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effects, Verdict]:
-    """Judge an action under the deadline. What was found before it passed still counts."""
+    """Judge an action under the deadline. What was found before a failure still counts."""
 
     def activity() -> list[Activity]:
         from byheart.guard.activity import from_rows
@@ -109,10 +113,9 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
     if moment:
         effects.moments.add(moment)
     verdict = Verdict()
-    try:
+    with deadline.Dispensable(verdict.troubles, "Some rules were not checked") as judging:
         judge(call.book, effects, signals.waivers(call.settings.brain), verdict)
-    except deadline.Overdue:
-        verdict.troubles.append("Checking ran out of time, so some rules were not checked.")
+    if judging.failed:
         for place in effects.places():
             place.trusted = False  # Or a slow repo brain would be tried again, and lose the rest.
     deadline.set_to(deadline.FOR_COMPILING)
@@ -153,13 +156,14 @@ def _answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
     from byheart.hook.showing import mark_seen
 
     decision = verdict.decision
-    for effect, outcome in _LOGGED_AS.items():
-        if decision != "block" or effect == "block":
-            _log(call, outcome, [breach.rule for breach in verdict.having(effect)], action)
-    _log(call, "waived", [breach.rule for breach in verdict.waived], action)
-    if verdict.breaches:
-        with call.conversation as window:
-            mark_seen(call, window, (breach.rule for breach in verdict.breaches))
+    with call.bookkeeping():
+        for effect, outcome in _LOGGED_AS.items():
+            if decision != "block" or effect == "block":
+                _log(call, outcome, [breach.rule for breach in verdict.having(effect)], action)
+        _log(call, "waived", [breach.rule for breach in verdict.waived], action)
+        if verdict.breaches:
+            with call.conversation as window:
+                mark_seen(call, window, (breach.rule for breach in verdict.breaches))
     reason = wording.reason(verdict.having(decision))
     return Answer(decision, reason, wording.reason(verdict.having("warn")))
 
@@ -168,10 +172,11 @@ def _take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule
     """Return the irreversible rules that have not held an action yet, and note that they have."""
     from byheart.hook.showing import mark_seen
 
-    with call.conversation as window:
+    unread = list(rules)
+    with call.bookkeeping(), call.conversation as window:
         unread = [rule for rule in rules if window.once(f"paused {rule.ref}")]
         mark_seen(call, window, unread)
-    _log(call, "blocked", unread, action)
+        _log(call, "blocked", unread, action)
     return unread
 
 
@@ -232,4 +237,6 @@ def _with_warnings(call: Call, warnings: str, context: str) -> str:
         if size <= room:
             kept.append(line)
             room -= size
+        else:
+            call.notices.append(f"There was no room to give the agent this warning: {line[:300]}")
     return "\n".join(filter(None, [*kept, context]))

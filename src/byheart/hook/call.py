@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.clients.events import PROBE_SESSION
+from byheart.clients.events import PROBE_SESSION, Answer
 from byheart.clients.known import is_unattended
 from byheart.guard.rulebook import Rulebook, stated
 from byheart.hook import deadline
@@ -43,6 +43,12 @@ class Call:
         self.unattended = is_unattended(event.headless)
         self.notices: list[str] = []
         """What to tell the user with the answer."""
+        self.decided = Answer()
+        """The answer so far. If it stops the action, it stands whatever fails later."""
+
+    def bookkeeping(self) -> deadline.Dispensable:
+        """Return a `with` block for keeping state and logs, whose failure changes no decision."""
+        return deadline.Dispensable(self.notices, "Keeping its own records failed")
 
     def given(self, skill: str | None = None) -> Situation:
         """Return what the payload, the environment and the conversation say of the agent."""
@@ -88,28 +94,53 @@ class Call:
     def load_rules(self) -> None:
         """Load every brain's rules, under the longer time limits that compiling them may need."""
         deadline.set_to(deadline.FOR_COMPILING)
-        self.book.personal, self.book.team  # noqa: B018  (Reading these loads them.)
+        self.book.seconds_to_compile = deadline.FOR_ONE_BRAIN
+        self.book.personal  # noqa: B018  (Reading it loads it.)
+        # No other brain's rules, however slow or broken, may keep the owner's from being checked.
+        with deadline.Dispensable(self.notices, "The team's rules were not checked") as loading:
+            self.book.team  # noqa: B018
+        if loading.failed:
+            self.book.membership = None
         if not self.place.trusted:
             return
-        try:  # A repository's rules, however slow, must not keep the owner's from being checked.
-            deadline.set_to(deadline.FOR_A_REPOSITORY)
+        deadline.set_to(deadline.FOR_A_REPOSITORY)
+        consequence = f"The rules in {self.place.repo_brain} were not checked"
+        with deadline.Dispensable(self.notices, consequence) as loading:
             self.book.repo(self.place)
-        except deadline.Overdue:
+        if loading.failed:
             self.place.trusted = False
-            self.notices.append(f"The rules in {self.place.repo_brain} take too long to compile.")
         deadline.set_to(deadline.FOR_COMPILING)
+
+    def is_in_new_project(self) -> bool:
+        """Return True once for each checkout, remote and project that the conversation is in."""
+        place = self.place
+        if self.is_probe or self.event.agent_id or not place.project:
+            return False
+        where = f"in {place.main} {place.remote} {place.project}"
+        if where in self.conversation.window.done:
+            return False
+        with self.conversation as window:
+            return window.once(where)
 
     def take_notices(self) -> list[str]:
         """Return all that the user should be told now. A broken rule is reported only once."""
+        register = [f"{cause} {fix}" for _, cause, fix in self.book.projects.faults()]
+        if self.place.off:  # The action may still have reached into another project.
+            return [*self.notices, *register]
         notices = [*self.settings.warnings(), *self.notices]
         if not self.is_probe:
             notices += signals.take_notices(self.settings.brain)
+        if self.is_in_new_project():
+            from byheart.hook.notices import of_project
+
+            self.book.projects.remember_name(self.place)
+            notices += of_project(self)
         reported = self.conversation.window.done
-        problems = [problem for problem in self.book.problems() if problem not in reported]
+        problems = [p for p in (*self.book.problems(), *register) if p not in reported]
         if problems:
             with self.conversation as window:
                 problems = [problem for problem in problems if window.once(problem)]
             notices += problems[:_MOST_PROBLEMS]
             if len(problems) > _MOST_PROBLEMS:
                 notices.append("More rules are broken: see `byheart doctor`.")
-        return notices
+        return list(dict.fromkeys([*notices, *self.conversation.troubles]))

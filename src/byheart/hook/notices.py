@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from byheart.guard.renames import renamed, untrusted
 from byheart.hook.syncing import sync_trouble
 from byheart.machine import places, signals
 from byheart.machine.projects import REPO_BRAIN
@@ -21,12 +22,19 @@ def notices_at_start(call: Call) -> list[str]:
     """Return what has changed or gone wrong since the user was last told."""
     return [
         *_removals(call),
+        *of_project(call),
         *_repository(call),
         *_proposals(call),
         *_rival(call),
         *sync_trouble(call),
         *_team(call),
     ]
+
+
+def of_project(call: Call) -> list[str]:
+    """Return why rules are off in this checkout. The owner hears it again until they act."""
+    faults = [*renamed(call.book, call.place), *untrusted(call.book, call.place)]
+    return [f"{message} {fix}" for _, message, fix in faults]
 
 
 def _names(ids: Iterable[str]) -> str:
@@ -49,7 +57,7 @@ def _removals(call: Call) -> Iterator[str]:
 
 
 def _repository(call: Call) -> Iterator[str]:
-    """Report that the repository's rules are untrusted, have changed or are gone."""
+    """Report that the repository's rules have changed or are gone."""
     place = call.place
     if not place.repo_brain:
         was_trusted = place.root and f"trusted.{place.main}" in call.settings.values
@@ -58,8 +66,6 @@ def _repository(call: Call) -> Iterator[str]:
         return
     snapshot = call.book.repo(place)
     if snapshot is None:
-        if signals.is_first(place.main or "", "untrusted", "ever"):
-            yield "This repository has its own rules. They do nothing until `byheart trust`."
         return
     current = {rule.id: rule.version for rule in snapshot.rules()}
     before = signals.swap_known(place.repo_brain, current)

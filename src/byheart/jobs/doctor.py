@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from byheart import __version__
@@ -16,13 +17,15 @@ from byheart.core.caller import LocalCaller
 from byheart.core.config import describe_project
 from byheart.core.rules import rules as rules_for
 from byheart.core.team.status import team_status
-from byheart.jobs import rule_health
+from byheart.guard.renames import renamed, untrusted
+from byheart.jobs import rule_health, state_health
 from byheart.jobs.adopt import adoption
 from byheart.jobs.sync.status import sync_status
 from byheart.machine import signals
 from byheart.model.item import stamp
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import slug
+from byheart.search.embedding import missing_runtime
 from byheart.stores.folder import Folder
 from byheart.verbs import proposals
 
@@ -43,11 +46,18 @@ def _when(seconds: float | None) -> str | None:
     return stamp(datetime.fromtimestamp(seconds, UTC)) if seconds else None
 
 
-def _clients() -> list[tuple[installing.Report, list[Problem]]]:
+def project_folders(caller: LocalCaller) -> list[str]:
+    """Return where a conversation here may start: this folder, and each up to the checkout's."""
+    root = caller.place.root or caller.cwd
+    above = [str(folder) for folder in Path(caller.cwd).parents if folder.is_relative_to(root)]
+    return [caller.cwd, *above]
+
+
+def _clients(caller: LocalCaller) -> list[tuple[installing.Report, list[Problem]]]:
     """Inspect each client on this machine, and return its report with its problems."""
     clients = []
     for name in installing.found(os.environ):
-        report = installing.inspect(name, os.environ, sys.executable)
+        report = installing.inspect(name, os.environ, sys.executable, project_folders(caller))
         problems = [Problem(p.code, p.cause, p.fix) for p in report.problems]
         last_call = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
         if last_call and (report.newest_transcript or 0) > last_call + _TRANSCRIPT_LAG:
@@ -91,11 +101,10 @@ def status(caller: LocalCaller) -> dict[str, Any]:
     """Return the state of the project, the brains, the team, sync and the clients."""
     team = team_status(caller)
     folders = caller.folders()
-    clients = _clients()
+    clients = _clients(caller)
     rules = rules_for(caller, caller.situation())
     project = describe_project(caller)
-    if caller.place.repo_brain and not caller.place.trusted:
-        project["notes"].append("This repository has rules of its own. `byheart trust` shows them.")
+    project["notes"] += [f"{cause} {fix}" for _, cause, fix in untrusted(caller.book, caller.place)]
     return {
         "version": __version__,
         **project,
@@ -111,6 +120,7 @@ def status(caller: LocalCaller) -> dict[str, Any]:
         "clients": [_client_entry(report) for report, _ in clients],
         "warnings": [
             *caller.warnings(),
+            *(f"{message} {fix}" for _, message, fix in state_health.unwritable_folders()),
             *(f"{message} {fix}" for _, message, fix in team.problems),
             *(f"{p.message} {p.fix}" for _, problems in clients for p in problems),
             *(f"{rule.id}: {problem}" for rule in rules for problem in rule.problems),
@@ -127,9 +137,15 @@ def _has_model(caller: LocalCaller) -> bool:
 
 def doctor(caller: LocalCaller) -> dict[str, Any]:
     """Return the problems, and notes that are only worth knowing. It runs each installed hook."""
-    clients = _clients()
+    clients = _clients(caller)
     problems = [Problem(*problem) for problem in caller.settings.problems]
-    notes = list(describe_project(caller)["notes"])
+    faults = [*renamed(caller.book, caller.place), *untrusted(caller.book, caller.place)]
+    as_notes = {f"{message} {fix}" for _, message, fix in faults}
+    notes = [note for note in describe_project(caller)["notes"] if note not in as_notes]
+    problems += [Problem(*fault) for fault in (*faults, *state_health.faults(caller))]
+    for folder, project in caller.settings.table("folders").items():
+        if project and not os.path.isdir(folder):
+            notes.append(f"{folder} is gone. If it moved, run `byheart project {project}` there.")
     try:
         problems += [Problem(*problem) for problem in team_status(caller).problems]
         problems += _brain_problems(caller, notes)
@@ -147,7 +163,11 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
             except ByheartError as failure:
                 problems.append(Problem(failure.code, failure.message, failure.fix))
     if not _has_model(caller) and recall.model_name(caller).lower() != "none":
-        notes.append("Recall is by words only. `byheart reindex` fetches the embedding model.")
+        missing = missing_runtime()
+        fix = "`byheart reindex` fetches the embedding model."
+        if missing:
+            fix = f"{missing.message} {missing.fix}"
+        notes.append(f"Recall is by words only. {fix}")
     if sys.platform == "win32":
         notes.append("On Windows, PowerShell lines are matched by plain words.")
     entries = [_client_entry(report) for report, _ in clients]
@@ -165,7 +185,7 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
                 "brain_missing", message, f"Put it back, or run `{command} {brain['path']}`."
             )
         elif brain["state"] == "untrusted":
-            notes.append("This repository has rules that do not bind yet: `byheart trust`.")
+            notes.append("This repository's own rules do not bind.")
         elif brain["state"] != "ok":
             notes.append(f"There is no brain at {brain['path']}. The first write makes one.")
     synced = sync_status(caller)
@@ -177,7 +197,11 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
     if caller.personal.root.is_dir() and not os.access(caller.personal.root, os.W_OK):
         yield Problem("read_only", f"{caller.personal.root} is read-only.", "Make it writable.")
     rules = rules_for(caller, caller.situation(), everything=True)
-    yield from (Problem("broken_rule", p, "Mend the file.") for p in caller.book.problems())
+    for problem in caller.book.problems():
+        yield Problem("broken_rule", problem, "Mend the file.")
+    for store in caller.stores:
+        fix = "Restore it from git, or delete what is damaged. No item is affected."
+        yield from (Problem("ledger_damaged", damage, fix) for damage in store.ledger.damage())
     for rule in rules:
         fix = f"Revise or retire {rule.id}."
         yield from (Problem("stale_check", f"{rule.id}: {p}", fix) for p in rule.problems)

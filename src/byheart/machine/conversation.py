@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 _LIFETIME = 7 * 86_400
+_SECONDS_FOR_LOCK = 1.5
+_RECORD = "deeds"
+_COPY = "deeds.copy"
+"""The same lines again. They show a record that was cut short or altered, and still parses."""
+_ROW_LENGTHS = range(3, 7)
+_WINDOW_TYPES = {"seen": dict, "done": set, "skills": set, "pending": list}
 
 
 class Window:
@@ -46,35 +52,68 @@ class Conversation:
     and saves it unless the block fails.
     """
 
-    def __init__(self, session: str, agent: str = "") -> None:
-        self._folder = places.state("conversations", places.key(session))
+    def __init__(self, session: str, agent: str = "", folder: str = "") -> None:
+        """`folder` names the state of a conversation whose session is not known."""
+        self._folder = folder or places.state("conversations", places.key(session))
         self._agent = agent
-        self._lock = stash.Lock(self._file("lock"))
+        self._lock = stash.Lock(self._file("lock"), _SECONDS_FOR_LOCK)
         self._windows: dict[str, Any] | None = None
+        self.troubles: list[str] = []
+        """Sentences for the user about state that was damaged, or could not be saved."""
 
     def _file(self, name: str) -> str:
         return os.path.join(self._folder, name)
 
-    def __enter__(self) -> Window:
+    def _take_lock(self) -> None:
         self._lock.__enter__()
+        if self._lock.timed_out:
+            self.troubles.append(f"Another process is holding {self._file('lock')}.")
+
+    def __enter__(self) -> Window:
+        self._take_lock()
         self._windows = None
         return self.window
 
     def __exit__(self, error: object, *_: object) -> None:
-        if error is None and self._windows is not None:
-            stash.save(self._file("windows"), self._windows)
+        has_changes = error is None and self._windows is not None
+        if has_changes and not stash.save(self._file("windows"), self._windows):
+            self._note_unwritable("windows")
         self._lock.__exit__()
 
     @property
     def window(self) -> Window:
         """The context window of this call's agent."""
         if self._windows is None:
-            self._windows = stash.load(self._file("windows")) or {}
+            self._windows = self._load_windows()
         return Window(self._windows.setdefault(self._agent, {}))
 
-    def count_action(self) -> int:
-        """Count one more tool call, and return how many there have been."""
-        return stash.append(self._file("actions"), b".")
+    def _load_windows(self) -> dict[str, Any]:
+        file = self._file("windows")
+        windows = stash.load(file)
+        if windows is None and os.path.lexists(file):  # Another call may just have made it.
+            windows = stash.load(file)
+        elif windows is None:
+            return {}
+        if isinstance(windows, dict) and all(map(_is_window, windows.values())):
+            return windows
+        self.troubles.append(f"{file} is damaged, so rules for a skill in use may not apply.")
+        return {}
+
+    def _append(self, name: str, data: bytes) -> None:
+        if not stash.append(self._file(name), data):
+            self._note_unwritable(name)
+
+    def _note_unwritable(self, name: str) -> None:
+        file = self._file(name)
+        path = file if os.path.isdir(file) else self._folder
+        self.troubles.append(
+            f"{path} cannot be written: is the disk full, or read-only? Until it can, checks that "
+            "look back on the conversation, such as `run_first`, are off."
+        )
+
+    def count_action(self) -> None:
+        """Count one more tool call."""
+        self._append("actions", b".")
 
     @property
     def actions(self) -> int:
@@ -84,12 +123,78 @@ class Conversation:
     def record(self, rows: Iterable[tuple[str, ...]]) -> None:
         """Add edits, reads, and the runs and results of commands, to the conversation's record."""
         if lines := "".join(f"{quickjson.dumps(row)}\n" for row in rows):
-            stash.append(self._file("deeds"), lines.encode())
+            for name in (_RECORD, _COPY):
+                self._append(name, f"\n{lines}".encode())  # The last write may have been torn.
 
     def activity(self) -> list[tuple[str, ...]]:
-        """Return all that `record` has added, oldest first."""
-        lines = stash.read_lines(self._file("deeds"))
-        return [tuple(quickjson.loads(line)) for line in lines if line.endswith('"]')]
+        """Return all that `record` has added, oldest first. Damage is skipped, and noted."""
+        file = self._file(_RECORD)
+        copy = stash.read(self._file(_COPY))  # It is written last, so it is read first.
+        record = stash.read(file)
+        rows = []
+        damaged = []
+        for number, line in enumerate(record.split(b"\n"), 1):
+            if row := _parse_row(line):
+                rows.append(row)
+            elif line:
+                damaged.append(number)
+        consequence = "Checks such as `run_first` may miss an earlier edit."
+        if damaged:
+            self.troubles.append(f"{stash.skipped_lines(file, damaged)} {consequence}")
+        elif not record and stash.size(file) and not stash.read(file):
+            self.troubles.append(f"{file} cannot be read. {consequence}")
+        elif copy != record and not _holds_every_line(record, copy):
+            self.troubles.append(f"{file} or its copy is damaged. {consequence}")
+        return rows
+
+    def examine(self) -> None:
+        """Try the lock and read every file, so that `troubles` says what is wrong with them."""
+        if os.path.exists(self._file("lock")):
+            self._take_lock()
+            self._lock.__exit__()
+        self._load_windows()
+        self.activity()
+        for name in ("actions", _RECORD, _COPY):
+            file = self._file(name)
+            if os.path.lexists(file) and not (os.path.isfile(file) and os.access(file, os.W_OK)):
+                self._note_unwritable(name)
+
+
+def _is_window(saved: object) -> bool:
+    """Return whether a saved value has the shape that `Window` takes."""
+    return isinstance(saved, dict) and all(
+        isinstance(saved[name], kind) for name, kind in _WINDOW_TYPES.items() if name in saved
+    )
+
+
+def _parse_row(line: bytes) -> tuple[str, ...] | None:
+    """Return the row on a line of the record, or None if the line is blank or damaged."""
+    try:
+        row = quickjson.loads(line.decode()) if line else None
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(row, list) or len(row) not in _ROW_LENGTHS:
+        return None
+    return tuple(row) if all(isinstance(part, str) for part in row) else None
+
+
+def _holds_every_line(record: bytes, copy: bytes) -> bool:
+    """Return whether the record has each line as often as the copy does, in whatever order."""
+    from collections import Counter
+
+    return Counter(copy.splitlines()) <= Counter(record.splitlines())
+
+
+def troubles_of_all() -> list[str]:
+    """Return what is damaged or locked in the saved state of every conversation."""
+    parent = places.state("conversations")
+    names = os.listdir(parent) if os.path.isdir(parent) and os.access(parent, os.R_OK) else []
+    troubles: list[str] = []
+    for name in sorted(names):
+        conversation = Conversation("", folder=os.path.join(parent, name))
+        conversation.examine()
+        troubles += dict.fromkeys(conversation.troubles)
+    return troubles
 
 
 def prune() -> None:

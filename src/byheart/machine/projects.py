@@ -9,6 +9,7 @@ from byheart.model.scope import GLOBAL, slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.machine.checkouts import Checkout
     from byheart.machine.settings import Settings
     from byheart.model.scope import Situation
 
@@ -48,7 +49,7 @@ class Projects:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._file = os.path.join(settings.brain, REGISTER)
-        self._rows = [_row(line) for line in stash.read_lines(self._file)]
+        self._rows, self._damaged = _read_register(self._file)
         self._by_remote = {remote: name for remote, name in self._rows if remote}
         self._folders: dict[str, str] = settings.table("folders")
         self._places: dict[str, Place] = {}
@@ -94,17 +95,44 @@ class Projects:
             place.trusted = self._settings.values.get(f"trusted.{place.main}") in place.remote_names
         return place
 
-    def former_name(self, place: Place) -> str | None:
-        """Return the project that a checkout was until a new remote renamed it, or None."""
+    def former_names(self, place: Place) -> list[str]:
+        """Return the other projects that a checkout has been, oldest first."""
+        if not (place.main and place.project):
+            return []
+        names = self._checkout(place.main).projects or self._likely_former_names(place)
+        return [name for name in names if slug(name) != slug(place.project)]
+
+    def _likely_former_names(self, place: Place) -> list[str]:
+        """Return what a checkout with no record seems to have been, by its trust or its folder."""
+        trusted_remote = self._settings.values.get(f"trusted.{place.main}")
+        if trusted_remote and trusted_remote not in place.remote_names:
+            return [self._by_remote.get(trusted_remote) or trusted_remote.rpartition("/")[2]]
         name = os.path.basename(place.main or "")
-        remote_name = place.remote.rpartition("/")[2]
-        renamed = place.project == remote_name and remote_name != name.lower()
-        unclaimed = ("", name) in self._rows and name not in self._by_remote.values()
-        return name if renamed and unclaimed else None
+        is_named_by_remote = place.project == place.remote.rpartition("/")[2]
+        had_no_remote = ("", name) in self._rows and name not in self._by_remote.values()
+        had_other_remote = name in self._by_remote.values() and place.remote not in self._by_remote
+        return [name] if is_named_by_remote and (had_no_remote or had_other_remote) else []
+
+    def remember_name(self, place: Place) -> None:
+        """Add a checkout's project to those that it has been on this machine."""
+        if place.main and place.project:
+            self._checkout(place.main).save([*self.former_names(place), place.project])
+
+    def forget_former_names(self, place: Place) -> None:
+        """Record that the owner has chosen a checkout's project, whatever it was before."""
+        if place.main:
+            self._checkout(place.main).save([place.project] if place.project else [])
+
+    def _checkout(self, path: str) -> Checkout:
+        from byheart.machine.checkouts import Checkout  # Most hook calls have no use for it.
+
+        return Checkout(self._settings.brain, path)
 
     def note(self, place: Place) -> None:
         """Record that byheart has run here, which opens the project and claims its name."""
-        if place.project and (place.remote, place.project) not in self._rows:
+        self.remember_name(place)
+        is_new = (place.remote, place.project) not in self._rows
+        if place.project and is_new and not self._damaged:  # A lost line may name it otherwise.
             self.bind(place.remote, place.project)
 
     def bind(self, remote: str, name: str) -> bool:
@@ -112,13 +140,52 @@ class Projects:
         if not os.path.isdir(os.path.dirname(self._file)):
             return False
         self._rows.append((remote, name))
-        return bool(stash.append(self._file, f"{remote}\t{name}\n".encode("utf-8", "replace")))
+        if self._damaged:
+            return self._rewrite()
+        line = f"{remote}\t{name}\n".encode("utf-8", "replace")
+        if stash.read(self._file)[-1:] not in (b"", b"\n"):
+            line = b"\n" + line
+        return bool(stash.append(self._file, line))
+
+    def _rewrite(self) -> bool:
+        """Write the register without its damaged lines, and return whether that worked."""
+        from pathlib import Path
+
+        from byheart.machine.files import replace_file
+
+        if not os.access(self._file, os.R_OK):
+            return False  # Its lines may be sound.
+        lines = "".join(f"{remote}\t{name}\n" for remote, name in self._rows)
+        replace_file(Path(self._file), lines.encode("utf-8", "replace"))
+        self._damaged = ""
+        return True
+
+    def faults(self) -> list[tuple[str, str, str]]:
+        """Return the code, cause and fix of any damage to the register."""
+        fix = "A project may have lost its name: run `byheart project NAME` in it."
+        return [("register_damaged", self._damaged, fix)] if self._damaged else []
 
 
-def _row(line: str) -> tuple[str, str]:
-    """Return the remote and the project's name in one line of the register."""
-    remote, _, name = line.partition("\t")
-    return remote, name
+def _read_register(file: str) -> tuple[list[tuple[str, str]], str]:
+    """Return the register's remotes with their projects, and a sentence on any damage."""
+    data = stash.read(file)
+    if not data and os.path.lexists(file) and stash.size(file):
+        return [], f"{file} cannot be read."
+    lines = stash.utf8_text(data).split("\n")
+    rows = []
+    damaged = []
+    for number, line in enumerate(lines, 1):
+        remote, tab, name = line.removesuffix("\r").partition("\t")
+        is_text = tab and (remote + name).isprintable() and "\ufffd" not in line
+        # With no line end it may have been cut short, unless it has the name that was expected.
+        is_whole = number < len(lines) or name == remote.rpartition("/")[2]
+        if not line.strip():
+            continue
+        if is_text and is_whole:
+            rows.append((remote, name))
+        else:
+            damaged.append(number)
+    return rows, stash.skipped_lines(file, damaged) if damaged else ""
 
 
 def git_folders(root: str) -> tuple[str, str]:

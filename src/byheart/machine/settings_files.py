@@ -76,6 +76,7 @@ SETTINGS = (
     Setting("links.*", "", "A linked folder, from `link`.", local=True),
     Setting("folders.*", "", "The project of a folder with no remote, from `project`.", local=True),
     Setting("trusted.*", "", "A repository whose rules bind, from `trust`.", local=True),
+    Setting("declined.*", "", "One whose rules do not, from `trust --remove`.", local=True),
     Setting("team.url", "", "The team's server, from `login`.", local=True),
     Setting("team.tenant", "", "The tenant there, from `login`.", local=True),
     Setting("team.projects", [], "Projects whose writes go to the team.", local=True),
@@ -138,7 +139,7 @@ def _open(path: str) -> tuple[Saved, dict[str, Any]]:
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield each value in nested tables with its dotted name. Names that the owner chose stay."""
     for key, value in table.items():
-        if prefix in ("links.", "folders.", "trusted.", "shell.tools."):
+        if prefix in ("links.", "folders.", "trusted.", "declined.", "shell.tools."):
             yield prefix + key, value
             continue
         name = prefix + (key.casefold() if prefix == "profiles." else _usual_spelling(key))
@@ -228,7 +229,7 @@ def write(file: str, keys: Sequence[str], value: object) -> None:
         document = tomlkit.parse(saved.text)
         table: Any = document
         for depth, key in enumerate(keys):
-            is_owners_name = depth > 0 and keys[0] in ("links", "folders", "trusted")
+            is_owners_name = depth > 0 and keys[0] in ("links", "folders", "trusted", "declined")
             if not is_owners_name:  # Keep the spelling that the file already has.
                 key = next((written for written in table if _usual_spelling(written) == key), key)
             if depth < len(keys) - 1:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,8 +128,22 @@ class Model:
         return vector
 
 
+def missing_runtime() -> Failure | None:
+    """Return the failure to show if the library that runs models is not installed."""
+    if find_spec("onnxruntime"):
+        return None
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return Failure(
+        "no_runtime",
+        f"Recall by meaning needs onnxruntime, which is not installed for Python {python}.",
+        "Add it beside byheart once it has a wheel, or install byheart with Python 3.11 to 3.14.",
+    )
+
+
 def load_model(name: str, cache: Path) -> Model | None:
     """Return the named model if it is on this disk, or None. It never uses the network."""
+    if missing_runtime():
+        return None
     source = _hub_source(name)
     if source is None:
         folder = Path(name).expanduser().resolve()
@@ -146,6 +162,8 @@ def load_model(name: str, cache: Path) -> Model | None:
 
 def fetch_model(name: str, cache: Path, progress: bool) -> Model:
     """Return the named model, downloading it unless it is here already."""
+    if failure := missing_runtime():
+        raise failure
     if model := load_model(name, cache):
         return model
     if source := _hub_source(name):

@@ -9,8 +9,8 @@ from byheart.clients.claude_code import folder
 from byheart.clients.events import PROBE_SESSION
 from byheart.clients.fields import home
 from byheart.clients.installers import commands
-from byheart.clients.installers.installer import Environ, Installer, Problem
-from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
+from byheart.clients.installers.installer import Environ, Installer
+from byheart.clients.installers.json_document import JsonDocument, grouped
 
 _SHELL_TOOLS = "Bash|PowerShell|Monitor"
 _RESULT_HOOKS = (f"PostToolUse:{_SHELL_TOOLS}", "PostToolUseFailure")
@@ -60,21 +60,12 @@ def _documents(environ: Environ, python: str) -> list[JsonDocument]:
     ]
 
 
-def _obstacles(environ: Environ) -> list[Problem]:
-    """Return the setting that switches hooks off, if it is there."""
-    path = _settings(environ)
-    if dig(load(path), "disableAllHooks") is not True:
-        return []
-    return [Problem("hooks_disabled", f"{path} sets `disableAllHooks`.", "Remove that setting.")]
-
-
 INSTALLER = Installer(
     documents=_documents,
     before_tool="PreToolUse",
     result_hooks=_RESULT_HOOKS,
     probe=probe,
     transcripts=lambda environ: [(Path(folder(environ), "projects"), "*/*.jsonl")],
-    obstacles=_obstacles,
     notes=(
         "Claude Code may call byheart's tools without asking each time (`mcp__byheart` in"
         " `permissions.allow`). A change that loosens a rule still needs your agreement.",

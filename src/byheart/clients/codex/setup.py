@@ -108,9 +108,6 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
     """Return a problem for each cause of Codex skipping some of byheart's hooks."""
     hooks_path = config_path.with_name("hooks.json")
     hooks = load(hooks_path)
-    if False in (dig(config, "features", "hooks"), dig(config, "features", "codex_hooks")):
-        cause = f"{config_path} switches hooks off under [features]."
-        return [Problem("hooks_disabled", cause, "Remove that setting.")]
     # Codex resolves symbolic links in CODEX_HOME, but not in the default folder.
     if environ.get("CODEX_HOME"):
         hooks_path = Path(os.path.realpath(hooks_path.parent), hooks_path.name)

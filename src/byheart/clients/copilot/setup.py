@@ -11,8 +11,8 @@ from byheart.clients.copilot import folder
 from byheart.clients.events import PROBE_SESSION
 from byheart.clients.fields import home
 from byheart.clients.installers import commands
-from byheart.clients.installers.installer import Environ, Installer, Problem
-from byheart.clients.installers.json_document import JsonDocument, dig, load
+from byheart.clients.installers.installer import Environ, Installer
+from byheart.clients.installers.json_document import JsonDocument
 
 _EVENTS = (
     "sessionStart",
@@ -26,7 +26,7 @@ _EVENTS = (
 )
 
 
-def _vs_code_folder(environ: Environ) -> Path:
+def vs_code_folder(environ: Environ) -> Path:
     """Return the folder of the user's VS Code settings."""
     if sys.platform == "darwin":
         base = os.path.join(home(environ), "Library", "Application Support")
@@ -36,7 +36,8 @@ def _vs_code_folder(environ: Environ) -> Path:
     return Path(base, "Code", "User")
 
 
-def _hooks_file(environ: Environ) -> Path:
+def hooks_file(environ: Environ) -> Path:
+    """Return the file that holds byheart's hooks, and nothing else."""
     return Path(folder(environ), "hooks", "byheart.json")
 
 
@@ -50,7 +51,7 @@ def _documents(environ: Environ, python: str) -> list[JsonDocument]:
     server = {"type": "stdio", **commands.server_fields(python)}
     documents = [
         JsonDocument(
-            _hooks_file(environ), hooks=dict.fromkeys(_EVENTS, entry), defaults={("version",): 1}
+            hooks_file(environ), hooks=dict.fromkeys(_EVENTS, entry), defaults={("version",): 1}
         ),
         JsonDocument(
             Path(folder(environ), "mcp-config.json"),
@@ -58,7 +59,7 @@ def _documents(environ: Environ, python: str) -> list[JsonDocument]:
             defaults={("mcpServers", "byheart", "tools"): ["*"]},
         ),
     ]
-    if (editor := _vs_code_folder(environ)).is_dir():
+    if (editor := vs_code_folder(environ)).is_dir():
         documents.append(JsonDocument(editor / "mcp.json", servers_key="servers", server=server))
     return documents
 
@@ -68,23 +69,14 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
     return {"sessionId": PROBE_SESSION, "cwd": cwd, "toolName": "bash", "toolArgs": arguments}
 
 
-def _obstacles(environ: Environ) -> list[Problem]:
-    return [
-        Problem("hooks_disabled", f"{path} sets `disableAllHooks`.", "Remove that setting.")
-        for path in (_hooks_file(environ), Path(folder(environ), "settings.json"))
-        if dig(load(path), "disableAllHooks") is True
-    ]
-
-
 INSTALLER = Installer(
     documents=_documents,
     before_tool="preToolUse",
     result_hooks=("postToolUseFailure",),
     probe=_probe,
     transcripts=lambda environ: [(Path(folder(environ), "session-state"), "*/events.jsonl")],
-    obstacles=_obstacles,
     other_folders=lambda environ: [
-        _vs_code_folder(environ) / "globalStorage" / "github.copilot-chat"
+        vs_code_folder(environ) / "globalStorage" / "github.copilot-chat"
     ],
     notes=("Support for Copilot follows its documentation and has not been run against it.",),
 )

@@ -7,8 +7,8 @@ from pathlib import Path
 from byheart.clients.claude_code import setup as claude_code
 from byheart.clients.gemini import KINDS, folder
 from byheart.clients.installers import commands
-from byheart.clients.installers.installer import Environ, Installer, Problem
-from byheart.clients.installers.json_document import JsonDocument, dig, grouped, load
+from byheart.clients.installers.installer import Environ, Installer
+from byheart.clients.installers.json_document import JsonDocument, grouped
 
 
 def _settings(environ: Environ) -> Path:
@@ -32,25 +32,11 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
     return {**claude_code.probe(cwd, command), **names}
 
 
-def _obstacles(environ: Environ) -> list[Problem]:
-    path = _settings(environ)
-    switches = dig(load(path), "hooksConfig")
-    disabled = dig(switches, "disabled")
-    if dig(switches, "enabled") is False:
-        cause = f"{path} sets `hooksConfig.enabled` to false."
-    elif isinstance(disabled, list) and any(commands.is_ours(str(line)) for line in disabled):
-        cause = f"{path} lists byheart's hook in `hooksConfig.disabled`."
-    else:
-        return []
-    return [Problem("hooks_disabled", cause, "Remove that setting.")]
-
-
 INSTALLER = Installer(
     documents=_documents,
     before_tool="BeforeTool",
     probe=_probe,
     transcripts=lambda environ: [(Path(folder(environ), "tmp"), "*/chats/session-*.json*")],
-    obstacles=_obstacles,
     notes=(
         "Gemini CLI may call byheart's tools without asking each time (`trust` on the server)."
         " A change that loosens a rule still needs your agreement.",

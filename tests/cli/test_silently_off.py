@@ -1,0 +1,129 @@
+"""When a rename, a missing `trust` or a client's setting turns rules off, the owner is told."""
+
+import json
+import shutil
+
+import pytest
+
+from byheart.clients.installers import switches
+from byheart.search import embedding
+from tests.world import git, put
+
+
+def codes(world, cwd=None):
+    report = json.loads(world.run("--json", "doctor", cwd=cwd).out)
+    return [problem["code"] for problem in report["problems"]]
+
+
+def furnish(world, checkout):
+    world.json("remember", "No yarn.", "--rule", "--forbid-command", "yarn", cwd=checkout)
+    world.json("remember", "The zeppelin fixture needs a warm cache.", cwd=checkout)
+    world.rule("npm", folder=checkout / ".byheart", forbid_command=["npm"])
+    world.json("trust", cwd=checkout)
+
+
+@pytest.mark.parametrize("change", ["renamed", "transferred", "removed", "moved", "before-upgrade"])
+def test_a_checkout_that_changes_its_name_is_reported_until_it_is_mended(world, change):
+    checkout = world.clone("work", None if change == "moved" else "git@example.com:acme/till.git")
+    furnish(world, checkout)
+    former = "work" if change == "moved" else "till"
+    if change == "moved":
+        checkout = checkout.rename(world.home / "play")
+    elif change == "removed":
+        git(checkout, "remote", "remove", "origin")
+    else:
+        remote = "newco/till" if change == "transferred" else "acme/till-web"
+        git(checkout, "remote", "set-url", "origin", f"git@example.com:{remote}.git")
+    if change == "before-upgrade":
+        shutil.rmtree(world.home / ".local/state")
+
+    for session in ("a", "b"):
+        for text in (
+            world.start(session=session, cwd=checkout).notice,
+            world.run("status", cwd=checkout).out,
+        ):
+            assert text.count(f"`byheart project {former}` brings") == 1
+            assert text.count("`byheart trust`") == 1
+        assert codes(world, checkout) == ["project_renamed", "untrusted"]
+
+    world.json("project", former, cwd=checkout)
+    world.json("trust", cwd=checkout)
+    opening = world.start(session="c", cwd=checkout)
+    assert "zeppelin" in opening.context and not opening.notice
+    assert [world.shell(line, cwd=checkout).decision for line in ("yarn", "npm")] == ["deny"] * 2
+    assert codes(world, checkout) == []
+
+
+def test_the_owner_can_go_on_without_the_old_project_and_decline_the_repositorys_rules(world):
+    furnish(world, world.project)
+    git(world.project, "remote", "set-url", "origin", "git@example.com:acme/shop-web.git")
+    world.json("project", "shop-web")
+    world.json("trust", "--remove")
+    assert (world.start().notice, codes(world), world.shell("npm").decision) == ("", [], "")
+
+
+def test_nothing_is_said_where_nothing_is_lost(world):
+    world.json("remember", "No yarn.", "--rule", "--forbid-command", "yarn")
+    empty = world.clone("draft")
+    world.json("project", cwd=empty)
+    git(empty, "remote", "add", "origin", "git@example.com:acme/blog.git")
+    moved = world.project.rename(world.home / "moved")
+    assert codes(world, empty) == codes(world, moved) == codes(world, world.clone("new")) == []
+
+
+OFF = '{"disableAllHooks": true}'
+SETTINGS = {
+    "claude-code": {
+        "shop/.claude/settings.json": OFF,
+        "shop/.claude/settings.local.json": OFF,
+        "shop/web/.claude/settings.json": '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}',
+        "etc/claude-code/managed-settings.json": '{"allowManagedHooksOnly": true}',
+        "etc/claude-code/managed-settings.d/10.json": OFF,
+    },
+    "codex": {
+        "shop/.codex/config.toml": "[features]\nhooks = false",
+        "etc/codex/config.toml": "features.codex_hooks = false",
+        "etc/codex/managed_config.toml": "features.hooks = false",
+        "etc/codex/requirements.toml": "allow_managed_hooks_only = true",
+    },
+    "gemini": {
+        "shop/.gemini/settings.json": '{"hooksConfig": {"enabled": false}} // Off.',
+        "etc/gemini-cli/settings.json": '{"hooksConfig": {"enabled": false}}',
+        "etc/gemini-cli/system-defaults.json": '{"hooksConfig": {"enabled": false}}',
+    },
+    "copilot": {
+        "shop/.github/copilot/settings.json": OFF,
+        "shop/.github/copilot/settings.local.json": OFF,
+        "shop/.vscode/settings.json": '{"chat.useHooks": false}',
+    },
+}
+
+
+@pytest.mark.parametrize("client", SETTINGS)
+def test_doctor_finds_a_switch_in_any_settings_file(world, monkeypatch, client):
+    monkeypatch.setattr(switches, "ETC", world.home / "etc")
+    monkeypatch.setenv("BYHEART_MODEL", "none")
+    world.json("setup", client)
+    inside = put(world.project / "web/a.js", "").parent
+    for name, text in SETTINGS[client].items():
+        file = put(world.home / name, text)
+        problems = world.json("doctor", cwd=inside, code=1)["problems"]
+        off = [problem["message"] for problem in problems if problem["code"] == "hooks_disabled"]
+        assert len(off) == 1 and str(file) in off[0]
+        file.unlink()
+    assert "hooks_disabled" not in codes(world)
+
+
+def test_a_switch_that_a_later_file_turns_back_on_is_no_problem(world):
+    put(world.project / ".claude/settings.json", OFF)
+    assert "disableAllHooks" in world.run("setup", "claude-code").out
+    put(world.project / ".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert codes(world) == []
+
+
+def test_without_onnxruntime_recall_is_by_words_and_says_why(world, monkeypatch):
+    monkeypatch.setattr(embedding, "find_spec", lambda name: None)
+    world.json("remember", "The zeppelin fixture needs a warm cache.")
+    for command in ("doctor", "reindex"):
+        assert "needs onnxruntime" in world.run(command).out
+    assert world.json("recall", "zeppelin")["hits"]
