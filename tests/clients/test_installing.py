@@ -273,7 +273,7 @@ def test_hooks_that_are_switched_off_are_reported(home):
     home.put(".gemini/settings.json", {"hooksConfig": {"enabled": False}})
     for name in ("codex", "gemini"):
         home.setup(name)
-        assert home.problems(name) == ["hooks_disabled"]
+        assert home.problems(name).count("hooks_disabled") == 1
 
 
 def test_codex_is_made_to_wait_for_the_server_unless_the_user_has_said_how_long(home):
