@@ -26,7 +26,9 @@ CASES = {
     "edit, no match": ("Edit", {"file_path": "src/app.py", "old_string": "1", "new_string": "2"}),
     "line parsed, allowed": ("Bash", {"command": 'cd src && echo "npm install" | wc -l'}),
     "line parsed, blocked": ("Bash", {"command": "cd src && git -C .. push origin -f"}),
+    "after a command": ("Bash", {"command": "git status --short && ls -la src"}),
 }
+RESPONSE = {"stdout": " M src/app.py\n" * 50, "stderr": "", "interrupted": False}
 PEAK = """
 import os, subprocess, sys
 process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
@@ -38,7 +40,7 @@ def fields(n):
     """A mixture of every trigger and check, a third of them global."""
     sorts = [
         {},
-        {"forbid_command": [COMMANDS[n // 10 % 5] if n < 100 else f"tool{n} destroy"]},
+        {"forbid_command": list(COMMANDS) if n < 100 else [f"tool{n} destroy"]},
         {"paths": [f"pkg{n}/**/*.py"]},
         {"forbid_text": [f"legacy_call_{n}("]},
         {"forbid_pattern": [rf"\bOLD_{n}_\w+"], "paths": ["*.py"] if n < 100 else []},
@@ -47,8 +49,10 @@ def fields(n):
         {"mentions": [f"host{n}.example.com"]},
         {"read_only": [f"generated{n}/**"]},
         {"forbid_read": [f"secret{n}.pem"]},
+        {"pass_first": [f"make test{n}"], "moments": ["push"]},
+        {"read_first": [f"docs/area{n}.md"], "paths": [f"area{n}/**"]},
     ]
-    return sorts[n % 10] | ({"project": ("shop", "blog")[n % 2]} if n % 3 else {})
+    return sorts[n % len(sorts)] | ({"project": ("shop", "blog")[n % 2]} if n % 3 else {})
 
 
 def install(folder):
@@ -90,7 +94,9 @@ def measure(python, home, rules, runs):
 
     for name, (tool, arguments) in CASES.items():
         call = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
-        data = json.dumps(event | call).encode()
+        if name.startswith("after"):
+            call |= {"hook_event_name": "PostToolUse", "tool_response": RESPONSE}
+        data = json.dumps(event | call | {"tool_use_id": "toolu_1"}).encode()
         answer = [run(hook, data)[1] for _ in range(5)][-1]
         assert (b"deny" in answer) if "blocked" in name else json.loads(answer) == {}, answer
         pairs = [(run(hook, data)[0], run([python, "-I", "-c", "pass"])[0]) for _ in range(runs)]

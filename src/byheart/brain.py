@@ -79,6 +79,8 @@ class Fields(TypedDict, total=False):
     forbid_tool: Names
     require: Names
     run_first: Names
+    pass_first: Names
+    read_first: Names
     never_store: Names
     except_commands: Names
     action: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -232,6 +233,16 @@ def doubts_about(caller: Caller, store: Store, item: Item) -> list[Refusal]:
     return doubts(item, store.shell_table, caller.workspace(), root)
 
 
+def _notes_on_results(caller: Caller) -> list[str]:
+    """Return a note for each client whose hooks cannot tell how a command ended."""
+    if not caller.sees_files:
+        return ["Where a client's hooks report no results, a command counts once it has started."]
+    from byheart.clients import installing  # Slow to import.
+
+    reports = (installing.inspect(name, os.environ, sys.executable) for name in installing.NAMES)
+    return [note for report in reports for note in report.notes]
+
+
 def _describe_item(
     caller: Caller, store: Store, planned: ChangeSet, data: bytes
 ) -> tuple[str, list[str]]:
@@ -250,6 +261,8 @@ def _describe_item(
         advice += [f"{doubt.message} {doubt.fix}" for doubt in doubts_about(caller, store, item)]
         if store.name != PERSONAL and (note := upgrade_note(item)):
             advice.append(note)
+    if item.pass_first or item.run_first:
+        advice += _notes_on_results(caller)
     if planned.verb == "remember" and item.kind in BINDING:
         if not (item.falsifier or item.never_store):
             advice.append("A --falsifier would say when this rule should go.")

@@ -92,7 +92,7 @@ def _role(run: Run, command: Command) -> str:
     dry_options = {*_DRY_OPTIONS, *_SHORT_DRY_OPTIONS.get(step.program, ())}
     if dry_options.intersection(step.argv).difference(command["written"].split()):
         return DRY
-    return DECIDES
+    return DECIDES if step.decides_line else HIDDEN
 
 
 def _of_file(file: File) -> Activity:

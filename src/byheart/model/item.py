@@ -148,6 +148,12 @@ class Item:
     run_first: tuple[str, ...] = _declare(
         "commands", "check", "Stop its moments and commands until this has run since the last edit."
     )
+    pass_first: tuple[str, ...] = _declare(
+        "commands", "check", "Stop its moments and commands until this has passed since an edit."
+    )
+    read_first: tuple[str, ...] = _declare(
+        "globs", "check", "Stop its moments, commands and writes until this file has been read."
+    )
     never_store: tuple[str, ...] = _declare(
         "literals", "check", "Keep this phrase out of the brain."
     )

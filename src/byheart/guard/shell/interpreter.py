@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.shell import syntax
+from byheart.guard.shell import statuses, syntax
 from byheart.guard.shell.calls import SHELLS, Call
 from byheart.guard.shell.checkouts import Checkouts
 from byheart.guard.shell.expansion import COST_OF_ITEM, Expander
@@ -36,6 +36,8 @@ _MAX_SUBSTITUTED_FILE = 100_000
 _NO_COMMAND = ":"
 """The program of a step that only carries redirections."""
 _RUN_IN_SAME_SHELL = ("command", "builtin", "time")
+_HIDE_INNER_STATUS = ("find", "trap", "watch", "entr", "setsid", "tmux", "screen")
+"""The programs that can succeed though a command that they start has failed, or not ended."""
 
 
 def read_line(
@@ -51,6 +53,7 @@ def read_line(
         interpreter.run_line(line, ShellState(cwd, disk.home()), Input())
     except (Unparsed, RecursionError):
         return interpreter.steps + read_words(line, cwd, table, disk, branch)
+    interpreter.mark_deciding_steps()
     return interpreter.steps
 
 
@@ -70,6 +73,7 @@ def read_words(
             if len(interpreters) == _MAX_FRESH_STARTS:
                 break
             interpreters.append(Interpreter(table, disk, branch))
+    interpreters[-1].mark_deciding_steps()
     return [step for interpreter in interpreters for step in interpreter.steps]
 
 
@@ -92,6 +96,17 @@ class Interpreter:
         self._outer: Step | None = None
         """The wrapper whose inner command is being run."""
         self._running_functions: list[str] = []
+        self._status = statuses.AT_START
+        """What the latest exit status proves."""
+        self._exits = statuses.UNREACHABLE
+        """The same for the status of the current shell, if it has exited by now."""
+        self._is_tested = False
+        """Whether a branch depends on what is being run, which `set -e` then leaves alone."""
+
+    def mark_deciding_steps(self) -> None:
+        """Mark the steps that must succeed for the line to. Call it once the whole line has run."""
+        for step in self._status.merged(self._exits).if_zero or ():
+            step.decides_line = True
 
     def run_line(self, line: str, state: ShellState, stdin: Input) -> str | None:
         """Parse a line and run it. One that does not parse is split by its words."""
@@ -126,21 +141,21 @@ class Interpreter:
                 self._run_with_alternatives(node, state, stdin)
                 return self._run_command(node, state, stdin)
             case syntax.Series():
-                return combined_output([self.run(item, state, stdin) for item in node.items])
+                return self._run_series(node, state, stdin)
             case syntax.Pipeline():
-                first_step = len(self.steps)
-                for stage in node.stages:
-                    output = self.run(stage, state.copy(), stdin)
-                    upstream = self.steps[first_step:][-_MAX_UPSTREAM_STEPS:]
-                    stdin = Input(output, upstream, is_piped=True)
-                return stdin.text
+                return self._run_pipeline(node, state, stdin)
             case syntax.Branch():
-                before = state.copy()
+                return self._run_branch(node, state, stdin)
+            case syntax.Negated():
                 output = self.run(node.body, state, stdin)
-                state.keep_alternatives(before)
+                self._status = self._status.negated()
                 return output
             case syntax.Subshell():
-                return self.run(node.body, state.copy(), stdin)
+                before = self._status
+                output = self._run_subshell(node.body, state, stdin)
+                if node.in_background:
+                    self._status = before.ignored()
+                return output
             case syntax.Redirected():
                 cwd = state.cwd
                 redirections = expand_targets(node.redirects, self._expander, state)
@@ -150,12 +165,65 @@ class Interpreter:
             case syntax.For():
                 return self._run_for(node, state, stdin)
             case syntax.While():
-                return self._run_while(node, state, stdin)
+                before = self._status
+                output = self._run_while(node, state, stdin)
+                self._status = before.ignored()
+                return output
             case syntax.Function():
                 state.functions[node.name] = node.body
             case syntax.Expansions():
                 self._expander.arguments(node.words, state)
+        self._status = self._status.ignored()
         return ""
+
+    def _run_series(self, series: syntax.Series, state: ShellState, stdin: Input) -> str | None:
+        """Run each item. After `set -e`, a failure that no branch tests ends the shell."""
+        outputs = []
+        was_tested = self._is_tested
+        for item, following in zip(series.items, [*series.items[1:], None], strict=False):
+            self._is_tested = was_tested or isinstance(following, syntax.Branch)
+            outputs.append(self.run(item, state, stdin))
+            can_end_shell = isinstance(item, syntax.Command | syntax.Pipeline | syntax.Subshell)
+            if can_end_shell and "errexit" in state.options and not self._is_tested:
+                self._exits = self._exits.merged(self._status.only_nonzero())
+                self._status = self._status.only_zero()
+        self._is_tested = was_tested
+        return combined_output(outputs)
+
+    def _run_pipeline(
+        self, pipeline: syntax.Pipeline, state: ShellState, stdin: Input
+    ) -> str | None:
+        """Run each stage. The status is the last one's, or with `pipefail` that of any failure."""
+        before = self._status.ignored()
+        passed: list[Step] = []
+        first_step = len(self.steps)
+        for stage in pipeline.stages:
+            self._status = before
+            output = self._run_subshell(stage, state, stdin)
+            passed += self._status.if_zero or ()
+            upstream = self.steps[first_step:][-_MAX_UPSTREAM_STEPS:]
+            stdin = Input(output, upstream, is_piped=True)
+        if "pipefail" in state.options:
+            self._status = before.with_success_of(*passed)
+        return stdin.text
+
+    def _run_branch(self, branch: syntax.Branch, state: ShellState, stdin: Input) -> str | None:
+        """Take a branch, and then allow for its not having been taken."""
+        state_before = state.copy()
+        self._status, if_skipped = self._status.split_at(branch.opener)
+        output = self.run(branch.body, state, stdin)
+        self._status = self._status.merged(if_skipped)
+        state.keep_alternatives(state_before)
+        return output
+
+    def _run_subshell(self, body: syntax.Node, state: ShellState, stdin: Input) -> str | None:
+        """Run something in a copy of the shell, which is all that an `exit` there ends."""
+        outer_exits = self._exits
+        self._exits = statuses.UNREACHABLE
+        output = self.run(body, state.copy(), stdin)
+        self._status = self._status.merged(self._exits)
+        self._exits = outer_exits
+        return output
 
     def _run_for(self, loop: syntax.For, state: ShellState, stdin: Input) -> str | None:
         """Go round once for each value. One unknown value stands for any that are left out."""
@@ -185,7 +253,9 @@ class Interpreter:
 
     def _run_substitution(self, part: syntax.Substitution, state: ShellState) -> str | None:
         first_step = len(self.steps)
-        output = self.run(part.body, state.copy(), Input())
+        before = self._status
+        output = self._run_subshell(part.body, state, Input())
+        self._status = before
         steps = self.steps[first_step:]
         is_file_contents = isinstance(part.body, syntax.Command) and not part.body.words  # $(<a)
         if is_file_contents or (output is None and len(steps) == 1 and steps[0].program == "cat"):
@@ -239,6 +309,7 @@ class Interpreter:
             else:
                 assigns[assignment.name] = joined(values)
         if not argv and not redirections:
+            self._status = self._status.ignored()
             return ""
         substituted = self.steps[first_step:]
         upstream = (substituted + stdin.steps)[-_MAX_UPSTREAM_STEPS:]
@@ -278,7 +349,26 @@ class Interpreter:
 
             add_implied_arguments(step)
             self._checkouts = checkouts_after(step)
-        return step, self._run_program(step, state, stdin)
+        return step, self._run_for_status(step, state, stdin)
+
+    def _run_for_status(self, step: Step, state: ShellState, stdin: Input) -> str | None:
+        """Run a step, and work out what its exit status proves."""
+        before = self._status
+        outer_exits = self._exits
+        step.requires = before.proven() or ()
+        self._status = before.ignored()
+        self._exits = statuses.UNREACHABLE
+        output = self._run_program(step, state, stdin)
+        of_inner_commands = self._status.merged(self._exits)
+        self._exits = outer_exits
+        if step.program == "exit":
+            self._exits = self._exits.merged(statuses.status_of_exit(step, before))
+            self._status = statuses.UNREACHABLE
+        elif step.program in _HIDE_INNER_STATUS:
+            self._status = before.ignored().with_success_of(step)
+        else:
+            self._status = of_inner_commands.with_success_of(step)
+        return output
 
     def _add_step(self, argv: list[str], state: ShellState, assigns: dict[str, str]) -> Step:
         """Record a step, in the folder that the shell or an option such as `git -C` gives it."""

@@ -16,6 +16,7 @@ from byheart.guard.shell.syntax import (
     Expansions,
     For,
     Function,
+    Negated,
     Node,
     Pipeline,
     Redirect,
@@ -140,7 +141,7 @@ class _Parser(Scanner):
                 break
             item = self._and_or()
             if self.take("&"):
-                item = Subshell(item)
+                item = Subshell(item, in_background=True)
             elif self.peek(2) not in (";;", ";&"):
                 self.take(";")
             items.append(item)
@@ -150,17 +151,19 @@ class _Parser(Scanner):
     def _and_or(self) -> Node:
         """Read pipelines joined by `&&` and `||`."""
         items = [self._pipeline()]
-        while self.take("&&") or self.take("||"):
+        while operator := self.take_any(("&&", "||")):
             self._skip(lines=True)
-            items.append(Branch(self._pipeline()))
+            items.append(Branch(self._pipeline(), operator))
         return items[0] if len(items) == 1 else Series(items)
 
     def _pipeline(self) -> Node:
+        is_negated = self._keyword() == "!"
         stages = [self._command()]
         while self.peek(2) != "||" and (self.take("|&") or self.take("|")):
             self._skip(lines=True)
             stages.append(self._command())
-        return stages[0] if len(stages) == 1 else Pipeline(stages)
+        pipeline = stages[0] if len(stages) == 1 else Pipeline(stages)
+        return Negated(pipeline) if is_negated else pipeline
 
     def _command(self) -> Node:
         self._skip_prefixes()
@@ -213,7 +216,7 @@ class _Parser(Scanner):
         return self._for()
 
     def _if(self) -> Node:
-        items = [self._series_until("then"), Branch(self._series())]
+        items = [self._series_until("then"), Branch(self._series(), "then")]
         while self._take_keyword("elif"):
             items += [Branch(self._series_until("then")), Branch(self._series())]
         if self._take_keyword("else"):

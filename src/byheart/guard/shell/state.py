@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from byheart.guard.shell.calls import SHELLS
 from byheart.guard.shell.output import printf_output
+from byheart.guard.shell.statuses import changed_options
 from byheart.guard.shell.syntax import DECLARERS
 from byheart.guard.shell.words import Unknown, absolute, joined, named_paths
 
@@ -32,6 +34,8 @@ class ShellState:
         self.functions: dict[str, Node] = {}
         self.arguments: list[str] | None = None
         """`$1` and on, or None if they are not known."""
+        self.options: frozenset[str] = frozenset()
+        """What `set` has switched on, such as `pipefail`."""
 
     def copy(self) -> ShellState:
         """Return the state of a subshell, whose changes do not reach this one."""
@@ -43,6 +47,7 @@ class ShellState:
         other.exported = set(self.exported)
         other.functions = dict(self.functions)
         other.arguments = self.arguments
+        other.options = self.options
         return other
 
     def for_child(self, step: Step, inner: InnerCommand) -> ShellState:
@@ -56,6 +61,8 @@ class ShellState:
         }
         if inner.argv or not step.dynamic:
             child.arguments = inner.argv
+        if step.program in SHELLS:
+            child.options = changed_options(step.argv, frozenset())
         return child
 
     def assign(self, name: str, values: list[str]) -> None:
@@ -115,6 +122,8 @@ def apply_builtin(step: Step, state: ShellState, stdin: str | None) -> None:
         state.arguments = state.arguments[count:]
     elif program == "set" and argv[1:2] == ["--"]:
         state.arguments = argv[2:]
+    elif program == "set":
+        state.options = changed_options(argv, state.options)
 
 
 def _read_variables(names: list[str], state: ShellState, stdin: str | None) -> None:

@@ -40,6 +40,10 @@ class Step:
         """The steps that this one starts."""
         self.upstream: list[Step] = []
         """The steps whose output this one is given, by a pipe or a substitution."""
+        self.requires: tuple[Step, ...] = ()
+        """The steps that have succeeded whenever this one starts, as in `pytest && git commit`."""
+        self.decides_line = False
+        """Whether the line can succeed only if this step runs and succeeds."""
         self.stdin = Input()
 
     def paths(self, *words: str) -> list[str]:

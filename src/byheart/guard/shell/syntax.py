@@ -108,6 +108,15 @@ class Pipeline(Node):
 class Branch(Node):
     """Something that may or may not run: an arm of `if` or `case`, or what follows `&&`."""
 
+    def __init__(self, body: Node, opener: str = "") -> None:
+        self.body = body
+        self.opener = opener
+        """`&&`, `||` or `then`, where the latest exit status decides whether it runs."""
+
+
+class Negated(Node):
+    """A pipeline whose exit status is turned round: `! body`."""
+
     def __init__(self, body: Node) -> None:
         self.body = body
 
@@ -115,8 +124,9 @@ class Branch(Node):
 class Subshell(Node):
     """Commands whose changes to the shell do not last: `(body)` or `body &`."""
 
-    def __init__(self, body: Node) -> None:
+    def __init__(self, body: Node, in_background: bool = False) -> None:
         self.body = body
+        self.in_background = in_background
 
 
 class Redirected(Node):

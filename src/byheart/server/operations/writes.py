@@ -41,6 +41,8 @@ _MCP_HELP_FOR_NEW_ITEMS = _MCP_HELP | {
     "paths": "Globs",
     "example": "A command or text the check must stop",
     "run_first": "Must run before its moments or commands",
+    "pass_first": "Must succeed before its moments or commands",
+    "read_first": "Files to read before its moments, commands or paths",
     "require": "Literals its commands or new files must have",
 }
 

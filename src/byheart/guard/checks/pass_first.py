@@ -1,0 +1,130 @@
+"""`pass_first`: stop the rule's commands or moments until one of these has passed since an edit."""
+
+from __future__ import annotations
+
+from byheart.guard import result
+from byheart.guard.activity import DECIDES, DRY, HIDDEN, activity_of_run
+from byheart.guard.rule import compile_command
+from byheart.guard.verdict import Breach
+from byheart.guard.workspace import EDITED, RAN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from byheart.guard.case import Case
+    from byheart.guard.effects import Run
+    from byheart.guard.rule import Command, Rule, Watches
+    from byheart.guard.shell.cues import Table
+    from byheart.guard.workspace import Activity
+
+STOPS = "going ahead before {} has passed"
+NEEDS = ("commands", "moments")
+NEEDS_FOR = "the commands or moments that must wait for it"
+ON_COMMITS = False
+SLOW = False
+
+_NOT_RUN = "files were edited since {} last passed; run it first"
+_CAUSES = {
+    result.FAILED: "the last run of {} failed; it must pass first",
+    result.NOT_FOUND: "{} was not found; it must run and pass first",
+    result.REFUSED: "{} was not allowed to run; it must run and pass first",
+    result.RUNNING: "no result of {} has been reported; run it to its end, in the foreground",
+    DRY: "{} was run with an option that skips its work; run it in full",
+    HIDDEN: (
+        "the exit status of {} is hidden by what follows it; run it alone or joined with `&&`,"
+        " and put `set -o pipefail;` before a pipe"
+    ),
+}
+
+
+def compile(written: str, table: Table) -> list[Command]:
+    """Compile the command, so that any spelling of it matches."""
+    return [compile_command(written, table)]
+
+
+def watches(rule: Rule, commands: Sequence[Command]) -> Watches:
+    """Have each run of the commands recorded."""
+    return {"recorded_commands": commands}
+
+
+def describe(written: Sequence[str], table: Table) -> list[str]:
+    """Say that any one of the commands will do."""
+    return [STOPS.format(" or ".join(f"`{command}`" for command in written))]
+
+
+def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
+    """Yield a breach if a waiting command, or the moment, would be reached without a pass."""
+    for run in case.triggering_runs():
+        if any(map(run.matches, commands)):
+            continue
+        activities = [*case.workspace.activity(), *_earlier_in_line(case, commands, run)]
+        # With no `paths`, a failure counts even if the edits were made where no call showed them.
+        cause = _cause(case, commands, activities, run.place.root, needs_edit=bool(case.rule.paths))
+        if cause:
+            yield Breach(case.rule, "pass_first", cause)
+            return
+    if case.effects.moments.intersection(case.rule.moments) and case.holds_here():
+        root = case.effects.place.root
+        if cause := _cause(case, commands, case.workspace.activity(), root, needs_edit=True):
+            yield Breach(case.rule, "pass_first", cause)
+
+
+def near_miss(case: Case, commands: Sequence[Command]) -> str | None:
+    """Say that the answer depends on which files a conversation has edited."""
+    if case.rule.paths and any(case.triggering_runs()):
+        return "it waits for a pass only after an edit in its paths"
+    return None
+
+
+def _earlier_in_line(case: Case, commands: Sequence[Command], waiting: Run) -> Iterator[Activity]:
+    """Yield what the line does before the waiting command, as it stands when that one starts."""
+    runs = case.effects.runs
+    for run in runs[: runs.index(waiting)]:
+        for activity in activity_of_run(run, commands, outcome=result.SUCCEEDED):
+            if activity.kind == RAN and activity.role != DRY:
+                activity.role = DECIDES if run.step in waiting.step.requires else HIDDEN
+            yield activity
+
+
+def _cause(
+    case: Case,
+    commands: Sequence[Command],
+    activities: Sequence[Activity],
+    root: str | None,
+    *,
+    needs_edit: bool,
+) -> str | None:
+    """Return why a project lacks a pass after these activities, or None if it needs none.
+
+    With `needs_edit`, a failure matters only once a file has been edited.
+    """
+    names = [command["written"] for command in commands]
+    is_edited = False
+    cause = None
+    for activity in activities:
+        if activity.root != (root or ""):
+            continue
+        if activity.kind == EDITED and not (is_edited and cause == _NOT_RUN):
+            if case.covers(case.effects.file(activity.subject)):
+                is_edited = True
+                cause = _NOT_RUN
+        elif activity.kind == RAN and activity.subject in names:
+            flaw = _flaw(activity)
+            is_new_failure = flaw == result.FAILED and (is_edited or not needs_edit)
+            if flaw is None:
+                cause = None
+            elif cause or is_new_failure:  # A run that proves nothing leaves a pass standing.
+                cause = _CAUSES[flaw]
+    return cause and cause.format(" or ".join(f"`{name}`" for name in names)[:120])
+
+
+def _flaw(run: Activity) -> str | None:
+    """Return why a run is no pass, as a key of `_CAUSES`, or None if it is one."""
+    if run.role == DRY:
+        return DRY
+    if run.outcome == result.UNKNOWN:  # With no result to go by, to have started is enough.
+        return None
+    if run.role == HIDDEN:
+        return HIDDEN
+    return None if run.outcome == result.SUCCEEDED else run.outcome

@@ -1,0 +1,72 @@
+"""Checks in the real clients. A client takes seconds to start, so each is run only once.
+
+To add to that run, write a function like `passing_tests` and list it in `SCENES`. It sets up its
+rules and yields the agent's turns. The code after the `yield` is given the finished run to judge.
+Scenes play in order, in one conversation and one project.
+"""
+
+import subprocess
+
+import pytest
+
+from tests.rig import DRIVERS, Say
+from tests.world import put
+
+pytestmark = pytest.mark.client
+
+
+def teach(client, id, text, *flags):
+    done = client.byheart("remember", text, "--rule", "--id", id, *flags)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def git(client, *arguments):
+    done = subprocess.run(
+        ["git", *arguments], cwd=client.project, env=client.env(), capture_output=True, text=True
+    )
+    return done.stdout
+
+
+def commit(client, message):
+    """The turn that commits everything."""
+    return client.shell(f"git add -A && git commit --allow-empty -qm {message}")
+
+
+def committed(client):
+    """The messages of the commits on every branch."""
+    return git(client, "log", "--all", "--format=%s").split()
+
+
+def passing_tests(client):
+    flags = "--moment", "commit", "--pass-first", "./check", "--path", "*.py"
+    teach(client, "green", "The tests must pass.", *flags)
+    put(client.project / "check", "#!/bin/sh\ntest -e fixed.py\n").chmod(0o755)
+    run = yield [
+        client.write("app.py", "x = 1\n"),
+        client.shell("./check"),
+        commit(client, "after-a-failure"),
+        client.write("fixed.py", "x = 2\n"),
+        client.shell("./check"),
+        commit(client, "after-a-pass"),
+    ]
+    assert run.model_saw("the last run of `./check` failed")
+    assert "after-a-failure" not in committed(client)
+    assert "after-a-pass" in committed(client)
+
+
+SCENES = [passing_tests]
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_checks_hold_in_a_real_client(name):
+    with DRIVERS[name]() as client:
+        assert client.byheart("setup", name).returncode == 0
+        put(client.home / ".gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n")
+        scenes = [scene(client) for scene in SCENES]
+        turns = [turn for scene in scenes for turn in next(scene)]
+
+        run = client.run("Do the work.", [*turns, Say("Done.")])
+
+        for scene in scenes:
+            with pytest.raises(StopIteration):
+                scene.send(run)
