@@ -20,6 +20,7 @@ def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
         stopped=[
             "git checkout .",
             "git checkout src",
+            "git checkout src/deleted.py",
             "git checkout -- src",
             "git checkout main src/cart.py",
             "git checkout -f main",
@@ -35,6 +36,7 @@ def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
         allowed=[
             "git checkout main",
             "git checkout docs",
+            "git fetch && git checkout bump/next.js",
             "git checkout -b fix",
             "git checkout --theirs src/cart.py",
             "git restore --staged src",
@@ -102,6 +104,19 @@ def test_a_rule_can_stop_recursive_deletes_outside_the_project_or_of_its_history
             "find src -name '*.egg-info' | xargs rm -rf",
         ],
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "phrase"),
+    [
+        ("git checkout --", "any checkout that overwrites files"),
+        ("git restore --worktree", "not with --staged alone"),
+        ("git push origin main", "a bare git push"),
+        ("rm -rf *", "only with `*` as it is typed"),
+    ],
+)
+def test_a_write_says_what_a_value_matches_beyond_its_words(world, value, phrase):
+    assert phrase in world.run("remember", "No.", "--rule", "--forbid-command", value).out
 
 
 @pytest.mark.parametrize(

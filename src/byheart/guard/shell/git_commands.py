@@ -97,11 +97,19 @@ def _is_path(word: str, step: Step) -> bool:
     is_no_branch_name = word.startswith((".", "/", ":")) or word.endswith("/") or "*" in word
     if is_no_branch_name:
         return True
-    _, extension = os.path.splitext(word)
-    may_be_path = extension[1:].isalpha() and extension != ".x"  # `2.x` is a line of releases.
-    if not (may_be_path or step.disk.lexists(absolute(word, step.cwd))):
+    if not (step.disk.lexists(absolute(word, step.cwd)) or _may_be_missing_file(word, step)):
         return False
     return not step.checkouts.has_branch(step.cwd, word)
+
+
+def _may_be_missing_file(word: str, step: Step) -> bool:
+    """Return whether a word looks like a file that was deleted, or is on no disk that we see."""
+    _, extension = os.path.splitext(word)
+    if not extension[1:].isalpha() or extension == ".x":  # `2.x` is a line of releases.
+        return False
+    # `bump/next.js` may be a branch that the line has just fetched, but has no folder `bump`.
+    folder = os.path.dirname(absolute(word, step.cwd))
+    return step.disk.isdir(folder) or not step.disk.isdir(step.cwd)
 
 
 def _branch_switched_to(step: Step) -> str | None:

@@ -26,6 +26,8 @@ def spellings(text: str, table: Table) -> str:
         )
     if "*" in pattern["loose"] and takes_typed_star(call):
         return "only with `*` as it is typed; leave that out to match any files"
+    if implied := _implied_by_git(call, pattern):
+        return implied
     wrappers = pattern["via"]
     if wrappers and all(wrapper["needed"] for wrapper in wrappers):
         return f"only under {wrappers[-1]['name']}, with any more arguments"
@@ -39,6 +41,19 @@ def spellings(text: str, table: Table) -> str:
     if examples:
         return "also " + ", ".join(examples[:_MAX_EXAMPLES])
     return "also with more arguments, by its full path, or under a wrapper such as sudo"
+
+
+def _implied_by_git(call: Call, pattern: Pattern) -> str:
+    """Return what a git command matches that does not spell it out, or an empty string."""
+    if call.program != "git" or pattern["via"]:
+        return ""
+    if call.command == "checkout" and list(pattern["flags"]) == ["--"]:
+        return "also any checkout that overwrites files, such as git checkout main FILE"
+    if call.command == "restore" and list(pattern["flags"]) == ["--worktree"]:
+        return "also git restore FILE, but not with --staged alone"
+    if call.is_git_push and pattern["loose"] and not pattern["flags"]:
+        return "also a push that goes there without saying so, such as a bare git push"
+    return ""
 
 
 def _examples(call: Call, pattern: Pattern, table: Table) -> list[str]:
@@ -71,6 +86,8 @@ def _option_forms(call: Call, pattern: Pattern) -> list[list[str]]:
     """
     choices = []
     for flag, values in pattern["flags"].items():
+        if flag == "--force" and call.is_git_push and call.has("--mirror"):
+            continue  # `--mirror` implies it.
         names = [name for name in flag_spellings(call, flag) if not _is_several_flags(call, name)]
         if call.tool.get("single_dash"):
             names = ["-" + name.lstrip("-") for name in names]
