@@ -10,28 +10,30 @@ from pathlib import Path
 import pytest
 
 import byheart
-from byheart.brain import Fields, Names, Where
+from byheart.brain import Where
 from byheart.model import layout
 from byheart.model.item import FIELDS
 from byheart.model.scope import PRIORITIES
 from byheart.server.mcp import schemas
+from tests.docs import keywords
 from tests.world import contents, put
 
 DOCS = Path(__file__).parent.parent / "docs"
 
 
 def test_the_typed_keywords_are_the_declared_fields():
-    types = {"flag": bool, "integer": int, "share": float, "time": str | date}
-    declared = {n: Names if f.is_list else types.get(f.shape, str) for n, f in FIELDS.items()}
-    hints = {name: eval(hint.__forward_arg__) for name, hint in Fields.__annotations__.items()}
-    assert hints == declared
-    assert Where.__annotations__.keys() == PRIORITIES.keys() - {"paths", "subtree"} | {"address"}
+    assert keywords.MODULE.read_text() == keywords.source(), "python -m tests.docs.reference"
+    assert Where.__annotations__.keys() == PRIORITIES.keys() - {"paths", "subtree"} | {
+        "address",
+        "branch",
+    }
 
 
-def test_every_public_name_loads_and_importing_the_package_loads_nothing():
+def test_every_public_name_loads_and_importing_the_package_loads_only_its_version():
     assert all(getattr(byheart, name) for name in byheart.__all__)
     script = "import sys, byheart; print([m for m in sys.modules if m.startswith('byheart.')])"
-    assert subprocess.check_output([sys.executable, "-I", "-c", script], text=True) == "[]\n"
+    loaded = subprocess.check_output([sys.executable, "-I", "-c", script], text=True)
+    assert loaded == "['byheart.model']\n"
 
 
 def test_an_item_is_written_read_changed_and_taken_back(world):

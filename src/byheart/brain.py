@@ -20,6 +20,7 @@ from byheart.core.why import Question, why
 from byheart.guard.rulebook import stated
 from byheart.machine import places
 from byheart.model.item import Item
+from byheart.model.keywords import Fields, Names
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
@@ -28,65 +29,7 @@ if TYPE_CHECKING:
     from byheart.jobs.transfer.importing import Imported
     from byheart.stores.folder import Indexes
 
-Names = str | Sequence[str]
 StrPath = str | os.PathLike[str]
-
-
-class Fields(TypedDict, total=False):
-    """An item's fields, as `Item` describes them. A `project` of `global` means everywhere."""
-
-    kind: str
-    title: str
-    key: str
-    category: str
-    tags: Names
-    realm: str
-    shelf: str
-    source: str
-    confidence: float
-    enabled: bool
-    created: str | date
-    expires: str | date
-    origin: str
-    supersedes: Names
-    contradicts: Names
-    project: str
-    profile: str
-    subtree: str
-    agent_class: str
-    agent: str
-    skill: str
-    paths: Names
-    except_paths: Names
-    branches: Names
-    except_branches: Names
-    instance: str
-    always: bool
-    standing: bool
-    priority: int
-    overrides: Names
-    commands: Names
-    moments: Names
-    tools: Names
-    mentions: Names
-    forbid_command: Names
-    forbid_text: Names
-    forbid_pattern: Names
-    keep_text: Names
-    keep_path: Names
-    read_only: Names
-    forbid_read: Names
-    forbid_tool: Names
-    require: Names
-    run_first: Names
-    pass_first: Names
-    read_first: Names
-    never_store: Names
-    except_commands: Names
-    action: str
-    severity: str
-    example: str
-    falsifier: str
 
 
 class Where(TypedDict, total=False):

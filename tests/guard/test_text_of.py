@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import put
+from tests.world import git, put
 
 CONVENTIONAL = r"\A(feat|fix)(\(.+\))?: "
 
@@ -159,3 +159,46 @@ def test_an_accent_is_found_whichever_way_it_is_composed(world):
 )
 def test_a_text_that_nothing_would_judge_is_refused(world, flags, missing):
     assert missing in world.refused("remember", "A rule.", "--rule", *flags.split())["message"]
+
+
+def commit(world, message):
+    git(world.project, "commit", "--allow-empty", "-qm", message)
+    return git(world.project, "rev-parse", "HEAD").strip()
+
+
+def test_check_judges_the_messages_of_a_range(world):
+    world.rule("form", text_of=["commit"], require_pattern=[CONVENTIONAL])
+    world.rule("no-ai", text_of=["commit"], forbid_text=["Co-Authored-By"])
+    base = commit(world, "Start")
+    plain = commit(world, "Add Sam's $(cart)")
+    commit(world, "fixup! fix: the cart")
+    credited = commit(world, "fix: the cart\n\nCo-Authored-By: A Model")
+
+    findings = world.json("check", f"{base}..HEAD", code=1)["findings"]
+
+    assert {(f["id"], f["commit"]) for f in findings} == {("form", plain), ("no-ai", credited)}
+    assert f"commit message: error [form] A rule. (in {plain[:7]}" in world.run("check", plain).out
+    assert "::error title=" in world.run("check", plain, "--format", "github").out
+    assert world.json("check", "HEAD~1")["findings"] == []
+
+
+def test_check_judges_the_message_that_is_being_written(world):
+    world.rule("form", text_of=["commit"], require_pattern=[CONVENTIONAL], forbid_text=["WIP"])
+    scissors = "# ------------------------ >8 ------------------------"
+    good = put(world.home / "good", f"# WIP\nfix: the cart\n{scissors}\n+WIP\n")
+    assert world.json("check", "--message", good)["findings"] == []
+    bad = put(world.home / "bad", "The cart\n")
+    assert len(world.json("check", "--message", bad, code=1)["findings"]) == 1
+    assert world.refused("check", "--message", "gone")["code"] == "unreadable"
+
+
+@pytest.mark.parametrize(("who", "decision", "code"), [("hook", "deny", 0), ("check", "", 1)])
+def test_checked_by_leaves_a_rule_to_the_hook_or_to_check(world, who, decision, code):
+    put(world.project / "gen/a.py", "old\n")
+    git(world.project, "add", ".")
+    commit(world, "Start")
+    world.rule("generated", read_only=["gen/**"], checked_by=[who])
+    assert world.write("gen/a.py", "new\n").decision == decision
+    put(world.project / "gen/a.py", "new\n")
+    git(world.project, "add", ".")
+    assert world.run("check").code == code

@@ -19,6 +19,7 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 @verb("check", "check origin/main..HEAD --format github", "check --all --format sarif > out.sarif")
 @click.argument("revisions", metavar="[COMMIT | A..B | A...B]", required=False)
 @click.option("--all", "whole", is_flag=True, help="Judge every file, not a change.")
+@click.option("--message", metavar="FILE", help="Judge the commit message in this file.")
 @flags.branch_option
 @click.option("--repo-only", is_flag=True, help="Leave out your personal rules.")
 @click.option("--strict", is_flag=True, help="Also fail for a broken, stale or unrun rule.")
@@ -33,6 +34,7 @@ def check(
     run: Run,
     revisions: str | None,
     whole: bool,
+    message: str | None,
     branch: str | None,
     repo_only: bool,
     strict: bool,
@@ -48,7 +50,11 @@ def check(
 
     if run.json and form != "text":
         raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
-    report = audit(run.caller, revisions, whole=whole, repo_only=repo_only, branch=branch)
+    if message is not None and (whole or revisions):
+        raise Refusal("usage", "--message judges one message, and no commit or tree.", "Drop one.")
+    report = audit(
+        run.caller, revisions, whole=whole, repo_only=repo_only, branch=branch, message_file=message
+    )
     status = FINDING if report.fails or (strict and report.problems) else DONE
     if form == "sarif":
         log = json.dumps(reports.sarif(report, strict), indent=2)
@@ -61,9 +67,9 @@ def check(
 
 def _lines(data: Json) -> Iterator[str]:
     for finding in data["findings"]:
-        where = finding["path"].replace("\n", "\\n") + (
-            f":{finding['line']}" if finding["line"] else ""
-        )
+        where = finding["path"].replace("\n", "\\n") or "commit message"
+        if finding["line"]:
+            where += f":{finding['line']}"
         level = click.style(finding["level"], fg=_COLOURS[finding["level"]])
         yield f"{bold(where)}: {level} [{finding['id']}] {one_line(finding['message'])}"
     for problem in data["problems"]:

@@ -15,6 +15,7 @@ repos:
     rev: {rev}
     hooks:
       - id: byheart-check
+      - id: byheart-commit-msg
 """
 
 
@@ -42,12 +43,14 @@ def test_pre_commit_stops_a_commit_that_breaks_a_rule(repo):
         )
 
     repo.rule("keep", "The licence stays.", keep_path=["LICENSE"])
+    repo.rule("no-wip", "Say what changed.", text_of=["commit"], forbid_text=["WIP"])
     repo.commit({".pre-commit-config.yaml": published(repo.world), "LICENSE": "MIT"})
     repo.git("config", "user.name", "Test")
     repo.git("config", "user.email", "test@example.com")
     offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # To pip, 0 turns isolation off.
     pre_commit = (sys.executable, "-m", "pre_commit")
-    installed = run(*pre_commit, "install", "--install-hooks", **offline)
+    stages = ("--hook-type=pre-commit", "--hook-type=commit-msg")
+    installed = run(*pre_commit, "install", "--install-hooks", *stages, **offline)
     assert installed.returncode == 0, installed.stdout
     head = repo.git("rev-parse", "HEAD")
 
@@ -66,6 +69,7 @@ def test_pre_commit_stops_a_commit_that_breaks_a_rule(repo):
     assert ranged.returncode == 1 and "[keep]" in ranged.stdout
 
     repo.stage({"app.py": "start()\nlog(1)\n"})
+    assert "error [no-wip]" in run("git", "commit", "-m", "WIP").stdout
     allowed = run("git", "commit", "-m", "Log")
     assert allowed.returncode == 0 and "Passed" in allowed.stdout
 

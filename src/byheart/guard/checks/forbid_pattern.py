@@ -64,6 +64,11 @@ def breaches(case: Case, patterns: Sequence[Regex]) -> Iterator[Breach]:
                 yield Breach(case.rule, "forbid_pattern", detail, file.name, lines)
 
 
+def judges_commits(rule: Rule) -> bool:
+    """Judge a commit's files or its message, if the rule is about either."""
+    return rule.judges_files or "commit" in rule.text_of
+
+
 def near_miss(case: Case, patterns: Sequence[Regex]) -> str | None:
     """Say that a write was judged and found clean."""
     is_about_any_file = case.rule.judges_files and not case.rule.paths

@@ -21,11 +21,12 @@ from byheart.guard.verdict import Breach, CannotRun
 from byheart.jobs.check import subjects
 from byheart.jobs.check.editions import Edition, Editions
 from byheart.jobs.check.findings import Audit, Finding, Problem
-from byheart.jobs.check.repository import Change, Repository, opened
+from byheart.jobs.check.repository import Change, Message, Repository, opened
 from byheart.jobs.check.subjects import Subject
 from byheart.jobs.check.workspace import (
     STAND_IN_REPO_BRAIN,
     CommitWorkspace,
+    MessageWorkspace,
     Texts,
     Unreadable,
     texts_of,
@@ -33,6 +34,7 @@ from byheart.jobs.check.workspace import (
 from byheart.machine import places, signals
 from byheart.machine.projects import REPO_BRAIN
 from byheart.model.brains import REPO, TEAM
+from byheart.model.item import TEXT_CHECKS
 
 _MOST_TIMEOUTS = 8
 """After this many, a rule's slow checks are given up."""
@@ -45,13 +47,17 @@ def audit(
     whole: bool,
     repo_only: bool,
     branch: str | None = None,
+    message_file: str | None = None,
 ) -> Audit:
     """Judge the staged changes, some commits, or with `whole` every file of a tree.
 
-    `branch` takes the place of the one that is checked out.
+    `branch` takes the place of the one that is checked out. With a `message_file`, only the commit
+    message in it is judged.
     """
     with opened(caller.cwd) as repository:
-        if whole:
+        if message_file is not None:
+            subject = subjects.message_file(repository, os.path.join(caller.cwd, message_file))
+        elif whole:
             subject = subjects.tree(repository, revisions)
         elif revisions is not None:
             subject = subjects.commits(repository, revisions)
@@ -127,6 +133,9 @@ class _Auditor:
             text_rules = [rule for rule in rules if rule.watches.get("contents")]
             for change in self._subject.changes:
                 self._judge(change, text_rules)
+            if any("commit" in rule.text_of for rule in rules):
+                for message in self._subject.messages:
+                    self._judge_message(message)
         findings = sorted(self._findings.values(), key=lambda f: (f.path, f.line or 0, f.id))
         problems = [*self._broken_rules(), *self._stale_rules(rules), *self._problems]
         return Audit(
@@ -184,13 +193,31 @@ class _Auditor:
             try:
                 for breach in find_breaches(book.case(rule.but(action_checks=checks), effects)):
                     if not self._is_spared(breach, change):
-                        self._record(breach, change)
+                        self._record(breach, _path_in_git(breach, change))
             except CannotRun as cause:
                 self._timeouts[rule.version] += 1
                 gave_up = self._timeouts[rule.version] == _MOST_TIMEOUTS
                 where = f"{change.path} or any later file" if gave_up else change.path
                 message = f"The rule {rule.id} could not be checked on {where}: {cause}."
                 self._problems.append(Problem("cannot_run", message, change.path))
+
+    def _judge_message(self, message: Message) -> None:
+        """Judge one commit's message by every version of the rules that are about messages."""
+        workspace = MessageWorkspace(message, self._place.project)
+        for book in self._books:
+            effects = Effects(book.table, workspace, workspace.action(), self._stated)
+            for snapshot in book.snapshots(effects.place):
+                for rule in candidates(snapshot, effects):
+                    if "commit" not in rule.text_of:
+                        continue
+                    checks = [name for name in _commit_checks(rule) if name in TEXT_CHECKS]
+                    case = book.case(rule.but(action_checks=checks, text_of=["commit"]), effects)
+                    try:
+                        for breach in find_breaches(case):
+                            self._record(breach, "", message.commit)
+                    except CannotRun as cause:
+                        trouble = f"The rule {rule.id} could not be checked on a message: {cause}."
+                        self._problems.append(Problem("cannot_run", trouble))
 
     def _is_spared(self, breach: Breach, change: Change) -> bool:
         """Return whether the check lets this file by, as merely there or added with its rule."""
@@ -205,24 +232,21 @@ class _Auditor:
     def _was_standing(self, rule: Rule) -> bool:
         return (rule.path, rule.version) in self._standing_versions
 
-    def _record(self, breach: Breach, change: Change) -> None:
+    def _record(self, breach: Breach, path: str, commit: str | None = None) -> None:
         rule = breach.rule
-        # The evaluator composes accents, and an annotation must name the file as git does.
-        as_in_git = {unicodedata.normalize("NFC", path): path for path in change.paths}
-        path = as_in_git.get(breach.path or "", change.path)
         is_let_off = is_waived(rule, self._waived)
         level = "warning" if rule.action == "warn" or is_let_off else "error"
         if is_let_off:
             self._warnings.append(f"The owner has let the rule {rule.id} off for now.")
         if self._was_standing(rule) and self._is_changed(rule) and not self._subject.is_tree:
             self._warnings.append(f"The rule {rule.id} applies as it stood before this change.")
-        message = f"{rule.text} ({breach.detail}.)"
+        message = f"{rule.text} ({f'in {commit[:7]}, ' if commit else ''}{breach.detail}.)"
         lines: Sequence[int | None] = breach.lines or [None]
         for line in lines:
-            key = _FindingKey(rule.ref, breach.check, path, line, breach.detail)
+            key = _FindingKey(rule.ref, breach.check, commit or path, line, breach.detail)
             if key not in self._findings or self._findings[key].level == "warning":
                 self._findings[key] = Finding(
-                    rule.id, rule.brain, breach.check, level, path, line, message, rule.text
+                    rule.id, rule.brain, breach.check, level, path, line, message, rule.text, commit
                 )
 
     def _broken_rules(self) -> Iterator[Problem]:
@@ -251,7 +275,15 @@ class _Auditor:
 
 def _commit_checks(rule: Rule) -> list[str]:
     """Return the names of the rule's checks that `check` runs."""
+    if "check" not in rule.checked_by:
+        return []
     return [name for name in rule.action_checks if load_check(name).judges_commits(rule)]
+
+
+def _path_in_git(breach: Breach, change: Change) -> str:
+    """Return the file of a breach as git spells it. The evaluator composes accents."""
+    spellings = {unicodedata.normalize("NFC", path): path for path in change.paths}
+    return spellings.get(breach.path or "", change.path)
 
 
 def _covers_change(book: Rulebook, rule: Rule, effects: Effects) -> bool:
