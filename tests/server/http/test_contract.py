@@ -321,3 +321,12 @@ def test_a_rule_for_a_branch_holds_where_the_caller_says_it_is_on_it(brain):
         assert brain("why", scope="shop", command=command, branch=branch)["decision"] == decision
     assert len(brain("rules", scope="shop", branch="trunk")["rules"]) == 1
     assert brain("rules", scope="shop", branch="fix")["rules"] == []
+
+
+def test_why_waits_for_a_pass_and_for_a_read(brain):
+    rule = {"kind": "rule", "scope": "global"}
+    brain("remember", text="Test it.", pass_first=["pytest"], moments=["commit"], **rule)
+    brain("remember", text="Read up.", read_first=["GUIDE.md"], commands=["gh pr merge"], **rule)
+    lines = "pytest; git commit", "pytest && git commit", "gh pr merge 8", "gh pr view 8"
+    decisions = [brain("why", command=line)["decision"] for line in lines]
+    assert decisions == ["block", "allow", "block", "allow"]
