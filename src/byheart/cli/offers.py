@@ -53,7 +53,10 @@ STARTERS: dict[str, dict[str, Any]] = {
     "no-reading-env": {
         "text": "Do not read .env files: they hold secrets. .env.example has the names.",
         "forbid_read": [".env", ".env.*"],
-        "except_paths": [".env.example", ".env.sample", ".env.template"],
+        "except_paths": [
+            ".env*.{example,sample,template,dist}",
+            ".env.{example,sample,template}.*",
+        ],
         "falsifier": "No .env file holds a secret.",
         "severity": "irreversible",
     },

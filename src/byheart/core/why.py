@@ -174,8 +174,8 @@ def _tool_call(caller: Caller, tool: str, question: Question) -> Action:
 def _findings(verdict: Verdict) -> dict[Rule, Finding]:
     """Return the strongest effect of each rule that acts."""
     findings: dict[Rule, Finding] = {}
-    for breach in verdict.breaches:
-        findings.setdefault(breach.rule, _finding(breach.rule, breach.rule.action, breach.detail))
+    for breach in [*verdict.having("block"), *verdict.breaches]:
+        findings.setdefault(breach.rule, _finding(breach.rule, breach.action, breach.detail))
     for rule in verdict.pauses:
         findings.setdefault(rule, _finding(rule, "pause", PAUSE_CAUSE))
     for rule, cause in verdict.fired.items():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from byheart.guard import topics
 from byheart.guard.shell import cues
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from byheart.guard.rule import Rule
     from byheart.guard.snapshot import Snapshot
 
+_SEPARATORS_TO_SPACE = str.maketrans(dict.fromkeys(";&|()<>='\"`", " "))
 _RARE = 3
 """A word that at most this many rules use is enough, alone, to put a rule on topic."""
 
@@ -28,7 +31,7 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
         if (
             numbers
             or cues.could_change_files(line, effects.words, snapshot.table)
-            or _could_read_watched_file(snapshot, line, effects.action.cwd)
+            or _could_read_watched_file(snapshot, line, effects)
         ):
             effects.read_line()
     if snapshot.cues("tool"):
@@ -67,19 +70,46 @@ def _cued_by_words(snapshot: Snapshot, words: set[str]) -> list[int]:
     return numbers
 
 
-def _could_read_watched_file(snapshot: Snapshot, line: str, cwd: str) -> bool:
+def _could_read_watched_file(snapshot: Snapshot, line: str, effects: Effects) -> bool:
     if not snapshot.cues("path"):
         return False
     if any(sign in line for sign in "*?[{$\\"):  # The line may name a file without spelling it.
         return True
     # The `~` is for globs from the home folder, which a line may spell in full.
-    text = f"~ {cwd}/{line}".lower().replace("'", "").replace('"', "")
+    text = f"~ {effects.action.cwd}/{line}"
+    if snapshot.cued_by("mark", ["reads"]):
+        if _could_pick_files(effects.words):
+            return True
+        text = " ".join([text, *_link_targets(line, effects)])
+    text = text.lower().replace("'", "").replace('"', "")
     for rule in snapshot.rules(snapshot.cued_within("path", text)):
         from byheart.guard.globs import could_match
 
         if any(could_match(g, text) for g in (*rule.paths, *rule.watches.get("read_paths", ()))):
             return True
     return False
+
+
+def _could_pick_files(words: set[str]) -> bool:
+    """Return whether a search may choose the files that the line reads."""
+    searches = not words.isdisjoint(("find", "grep", "egrep", "rg", "ls", "ls-files"))
+    hands_on = not words.isdisjoint(("xargs", "exec", "execdir", "include", "glob", "iglob"))
+    return (searches and hands_on) or words >= {"rg", "-g"}
+
+
+def _link_targets(line: str, effects: Effects) -> Iterator[str]:
+    """Yield where each argument leads that is a symbolic link, or starts with one."""
+    disk, folder = effects.workspace, effects.action.cwd
+    words = line.translate(_SEPARATORS_TO_SPACE).split()
+    for index, word in enumerate(words[1:]):
+        if word[0] == "-" or "\0" in word:
+            continue
+        path = os.path.join(folder, disk.expanduser(word))
+        first_folder = os.path.join(folder, word.partition("/")[0])
+        if disk.islink(path) or ("/" in word and disk.islink(first_folder)):
+            yield disk.realpath(path)
+        if words[index] == "cd":
+            folder = path
 
 
 def _new_text(file: File) -> str:

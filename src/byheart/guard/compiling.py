@@ -209,6 +209,7 @@ def _marks(rule: Rule) -> list[str]:
     """Return the names under which `Snapshot.marked` finds a rule."""
     marks = {
         "deletes": rule.watches.get("deletes"),
+        "reads": rule.watches.get("read_paths"),
         "records": rule.watches.get("recorded_commands"),
         "comes_with_scope": rule.comes_with_scope,
         "pinned": rule.lane == "pinned",

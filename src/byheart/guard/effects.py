@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
     from byheart.guard.shell.step import Step
     from byheart.guard.workspace import Workspace
+    from byheart.machine.disk import Disk
     from byheart.machine.projects import Place
     from byheart.model.scope import Situation
 
@@ -50,6 +51,8 @@ class Effects:
         ]
         self.moments = {"remember"} if action.mcp == ("byheart", "remember") else set()
         """The moments of the action as a whole, as opposed to one command or file."""
+        self.left_names_out = False
+        """Whether the line goes through more files than `read_line` lists."""
         self._is_parsed = False
 
     @property
@@ -63,14 +66,22 @@ class Effects:
 
     def read_line(self) -> None:
         """Parse the shell line, once, and add its commands to `runs` and its files to `files`."""
-        line, cwd, workspace = self.action.command, self.action.cwd, self.workspace
-        if self._is_parsed or not line:
+        if self._is_parsed or not self.action.command:
             return
+        from byheart.guard.listings import CappedDisk
+
+        disk = CappedDisk(self.workspace)
+        self.read_line_against(disk)
+        self.left_names_out = disk.left_names_out
+
+    def read_line_against(self, disk: Disk) -> None:
+        """Do the work of `read_line`, with the files that this disk lists."""
         from byheart.guard.shell import reading
 
+        line, cwd = self.action.command or "", self.action.cwd
         self._is_parsed = True
         read = reading.read_words if self.action.tool.lower() == "powershell" else reading.read_line
-        steps = read(line, cwd, self.table, workspace, self.stated.stated_branch)
+        steps = read(line, cwd, self.table, disk, self.stated.stated_branch)
         self.runs = [Run(self, step) for step in steps]
         self.files += [file for run in self.runs for file in run.files]
 
@@ -174,6 +185,11 @@ class File(FileAccess):
             return False
         is_partly_shown = write.appended or write.edits or write.source or write.rewrite
         return write.content is not None or bool(is_partly_shown)
+
+    @property
+    def was_text_asked_for(self) -> bool:
+        """Whether `before_and_after` has been called."""
+        return self._texts is not None
 
     def before_and_after(self) -> tuple[str, str]:
         """Return its text before and after the action. The workspace is asked only once."""

@@ -31,6 +31,34 @@ def judge(
     the refs of the rules that are let off. Pass a `verdict` to keep what is found before a failure.
     """
     verdict = verdict or Verdict()
+    _judge_by_every_brain(book, effects, waived, verdict)
+    if verdict.decision != "block" and effects.runs:
+        _judge_what_was_left_out(book, effects, waived, verdict)
+    return verdict
+
+
+def _judge_what_was_left_out(
+    book: Rulebook, effects: Effects, waived: Collection[str], verdict: Verdict
+) -> None:
+    """Try the rules' own files if the line goes through too many, and report any other limit."""
+    from byheart.guard.gaps import describe_gaps, with_watched_files
+
+    snapshots = [snapshot for place in effects.places() for snapshot in book.snapshots(place)]
+    readings = [effects]
+    if effects.left_names_out and (watched := with_watched_files(effects, snapshots)):
+        readings.append(watched)
+        more = Verdict()
+        _judge_by_every_brain(book, watched, waived, more)
+        known = {(breach.rule, breach.action) for breach in verdict.breaches}
+        verdict.breaches += [new for new in more.breaches if (new.rule, new.action) not in known]
+        verdict.troubles += [new for new in more.troubles if new not in verdict.troubles]
+    if verdict.decision != "block" and any(snapshots) and (sentence := describe_gaps(readings)):
+        verdict.troubles.append(sentence)
+
+
+def _judge_by_every_brain(
+    book: Rulebook, effects: Effects, waived: Collection[str], verdict: Verdict
+) -> None:
     _judge_by(book, book.personal, effects, None, waived, verdict)
     if verdict.decision != "block" and book.team is not None:
         _judge_by(book, book.team, effects, None, waived, verdict)
@@ -40,7 +68,6 @@ def judge(
         for place in effects.places():
             if (snapshot := book.repo(place)) is not None:
                 _judge_by(book, snapshot, effects, place, waived, verdict)
-    return verdict
 
 
 def is_waived(rule: Rule, waived: Collection[str]) -> bool:

@@ -46,6 +46,18 @@ def could_match(glob: Glob, lowered: str) -> bool:
     return all(fragment in lowered for fragment in glob["fragments"])
 
 
+def could_hold(glob: Glob, folder: str) -> bool:
+    """Return whether something in a folder, named from the root, could match a glob."""
+    parts = filter(None, (folder.lower() if _IGNORES_CASE else folder).split("/"))
+    for index, part in enumerate(parts):
+        segments = glob["segments"]
+        if segments[index] == _ANY_DEPTH:
+            return True
+        if index + 1 == len(segments) or not _fits_segment(segments[index], part):
+            return False
+    return True
+
+
 def by_written(globs: Iterable[Glob]) -> dict[str, list[Glob]]:
     """Group globs by the text that they were compiled from. Braces give several for one."""
     groups: dict[str, list[Glob]] = {}

@@ -36,6 +36,16 @@ def read_text(path: str, root: str) -> str | None:
         return None
 
 
+def is_out_of_reach(path: str) -> bool:
+    """Return whether a file may hold text that `read_text` does not give, by size or permission."""
+    try:
+        with open(path, "rb") as file:
+            is_binary = b"\0" in file.read(1024)
+            return not is_binary and os.fstat(file.fileno()).st_size > _LARGEST
+    except OSError:
+        return True
+
+
 def _normalised(text: str) -> str:
     """Return text with the line ends and accents that a file's text is read with."""
     if text.isascii():

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from byheart.guard.rule import Rule
+    from byheart.guard.shell.step import Step
 
 
 NAMED, QUOTED, IN_PATHS, RELATED = range(4)
@@ -30,6 +31,8 @@ class Breach:
         detail: str,
         path: str | None = None,
         lines: Sequence[int] = (),
+        *,
+        step: Step | None = None,
     ) -> None:
         self.rule = rule
         self.check = check
@@ -38,6 +41,9 @@ class Breach:
         self.path = path
         """The name of the file in question, if there is one."""
         self.lines = lines
+        is_guess = step and (step.is_guess or (path is not None and step.has_guessed_files()))
+        self.action = "ask" if is_guess and rule.action == "block" else rule.action
+        """The rule's action, but a guess at what a `step` does is put to the owner."""
 
 
 class Verdict:
@@ -62,8 +68,8 @@ class Verdict:
             self.distances[rule] = distance
 
     def having(self, action: str) -> list[Breach]:
-        """Return the breaches of the rules whose `action` is this one."""
-        return [breach for breach in self.breaches if breach.rule.action == action]
+        """Return the breaches whose `action` is this one."""
+        return [breach for breach in self.breaches if breach.action == action]
 
     @property
     def decision(self) -> Literal["allow", "ask", "block"]:

@@ -92,12 +92,13 @@ def _reason_text(rule: Rule) -> str:
 
 def reason(breaches: Iterable[Breach]) -> str:
     """Return why an action is stopped. It never says how a rule could be switched off."""
-    details: dict[Rule, str] = {}
+    firsts: dict[Rule, Breach] = {}
     for breach in breaches:
-        details.setdefault(breach.rule, escape(breach.detail[:300]))
+        firsts.setdefault(breach.rule, breach)
     return "\n".join(
-        f"{_LEAD_INS[rule.action]} {_whose(rule)}: {_reason_text(rule)} ({details[rule]}.)"
-        for rule in sorted(details, key=lambda rule: rule.rank)[:_MOST_REASONS]
+        f"{_LEAD_INS[firsts[rule].action]} {_whose(rule)}: {_reason_text(rule)} "
+        f"({escape(firsts[rule].detail[:300])}.)"
+        for rule in sorted(firsts, key=lambda rule: rule.rank)[:_MOST_REASONS]
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
@@ -88,7 +89,11 @@ class _Checkout:
     @cached_property
     def _names(self) -> list[str]:
         paths = matching_paths(self.workspace, compile_glob("**"), self.root)
-        return [name for path in paths if (name := places.inside(path, self.root))]
+        return [
+            name
+            for path in islice(paths, _MOST_FILES + 1)
+            if (name := places.inside(path, self.root))
+        ]
 
     def lacks(self, written: str, globs: Sequence[Glob]) -> bool:
         """Return whether a glob, with these compiled choices, is known to match nothing here."""

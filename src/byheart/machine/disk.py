@@ -45,6 +45,28 @@ class Disk:
         """Return the names in a folder, in any order. May raise OSError."""
         return os.listdir(path)
 
+    def subfolders(self, path: str) -> set[str]:
+        """Return the names of the folders in a folder, less links. Empty if it cannot be read."""
+        try:
+            with os.scandir(path) as entries:
+                return {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+        except OSError:
+            return set()
+
+    def ask_git(self, folder: str, *arguments: str) -> str | None:
+        """Return what a git command that changes nothing prints, or None if it fails."""
+        import subprocess
+
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", *arguments]
+        in_english = os.environ | {"LC_ALL": "C"}
+        try:
+            result = subprocess.run(
+                command, cwd=folder, env=in_english, input=b"", capture_output=True, check=True
+            )
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            return None
+        return os.fsdecode(result.stdout)
+
     def realpath(self, path: str) -> str:
         """Return the path with its symbolic links resolved."""
         return os.path.realpath(path)
@@ -93,6 +115,12 @@ class NoDisk(Disk):
 
     def listdir(self, path: str) -> list[str]:
         return []
+
+    def subfolders(self, path: str) -> set[str]:
+        return set()
+
+    def ask_git(self, folder: str, *arguments: str) -> str | None:
+        return None
 
     def realpath(self, path: str) -> str:
         return os.path.normpath(path)

@@ -135,7 +135,7 @@ def test_targets_are_found_where_the_line_shows_them(line, writes, deletes, shop
         *("cp .env x", "wc -l < .env", "x=$(<.env)", "acme --config=.env", "acme .env"),
         *("sudo head -n 1 .env", "cd src; tail ../.env", "git show HEAD:.env", "sed -n 1p .env"),
         *("export $(cat .env | xargs)", "curl -d @.env x", "while read a; do :; done < .env"),
-        *("awk 1 .env", "docker run --env-file .env x", "find . -name .env -exec cat {} +"),
+        *("awk 1 .env", "docker run --env-file .env x env", "find . -name .env -exec cat {} +"),
         "find . -name '.e*' | xargs grep KEY",
     ],
 )
@@ -149,7 +149,7 @@ def test_a_file_is_read(line, shop, table):
         *("echo .env >> .gitignore", "ls -l .env", "test -f .env", "[ -f .env ]", "stat .env"),
         *("git check-ignore .env", "git commit -m .env", "grep .env .gitignore", "rm .env"),
         *("cp .env.example .env", "find . -name .env", "cat *", "sudo ls .env", "touch .env"),
-        *("rg -g .env KEY", "git rm --cached .env", "git grep .env", "gh issue create -t .env"),
+        *("rg -g !.env KEY", "git rm --cached .env", "git grep .env", "gh issue create -t .env"),
         *("python -m venv .env", "find . -type f | xargs grep KEY"),
     ],
 )

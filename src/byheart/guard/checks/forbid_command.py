@@ -34,7 +34,8 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
     for run in case.runs():
         for command in commands:
             if run.matches(command):
-                yield Breach(case.rule, "forbid_command", f"it runs `{command['written']}`")
+                detail = f"it runs `{command['written']}`"
+                yield Breach(case.rule, "forbid_command", detail, step=run.step)
 
 
 def describe(written: Sequence[str], table: Table) -> list[str]:

@@ -19,6 +19,8 @@ NEEDS = ()
 ON_COMMITS = False
 SLOW = False
 
+_VIRTUAL_ENVIRONMENT_ENTRIES = ("bin", "Scripts", "lib", "Lib", "lib64", "include", "pyvenv.cfg")
+
 
 def compile(written: str, table: Table) -> list[Glob]:
     """Compile the glob."""
@@ -33,5 +35,13 @@ def watches(rule: Rule, globs: Sequence[Glob]) -> Watches:
 def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
     """Yield a breach for each matching file that would be read."""
     for file in case.files("read"):
-        if first_match(globs, file.names):
-            yield Breach(case.rule, "forbid_read", f"it reads {file.name}", file.name)
+        if first_match(globs, [_as_venv(name) for name in file.names]):
+            detail = f"it reads {file.name}"
+            yield Breach(case.rule, "forbid_read", detail, file.name, step=file.step)
+
+
+def _as_venv(name: str) -> str:
+    """Return a name with `.venv` for a virtual environment called `.env`, which is no secret."""
+    for entry in _VIRTUAL_ENVIRONMENT_ENTRIES:
+        name = f"/{name}/".replace(f"/.env/{entry}/", f"/.venv/{entry}/")[1:-1]
+    return name

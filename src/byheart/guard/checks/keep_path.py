@@ -34,8 +34,8 @@ def watches(rule: Rule, globs: Sequence[Glob]) -> Watches:
 
 def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
     """Yield a breach for each kept file that would go."""
-    for file in deleted_files(case, globs):
-        yield Breach(case.rule, "keep_path", f"it removes {file.name}", file.name)
+    for file in deleted_files(case, globs, one_per_folder=True):
+        yield Breach(case.rule, "keep_path", f"it removes {file.name}", file.name, step=file.step)
 
 
 def near_miss(case: Case, globs: Sequence[Glob]) -> str | None:

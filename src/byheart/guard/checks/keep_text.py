@@ -44,7 +44,7 @@ def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
             if literal in before and literal not in after:
                 detail = f"it removes `{literal}` from {file.name}"
                 line = before.count("\n", 0, before.index(literal)) + 1
-                yield Breach(case.rule, "keep_text", detail, file.name, [line])
+                yield Breach(case.rule, "keep_text", detail, file.name, [line], step=file.step)
 
 
 def stops_example(rule: Rule, literals: Sequence[str], example: str) -> bool:

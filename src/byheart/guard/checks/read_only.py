@@ -35,8 +35,8 @@ def watches(rule: Rule, globs: Sequence[Glob]) -> Watches:
 def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
     """Yield a breach for each matching file that would be written or deleted."""
     written = [file for file in case.files("write") if first_match(globs, file.names)]
-    for file in (*written, *deleted_files(case, globs)):
-        yield Breach(case.rule, "read_only", f"it changes {file.name}", file.name)
+    for file in (*written, *deleted_files(case, globs, one_per_folder=True)):
+        yield Breach(case.rule, "read_only", f"it changes {file.name}", file.name, step=file.step)
 
 
 def expected_globs(globs: Sequence[Glob]) -> Sequence[Glob]:

@@ -12,6 +12,10 @@ How a line travels:
    - `calls` sorts the arguments into subcommand, options and operands, and a `step` is recorded.
    - `files` and `redirects` note what the step reads, writes and deletes. `find_command`, `diffs`,
      `rewriting` and `sed_scripts` predict the effects of `find`, `patch` and `sed`.
+     `searches` and `file_lists` do so for `grep` and for pipes of names, and `env_files` knows a
+     file that is only loaded.
+   - `inline_source` finds the program of `python -c` and the like. `inline_syntax` and
+     `inline_calls` find its calls, and `inline_programs` what they touch and run.
    - `wrappers` and `item_wrappers` find the commands that it starts, which become steps too.
    - `output` predicts what it prints, for the next command of a pipe or for a redirection.
    - `git_commands` follows the branch in `checkouts`, and adds the options that git implies.
@@ -32,6 +36,8 @@ When you extend it:
 
 - Whatever the reader learns to find, the cues must let through, or the line is never parsed.
 - Work is bounded by the `_MAX_` constants at the top of each module, since a line may be hostile.
+  A limit that could hide a breach adds a clause to a step's `gaps`, which the owner is told.
+  Listings of the disk are bounded by `guard/listings.py`, and need no limit here.
 - A module imports only those below it in the contract "The shell reader has layers", in
   pyproject.toml. Those that few lines need are imported inside functions, to keep the hook quick.
 """

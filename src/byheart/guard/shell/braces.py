@@ -6,15 +6,16 @@ from itertools import pairwise
 
 from byheart.guard.shell.syntax import Text, Word, unquoted_text
 
-_MAX_WORDS = 256
-_MAX_RANGE_LENGTH = 19
+MAX_WORDS = 1_000
+_MAX_RANGE_LENGTH = 40
+"""Bash does not expand a range of numbers that do not fit in 64 bits."""
 
 
 def expand_braces(word: Word) -> list[Word]:
-    """Return the words that the braces in a word stand for, in the shell's order."""
+    """Return the words that the braces in a word stand for, in order, up to `MAX_WORDS`."""
     expanded: list[Word] = []
     pending = [_split_at_punctuation(word)]
-    while pending and len(expanded) < _MAX_WORDS:
+    while pending and len(expanded) < MAX_WORDS:
         current = pending.pop()
         if choices := _expand_one_pair(current):
             pending += reversed(choices)
@@ -62,5 +63,5 @@ def _range_choices(inside: Word) -> list[Word]:
         return []
     direction = 1 if int(first) <= int(last) else -1
     width = len(first) if first[0] == "0" else 0
-    numbers = range(int(first), int(last) + direction, direction)[:_MAX_WORDS]
+    numbers = range(int(first), int(last) + direction, direction)[:MAX_WORDS]
     return [[Text(str(number).zfill(width), False)] for number in numbers]

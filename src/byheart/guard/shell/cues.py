@@ -28,6 +28,15 @@ _JOINING_SHAPES = ("a$", "}$", ")$", "}a", ")a", 'a"a', 'a"$', "a'a", '}"a', ')"
 """How a `$` part looks where it is joined to other text, once every letter is an `a`."""
 _VERSION_CHARACTERS = "0123456789."
 _HARMLESS_REDIRECTS = (">/dev/null", "> /dev/null", "2>&1", ">&2")
+_INTERPRETERS = (
+    *("python", "py", "pypy", "uv", "node", "nodejs", "bun", "deno", "tsx", "ts-node"),
+    *("ruby", "perl", "php"),
+)
+_CHANGING_CALLS = (
+    *("open", "rite", "append", "unlink", "rm", "remove", "delete", "rename", "move"),
+    *("replace", "mv", "copy", "cp", "trunc", "touch", "put_", "to_", "File", "Dir"),
+)
+"""Every call by which a program in the line changes a file has one of these in its name."""
 _FOLDER_CHANGING_WORDS = frozenset(
     {"cd", "pushd", "popd", "Set-Location", "-C", "chdir", "cwd", "dir", "directory"}
     | {"prefix", "work-tree", "workdir", "project"}
@@ -140,7 +149,9 @@ def could_change_files(line: str, words: set[str], table: Table) -> bool:
         for harmless in _HARMLESS_REDIRECTS:
             for end in " ;|&)\n":
                 line = line.replace(harmless + end, " ")
-    return ">" in line or _could_run_any("change", words, table)
+    if ">" in line or _could_run_any("change", words, table):
+        return True
+    return not words.isdisjoint(_INTERPRETERS) and any(name in line for name in _CHANGING_CALLS)
 
 
 def could_move(words: set[str]) -> bool:

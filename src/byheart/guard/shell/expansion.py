@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.state import ShellState
     from byheart.guard.shell.syntax import Substitution, Word
 
-_MAX_WORK = 8_000_000
+_MAX_WORK = 16_000_000
 """The work that one line may take, counted in characters of text made. A long line gets more."""
 _MAX_BRACED_LENGTH = 2_000
 _MAX_TRIMMED_LENGTH = 500
@@ -33,6 +33,8 @@ class Expander:
     ) -> None:
         self._substitute = substitute
         self._work_left = _MAX_WORK + 4 * line_length
+        self.gaps: list[str] = []
+        """A clause for each limit that was reached."""
 
     def spend(self, work: int) -> None:
         """Count some work, and raise `Unparsed` when it is too much.
@@ -50,13 +52,27 @@ class Expander:
         """
         arguments = []
         for word in words:
-            for choice in _brace_choices(word):
+            for choice in self._brace_choices(word):
                 arguments += self._expand(choice, state, split=True)
         return arguments
 
     def text(self, word: Word, state: ShellState) -> str:
         """Return the word as one string, as in an assignment or a heredoc."""
         return joined(self._expand(word, state, split=False))
+
+    def _brace_choices(self, word: Word) -> list[Word]:
+        text = "".join(map(unquoted_text, word))
+        if "{" not in text or not ("," in text or ".." in text):
+            return [word]
+        if len(text) > _MAX_BRACED_LENGTH:
+            self.gaps.append("a word with braces is too long to expand")
+            return [word]
+        from byheart.guard.shell.braces import MAX_WORDS, expand_braces
+
+        choices = expand_braces(word)
+        if len(choices) == MAX_WORDS:
+            self.gaps.append(f"braces were expanded to their first {MAX_WORDS:,} words")
+        return choices
 
     def _expand(self, word: Word, state: ShellState, split: bool) -> list[str]:
         arguments: list[list[str]] = [[]]  # Each is the pieces that it will be joined from.
@@ -106,22 +122,14 @@ class Expander:
             return values if values or may_vanish else [""]
         if operator == "+":
             return [operand if any(values) else ""]
-        is_too_long = len(operand) + sum(map(len, values)) > _MAX_TRIMMED_LENGTH
-        if not operator or isinstance(operand, Unknown) or is_too_long:
+        if not operator or isinstance(operand, Unknown):
+            return None
+        if len(operand) + max(map(len, values), default=0) > _MAX_TRIMMED_LENGTH:
+            self.gaps.append("a variable is too long to trim")
             return None
         if operator[0] == "/":
             return [_replaced(value, operator, operand) for value in values]
         return [_trimmed(value, operator, operand) for value in values]
-
-
-def _brace_choices(word: Word) -> list[Word]:
-    text = "".join(map(unquoted_text, word))
-    has_choices = "{" in text and ("," in text or ".." in text)
-    if not has_choices or len(text) > _MAX_BRACED_LENGTH:
-        return [word]
-    from byheart.guard.shell.braces import expand_braces
-
-    return expand_braces(word)
 
 
 def _with_home_for_tilde(word: Word) -> Word:

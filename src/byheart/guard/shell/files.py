@@ -11,7 +11,7 @@ from byheart.guard.action import Write
 from byheart.guard.shell.calls import SHELLS
 from byheart.guard.shell.matching import matches
 from byheart.guard.shell.redirects import copying_write, text_write
-from byheart.guard.shell.words import Unknown, absolute, list_folder, same_kind
+from byheart.guard.shell.words import Glob, Unknown, absolute, list_folder, same_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.compiled import PatternList
     from byheart.guard.shell.step import Step
 
-_MAX_CARRIED_WRITES = 8
-_MAX_COPIED_ENTRIES = 300
+_WOULD_REMOVE = "Would remove "
 _SKIPPED_IN_COPIES = (".git", "node_modules", ".venv", "__pycache__")
 
 
@@ -37,6 +36,8 @@ def note_files(step: Step, stdin: str | None) -> None:
         return
     if not call.tool or _table_says(step, "reads"):
         step.reads += step.paths(*_words_read(step))
+    if step.reads and "env" in " ".join(call.argv):
+        _forget_loaded_files(step)
     if call.has("--dry-run", "--check", "--diff", "--cached") or call.has_listed("unless"):
         return
     if _table_says(step, "removes"):
@@ -62,11 +63,20 @@ def with_earlier_writes(writes: list[Write], earlier: list[Write]) -> list[Write
             rewrites_in_place = to_source.rewrite and not to_source.source
             builds_on_old_text = to_source.appended is not None or to_source.edits
             if rewrites_in_place or builds_on_old_text:
-                to_destination = [*to_destination[-_MAX_CARRIED_WRITES:], carried]
+                to_destination = [*to_destination, carried]
             else:
                 to_destination = [carried]
         result += to_destination
     return result
+
+
+def _forget_loaded_files(step: Step) -> None:
+    """Take a file that is only loaded, as with `--env-file .env`, out of the step's reads."""
+    from byheart.guard.shell.env_files import loaded_unseen
+
+    for path in step.paths(*loaded_unseen(step.call)):
+        if path in step.reads:
+            step.reads.remove(path)
 
 
 def _table_says(step: Step, key: PatternList) -> bool:
@@ -85,8 +95,8 @@ def _words_read(step: Step) -> list[str]:
     """Return the arguments that may name files which the step reads."""
     call = step.call
     words = _file_operands(step)
-    if call.program == "git":  # It may name a file as `HEAD:path`.
-        return [word if isinstance(word, Unknown) else word.split(":")[-1] for word in words]
+    if call.program == "git":
+        return _without_revisions(words)
     if call.tool:
         return words
     # An unknown program may read any argument. One with a space is prose, unless it is a file.
@@ -94,6 +104,13 @@ def _words_read(step: Step) -> list[str]:
     return [
         word for word in words if " " not in word or step.disk.lexists(absolute(word, step.cwd))
     ]
+
+
+def _without_revisions(words: list[str]) -> list[str]:
+    """Return git's operands with `path` for `HEAD:path`. Git expands a quoted glob itself."""
+    words = [word for word in words if not word.startswith((":!", ":^", ":(exclude"))]
+    names = [word if isinstance(word, Unknown) else word.split(":")[-1] for word in words]
+    return [Glob(name) if type(name) is str and "*" in name else name for name in names]
 
 
 # Copying, moving and linking
@@ -146,11 +163,11 @@ def _note_copy(step: Step, stdin: str | None) -> None:
             continue
         names = list_folder(source, disk)
         if call.has("--delete") and not call.has("--exclude"):
-            surplus = set(list_folder(destination, disk)).difference(names)
+            present = list_folder(destination, disk)
+            surplus = [name for name in present if not disk.lexists(absolute(name, source))]
             step.deletes += [absolute(name, destination) for name in surplus]
         names = [name for name in names if name not in _SKIPPED_IN_COPIES]
-        room = max(_MAX_COPIED_ENTRIES - len(pairs), 0)
-        pairs += [(absolute(name, source), absolute(name, destination)) for name in names[:room]]
+        pairs += [(absolute(name, source), absolute(name, destination)) for name in names]
 
 
 def _note_move(step: Step, stdin: str | None) -> None:
@@ -207,12 +224,15 @@ def _note_sed_or_perl(step: Step, stdin: str | None) -> None:
     if not call.has("--expression", "--file"):
         scripts, operands = operands[:1], operands[1:]
     paths = step.paths(*operands)
-    step.reads += paths
-    if call.has("--in-place"):
-        from byheart.guard.shell.rewriting import rewriter
+    if not call.has("--in-place"):
+        step.reads += paths
+        return
+    from byheart.guard.shell.rewriting import rewriter
 
-        rewrite = rewriter(call, scripts)
-        step.writes += [Write(path, rewrite=rewrite) for path in paths]
+    rewrite = rewriter(step, scripts)
+    step.writes += [Write(path, rewrite=rewrite) for path in paths]
+    if any("/dev/" in script or "STD" in script for script in scripts):  # It prints as well.
+        step.reads += paths
 
 
 def _note_patch(step: Step, stdin: str | None) -> None:
@@ -237,6 +257,34 @@ def _note_find(step: Step, stdin: str | None) -> None:
         from byheart.guard.shell.find_command import selected_paths
 
         step.deletes += selected_paths(step)
+
+
+def _note_search(step: Step, stdin: str | None) -> None:
+    call = step.call
+    if call.has("--files"):  # It only lists names.
+        return
+    has_pattern_elsewhere = call.has("--regexp", "-e", "--file", "-f")
+    operands = call.operands if has_pattern_elsewhere else call.operands[1:]
+    step.reads += step.paths(*_without_revisions(operands) if call.program == "git" else operands)
+    if call.has("--include", "--glob", "--iglob"):
+        from byheart.guard.shell.searches import aimed_at
+
+        step.reads += aimed_at(step)
+
+
+def _note_git_clean(step: Step, stdin: str | None) -> None:
+    """Note the untracked files that `git clean` removes, by asking git for a dry run."""
+    call = step.call
+    if call.has("--dry-run") or not call.has("--force", "--interactive") or step.dynamic:
+        return
+    step.partly_deletes = [path for path in step.paths(*call.operands) if path != step.cwd]
+    options = [flag for flag in ("-d", "-x", "-X") if call.has(flag)]
+    options += [f"--exclude={pattern}" for pattern in call.values("--exclude")]
+    report = step.disk.ask_git(step.cwd, "clean", "--dry-run", *options, "--", *call.operands)
+    lines = [line for line in (report or "").splitlines() if line.startswith(_WOULD_REMOVE)]
+    removed = step.paths(*(line.removeprefix(_WOULD_REMOVE) for line in lines))
+    step.partly_deletes = [path for path in step.partly_deletes if path not in removed]
+    step.deletes += [*removed, *filter(step.disk.isdir, step.partly_deletes)]
 
 
 def _note_download(step: Step, stdin: str | None) -> None:
@@ -282,6 +330,8 @@ _HANDLERS: dict[str, Callable[[Step, str | None], None]] = {
     **dict.fromkeys(("git restore", "git checkout"), _note_git_restore),
     **dict.fromkeys((*SHELLS, "source"), _note_shell_script),
     **dict.fromkeys(("patch", "git apply"), _note_patch),
+    **dict.fromkeys(("grep", "rg", "git grep"), _note_search),
+    "git clean": _note_git_clean,
     "ln": _note_link,
     "tee": _note_tee,
     "touch": _note_touch,
@@ -294,7 +344,7 @@ _HANDLERS: dict[str, Callable[[Step, str | None], None]] = {
 CHANGING_COMMANDS = (
     *("cp", "install", "rsync", "scp", "mv", "git mv", "sed -i", "perl -i", "curl -O", "wget"),
     *("git restore", "git checkout", "ln", "tee", "touch", "truncate", "dd", "find -delete"),
-    *("patch", "git apply"),
+    *("patch", "git apply", "git clean"),
 )
 """The commands for which a handler finds a write or a delete. The cues are made from these, so a
 line whose command is missing here may never be parsed."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from byheart.guard.globs import fits_glob
 from byheart.guard.shell.words import absolute, any_unknown, expand_glob, list_folder
@@ -11,19 +12,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.step import Step
 
-_MAX_VISITS = 5_000
-_MAX_DEPTH = 64
-_MAX_EXPRESSION_WORDS = 100
 EXEC_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _CHANGING_ACTIONS = ("-delete", *EXEC_ACTIONS)
 _ACTIONS = (*_CHANGING_ACTIONS, "-print", "-print0")
-_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
-_ALWAYS_TRUE = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and")
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex")
+_UNKNOWN_TESTS = (
+    *("-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin", "-newer", "-newermt", "-size"),
+    *("-perm", "-user", "-group", "-uid", "-gid", "-links"),
+)
+"""Each takes a value, and is taken to pass whether or not it is negated."""
+_ALWAYS_TRUE = ("-depth", "-xdev", "-mount", "-follow", "-a", "-and", "-daystart", "-writable")
 _LS_FLAGS_FOR_NAMES_ALONE = frozenset({"-1", "-d", "-t", "-r", "--all", "--"})
 
 
 def selected_paths(find: Step) -> list[str]:
-    """Return the absolute paths that `find` selects: none if a test is not understood."""
+    """Return the absolute paths that `find` selects: none if a test is not understood.
+
+    One about age, size or ownership is taken to pass, and the step says so.
+    """
     return [absolute(name, find.cwd) for name in _selected_names(find)]
 
 
@@ -48,8 +54,9 @@ def names_printed(step: Step) -> list[str]:
 def _selected_names(find: Step) -> list[str]:
     """Return the names that `find` selects, as it would print them, but shallowest first."""
     starts, expression = _starts_and_expression(find.argv)
-    if any_unknown(starts + expression) or len(expression) > _MAX_EXPRESSION_WORDS:
+    if any_unknown(starts + expression):
         return []
+    find.guesses_selection = any(word in _UNKNOWN_TESTS for word in expression)
     try:
         return _walk(find, starts or ["."], expression)
     except (ValueError, IndexError):
@@ -75,18 +82,20 @@ def _starts_and_expression(argv: list[str]) -> tuple[list[str], list[str]]:
 def _walk(find: Step, starts: list[str], expression: list[str]) -> list[str]:
     disk = find.disk
     min_depth = _number_after("-mindepth", expression, 0)
-    max_depth = _number_after("-maxdepth", expression, _MAX_DEPTH)
-    queue = [(name, 0) for word in starts for name in expand_glob(word, find.cwd, disk)]
+    max_depth = _number_after("-maxdepth", expression, sys.maxsize)
+    names = [name for word in starts for name in expand_glob(word, find.cwd, disk)]
+    queue = [(name, 0, disk.isdir(absolute(name, find.cwd))) for name in names]
     selected = []
-    for name, depth in queue:  # The queue grows as folders are entered.
-        path = absolute(name, find.cwd)
-        is_folder = disk.isdir(path) and not disk.islink(path)
+    for name, depth, is_folder in queue:  # The queue grows as folders are entered.
         is_selected, is_pruned = _evaluate(expression[::-1], name, is_folder)
         if is_selected and depth >= min_depth:
             selected.append(name)
-        if is_folder and not is_pruned and depth < max_depth and len(queue) < _MAX_VISITS:
-            entries = list_folder(path, disk)[:_MAX_VISITS]
-            queue += [(os.path.join(name, entry), depth + 1) for entry in entries]
+        if not is_folder or is_pruned or depth >= max_depth:
+            continue
+        path = absolute(name, find.cwd)
+        entries = list_folder(path, disk)
+        subfolders = disk.subfolders(path) if entries else set()
+        queue += [(os.path.join(name, entry), depth + 1, entry in subfolders) for entry in entries]
     return selected
 
 
@@ -113,13 +122,17 @@ def _evaluate(remaining: list[str], name: str, is_folder: bool) -> tuple[bool, b
             passes = True
         elif word in ("!", "-not"):
             negated = not negated
-        elif word in ("-mindepth", "-maxdepth"):
+        elif word in ("-mindepth", "-maxdepth", "-regextype", *_UNKNOWN_TESTS):
             remaining.pop()
+            negated = False
         elif word == "-prune":
             pruned = pruned or passes
         elif word not in _ALWAYS_TRUE:
             if word == "(":
-                result, _ = _evaluate(remaining, name, is_folder)
+                result, prunes = _evaluate(remaining, name, is_folder)
+                pruned = pruned or prunes
+            elif word == "-empty":  # What a rule protects is taken to have something in it.
+                result = False
             else:
                 result = _passes_test(word, remaining.pop(), name, is_folder)
             passes = passes and result != negated
@@ -133,7 +146,20 @@ def _passes_test(test: str, value: str, name: str, is_folder: bool) -> bool:
         return value == ("d" if is_folder else "f")
     if test not in _NAME_TESTS:
         raise ValueError(test)
+    if test in ("-regex", "-iregex"):
+        return _fits_regex(name, value, ignores_case=test == "-iregex")
     text = os.path.basename(name) if test in ("-name", "-iname") else name
     if test in ("-iname", "-ipath"):
         return fits_glob(text.lower(), value.lower())
     return fits_glob(text, value)
+
+
+def _fits_regex(name: str, pattern: str, ignores_case: bool) -> bool:
+    """Return whether a whole name matches. Groups may be written with or without a backslash."""
+    import re
+
+    pattern = re.sub(r"\\([(|)])", r"\1", pattern)
+    try:
+        return re.fullmatch(pattern, name, re.I if ignores_case else 0) is not None
+    except re.error as error:
+        raise ValueError(pattern) from error

@@ -7,10 +7,11 @@ from byheart.guard.shell.calls import SHELLS, Call
 from byheart.guard.shell.checkouts import Checkouts
 from byheart.guard.shell.expansion import COST_OF_ITEM, Expander
 from byheart.guard.shell.files import note_files, with_earlier_writes
+from byheart.guard.shell.inline_source import given_code, language_of, script_word
 from byheart.guard.shell.output import combined_output, file_text, listing_output, step_output
 from byheart.guard.shell.parser import parse
 from byheart.guard.shell.redirects import expand_targets, note_redirections, redirected_input
-from byheart.guard.shell.state import ShellState, apply_builtin, unknown_folder
+from byheart.guard.shell.state import MAX_ALTERNATIVES, ShellState, apply_builtin, unknown_folder
 from byheart.guard.shell.step import InnerCommand, Input, Step
 from byheart.guard.shell.syntax import DECLARERS, Unparsed
 from byheart.guard.shell.words import Unknown, absolute, expand_glob, joined, named_paths
@@ -22,12 +23,8 @@ if TYPE_CHECKING:
     from byheart.guard.shell.compiled import Table
     from byheart.machine.disk import Disk
 
-_MAX_NODES = 3_000
+_MAX_NODES = 20_000
 _MAX_DEPTH = 100
-_MAX_LOOP_TURNS = 64
-_MAX_UPSTREAM_STEPS = 64
-_MAX_FIND_LISTINGS = 4
-_MAX_WORDS_WITH_ALTERNATIVES = 8
 _MAX_NESTED_CALLS = 2
 """How often one function may be entered before it has returned."""
 _MAX_FRESH_STARTS = 4
@@ -52,9 +49,10 @@ def read_line(
     try:
         interpreter.run_line(line, ShellState(cwd, disk.home()), Input())
     except (Unparsed, RecursionError):
-        return interpreter.steps + read_words(line, cwd, table, disk, branch)
+        interpreter.gaps.append("it is too large to follow, and was read by its words")
+        return interpreter.finish(cwd) + read_words(line, cwd, table, disk, branch)
     interpreter.mark_deciding_steps()
-    return interpreter.steps
+    return interpreter.finish(cwd)
 
 
 def read_words(
@@ -65,16 +63,17 @@ def read_words(
 
     state = ShellState(cwd, disk.home())
     interpreters = [Interpreter(table, disk, branch)]
-    for command in loose_commands(line):
+    for command in loose_commands(line, interpreters[0].gaps):
         try:
             interpreters[-1].run(command, state, Input())
         except (Unparsed, RecursionError):
             # One command that passes a limit must not hide those after it.
+            interpreters[0].gaps.append("a command in it is too large to follow")
             if len(interpreters) == _MAX_FRESH_STARTS:
                 break
             interpreters.append(Interpreter(table, disk, branch))
     interpreters[-1].mark_deciding_steps()
-    return [step for interpreter in interpreters for step in interpreter.steps]
+    return [step for interpreter in interpreters for step in interpreter.finish(cwd)]
 
 
 class Interpreter:
@@ -92,7 +91,8 @@ class Interpreter:
         self._expander = Expander(self._run_substitution, line_length)
         self._nodes_left = _MAX_NODES
         self._depth = 0
-        self._find_listings = 0
+        self.gaps = self._expander.gaps
+        """A clause for each limit that was reached."""
         self._outer: Step | None = None
         """The wrapper whose inner command is being run."""
         self._running_functions: list[str] = []
@@ -108,6 +108,14 @@ class Interpreter:
         for step in self._status.merged(self._exits).if_zero or ():
             step.decides_line = True
 
+    def finish(self, cwd: str) -> list[Step]:
+        """Return the steps, of which the last carries the gaps of the whole line."""
+        if self.gaps:
+            if not self.steps:
+                self.steps.append(Step(Call([_NO_COMMAND], self._table), cwd, self._disk, {}))
+            self.steps[-1].gaps += self.gaps
+        return self.steps
+
     def run_line(self, line: str, state: ShellState, stdin: Input) -> str | None:
         """Parse a line and run it. One that does not parse is split by its words."""
         self._expander.spend(len(line))
@@ -116,7 +124,8 @@ class Interpreter:
         except Unparsed:
             from byheart.guard.shell.loose import loose_commands
 
-            tree = syntax.Series(list(loose_commands(line)))
+            self.gaps.append("it could not be parsed as bash, and was read by its words")
+            tree = syntax.Series(list(loose_commands(line, self.gaps)))
         return self.run(tree, state, stdin)
 
     def run(self, node: syntax.Node, state: ShellState, stdin: Input) -> str | None:
@@ -201,7 +210,8 @@ class Interpreter:
             self._status = before
             output = self._run_subshell(stage, state, stdin)
             passed += self._status.if_zero or ()
-            upstream = self.steps[first_step:][-_MAX_UPSTREAM_STEPS:]
+            upstream = self.steps[first_step:]
+            self._expander.spend(len(upstream))
             stdin = Input(output, upstream, is_piped=True)
         if "pipefail" in state.options:
             self._status = before.with_success_of(*passed)
@@ -226,13 +236,11 @@ class Interpreter:
         return output
 
     def _run_for(self, loop: syntax.For, state: ShellState, stdin: Input) -> str | None:
-        """Go round once for each value. One unknown value stands for any that are left out."""
+        """Go round once for each value. With none, go round once with an unknown one."""
         words = self._expander.arguments(loop.values, state)
         values = [name for word in words for name in expand_glob(word, state.cwd, self._disk)]
-        if len(values) > _MAX_LOOP_TURNS or not values:
-            values = [*values[:_MAX_LOOP_TURNS], Unknown("$" + loop.name)]
         outputs = []
-        for value in values:
+        for value in values or [Unknown("$" + loop.name)]:
             state.assign(loop.name, [value])
             outputs.append(self.run(loop.body, state, stdin))
         return combined_output(outputs)
@@ -242,9 +250,9 @@ class Interpreter:
         turns = [stdin]
         words = loop.condition.words if isinstance(loop.condition, syntax.Command) else []
         if words and syntax.literal(words[0]) == "read":
-            text = self._listing(stdin.steps) if stdin.text is None else stdin.text
+            text = listing_output(stdin.steps) if stdin.text is None else stdin.text
             if text and type(text) is str:  # A subclass is not known text.
-                turns = [Input(line, stdin.steps) for line in text.splitlines()[:_MAX_LOOP_TURNS]]
+                turns = [Input(line, stdin.steps) for line in text.splitlines()]
         outputs = []
         for turn in turns:
             self.run(loop.condition, state, turn)
@@ -260,7 +268,7 @@ class Interpreter:
         is_file_contents = isinstance(part.body, syntax.Command) and not part.body.words  # $(<a)
         if is_file_contents or (output is None and len(steps) == 1 and steps[0].program == "cat"):
             return self._printed_file(steps)
-        return self._listing(steps) if output is None else output
+        return listing_output(steps) if output is None else output
 
     def _printed_file(self, steps: list[Step]) -> str | None:
         """Return the text that `$(cat FILE)` or `$(<FILE)` stands for."""
@@ -269,23 +277,20 @@ class Interpreter:
         text = file_text(steps[0].reads[0], self._writes_so_far(), self._disk)
         return text if text is not None and len(text) <= _MAX_SUBSTITUTED_FILE else None
 
-    def _listing(self, steps: list[Step]) -> str | None:
-        """Return what a lone `find` or `ls` prints, unless the line has walked the disk enough."""
-        if len(steps) == 1 and steps[0].program == "find":
-            self._find_listings += 1
-        return listing_output(steps) if self._find_listings <= _MAX_FIND_LISTINGS else None
-
     # Simple commands
 
     def _run_with_alternatives(
         self, command: syntax.Command, state: ShellState, stdin: Input
     ) -> None:
         """Run a command with each other value that a branch may have left in its variables."""
-        for word in command.words[:_MAX_WORDS_WITH_ALTERNATIVES]:
+        for word in command.words:
             for part in word:
                 if not isinstance(part, syntax.Variable):
                     continue
-                for values in state.alternatives.get(part.name, ()):
+                alternatives = state.alternatives.get(part.name, ())
+                if len(alternatives) == MAX_ALTERNATIVES:
+                    self.gaps.append(f"${part.name} may have too many values to try")
+                for values in alternatives:
                     other = state.copy()
                     other.variables[part.name] = values
                     other.alternatives = {}
@@ -312,7 +317,8 @@ class Interpreter:
             self._status = self._status.ignored()
             return ""
         substituted = self.steps[first_step:]
-        upstream = (substituted + stdin.steps)[-_MAX_UPSTREAM_STEPS:]
+        self._expander.spend(len(stdin.steps))
+        upstream = substituted + stdin.steps
         stdin = Input(stdin.text, upstream, stdin.file, stdin.is_piped)
         step, output = self._start(argv or [_NO_COMMAND], state, stdin, assigns)
         return note_redirections(step, redirections, output, cwd)
@@ -385,6 +391,7 @@ class Interpreter:
         step.unknown_cwd = unknown_cwd
         step.checkouts = self._checkouts
         step.outer = self._outer
+        step.is_guess = self._outer is not None and self._outer.is_guess
         if self._outer:
             self._outer.inner.append(step)
         self.steps.append(step)
@@ -400,6 +407,7 @@ class Interpreter:
             return ""
         apply_builtin(step, state, stdin.text)
         outputs = []
+        self._run_inline_program(step, state, stdin.text)
         for inner in self._script_written_earlier(step) or inner_commands(step, stdin.text):
             inner_state = state if name in _RUN_IN_SAME_SHELL else state.for_child(step, inner)
             is_input_used_up = inner.from_input or inner.line is stdin.text
@@ -429,6 +437,7 @@ class Interpreter:
     def _run_function(self, argv: list[str], state: ShellState, stdin: Input) -> str | None:
         name, *arguments = argv
         if self._running_functions.count(name) >= _MAX_NESTED_CALLS:
+            self.gaps.append(f"the function {name} calls itself")
             return None
         self._running_functions.append(name)
         callers_arguments = state.arguments
@@ -443,18 +452,43 @@ class Interpreter:
         is_given_to_shell = step.outer is not None and step.outer.program in (*SHELLS, "source")
         if not is_given_to_shell and "/" not in step.argv[0]:
             return []
-        path = absolute(step.argv[0], step.cwd)
+        text = self._text_written(absolute(step.argv[0], step.cwd))
+        first_line_words = text.partition("\n")[0].replace("/", " ").split()
+        names_other_language = text.startswith("#!") and SHELLS.isdisjoint(first_line_words)
+        if not text or (names_other_language and not is_given_to_shell):
+            return []
+        return [InnerCommand(step.argv[1:], line=text)]
+
+    def _run_inline_program(self, step: Step, state: ShellState, stdin: str | None) -> None:
+        """Add a step for a program that the line spells out, and run the commands that it runs."""
+        language = language_of(step)
+        if language is None:
+            return
+        code = given_code(step, language, stdin)
+        if code is None and (script := script_word(step)):
+            code = self._text_written(absolute(script, step.cwd))
+        if not code:
+            return
+        from byheart.guard.shell.inline_programs import note_program
+
+        self._expander.spend(len(code))
+        program = self._add_step([_NO_COMMAND], state, step.assigns)
+        program.cwd = step.cwd
+        program.outer = step
+        status = self._status  # The program's own status says nothing of what it runs.
+        for inner in note_program(program, code, language, step.call.operands):
+            self._run_inner(program, inner, state.for_child(program, inner), Input())
+        self._status = status
+
+    def _text_written(self, path: str) -> str:
+        """Return the text that the line has so far put in a file."""
         text = ""
         for write in self._writes_so_far():
             if write.path == path and write.appended is not None:
                 text += write.appended
             elif write.path == path:
                 text = write.content or ""
-        first_line_words = text.partition("\n")[0].replace("/", " ").split()
-        names_other_language = text.startswith("#!") and SHELLS.isdisjoint(first_line_words)
-        if not text or (names_other_language and not is_given_to_shell):
-            return []
-        return [InnerCommand(step.argv[1:], line=text)]
+        return text
 
     def _writes_so_far(self) -> list[Write]:
         writes = [write for step in self.steps for write in step.writes]

@@ -7,24 +7,26 @@ from byheart.guard.shell.syntax import Command, Redirect, Text, Variable, Word
 _SEPARATORS = ";&|(){}`\n"
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!", "="})
 _DROP_DIGITS = str.maketrans("", "", "0123456789")
-_MAX_CHARACTERS = 400_000
 _MAX_COMMANDS = 1_000
-_MAX_WORDS = 1_000
+_ONLY_PRINTING = ("echo", "printf", "Write-Host", "Write-Output")
 
 
-def loose_commands(line: str) -> list[Command]:
-    """Return the commands of a line. Of a very long one, only the start and the end are read."""
-    if len(line) > _MAX_CHARACTERS:
-        line = line[: _MAX_CHARACTERS // 2] + "\n" + line[-_MAX_CHARACTERS // 2 :]
+def loose_commands(line: str, gaps: list[str]) -> list[Command]:
+    """Return the commands of a line. If some are left out, a clause in `gaps` says so."""
     for continuation in ("\\\n", "`\n", "`\r\n"):
         line = line.replace(continuation, " ")
-    commands = [words[:_MAX_WORDS] for words in _split(line + "\n") if words]
+    commands = [words for words in _split(line + "\n") if words]
     if len(commands) > _MAX_COMMANDS:
-        # A line this long repeats itself, so one command of each shape stands for the rest.
-        by_shape = {" ".join(words[:4]).translate(_DROP_DIGITS): words for words in commands}
-        commands = list(by_shape.values())
-        del commands[_MAX_COMMANDS // 2 : -_MAX_COMMANDS // 2]
+        gaps.append("of its commands that differ only in their numbers, one was read")
+        commands = list({_shape(words): words for words in commands}.values())
     return [_command(words) for words in commands]
+
+
+def _shape(words: list[str]) -> str:
+    """Return what a command has in common with those that it can stand for."""
+    if words[0] in _ONLY_PRINTING and not any(word in ("<", ">", ">>") for word in words):
+        return words[0]
+    return " ".join(words).translate(_DROP_DIGITS)
 
 
 def _split(line: str) -> list[list[str]]:

@@ -34,6 +34,8 @@ def step_output(step: Step, stdin: str | None) -> str | None:
     if program == "echo":
         return _echo_output(arguments)
     if program == "printf":
+        if _is_too_long_to_print(arguments):
+            step.gaps.append("printf is given too much text to follow")
         return printf_output(arguments[1:] if arguments[:1] == ["--"] else arguments)
     if program == "tee" or (program == "cat" and arguments in ([], ["-"])):
         return stdin
@@ -58,15 +60,15 @@ def step_output(step: Step, stdin: str | None) -> str | None:
 
 
 def listing_output(steps: list[Step]) -> str | None:
-    """Return what the steps print, if they are a lone `find` or `ls`.
+    """Return what the steps print, if they list files, as `find`, `ls` and `grep -l` do.
 
     This walks the disk, so `step_output` leaves it to callers that need the names.
     """
-    if len(steps) != 1 or steps[0].program not in ("find", "ls"):
+    if not steps or steps[0].program not in ("find", "ls", "grep", "rg", "git"):
         return None
-    from byheart.guard.shell.find_command import names_printed
+    from byheart.guard.shell.file_lists import names_listed
 
-    return "".join(f"{name}\n" for name in names_printed(steps[0])) or None
+    return "".join(f"{name}\n" for name in names_listed(steps)) or None
 
 
 def file_text(path: str, writes: list[Write], disk: Disk) -> str | None:
@@ -96,11 +98,9 @@ def combined_output(outputs: list[str | None]) -> str | None:
 
 def printf_output(arguments: list[str]) -> str | None:
     """Return what `printf` makes of a format and its values. Widths are ignored."""
-    if not arguments or arguments[0] == "-v":
+    if not arguments or arguments[0] == "-v" or _is_too_long_to_print(arguments):
         return None
     template, *values = arguments
-    if len(template) * len(arguments) > _MAX_PRINTF_LENGTH:
-        return None
     start, *directives = unescape(template).replace("%%", _LITERAL_PERCENT).split("%")
     remaining = values[::-1]
     pieces = []
@@ -115,6 +115,10 @@ def printf_output(arguments: list[str]) -> str | None:
             break
     text = "".join(pieces).replace(_LITERAL_PERCENT, "%")
     return Unknown(text) if any_unknown(arguments) else str(text)
+
+
+def _is_too_long_to_print(arguments: list[str]) -> bool:
+    return bool(arguments) and len(arguments[0]) * len(arguments) > _MAX_PRINTF_LENGTH
 
 
 def _echo_output(arguments: list[str]) -> str:

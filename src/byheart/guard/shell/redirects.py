@@ -103,7 +103,7 @@ def copying_write(step: Step, path: str, append: bool) -> Write | None:
     if step.program in ("sed", "perl"):
         from byheart.guard.shell.rewriting import rewriter
 
-        rewrite = rewriter(call, call.values("--expression") or call.operands[:1])
+        rewrite = rewriter(step, call.values("--expression") or call.operands[:1])
     is_plain_cat = step.program == "cat" and len(step.argv) == 2
     if not (rewrite or is_plain_cat):
         return None

@@ -11,22 +11,27 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from byheart.guard.shell.calls import Call
     from byheart.guard.shell.sed_scripts import LineEdit
+    from byheart.guard.shell.step import Step
 
 _MAX_SECONDS = 0.5
 _MAX_SCRIPT_LENGTH = 20_000
 
 
-def rewriter(call: Call, scripts: list[str]) -> Callable[[str], str] | None:
+def rewriter(step: Step, scripts: list[str]) -> Callable[[str], str] | None:
     """Return a function from the old text to the new, or None for a script that is not followed.
 
     The function gives the text back unchanged if an expression is faulty or takes too long.
+    The second of these is noted in the step's `gaps`.
     """
+    call = step.call
     perl = call.program == "perl"
     if call.has("--quiet", "--file") or (perl and not call.has("-p")):
         return None
-    if any_unknown(scripts) or not 0 < sum(map(len, scripts)) < _MAX_SCRIPT_LENGTH:
+    if any_unknown(scripts) or not any(scripts):
+        return None
+    if sum(map(len, scripts)) > _MAX_SCRIPT_LENGTH:
+        step.gaps.append(f"a script for {call.program} is too long to follow")
         return None
     edits = parse_script("\n".join(scripts), perl, extended=call.has("--regexp-extended"))
     if edits is None:
@@ -37,8 +42,11 @@ def rewriter(call: Call, scripts: list[str]) -> Callable[[str], str] | None:
         lines = [text] if as_one_line else _lines(text)
         try:
             return _apply(edits, lines, sees_line_break=as_one_line or perl)
-        except (TimeoutError, ValueError):
-            return text
+        except TimeoutError:
+            step.gaps.append(f"a script for {call.program} took too long to follow")
+        except ValueError:  # The program refuses a faulty expression too.
+            pass
+        return text
 
     return rewrite
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from byheart.guard.shell.step import InnerCommand, Step
     from byheart.guard.shell.syntax import Node
 
-_MAX_ALTERNATIVES = 4
+MAX_ALTERNATIVES = 32
 _DIGITS = "0123456789"
 
 
@@ -75,7 +75,8 @@ class ShellState:
         for name, values in before.variables.items():
             if self.variables.get(name) is not values:
                 earlier = [*before.alternatives.get(name, ()), *self.alternatives.get(name, ())]
-                self.alternatives[name] = [*earlier, values][-_MAX_ALTERNATIVES:]
+                distinct = {tuple(choice): choice for choice in [*earlier, values]}
+                self.alternatives[name] = list(distinct.values())[-MAX_ALTERNATIVES:]
 
     def lookup(self, name: str) -> list[str] | None:
         """Return the values of `$name`, `$1`, `$@` or `${name[1]}`, or None if not known."""

@@ -33,7 +33,15 @@ class Step:
         """Whether some argument is not known, or may be added by a wrapper such as `xargs`."""
         self.writes: list[Write] = []
         self.deletes: list[str] = []
+        self.partly_deletes: list[str] = []
+        """The folders among `deletes` that lose only what is listed beside them."""
         self.reads: list[str] = []
+        self.is_guess = False
+        """Whether what it does is likely and not sure, as for the program of `python -c`."""
+        self.guesses_selection = False
+        """Whether it is a `find` with a test, such as of age, that was taken to pass."""
+        self.gaps: list[str] = []
+        """A clause for each limit that kept some of the line from being followed."""
         self.outer: Step | None = None
         """The wrapper or runner that starts this one."""
         self.inner: list[Step] = []
@@ -49,6 +57,10 @@ class Step:
     def paths(self, *words: str) -> list[str]:
         """Return the absolute paths that these words name, seen from the step's folder."""
         return [path for word in words for path in named_paths(word, self.cwd, self.disk)]
+
+    def has_guessed_files(self) -> bool:
+        """Return whether its files come from a `find` that may not select them all."""
+        return any(step.guesses_selection for step in (self, *self.outers(), *self.upstream))
 
     def outers(self) -> list[Step]:
         """Return the wrappers around the step, nearest first."""

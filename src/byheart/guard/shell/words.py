@@ -14,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.machine.disk import Disk
 
-_MAX_GLOB_MATCHES = 2_000
 _MAX_PATH_LENGTH = 4096
+"""No file has a longer path."""
 
 
 class Unknown(str):
@@ -83,13 +83,9 @@ def expand_glob(word: str, cwd: str, disk: Disk) -> list[str]:
         if not any(char in segment for char in "*?["):
             names = [os.path.join(folder, segment) for folder in names]
             continue
-        matches: list[str] = []
-        for folder in names:
-            if len(matches) < _MAX_GLOB_MATCHES:
-                matches += _matches_in_folder(folder, segment, cwd, disk)
-        names = matches
+        names = [name for at in names for name in _matches_in_folder(at, segment, cwd, disk)]
     ending = "/" if word.endswith("/") else ""
-    names = [name + ending for name in names[:_MAX_GLOB_MATCHES]]
+    names = [name + ending for name in names]
     return [name for name in names if disk.lexists(os.path.join(cwd, name))] or [str(word)]
 
 

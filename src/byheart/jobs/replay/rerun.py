@@ -100,10 +100,11 @@ class Rerun:
 
     def _judge(self, effects: Effects) -> Iterator[Outcome]:
         verdict = judge(self._book, effects)
-        first_breaches = {breach.rule: breach for breach in reversed(verdict.breaches)}
+        blocks_first = [*verdict.having("block"), *verdict.breaches]
+        first_breaches = {breach.rule: breach for breach in reversed(blocks_first)}
         for rule, breach in first_breaches.items():
             self._mark_seen(rule)
-            yield Outcome(rule, rule.action, breach.detail)
+            yield Outcome(rule, breach.action, breach.detail)
         for rule in verdict.pauses:
             if rule.ref not in self._paused:
                 self._paused.add(rule.ref)
