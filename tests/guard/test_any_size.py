@@ -91,8 +91,9 @@ def test_a_command_is_found_among_thousands(shop, count):
         + " prod.db | xargs -I% rm data/%",
         "f=data/prod.db; " + "".join(f"test a && f=x{n}; " for n in range(9)) + "rm $f",
         "f=data/prod.db; test a && f=x; rm 1 2 3 4 5 6 7 8 9 $f",
+        f"git push -{'v' * 100}f",
     ],
-    ids=["loop", "xargs", "branches", "late word"],
+    ids=["loop", "xargs", "branches", "late word", "bundle"],
 )
 def test_a_long_list_hides_nothing(shop, line):
     assert decision(shop, line)[0] == "block"
@@ -107,8 +108,10 @@ def test_a_long_list_hides_nothing(shop, line):
         "a=aaaaaaaa; " + "a=$a$a; " * 80 + "rm $a",
         f"a={'a' * 600}; rm ${{a%b}}",
         "rm x; if",
+        "git push --x{1..2000}",
+        "cat > x <<E\n" + "$a " * 30_000 + "\nE",
     ],
-    ids=["braces", "recursion", "depth", "doubling", "trimming", "not bash"],
+    ids=["braces", "recursion", "depth", "doubling", "trimming", "not bash", "uncued", "heredoc"],
 )
 def test_a_limit_that_is_reached_is_told_to_the_owner(shop, line):
     said = shop.shell(line)

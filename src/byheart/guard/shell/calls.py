@@ -14,10 +14,8 @@ if TYPE_CHECKING:
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"})
 _WAYS_TO_SAY_NO = ("false", "none", "no", "0")
-_MAX_BUNDLE = 63
 _MAX_UNKNOWN_BUNDLE = 3
 """For a program that the table lacks, `-abc` is three options and `-abcd` is one."""
-_MAX_VALUES_BEFORE_SUBCOMMAND = 8
 _MAX_PACKAGE_NAME = 200
 
 
@@ -181,7 +179,7 @@ class Call:
         remaining = arguments[::-1]  # A stack, from which an option can take its value.
         options_ended = False
         if self.tool.get("dashless") and remaining and remaining[-1].isalpha():
-            for letter in remaining.pop()[:_MAX_BUNDLE]:  # As in `tar xzf FILE`.
+            for letter in remaining.pop():  # As in `tar xzf FILE`.
                 self._add_flag("-" + letter, None, remaining)
         while remaining:
             word = remaining.pop()
@@ -246,7 +244,7 @@ class Call:
         """Add the word to the subcommand if the table lists it, and return whether it does."""
         commands = self.tool.get("commands")
         has_sure_operand = len(self.maybe_values) < len(self.operands)
-        if not commands or has_sure_operand or len(self.operands) > _MAX_VALUES_BEFORE_SUBCOMMAND:
+        if not commands or has_sure_operand:
             return False
         spelled = f"{self.command} {word}".lstrip()
         command = self.tool["aliases"].get(spelled, spelled)
@@ -293,11 +291,11 @@ class Call:
 
     def _read_bundle(self, word: str, remaining: list[str]) -> None:
         """Read short options such as `-rf`. One that takes a value takes the rest of the word."""
-        for end, letter in enumerate(word[1 : 1 + _MAX_BUNDLE], 2):
+        for end, letter in enumerate(word[1:], 2):
             spelled = "-" + letter
-            attached = word[end:]
             _, takes_value = self.options.get(spelled, ((), ""))
-            if takes_value or attached[:1] == "=":
+            if takes_value or word.startswith("=", end):
+                attached = word[end:]
                 value = same_kind(word, attached.removeprefix("=")) if attached else None
                 self._add_flag(spelled, value, remaining)
                 return

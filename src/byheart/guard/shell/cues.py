@@ -28,6 +28,8 @@ _JOINING_SHAPES = ("a$", "}$", ")$", "}a", ")a", 'a"a', 'a"$', "a'a", '}"a', ')"
 """How a `$` part looks where it is joined to other text, once every letter is an `a`."""
 _VERSION_CHARACTERS = "0123456789."
 _HARMLESS_REDIRECTS = (">/dev/null", "> /dev/null", "2>&1", ">&2")
+_WORDS_LEFT_OUT = "\0"
+"""The word that stands for those which a limit kept from being expanded."""
 _INTERPRETERS = (
     *("python", "py", "pypy", "uv", "node", "nodejs", "bun", "deno", "tsx", "ts-node"),
     *("ruby", "perl", "php"),
@@ -116,6 +118,8 @@ def _expanded_words(line: str) -> list[str]:
     expanded = []
     for step in read_line(line, os.devnull, no_tools, TildeForHome()):
         expanded += [*step.argv, *step.reads, *(write.path for write in step.writes)]
+        if step.gaps:
+            expanded.append(_WORDS_LEFT_OUT)
     return expanded
 
 
@@ -149,7 +153,7 @@ def could_change_files(line: str, words: set[str], table: Table) -> bool:
         for harmless in _HARMLESS_REDIRECTS:
             for end in " ;|&)\n":
                 line = line.replace(harmless + end, " ")
-    if ">" in line or _could_run_any("change", words, table):
+    if ">" in line or _WORDS_LEFT_OUT in words or _could_run_any("change", words, table):
         return True
     return not words.isdisjoint(_INTERPRETERS) and any(name in line for name in _CHANGING_CALLS)
 

@@ -281,6 +281,8 @@ def _note_git_clean(step: Step, stdin: str | None) -> None:
     options = [flag for flag in ("-d", "-x", "-X") if call.has(flag)]
     options += [f"--exclude={pattern}" for pattern in call.values("--exclude")]
     report = step.disk.ask_git(step.cwd, "clean", "--dry-run", *options, "--", *call.operands)
+    if report is None and step.disk.isdir(step.cwd):
+        step.gaps.append("git did not say what `git clean` would remove")
     lines = [line for line in (report or "").splitlines() if line.startswith(_WOULD_REMOVE)]
     removed = step.paths(*(line.removeprefix(_WOULD_REMOVE) for line in lines))
     step.partly_deletes = [path for path in step.partly_deletes if path not in removed]

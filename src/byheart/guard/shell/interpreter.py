@@ -275,7 +275,10 @@ class Interpreter:
         if len(steps) != 1 or len(steps[0].reads) != 1 or steps[0].dynamic or steps[0].call.flags:
             return None
         text = file_text(steps[0].reads[0], self._writes_so_far(), self._disk)
-        return text if text is not None and len(text) <= _MAX_SUBSTITUTED_FILE else None
+        if text is not None and len(text) > _MAX_SUBSTITUTED_FILE:
+            self.gaps.append("a file that it substitutes is too long to follow")
+            return None
+        return text
 
     # Simple commands
 

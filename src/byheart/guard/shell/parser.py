@@ -24,6 +24,7 @@ from byheart.guard.shell.syntax import (
     Series,
     Subshell,
     Text,
+    TooLarge,
     Unparsed,
     Variable,
     While,
@@ -99,6 +100,8 @@ class _Parser(Scanner):
         body = "".join(lines)
         try:
             redirect.target = [Text(body, True)] if quoted else self.nested(body).word("", True)
+        except TooLarge:
+            raise
         except Unparsed:
             # A stray backtick fails this one command in bash. The prose around it never runs.
             redirect.target = [Text(body, True)]

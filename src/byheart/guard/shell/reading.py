@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 __all__ = ["Step", "branches", "carries", "matches", "moments", "read_line", "read_words"]
 
 _PRODUCTION_NAMES = frozenset({"prod", "production", "prd", "proddb"})
-_MAX_SEARCHED_LENGTH = 10_000
 
 
 def branches(step: Step) -> list[str]:
@@ -51,6 +50,6 @@ def _mentions_production(step: Step) -> bool:
     """Return whether an argument or a variable of the step or its wrappers names production."""
     wrapper_words = [word for outer in step.outers() for word in outer.argv]
     text = " ".join([*step.argv, *step.assigns.values(), *wrapper_words])
-    text = text[:_MAX_SEARCHED_LENGTH].lower()
+    text = text.lower()
     words = "".join(char if char.isalpha() else " " for char in text).split()
     return not _PRODUCTION_NAMES.isdisjoint(words)

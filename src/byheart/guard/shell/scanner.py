@@ -7,6 +7,7 @@ from byheart.guard.shell.syntax import (
     Node,
     Substitution,
     Text,
+    TooLarge,
     Unparsed,
     Variable,
     Word,
@@ -61,7 +62,7 @@ class Scanner:
         """Count one more level of nesting. The caller lowers `depth` when it is done."""
         self.depth += 1
         if self.depth > _MAX_DEPTH:
-            raise Unparsed
+            raise TooLarge
 
     def word(self, ends: str = WORD_ENDS, quoted: bool = False) -> Word:
         """Read up to one of `ends`. With `quoted`, as between double quotes or in a heredoc."""
@@ -73,7 +74,7 @@ class Scanner:
         while self.position < len(text):
             self._parts_read += 1
             if self._parts_read > _MAX_PARTS:
-                raise Unparsed
+                raise TooLarge
             start = self.position
             char = text[start]
             if char not in special:

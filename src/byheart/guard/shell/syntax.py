@@ -14,6 +14,10 @@ class Unparsed(Exception):
     """The line is not bash, or is too large or too deeply nested to follow."""
 
 
+class TooLarge(Unparsed):
+    """The line has too many parts, or is nested too deeply, to parse."""
+
+
 class Text:
     """Characters that stand for themselves."""
 
