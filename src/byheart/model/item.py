@@ -175,6 +175,12 @@ class Item:
         choices=("irreversible", "costly", "house_style"),
     )
     example: str | None = _declare("text", "enforcement", "A command or text the check must stop.")
+    must_stop: tuple[str, ...] = _declare(
+        "literals", "enforcement", "A command line or text that it must stop."
+    )
+    must_allow: tuple[str, ...] = _declare(
+        "literals", "enforcement", "A command line or text that it must let by."
+    )
     falsifier: str | None = _declare("text", "about", "What would show that it no longer holds.")
 
     @property

@@ -67,4 +67,6 @@ class Fields(TypedDict, total=False):
     action: str
     severity: str
     example: str
+    must_stop: Names
+    must_allow: Names
     falsifier: str

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 _FIELDS_OF_FIRST_RELEASE = frozenset(
     "project profile subtree agent_class agent skill paths except_paths instance forbid_command "
     "forbid_text forbid_pattern keep_text keep_path read_only forbid_read require run_first "
-    "never_store except_commands action severity example".split()
+    "never_store except_commands action severity example must_stop must_allow".split()
 )
-"""The fields of scope and enforcement that version 0.1.0 knows. It ignores any other."""
+"""The fields of scope and enforcement that version 0.1.0 knows, or can do without."""
 
 
 def doubts(item: Item, table: Table, workspace: Workspace, root: str | None) -> list[Refusal]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model import item as model
@@ -15,6 +15,10 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import CONDITIONS, fold, slug
 from byheart.model.values import checked_text
 from byheart.verbs.view import View
+
+if TYPE_CHECKING:
+    from byheart.guard.rule import Rule
+    from byheart.guard.shell.cues import Table
 
 _LONGEST_REASON = 2000
 _SQL = re.compile(
@@ -83,7 +87,6 @@ def of_size(data: bytes) -> Iterator[Refusal]:
 def of_rule(view: View, item: Item) -> Iterator[Refusal]:
     """Yield the problems of a rule's checks and example, and of the limits on rules and pins."""
     from byheart.guard.compiling import compile_rule
-    from byheart.guard.examples import stops
 
     rule, faults = compile_rule(item, view.shell_table)
     yield from faults
@@ -93,12 +96,8 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
         if item.tools:
             fix = "To stop the tool itself, name it in `forbid_tool` in place of `tools`."
         yield Refusal("no_check", "`action` is set, but there is no check.", fix)
-    if item.example and not faults and not stops(rule, item.example, view.shell_table):
-        yield Refusal(
-            "example_not_stopped",
-            f"No check of this rule stops its example, {item.example[:80]!r}.",
-            "Correct the check or the example.",
-        )
+    if not faults:
+        yield from of_examples(item, rule, view.shell_table)
     if view.rule_count() >= model.MAX_RULES and not view.read(item.path):
         message = f"The brain already holds {model.MAX_RULES:,} rules, which is the limit."
         yield Refusal("too_many_rules", message, "Retire some first.")
@@ -111,6 +110,25 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
                 f"the limit is {view.pinned_characters:,}.",
                 "Unpin another, or make this one standing or triggered.",
             )
+
+
+def of_examples(item: Item, rule: Rule, table: Table) -> Iterator[Refusal]:
+    """Yield a problem for each example that the rule should stop and lets by, or the reverse."""
+    must_stop = [*filter(None, [item.example]), *item.must_stop]
+    if not (must_stop or item.must_allow):
+        return
+    from byheart.guard.examples import Trial
+
+    trial = Trial(rule, table)
+    fix = "Correct the check or the example."
+    for example in must_stop:
+        if not (outcome := trial.outcome(example)).may_stop:
+            message = f"No check of this rule stops its example, {example[:80]!r}"
+            yield Refusal("example_not_stopped", f"{message}, read as {outcome.read_as}.", fix)
+    for example in item.must_allow:
+        if (outcome := trial.outcome(example)).always_stops:
+            message = f"The rule must allow {example[:80]!r}, and stops it"
+            yield Refusal("example_stopped", f"{message}, read as {outcome.read_as}.", fix)
 
 
 def _of_statements(item: Item) -> Iterator[Refusal]:

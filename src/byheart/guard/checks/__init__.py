@@ -61,8 +61,12 @@ class Check:
         return self.ON_COMMITS
 
     def stops_example(self, rule: Rule, values: Values, example: str) -> bool:
-        """Return whether it stops an example that is no command, added text, path or tool."""
+        """Return whether it stops an example that is no command, where the usual readings miss."""
         return False
+
+    def example_file(self, values: Values) -> str:
+        """Return what a file must hold for an example that changes it to break the check."""
+        return ""
 
     def near_miss(self, case: Case, values: Values) -> str | None:
         """Return why an action that came close did not break it, for `why`."""

@@ -52,6 +52,11 @@ def stops_example(rule: Rule, literals: Sequence[str], example: str) -> bool:
     return any(literal not in example for literal in literals)
 
 
+def example_file(literals: Sequence[str]) -> str:
+    """Give the file each literal, on a line of its own."""
+    return "".join(f"{literal}\n" for literal in literals)
+
+
 def stale(rule: Rule, literals: Sequence[str], workspace: Workspace, root: str) -> Iterator[str]:
     """Name each literal that is in none of the rule's files."""
     for literal in literals:
