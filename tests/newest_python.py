@@ -45,4 +45,5 @@ def install():
 
 if __name__ == "__main__":
     install()
-    print(PYTHON)
+    if "--path" in sys.argv:
+        print(PYTHON)

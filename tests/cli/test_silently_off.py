@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from byheart.cli.command import Run
 from byheart.clients.installers import switches
 from byheart.search import embedding
 from tests.world import git, put
@@ -69,6 +70,17 @@ def test_nothing_is_said_where_nothing_is_lost(world):
     git(empty, "remote", "add", "origin", "git@example.com:acme/blog.git")
     moved = world.project.rename(world.home / "moved")
     assert codes(world, empty) == codes(world, moved) == codes(world, world.clone("new")) == []
+
+
+def test_setup_offers_trust_and_yes_does_not_give_it_unseen(world, monkeypatch):
+    world.rule("npm", "No npm.", folder=world.project / ".byheart", forbid_command=["npm"])
+    monkeypatch.setenv("BYHEART_MODEL", "none")
+    assert "`byheart trust`" in world.run("setup", "claude-code", "--yes").out
+    assert codes(world) == ["untrusted"]
+    monkeypatch.setattr(Run, "is_interactive", True)
+    monkeypatch.setattr("click.confirm", lambda question, **_: "No npm." in question)
+    assert "are trusted" in world.run("setup", "claude-code").out
+    assert world.shell("npm i").decision == "deny"
 
 
 OFF = '{"disableAllHooks": true}'

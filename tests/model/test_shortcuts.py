@@ -25,12 +25,16 @@ def test_simple_values_read_as_yaml_reads_them(monkeypatch):
         return chance.choice([f" {members[0]}", f" [{', '.join(members)}]", block]) + "\n"
 
     sources = [source() for _ in range(5000)]
-    quick = [frontmatter._value(text) for text in sources]
+    sources += [" 2026-01-02T03:04:05Z\n", " null\n"]
+    files = [f"---\nkey:{text}other: a\n---\nText.\n" for text in sources]
+    quick = [frontmatter.parse(text) for text in files]
+    assert sum(bool(frontmatter._parse_simple(text)) for text in files) > 500
     assert sum(bool(frontmatter._SIMPLE_LIST.fullmatch(s.strip(" ")[:-1])) for s in sources) > 500
     for name in ("_SIMPLE_VALUE", "_SIMPLE_LIST"):
         monkeypatch.setattr(frontmatter, name, re.compile("(?!)"))
-    for text, read in zip(sources, quick, strict=True):
-        assert read == frontmatter._value(text), text
+    monkeypatch.setattr(frontmatter, "_parse_simple", lambda raw: None)
+    for text, read in zip(files, quick, strict=True):
+        assert read == frontmatter.parse(text), text
 
 
 def test_a_pattern_that_is_taken_for_plain_compiles():

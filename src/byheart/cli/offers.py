@@ -12,8 +12,10 @@ from byheart.cli.command import Run, harmless
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.transfer import imported_lines
-from byheart.core import items
+from byheart.cli.trust import rule_lines
+from byheart.core import items, trust
 from byheart.core.results import as_json
+from byheart.guard.renames import untrusted
 from byheart.jobs.transfer.discovery import instruction_files
 from byheart.jobs.transfer.importing import Imported, import_files
 from byheart.model.plurals import count
@@ -126,12 +128,26 @@ def _skipped_lines(imported: Imported) -> list[str]:
     return [line for line in imported_lines(as_json(imported)) if line.startswith("Skipped ")]
 
 
+def _offer_trust(run: Run, agree: Agree) -> list[str]:
+    caller = run.caller
+    faults = untrusted(caller.book, caller.place)
+    # `--yes` is given before the rules are seen, so it cannot stand for trusting them.
+    if faults and run.is_interactive and not run.json:
+        listed = "\n".join(rule_lines(harmless(trust.review(caller))))
+        if click.confirm(f"\n{listed}\nLet these bind your agents here?"):
+            trust.set_trust(caller, True)
+            del run.caller  # It is cached, and the next one must see the trust.
+            return ["This repository's rules are trusted."]
+    return [f"{message} {fix}" for _, message, fix in faults]
+
+
 def _fetch_model(run: Run, agree: Agree) -> list[str]:
     return list(reindex_with_progress(run, embed=False)["notes"])
 
 
 OFFERS = {
     "Starter rules": _offer_starter_rules,
+    "`byheart trust`": _offer_trust,
     "`byheart import`": _offer_import,
     "`byheart reindex`": _fetch_model,
     "`byheart learn`": offer_first_learn,  # Last, so that it has the model.

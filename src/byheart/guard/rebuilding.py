@@ -26,9 +26,9 @@ from byheart.model.refusal import Refusal
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
 
-_URGENT = re.compile(rb"(?i)forbid.?command|overrides")
+_FIRST = (b"forbidcommand", b"overrides")
 """Signs of the rules to compile first. Without an override, the rule it replaces would block."""
-_BINDING = re.compile("|".join([*CHECKS, "irreversible"]).replace("_", ".?").encode(), re.I)
+_STOPPING = re.compile("|".join([*CHECKS, "irreversible"]).replace("_", "").encode())
 """Signs of a rule that can stop an action."""
 _SHARE_FOR_THE_REST = 0.5
 """The share of a time limit after which rules that stop nothing are left for the next call."""
@@ -179,14 +179,17 @@ class _Source:
     """Why it could not be read."""
 
     @property
-    def may_stop_actions(self) -> bool:
-        """Whether it may hold a check, going by its bytes. UTF-16 cannot be told, and so may."""
-        return bool(_URGENT.search(self.data) or _BINDING.search(self.data) or b"\0" in self.data)
+    def order(self) -> int:
+        """The sort key: 0 if it seems to forbid a command, 1 for another check, or else 2."""
+        folded = self.data.translate(None, b"_- \0").lower()  # As keys are, in UTF-16 too.
+        if any(sign in folded for sign in _FIRST):
+            return 0
+        return 1 if _STOPPING.search(folded) else 2
 
     @property
-    def order(self) -> tuple[bool, bool]:
-        """The sort key: forbidden commands, then other checks, then the rest."""
-        return not _URGENT.search(self.data), not self.may_stop_actions
+    def may_stop_actions(self) -> bool:
+        """Whether it may hold a check, going by its bytes."""
+        return self.order < 2
 
 
 def _read(folder: str, name: str, stamp: stash.Stamp) -> _Source:

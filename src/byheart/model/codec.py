@@ -17,6 +17,7 @@ from byheart.model.values import clean, likely_field
 _BY_KEY = {fold_key(name): field for name, field in FIELDS.items()}
 _LINKED_FIELDS = ("title", "tags", "created", "category", "realm")
 _CONFLICT = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"# +(.+)")
 _FENCE = re.compile(r"[-+–—]+[ \t]*\n|```ya?ml\n")
 _ASSIGNMENT = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=]", re.MULTILINE)
 _CUT_AT_HASH = re.compile(
@@ -50,13 +51,15 @@ def read_item(
     if in_rules != (fields.get("kind") in BINDING):  # The folder decides.
         fields["kind"] = "rule" if in_rules else "note"
     # A project that comes to have a shelf's name does not take over what is on the shelf.
-    is_project_folder = layout.collection_of(path) in projects and "shelf" not in fields
+    is_project_folder = (
+        projects and layout.collection_of(path) in projects and "shelf" not in fields
+    )
     if len(folders) > 1 and (folders[0] == "memory" or is_project_folder):
         fields.setdefault("project", folders[1])
     if fold(fields.get("project", "")) == GLOBAL:
         del fields["project"]
     text = document.body
-    heading = re.match(r"# +(.+)", text)
+    heading = _HEADING.match(text)
     title = document.title or (heading and heading[1].strip())
     if title:
         fields.setdefault("title", title)
@@ -92,7 +95,7 @@ def _misreadings(document: Document, text: str) -> Iterator[str]:
         if not field.is_list and first_values.setdefault(field.name, entry.value) != entry.value:
             yield f"`{field.name}` is given twice. Keep one of the two."
         source = document.raw[entry.start : entry.end]
-        is_cut = "#" not in str(entry.value) and _CUT_AT_HASH.search(source)
+        is_cut = "#" in source and "#" not in str(entry.value) and _CUT_AT_HASH.search(source)
         if field.shape in ("literals", "commands") and is_cut:
             yield f"In `{entry.key}`, a comment starts at the #. Quote the value to keep all of it."
 

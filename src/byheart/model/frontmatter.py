@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from byheart.model.encoding import tidy
@@ -21,8 +22,10 @@ MAX_DEPTH = 16
 Scalar = str | bool | int | float
 Value = Scalar | Sequence[str]
 
+_TIME_PATTERN = r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?"
 _END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANKS = rf"(?:[ \t]*{_END})*+"
+_LEADING_BLANKS = re.compile(r"\A(?:[ \t]*\n)+")
 _GAP = re.compile(_BLANKS)
 _OPENING = re.compile(rf"{_BLANKS}(?P<title>(?!---)[^\r\n]+{_END}{_BLANKS})?---[ \t]*{_END}")
 _CLOSING = re.compile(rf"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)")
@@ -38,8 +41,12 @@ _SIMPLE_LIST = re.compile(
     rf"\[ *(?:{_SIMPLE})(?: *, *(?:{_SIMPLE}))* *\]"  # [a, "b"]
     rf"|\n( *)- (?:{_SIMPLE})(?:\n\1- (?:{_SIMPLE}))*"  # One value on each line, after a dash.
 )
+_SIMPLE_LINE = re.compile(
+    rf"([a-z_]{{1,40}}): (?:({_SIMPLE})|({_TIME_PATTERN})|(\[(?:{_SIMPLE})(?:, (?:{_SIMPLE}))*\]))\n"
+)
+"""A line as byheart writes it: a key, and then a simple value, a time or a list."""
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
+_TIME = re.compile(_TIME_PATTERN)
 _DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1}
 _TIME_KEYS = ("created", "expires")
 _PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[\xa0\u202f]""")
@@ -80,9 +87,10 @@ class Document:
 
 def trim(text: str) -> str:
     """Return text as a file gives it back: tidied, with no blank lines around it."""
-    return re.sub(r"\A(?:[ \t]*\n)+", "", tidy(text)).rstrip()
+    return _LEADING_BLANKS.sub("", tidy(text)).rstrip()
 
 
+@lru_cache(maxsize=256)
 def fold_key(key: str) -> str:
     """Return the form in which `Forbid-Command`, `forbidCommand` and `forbid_command` are equal."""
     return key.lower().replace("_", "").replace("-", "").replace(" ", "")
@@ -90,6 +98,8 @@ def fold_key(key: str) -> str:
 
 def parse(raw: str) -> Document:
     """Split text at its frontmatter, above which blank lines or a title may stand."""
+    if document := _parse_simple(raw):
+        return document
     opening = _OPENING.match(raw)
     if not opening:
         return Document(raw)
@@ -110,6 +120,25 @@ def parse(raw: str) -> Document:
     entries, damage = _entries(raw, lines, opening.end())
     title = tidy(opening["title"] or "").strip().lstrip("#").strip()
     return Document(raw, entries, title, closing.start(), closing.end(), damage)
+
+
+def _parse_simple(raw: str) -> Document | None:
+    """Split text whose frontmatter is all simple lines, or return None. It only saves time."""
+    if not (raw.startswith("---\n") and raw.isascii()):
+        return None
+    entries = []
+    position = len("---\n")
+    while match := _SIMPLE_LINE.match(raw, position):
+        key, single, time, listed = match.groups()
+        if listed:
+            value: object = [_simple_value(member) for member in _SIMPLE_VALUE.findall(listed)]
+        else:
+            value = "" if _NULL.fullmatch(single or time) else _simple_value(single or time)
+        entries.append(Entry(key, value, position, match.end()))
+        position = match.end()
+    if position > MAX_BYTES or not raw.startswith("---\n", position):
+        return None
+    return Document(raw, tuple(entries), "", position, position + len("---\n"))
 
 
 def _key(line: str, start: int = 0) -> re.Match[str] | None:
@@ -201,9 +230,9 @@ def _value(source: str) -> object:
 
 def _simple_value(text: str) -> str:
     """Return the text that a match of `_SIMPLE` stands for."""
-    if text.startswith('"'):
+    if text[0] == '"' and "\\" in text:
         return str(json.loads(text))
-    return text.removeprefix("'").removesuffix("'")
+    return text[1:-1] if text[0] in "\"'" else text
 
 
 def _yaml(source: str) -> object:

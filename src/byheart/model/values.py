@@ -24,6 +24,7 @@ _MOST_REPEATS = 200_000
 
 _PLAIN_PATTERN = re.compile(r"(?:\(\?i\))?(?:\\b|[|^$]|(?:\\[dswDSW\W]|[^][\\(){}|^$*+?])[*+?]?)*+")
 """A regular expression with no group, set or counted repeat, which is certain to be valid."""
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _JSON_LIST = re.compile(r'\s*\[\s*"')
 _FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
@@ -105,7 +106,7 @@ def _text(field: Field, raw: object) -> str:
 
 def checked_text(text: str, what: str) -> str:
     """Return text tidied, and refuse it if it could not be saved and read back."""
-    if re.search("[\0\ud800-\udfff]", text):
+    if _NOT_TEXT.search(text):
         raise Refusal("not_text", f"{what} holds bytes that are not text.", "Send it as UTF-8.")
     return tidy(text)
 
@@ -134,7 +135,7 @@ def _clean_one(field: Field, text: str) -> str:
         _check_pattern(field, text)
     if field.shape in ("literals", "text"):
         return text
-    text = re.sub("[\xa0\u202f]", " ", text).strip()
+    text = text.replace("\xa0", " ").replace("\u202f", " ").strip()
     if field.choices and text:
         choice = re.sub("[ -]", "_", text.lower())
         if choice not in field.choices:

@@ -81,9 +81,14 @@ class Check:
         return ()
 
 
+_loaded: dict[str, Check] = {}
+
+
 def load_check(name: str) -> Check:
     """Return the check that a field of `Item` names, importing its module."""
-    return Check(__import__(f"{__name__}.{name}", fromlist=["breaches"]))
+    if name not in _loaded:
+        _loaded[name] = Check(__import__(f"{__name__}.{name}", fromlist=["breaches"]))
+    return _loaded[name]
 
 
 def find_breaches(case: Case) -> Iterator[Breach]:

@@ -15,7 +15,12 @@ _IMPLIED_FLAGS = ("--", "--worktree")
 
 def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) -> Cues:
     """Return a group of cues for the program, and then for each other part of the command."""
-    names = [name for name, meaning in table["names"].items() if extends(meaning, call.program)]
+    program = call.program
+    names = [
+        name
+        for name, meaning in table["names"].items()
+        if program in meaning and extends(meaning, program)  # The first test is the quick one.
+    ]
     program_group = [_cue(name) for name in names or [call.program]]
     groups = []
     may_go_unsaid = (call.tool.get("default"), call.tool.get("implicit"))

@@ -119,9 +119,11 @@ def _compile_with_wrappers(argv: list[str], assigns: dict[str, str], table: Tabl
 def _mended_call(argv: list[str], table: Table) -> Call:
     """Return the call with plain dashes in its own options. A wrapped command's are left."""
     call = Call(argv, table)
-    inner = _wrapped_command(call, table)
-    own_count = len(argv) - len(call.rest) if inner else len(argv)
-    return Call(pasted.with_plain_dashes(call)[:own_count] + argv[own_count:], table)
+    mended = pasted.with_plain_dashes(call)
+    if mended == argv:
+        return call
+    own_count = len(argv) - len(call.rest) if _wrapped_command(call, table) else len(argv)
+    return Call(mended[:own_count] + argv[own_count:], table)
 
 
 def _wrapped_command(call: Call, table: Table) -> InnerCommand | None:
