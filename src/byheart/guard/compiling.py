@@ -28,6 +28,7 @@ _MOST_QUOTES = 20
 _QUOTE = re.compile(r"`([^`\n]+)`")
 _PLACEHOLDER = re.compile(r"\s[<\[{]|\.\.\.|…|\(\)")
 _COMMON_STEMS = topics.stems(topics.COMMON)
+_RULE_DEFAULTS = dict(vars(Rule))
 _COPIED_FIELDS = (
     *("id", "path", "version", "brain", "kind", "title", "project", "realm", "origin"),
     *("moments", "mentions", "severity", "action", "text_of", "checked_by"),
@@ -80,14 +81,12 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
     fields |= _summary_of_checks(Rule(fields))
     _watch_carriers_of_text(fields["watches"], item, table)
     stored = {
-        name: value
-        for name, value in fields.items()
-        if value and value != getattr(Rule, name, None)
+        name: value for name, value in fields.items() if value and value != _RULE_DEFAULTS.get(name)
     }
     stored["text"] = item.shown
     lost_its_paths = item.paths and not fields["paths"]  # It must not come to hold for every file.
     lost_its_branches = item.branches and not fields["branches"]
-    if not (item.enabled and item.shown) or lost_its_paths or lost_its_branches:
+    if not (item.enabled and stored["text"]) or lost_its_paths or lost_its_branches:
         stored["enabled"] = False
     return Rule(stored), problems
 

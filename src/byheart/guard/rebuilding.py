@@ -196,7 +196,7 @@ def _read(folder: str, name: str, stamp: stash.Stamp) -> _Source:
     _, _, size, _ = stamp
     is_settled = stash.is_settled(stamp)
     try:
-        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+        with open(f"{folder}/{name}", "rb", buffering=0) as file:
             data = file.read(MAX_BYTES + 1) if size > MAX_BYTES else file.read()
     except OSError as error:
         return _Source(name, stamp, is_settled, error=f"It cannot be read: {error.strerror}.")

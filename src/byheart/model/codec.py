@@ -15,6 +15,7 @@ from byheart.model.scope import GLOBAL, fold
 from byheart.model.values import clean, likely_field
 
 _BY_KEY = {fold_key(name): field for name, field in FIELDS.items()}
+_ITEM_DEFAULTS = vars(Item(id="", text=""))
 _LINKED_FIELDS = ("title", "tags", "created", "category", "realm")
 _CONFLICT = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"# +(.+)")
@@ -65,7 +66,7 @@ def read_item(
         fields.setdefault("title", title)
     if in_rules:
         problems += _misreadings(document, text)
-    return Item(
+    return _new_item(
         id=layout.stem(path),
         text=text,
         brain=brain,
@@ -74,6 +75,13 @@ def read_item(
         problems=tuple(problems),
         **fields,
     )
+
+
+def _new_item(**values: Any) -> Item:
+    """Return `Item(**values)`, without the slow way in which a frozen class sets each field."""
+    item = object.__new__(Item)
+    vars(item).update(_ITEM_DEFAULTS, **values)
+    return item
 
 
 def _misreadings(document: Document, text: str) -> Iterator[str]:

@@ -34,7 +34,9 @@ _KEY = re.compile(r"""(["']?)(\w[\w .-]{0,80}?)\1[ \t\xa0]*:(?!//)""")
 _ODD_KEY = re.compile(r"""(["']?)((?:[\w$@]|[^\0-\xa0])[^:,\r\n]{0,80}?)\1:(?!\S)""")
 """Such as `done?` or `size (kg)`, which other tools allow."""
 _PLAIN = re.compile(r"\w(?:[\w ./@+()=*'-]|:(?=\w))*(?<! )")
-_SIMPLE = r"""\w[\w./@+()=*-]*+(?: ++[\w./@+()=*-]++)*+|"(?:[ !#-\[\]-~]|\\["\\])*"|'[ -&(-~]*'"""
+_SIMPLE = (
+    r"""\w[\w./@+()=*-]*+(?: ++[\w./@+()=*-]++)*+|"(?:[ !#-\[\]-~]++|\\["\\])*+"|'[ -&(-~]*'"""
+)
 """A value that needs no YAML parser: plain, or printable ASCII in quotes."""
 _SIMPLE_VALUE = re.compile(_SIMPLE)
 _SIMPLE_LIST = re.compile(
@@ -42,7 +44,8 @@ _SIMPLE_LIST = re.compile(
     rf"|\n( *)- (?:{_SIMPLE})(?:\n\1- (?:{_SIMPLE}))*"  # One value on each line, after a dash.
 )
 _SIMPLE_LINE = re.compile(
-    rf"([a-z_]{{1,40}}): (?:({_SIMPLE})|({_TIME_PATTERN})|(\[(?:{_SIMPLE})(?:, (?:{_SIMPLE}))*\]))\n"
+    r"([a-z_]{1,40}): "
+    rf"(?:({_TIME_PATTERN}|{_SIMPLE})|(\[(?:{_SIMPLE})(?:, (?:{_SIMPLE}))*\]))\n"
 )
 """A line as byheart writes it: a key, and then a simple value, a time or a list."""
 _LOOKS_TYPED = re.compile(r"(?i)true|false|yes|no|on|off|null|y|n|\d[\d._:+tez -]*|0[xob]\w+")
@@ -129,11 +132,11 @@ def _parse_simple(raw: str) -> Document | None:
     entries = []
     position = len("---\n")
     while match := _SIMPLE_LINE.match(raw, position):
-        key, single, time, listed = match.groups()
+        key, single, listed = match.groups()
         if listed:
             value: object = [_simple_value(member) for member in _SIMPLE_VALUE.findall(listed)]
         else:
-            value = "" if _NULL.fullmatch(single or time) else _simple_value(single or time)
+            value = "" if _NULL.fullmatch(single) else _simple_value(single)
         entries.append(Entry(key, value, position, match.end()))
         position = match.end()
     if position > MAX_BYTES or not raw.startswith("---\n", position):

@@ -180,10 +180,9 @@ def _number(field: Field, text: str, low: float, high: float, wanted: str) -> fl
 
 def _time(field: Field, text: str) -> str:
     """Return a date or time in ISO 8601, and refuse one that is unreadable or ambiguous."""
-    try:
-        return date.fromisoformat(text).isoformat()
-    except ValueError:
-        pass
+    if ":" not in text:
+        with suppress(ValueError):
+            return date.fromisoformat(text).isoformat()
     try:
         instant(text.upper()).astimezone(UTC)
         return text.upper()
