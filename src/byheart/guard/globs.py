@@ -116,6 +116,8 @@ def globs_overlap(one: str, other: str) -> bool:
 
 def brace_choices(written: str) -> list[str]:
     """Return `a1` and `a2` for `a{1,2}`. Raises ValueError if there are too many."""
+    if "{" not in written and "\\" not in written and written:
+        return [written]
     import bracex
 
     try:

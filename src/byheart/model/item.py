@@ -186,6 +186,8 @@ class Item:
     @property
     def shown(self) -> str:
         """The first paragraph that is more than a heading, with a short list that it leads into."""
+        if "\n" not in self.text:
+            return self.text.strip()
         first, *rest = re.split(r"\n[ \t]*\n", _PREAMBLE.sub("", self.text), maxsplit=2)
         if rest and first.rstrip().endswith(":") and _LIST.match(rest[0]):
             whole = f"{first.strip()}\n{rest[0].rstrip()}"
@@ -221,8 +223,8 @@ def default(name: str) -> object:
 
 def conditions(item: Item) -> dict[str, str]:
     """Return an item's scope as `Situation.unmet` takes it, without its globs."""
-    names = {name: getattr(item, name) for name in scope.PRIORITIES if name != "paths"}
-    return {name: scope.key(name, value) for name, value in names.items() if value}
+    names = [name for name in scope.PRIORITIES if getattr(item, name) and name != "paths"]
+    return {name: scope.key(name, getattr(item, name)) for name in names}
 
 
 def same_scope(one: Item, other: Item) -> bool:

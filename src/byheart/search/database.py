@@ -146,7 +146,7 @@ class Database:
 
 
 def _open(file: Path | str, patience: float) -> sqlite3.Connection:
-    return sqlite3.connect(file, patience, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(file, timeout=patience, isolation_level=None, check_same_thread=False)
 
 
 @contextmanager

@@ -78,7 +78,7 @@ def relevant_lessons(
     lessons = None
     if os.path.isfile(file):
         try:
-            db = _sqlite3.connect(file, _LOCK_WAIT_SECONDS, isolation_level=None)
+            db = _sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
             try:
                 db.execute("BEGIN")
                 lessons = choose(db) if _is_current(db, root) else None
