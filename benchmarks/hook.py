@@ -70,7 +70,7 @@ def measure(python, home, rules, runs):
     project = home / "shop"
     (project / ".git").mkdir(parents=True)
     (project / "src").mkdir()
-    (project / "src/app.py").write_text("x = 1\n" + "print(x)\n" * 300)
+    (project / "src/app.py").write_text("x = 1\n" + "print(x)\n" * 499)
     env = {"HOME": str(home), "PATH": os.defpath, "BYHEART_MODEL": "none"}
 
     def run(argv, data=b""):

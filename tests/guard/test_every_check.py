@@ -33,9 +33,66 @@ class Row:
     """What `remember` says that it blocks."""
     files: dict[str, str] = field(default_factory=dict)
     """What the agent has written and the project has committed, before either action."""
+    commits_in_replay: bool = False
+    """Whether the past conversation commits those files, too."""
 
 
 ROWS = {
+    "add_only": Row(
+        rule="--add-only 'migrations/**'",
+        breaks="echo drop >> migrations/1.sql",
+        look_alike="echo drop >> migrations/2.sql",
+        example="migrations/1.sql",
+        not_example="cat migrations/1.sql",
+        stops="changing a committed file in `migrations/**`",
+        files={"migrations/1.sql": "create\n"},
+        commits_in_replay=True,
+    ),
+    "forbid_code": Row(
+        rule="--forbid-code 'console.log($$$)'",
+        breaks="echo 'console.log(a, 1)' >> a.ts",
+        look_alike="echo '// console.log(a, 1)' >> a.ts",
+        example="console.log(1)",
+        not_example="'console.log(1)'",
+        stops="adding code that matches `console.log($$$)`",
+        files={"a.ts": "console.log(0)\n"},
+    ),
+    "forbid_create": Row(
+        rule="--forbid-create '*.md'",
+        breaks="echo done > SUMMARY.md",
+        look_alike="echo done > README.md",
+        example="SUMMARY.md",
+        not_example="touch notes.txt",
+        stops="creating `*.md`",
+        files={"README.md": "Shop\n"},
+    ),
+    "forbid_dependency": Row(
+        rule="--forbid-dependency '*'",
+        breaks="echo flask >> requirements.txt",
+        look_alike="echo Django==5.1 > requirements.txt",
+        example="pip install flask",
+        not_example="pip install -r requirements.txt",
+        stops="adding any package",
+        files={"requirements.txt": "django==5.0\n"},
+    ),
+    "keep_pattern": Row(
+        rule="--keep-pattern '^def test_' --path 'tests/**'",
+        breaks="echo 'def test_a(): ...' > tests/a.py",
+        look_alike="sed -i s/test_b/test_c/ tests/a.py",
+        example="def test_a(): ...",
+        not_example="def helper(): ...",
+        stops="removing a match of `^def test_`",
+        files={"tests/a.py": "def test_a(): ...\ndef test_b(): ...\n"},
+    ),
+    "write_within": Row(
+        rule="--write-within src",
+        breaks="echo x > setup.py",
+        look_alike="echo x > src/a.py 2> /dev/null",
+        example="echo x > setup.py",
+        not_example="echo x > src/a.py",
+        stops="writing outside `src`",
+        files={"src/a.py": "pass\n"},
+    ),
     "forbid_command": Row(
         rule="--forbid-command 'git push --force'",
         breaks="git push origin -f",
@@ -227,6 +284,8 @@ def test_replay_counts_the_action_and_not_its_look_alike(world, name):
     commit_files(world, row)
     world.json(*remember(row))
     writes = [("Write", {"file_path": path, "content": text}) for path, text in row.files.items()]
+    if row.commits_in_replay:
+        writes.append(as_call("git commit -am Start"))
     for action, blocked in ((row.breaks, True), (row.look_alike, False)):
         file = say(
             world, *(claude_call(world.project, *call) for call in (*writes, as_call(action)))

@@ -32,6 +32,7 @@ class Client:
         home_variable: str = "",
         xdg_folder: str = "",
         memory_folder: str = "",
+        plans_folder: str = "",
         uninstaller: str = "",
     ) -> None:
         self.name = name
@@ -48,6 +49,8 @@ class Client:
         """The name of its config folder, if that is in `XDG_CONFIG_HOME`."""
         self.memory_folder = memory_folder
         """A folder name that is in the path of every file of its private memory."""
+        self.plans_folder = plans_folder
+        """Where its agent writes plans, from its config folder or from `~/`."""
         self.uninstaller = uninstaller
         """Its program, if that has a command that can remove or disable byheart."""
 
@@ -83,8 +86,14 @@ def _is_copilot(payload: Json, hinted: bool) -> bool:
 
 
 _ROWS = (
-    Client("cursor", _is_cursor, shell_variables=("CURSOR_AGENT",)),
-    Client("opencode", _is_opencode, shell_variables=("OPENCODE",), xdg_folder="opencode"),
+    Client("cursor", _is_cursor, shell_variables=("CURSOR_AGENT",), plans_folder="plans"),
+    Client(
+        "opencode",
+        _is_opencode,
+        shell_variables=("OPENCODE",),
+        xdg_folder="opencode",
+        plans_folder="~/.local/share/opencode/plans",
+    ),
     Client(
         "codex",
         _is_codex,
@@ -99,6 +108,7 @@ _ROWS = (
         shell_variables=("GEMINI_CLI",),
         home_variable="GEMINI_CLI_HOME",
         memory_folder="memory",
+        plans_folder="tmp",
         uninstaller="gemini",
     ),
     Client(
@@ -106,6 +116,7 @@ _ROWS = (
         _is_copilot,
         shell_variables=("COPILOT_CLI",),
         home_variable="COPILOT_HOME",
+        plans_folder="session-state",
         memory_folder="memories",
     ),
     Client(
@@ -115,6 +126,7 @@ _ROWS = (
         unattended_when={"CLAUDE_CODE_SESSION_ATTENDED": "0"},
         home_variable="CLAUDE_CONFIG_DIR",
         memory_folder="memory",
+        plans_folder="plans",
         uninstaller="claude",
     ),
 )
@@ -230,6 +242,17 @@ def memory_owner(path: str, environ: Environ) -> str | None:
             if module.is_private_memory(path, environ):
                 return client.name
     return None
+
+
+def is_plan_or_memory(path: str) -> bool:
+    """Return whether a file is one of the plans or private memories of some client."""
+    for client in _ROWS:
+        if client.plans_folder and os.path.basename(client.plans_folder) in path.split(os.sep):
+            config = _import(client.name).folder(os.environ)
+            plans = os.path.join(config, os.path.expanduser(client.plans_folder))
+            if path.startswith(os.path.normpath(plans) + os.sep):
+                return True
+    return memory_owner(path, os.environ) is not None
 
 
 def calling_agent() -> str | None:

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from byheart.clients.known import calling_agent, is_unattended
+from byheart.clients.known import calling_agent, is_plan_or_memory, is_unattended
 from byheart.guard.rulebook import Rulebook, stated
 from byheart.guard.workspace import DiskWorkspace
 from byheart.machine import places, settings, signals
@@ -347,7 +347,7 @@ class LocalCaller(Caller):
         return team
 
     def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
-        return DiskWorkspace(self.settings.brain, self.book.projects, activity)
+        return DiskWorkspace(self.settings.brain, self.book.projects, activity, is_plan_or_memory)
 
     def waivers(self) -> Mapping[str, float]:
         return signals.waivers(self.settings.brain)

@@ -50,8 +50,10 @@ class Write:
 class FileAccess:
     """One read, write or delete of one file."""
 
-    def __init__(self, path: str, how: str, write: Write | None, root: str) -> None:
+    def __init__(self, path: str, how: str, write: Write | None, root: str, real_path: str) -> None:
         self.path = path
+        self.real_path = real_path
+        """The path with its links followed."""
         self.how = how
         """`read`, `write` or `delete`."""
         self.write = write

@@ -6,6 +6,7 @@ import os
 
 from byheart.guard import topics
 from byheart.guard.shell import cues
+from byheart.machine.places import inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,10 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
     for file in effects.files:
         if snapshot.cues("moment"):
             numbers += snapshot.cued_by("moment", file.moments())
+        if file.how != "read":
+            numbers += snapshot.cued_by("mark", ["changes"])
+            if inside(file.real_path, effects.place.root or effects.action.cwd) is None:
+                numbers += snapshot.cued_by("mark", ["changes_outside"])
         if file.how == "delete":
             numbers += snapshot.cued_by("mark", ["deletes"])
         elif file.write and snapshot.cues("text"):

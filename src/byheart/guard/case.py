@@ -60,6 +60,12 @@ class Case:
             situation = self.effects.situation
         return self._holds(file.place, situation, file.names)
 
+    def covers_from_here(self, file: File) -> bool:
+        """Return whether the rule is in force where the action starts, for a file anywhere."""
+        if file.step is not None and self._exempts(file.step):
+            return False
+        return self._holds(self.effects.place, self.effects.situation, file.names)
+
     def files(self, *hows: str) -> Iterator[File]:
         """Yield the covered files that the action would `read`, `write` or `delete`, as asked."""
         return (file for file in self.effects.files if file.how in hows and self.covers(file))

@@ -79,6 +79,9 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }
     fields |= _summary_of_checks(Rule(fields))
+    for name, values in Rule(fields).checks.items():
+        for fault in load_check(name).faults(Rule(fields), values):
+            problems.append(Refusal("invalid_field", fault, "Correct it, or the rule's `paths`."))
     _watch_carriers_of_text(fields["watches"], item, table)
     stored = {
         name: value for name, value in fields.items() if value and value != _RULE_DEFAULTS.get(name)
@@ -207,8 +210,10 @@ def _cues(rule: Rule) -> dict[str, list[str]]:
 def _marks(rule: Rule) -> list[str]:
     """Return the names under which `Snapshot.marked` finds a rule."""
     marks = {
-        "deletes": rule.watches.get("deletes"),
+        "deletes": rule.watches.get("deletes") or rule.watches.get("moves"),
         "reads": rule.watches.get("read_paths"),
+        "changes": rule.watches.get("changes"),
+        "changes_outside": rule.watches.get("changes_outside"),
         "records": rule.watches.get("recorded_commands"),
         "comes_with_scope": rule.comes_with_scope,
         "pinned": rule.lane == "pinned",

@@ -165,7 +165,8 @@ class File(FileAccess):
         step: Step | None = None,
     ) -> None:
         self.place = effects.workspace.place(path)
-        super().__init__(path, how, write, self.place.root or effects.action.cwd)
+        real_path = _real_path(effects.workspace, path, how)
+        super().__init__(path, how, write, self.place.root or effects.action.cwd, real_path)
         self.step = step
         """The shell command that touches it, or None if the tool itself does."""
         self._workspace = effects.workspace
@@ -219,11 +220,7 @@ class File(FileAccess):
 
         A file outside the project is named from the home folder and from the top of the disk.
         """
-        disk, path = self._workspace, self.path
-        if self.how == "delete":  # Deleting a link leaves its target alone.
-            real = os.path.join(disk.realpath(os.path.dirname(path)), os.path.basename(path))
-        else:
-            real = disk.realpath(path)
+        disk, path, real = self._workspace, self.path, self.real_path
         from_root = [places.inside(path, self.root), places.inside(real, disk.realpath(self.root))]
         names = [name for name in from_root if name is not None]
         home = disk.home()
@@ -237,3 +234,11 @@ class File(FileAccess):
 
             names = [unicodedata.normalize("NFC", name) for name in names]
         return list(dict.fromkeys(names))
+
+
+def _real_path(workspace: Workspace, path: str, how: str) -> str:
+    """Return a path with its links followed. Deleting a link leaves its target alone."""
+    if how == "delete":
+        folder, name = os.path.split(path)
+        return os.path.join(workspace.realpath(folder), name)
+    return workspace.realpath(path)

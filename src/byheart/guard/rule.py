@@ -41,8 +41,14 @@ if TYPE_CHECKING:
         """A call of one of these tools, named in lower case, or of any tool for `*`."""
         moments: Sequence[str]
         """An action that may be one of these moments."""
+        changes: bool
+        """Any write or delete."""
+        changes_outside: bool
+        """A write or delete that may be outside the project in which the action starts."""
         deletes: bool
         """Any delete."""
+        moves: bool
+        """Any move."""
         contents: bool
         """No sign, but a need: the check reads the text of the files that are changed."""
 

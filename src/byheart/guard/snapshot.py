@@ -126,7 +126,8 @@ def _stamps_of_compiler() -> list[object]:
         guard = os.path.dirname(__file__)
         sources = [os.path.join(os.path.dirname(guard), "model", "item.py")]
         if "site-packages" not in guard:
-            for folder in (guard, os.path.join(guard, "checks"), os.path.join(guard, "shell")):
+            for package in ("", "checks", "code", "dependencies", "shell"):
+                folder = os.path.join(guard, package)
                 names = sorted(os.listdir(folder))
                 sources += [f"{folder}/{name}" for name in names if name.endswith((".py", ".toml"))]
         _compiler_stamps[:] = [stash.stamp(source) for source in sources]

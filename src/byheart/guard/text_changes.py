@@ -62,6 +62,17 @@ def text_watches(rule: Rule, cues: list[str]) -> Watches:
     return {"texts": cues, "contents": True} if rule.judges_files else {}
 
 
+def changes_and_deletes(case: Case) -> Iterator[tuple[File, str, str]]:
+    """Yield what `text_changes` does, and each file that leaves the rule's `paths`."""
+    from byheart.guard.walking import deleted_files
+
+    yield from text_changes(case)
+    moved_within_paths = {file.write.source for file in case.files("write") if file.write}
+    for file in deleted_files(case, case.rule.paths):
+        if file.path not in moved_within_paths:
+            yield file, *file.before_and_after()
+
+
 def _without_exports(text: str) -> str:
     """Blank the blocks that `export` wrote, which quote rules. Line numbers stay as they are."""
     start = text.find("<!-- byheart:begin")

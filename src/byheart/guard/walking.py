@@ -90,3 +90,18 @@ def matching_paths(
             continue
         yield from (os.path.join(path, n) for n in names if first_match(globs, [prefix + n]))
         queue += [os.path.join(path, name) for name in subfolders]
+
+
+def paths_in(disk: Disk, folder: str) -> Iterator[str]:
+    """Yield the paths under a folder, nearest first, less those that are no project's own."""
+    queue = [folder]
+    for parent in queue:
+        try:
+            names = sorted(set(disk.listdir(parent)).difference(_SKIPPED_FOLDERS))
+        except OSError:
+            continue
+        for name in names:
+            path = os.path.join(parent, name)
+            yield path
+            if len(queue) < _MOST_FILES and not disk.islink(path):
+                queue.append(path)

@@ -84,6 +84,14 @@ class Workspace(Disk, ABC):
         """Return whether a file did not exist before the action."""
 
     @abstractmethod
+    def is_committed(self, file: FileAccess) -> bool:
+        """Return whether the last commit holds a file or folder. May raise `CannotRun`."""
+
+    def is_clients_own(self, path: str) -> bool:
+        """Return whether a file is one of a client's plans or private memories."""
+        return False
+
+    @abstractmethod
     def activity(self) -> Sequence[Activity]:
         """Return what the conversation did before the action, oldest first."""
 
@@ -96,10 +104,16 @@ class DiskWorkspace(Workspace):
     """This machine as it is now, for an action that is about to happen."""
 
     def __init__(
-        self, brain: str, projects: Projects, activity: Callable[[], Sequence[Activity]] = tuple
+        self,
+        brain: str,
+        projects: Projects,
+        activity: Callable[[], Sequence[Activity]] = tuple,
+        is_clients_own: Callable[[str], bool] = lambda path: False,
     ) -> None:
         self.brain = brain
         self._projects = projects
+        self._is_clients_own = is_clients_own
+        self._committed_names: dict[str, set[str]] = {}
         self._activity = activity
 
     def place(self, path: str) -> Place:
@@ -117,6 +131,17 @@ class DiskWorkspace(Workspace):
 
     def is_new(self, file: FileAccess) -> bool:
         return not self.lexists(file.path)
+
+    def is_committed(self, file: FileAccess) -> bool:
+        from byheart.guard.committed import committed_names
+
+        folder, name = os.path.split(file.real_path)
+        if folder not in self._committed_names:
+            self._committed_names[folder] = committed_names(self.place(folder).root, folder)
+        return name in self._committed_names[folder]
+
+    def is_clients_own(self, path: str) -> bool:
+        return self._is_clients_own(path)
 
     def uncommitted(self, root: str) -> dict[str, bool] | None:
         from byheart.guard.uncommitted import uncommitted
@@ -146,6 +171,9 @@ class EmptyWorkspace(NoDisk, Workspace):
 
     def is_new(self, file: FileAccess) -> bool:
         return True
+
+    def is_committed(self, file: FileAccess) -> bool:
+        return not self.is_new(file)
 
     def activity(self) -> Sequence[Activity]:
         return self._activity()

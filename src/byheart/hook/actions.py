@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from byheart.clients.events import Answer
+from byheart.clients.known import is_plan_or_memory
 from byheart.decision import Decision, decide, read_before_finishing
 from byheart.guard.action import Action
 from byheart.guard.effects import Effects
@@ -108,7 +109,7 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
         return from_rows(call.conversation.activity())
 
     deadline.set_to(deadline.FOR_JUDGING)
-    workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity)
+    workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity, is_plan_or_memory)
     effects = Effects(call.book.table, workspace, action, call.given(action.skill))
     if moment:
         effects.moments.add(moment)

@@ -17,6 +17,7 @@ from byheart.core.caller import LocalCaller
 from byheart.core.config import describe_project
 from byheart.core.rules import rules as rules_for
 from byheart.core.team.status import team_status
+from byheart.guard.checks import load_check
 from byheart.guard.renames import renamed, untrusted
 from byheart.jobs import rule_health, state_health
 from byheart.jobs.adopt import adoption
@@ -205,6 +206,8 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
     for rule in rules:
         fix = f"Revise or retire {rule.id}."
         yield from (Problem("stale_check", f"{rule.id}: {p}", fix) for p in rule.problems)
+        for cause in filter(None, (load_check(name).why_off() for name in rule.checks)):
+            yield Problem("check_off", f"{rule.id}: {cause}.", "Install it beside byheart.")
     visited = {*caller.project_names(), slug(caller.project or "global")}
     unknown = {rule.project for rule in rules if rule.project and slug(rule.project) not in visited}
     for project in sorted(unknown):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 NOWHERE = os.path.abspath("/nowhere")
 """A folder that stands in for one that a caller does not have."""
+_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 
 
 class Disk:
@@ -79,6 +80,11 @@ class Disk:
         """Return the path with the home folder in place of a leading `~`."""
         return os.path.expanduser(path)
 
+    def temporary_folders(self) -> list[str]:
+        """Return the folders in which programs keep temporary files."""
+        chosen = [os.environ.get(variable, "") for variable in ("TMPDIR", "TEMP", "TMP")]
+        return [*_TEMPORARY_FOLDERS, *filter(os.path.isabs, chosen)]
+
     def git_files(self, path: str) -> GitFiles | None:
         """Return git's files for the checkout that a path is in, or None outside any."""
         while not self.exists(os.path.join(path, ".git")):
@@ -130,3 +136,6 @@ class NoDisk(Disk):
 
     def expanduser(self, path: str) -> str:
         return self.home() + path[1:] if f"{path}/".startswith("~/") else path
+
+    def temporary_folders(self) -> list[str]:
+        return list(_TEMPORARY_FOLDERS)

@@ -132,9 +132,23 @@ class Item:
     forbid_pattern: tuple[str, ...] = _declare(
         "literals", "check", "Stop a write that adds a match of this regex."
     )
+    forbid_code: tuple[str, ...] = _declare(
+        "literals", "check", "Stop a write that adds a match of this ast-grep pattern or rule."
+    )
+    forbid_dependency: tuple[str, ...] = _declare(
+        "names", "check", "Stop adding this package. * is any."
+    )
     keep_text: tuple[str, ...] = _declare("literals", "check", "Stop removing this from its paths.")
+    keep_pattern: tuple[str, ...] = _declare(
+        "literals", "check", "Stop removing a match of this regex from its paths."
+    )
     keep_path: tuple[str, ...] = _declare("globs", "check", "Stop deleting or moving this path.")
     read_only: tuple[str, ...] = _declare("globs", "check", "Stop any write to this glob.")
+    add_only: tuple[str, ...] = _declare("globs", "check", "Stop changing committed files here.")
+    forbid_create: tuple[str, ...] = _declare("globs", "check", "Stop a new file in this glob.")
+    write_within: tuple[str, ...] = _declare(
+        "globs", "check", "Stop a write outside this glob. The project is '.'."
+    )
     forbid_read: tuple[str, ...] = _declare("globs", "check", "Stop reading this glob.")
     forbid_tool: tuple[str, ...] = _declare("names", "check", "Stop this tool, by name or glob.")
     require: tuple[str, ...] = _declare(

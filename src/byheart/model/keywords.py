@@ -50,9 +50,15 @@ class Fields(TypedDict, total=False):
     forbid_command: Names
     forbid_text: Names
     forbid_pattern: Names
+    forbid_code: Names
+    forbid_dependency: Names
     keep_text: Names
+    keep_pattern: Names
     keep_path: Names
     read_only: Names
+    add_only: Names
+    forbid_create: Names
+    write_within: Names
     forbid_read: Names
     forbid_tool: Names
     require: Names

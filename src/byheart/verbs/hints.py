@@ -80,7 +80,9 @@ def effect(item: Item, table: Table) -> str:
         if item.checked_by == ("check",):
             verb = "The hook stops nothing, and `byheart check` reports"
         unchecked = " `byheart check` leaves it out." if item.checked_by == ("hook",) else ""
-        return f"{shown} {verb} {'; '.join(stops)}.{unchecked}"
+        effect = f"{shown} {verb} {'; '.join(stops)}.{unchecked}"
+        causes = (load_check(name).why_off() for name in CHECKS if getattr(item, name))
+        return effect + "".join(f" On this machine {cause}." for cause in causes if cause)
     return f"{shown} Blocks nothing."
 
 

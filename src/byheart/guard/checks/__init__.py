@@ -56,6 +56,14 @@ class Check:
         """Return the phrases that say what it stops, where `STOPS` alone cannot."""
         return [self.STOPS.format(", ".join(f"`{value}`" for value in written))]
 
+    def faults(self, rule: Rule, values: Values) -> Iterable[str]:
+        """Yield a sentence for each value that the rest of the rule makes useless."""
+        return ()
+
+    def why_off(self) -> str | None:
+        """Return why it cannot run on this machine, as a clause about its rule, or None."""
+        return None
+
     def judges_commits(self, rule: Rule) -> bool:
         """Return whether `byheart check` runs it, where that depends on the rest of the rule."""
         return self.ON_COMMITS

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from byheart.guard.text_changes import text_changes
+from byheart.guard.text_changes import changes_and_deletes
 from byheart.guard.verdict import Breach
-from byheart.guard.walking import deleted_files, matching_paths
+from byheart.guard.walking import matching_paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from byheart.guard.case import Case
-    from byheart.guard.effects import File
     from byheart.guard.rule import Rule, Watches
     from byheart.guard.shell.cues import Table
     from byheart.guard.workspace import Workspace
@@ -35,11 +34,7 @@ def watches(rule: Rule, literals: Sequence[str]) -> Watches:
 
 def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
     """Yield a breach for each literal that a file has and would lose, by a write or a delete."""
-    changes = list(text_changes(case))
-    for file in deleted_files(case, case.rule.paths):
-        if not _moves_within_paths(case, file):
-            changes.append((file, *file.before_and_after()))
-    for file, before, after in changes:
+    for file, before, after in changes_and_deletes(case):
         for literal in literals:
             if literal in before and literal not in after:
                 detail = f"it removes `{literal}` from {file.name}"
@@ -63,7 +58,3 @@ def stale(rule: Rule, literals: Sequence[str], workspace: Workspace, root: str) 
         paths = matching_paths(workspace, rule.paths, root)
         if not any(literal in (workspace.read_text(path, root) or "") for path in paths):
             yield f"It keeps `{literal}`, which none of its files holds."
-
-
-def _moves_within_paths(case: Case, deleted: File) -> bool:
-    return any(file.write and file.write.source == deleted.path for file in case.files("write"))

@@ -25,6 +25,7 @@ from byheart.jobs.check.repository import Change, Message, Repository, opened
 from byheart.jobs.check.subjects import Subject
 from byheart.jobs.check.workspace import (
     STAND_IN_REPO_BRAIN,
+    BaseCommit,
     CommitWorkspace,
     MessageWorkspace,
     Texts,
@@ -93,6 +94,7 @@ class _Auditor:
         self._caller = caller
         self._repository = repository
         self._subject = subject
+        self._base = BaseCommit(repository, subject.base)
         self._changed_paths = {path for change in subject.changes for path in change.paths}
         self._place = caller.book.projects.locate(repository.root)
         self._brain = places.inside(os.path.realpath(caller.settings.brain), repository.root)
@@ -175,7 +177,7 @@ class _Auditor:
                 texts = texts_of(self._repository, change)
             except Unreadable as cause:
                 trouble = f"The text of {change.path} was not checked: {cause}."
-        workspace = CommitWorkspace(change, texts, self._place.project, self._brain)
+        workspace = CommitWorkspace(self._base, change, texts, self._place.project, self._brain)
         for book in self._books:
             effects = Effects(book.table, workspace, workspace.action(), self._stated)
             if trouble and any(_covers_change(book, rule, effects) for rule in text_rules):

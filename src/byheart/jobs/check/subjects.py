@@ -31,6 +31,8 @@ class Subject:
     is_tree: bool = False
     """Whether each file counts as added, though nobody has touched it."""
     warnings: Sequence[str] = ()
+    base: str | None = None
+    """The commit that the changes are made to, if there is one."""
     messages: Sequence[Message] = ()
 
 
@@ -47,6 +49,7 @@ def staged(repository: Repository) -> Subject:
         changes,
         standing=repository.committed(head, REPO_BRAIN) if head else (),
         arriving=(repository.staged(REPO_BRAIN), repository.working(REPO_BRAIN, ignored=True)),
+        base=head,
     )
 
 
@@ -86,6 +89,7 @@ def commits(repository: Repository, revisions: str) -> Subject:
         standing=repository.committed(base, REPO_BRAIN),
         upcoming=repository.committed(end, REPO_BRAIN),
         warnings=warnings,
+        base=fork or base,
         messages=repository.messages(end, f"^{base}") if fork else (),
     )
 
@@ -122,7 +126,12 @@ def _one_commit(repository: Repository, revision: str) -> Subject:
         raise Refusal("shallow_clone", message, _FETCH_MORE)
     before = repository.committed(parent, REPO_BRAIN)
     return Subject(
-        name, repository.changes(parent, commit), before, upcoming=own, messages=messages
+        name,
+        repository.changes(parent, commit),
+        before,
+        upcoming=own,
+        messages=messages,
+        base=parent,
     )
 
 

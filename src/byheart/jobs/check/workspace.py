@@ -7,6 +7,7 @@ import shlex
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from byheart.guard.action import Action, FileAccess, Write
 from byheart.guard.workspace import STAND_IN_ROOT, Activity, EmptyWorkspace, Workspace
@@ -35,14 +36,52 @@ class Unreadable(Exception):
     """A text file that the checks cannot be run on."""
 
 
+class BaseCommit:
+    """The files of the commit that the changes are made to. Git is asked when one is needed."""
+
+    def __init__(self, repository: Repository, commit: str | None) -> None:
+        self._repository = repository
+        self._commit = commit
+
+    def names_in(self, folder: str) -> list[str]:
+        """Return the names of the files and folders in a folder."""
+        return list(self._names_by_folder.get(folder, ()))
+
+    def has(self, path: str) -> bool:
+        """Return whether there is such a file or folder."""
+        return path in self._entries or path in self._names_by_folder
+
+    def read_text(self, path: str) -> str | None:
+        """Return a file's text, or None if it has none that can be read."""
+        try:
+            return _text(self._repository, self._entries.get(path))
+        except Unreadable:
+            return None
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        entries = self._repository.committed(self._commit) if self._commit else []
+        return {_absolute(entry.path): entry for entry in entries}
+
+    @cached_property
+    def _names_by_folder(self) -> dict[str, set[str]]:
+        names_by_folder: dict[str, set[str]] = {}
+        for path in self._entries:
+            while path != STAND_IN_ROOT:
+                path, name = os.path.split(path)
+                names_by_folder.setdefault(path, set()).add(name)
+        return names_by_folder
+
+
 class CommitWorkspace(NoDisk, Workspace):
     """One change to one file. The working tree says nothing of a commit, so it is never seen."""
 
     def __init__(
-        self, change: Change, texts: Texts, project: str | None, brain: str | None
+        self, base: BaseCommit, change: Change, texts: Texts, project: str | None, brain: str | None
     ) -> None:
         """`brain` is the personal brain's path in the repository, if it is kept there."""
         self.brain = None if brain is None else _absolute(brain)
+        self._base = base
         self._change = change
         self._texts = texts
         self._place = _stand_in_place(project)
@@ -61,8 +100,13 @@ class CommitWorkspace(NoDisk, Workspace):
         return self._place  # The files of submodules count as the repository's own.
 
     def read_text(self, path: str, root: str) -> str | None:
-        before = self._change.before
-        return self._texts.before if before and path == _absolute(before.path) else None
+        return self._base.read_text(path)
+
+    def listdir(self, path: str) -> list[str]:
+        return self._base.names_in(path)
+
+    def is_committed(self, file: FileAccess) -> bool:
+        return self._base.has(file.path)
 
     def before_and_after(self, file: FileAccess) -> tuple[str, str]:
         after = self._texts.after if file.write else None

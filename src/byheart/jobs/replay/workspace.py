@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from byheart.clients.known import is_plan_or_memory
 from byheart.guard.action import FileAccess
 from byheart.guard.activity import activity_of, ended, from_rows
 from byheart.guard.effects import Effects, File
@@ -33,12 +34,14 @@ class TranscriptWorkspace(DiskWorkspace):
     """
 
     def __init__(self, book: Rulebook) -> None:
-        super().__init__(book.settings.brain, book.projects)
+        super().__init__(book.settings.brain, book.projects, is_clients_own=is_plan_or_memory)
         self._book = book
         self.current_branch: str | None = None
         """The one that the transcript last named, or that a command has switched to since."""
         self._texts: dict[str, str] = {}
         self._touched_paths: set[str] = set()
+        self._created: dict[str, bool] = {}
+        """The files that the conversation has made, and whether it has committed since."""
         self._changes: dict[FileAccess, _Change] = {}
         """Those of the action that is being judged."""
         self._awaited_calls: set[str] = set()
@@ -58,6 +61,11 @@ class TranscriptWorkspace(DiskWorkspace):
             return change.is_new
         return super().is_new(file)
 
+    def is_committed(self, file: FileAccess) -> bool:
+        if file.path in self._created:
+            return self._created[file.path]
+        return super().is_committed(file)
+
     def activity(self) -> Sequence[Activity]:
         return from_rows(self._rows)
 
@@ -67,6 +75,8 @@ class TranscriptWorkspace(DiskWorkspace):
 
     def end(self, effects: Effects, call_id: str) -> None:
         """Add an action that has been judged to the conversation's activity."""
+        if self._created and any("commit" in run.moments() for run in effects.runs):
+            self._created = dict.fromkeys(self._created, True)
         if effects.runs:
             self.current_branch = checkouts_after(effects.runs[-1].step).branch(effects.action.cwd)
         for activity in activity_of(effects, self._book.recorded_commands(effects), call_id):
@@ -91,6 +101,8 @@ class TranscriptWorkspace(DiskWorkspace):
         is_new = is_written_whole and file.path not in self._touched_paths
         if len(self._touched_paths) < _MOST_PATHS:
             self._touched_paths.add(file.path)
+            if is_new:
+                self._created[file.path] = False
 
         before = after = self._texts.pop(file.path, "")
         if file.how != "read":

@@ -1,0 +1,1 @@
+"""Match code by its structure, with ast-grep."""

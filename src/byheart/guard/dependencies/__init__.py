@@ -1,0 +1,1 @@
+"""What byheart knows of packages: how they are named, installed and declared."""
