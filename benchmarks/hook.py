@@ -26,6 +26,10 @@ CASES = {
     "edit, no match": ("Edit", {"file_path": "src/app.py", "old_string": "1", "new_string": "2"}),
     "line parsed, allowed": ("Bash", {"command": 'cd src && echo "npm install" | wc -l'}),
     "line parsed, blocked": ("Bash", {"command": "cd src && git -C .. push origin -f"}),
+    "code parsed, blocked": (
+        "Edit",
+        {"file_path": "src/app.py", "old_string": "1", "new_string": "eval(y)"},
+    ),
     "after a command": ("Bash", {"command": "git status --short && ls -la src"}),
 }
 RESPONSE = {"stdout": " M src/app.py\n" * 50, "stderr": "", "interrupted": False}
@@ -51,6 +55,12 @@ def fields(n):
         {"forbid_read": [f"secret{n}.pem"]},
         {"pass_first": [f"make test{n}"], "moments": ["push"]},
         {"read_first": [f"docs/area{n}.md"], "paths": [f"area{n}/**"]},
+        {"forbid_code": ["eval($$$)" if n < 20 else f"legacy_{n}($$$)"]},
+        {"forbid_dependency": [f"package-{n}"]},
+        {"forbid_create": [f"report{n}/**"]},
+        {"add_only": [f"migrations{n}/**"]},
+        {"write_within": ["."]},
+        {"keep_pattern": ["def test_"], "paths": [f"tests{n}/**"]},
     ]
     return sorts[n % len(sorts)] | ({"project": ("shop", "blog")[n % 2]} if n % 3 else {})
 

@@ -94,4 +94,5 @@ def test_without_ast_grep_the_rule_is_said_to_be_off(world, monkeypatch):
     answer = hook_on_write(world, "sys.modules['ast_grep_py'] = None", "print(1)").stdout
     assert "deny" not in answer
     assert "The rule it could not be checked: its `forbid_code` is off" in answer
+    monkeypatch.delitem(sys.modules, "ast_grep_py")
     assert world.write("a.py", "print(1)").decision == "deny"

@@ -98,10 +98,8 @@ def paths_in(disk: Disk, folder: str) -> Iterator[str]:
     for parent in queue:
         try:
             names = sorted(set(disk.listdir(parent)).difference(_SKIPPED_FOLDERS))
+            subfolders = set(disk.subfolders(parent))
         except OSError:
             continue
-        for name in names:
-            path = os.path.join(parent, name)
-            yield path
-            if len(queue) < _MOST_FILES and not disk.islink(path):
-                queue.append(path)
+        yield from (os.path.join(parent, name) for name in names)
+        queue += [os.path.join(parent, name) for name in names if name in subfolders]
