@@ -5,8 +5,15 @@ import io
 import pytest
 
 from byheart.cli.command import Run
-from byheart.cli.offers import STARTERS
 from tests.world import contents, put
+
+STARTERS = {
+    "careful-deletes",
+    "no-force-push",
+    "no-skipping-hooks",
+    "no-reading-env",
+    "ask-before-discarding",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -51,11 +58,11 @@ def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):
     assert {line: world.json("why", line)["decision"] for line in decisions} == decisions
     world.json("retire", "no-force-push")
     assert world.json("setup", "claude-code", "--yes")["clients"][0]["status"] == "unchanged"
-    assert rule_ids(world) & STARTERS.keys() == STARTERS.keys() - {"no-force-push"}
+    assert rule_ids(world) & STARTERS == STARTERS - {"no-force-push"}
 
 
 def test_starter_rules_pass_the_strict_gate_and_a_refused_offer_is_only_a_note(world):
     world.json("config", "gate", "strict")
     notes = " ".join(world.json("setup", "claude-code", "--yes")["notes"])
-    assert rule_ids(world) == STARTERS.keys()
+    assert rule_ids(world) == STARTERS
     assert "AGENTS.md: The rule has no falsifier" in notes

@@ -2,14 +2,12 @@
 
 import pytest
 
-from byheart.cli.offers import STARTERS
 from tests.guard.test_branches import assert_judged
 from tests.world import git, put
 
 
 def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
-    for id, fields in STARTERS.items():
-        world.rule(id, **fields)
+    world.json("recipes", "add", "no-force-push", "no-skipping-hooks", "ask-before-discarding")
     put(world.project / "src/cart.py", "x = 1\n")
     put(world.project / "docs/a.md", "A\n")
     git(world.project, "add", ".")

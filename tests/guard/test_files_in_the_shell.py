@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from byheart.cli.offers import STARTERS
+from byheart.recipes.recipe import load
 from tests.world import git, put
 
 
 @pytest.fixture
 def shop(world):
-    starter = STARTERS["no-reading-env"]
+    starter = load("no-reading-env").fields
     world.rule("env", forbid_read=starter["forbid_read"], except_paths=starter["except_paths"])
     world.rule("schema", read_only=["db/schema.sql"])
     world.rule("push", forbid_command=["git push --force"])

@@ -44,6 +44,7 @@ JOBS = {
         "log": "read",
     },
     "Enforce": {
+        "recipes": "recipes",
         "why": "rules",
         "check": "check",
         "replay": "replay",

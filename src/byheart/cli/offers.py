@@ -4,108 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
 from byheart.cli.command import Run, harmless
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
+from byheart.cli.starters import offer_starter_rules, offer_starter_updates
 from byheart.cli.transfer import imported_lines
 from byheart.cli.trust import rule_lines
-from byheart.core import items, trust
+from byheart.core import trust
 from byheart.core.results import as_json
 from byheart.guard.renames import untrusted
 from byheart.jobs.transfer.discovery import instruction_files
 from byheart.jobs.transfer.importing import Imported, import_files
-from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 
 Agree = Callable[[str], bool]
 
 _FILES_NAMED = 4
-
-STARTERS: dict[str, dict[str, Any]] = {
-    "no-force-push": {
-        "text": "Never force-push. If a branch of your own must be rewritten, use "
-        "--force-with-lease.",
-        "forbid_command": ["git push --force", "git push --mirror"],
-        "falsifier": "Every remote refuses a force push by itself.",
-        "severity": "irreversible",
-    },
-    "no-skipping-hooks": {
-        "text": "Do not skip git hooks, with --no-verify or otherwise. Fix what they report.",
-        "forbid_command": [
-            "git commit --no-verify",
-            "git push --no-verify",
-            "git merge --no-verify",
-            "git -c core.hooksPath commit",
-            "git -c core.hooksPath push",
-            "git config core.hooksPath /dev/null",
-            "HUSKY=0 git commit",
-            "HUSKY=0 git push",
-            "LEFTHOOK=0 git commit",
-            "LEFTHOOK=0 git push",
-            "SKIP=* git commit",
-            "SKIP=* git push",
-        ],
-        "falsifier": "No repository relies on its git hooks.",
-        "severity": "costly",
-    },
-    "no-reading-env": {
-        "text": "Do not read .env files: they hold secrets. .env.example has the names.",
-        "forbid_read": [".env", ".env.*"],
-        "except_paths": [
-            ".env*.{example,sample,template,dist}",
-            ".env.{example,sample,template}.*",
-        ],
-        "falsifier": "No .env file holds a secret.",
-        "severity": "irreversible",
-    },
-    "ask-before-discarding": {
-        "text": "Ask before throwing away uncommitted work. `git stash` keeps it.",
-        "forbid_command": [
-            "git reset --hard",
-            "git clean --force",
-            "git checkout --",
-            "git checkout --force",
-            "git switch --discard-changes",
-            "git restore --worktree",
-        ],
-        "except_commands": ["git checkout --ours", "git checkout --theirs"],
-        "falsifier": "Uncommitted work is backed up as it is made.",
-        "action": "ask",
-        "severity": "irreversible",
-    },
-}
-
-
-def _offer_starter_rules(run: Run, agree: Agree) -> list[str]:
-    store = run.caller.personal
-    store.refresh()
-    missing = {id: rule for id, rule in STARTERS.items() if not store.find(id)}
-    if not missing:
-        return []
-    listed = "".join(f"\n  {rule['text']}" for rule in missing.values())
-    if not agree(f"Starter rules, for every project:{listed}\nAdd them?"):
-        return ["`byheart setup --yes` adds starter rules: no force pushes, --no-verify or .env."]
-    added = []
-    for id, rule in missing.items():
-        fields = {"kind": "rule", "project": "global", **rule}
-        text = fields.pop("text")
-        try:
-            added.append(
-                items.remember(
-                    run.caller, text, fields, id=id, reason="A starter rule.", team=False
-                )
-            )
-        except Refusal:
-            continue  # The owner has one like it already.
-    if not added:
-        return []
-    outcome = "Proposed" if run.caller.actor.unattended else "Added"
-    ids = ", ".join(result.id for result in added)
-    return [f"{outcome} {count(len(added), 'starter rule')}: {ids}."]
 
 
 def _offer_import(run: Run, agree: Agree) -> list[str]:
@@ -146,7 +63,7 @@ def _fetch_model(run: Run, agree: Agree) -> list[str]:
 
 
 OFFERS = {
-    "Starter rules": _offer_starter_rules,
+    "Starter rules": offer_starter_rules,
     "`byheart trust`": _offer_trust,
     "`byheart import`": _offer_import,
     "`byheart reindex`": _fetch_model,
@@ -162,8 +79,12 @@ def make_offers(run: Run, yes: bool) -> list[str]:
 
     if run.caller.settings.is_lost:
         return []
+
+    def offer_updates(run: Run, agree: Agree) -> list[str]:
+        return offer_starter_updates(run, may_ask=run.is_interactive and not yes)
+
     notes = []
-    for name, offer in OFFERS.items():
+    for name, offer in {"Newer starter rules": offer_updates, **OFFERS}.items():
         try:
             notes += offer(run, agree)
         except Refusal as refusal:  # The clients are set up all the same.
