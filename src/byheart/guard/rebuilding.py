@@ -196,8 +196,14 @@ def _read(folder: str, name: str, stamp: stash.Stamp) -> _Source:
     _, _, size, _ = stamp
     is_settled = stash.is_settled(stamp)
     try:
-        with open(f"{folder}/{name}", "rb", buffering=0) as file:
-            data = file.read(MAX_BYTES + 1) if size > MAX_BYTES else file.read()
+        # `open` takes twice as many system calls, which adds up over thousands of rules.
+        descriptor = os.open(f"{folder}/{name}", os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, min(size, MAX_BYTES) + 1)
+            if len(data) != size:  # It has changed since it was listed, or is too large.
+                data += os.read(descriptor, MAX_BYTES)
+        finally:
+            os.close(descriptor)
     except OSError as error:
         return _Source(name, stamp, is_settled, error=f"It cannot be read: {error.strerror}.")
     return _Source(name, stamp, is_settled, data)

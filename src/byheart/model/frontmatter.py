@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from byheart.model.encoding import tidy
 from byheart.model.refusal import Refusal
@@ -58,8 +59,7 @@ _COMMENT = re.compile(r"""(?<![^\s\[,:])(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')|(?<!\S
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u202f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """One top-level key. Scalars are always text; a value of another tool's may nest."""
 
     key: str
@@ -68,8 +68,7 @@ class Entry:
     end: int
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """Text split at its frontmatter. Offsets are into `raw`."""
 
     raw: str
@@ -101,7 +100,7 @@ def fold_key(key: str) -> str:
 
 def parse(raw: str) -> Document:
     """Split text at its frontmatter, above which blank lines or a title may stand."""
-    if document := _parse_simple(raw):
+    if (document := _parse_simple(raw)) is not None:
         return document
     opening = _OPENING.match(raw)
     if not opening:

@@ -97,7 +97,9 @@ def fold(name: str) -> str:
 def slug(name: str) -> str:
     """Return the folder name for a project or a shelf. Names with the same slug are one name."""
     folded = fold(name)
-    words = "".join(c if c.isalnum() or c in "._+#" else " " for c in folded).split()
+    words = [folded]
+    if not folded.isalnum():
+        words = "".join(c if c.isalnum() or c in "._+#" else " " for c in folded).split()
     folder = "-".join(words).strip(".-")
     if not folder:  # The name is all punctuation or emoji.
         folder = folded.encode(errors="replace").hex()

@@ -5,6 +5,8 @@ Every spelling that `matching` accepts must be among them, in a form that `cues.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from byheart.guard.shell import cues
 from byheart.guard.shell.calls import Call
 from byheart.guard.shell.compiled import Cues, Table
@@ -15,12 +17,13 @@ _IMPLIED_FLAGS = ("--", "--worktree")
 
 def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) -> Cues:
     """Return a group of cues for the program, and then for each other part of the command."""
-    program = call.program
-    names = [
-        name
-        for name, meaning in table["names"].items()
-        if program in meaning and extends(meaning, program)  # The first test is the quick one.
-    ]
+    names = []
+    if call.program in table["tools"]:  # Only a tool of the table has other names.
+        names = [
+            name
+            for name, meaning in table["names"].items()
+            if call.program in meaning and extends(meaning, call.program)  # The first is quicker.
+        ]
     program_group = [_cue(name) for name in names or [call.program]]
     groups = []
     may_go_unsaid = (call.tool.get("default"), call.tool.get("implicit"))
@@ -81,6 +84,7 @@ def _abbreviations(call: Call, spellings: list[str]) -> list[str]:
     return [start for start in starts if call.unabbreviated(start) in spellings]
 
 
+@lru_cache(maxsize=1024)
 def _cue(word: str) -> str:
     """Return the longest piece that `cues.words` makes of a word."""
     return max(sorted(cues.words(word)), key=len, default="")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 
 from byheart.guard.shell import pasted, syntax
 from byheart.guard.shell.calls import SHELLS, Call
@@ -18,6 +19,10 @@ from byheart.machine.disk import NoDisk
 from byheart.model.refusal import Refusal
 
 _MAX_LENGTH = 1_000
+_PLAIN_WORDS = re.compile(r"[a-z][\w-]*(?: [\w-][\w./-]*)*", re.ASCII)
+_KEYWORDS = frozenset(
+    "case coproc do done elif else esac fi for function if in select then time until while".split()
+)
 _ONE_EACH = "Give each command as a value of its own."
 _WRITE_AS_TYPED = "Write it as you would type it, such as `git push --force`."
 
@@ -42,6 +47,9 @@ def _read_stages(text: str) -> list[tuple[list[str], dict[str, str]]]:
     """Return the arguments and the variables of each command in the pipeline."""
     if len(text) > _MAX_LENGTH:
         raise _refusal(text, f"it is longer than {_MAX_LENGTH:,} characters")
+    words = text.split()
+    if _PLAIN_WORDS.fullmatch(text) and words[0] not in _KEYWORDS and _names_program(words[0]):
+        return [(words, {})]  # As the parser would read it, in far less time.
     try:
         tree = parse(pasted.with_straight_quotes(text))
     except syntax.Unparsed:
