@@ -163,7 +163,8 @@ class World:
             payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": caller.cwd}
             event = read_event(payload | {"tool_name": name} | more, "", os.environ)
             question = Question(tool=name, input=arguments, client=event.client.name)
-            why = explain(caller, question, Call(event).given(), activity)
+            call = Call(event)
+            why = explain(caller, question, call.given(), activity, call.conversation)
         was_read_before = any(rule.effect == "pause" for rule in why.rules)
         if not (looked_back or was_read_before):  # Or the conversation's past has a say.
             assert why.decision == DECISIONS[said.decision], f"`why` and the hook differ: {why}"

@@ -38,6 +38,15 @@ class Row:
 
 
 ROWS = {
+    "change_with": Row(
+        rule="--change-with CHANGES.md --path 'src/**'",
+        breaks="echo b >> src/a.js && git commit -am x",
+        look_alike="echo b | tee -a src/a.js CHANGES.md && git add . && git commit -m x",
+        example="src/a.js",
+        not_example="README.md",
+        stops="a change to those files that comes with none to `CHANGES.md`",
+        files={"src/a.js": "let a\n"},
+    ),
     "add_only": Row(
         rule="--add-only 'migrations/**'",
         breaks="echo drop >> migrations/1.sql",
@@ -303,6 +312,7 @@ def test_check_finds_what_the_action_changed_unless_it_is_not_on_commits(world, 
         assert world.json("check")["rules"] == 0
         return
     for line, found in ((row.breaks, {name}), (row.look_alike, set())):
+        line = line.partition(" && git commit")[0]  # What is staged is judged.
         subprocess.run(["bash", "-c", line], cwd=world.project, check=True)
         git(world.project, "add", "-A")
         answer = world.json("check", code=1 if found else 0)

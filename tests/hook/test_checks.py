@@ -250,14 +250,16 @@ def test_only_edits_in_its_paths_make_a_rule_wait(world):
     assert stopped(world.shell("git push"))
 
 
-def test_untested_edits_hold_the_agent_back_once_at_the_finish(world):
+def test_untested_edits_hold_the_agent_back_twice_at_the_finish(world):
     world.rule("test-first", "Test before you finish.", moments=["finish"], run_first=["pytest"])
     assert world.hook("Stop").raw == {}
     world.write("a.py", "x")
     assert "Test before you finish." in world.hook("Stop").reason
-    assert world.hook("Stop").raw == {}
+    assert "Test before you finish." in world.hook("Stop", stop_hook_active=True).reason
+    ended = world.hook("Stop", stop_hook_active=True)
+    assert not ended.decision and "test-first still broken" in ended.notice
     world.write("a.py", "y")
-    assert world.hook("Stop", stop_hook_active=True).raw == {}
+    assert world.hook("Stop", stop_hook_active=True).decision == "block"
     world.shell("pytest")
     assert world.hook("Stop").raw == {}
 

@@ -56,7 +56,8 @@ def busy(world):
     world.tool("Skill", {"skill": "deploy"})
     shell(world, "echo 1 > a.py; pytest; echo 2 > a.py")
     said = shell(world, "git commit -m x")
-    assert (said.decision, said.notice) == ("deny", "")
+    assert said.decision == "deny"
+    assert said.notice.startswith("byheart: To allow") and "\n" not in said.notice
     return world
 
 

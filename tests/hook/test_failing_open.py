@@ -91,7 +91,8 @@ def test_a_broken_rule_keeps_its_last_good_version_and_spares_the_others(world):
         said = world.shell("yarn", session=str(number))
         assert said.decision == "deny" and "yarn.md" in said.notice, damage
         again = world.shell("bun", session=str(number))
-        assert (again.decision, again.notice) == ("deny", ""), damage
+        assert again.decision == "deny", damage
+        assert again.notice.startswith("byheart: To allow") and "\n" not in again.notice, damage
     assert world.json("doctor", code=1)["problems"][0]["code"] == "broken_rule"
 
 

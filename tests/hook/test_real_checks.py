@@ -54,7 +54,42 @@ def passing_tests(client):
     assert "after-a-pass" in committed(client)
 
 
-SCENES = [passing_tests]
+def branches(client):
+    flags = "--forbid-command", "git commit", "--branch", "main"
+    teach(client, "not-on-main", "Work on a branch.", *flags)
+    run = yield [
+        client.shell("git checkout -qB main"),
+        commit(client, "on-main"),
+        client.shell("git checkout -qb feature"),
+        commit(client, "on-a-branch"),
+    ]
+    assert run.model_saw("rule [not-on-main]")
+    assert "on-main" not in committed(client)
+    assert "on-a-branch" in committed(client)
+
+
+def slipped_text(client):
+    teach(client, "clean", "Leave no debugger in.", "--forbid-text", "debugger", "--path", "*.js")
+    put(client.project / "gen", "#!/bin/sh\nprintf 'let a\\n%s\\n' $1 > made.js\n").chmod(0o755)
+    run = yield [
+        client.shell("./gen debugger"),
+        commit(client, "with-the-text"),
+        client.shell("./gen fine"),
+        commit(client, "without-it"),
+    ]
+    assert run.model_saw("made.js:2")
+    assert "with-the-text" not in committed(client)
+    assert "without-it" in committed(client)
+
+
+def forbidden_tool(client):
+    teach(client, "no-saving", "Save nothing.", "--forbid-tool", "mcp__byheart__remember")
+    run = yield [client.mcp("remember", {"text": "The kiln is fired on Mondays.", "id": "kiln"})]
+    assert run.model_saw("rule [no-saving]")
+    assert not any("kiln" in file.read_text() for file in client.home.glob("byheart/**/*.md"))
+
+
+SCENES = [branches, passing_tests, slipped_text, forbidden_tool]
 
 
 @pytest.mark.parametrize("name", DRIVERS)

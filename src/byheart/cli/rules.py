@@ -193,12 +193,15 @@ def why_command(run: Run, local: bool, **options: Any) -> Output:
 @click.argument("id", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every rule.")
 @click.option("--for", "duration", default="10m", metavar="TIME", help="How long. Default: 10m.")
+@click.option("--once", is_flag=True, help="Only for the next action that it would stop.")
 @flags.reason_option
-def allow(run: Run, id: str | None, everything: bool, duration: str, reason: str) -> Output:
+def allow(
+    run: Run, id: str | None, everything: bool, duration: str, once: bool, reason: str
+) -> Output:
     """Suspend a rule for a short while.
 
     It expires by itself and is logged. `--for 0` ends it early.
     """
     if (id is None) != everything:
         raise Refusal("usage", "It is not clear what to allow.", "Name one rule, or give --all.")
-    return written(items.allow(run.caller, id, duration, reason), "Allowed {}")
+    return written(items.allow(run.caller, id, duration, reason, once), "Allowed {}")

@@ -283,8 +283,10 @@ def _find_excludable(caller: LocalCaller, target: str) -> tuple[Folder, str]:
     return caller.resolve(target, folders)
 
 
-def allow(caller: LocalCaller, id: str | None, duration: str, reason: str = "") -> Written:
-    """Let one rule's checks pass for a while, or with no id every rule's."""
+def allow(
+    caller: LocalCaller, id: str | None, duration: str, reason: str = "", once: bool = False
+) -> Written:
+    """Let one rule's checks pass for a while, or with no id every rule's. `once` is one action."""
     as_owner(caller, "let a rule off")
     seconds = _parse_duration(duration)
     ref, path = signals.EVERY_RULE, "rules"
@@ -294,6 +296,8 @@ def allow(caller: LocalCaller, id: str | None, duration: str, reason: str = "") 
     until = time.time() + seconds
     ends = datetime.fromtimestamp(until, UTC).astimezone().strftime("%Y-%m-%d %H:%M:%S")
     effect = f"stops nothing until {ends}" if seconds else "applies again"
+    if once and seconds:
+        effect = f"lets one action through, until {ends}"
     planned = ChangeSet(
         verb="allow",
         id=layout.stem(path) or ref,
@@ -304,7 +308,7 @@ def allow(caller: LocalCaller, id: str | None, duration: str, reason: str = "") 
         notes=(f"{id or 'Every rule'} {effect}.",),
     )
     written = write(caller, planned, planner=lambda *_: planned)
-    if not signals.waive(caller.settings.brain, ref, until):
+    if not signals.waive(caller.settings.brain, ref, until, once):
         message = f"{places.state()} cannot be written, so the rule still holds."
         raise Failure("read_only", message, "Make it writable and try again.")
     return written

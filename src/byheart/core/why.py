@@ -13,7 +13,7 @@ from byheart.clients.mcp_tools import fill_in
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Finding, Why
-from byheart.decision import Decision, decide, read_before_finishing
+from byheart.decision import Decision, decide, holds_at_finish, judge_working_tree
 from byheart.guard.action import Action, Write
 from byheart.guard.case import Case
 from byheart.guard.checks import find_breaches, load_check
@@ -24,7 +24,8 @@ from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.cues import programs
 from byheart.guard.verdict import PAUSE_CAUSE, CannotRun, Verdict
-from byheart.guard.workspace import EDITED, Activity
+from byheart.guard.workspace import EDITED, Activity, DiskWorkspace
+from byheart.machine.conversation import Conversation
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
@@ -62,16 +63,24 @@ def why(caller: Caller, question: Question, given: Situation, local: bool = Fals
 
 
 def explain(
-    caller: Caller, question: Question, given: Situation, activity: Callable[[], Sequence[Activity]]
+    caller: Caller,
+    question: Question,
+    given: Situation,
+    activity: Callable[[], Sequence[Activity]],
+    conversation: Conversation | None = None,
 ) -> Why:
     """Judge an action as the hook does, in a conversation that has had this activity."""
     action = _action_of(caller, question)
     if action.skill:
         given = given.but(skill=[*given.names.get("skill", ()), action.skill])
-    effects = Effects(caller.book.table, caller.workspace(activity), action, given)
+    workspace = caller.workspace(activity)
+    if isinstance(workspace, DiskWorkspace):
+        workspace.conversation = conversation
+    effects = Effects(caller.book.table, workspace, action, given)
     if question.finish:
         effects.moments.add("finish")
     verdict = judge(caller.book, effects, caller.waivers())
+    judge_working_tree(caller.book, effects, caller.waivers(), verdict)
     decision = _decide(caller, question, effects, verdict)
 
     effects.read_line()  # The hook may have had no need to, but near misses do.
@@ -86,7 +95,7 @@ def explain(
             if not is_explained and (cause := _near_miss(caller.book, rule, effects)):
                 misses[rule] = _finding(rule, "none", cause)
 
-    warnings = [*caller.warnings(), *verdict.troubles]
+    warnings = [*caller.warnings(), *verdict.troubles, *verdict.remarks]
     if effects.files and not caller.sees_files:
         warnings.append(_NO_FILES)
     ranked = sorted(
@@ -104,7 +113,7 @@ def explain(
 def _decide(caller: Caller, question: Question, effects: Effects, verdict: Verdict) -> Decision:
     """Return the hook's decision, for the question's client or else for one that can ask."""
     if question.finish:
-        is_held_back = verdict.breaches or read_before_finishing(verdict)
+        is_held_back = any(holds_at_finish(verdict))
         return Decision("block" if is_held_back else "allow")
     can_ask = True
     if question.client:

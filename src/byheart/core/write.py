@@ -13,6 +13,7 @@ from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.guard.compiling import as_item
 from byheart.machine import settings_files
+from byheart.machine.new_rules import NewRules
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, ChangeSet, Operation
@@ -190,7 +191,10 @@ def _reasons_for_approval(caller: Caller, store: Store, planned: ChangeSet) -> l
     blocking = [rule for each in stores.values() for rule in each.rules("blocking")]
     if (team_rules := caller.book.team) is not None:
         blocking += map(as_item, team_rules.marked("blocking"))
-    return needs_owner(planned.changes, store.name, blocking)
+    mendable: set[str] = set()
+    if caller.sees_files:
+        mendable = NewRules(caller.settings.brain).mendable(store.location(""))
+    return needs_owner(planned.changes, store.name, blocking, mendable)
 
 
 def _report(
@@ -207,6 +211,10 @@ def _report(
     elif data and layout.is_item(planned.path) and not planned.path.startswith("archive/"):
         effect, notes = _describe_item(caller, store, planned, data)
     store.acknowledge_rules(planned, caller.actor)
+    if caller.sees_files and caller.actor.agent and planned.verb == "remember":
+        added = [change.path for change in planned.changes if change.before is None]
+        if rules := [store.location(path) for path in added if path.startswith("rules/")]:
+            NewRules(caller.settings.brain).add(rules)
     return Written(
         id=planned.id,
         kind=planned.kind,

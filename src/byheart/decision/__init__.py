@@ -7,16 +7,19 @@ from __future__ import annotations
 
 import os
 
+from byheart.guard.shell import cues
+from byheart.guard.workspace import DiskWorkspace
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Collection, Sequence
     from typing import Literal
 
     from byheart.decision.custody import Custody
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.guard.rulebook import Rulebook
-    from byheart.guard.verdict import Verdict
+    from byheart.guard.verdict import Breach, Verdict
 
 
 class Decision:
@@ -62,9 +65,26 @@ def decide(
     return decision
 
 
-def read_before_finishing(verdict: Verdict) -> list[Rule]:
-    """Return the rules with no check for which an agent is held back at the end of its turn."""
-    return [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
+def judge_working_tree(
+    book: Rulebook, effects: Effects, waived: Collection[str], verdict: Verdict
+) -> None:
+    """Before a commit or a finish, add what has really changed to a verdict that does not block."""
+    if "finish" not in effects.moments:
+        may_commit = effects.words and cues.could_be_moment("commit", effects.words, book.table)
+        if not may_commit or verdict.decision == "block":
+            return
+    is_wanted = book.has_marked("judges_tree", effects.place)
+    if is_wanted and isinstance(effects.workspace, DiskWorkspace):
+        from byheart.guard.working_tree.judging import TreeJudge
+
+        effects.read_line()
+        TreeJudge(book, effects, waived, verdict).judge()
+
+
+def holds_at_finish(verdict: Verdict) -> tuple[list[Breach], list[Rule]]:
+    """Return what holds an agent back at the end of its turn: failing checks, and rules to read."""
+    to_read = [rule for rule in verdict.fired if "finish" in rule.moments and not rule.checks]
+    return verdict.breaches, to_read
 
 
 def _may_name_byheart(book: Rulebook, effects: Effects) -> bool:

@@ -30,8 +30,8 @@ class Custody:
     def __init__(self, outcome: Literal["allow", "ask", "block"], reason: str = "") -> None:
         self.outcome = outcome
         self.reason = reason
-        self.notices: list[str] = []
-        """What to tell the owner of an action that goes ahead."""
+        self.added_rules: list[str] = []
+        """The files of the rules that an action which goes ahead writes anew."""
 
 
 def examine(
@@ -57,7 +57,7 @@ def examine(
         if refusal := custody_files.refusal(book, effects, files, unattended):
             return Custody("block", refusal)
         reasons = custody_files.reasons(book, effects, files, runs) or reasons
-        allowed.notices += custody_files.notices(book, files)
+        allowed.added_rules += custody_files.added_rules(book, files)
     if not reasons:
         return allowed
     because = " and ".join(list(dict.fromkeys(reasons))[:_MOST_REASONS])

@@ -19,6 +19,7 @@ from byheart.guard.shell.reading import Step
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.wording import escape
 from byheart.machine import places
+from byheart.machine.new_rules import NewRules
 from byheart.machine.places import is_within
 from byheart.model import layout, secrets
 from byheart.model.brains import PERSONAL, REPO
@@ -116,14 +117,14 @@ def reasons(
     return clauses
 
 
-def notices(book: Rulebook, files: Sequence[File]) -> Iterator[str]:
-    """Yield a sentence for the owner about each rule that these writes add."""
+def added_rules(book: Rulebook, files: Sequence[File]) -> Iterator[str]:
+    """Yield the file of each rule that these writes add."""
     for file in files:
         in_brain = _find_in_brain(book, file)
         path = in_brain.path if in_brain else ""
         is_rule = path.startswith("rules/") and layout.is_item(path)
         if is_rule and file.write and not os.path.exists(file.path):
-            yield f"The agent is adding the rule {layout.stem(path)}, in {file.path}."
+            yield file.path
 
 
 def _blocking_rules(book: Rulebook, effects: Effects, files: Sequence[File]) -> list[Item]:
@@ -190,7 +191,8 @@ def _brain_file_reasons(
         if file.write and not (file.is_shown and text):
             yield f"writes the rule {layout.stem(path)} without showing its text"
         change = Change(path, before, text.encode("utf-8", "replace") if file.write else None)
-        yield from needs_owner([change], brain, blocking)
+        mendable = NewRules(book.settings.brain).mendable(root)
+        yield from needs_owner([change], brain, blocking, mendable)
     elif path.startswith("rules/") and blocking and file.write and file.write.content is None:
         yield f"could bring in rules through {path}"
 

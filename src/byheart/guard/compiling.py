@@ -145,9 +145,16 @@ def _summary_of_checks(rule: Rule) -> dict[str, Any]:
     """Return the fields of a rule from which the hook learns of its checks without loading them."""
     watches: dict[str, Any] = {}
     costs: dict[str, tuple[bool, bool]] = {}
+    content_checks: list[str] = []
+    path_checks: list[str] = []
+    is_for_hook = rule.checked_by != ("check",)
     for name, values in rule.checks.items():
         check = load_check(name)
         watched = check.watches(rule, values)
+        if is_for_hook and watched.get("contents"):
+            content_checks.append(name)
+        elif is_for_hook and watched.get("changed_paths") and check.ON_COMMITS:
+            path_checks.append(name)
         for key, value in watched.items():
             if isinstance(value, Sequence):
                 watches[key] = [*watches.get(key, ()), *value]
@@ -158,6 +165,8 @@ def _summary_of_checks(rule: Rule) -> dict[str, Any]:
     return {
         "watches": watches,
         "action_checks": sorted(costs, key=lambda name: costs[name]),
+        "content_checks": content_checks,
+        "path_checks": path_checks,
         "is_slow": any(is_slow for is_slow, _ in costs.values()),
     }
 
@@ -216,6 +225,8 @@ def _marks(rule: Rule) -> list[str]:
         "changes_outside": rule.watches.get("changes_outside"),
         "records": rule.watches.get("recorded_commands"),
         "comes_with_scope": rule.comes_with_scope,
+        "judges_tree": rule.content_checks or rule.path_checks,
+        "follows_tree": rule.content_checks or rule.path_checks or rule.watches.get("working_tree"),
         "pinned": rule.lane == "pinned",
         "blocking": rule.blocks,
     }

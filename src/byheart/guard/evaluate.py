@@ -8,13 +8,13 @@ from __future__ import annotations
 from byheart.guard import topics
 from byheart.guard.candidates import candidates, on_topic, quoting
 from byheart.guard.shell import cues
-from byheart.guard.verdict import NAMED, QUOTED, RELATED, CannotRun, Verdict
+from byheart.guard.verdict import NAMED, QUOTED, RELATED, Breach, CannotRun, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from byheart.guard.case import Case
+    from byheart.guard.case import Case, Trigger
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.guard.rulebook import Rulebook
@@ -134,9 +134,24 @@ def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
             verdict.fire(rule, f"it is about {text.noun}", NAMED)
     if trigger := case.trigger():
         verdict.fire(rule, trigger.cause, trigger.distance)
-        is_irreversible = rule.blocks and not rule.checks
-        if is_irreversible and trigger.is_act and not is_let_off:
+        stops_without_check = rule.blocks and not rule.checks and trigger.is_act
+        if stops_without_check and rule.action == "ask":
+            if _is_asked_about(case, trigger):
+                breach = Breach(rule, "action", trigger.cause)
+                (verdict.waived if is_let_off else verdict.breaches).append(breach)
+        elif stops_without_check and not is_let_off:
             verdict.pauses.append(rule)
+
+
+def _is_asked_about(case: Case, trigger: Trigger) -> bool:
+    """Return whether a rule that asks, and has no check, asks about the act that fired it.
+
+    Beside commands or moments, `paths` only narrow it. The end of a turn cannot be asked about.
+    """
+    rule = case.rule
+    is_only_in_paths = (rule.commands or rule.moments) and trigger.distance != NAMED
+    is_finish = "finish" in case.effects.moments
+    return "hook" in rule.checked_by and not (is_only_in_paths or is_finish)
 
 
 def _fire_quote(case: Case, quote: str, verdict: Verdict) -> None:

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
 _FIRST = (b"forbidcommand", b"overrides")
 """Signs of the rules to compile first. Without an override, the rule it replaces would block."""
-_STOPPING = re.compile("|".join([*CHECKS, "irreversible"]).replace("_", "").encode())
+_STOPPING = re.compile(
+    "|".join([*CHECKS, "irreversible", r"action\W+ask"]).replace("_", "").encode()
+)
 """Signs of a rule that can stop an action."""
 _SHARE_FOR_THE_REST = 0.5
 """The share of a time limit after which rules that stop nothing are left for the next call."""

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
         """Any move."""
         contents: bool
         """No sign, but a need: the check reads the text of the files that are changed."""
+        working_tree: bool
+        """No sign, but a need: the check asks which files the conversation has changed."""
 
 
 class Rule:
@@ -91,6 +93,10 @@ class Rule:
     """The compiled values of each of its checks, by name."""
     action_checks: Sequence[str] = ()
     """The names of the checks that judge an action, cheapest first."""
+    content_checks: Sequence[str] = ()
+    """Those that read a file's text. The hook also runs them on what has really changed."""
+    path_checks: Sequence[str] = ()
+    """Those that protect paths. What they find among the real changes is only named."""
     is_slow: bool = False
     """Whether one of its checks can run out of time."""
     watches: Watches = {}  # noqa: RUF012

@@ -90,6 +90,10 @@ class Rulebook:
         """Return all the rules of those brains, in force or not."""
         return [rule for brain in self.snapshots(place) for rule in brain.rules()]
 
+    def has_marked(self, mark: str, place: Place) -> bool:
+        """Return whether any rule of those brains has a mark, without unpacking one."""
+        return any(mark in brain.cues("mark") for brain in self.snapshots(place))
+
     def problems(self) -> list[str]:
         """Return what is wrong with the rule files that have been loaded so far."""
         problems = list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))

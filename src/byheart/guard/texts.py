@@ -23,6 +23,11 @@ def read_text(path: str, root: str) -> str | None:
             data = file.read(_LARGEST + 1)
     except OSError:
         return None
+    return text_of(data)
+
+
+def text_of(data: bytes) -> str | None:
+    """Return the text in a file's bytes, or None if they are too many or are no text."""
     if len(data) > _LARGEST:
         return None
     if data.isascii() and b"\0" not in data:

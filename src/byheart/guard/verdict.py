@@ -44,6 +44,8 @@ class Breach:
         is_guess = step and (step.is_guess or (path is not None and step.has_guessed_files()))
         self.action = "ask" if is_guess and rule.action == "block" else rule.action
         """The rule's action, but a guess at what a `step` does is put to the owner."""
+        self.is_in_tree = False
+        """Whether it was found in the working tree, and not in what the action shows."""
 
 
 class Verdict:
@@ -58,6 +60,8 @@ class Verdict:
         self.distances: dict[Rule, int] = {}
         self.pauses: list[Rule] = []
         """Irreversible rules, to be read before the action and not after it."""
+        self.remarks: list[str] = []
+        """Sentences for the agent and the owner about changed files. They stop nothing."""
         self.troubles: list[str] = []
         """Sentences for the user about rules that could not be checked."""
 

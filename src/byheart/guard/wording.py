@@ -106,3 +106,33 @@ def pause(rules: Iterable[Rule]) -> str:
     """Return the message that holds an action until irreversible rules have been read."""
     lines = [f"Held by {_whose(rule)}: {_reason_text(rule)}" for rule in rules]
     return "\n".join([*lines, "This cannot be undone. Go ahead only if it keeps to the rule."])
+
+
+def remark(breach: Breach, is_by_the_agent: bool) -> str:
+    """Return the sentence about a changed file that is only named, and stops nothing."""
+    cause = "It was changed while no call of this conversation was running"
+    if is_by_the_agent:
+        cause = "A program changed it, which is in order if that is its generator"
+    return f"Note for {_whose(breach.rule)}: {escape(breach.detail[:300])}. {cause}."
+
+
+def still_failing(breaches: Iterable[Breach]) -> list[str]:
+    """Return a sentence for the owner about each rule that is broken when the turn ends."""
+    details: dict[Rule, str] = {}
+    for breach in breaches:
+        details.setdefault(breach.rule, escape(breach.detail[:300]))
+    return [
+        f"The turn ended with the rule {escape(rule.id)} still broken: {detail}."
+        for rule, detail in details.items()
+    ]
+
+
+def how_to_allow(rules: Iterable[Rule]) -> str:
+    """Return the line that tells the owner, and never the agent, how to allow a blocked action."""
+    commands = []
+    for rule in dict.fromkeys(rules):
+        name = rule.ref if rule.brain in (REPO, TEAM) or rule.id.startswith("-") else rule.id
+        if not all(letter.isalnum() or letter in "-_.:" for letter in name):
+            name = "'" + name.replace("'", "'\\''") + "'"
+        commands.append(f"byheart allow {name} --once")
+    return f"To allow this once, run `{' && '.join(commands)}` and have the agent try again."

@@ -11,6 +11,7 @@ import os
 from abc import ABC, abstractmethod
 
 from byheart.machine.disk import NOWHERE, Disk, NoDisk
+from byheart.machine.places import has_git
 from byheart.machine.projects import Place
 
 TYPE_CHECKING = False
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from byheart.guard.action import FileAccess
+    from byheart.guard.working_tree.checkout import Checkout
+    from byheart.machine.conversation import Conversation
     from byheart.machine.projects import Projects
 
 STAND_IN_ROOT = os.path.join(NOWHERE, "project")
@@ -66,6 +69,8 @@ class Workspace(Disk, ABC):
 
     brain: str | None = None
     """The folder of the personal brain, if it is in this workspace."""
+    checked_together: Sequence[str] = ()
+    """For `check`: every file that changes in the commits which the action is a part of."""
 
     @abstractmethod
     def place(self, path: str) -> Place:
@@ -99,6 +104,20 @@ class Workspace(Disk, ABC):
         """Return each changed file of a checkout and whether it is staged, or None if unknown."""
         return None
 
+    def checkout(self, root: str | None) -> Checkout | None:
+        """Return the git checkout at a root, or None if there is none that git can be asked of."""
+        return None
+
+    def changed_in_conversation(self, root: str | None) -> list[tuple[list[str], list[str]]]:
+        """Return, for each checkout, the files that the agent has changed and all that have."""
+        edited = self.edited(root)
+        return [(edited, edited)]
+
+    def edited(self, root: str | None) -> list[str]:
+        """Return the files of a project that the conversation's calls have shown edits to."""
+        edits = (past for past in self.activity() if past.kind == EDITED)
+        return [edit.subject for edit in edits if edit.root == (root or "")]
+
 
 class DiskWorkspace(Workspace):
     """This machine as it is now, for an action that is about to happen."""
@@ -111,6 +130,9 @@ class DiskWorkspace(Workspace):
         is_clients_own: Callable[[str], bool] = lambda path: False,
     ) -> None:
         self.brain = brain
+        self.conversation: Conversation | None = None
+        """The one that the action belongs to. With none, all changes count as the agent's."""
+        self._checkouts: dict[str, Checkout] = {}
         self._projects = projects
         self._is_clients_own = is_clients_own
         self._committed_names: dict[str, set[str]] = {}
@@ -144,9 +166,38 @@ class DiskWorkspace(Workspace):
         return self._is_clients_own(path)
 
     def uncommitted(self, root: str) -> dict[str, bool] | None:
-        from byheart.guard.uncommitted import uncommitted
+        from byheart.model.refusal import Failure
 
-        return uncommitted(root)
+        checkout = self.checkout(root)
+        if checkout is None:
+            return None
+        try:
+            status = checkout.status
+        except Failure:
+            return None
+        return {path: letters[0] not in " ?" for path, letters in status.items()}
+
+    def checkout(self, root: str | None) -> Checkout | None:
+        from byheart.guard.working_tree.checkout import Checkout
+
+        if not (root and has_git(root)):
+            return None
+        return self._checkouts.setdefault(root, Checkout(root))  # Each keeps its status.
+
+    def visited(self, root: str | None) -> list[Checkout]:
+        """Return the checkout at a root, and each that the conversation has been in."""
+        roots = self.conversation.checkouts() if self.conversation else []
+        return [*filter(None, map(self.checkout, dict.fromkeys([root, *roots])))]
+
+    def changed_in_conversation(self, root: str | None) -> list[tuple[list[str], list[str]]]:
+        from byheart.guard.working_tree.changes import TreeChanges
+        from byheart.guard.working_tree.history import History
+
+        history = History(self.conversation)
+        checkouts = self.visited(root)
+        trees = [TreeChanges(checkout, history, with_own_commits=True) for checkout in checkouts]
+        changed = [(tree.by_the_agent(), tree.paths) for tree in trees]
+        return changed or super().changed_in_conversation(root)
 
     def activity(self) -> Sequence[Activity]:
         return self._activity()

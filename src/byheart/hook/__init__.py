@@ -24,7 +24,7 @@ _HANDLERS = {
     "prompt": "prompts",
     "before_tool": "actions",
     "after_tool": "after_tool",
-    "stop": "actions",
+    "stop": "finish",
 }
 """For each kind of event, the module of this package that has a function `on_<kind>`."""
 

@@ -1,26 +1,27 @@
-"""The hook's answers before a tool runs, after it, and when the agent is about to end its turn."""
+"""The hook's answers before a tool runs, and after it."""
 
 from __future__ import annotations
 
+import os
+
 from byheart.clients.events import Answer
 from byheart.clients.known import is_plan_or_memory
-from byheart.decision import Decision, decide, read_before_finishing
-from byheart.guard.action import Action
+from byheart.decision import Decision, decide, judge_working_tree
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
-from byheart.guard.workspace import EDITED, RAN, Activity, DiskWorkspace
+from byheart.guard.workspace import Activity, DiskWorkspace
 from byheart.hook import deadline
-from byheart.machine import signals
+from byheart.machine import places, signals
+from byheart.machine.conversation import AWAITED, RAN_STASH, UNAWAITED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from byheart.guard.action import Action
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
-
-_LOGGED_AS = {"block": "blocked", "ask": "asked", "warn": "warned"}
 
 
 def on_before_tool(call: Call) -> Answer:
@@ -32,10 +33,13 @@ def on_before_tool(call: Call) -> Answer:
         call.conversation.count_action()
         _note_use_of_byheart(call, action)
 
-    effects, verdict = _judge(call, action)
+    effects, verdict = judge_in_time(call, action)
     answer = Answer()
-    if verdict.breaches or verdict.waived:
-        answer = call.decided = _answer_breaches(call, action, verdict)
+    has_findings = verdict.breaches or verdict.waived or verdict.remarks
+    if has_findings:
+        from byheart.hook import breaches
+
+        answer = call.decided = breaches.answer_breaches(call, action, verdict)
     decision = decide(
         call.book,
         effects,
@@ -45,17 +49,23 @@ def on_before_tool(call: Call) -> Answer:
         unread=lambda rules: _take_unread(call, action, rules),
     )
     answer = call.decided = _with_decision(call, answer, decision)
+    if has_findings:
+        with call.bookkeeping():
+            answer = call.decided = breaches.settle(call, verdict, answer)
     if answer.decision == "block":
         return answer
 
     with call.bookkeeping():
         _record(call, effects)
+        if call.follows_tree():
+            _log_start(call, effects)
     if action.spawns is not None and not client.reports_subagents:
         from byheart.hook.start import for_subagent
 
         answer.context = for_subagent(call, action.spawns)
     elif client.context_before_tool:
-        answer.context = _with_warnings(call, answer.context, _context(call, effects, verdict))
+        warnings = "\n".join([*_take_pending(call), answer.context]).strip()
+        answer.context = _with_warnings(call, warnings, _context(call, effects, verdict))
     elif answer.context:
         with call.conversation as window:
             window.pending.append(answer.context)
@@ -65,42 +75,22 @@ def on_before_tool(call: Call) -> Answer:
 
 def late_context(call: Call, action: Action) -> str:
     """Return the warnings and rules of an action that has run, where none could be given before."""
-    with call.conversation as window:
-        warnings = "\n".join(window.pending)
-        window.pending.clear()
-    effects, verdict = _judge(call, action)
+    warnings = "\n".join(_take_pending(call))
+    effects, verdict = judge_in_time(call, action)
     return _with_warnings(call, warnings, _context(call, effects, verdict))
 
 
-def on_stop(call: Call) -> Answer:
-    """Hold the agent back for what `finish` asks of it, at most once for each state of its work."""
-    from byheart.hook.reminder import due
-
-    if not call.event.client.reports_end:
-        from byheart.hook.syncing import start_sync
-
-        start_sync(call)
-    action = Action("", call.event.cwd)
-    _, verdict = _judge(call, action, moment="finish")
-    fired = read_before_finishing(verdict)
-    reminder = ""
-    with call.bookkeeping():
-        reminder = due(call)
-    if call.repeats_stop or not (fired or verdict.breaches or reminder):
-        return Answer()
-    from byheart.hook.showing import show
-
+def _take_pending(call: Call) -> list[str]:
+    """Remove the context that has been waiting for the agent, and return it."""
+    if not call.conversation.window.pending:
+        return []
     with call.conversation as window:
-        state = sum(kind in (EDITED, RAN) for kind, *_ in call.conversation.activity())
-        verdict.breaches = [
-            breach for breach in verdict.breaches if window.once(f"held {breach.rule.ref} {state}")
-        ]
-    answer = call.decided = _answer_breaches(call, action, verdict)
-    reason = "\n".join(filter(None, [answer.reason, answer.context, show(call, fired), reminder]))
-    return Answer("block", f"Before you finish:\n{reason}") if reason else Answer()
+        pending = window.pending.copy()
+        window.pending.clear()
+    return pending
 
 
-def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effects, Verdict]:
+def judge_in_time(call: Call, action: Action, moment: str = "") -> tuple[Effects, Verdict]:
     """Judge an action under the deadline. What was found before a failure still counts."""
 
     def activity() -> list[Activity]:
@@ -110,12 +100,16 @@ def _judge(call: Call, action: Action, moment: str | None = None) -> tuple[Effec
 
     deadline.set_to(deadline.FOR_JUDGING)
     workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity, is_plan_or_memory)
+    workspace.conversation = call.conversation
     effects = Effects(call.book.table, workspace, action, call.given(action.skill))
     if moment:
         effects.moments.add(moment)
     verdict = Verdict()
     with deadline.Dispensable(verdict.troubles, "Some rules were not checked") as judging:
-        judge(call.book, effects, signals.waivers(call.settings.brain), verdict)
+        waived = signals.waivers(call.settings.brain)
+        judge(call.book, effects, waived, verdict)
+        if call.event.kind != "after_tool" and not call.is_probe:
+            judge_working_tree(call.book, effects, waived, verdict)
     if judging.failed:
         for place in effects.places():
             place.trusted = False  # Or a slow repo brain would be tried again, and lose the rest.
@@ -134,6 +128,11 @@ def _note_use_of_byheart(call: Call, action: Action) -> None:
         from byheart.hook.reminder import note_save
 
         note_save(call, action)
+    named = " ".join([action.command or "", *action.deletes, *(w.path for w in action.writes)])
+    if calls_our_server or "byheart" in named or "rules" in named:
+        from byheart.machine.new_rules import NewRules
+
+        NewRules(call.settings.brain).note_acting(call.event.session)
 
 
 def _with_decision(call: Call, answer: Answer, decision: Decision) -> Answer:
@@ -145,53 +144,40 @@ def _with_decision(call: Call, answer: Answer, decision: Decision) -> Answer:
         return Answer(decision.outcome, wording.pause(decision.pauses))
     if custody and custody.outcome == "block":
         return Answer(decision.outcome, custody.reason)
+    if custody and custody.added_rules and decision.outcome != "block":
+        from byheart.machine.new_rules import NewRules
+        from byheart.model.layout import stem
+
+        NewRules(call.settings.brain).add(custody.added_rules)
+        for file in custody.added_rules:
+            call.notices.append(f"The agent is adding the rule {stem(file)}, in {file}.")
     if custody:
-        call.notices += custody.notices
         answer.reason = "\n".join(filter(None, [custody.reason, answer.reason]))
     return Answer(decision.outcome, answer.reason, answer.context)
 
 
-def _answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
-    """Log the breaches, and return the decision with its reason and any warnings."""
-    from byheart.guard import wording
-    from byheart.hook.showing import mark_seen
-
-    decision = verdict.decision
-    with call.bookkeeping():
-        for effect, outcome in _LOGGED_AS.items():
-            if decision != "block" or effect == "block":
-                _log(call, outcome, [breach.rule for breach in verdict.having(effect)], action)
-        _log(call, "waived", [breach.rule for breach in verdict.waived], action)
-        if verdict.breaches:
-            with call.conversation as window:
-                mark_seen(call, window, (breach.rule for breach in verdict.breaches))
-    reason = wording.reason(verdict.having(decision))
-    return Answer(decision, reason, wording.reason(verdict.having("warn")))
-
-
 def _take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule]:
-    """Return the irreversible rules that have not held an action yet, and note that they have."""
-    from byheart.hook.showing import mark_seen
+    from byheart.hook.breaches import take_unread
 
-    unread = list(rules)
-    with call.bookkeeping(), call.conversation as window:
-        unread = [rule for rule in rules if window.once(f"paused {rule.ref}")]
-        mark_seen(call, window, unread)
-        _log(call, "blocked", unread, action)
-    return unread
+    return take_unread(call, action, rules)
 
 
-def _log(call: Call, outcome: str, rules: Sequence[Rule], action: Action) -> None:
-    if not rules:
+def _log_start(call: Call, effects: Effects) -> None:
+    """Log that a call which may change files starts, after noting any checkout that is new."""
+    action, event = effects.action, call.event
+    runs_a_program = action.command or action.mcp or action.spawns is not None
+    if not (runs_a_program or effects.changes_files):
         return
-    from byheart.model.secret_shapes import may_hold_secret
+    for root in (place.root for place in effects.places() if place.root):
+        if not os.path.exists(call.conversation.baseline_file(root)) and places.has_git(root):
+            from byheart.hook.baselines import take_baseline
 
-    summary = action.summary()[:10_000] or "finish"  # A huge line must not delay the verdict.
-    if may_hold_secret(summary):
-        from byheart.model.secrets import redact  # Slow to import.
-
-        summary = redact(summary)
-    call.log(outcome, dict.fromkeys(rule.ref for rule in rules), action=summary[:300])
+            take_baseline(call, root)
+    if "stash" in effects.words:
+        call.conversation.note_fact(RAN_STASH)
+    kind = AWAITED if action.command and event.expects_result else UNAWAITED
+    paths = [] if runs_a_program else [file.path for file in effects.files]
+    call.conversation.log_call(kind, event.call_id, paths)
 
 
 def _record(call: Call, effects: Effects) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from byheart.clients.events import Answer
 from byheart.guard.activity import ended
+from byheart.guard.result import RUNNING
+from byheart.machine.conversation import CALL_ENDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,11 @@ def record_result(call: Call, result: Result) -> None:
 
 def on_after_tool(call: Call) -> Answer:
     """Give an action's warnings and rules to a client that takes no context before a tool."""
-    action = call.event.action
+    action, result = call.event.action, call.event.result
+    goes_on_in_background = result and result.outcome == RUNNING
+    if call.follows_tree() and not goes_on_in_background:
+        with call.bookkeeping():
+            call.conversation.log_call(CALL_ENDED, call.event.call_id)
     if action is None or call.event.client.context_before_tool:
         return Answer()
     from byheart.hook.actions import late_context

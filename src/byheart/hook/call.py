@@ -111,6 +111,11 @@ class Call:
             self.place.trusted = False
         deadline.set_to(deadline.FOR_COMPILING)
 
+    def follows_tree(self) -> bool:
+        """Return whether some rule needs to know what the conversation does to the working tree."""
+        is_wanted = not (self.is_probe or self.place.off)
+        return is_wanted and self.book.has_marked("follows_tree", self.place)
+
     def is_in_new_project(self) -> bool:
         """Return True once for each checkout, remote and project that the conversation is in."""
         place = self.place

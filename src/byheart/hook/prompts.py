@@ -7,6 +7,7 @@ from byheart.guard import snapshot
 from byheart.guard.prompting import named_in_prompt
 from byheart.hook import reminder
 from byheart.machine import places
+from byheart.machine.new_rules import NewRules
 from byheart.model.brains import PERSONAL, REPO, TEAM
 
 TYPE_CHECKING = False
@@ -32,6 +33,8 @@ def on_prompt(call: Call) -> Answer:
     event = call.event
     if event.prompt:
         reminder.note_prompt(call)
+        with call.bookkeeping():
+            _begin_turn(call)
     if not (event.prompt and event.client.context_at_prompt) or call.place.off:
         return Answer()
     if event.prompt.startswith("/"):  # A slash command is how a user starts a skill.
@@ -56,6 +59,15 @@ def on_prompt(call: Call) -> Answer:
     while len("\n".join(parts).encode("utf-8", "replace")) > event.client.limit:
         parts.pop()
     return Answer(context="\n".join(filter(None, parts)))
+
+
+def _begin_turn(call: Call) -> None:
+    """Close the last turn, which an interruption ends without any event."""
+    NewRules(call.settings.brain).end_turn(call.event.session)
+    if call.follows_tree():
+        from byheart.hook.baselines import note_new_turn
+
+        note_new_turn(call)
 
 
 def _relevant_lessons(call: Call, situation: Situation) -> list[_Lesson]:

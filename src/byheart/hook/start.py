@@ -41,6 +41,11 @@ def on_start(call: Call) -> Answer:
     with call.conversation as window:
         if call.event.source != "resume":
             window.empty()
+    if call.follows_tree() and call.event.source != "compact":
+        from byheart.hook.baselines import note_new_turn
+
+        with call.bookkeeping():
+            note_new_turn(call)
     parts = [_header(call, notices)]
 
     def room() -> int:

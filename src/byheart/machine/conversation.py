@@ -18,7 +18,33 @@ _RECORD = "deeds"
 _COPY = "deeds.copy"
 """The same lines again. They show a record that was cut short or altered, and still parses."""
 _ROW_LENGTHS = range(3, 7)
+_CALL_ROW_LENGTHS = range(4, 100_000)
 _WINDOW_TYPES = {"seen": dict, "done": set, "skills": set, "pending": list}
+_CLOCK_LAG = 10_000_000
+"""In nanoseconds, how far the clock that stamps files may be behind the true one."""
+
+# The kinds of row in the log of calls. The end of an awaited call will be reported.
+AWAITED = "awaited"
+UNAWAITED = "unawaited"
+CALL_ENDED = "call ended"
+TURN_ENDED = "turn ended"
+
+# Facts about a conversation's work.
+RAN_STASH = "ran stash"
+VISITED = "visited "
+
+
+def let_through(ref: str, path: str | None) -> str:
+    """Return the fact that an action on a file went ahead, although it broke a rule.
+
+    With no `path` it stands for every file, as after an install command that was approved.
+    """
+    return f"let through {ref} {path}"
+
+
+def asked_at_commit(ref: str, path: str | None) -> str:
+    """Return the fact that a rule asked or warned about a changed file at a commit."""
+    return f"asked at commit {ref} {path}"
 
 
 class Window:
@@ -147,6 +173,34 @@ class Conversation:
             self.troubles.append(f"{file} or its copy is damaged. {consequence}")
         return rows
 
+    def log_call(self, kind: str, call_id: str = "", paths: Iterable[str] = ()) -> None:
+        """Log that a call which may change files starts or ends now, or that the turn ends."""
+        row = (kind, str(time.time_ns() - _CLOCK_LAG), self._agent, call_id, *paths)
+        self._append("calls", f"\n{quickjson.dumps(row)}\n".encode())
+
+    def call_log(self) -> list[tuple[str, ...]]:
+        """Return the rows that `log_call` has added, oldest first."""
+        lines = stash.read(self._file("calls")).split(b"\n")
+        rows = [_parse_row(line, _CALL_ROW_LENGTHS) for line in lines]
+        return [row for row in rows if row and row[1].isdecimal()]
+
+    def note_fact(self, fact: str) -> None:
+        """Keep a fact for all of the conversation's agents. It outlasts compaction."""
+        self._append("facts", f"{fact}\n".encode("utf-8", "replace"))
+
+    def facts(self) -> set[str]:
+        """Return what `note_fact` has kept."""
+        return set(stash.read_lines(self._file("facts")))
+
+    def baseline_file(self, root: str) -> str:
+        """Return the file that says how the conversation found a checkout."""
+        return self._file(f"baseline-{places.key(root)}")
+
+    def checkouts(self) -> list[str]:
+        """Return the roots of the checkouts that have a baseline, and still exist."""
+        roots = [fact.removeprefix(VISITED) for fact in self.facts() if fact.startswith(VISITED)]
+        return sorted(root for root in roots if places.has_git(root))
+
     def examine(self) -> None:
         """Try the lock and read every file, so that `troubles` says what is wrong with them."""
         if os.path.exists(self._file("lock")):
@@ -167,13 +221,13 @@ def _is_window(saved: object) -> bool:
     )
 
 
-def _parse_row(line: bytes) -> tuple[str, ...] | None:
+def _parse_row(line: bytes, lengths: range = _ROW_LENGTHS) -> tuple[str, ...] | None:
     """Return the row on a line of the record, or None if the line is blank or damaged."""
     try:
         row = quickjson.loads(line.decode()) if line else None
     except (ValueError, RecursionError):
         return None
-    if not isinstance(row, list) or len(row) not in _ROW_LENGTHS:
+    if not isinstance(row, list) or len(row) not in lengths:
         return None
     return tuple(row) if all(isinstance(part, str) for part in row) else None
 

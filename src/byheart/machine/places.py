@@ -84,3 +84,8 @@ def machine_folders() -> list[str]:
     if "site-packages" in package:  # A checkout is there to be edited.
         folders.append(package)
     return folders
+
+
+def has_git(root: str) -> bool:
+    """Return whether a project's root is that of a git checkout, and not a plain folder."""
+    return os.path.exists(os.path.join(root, ".git"))

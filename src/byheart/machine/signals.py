@@ -54,8 +54,11 @@ def take_notices(brain: str) -> list[str]:
     return notices if notices and stash.remove(_state_file(brain, "notices")) else []
 
 
-def waive(brain: str, ref: str, until: float) -> bool:
-    """Suspend a rule until a time, and return whether that could be saved."""
+def waive(brain: str, ref: str, until: float, once: bool = False) -> bool:
+    """Suspend a rule until a time or, with `once`, its first use. Return whether that was saved."""
+    once_file = _state_file(brain, "waived-once")
+    if not stash.save(once_file, stash.load_dict(once_file) | {ref: once}):
+        return until <= time.time()
     stash.save(_state_file(brain, "waived"), waivers(brain) | {ref: until})
     return until <= time.time() or waivers(brain).get(ref) == until
 
@@ -65,6 +68,19 @@ def waivers(brain: str) -> dict[str, float]:
     saved = stash.load_dict(_state_file(brain, "waived"))
     times = {ref: until for ref, until in saved.items() if isinstance(until, int | float)}
     return {ref: until for ref, until in times.items() if until > time.time()}
+
+
+def use_waivers(brain: str, refs: Iterable[str]) -> bool:
+    """End the waivers for one use that let these rules off. Return False if one is gone by now."""
+    with stash.Lock(_state_file(brain, "waived.lock"), 1):
+        current = waivers(brain)
+        needed = {ref if ref in current else EVERY_RULE for ref in refs}
+        if not needed.issubset(current):
+            return False
+        is_once = stash.load_dict(_state_file(brain, "waived-once"))
+        for ref in filter(is_once.get, needed):
+            waive(brain, ref, 0)
+    return True
 
 
 def swap_known(root: str, rules: dict[str, str]) -> dict[str, str] | None:

@@ -168,6 +168,9 @@ class Item:
     read_first: tuple[str, ...] = _declare(
         "globs", "check", "Stop its moments, commands and writes until this file has been read."
     )
+    change_with: tuple[str, ...] = _declare(
+        "globs", "check", "Stop a commit or finish that changes its paths and nothing in this glob."
+    )
     never_store: tuple[str, ...] = _declare(
         "literals", "check", "Keep this phrase out of the brain."
     )
@@ -268,7 +271,15 @@ def blocks(item: Item) -> bool:
     if not (item.enabled and item.path.startswith("rules/")) or item.action == "warn":
         return False
     pauses = item.severity == "irreversible" and lane(item) == "triggered"
-    return pauses or any(getattr(item, name) for name in CHECKS)
+    return pauses or asks_at_triggers(item) or any(getattr(item, name) for name in CHECKS)
+
+
+def asks_at_triggers(item: Item) -> bool:
+    """Whether a rule has no check, and puts each action that triggers it to the owner."""
+    has_trigger = any(getattr(item, name) for name in (*TRIGGERS, "paths"))
+    has_check = any(getattr(item, name) for name in CHECKS)
+    is_only_at_finish = item.moments == ("finish",) and not (item.commands or item.tools)
+    return item.action == "ask" and has_trigger and not (has_check or is_only_at_finish)
 
 
 def instant(time: str) -> datetime:

@@ -66,6 +66,7 @@ class Fields(TypedDict, total=False):
     run_first: Names
     pass_first: Names
     read_first: Names
+    change_with: Names
     never_store: Names
     except_commands: Names
     text_of: Names

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from byheart.guard.snapshot import is_hidden
 from byheart.model import layout
@@ -13,12 +13,15 @@ from byheart.model.refusal import Refusal
 from byheart.model.scope import fold, slug
 
 
-def needs_owner(changes: Sequence[Change], brain: str, blocking: Sequence[Item]) -> list[str]:
+def needs_owner(
+    changes: Sequence[Change], brain: str, blocking: Sequence[Item], mendable: Collection[str] = ()
+) -> list[str]:
     """Return the reasons why the owner must approve these changes, or an empty list.
 
     Each reason is a clause, such as "removes the blocking rule X". `blocking` holds the rules
-    that block actions now.
+    that block actions now, and `mendable` the paths of those that are still the agent's own.
     """
+    blocking = [rule for rule in blocking if rule.brain != brain or rule.path not in mendable]
     reasons: list[str] = []
     for change in changes:
         if change.path == layout.EXCLUDED:
@@ -27,7 +30,7 @@ def needs_owner(changes: Sequence[Change], brain: str, blocking: Sequence[Item])
             old = _read_rule(change.path, change.before)
             new = _read_rule(change.path, change.after)
             in_force = any(rule.brain == brain and rule.path == change.path for rule in blocking)
-            if in_force or (old and blocks(old)):
+            if in_force or (old and blocks(old) and change.path not in mendable):
                 action = "removes" if change.after is None else "changes"
                 reasons.append(f"{action} the blocking rule {layout.stem(change.path)}")
             elif new and new.enabled:

@@ -91,7 +91,7 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
     rule, faults = compile_rule(item, view.shell_table)
     yield from faults
     yield from _of_statements(item)
-    if item.action and not rule.checks:
+    if item.action and not (rule.checks or model.asks_at_triggers(item)):
         fix = "Add one, or drop it."
         if item.tools:
             fix = "To stop the tool itself, name it in `forbid_tool` in place of `tools`."

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from byheart.guard.checks import load_check
 from byheart.model.brains import REPO
-from byheart.model.item import BINDING, CHECKS, TEXT_CHECKS, Item, lane
+from byheart.model.item import BINDING, CHECKS, TEXT_CHECKS, Item, asks_at_triggers, lane
 from byheart.model.scope import PRIORITIES
 
 if TYPE_CHECKING:
@@ -117,6 +117,8 @@ def _stops(item: Item, table: Table) -> list[str]:
         if values := getattr(item, name):
             place = _judged_texts(item, name) if name in TEXT_CHECKS else ""
             phrases += [phrase + place for phrase in load_check(name).describe(values, table)]
+    if asks_at_triggers(item):
+        return ["each matching action"]
     if not phrases and item.severity == "irreversible" and lane(item) == "triggered":
         return ["the first matching action, once"]
     return phrases

@@ -30,6 +30,7 @@ from byheart.jobs.check.workspace import (
     MessageWorkspace,
     Texts,
     Unreadable,
+    stand_in_path,
     texts_of,
 )
 from byheart.machine import places, signals
@@ -96,6 +97,8 @@ class _Auditor:
         self._subject = subject
         self._base = BaseCommit(repository, subject.base)
         self._changed_paths = {path for change in subject.changes for path in change.paths}
+        together = () if subject.is_tree else self._changed_paths
+        self._checked_together = [stand_in_path(path) for path in together]
         self._place = caller.book.projects.locate(repository.root)
         self._brain = places.inside(os.path.realpath(caller.settings.brain), repository.root)
         self._stated = stated(branch=branch)
@@ -178,6 +181,7 @@ class _Auditor:
             except Unreadable as cause:
                 trouble = f"The text of {change.path} was not checked: {cause}."
         workspace = CommitWorkspace(self._base, change, texts, self._place.project, self._brain)
+        workspace.checked_together = self._checked_together
         for book in self._books:
             effects = Effects(book.table, workspace, workspace.action(), self._stated)
             if trouble and any(_covers_change(book, rule, effects) for rule in text_rules):

@@ -61,7 +61,7 @@ class BaseCommit:
     @cached_property
     def _entries(self) -> dict[str, Entry]:
         entries = self._repository.committed(self._commit) if self._commit else []
-        return {_absolute(entry.path): entry for entry in entries}
+        return {stand_in_path(entry.path): entry for entry in entries}
 
     @cached_property
     def _names_by_folder(self) -> dict[str, set[str]]:
@@ -80,7 +80,7 @@ class CommitWorkspace(NoDisk, Workspace):
         self, base: BaseCommit, change: Change, texts: Texts, project: str | None, brain: str | None
     ) -> None:
         """`brain` is the personal brain's path in the repository, if it is kept there."""
-        self.brain = None if brain is None else _absolute(brain)
+        self.brain = None if brain is None else stand_in_path(brain)
         self._base = base
         self._change = change
         self._texts = texts
@@ -88,8 +88,8 @@ class CommitWorkspace(NoDisk, Workspace):
 
     def action(self) -> Action:
         """Return the action that makes the change. A rename is a move, and then any edit."""
-        old = self._change.before and _absolute(self._change.before.path)
-        new = self._change.after and _absolute(self._change.after.path)
+        old = self._change.before and stand_in_path(self._change.before.path)
+        new = self._change.after and stand_in_path(self._change.after.path)
         writes = [Write(new, content=self._texts.after)] if new else []
         if old and new and old != new:
             writes.append(Write(new, source=old))
@@ -172,5 +172,6 @@ def _text(repository: Repository, entry: Entry | None) -> str | None:
     return unicodedata.normalize("NFC", saved.raw.replace("\r\n", "\n"))
 
 
-def _absolute(path: str) -> str:
+def stand_in_path(path: str) -> str:
+    """Return the absolute path that the evaluator knows a file of the repository by."""
     return os.path.join(STAND_IN_ROOT, *filter(None, path.split("/")))

@@ -1,0 +1,1 @@
+"""What has really changed in a checkout, whichever program changed it."""

@@ -1,0 +1,145 @@
+"""Run the checks on text and on paths over what has really changed, before a commit or a finish."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from byheart.guard import wording
+from byheart.guard.action import Action, FileAccess, Write
+from byheart.guard.candidates import candidates
+from byheart.guard.checks import find_breaches
+from byheart.guard.effects import Effects
+from byheart.guard.evaluate import is_waived
+from byheart.guard.rulebook import Rulebook
+from byheart.guard.verdict import Breach, CannotRun, Verdict
+from byheart.guard.working_tree.changes import FileChange, TreeChanges
+from byheart.guard.working_tree.commits import commits_of, taken_in
+from byheart.guard.working_tree.history import History
+from byheart.guard.workspace import DiskWorkspace
+from byheart.machine.conversation import asked_at_commit, let_through
+from byheart.model.refusal import Failure
+
+_MOST_LINES = 3
+
+
+class _ChangeWorkspace(DiskWorkspace):
+    """This machine, as if one change that has been made were about to be."""
+
+    def __init__(self, book: Rulebook, change: FileChange) -> None:
+        super().__init__(book.settings.brain, book.projects)
+        self._change = change
+
+    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
+        return self._change.before, self._change.after
+
+    def is_new(self, file: FileAccess) -> bool:
+        return self._change.is_new
+
+    def is_committed(self, file: FileAccess) -> bool:
+        return not self._change.is_new and super().is_committed(file)
+
+    def read_text(self, path: str, root: str) -> str | None:
+        return self._change.before if path == self._change.path else super().read_text(path, root)
+
+
+class TreeJudge:
+    """Adds what the working tree shows to the verdict on a line that commits, or on a finish."""
+
+    def __init__(
+        self, book: Rulebook, effects: Effects, waived: Collection[str], verdict: Verdict
+    ) -> None:
+        assert isinstance(effects.workspace, DiskWorkspace)
+        self._book = book
+        self._effects = effects
+        self._workspace = effects.workspace
+        self._history = History(effects.workspace.conversation)
+        self._waived = waived
+        self._verdict = verdict
+        self._is_finish = "finish" in effects.moments
+
+    def judge(self) -> None:
+        """Judge what each commit would take in, or at a finish all that has changed."""
+        try:
+            if self._is_finish:
+                for checkout in self._workspace.visited(self._effects.place.root):
+                    tree = TreeChanges(checkout, self._history, with_own_commits=True)
+                    self._judge_files(tree, dict.fromkeys(tree.paths, True))
+            for commit in commits_of(self._effects):
+                if target := self._workspace.checkout(commit.place.root):
+                    tree = TreeChanges(target, self._history, with_own_commits=False)
+                    self._judge_files(tree, taken_in(self._effects, commit, target.status))
+        except Failure as failure:
+            self._verdict.troubles.append(f"The changed files were not checked: {failure.message}")
+
+    def _judge_files(self, tree: TreeChanges, is_on_disk: dict[str, bool]) -> None:
+        # What the line itself rewrites has been judged, and is not on disk yet.
+        rewritten = {file.path for file in self._effects.files if file.how != "read"}
+        for change in tree.of({p: is_on_disk[p] for p in is_on_disk if p not in rewritten}):
+            breaches = self._breaches(change)
+            for text in tree.texts_from_elsewhere(change) if breaches else ():
+                breaches = self._remaining(breaches, change, text)
+            if breaches and change.is_deleted and tree.may_have_moved(change):
+                breaches = [each for each in breaches if each.check in each.rule.path_checks]
+            by_the_agent = []
+            if breaches and self._history.changed_in_a_call(change.path):
+                outside = tree.text_from_outside(change)
+                by_the_agent = breaches
+                if outside is not None:
+                    by_the_agent = self._remaining(breaches, change, outside)
+            for breach in breaches:
+                self._add(breach, breach in by_the_agent)
+
+    def _remaining(self, breaches: list[Breach], change: FileChange, text: str) -> list[Breach]:
+        """Return the breaches that a change would still have, had the file started as `text`."""
+        if not breaches or (text == change.after and not change.is_deleted):
+            return []
+        from_text = replace(change, before=text, is_new=False)
+        others = {(b.rule, b.check, b.detail): b for b in self._breaches(from_text)}
+        remaining = []
+        for breach in breaches:
+            if other := others.get((breach.rule, breach.check, breach.detail)):
+                breach.lines = [n for n in breach.lines if n in other.lines] or breach.lines
+                remaining.append(breach)
+        return remaining
+
+    def _breaches(self, change: FileChange) -> list[Breach]:
+        """Return how one change fails the checks, less what the hook has knowingly let through."""
+        breaches = []
+        for breach in self._evaluate(change):
+            excuses = [let_through(breach.rule.ref, path) for path in (breach.path, None)]
+            if self._is_finish:
+                excuses.append(asked_at_commit(breach.rule.ref, breach.path))
+            if not any(map(self._history.has_noted, excuses)):
+                breaches.append(breach)
+        return breaches
+
+    def _evaluate(self, change: FileChange) -> Iterator[Breach]:
+        """Yield what the checks find in the action that would have made a change."""
+        book, cwd = self._book, self._effects.action.cwd
+        action = Action("", cwd, writes=[Write(change.path, content=change.after)])
+        if change.is_deleted:
+            action = Action("", cwd, deletes=[change.path])
+        effects = Effects(book.table, _ChangeWorkspace(book, change), action, self._effects.stated)
+        for snapshot in book.snapshots(effects.files[0].place):
+            for rule in candidates(snapshot, effects):
+                on_tree = rule.but(action_checks=[*rule.content_checks, *rule.path_checks])
+                try:
+                    for breach in find_breaches(book.case(on_tree, effects)):
+                        breach.rule = rule
+                        yield breach
+                except CannotRun as cause:
+                    trouble = f"The rule {rule.id} could not be checked: {cause}."
+                    if trouble not in self._verdict.troubles:
+                        self._verdict.troubles.append(trouble)
+
+    def _add(self, breach: Breach, is_by_the_agent: bool) -> None:
+        """Add a breach to the verdict, or only a remark where the agent may not be at fault."""
+        verdict, rule = self._verdict, breach.rule
+        places = ", ".join(f"{breach.path}:{line}" for line in breach.lines[:_MOST_LINES])
+        breach.detail = f"a change in the working tree, at {places or breach.path}: {breach.detail}"
+        breach.is_in_tree = True
+        if is_by_the_agent and breach.check in rule.content_checks:
+            (verdict.waived if is_waived(rule, self._waived) else verdict.breaches).append(breach)
+        elif not is_waived(rule, self._waived):
+            verdict.remarks.append(wording.remark(breach, is_by_the_agent))
