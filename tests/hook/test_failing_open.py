@@ -164,7 +164,7 @@ def test_a_call_that_matches_nothing_imports_nothing_slow(world, command):
     ours = {name for name in imported if name.startswith("byheart")}
     assert imported - ours <= {"__future__", "_json", "gc"}
     parts = {part for name in ours for part in name.split(".")}
-    assert "evaluate" in parts
+    assert "candidates" in parts
     assert parts.isdisjoint(
         {"core", "jobs", "reminder", "search", "stores", "sync", "syncing", "team"}
     )

@@ -137,6 +137,9 @@ Claude Code is last, because the others borrow its payload's shape and add to it
 
 CLIENTS = {client.name: client for client in _ROWS}
 
+MEMORY_CUE = "memor"
+"""What every client's `memory_folder` starts with."""
+
 WITHOUT_HOOKS = ("aider", "specstory")
 """Tools whose transcripts byheart reads, and whose folders hold nothing else."""
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 
+from byheart.guard.candidates import line_has_cue
 from byheart.guard.shell import cues
-from byheart.guard.workspace import DiskWorkspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from byheart.decision.custody import Custody
+    from byheart.guard.action import Action
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.guard.rulebook import Rulebook
@@ -31,6 +32,25 @@ class Decision:
         """What custody made of it, if it was asked."""
         self.pauses: Sequence[Rule] = ()
         """The irreversible rules that hold it until they are read."""
+
+
+def is_idle_line(book: Rulebook, action: Action, words: set[str]) -> bool:
+    """Return whether an action is a shell line in which there is surely nothing to judge.
+
+    `judge`, `judge_working_tree` and `decide` would then neither parse it nor find anything. This
+    asks the first question of each, so that the hook need not load them for most lines.
+    """
+    names_files = action.writes or action.deletes or action.reads
+    does_more = names_files or action.mcp or action.skill or action.spawns is not None
+    if not action.command or does_more or _may_name_byheart(book, action, words):
+        return False
+    place = book.projects.locate(action.cwd)
+    if cues.could_move(words) and book.trusts_another_repository(place):
+        return False
+    if _may_commit(book, words) and book.has_marked("judges_tree", place):
+        return False
+    snapshots = book.snapshots(place)
+    return not any(line_has_cue(snapshot, action, words, place.root) for snapshot in snapshots)
 
 
 def decide(
@@ -50,7 +70,7 @@ def decide(
     false on a server, whose files are not those of the agent's machine.
     """
     decision = Decision(verdict.decision)
-    names_byheart = _may_name_byheart(book, effects)
+    names_byheart = _may_name_byheart(book, effects.action, effects.words)
     concerns_custody = has_custody and (names_byheart or effects.changes_files)
     if decision.outcome != "block" and concerns_custody:
         from byheart.decision.custody import examine
@@ -69,10 +89,11 @@ def judge_working_tree(
     book: Rulebook, effects: Effects, waived: Collection[str], verdict: Verdict
 ) -> None:
     """Before a commit or a finish, add what has really changed to a verdict that does not block."""
-    if "finish" not in effects.moments:
-        may_commit = effects.words and cues.could_be_moment("commit", effects.words, book.table)
-        if not may_commit or verdict.decision == "block":
-            return
+    from byheart.guard.workspace import DiskWorkspace  # An idle line loads no workspace.
+
+    is_finish = "finish" in effects.moments
+    if not is_finish and (verdict.decision == "block" or not _may_commit(book, effects.words)):
+        return
     is_wanted = book.has_marked("judges_tree", effects.place)
     if is_wanted and isinstance(effects.workspace, DiskWorkspace):
         from byheart.guard.working_tree.judging import TreeJudge
@@ -87,13 +108,17 @@ def holds_at_finish(verdict: Verdict) -> tuple[list[Breach], list[Rule]]:
     return verdict.breaches, to_read
 
 
-def _may_name_byheart(book: Rulebook, effects: Effects) -> bool:
+def _may_commit(book: Rulebook, words: set[str]) -> bool:
+    return bool(words) and cues.could_be_moment("commit", words, book.table)
+
+
+def _may_name_byheart(book: Rulebook, action: Action, words: set[str]) -> bool:
     """Return whether a line may concern byheart, its brain, or the remote that names a project."""
-    line, brain = effects.action.command, book.settings.brain
+    line, brain = action.command, book.settings.brain
     return line is not None and (
         "byheart" in line.lower()
-        or "byheart" in effects.words
+        or "byheart" in words
         or os.path.basename(brain) in line
-        or effects.action.cwd.startswith(brain)
+        or action.cwd.startswith(brain)
         or ("remote" in line and "origin" in line)
     )

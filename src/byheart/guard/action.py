@@ -110,6 +110,16 @@ class Action:
                 pending += reversed(value)
         return texts
 
+    def all_text(self) -> str:
+        """Return all the text of the action, in which mentions and quotes are looked for."""
+        texts = [self.command or ""]
+        for write in self.writes:
+            texts += [write.path, write.content or "", write.appended or ""]
+            for old, new, _ in write.edits:
+                texts += [old, new]
+        texts += self.argument_texts(except_for="description")
+        return "\n".join([*texts, *self.reads, *self.deletes])
+
     def summary(self) -> str:
         """Return its shell line, or else its tool and files, for a log or a report."""
         files = [*(write.path for write in self.writes), *self.deletes, *self.reads]

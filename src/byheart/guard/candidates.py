@@ -11,10 +11,20 @@ from byheart.machine.places import inside
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
+    from typing import Protocol
 
+    from byheart.guard.action import Action
     from byheart.guard.effects import Effects, File
     from byheart.guard.rule import Rule
     from byheart.guard.snapshot import Snapshot
+
+    class Links(Protocol):
+        """The part of a `Disk` that follows links. `os.path` is one too."""
+
+        def expanduser(self, path: str, /) -> str: ...
+        def islink(self, path: str, /) -> bool: ...
+        def realpath(self, path: str, /) -> str: ...
+
 
 _SEPARATORS_TO_SPACE = str.maketrans(dict.fromkeys(";&|()<>='\"`", " "))
 _RARE = 3
@@ -26,20 +36,14 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
 
     Its shell line is parsed on the way, if one of these rules needs that.
     """
+    action, words = effects.action, effects.words
     numbers: list[int] = []
-    if line := effects.action.command:
-        numbers += _cued_by_words(snapshot, effects.words)
-        if (
-            numbers
-            or cues.could_change_files(line, effects.words, snapshot.table)
-            or _could_read_watched_file(snapshot, line, effects)
-        ):
+    if action.command:
+        numbers += _cued_by_words(snapshot, words)
+        if numbers or _could_touch_files(snapshot, action, words, effects.workspace):
             effects.read_line()
-    if snapshot.cues("tool"):
-        numbers += snapshot.cued_by("tool", [*effects.tool_names(), "*"])
+    numbers += _cued_by_call(snapshot, action)
     numbers += snapshot.cued_by("moment", effects.moments)
-    if snapshot.cues("mention"):
-        numbers += snapshot.cued_within("mention", effects.all_text())
     if effects.files:
         names = "\n".join(name for file in effects.files for name in file.names)
         numbers += snapshot.cued_within("path", names.lower())
@@ -57,35 +61,64 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
     return snapshot.rules(numbers)
 
 
-def _cued_by_words(snapshot: Snapshot, words: set[str]) -> list[int]:
-    """Return the numbers of the rules whose commands or moments a line with these words may be."""
-    numbers = []
+def line_has_cue(snapshot: Snapshot, action: Action, words: set[str], root: str | None) -> bool:
+    """Return whether `candidates` would parse a line on this disk, or any rule could concern it.
+
+    The action must name no file or moment outside its line. `root` is that of its project.
+    """
+    return bool(
+        any(True for _ in _cued_by_words(snapshot, words))
+        or _could_touch_files(snapshot, action, words, os.path)
+        or _cued_by_call(snapshot, action)
+        or snapshot.cued_by("mark", ["comes_with_scope"])
+        or any(quoted_by(snapshot, action, root))
+        or on_topic(snapshot, topics.stems(action.command or ""))
+    )
+
+
+def _cued_by_words(snapshot: Snapshot, words: set[str]) -> Iterator[int]:
+    """Yield the numbers of the rules whose commands or moments a line with these words may be."""
     for number in set(snapshot.cued_by("program", words)):
         rule = snapshot.rule(number)
         for command in (*rule.named_commands, *rule.watches.get("recorded_commands", ())):
             if cues.could_match(command["pattern"], words):
-                numbers.append(number)
+                yield number
     for moment, numbers_at_moment in snapshot.cues("moment").items():
         if moment == "remember":
             is_possible = "byheart" in words
         else:
             is_possible = cues.could_be_moment(moment, words, snapshot.table)
         if is_possible:
-            numbers += numbers_at_moment
+            yield from numbers_at_moment
+
+
+def _cued_by_call(snapshot: Snapshot, action: Action) -> list[int]:
+    """Return the numbers of the rules that name an action's tool, or something in its text."""
+    numbers = []
+    if snapshot.cues("tool"):
+        from byheart.guard.tool_names import all_names
+
+        numbers += snapshot.cued_by("tool", [*all_names(action), "*"])
+    if snapshot.cues("mention"):
+        numbers += snapshot.cued_within("mention", action.all_text())
     return numbers
 
 
-def _could_read_watched_file(snapshot: Snapshot, line: str, effects: Effects) -> bool:
+def _could_touch_files(snapshot: Snapshot, action: Action, words: set[str], disk: Links) -> bool:
+    """Return whether a line could change any file, or read one that a rule watches."""
+    line = action.command or ""
+    if cues.could_change_files(line, words, snapshot.table):
+        return True
     if not snapshot.cues("path"):
         return False
     if any(sign in line for sign in "*?[{$\\"):  # The line may name a file without spelling it.
         return True
     # The `~` is for globs from the home folder, which a line may spell in full.
-    text = f"~ {effects.action.cwd}/{line}"
+    text = f"~ {action.cwd}/{line}"
     if snapshot.cued_by("mark", ["reads"]):
-        if _could_pick_files(effects.words):
+        if _could_pick_files(words):
             return True
-        text = " ".join([text, *_link_targets(line, effects)])
+        text = " ".join([text, *_link_targets(line, action.cwd, disk)])
     text = text.lower().replace("'", "").replace('"', "")
     for rule in snapshot.rules(snapshot.cued_within("path", text)):
         from byheart.guard.globs import could_match
@@ -102,9 +135,8 @@ def _could_pick_files(words: set[str]) -> bool:
     return (searches and hands_on) or words >= {"rg", "-g"}
 
 
-def _link_targets(line: str, effects: Effects) -> Iterator[str]:
+def _link_targets(line: str, folder: str, disk: Links) -> Iterator[str]:
     """Yield where each argument leads that is a symbolic link, or starts with one."""
-    disk, folder = effects.workspace, effects.action.cwd
     words = line.translate(_SEPARATORS_TO_SPACE).split()
     for index, word in enumerate(words[1:]):
         if word[0] == "-" or "\0" in word:
@@ -124,6 +156,12 @@ def _new_text(file: File) -> str:
             return content  # No need to read the file that it replaces.
     _, after = file.before_and_after()
     return after
+
+
+def quoted_by(snapshot: Snapshot, action: Action, root: str | None) -> Iterator[tuple[Rule, str]]:
+    """Yield what `quoting` does for an action's text, less the folders above its project."""
+    if snapshot.cues("quote"):
+        yield from quoting(snapshot, action.all_text().replace(root or action.cwd, ""))
 
 
 def quoting(snapshot: Snapshot, text: str) -> Iterator[tuple[Rule, str]]:

@@ -149,7 +149,7 @@ class Case:
             return Trigger(f"the moment is {min(moments)}", NAMED, is_act=True)
         if rule.tools and set(rule.tools).intersection(effects.tool_names()):
             return Trigger(f"the tool is {effects.action.tool}", NAMED, is_act=True)
-        text = effects.all_text() if rule.mentions else ""
+        text = effects.action.all_text() if rule.mentions else ""
         for mention in rule.mentions:
             if topics.has_phrase(text, mention):
                 cause = f"the action mentions {mention}"

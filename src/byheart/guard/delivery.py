@@ -11,7 +11,7 @@ from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
+    from collections.abc import Collection, Mapping
 
     from byheart.guard.rule import Rule
     from byheart.guard.rulebook import Rulebook
@@ -105,24 +105,6 @@ def _best(rules: list[Rule], room: int, use: Mapping[str, int]) -> list[Rule]:
         rest = [rule for rule in peers if rule not in recent]
         chosen += recent + sorted(rest, key=lambda rule: -use.get(rule.ref, 0))
     return chosen[:room]
-
-
-def due(
-    rules: Iterable[Rule], seen: Mapping[str, tuple[int, str]], now: int, gap: int
-) -> list[Rule]:
-    """Return the rules not yet seen as they now stand, and triggered ones seen too long ago.
-
-    `seen` gives, by ref, the action at which a rule was shown and its version then. `now` and
-    `gap` are counted in actions.
-    """
-
-    def is_due(rule: Rule) -> bool:
-        if rule.ref not in seen:
-            return True
-        shown_at, version = seen[rule.ref]
-        return version != rule.version or (rule.lane == "triggered" and now - shown_at > gap)
-
-    return [rule for rule in rules if is_due(rule)]
 
 
 def in_turn(

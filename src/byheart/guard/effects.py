@@ -30,8 +30,14 @@ class Effects:
     """
 
     def __init__(
-        self, table: Table, workspace: Workspace, action: Action, stated: Situation
+        self,
+        table: Table,
+        workspace: Workspace,
+        action: Action,
+        stated: Situation,
+        words: set[str] | None = None,
     ) -> None:
+        """`words` are those of the action's line, if the caller has already asked `cues`."""
         self.table = table
         """What is known of each shell tool."""
         self.workspace = workspace
@@ -42,7 +48,7 @@ class Effects:
         self.situation = situation_at(stated, self.place, action.cwd).on_branches(
             lambda: [self.branch_at(action.cwd)]
         )
-        self.words = cues.words(action.command) if action.command else set()
+        self.words = words or cues.words(action.command or "")
         self.runs: list[Run] = []
         self.files = [
             *(File(self, write.path, "write", write) for write in action.writes),
@@ -59,6 +65,12 @@ class Effects:
     def changes_files(self) -> bool:
         """Whether it writes or deletes a file, as far as its line has been parsed."""
         return any(file.how != "read" for file in self.files)
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether it is a tool that reads files, and does nothing else."""
+        does_more = self.action.command or self.moments or self.changes_files
+        return bool(self.files) and not does_more
 
     def branch_at(self, path: str) -> str | None:
         """Return the branch that a path's checkout is on before the action, or None."""
@@ -96,22 +108,9 @@ class Effects:
 
     def tool_names(self) -> list[str]:
         """Return the client's name for the tool, and those that mean the same in every client."""
-        from byheart.guard.tool_names import kinds, spellings, synonyms
+        from byheart.guard.tool_names import all_names
 
-        action = self.action
-        names = [action.tool.casefold(), *spellings(action), *synonyms(action), *kinds(action)]
-        return names + [f"{name}__*" for name in names if name.startswith("mcp__")]
-
-    def all_text(self) -> str:
-        """Return all the text of the action, in which mentions and quotes are looked for."""
-        action = self.action
-        texts = [action.command or ""]
-        for write in action.writes:
-            texts += [write.path, write.content or "", write.appended or ""]
-            for old, new, _ in write.edits:
-                texts += [old, new]
-        texts += action.argument_texts(except_for="description")
-        return "\n".join([*texts, *action.reads, *action.deletes])
+        return all_names(self.action)
 
 
 class Run:
@@ -131,6 +130,7 @@ class Run:
             *(File(effects, path, "read", None, step) for path in step.reads),
         ]
         self._table = effects.table
+        self._moments: set[str] | None = None
 
     def matches(self, command: Command) -> bool:
         """Return whether this is a run of a rule's command, in any spelling."""
@@ -140,12 +140,13 @@ class Run:
 
     def moments(self) -> set[str]:
         """Return the moments that this command amounts to."""
-        from byheart.guard.shell.reading import moments
+        if self._moments is None:
+            from byheart.guard.shell.reading import moments
 
-        names = set(moments(self.step, self._table))
-        if self.step.program == "byheart" and "remember" in self.step.argv:
-            names.add("remember")
-        return names
+            self._moments = moments(self.step, self._table)
+            if self.step.program == "byheart" and "remember" in self.step.argv:
+                self._moments.add("remember")
+        return set(self._moments)
 
     def _branches(self) -> Sequence[str | None]:
         from byheart.guard.shell.reading import branches

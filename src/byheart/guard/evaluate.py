@@ -6,7 +6,7 @@ Most actions concern no rule, so what judges one is imported only once there is 
 from __future__ import annotations
 
 from byheart.guard import topics
-from byheart.guard.candidates import candidates, on_topic, quoting
+from byheart.guard.candidates import candidates, on_topic, quoted_by
 from byheart.guard.shell import cues
 from byheart.guard.verdict import NAMED, QUOTED, RELATED, Breach, CannotRun, Verdict
 
@@ -63,7 +63,7 @@ def _judge_by_every_brain(
     if verdict.decision != "block" and book.team is not None:
         _judge_by(book, book.team, effects, None, waived, verdict)
     if verdict.decision != "block":
-        if _could_enter_another_repository(book, effects):
+        if cues.could_move(effects.words) and book.trusts_another_repository(effects.place):
             effects.read_line()
         for place in effects.places():
             if (snapshot := book.repo(place)) is not None:
@@ -73,13 +73,6 @@ def _judge_by_every_brain(
 def is_waived(rule: Rule, waived: Collection[str]) -> bool:
     """Return whether the owner has let off this rule, or all rules."""
     return rule.ref in waived or "*" in waived
-
-
-def _could_enter_another_repository(book: Rulebook, effects: Effects) -> bool:
-    """Return whether the line may change folder, on a machine that trusts another repo brain."""
-    if not (effects.action.command and cues.could_move(effects.words)):
-        return False
-    return any(root != effects.place.main for root in book.settings.table("trusted"))
 
 
 def _judge_by(
@@ -105,11 +98,8 @@ def _judge_by(
     for rule in snapshot.marked("comes_with_scope"):  # Any action may enter a scope.
         if rule not in rules and (trigger := case_of(rule).trigger()):
             verdict.fire(rule, trigger.cause, trigger.distance)
-    if snapshot.cues("quote"):
-        # The folders above the project are no part of what the action says.
-        text = effects.all_text().replace(effects.place.root or effects.action.cwd, "")
-        for rule, quote in quoting(snapshot, text):
-            _fire_quote(case_of(rule), quote, verdict)
+    for rule, quote in quoted_by(snapshot, effects.action, effects.place.root):
+        _fire_quote(case_of(rule), quote, verdict)
     subject = effects.action.command or " ".join(file.name for file in effects.files)
     for rule in on_topic(snapshot, topics.stems(subject)):
         if case_of(rule).holds_here():
@@ -118,7 +108,7 @@ def _judge_by(
 
 def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
     rule = case.rule
-    if rule.action_checks and "hook" in rule.checked_by:
+    if _has_check_to_run(case):
         from byheart.guard.checks import find_breaches
 
         breaches = verdict.waived if is_let_off else verdict.breaches
@@ -141,6 +131,15 @@ def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
                 (verdict.waived if is_let_off else verdict.breaches).append(breach)
         elif stops_without_check and not is_let_off:
             verdict.pauses.append(rule)
+
+
+def _has_check_to_run(case: Case) -> bool:
+    """Return whether the hook runs one of a rule's checks. A read fails no check on contents."""
+    rule = case.rule
+    checks = set(rule.action_checks)
+    if case.effects.only_reads and not rule.text_of:
+        checks.difference_update(rule.content_checks)
+    return bool(checks) and "hook" in rule.checked_by
 
 
 def _is_asked_about(case: Case, trigger: Trigger) -> bool:

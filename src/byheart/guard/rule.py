@@ -156,6 +156,17 @@ class Rule:
             return not self.paths and bool(self.conditions.keys() & {"agent", "skill"})
         return bool(self.conditions.keys() - {"project", "profile"} or self.branch_scope)
 
+    def is_due(self, seen: Mapping[str, tuple[int, str]], now: int, gap: int) -> bool:
+        """Return whether it is unseen as it now stands, or is triggered and was seen long ago.
+
+        `seen` gives, by ref, the action at which a rule was shown and its version then. `now` and
+        `gap` are counted in actions.
+        """
+        if self.ref not in seen:
+            return True
+        shown_at, version = seen[self.ref]
+        return version != self.version or (self.lane == "triggered" and now - shown_at > gap)
+
     def __repr__(self) -> str:
         return f"Rule({self.ref})"
 

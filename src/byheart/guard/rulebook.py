@@ -90,6 +90,10 @@ class Rulebook:
         """Return all the rules of those brains, in force or not."""
         return [rule for brain in self.snapshots(place) for rule in brain.rules()]
 
+    def trusts_another_repository(self, place: Place) -> bool:
+        """Return whether a command that leaves this checkout could come under other rules."""
+        return any(root != place.main for root in self.settings.table("trusted"))
+
     def has_marked(self, mark: str, place: Place) -> bool:
         """Return whether any rule of those brains has a mark, without unpacking one."""
         return any(mark in brain.cues("mark") for brain in self.snapshots(place))

@@ -108,3 +108,9 @@ def _plain_server(server: str) -> str:
         server = server.split("_", 2)[-1]
     server = normalised(server.removeprefix("claude_ai_").removeprefix("user-"))
     return server.removesuffix("_mcp_server").removesuffix("_mcp")
+
+
+def all_names(action: Action) -> list[str]:
+    """Return the client's name for a call's tool, and those that mean the same in every client."""
+    names = [action.tool.casefold(), *spellings(action), *synonyms(action), *kinds(action)]
+    return names + [f"{name}__*" for name in names if name.startswith("mcp__")]

@@ -22,7 +22,7 @@ _HANDLERS = {
     "start": "start",
     "subagent": "start",
     "prompt": "prompts",
-    "before_tool": "actions",
+    "before_tool": "before_tool",
     "after_tool": "after_tool",
     "stop": "finish",
 }
@@ -77,11 +77,10 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
     try:
         call = Call(event, repeats_stop=payload.get("stop_hook_active") is True)
         answer = _answer(call)
-        action = event.action
-        if event.kind == "after_tool" and action and (action.searches or action.command):
-            from byheart.hook.search_results import cleaned_output
+        if event.kind == "after_tool":
+            from byheart.hook.after_tool import replaced_output
 
-            output = cleaned_output(call, action, payload)
+            output = replaced_output(call, payload)
     except (Exception, deadline.Overdue) as error:
         if call and call.decided.decision != "allow":
             answer = call.decided

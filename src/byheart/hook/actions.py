@@ -1,19 +1,19 @@
-"""The hook's answers before a tool runs, and after it."""
+"""Judge a tool call, record it, and choose what the agent is shown at it.
+
+Most shell lines never come here: whatever this does for a line, `before_tool._is_idle` must cue.
+"""
 
 from __future__ import annotations
 
-import os
-
 from byheart.clients.events import Answer
-from byheart.clients.known import is_plan_or_memory
+from byheart.clients.known import MEMORY_CUE, is_plan_or_memory
 from byheart.decision import Decision, decide, judge_working_tree
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.verdict import Verdict
 from byheart.guard.workspace import Activity, DiskWorkspace
 from byheart.hook import deadline
-from byheart.machine import places, signals
-from byheart.machine.conversation import AWAITED, RAN_STASH, UNAWAITED
+from byheart.machine import signals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,16 +24,9 @@ if TYPE_CHECKING:
     from byheart.hook.call import Call
 
 
-def on_before_tool(call: Call) -> Answer:
-    """Stop the action or ask about it, or else record it and add the rules that it triggers."""
-    action, client = call.event.action, call.event.client
-    if action is None:
-        return Answer()
-    with call.bookkeeping():
-        call.conversation.count_action()
-        _note_use_of_byheart(call, action)
-
-    effects, verdict = judge_in_time(call, action)
+def decide_on(call: Call, effects: Effects, verdict: Verdict) -> Answer:
+    """Return whether a judged action is blocked, asked about or allowed, and why."""
+    action, client = effects.action, call.event.client
     answer = Answer()
     has_findings = verdict.breaches or verdict.waived or verdict.remarks
     if has_findings:
@@ -52,13 +45,12 @@ def on_before_tool(call: Call) -> Answer:
     if has_findings:
         with call.bookkeeping():
             answer = call.decided = breaches.settle(call, verdict, answer)
-    if answer.decision == "block":
-        return answer
+    return answer
 
-    with call.bookkeeping():
-        _record(call, effects)
-        if call.follows_tree():
-            _log_start(call, effects)
+
+def with_context(call: Call, effects: Effects, verdict: Verdict, answer: Answer) -> Answer:
+    """Return the answer to an action that goes ahead, with the rules that it triggers."""
+    action, client = effects.action, call.event.client
     if action.spawns is not None and not client.reports_subagents:
         from byheart.hook.start import for_subagent
 
@@ -90,18 +82,26 @@ def _take_pending(call: Call) -> list[str]:
     return pending
 
 
-def judge_in_time(call: Call, action: Action, moment: str = "") -> tuple[Effects, Verdict]:
+def judge_in_time(
+    call: Call, action: Action, moment: str = "", words: set[str] | None = None
+) -> tuple[Effects, Verdict]:
     """Judge an action under the deadline. What was found before a failure still counts."""
 
+    recorded: list[Activity] | None = None
+
     def activity() -> list[Activity]:
+        """Read the conversation's record, once however many rules look back on it."""
         from byheart.guard.activity import from_rows
 
-        return from_rows(call.conversation.activity())
+        nonlocal recorded
+        if recorded is None:
+            recorded = from_rows(call.conversation.activity())
+        return recorded
 
     deadline.set_to(deadline.FOR_JUDGING)
     workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity, is_plan_or_memory)
     workspace.conversation = call.conversation
-    effects = Effects(call.book.table, workspace, action, call.given(action.skill))
+    effects = Effects(call.book.table, workspace, action, call.given(action.skill), words)
     if moment:
         effects.moments.add(moment)
     verdict = Verdict()
@@ -116,23 +116,6 @@ def judge_in_time(call: Call, action: Action, moment: str = "") -> tuple[Effects
     deadline.set_to(deadline.FOR_COMPILING)
     call.notices += verdict.troubles
     return effects, verdict
-
-
-def _note_use_of_byheart(call: Call, action: Action) -> None:
-    """Tell our MCP server whether anyone is watching its call, and the reminder of any save."""
-    server, tool = action.mcp or ("", "")
-    calls_our_server = bool(tool) and server in ("byheart", "")
-    if calls_our_server:
-        signals.mark_call(tool, action.arguments, call.unattended)
-    if calls_our_server or "byheart" in (action.command or ""):
-        from byheart.hook.reminder import note_save
-
-        note_save(call, action)
-    named = " ".join([action.command or "", *action.deletes, *(w.path for w in action.writes)])
-    if calls_our_server or "byheart" in named or "rules" in named:
-        from byheart.machine.new_rules import NewRules
-
-        NewRules(call.settings.brain).note_acting(call.event.session)
 
 
 def _with_decision(call: Call, answer: Answer, decision: Decision) -> Answer:
@@ -162,25 +145,7 @@ def _take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule
     return take_unread(call, action, rules)
 
 
-def _log_start(call: Call, effects: Effects) -> None:
-    """Log that a call which may change files starts, after noting any checkout that is new."""
-    action, event = effects.action, call.event
-    runs_a_program = action.command or action.mcp or action.spawns is not None
-    if not (runs_a_program or effects.changes_files):
-        return
-    for root in (place.root for place in effects.places() if place.root):
-        if not os.path.exists(call.conversation.baseline_file(root)) and places.has_git(root):
-            from byheart.hook.baselines import take_baseline
-
-            take_baseline(call, root)
-    if "stash" in effects.words:
-        call.conversation.note_fact(RAN_STASH)
-    kind = AWAITED if action.command and event.expects_result else UNAWAITED
-    paths = [] if runs_a_program else [file.path for file in effects.files]
-    call.conversation.log_call(kind, event.call_id, paths)
-
-
-def _record(call: Call, effects: Effects) -> None:
+def record(call: Call, effects: Effects) -> None:
     """Keep what later checks and scopes depend on: skills, edits, reads and awaited commands."""
     if effects.action.skill:
         with call.conversation as window:
@@ -206,7 +171,7 @@ def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
         breached = {breach.rule for breach in verdict.breaches}
         parts.append(show(call, verdict.fired, breached, verdict.distances))
     line_and_paths = [effects.action.command or "", *(file.path for file in effects.files)]
-    if any("memor" in text for text in line_and_paths):
+    if any(MEMORY_CUE in text for text in line_and_paths):
         from byheart.hook.private_memory import notice
 
         parts.append(notice(call, effects))

@@ -5,12 +5,16 @@ from __future__ import annotations
 from byheart.clients.events import Answer
 from byheart.guard.activity import ended
 from byheart.guard.result import RUNNING
+from byheart.guard.shell import cues
 from byheart.machine.conversation import CALL_ENDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.result import Result
     from byheart.hook.call import Call
+    from byheart.model.json_object import Json
+
+_SEARCH_PROGRAMS = frozenset("ack ag egrep fgrep grep rg ugrep zgrep".split())
 
 
 def record_result(call: Call, result: Result) -> None:
@@ -30,3 +34,13 @@ def on_after_tool(call: Call) -> Answer:
     from byheart.hook.actions import late_context
 
     return Answer(context=late_context(call, action))
+
+
+def replaced_output(call: Call, payload: Json) -> str | None:
+    """Return what the agent gets in place of a search's output, or None to leave it as it is."""
+    action = call.event.action
+    if action and (action.searches or cues.words(action.command or "") & _SEARCH_PROGRAMS):
+        from byheart.hook.search_results import cleaned_output
+
+        return cleaned_output(call, action, payload)
+    return None

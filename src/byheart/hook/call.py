@@ -8,7 +8,6 @@ from byheart.guard.rulebook import Rulebook, stated
 from byheart.hook import deadline
 from byheart.machine import settings, signals
 from byheart.machine.conversation import Conversation
-from byheart.machine.disk import Disk
 from byheart.machine.projects import situation_at
 
 TYPE_CHECKING = False
@@ -68,6 +67,8 @@ class Call:
 
     def situation(self) -> Situation:
         """Return the agent's situation in its working folder, for matching scopes."""
+        from byheart.machine.disk import Disk
+
         cwd = self.event.cwd
         return situation_at(self.given(), self.place, cwd).on_branches(lambda: [Disk().branch(cwd)])
 

@@ -23,17 +23,15 @@ if TYPE_CHECKING:
     from byheart.hook.call import Call
     from byheart.model.json_object import Json
 
-_SEARCH_PROGRAMS = frozenset("ack ag egrep fgrep grep rg ugrep zgrep".split())
 _LONGEST_PATH = 1000
 
 
 def cleaned_output(call: Call, action: Action, payload: Json) -> str | None:
     """Return a search's output without the lines of forbidden files, or None if it has none."""
     client = call.event.client.name
-    effects = _effects(call, action)
-    is_search = action.searches or effects.words & _SEARCH_PROGRAMS
-    if not (is_search and known.has_part(client, "output")):
+    if not known.has_part(client, "output"):
         return None
+    effects = _effects(call, action)
     lines = known.output(client).read(payload).split("\n")
     effects.read_line()
     folders = {action.cwd, *action.searches, *(run.step.cwd for run in effects.runs)}

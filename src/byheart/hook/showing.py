@@ -24,16 +24,18 @@ def show(
     """Return the block of those fired rules that are due, which then count as seen."""
     if not fired or call.memory == "none":
         return ""
-    from byheart.guard import delivery, wording  # A call that blocks needs only `mark_seen`.
-
     rules = [rule for rule in fired if rule not in except_for]
     now = call.conversation.actions
     gap = call.settings["budget.repeat_after"]
-    if not delivery.due(rules, call.conversation.window.seen, now, gap):
+    seen = call.conversation.window.seen
+    if not any(rule.is_due(seen, now, gap) for rule in rules):
         return ""  # The usual case, which takes no lock and writes nothing.
+    from byheart.guard import delivery, wording
+
     turns_file = places.state("brains", places.key(call.settings.brain), "turns")
     with call.conversation as window:
-        if not (due := delivery.due(rules, window.seen, now, gap)):
+        due = [rule for rule in rules if rule.is_due(window.seen, now, gap)]
+        if not due:
             return ""
         turns = stash.load(turns_file) or {}
         chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances)

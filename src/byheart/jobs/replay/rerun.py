@@ -118,7 +118,8 @@ class Rerun:
     ) -> list[Rule]:
         """Return those of the rules that the hook would show now, which then count as seen."""
         settings = self._book.settings
-        due = delivery.due(rules, self._seen, self._actions, settings["budget.repeat_after"])
+        gap = settings["budget.repeat_after"]
+        due = [rule for rule in rules if rule.is_due(self._seen, self._actions, gap)]
         chosen = delivery.in_turn(due, self._seen, settings, {}, distances) if due else []
         for rule in chosen:
             self._mark_seen(rule)
