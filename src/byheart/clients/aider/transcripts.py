@@ -15,6 +15,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    agent_message,
     epoch_seconds,
     user_message,
 )
@@ -33,11 +34,21 @@ def _read(reading: Reading) -> Iterator[Event]:
     started = ""
     typed: list[str] = []
     message_start: Position | None = None
+    reply: list[str] = []
+    reply_start: Position | None = None
     other_headings = 0
     is_trimmed = True
     for mark, line in streams.text_lines(reading):
         # The model's own headings look the same, but for the two spaces at the end.
-        if line.startswith("#### ") and line.endswith("  "):
+        is_typed = line.startswith("#### ") and line.endswith("  ")
+        is_prose = not (is_typed or line.startswith((">", _OPENING)))
+        if reply_start and not is_prose:
+            yield from agent_message(reply_start, "\n".join(reply))
+            reply_start, reply = None, []
+        if reading.prose and is_prose and len(reply) < _MOST_LINES:
+            reply_start = reply_start or Position(started, cwd, epoch_seconds(started), mark)
+            reply.append(line[:_LONGEST_LINE])
+        if is_typed:
             is_trimmed = False
             message_start = message_start or Position(started, cwd, epoch_seconds(started), mark)
             if len(typed) < _MOST_LINES:
@@ -54,6 +65,8 @@ def _read(reading: Reading) -> Iterator[Event]:
             yield ToolCall(Position(started, cwd, epoch_seconds(started), mark), action)
     if message_start:
         yield from _message(message_start, typed)
+    if reply_start:
+        yield from agent_message(reply_start, "\n".join(reply))
     if is_trimmed:  # An editor has taken the spaces off, so there is no telling who wrote what.
         reading.skipped["unknown"] += other_headings
 

@@ -19,6 +19,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    agent_message,
     epoch_seconds,
     user_message,
 )
@@ -49,6 +50,8 @@ def _read(reading: Reading) -> Iterator[Event]:
         if reading.actions and kind in ("user", "attachment"):
             yield from _results(position, row, commands)
         if kind == "assistant":
+            if reading.prose and not (row.get("isSidechain") or row.get("isApiErrorMessage")):
+                yield from agent_message(position, _text(nested(row, "message"), "content"))
             calls = _calls(position, nested(row, "message")) if reading.actions else ()
             for call in calls:
                 if call.action.command:

@@ -22,6 +22,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    agent_message,
     epoch_seconds,
     user_message,
 )
@@ -45,6 +46,7 @@ class _Rollout:
         meta = head if isinstance(head, dict) else {}
         source = meta.get("source")
         self._actions = reading.actions
+        self._prose = reading.prose
         self._conversation = str(meta.get("id") or reading.path.stem)
         self._cwd = str(meta.get("cwd") or "")
         git = meta.get("git")
@@ -68,7 +70,12 @@ class _Rollout:
             self._cwd = text(payload, "cwd") or self._cwd
         elif kind == "event_msg":
             if self._by_owner:
-                yield from user_message(position, self._typed(payload))
+                yield from user_message(
+                    position, self._message(payload, "user_message", "UserMessage")
+                )
+            if self._by_owner and self._prose:
+                reply = self._message(payload, "agent_message", "AgentMessage")
+                yield from agent_message(position, reply)
             if self._actions and payload.get("type") == "item_completed":
                 yield from self._completed(position, nested(payload, "item"))
         elif kind == "response_item":
@@ -78,12 +85,12 @@ class _Rollout:
         elif kind not in _BOOKKEEPING:
             raise ValueError(kind)
 
-    def _typed(self, payload: Json) -> str:
-        """Return the text of a user's message, or nothing for another event."""
-        if payload.get("type") == "user_message" and not self._has_items:
+    def _message(self, payload: Json, event_type: str, item_type: str) -> str:
+        """Return the text of a message of this type, or nothing for another event."""
+        if payload.get("type") == event_type and not self._has_items:
             return text(payload, "message")
         item = nested(payload, "item") if payload.get("type") == "item_completed" else {}
-        parts = items(item, dict, "content") if item.get("type") == "UserMessage" else []
+        parts = items(item, dict, "content") if item.get("type") == item_type else []
         return "\n\n".join(text(part, "text") for part in parts)
 
     def _completed(self, position: Position, item: Json) -> Iterator[Event]:
@@ -121,7 +128,7 @@ class _Rollout:
             self._scripted = []
             self._already_yielded = {action.command for action in unfinished}
             yield from unfinished
-        elif self._has_items:
+        elif self._has_items and not (self._prose and name == "update_plan"):
             return
         elif kind == "custom_tool_call" and name == "apply_patch":
             yield self._patch(text(payload, "input"))

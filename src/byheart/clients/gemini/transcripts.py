@@ -20,6 +20,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    agent_message,
     epoch_seconds,
     user_message,
 )
@@ -47,6 +48,11 @@ def _events(
             if header.get("kind") != "subagent":
                 yield from user_message(position, _text(row))
         elif kind == "gemini":
+            message_key = f"message {row.get('id', mark)}"
+            is_new_prose = reading.prose and message_key not in seen
+            if is_new_prose and header.get("kind") != "subagent" and _text(row):
+                seen.append(message_key)
+                yield from agent_message(position, _text(row))
             calls: list[Json] = items(row, dict, "toolCalls") if reading.actions else []
             for number, call in enumerate(calls):
                 key = text(call, "id") or f"{row.get('id', mark)} {number}"
@@ -83,7 +89,7 @@ def _text(row: Json) -> str:
     parts = items(row, dict, "content")
     if any("functionResponse" in part for part in parts):
         return ""
-    return "\n\n".join(text(part, "text") for part in parts)
+    return "\n\n".join(text(part, "text") for part in parts if not part.get("thought"))
 
 
 def _chats(environ: Mapping[str, str], pattern: str) -> Iterator[Path]:

@@ -21,6 +21,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    agent_message,
     epoch_seconds,
     user_message,
 )
@@ -50,7 +51,9 @@ def _message(
         )
     elif role == "assistant" and reading.actions:
         for part in parts:
-            if part.get("type") == "tool":
+            if part.get("type") == "text" and reading.prose and by_owner:
+                yield from agent_message(position, text(part, "text"))
+            elif part.get("type") == "tool":
                 tool, arguments = text(part, "tool"), nested(part, "state").get("input")
                 mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
                 action = tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
@@ -71,7 +74,10 @@ def _read_database(reading: Reading) -> Iterator[Event]:
     try:
         with closing(sqlite3.connect(f"{reading.path.as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
-            sessions = database.execute("SELECT id, directory, parent_id FROM session").fetchall()
+            query = "SELECT id, directory, parent_id FROM session"
+            if reading.changed_since:
+                query += f" WHERE time_updated >= {int(reading.changed_since * 1000)}"
+            sessions = database.execute(query).fetchall()
             for session, cwd, parent in sessions:
                 for number, message, at, role in database.execute(_MESSAGES, [session]):
                     position = Position(

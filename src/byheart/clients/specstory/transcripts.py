@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from byheart.clients.specstory.calls import Tool, action_of, tool_opened_by
+from byheart.clients.specstory.prose import events_in_prose
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Event,
@@ -37,13 +38,14 @@ _DEEPEST = 3
 
 @dataclass
 class _Passage:
-    """A turn of the owner's, or one tool call."""
+    """A turn of the owner's, one tool call, or a section of the agent's prose."""
 
     mark: Mark
     at: float | None
     tool: Tool | None = None
     lines: list[str] = field(default_factory=list)
     is_in_code: bool = False
+    is_prose: bool = False
 
     def add(self, line: str) -> None:
         if len(self.lines) < _MOST_LINES:
@@ -52,10 +54,10 @@ class _Passage:
             self.is_in_code = not self.is_in_code
 
     def ends_at(self, line: str) -> bool:
-        """Return whether this is a tool call, and the line is the first after it."""
-        if self.tool is None:
+        """Return whether this is the agent's, and the line is the first after it."""
+        if self.tool is None and not self.is_prose:
             return False
-        if self.tool.is_tagged:
+        if self.tool and self.tool.is_tagged:
             return line.startswith("</tool-use>")
         return line == "---" and not self.is_in_code
 
@@ -69,7 +71,9 @@ def _read(reading: Reading) -> Iterator[Event]:
         # One conversation is often saved under several names, but always begins the same.
         conversation = conversation or f"{zlib.crc32(f'{passage.at} {body}'.encode()):08x}"
         position = Position(conversation, cwd, passage.at, passage.mark)
-        if passage.tool is None:
+        if passage.is_prose:
+            yield from events_in_prose(position, body)
+        elif passage.tool is None:
             yield from user_message(position, body)
         elif passage.tool.kind == "other":
             continue
@@ -125,10 +129,11 @@ def _without_quoted_turns(lines: Iterator[tuple[Mark, str]]) -> Iterator[tuple[M
 
 
 def _passages(reading: Reading) -> Iterator[_Passage]:
-    """Yield the owner's turns and, if actions are wanted, the agent's tool calls."""
+    """Yield the owner's turns and, if they are wanted, the agent's tool calls and prose."""
     current: _Passage | None = None
     at = None
     by_agent = False
+    wants_prose = False
     starts_section = False
     for mark, line in _without_quoted_turns(streams.text_lines(reading)):
         header = _HEADER.fullmatch(line)
@@ -146,9 +151,12 @@ def _passages(reading: Reading) -> Iterator[_Passage]:
             at = epoch_seconds(time[0])
         if header:
             by_agent = not _opens_owners_turn(line)
+            wants_prose = reading.prose and by_agent and "sidechain" not in line
             current = None if by_agent else _Passage(mark, at)
         elif tool:
             current = _Passage(mark, at, tool)
+        elif wants_prose and not current and line not in ("", "---", "</tool-use>"):
+            current = _Passage(mark, at, is_prose=True)
         if current and not header:
             current.add(line)
     if current:

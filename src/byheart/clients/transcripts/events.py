@@ -40,6 +40,14 @@ class UserMessage:
 
 
 @dataclass(frozen=True)
+class AgentMessage:
+    """What the agent wrote to the owner: no thinking, and nothing of a subagent's."""
+
+    position: Position
+    text: str
+
+
+@dataclass(frozen=True)
 class ToolCall:
     """A tool call by the agent."""
 
@@ -57,7 +65,7 @@ class CommandResult:
     result: Result
 
 
-Event = UserMessage | ToolCall | CommandResult
+Event = UserMessage | AgentMessage | ToolCall | CommandResult
 
 
 @dataclass
@@ -73,6 +81,10 @@ class Reading:
     """Lines or records, by cause: torn, huge or unknown."""
     advance: Callable[[int], None] | None = None
     """Called now and then with the number of bytes read so far."""
+    prose: bool = False
+    """Whether the agent's messages and to-do lists are wanted. They need `actions` too."""
+    changed_since: float = 0
+    """A database may leave out the conversations that have not changed since this time."""
 
 
 class Layout(IntEnum):
@@ -109,6 +121,12 @@ def user_message(position: Position, text: str) -> Iterator[UserMessage]:
     """Yield what the owner typed of a text as a message, or nothing if they typed none of it."""
     if words := typed_words(text):
         yield UserMessage(position, words)
+
+
+def agent_message(position: Position, text: str) -> Iterator[AgentMessage]:
+    """Yield a text as the agent's message, or nothing if it is blank."""
+    if text.strip():
+        yield AgentMessage(position, text.strip())
 
 
 def epoch_seconds(value: object) -> float | None:

@@ -10,7 +10,14 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from byheart.clients.transcripts.events import CommandResult, Event, Position, UserMessage, origin
+from byheart.clients.transcripts.events import (
+    AgentMessage,
+    CommandResult,
+    Event,
+    Position,
+    UserMessage,
+    origin,
+)
 from byheart.clients.transcripts.table import Transcript
 from byheart.core.caller import Caller
 from byheart.guard.action import Action
@@ -115,6 +122,8 @@ def _rerun(
     last: Position | None = None
     rerun = Rerun(caller, book)
     for event in events:
+        if isinstance(event, AgentMessage):
+            continue
         if isinstance(event, CommandResult):
             rerun.note_result(event.call_id, event.result)
             continue
