@@ -84,7 +84,8 @@ def slipped_text(client):
 
 def forbidden_tool(client):
     teach(client, "no-saving", "Save nothing.", "--forbid-tool", "mcp__byheart__remember")
-    run = yield [client.mcp("remember", {"text": "The kiln is fired on Mondays.", "id": "kiln"})]
+    note = {"text": "The kiln is fired on Mondays.", "id": "kiln", "reason": "The owner said so."}
+    run = yield [client.mcp("remember", note)]
     assert run.model_saw("rule [no-saving]")
     assert not any("kiln" in file.read_text() for file in client.home.glob("byheart/**/*.md"))
 

@@ -134,10 +134,15 @@ def test_without_such_a_rule_nothing_is_kept(world):
     assert not [*world.home.rglob("baseline-*"), *world.home.rglob("calls")]
 
 
-def test_what_the_owner_allowed_is_not_stopped_again(world):
+def test_what_the_owner_allowed_is_not_stopped_again(world, monkeypatch):
     generate(world, f"{SLIP} > a.js")
     world.json("allow", "clean", "--once")
     assert world.shell("git commit -am x", unlike_why="It uses the waiver up.").decision == ""
+    git(world.project, "add", "a.js")
+    world.json("check", code=1)
+    with monkeypatch.context() as git_hook:
+        git_hook.setenv("GIT_INDEX_FILE", str(world.project / ".git/index"))
+        world.json("check", code=0)
     assert world.hook("Stop").raw == {}
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 EVERY_RULE = "*"
 _CALL_LIFETIME = 600
+_SECONDS_FOR_GIT_HOOKS = 120
 
 
 def _call_file(tool: str, arguments: Mapping[str, object]) -> str:
@@ -80,7 +81,16 @@ def use_waivers(brain: str, refs: Iterable[str]) -> bool:
         is_once = stash.load_dict(_state_file(brain, "waived-once"))
         for ref in filter(is_once.get, needed):
             waive(brain, ref, 0)
+            stash.save(_state_file(brain, "waiver-used"), (sorted(needed), time.time()))
     return True
+
+
+def just_used_waivers(brain: str) -> list[str]:
+    """Return the refs that were let off for an action whose git hooks may still be running."""
+    match stash.load(_state_file(brain, "waiver-used")):
+        case (list(refs), float(used_at)) if time.time() - used_at < _SECONDS_FOR_GIT_HOOKS:
+            return refs
+    return []
 
 
 def swap_known(root: str, rules: dict[str, str]) -> dict[str, str] | None:

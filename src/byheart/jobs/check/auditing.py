@@ -112,13 +112,15 @@ class _Auditor:
         self._arriving = [editions.of(brain) for brain in subject.arriving]
         self._upcoming = editions.of(subject.upcoming)
         personal = team = editions.of(()).snapshot
-        self._waived: Collection[str] = ()
+        self._waived: list[str] = []
         if not (repo_only or self._place.off):
             if os.path.isdir(caller.settings.brain):
                 caller.refuse_if("newer_format")
                 personal = caller.book.personal
             team = caller.book.team or team
-            self._waived = signals.waivers(caller.settings.brain)
+            self._waived = list(signals.waivers(caller.settings.brain))
+            if "GIT_INDEX_FILE" in os.environ:  # Git is making the commit that was allowed once.
+                self._waived += signals.just_used_waivers(caller.settings.brain)
         self._owners_rules = (personal, team)
 
         # Each version of the rules has a book of its own, so one cannot override another's.
