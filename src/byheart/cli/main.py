@@ -45,6 +45,7 @@ JOBS = {
     },
     "Enforce": {
         "recipes": "recipes",
+        "enforce": "enforce",
         "why": "rules",
         "check": "check",
         "replay": "replay",

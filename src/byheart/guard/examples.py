@@ -100,6 +100,15 @@ class Trial:
             outcomes.append(Outcome(read_as, any(stops), all(stops)))
         return max(outcomes, key=lambda outcome: (outcome.always_stops, outcome.may_stop))
 
+    def stops_command(self, line: str) -> bool:
+        """Return whether a shell line is stopped, in which no file is taken to be new."""
+        return self._stops(Action("Bash", STAND_IN_ROOT, command=line), writes_make_files=False)
+
+    def stops_text(self, text: str) -> bool:
+        """Return whether writing a new file with this text, in the rule's `paths`, is stopped."""
+        write = Write(_file_in_scope(self._rule), content=text)
+        return self._stops(Action("Write", STAND_IN_ROOT, writes=[write]), writes_make_files=True)
+
     def _effects(self, action: Action, writes_make_files: bool = False) -> Effects:
         workspace = _ExampleWorkspace(self._rule, writes_make_files)
         return Effects(self._table, workspace, action, self._situation)

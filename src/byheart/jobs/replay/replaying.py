@@ -55,10 +55,13 @@ def rule_named(caller: Caller, ref: str) -> Item:
     return item
 
 
-def summary(caller: Caller, item: Item, seconds: float) -> dict[str, Any]:
+def summary(
+    caller: Caller, item: Item, seconds: float, transcripts: Sequence[Transcript] = ()
+) -> dict[str, Any]:
     """Replay one rule over as much of this machine's history, newest first, as time allows."""
     deadline = time.monotonic() + seconds
-    return replay(caller, item, sources.transcripts(caller), _EXAMPLES, deadline=deadline)
+    transcripts = transcripts or sources.transcripts(caller)
+    return replay(caller, item, transcripts, _EXAMPLES, deadline=deadline)
 
 
 def replay(

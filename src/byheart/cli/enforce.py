@@ -1,0 +1,217 @@
+"""The `enforce` command, and its offer at the end of `setup`, `import` and `remember`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import click
+
+from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
+from byheart.model.json_object import Json
+from byheart.model.plurals import count
+from byheart.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from byheart.jobs.enforce.trial import Offer
+    from byheart.model.item import Item
+
+_HEADINGS = {
+    "enforced": "Sure checks",
+    "unsure": "Checks that need your eye",
+    "shown_only": "Rules to show at their moment",
+}
+
+
+@dataclass
+class _Answers:
+    taken: list[Offer] = field(default_factory=list)
+    refused: list[Item] = field(default_factory=list)
+    left: list[Offer] = field(default_factory=list)
+
+
+@verb("enforce", "enforce --dry-run", "enforce --yes", "enforce use-pnpm")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--yes", "-y", is_flag=True, help="Take the sure ones without asking.")
+@click.option("--dry-run", is_flag=True, help="Show the offers and change nothing.")
+def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool) -> Output:
+    """Give checks to the rules that have none.
+
+    Each of this project's rules, or each ID, is offered the check that its words call for, or
+    else the moment at which to show it. One `undo` reverses a run. Run by an agent, it only
+    proposes.
+    """
+    from byheart.jobs.enforce import offering
+
+    offers = offering.offers_for(run.caller, offering.rules_to_enforce(run.caller, ids))
+    return Output(decide(run, offers, yes=yes, dry_run=dry_run), report_lines)
+
+
+def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = False) -> Json:
+    """Get an answer to each offer, store the answers, and return the report."""
+    from byheart.jobs.enforce import offering, storing
+
+    caller = run.caller
+    proposes = storing.only_proposes(caller)
+    asks = run.is_interactive and not (yes or dry_run or proposes)
+    if asks:
+        answers = _ask_about(run, offers)
+    else:
+        sure = [offer for offer in offers if offer.candidate.is_sure]
+        answers = _Answers(taken=sure, left=[offer for offer in offers if offer not in sure])
+    is_preview = dry_run or not (yes or asks or proposes)
+    writes = [] if is_preview else storing.store_answers(caller, answers.taken, answers.refused)
+    status = "preview" if is_preview else "unchanged"
+    entries: dict[str, list[Json]] = {name: [] for name in _HEADINGS}
+    for offer in answers.taken:
+        name = "enforced" if offer.candidate.is_check else "shown_only"
+        entries[name].append(offering.as_entry(caller, offer))
+    entries["unsure"] = [offering.as_entry(caller, offer) for offer in answers.left]
+    return {
+        "status": writes[0].status if writes else status,
+        **entries,
+        "refused": [rule.id for rule in answers.refused],
+        "ops": [written.op for written in writes],
+        "asked": asks,
+        "coverage": offering.coverage(caller),
+    }
+
+
+def _ask_about(run: Run, offers: Sequence[Offer]) -> _Answers:
+    """Ask about each check, and then about all the triggers at once."""
+    answers = _Answers()
+    triggers = [offer for offer in offers if not offer.candidate.is_check]
+    checks = [offer for offer in offers if offer.candidate.is_check]
+    for number, offer in enumerate(checks, 1):
+        click.echo(dim(f"\n{number} of {len(checks)}"))
+        _ask_about_one(run, offer, answers)
+    if len(triggers) > 1:
+        click.echo(f"\n{bold(_HEADINGS['shown_only'])}")
+        for offer in triggers:
+            _show(run, offer)
+        if click.confirm("Take them all? (No asks about each.)", default=True):
+            answers.taken += triggers
+            return answers
+    for offer in triggers:
+        click.echo()
+        _ask_about_one(run, offer, answers)
+    return answers
+
+
+def _ask_about_one(run: Run, offer: Offer, answers: _Answers) -> None:
+    """Ask until the owner takes, refuses or skips an offer. An edited one is tried again."""
+    while True:
+        _show(run, offer)
+        answer = click.prompt(
+            "Take it? [y]es, [n]o, [e]dit, [s]kip",
+            type=click.Choice(["y", "n", "e", "s", "yes", "no", "edit", "skip"], False),
+            default="y" if offer.candidate.is_sure else "s",
+            show_choices=False,
+        )[0]
+        if answer != "e":
+            break
+        offer = _edited(run, offer)
+    if answer == "y":
+        answers.taken.append(offer)
+    elif answer == "n":
+        answers.refused.append(offer.rule)
+    elif offer.candidate.is_check:
+        answers.left.append(offer)
+
+
+def _edited(run: Run, offer: Offer) -> Offer:
+    """Open an offer's fields in the editor. Return the result, or the offer if that is unusable."""
+    import yaml
+
+    from byheart.enforce.candidate import Candidate
+    from byheart.jobs.enforce import offering
+    from byheart.jobs.enforce.trial import ProjectTrial
+
+    fields = offering.as_entry(run.caller, offer)["fields"]
+    lists = {name: v if isinstance(v, str) else list(v) for name, v in fields.items()}
+    text = click.edit(yaml.safe_dump(lists, sort_keys=False, width=1000), extension=".yaml")
+    if not text:
+        return offer
+    try:
+        candidate = Candidate(yaml.load(text, yaml.BaseLoader), source="owner")
+        if not isinstance(candidate.fields, dict):
+            raise yaml.YAMLError("each line must be `field: value`")
+    except yaml.YAMLError as error:
+        click.echo(harmless(f"That is not valid YAML: {error}"))
+        return offer
+    store = offering.store_of(run.caller, offer.rule)
+    edited = ProjectTrial(run.caller).offer(store, offer.rule, candidate)
+    for objection in edited.objections:
+        click.echo(harmless(f"Refused: {objection}"))
+    return offer if edited.objections else edited
+
+
+def _show(run: Run, offer: Offer) -> None:
+    from byheart.jobs.enforce import offering
+
+    click.echo("\n".join(_entry_lines(harmless(offering.as_entry(run.caller, offer)))))
+
+
+def _entry_lines(entry: Json) -> Iterator[str]:
+    yield f"{bold(entry['id'])}  {one_line(entry['text'])}"
+    yield f"  {entry['effect']}"
+    yield from (dim(f"  {line}") for line in entry["evidence"])
+    yield from (f"  {click.style('Unsure:', fg='yellow')} {doubt}" for doubt in entry["doubts"])
+
+
+def report_lines(data: Json) -> Iterator[str]:
+    """Yield the report of a run: the offers unless they were just shown, then a summary."""
+    for name, heading in _HEADINGS.items():
+        if data[name] and not data["asked"]:
+            yield bold(f"{heading}:")
+            for entry in data[name]:
+                yield from _entry_lines(entry)
+            yield ""
+    yield from summary_lines(data)
+
+
+def summary_lines(data: Json) -> Iterator[str]:
+    """Yield what a run changed, what is left to decide, and the three numbers."""
+    checks = count(len(data["enforced"]), "check")
+    what = f"{checks} and {count(len(data['shown_only']), 'trigger')}"
+    has_sure_offers = data["enforced"] or data["shown_only"]
+    if data["status"] == "stored":
+        undo = " and ".join(f"`byheart undo {op}`" for op in data["ops"])
+        yield f"Added {what}. To reverse it: {undo}."
+    elif data["status"] == "preview" and has_sure_offers:
+        yield f"Nothing was changed. `byheart enforce --yes` adds {what}."
+    elif has_sure_offers:
+        yield f"Proposed {what}. The owner decides with `byheart proposals --review`."
+    elif not (data["unsure"] or data["asked"]):
+        yield "No rule's words call for a check or a trigger that it lacks."
+    if data["unsure"]:
+        left = count(len(data["unsure"]), "more check")
+        yield f"`byheart enforce`, in a terminal, asks about {left}."
+    yield coverage_line(data["coverage"])
+
+
+def coverage_line(coverage: Json) -> str:
+    """Return the three numbers of a project's rules as a sentence."""
+    return (
+        f"This project's rules: {coverage['enforced']:,} enforced, "
+        f"{coverage['shown']:,} shown at their moment, {coverage['listed']:,} only listed."
+    )
+
+
+def offer_enforce(run: Run, *, may_ask: bool) -> list[str]:
+    """Offer to run `enforce` at the end of another command, and return lines on the outcome."""
+    from byheart.jobs.enforce import offering, storing
+
+    caller = run.caller
+    if not any(offering.coverage(caller).values()):
+        return []
+    rules = offering.rules_to_enforce(caller)
+    lines = []
+    if waiting := offering.count_with_candidates(caller, rules):
+        could = f"{count(waiting, 'rule')} could be enforced, or shown at the right moment."
+        can_ask = may_ask and run.is_interactive and not storing.only_proposes(caller)
+        if can_ask and click.confirm(f"\n{could} Go through them?", default=True):
+            return list(summary_lines(decide(run, offering.offers_for(caller, rules), yes=False)))
+        lines.append(f"{could} `byheart enforce` goes through them.")
+    return [*lines, coverage_line(offering.coverage(caller))]

@@ -1,0 +1,94 @@
+"""Turn a piece of code or a word that a rule bans into a regular expression that finds it."""
+
+from __future__ import annotations
+
+import re
+
+from byheart.enforce import places
+from byheart.enforce.candidate import Candidate
+from byheart.enforce.directives import Directive
+from byheart.enforce.spans import Span
+
+NOT_IN_A_COMMENT = r"^(?!\s*(?:#\s|//|/?\*)).*"
+"""Put before a pattern, it passes over the lines that are comments."""
+
+_CALL = re.compile(r"(?P<name>[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
+_GENERIC_TYPE = re.compile(r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]")
+_TAG = re.compile(r"(?P<name><[A-Za-z][\w.-]*) ?/?>")
+_WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
+_ABOUT_NAMES = re.compile(r"(?i)\bnam(?:es?|ing)\b|[a-z][_ -]?case\b|\bprefix|\bsuffix|\babbreviat")
+_ABOUT_WORDS = re.compile(r"(?i)\b(?:words?|terms?|phrases?|terminology|vocabulary|say|spell\w*)\b")
+_NOT_ABOUT_FILES = re.compile(
+    r"(?i)\b(?:commit messages?|commits:|branch|repl(?:y|ies)|respon[ds]\w*|chat|titles?|PRs?)\b"
+)
+
+
+def code_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:
+    """Return the check that stops a write from adding a span, or None if it is no text to ban."""
+    if span.is_quotation and not re.search(r"[_(.]\w|\(\)", span.text):
+        return _word_check(span, directive, place)
+    is_file = span.is_path and not re.fullmatch(r"\.\w+|[a-z]+(?:/[a-z-]+)+", span.text)
+    if is_file or len(re.findall(r"\w", span.text)) < 2:
+        return None
+    pattern = _pattern(span.text)
+    is_comment = span.text.startswith(("#", "//", "/*", "@"))
+    candidate = Candidate(
+        {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
+    )
+    paths = place.paths or places.paths_of_heading(directive)
+    candidate = place.limit(candidate.adding({"paths": paths} if paths else _NOT_PROSE))
+    if re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]+", span.text):
+        candidate = candidate.doubting(f"`{span.text}` is a word that other code may well use.")
+    if directive.is_contrast and _ABOUT_NAMES.search(directive.whole_text):
+        candidate = candidate.doubting(f"`{span.text}` may be only an example of a bad name.")
+    if _NOT_ABOUT_FILES.search(directive.whole_text):
+        candidate = candidate.doubting("The rule may not be about what is written to files.")
+    others = directive.spans_in(f"{directive.earlier} {directive.later}")
+    for other in others:
+        if other != span and re.search(pattern, other.text):
+            candidate = candidate.doubting(f"It would also stop `{other.text}`.")
+    return candidate
+
+
+_NOT_PROSE = {"except_paths": places.PROSE}
+
+
+def _word_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:
+    """Return the check on a word in quotation marks, if the rule is about which words to use."""
+    if not _ABOUT_WORDS.search(directive.whole_text):
+        return None
+    pattern = "(?i)" + _bounded(re.escape(span.text).replace("\\ ", " "), span.text)
+    candidate = place.limit(Candidate({"forbid_pattern": [pattern], "paths": places.PROSE}))
+    if _NOT_ABOUT_FILES.search(directive.whole_text):
+        return candidate.doubting("The rule may not be about what is written to files.")
+    return candidate
+
+
+def _pattern(code: str) -> str:
+    """Return a regular expression for some code, in which `()` and `...` stand for anything."""
+    if call := _CALL.fullmatch(code):
+        name = call["name"]
+        # A plain `fetch()` is the function, and `client.fetch()` is something else.
+        is_plain_word = name.isalpha() and name.islower()
+        start = r"(?<![\w.>:$])" if is_plain_word else r"\b" if name[0].isalnum() else ""
+        return rf"{start}{re.escape(name)}\("
+    if generic := _GENERIC_TYPE.fullmatch(code):
+        return r"\b" + re.escape(generic["name"])
+    if tag := _TAG.fullmatch(code):
+        return re.escape(tag["name"]) + r"(?![\w.-])"
+    parts = []
+    for part in filter(None, _WILDCARD.split(code)):
+        if part.isspace():
+            parts.append(r"\s*" if not code.replace(" ", "").isalnum() else r"\s+")
+        elif part == "*" and " " not in code:
+            parts.append(r"[\w-]+")
+        else:
+            parts.append(".*" if part in ("...", "…") else re.escape(part))
+    return _bounded("".join(parts).replace(r"\-", "-"), code)
+
+
+def _bounded(pattern: str, text: str) -> str:
+    """Return a pattern that does not match in the middle of a longer name."""
+    start = r"\b" if re.match(r"\w", text) else ""
+    end = r"\b" if text[-1].isalnum() else ""
+    return start + pattern + end

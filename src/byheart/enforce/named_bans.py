@@ -1,0 +1,272 @@
+"""Build the check for a ban that spells out its object: a command, a path, a tool or some code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from byheart.enforce import places, verbs
+from byheart.enforce.candidate import Candidate
+from byheart.enforce.code_patterns import code_check
+from byheart.enforce.directives import Directive
+from byheart.enforce.places import cannot_hold
+from byheart.enforce.spans import MARK, Span
+
+_NEUTRAL_WORDS = frozenset(
+    "a an the any all or and nor either raw plain bare direct directly manually manual by hand "
+    "new old legacy deprecated global built-in builtin native standard generated auto-generated "
+    "own our its their these this those existing command commands cli tool tools flag flags option "
+    "call calls function functions method methods statement statements macro macros keyword type "
+    "types class classes helper helpers hook hooks api apis module modules package packages "
+    "library libraries import imports comment comments annotation annotations decorator decorators "
+    "attribute attributes directive directives tag tags element elements column field property "
+    "file files folder folders directory directories dir contents content anything everything "
+    "usage use of word words term terms phrase phrases syntax operator locally leftover stray "
+    "debug instead pattern script object constructor alone itself".split()
+)
+"""Words beside an object that do not narrow it."""
+_EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
+_RESTRICTION = re.compile(
+    r"(?i)\b(?:when|if|while|unless|except|without|before|after|until|during|in|inside|on|for|from"
+    r"|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused)\b.*"
+)
+_PRONOUN = re.compile(r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?")
+_INTO_PATH = re.compile(
+    rf"(?P<what>(?:[\w-]+ ){{0,3}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
+)
+_EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
+_COMMANDS_OF_FLAG = {
+    "--no-verify": ("git commit", "git push"),
+    "--no-gpg-sign": ("git commit",),
+    "--amend": ("git commit",),
+    "--force-with-lease": ("git push",),
+    "--hard": ("git reset",),
+    "--legacy-peer-deps": ("npm install", "npm ci"),
+    "--break-system-packages": ("pip install",),
+}
+
+
+@dataclass(frozen=True)
+class _Ban:
+    """A ban taken apart."""
+
+    directive: Directive
+    verbs: frozenset[str]
+    """Its verbs. A ban with none, such as "No `x`", has `use`."""
+    words: str
+    """What follows the verbs."""
+
+
+def from_named_ban(directive: Directive) -> Iterator[Candidate]:
+    """Yield a check for each thing that a ban spells out."""
+    ban = _take_apart(directive)
+    path_candidates = list(_of_paths(ban))
+    yield from path_candidates or _of_commands_and_code(ban)
+
+
+def _take_apart(directive: Directive) -> _Ban:
+    """Split off the verbs, as in "edit, move or delete", and find what "it" stands for."""
+    found_verbs = set()
+    words = directive.words
+    while word := re.match(r"(?:manually |directly )?([\w-]+)(,? (?:or|and) |, |/| |$)", words):
+        verb = verbs.base_form(word[1])
+        if not verb:
+            break
+        found_verbs.add(verb)
+        words = words[word.end() :]
+        if word[2] == " ":
+            break
+    if found_verbs and _PRONOUN.fullmatch(words):
+        words = _antecedent(directive)
+    return _Ban(directive, frozenset(found_verbs or ["use"]), words)
+
+
+def _antecedent(directive: Directive) -> str:
+    """Return the marks of the subject that a pronoun stands for, or of the list that follows."""
+    marks = rf"{MARK}(?:(?:,|,? and|,? or|;) {MARK})*"
+    if listed := re.match(rf": ({marks})(?:$|\. )", directive.later):
+        return listed[1].replace(";", ",")
+    opening = r"(?:^|[.:] )(?:(?:the|all|any|everything|anything|generated|files?|code|in|under) )*"
+    subjects = re.findall(rf"(?i){opening}\[?({marks})", directive.earlier)
+    return subjects[0] if len(subjects) == 1 else ""
+
+
+def _objects(ban: _Ban, words: str) -> tuple[list[Span], list[str]]:
+    """Return the spans that are banned, and a doubt if other words narrow the ban."""
+    directive = ban.directive
+    examples = _EXAMPLES.search(words)
+    if examples and not re.search(MARK, words[: examples.start()]):
+        # "Destructive commands like `x`": whatever the kind is called, `x` is one.
+        narrowing = _RESTRICTION.search(words[: examples.start()])
+        spans, doubts = _objects(ban, examples["marks"])
+        if narrowing:
+            doubts.append(cannot_hold(directive.unmasked(narrowing[0])))
+        return spans, doubts
+    spans, doubts = [], []
+    for part in re.split(r",? (?:or|and|nor) |, ", words):
+        narrowing = _RESTRICTION.search(part)
+        head = part[: narrowing.start()] if narrowing else part
+        others = re.findall(r"(?<![§\d])[^\W\d][\w'-]*", head.lower())
+        is_plain = all(word in _NEUTRAL_WORDS or word in ban.verbs for word in others)
+        if not re.search(MARK, head):
+            continue
+        if is_plain:
+            spans += directive.spans_in(head)
+        elif not spans and len(others) <= 3 and not re.search(r"\b(?:to|as|that|into)\b", head):
+            spans += directive.spans_in(head)
+            doubts.append(cannot_hold(directive.unmasked(part)))
+        if narrowing:
+            doubts.append(cannot_hold(directive.unmasked(narrowing[0])))
+    return spans, doubts
+
+
+def _of_paths(ban: _Ban) -> Iterator[Candidate]:
+    """Yield the checks for a ban on editing, reading, deleting, creating or committing paths."""
+    words = places.without_emphasis(ban.words)
+    into = _INTO_PATH.match(words)
+    what = into["what"].lower().split() if into else []
+    words, place = places.take_place(ban.directive, words[into.end() :] if into else words)
+    spans, doubts = _objects(ban, words)
+    says_folder = re.search(r"\b(?:folder|director)", words)
+    globs = [span.as_glob() for span in spans if span.is_path or says_folder]
+    if not globs or any(span.is_command and not span.is_path for span in spans):
+        return
+    checks = _checks_on_paths(ban, globs, is_inside=bool(into), what=what)
+    if not checks:
+        return
+    # "Never add styles to `a.css`" closes the file, but "never put logic in `app/`" does not.
+    is_only_content = ban.verbs == {"add"} and all(glob.endswith("css") for glob in globs)
+    is_some_content = any(word not in {*_NEUTRAL_WORDS, "code", "changes"} for word in what)
+    if is_some_content and not (is_only_content and what[-1] in ("styles", "css")):
+        return
+    if place.paths:
+        doubts.append(cannot_hold(f"in {place.paths[0]}"))
+    if re.search(r"\bexisting\b", ban.words) and "read_only" in checks:
+        checks = {"add_only": globs}
+    candidate = Candidate(checks, doubts=tuple(doubts))
+    if "read_only" in checks:  # A generator may still write it, and the commit must pass.
+        candidate = candidate.adding({"checked_by": ["hook"]})
+    place.paths = []
+    yield place.limit(candidate)
+
+
+def _checks_on_paths(
+    ban: _Ban, globs: list[str], is_inside: bool, what: list[str]
+) -> dict[str, list[str]]:
+    """Return the checks that a ban's verbs call for. `what` is the words before "in PATH"."""
+    checks = {}
+    adds_to_file = is_inside and ban.verbs & verbs.CREATE and "files" not in what
+    if ban.verbs & verbs.EDIT or adds_to_file:
+        checks["read_only"] = globs
+    elif ban.verbs & verbs.CREATE:
+        checks["forbid_create"] = globs
+    elif ban.verbs & verbs.DELETE:
+        checks["keep_path"] = [glob.removesuffix("/**") for glob in globs]
+    holds_secret = all(re.search(r"(?i)key|secret|credential|\.pem", glob) for glob in globs)
+    if ban.verbs & verbs.READ or (ban.verbs == {"use"} and holds_secret):
+        checks["forbid_read"] = globs
+    if ban.verbs & verbs.COMMIT and not checks:
+        paths = [glob.replace("/**", "/*") for glob in globs]
+        paths += [glob.removesuffix("/**") for glob in globs if glob.endswith("/**")]
+        checks["forbid_command"] = [f"git add {path}" for path in paths]
+    return checks
+
+
+def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
+    """Yield a check for each command, flag, tool, package or piece of code in a ban."""
+    directive = ban.directive
+    words, place = places.take_place(directive, ban.words)
+    if flagged := _flag_with_command(ban, words):
+        yield _limited_command(flagged, ban, place)
+        return
+    spans, doubts = _objects(ban, words)
+    is_run = bool(ban.verbs & verbs.RUN)
+    says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
+    for span in spans:
+        has_subcommand = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w:-]*)+", span.text)
+        is_command = span.is_command or (
+            span.could_be_command and (says_run or (has_subcommand and not span.is_quotation))
+        )
+        candidate: Candidate | None = None
+        if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
+            candidate = _without_place(Candidate({"forbid_tool": [span.text]}), place)
+        elif span.is_flag and ban.verbs & {*verbs.RUN, "add", "commit", "push"}:
+            commands = _commands_with_flag(span, directive)
+            candidate = _limited_command(commands, ban, place) if commands else None
+        elif is_command and is_run:
+            candidate = _limited_command([span.as_command()], ban, place)
+        elif _is_package(span, ban, words):
+            candidate = _without_place(Candidate({"forbid_dependency": [span.text]}), place)
+        elif ban.verbs & verbs.WRITE_CODE and not is_command:
+            candidate = code_check(span, directive, place)
+        if candidate:
+            yield candidate.doubting(*doubts)
+
+
+def _is_package(span: Span, ban: _Ban, words: str) -> bool:
+    is_name = re.fullmatch(r"(?:@[\w-]+/)?[a-z][\w.-]*", span.text)
+    says_package = re.search(r"\b(?:packages?|dependenc\w+|gems?|crates?)\b", words)
+    return bool(is_name and ("install" in ban.verbs or ("add" in ban.verbs and says_package)))
+
+
+def _flag_with_command(ban: _Ban, words: str) -> list[str]:
+    """Return the command of "`--flag` with `command`", in either order, or nothing."""
+    pair = rf"(?:the )?{MARK}(?: flag| option)? (?:with|on|to|when running) (?:the )?{MARK}(?: \w+)?"
+    spans = ban.directive.spans_in(words) if re.fullmatch(rf"(?:pass )?{pair}", words) else []
+    flags = [span.text for span in spans if span.is_flag]
+    commands = [span.as_command() for span in spans if span.could_be_command]
+    return [f"{command} {flag}" for command in commands for flag in flags]
+
+
+def _commands_with_flag(flag: Span, directive: Directive) -> list[str]:
+    """Return a lone flag with the commands that it belongs to, if those are known."""
+    commands = _COMMANDS_OF_FLAG.get(flag.text, ())
+    return [f"{command} {flag.text}" for command in commands]
+
+
+def _without_place(candidate: Candidate, place: places.Place) -> Candidate:
+    """Return a candidate that cannot be kept to some files, with a doubt if the rule is."""
+    limits = [*place.other_limits, *(f"in {glob}" for glob in place.paths[:1])]
+    limits += [f"outside {glob}" for glob in place.except_paths[:1]]
+    return candidate.doubting(*map(cannot_hold, limits))
+
+
+def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Candidate:
+    """Return the check that forbids commands, and exempts the form that the rule prescribes."""
+    directive = ban.directive
+    others = directive.spans_in(f"{directive.earlier} {directive.later}")
+    prescribed = [span.as_command() for span in others if span.could_be_command]
+    # "`uv run pytest`, not `pytest`", or "never `pytest` alone, always `pytest -x`".
+    longer_forms = [
+        other
+        for other in prescribed
+        for command in commands
+        if other != command and f" {command} " in f" {other} "
+    ]
+    is_bare_form = directive.is_contrast or re.search(r"\b(?:bare|plain|directly|alone)", ban.words)
+    exempt = [
+        _up_to(form, commands) for form in longer_forms if is_bare_form or _is_wrapped(form, commands)
+    ]
+    candidate = Candidate({"forbid_command": commands}).adding({"except_commands": exempt})
+    for command in commands:
+        if command in _EVERYDAY_PROGRAMS and not exempt:
+            candidate = candidate.doubting(f"It would stop every use of `{command}`.")
+        if re.search(r"&&|;|\$\(|[<>]", command):
+            candidate = candidate.doubting(f"`{command}` is more than one plain command.")
+    if any(len(span.as_command()) < len(span.text) - 8 for span in directive.spans_in(ban.words)):
+        candidate = candidate.doubting("The rule names a narrower command than the check does.")
+    return _without_place(candidate, place)
+
+
+def _is_wrapped(form: str, commands: list[str]) -> bool:
+    return not any(form.startswith(command) for command in commands)
+
+
+def _up_to(form: str, commands: list[str]) -> str:
+    """Return a wrapped command without its arguments: `uv run pytest` for `uv run pytest -x`."""
+    for command in commands:
+        wrapper, found, _ = f"{form} ".partition(f" {command} ")
+        if found:
+            return f"{wrapper} {command}"
+    return form

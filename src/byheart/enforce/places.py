@@ -1,0 +1,155 @@
+"""Turn the phrases that say where a directive holds into `paths` and `except_paths`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from byheart.enforce.candidate import Candidate
+from byheart.enforce.directives import Directive
+from byheart.enforce.spans import MARK
+
+TESTS = (
+    "**/{test,tests,spec,__tests__,e2e}/**",
+    *("*.{test,spec}.*", "*_{test,spec}.*", "test_*.py", "conftest.py"),
+)
+PROSE = ("*.{md,mdx,mdc,rst,txt}",)
+_NOT_SHIPPED = (*TESTS, "**/{scripts,examples,benches}/**")
+LANGUAGES = {
+    "typescript|ts": "*.{ts,tsx,mts,cts}",
+    "javascript|js": "*.{js,jsx,mjs,cjs,ts,tsx}",
+    "python": "*.py",
+    "rust": "*.rs",
+    "go|golang": "*.go",
+    "ruby": "*.rb",
+    "php": "*.php",
+    "java": "*.java",
+    "kotlin": "*.{kt,kts}",
+    "swift": "*.swift",
+    "dart": "*.dart",
+    "elixir": "*.{ex,exs}",
+    "css": "*.{css,scss}",
+    "sql": "*.sql",
+    "shell|bash": "*.{sh,bash}",
+    "markdown": "*.{md,mdx}",
+}
+_KINDS_OF_FILE = {
+    r"(?:unit |e2e |integration )?(?:tests?|specs?)": TESTS,
+    r"docs|documentation|prose": PROSE,
+    r"migrations?": ("**/{migrations,migrate}/**",),
+    r"controllers?": ("**/{controllers,Controllers}/**", "*.controller.*"),
+    r"(?:react |ui )?components?": ("**/components/**", "*.{jsx,tsx,vue,svelte}"),
+    r"views|templates": ("**/{views,templates}/**",),
+    **{names: (glob,) for names, glob in LANGUAGES.items()},
+}
+_WORK = r"(?:work|edit|chang|modify|modifi|touch|writ|updat)(?:e|es|s|ed|ing)?"
+_INSIDE = (
+    rf"in|inside(?: of)?|within|under|for|from|to"
+    rf"|(?:when|whenever|while|if|after|before) (?:you |a task |a change )?(?:are |have )?{_WORK}"
+    r"(?: (?:in|on|under|with))?|(?:after|for) (?:any |making )?(?:changes?|edits?) (?:to|in|under)"
+)
+_OUTSIDE = r"(?:anywhere )?outside(?: of)?|(?:except|other than|but)(?: for)?(?: in| inside| under)?"
+_DETERMINERS = r"(?:(?:the|any|all|our|your|an?|new|anything|files?|code|in|under) )*"
+_PATHS = rf"{MARK}(?:(?:,|,? or|,? and) {MARK})*"
+_NOUNS = r"(?: (?:source|files?|code|folders?|director(?:y|ies)|packages?|modules?|crates?|scripts?))*"
+_SHIPPED = r"(?:production|prod|library|lib|application|app|non-test|shipped|runtime)(?: paths?)?"
+_PLACE = re.compile(
+    rf",? ?\b(?:(?P<outside>{_OUTSIDE})|{_INSIDE}) {_DETERMINERS}"
+    rf"(?:(?P<paths>{_PATHS})|(?P<shipped>{_SHIPPED})|(?P<kind>{'|'.join(_KINDS_OF_FILE)}))"
+    rf"{_NOUNS}(?: \[(?P<named>{_PATHS})\])?(?=$|,| (?:or|and|but|except|outside|in|like)\b| \[)",
+    re.IGNORECASE,
+)
+_EVERYWHERE = re.compile(
+    r",? ?\b(?:(?:anywhere |at all )?(?:in|for|on|from|to|into|across|throughout) (?:(?:this|the|our|any|all"
+    r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code|source(?: code)?"
+    r"|files?|commits?|git|version control|source control)(?=$|,)"
+    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself|for any reason"
+    r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)|from now on"
+    r"|(?:in|from|via|through) (?:the )?(?:bash|shell|terminal)(?: tool)?$"
+    r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"
+    r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$"
+    r"|to (?:run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Place:
+    """Where a directive holds, and the limits on it that are no place."""
+
+    paths: list[str] = field(default_factory=list)
+    except_paths: list[str] = field(default_factory=list)
+    other_limits: list[str] = field(default_factory=list)
+
+    def limit(self, candidate: Candidate) -> Candidate:
+        """Return a candidate that holds only here, with a doubt for each limit it cannot hold."""
+        fields = {
+            "paths": self.paths or candidate.values("paths"),
+            "except_paths": [*candidate.values("except_paths"), *self.except_paths],
+        }
+        return candidate.adding(fields).doubting(*map(cannot_hold, self.other_limits))
+
+
+def cannot_hold(words: str) -> str:
+    """Return the doubt about words of a rule that its check takes no account of."""
+    return f'The check takes no account of "{words.strip(" ,")}".'
+
+
+def take_place(directive: Directive, words: str) -> tuple[str, Place]:
+    """Return some of a directive's words without those on where it holds, and that place."""
+    place = Place()
+    for limit in directive.limits:
+        if rest := _take_phrases(directive, limit, place):
+            place.other_limits.append(directive.unmasked(rest))
+    return _take_phrases(directive, words, place), place
+
+
+def _take_phrases(directive: Directive, words: str, place: Place) -> str:
+    """Add to `place` what the words say of it, and return the rest of them."""
+
+    def take(phrase: re.Match[str]) -> str:
+        spans = directive.spans_in(phrase["paths"] or phrase["named"] or "")
+        if not all(span.is_path for span in spans):
+            return phrase[0]
+        globs = [span.as_glob() for span in spans] or _globs_of_kind(phrase["kind"] or "")
+        if not globs and phrase["outside"]:
+            return phrase[0]
+        if not globs:
+            place.except_paths += _NOT_SHIPPED
+        elif phrase["outside"]:
+            place.except_paths += globs
+        else:
+            place.paths += globs
+        return ""
+
+    return without_emphasis(_PLACE.sub(take, without_emphasis(words)))
+
+
+def without_emphasis(words: str) -> str:
+    """Return the words without those that limit nothing, such as "anywhere in this project"."""
+    return _EVERYWHERE.sub("", words).strip(" ,")
+
+
+def _globs_of_kind(kind: str) -> list[str]:
+    for names, globs in _KINDS_OF_FILE.items():
+        if re.fullmatch(names, kind, re.IGNORECASE):
+            return list(globs)
+    return []
+
+
+def paths_of_heading(directive: Directive) -> list[str]:
+    """Return the globs of the tests, language or folder that the nearest such heading names."""
+    for heading in reversed(re.split(r": | > ", directive.earlier.lstrip(". "))[:-1]):
+        topic = re.sub(
+            r"(?i)^writing | (?:code )?(?:style|conventions|guidelines|rules|standards|files|code"
+            r"|best practices|patterns)$",
+            "",
+            heading,
+        )
+        spans = directive.spans_in(topic)
+        if re.fullmatch(rf"(?:\w+ \[)?{MARK}\]?", topic) and spans[0].text.endswith(("/", "*")):
+            return [spans[0].as_glob()]
+        if globs := _globs_of_kind(re.sub(r"(?i)^testing$", "tests", topic)):
+            is_loose_topic = re.fullmatch(r"(?i)doc\w+|components?", topic)
+            return [] if is_loose_topic else globs
+    return []

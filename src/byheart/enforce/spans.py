@@ -1,0 +1,162 @@
+"""The things that a sentence spells out, and what kind of thing each could be.
+
+A span is text in backticks or quotes, or unquoted text that cannot be English, such as a path.
+`mask` puts a mark in the place of each, so that the grammar around them can be read alone.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+
+MARK = r"§\d+"
+"""Matches the mark that stands for a span."""
+
+_SUBCOMMANDS = {
+    "git": "add|am|branch|checkout|cherry-pick|clean|commit|config|filter-branch|merge|pull|push"
+    "|rebase|reset|restore|revert|rm|stash|switch|tag|worktree",
+    "npm|pnpm|yarn|bun": r"run [a-z][\w:-]*|install|add|ci|test|lint|build|dev|publish|typecheck",
+    "pip3?|poetry|uv|brew|apt|apt-get|gem|bundle|composer": "install|add|sync|update|upgrade",
+    "cargo": "build|check|clean|clippy|fmt|publish|test|update",
+    "terraform|kubectl|pulumi|helm": "apply|destroy|delete|up|upgrade|uninstall",
+    "docker": "compose (?:up|down)|push|system prune",
+    "rm|sed|chmod": r"-\w+",
+}
+_UNQUOTED_COMMANDS = "|".join(f"(?:{tool}) (?:{subs})" for tool, subs in _SUBCOMMANDS.items())
+_ONLY_PROGRAMS = (
+    "npm|npx|pnpm|pnpx|yarn|bunx|pip3?|pipx|pipenv|conda|pytest|ruff|mypy|pyright|eslint|prettier"
+    "|tsc|rubocop|rspec|gofmt|gofumpt|golangci-lint|phpstan|phpunit|swiftlint|swiftformat|sudo"
+    "|docker-compose|pre-commit|kubectl|pkill|killall|grep|sed|awk|curl|wget"
+)
+"""Names of programs that are no English words, and so need no backticks."""
+_PROGRAMS = frozenset(
+    f"{_ONLY_PROGRAMS} pip pip3 git gh glab jj bun deno node python python3 uv uvx poetry cargo go "
+    "make just task mise rake rails bundle composer php ruby gem docker podman terraform helm brew "
+    "apt apt-get rm mv cp cat ls cd find head tail rg fd kill chmod ssh scp rsync bash sh jest "
+    "vitest mocha playwright black flake8 isort tox nox mvn gradle gradlew dotnet swift xcodebuild "
+    "flutter dart mix zig cmake ninja bazel nix turbo nx tsx ts-node biome prisma psql mysql aws "
+    "gcloud az vercel wrangler supabase vim nano less touch tee rustfmt clang-format".replace(
+        "|", " "
+    ).split()
+)
+_KEYWORDS = frozenset(
+    "as async await bool case catch class const def default defer del else enum except export "
+    "extends extern final fn for from func function global if impl import in int interface is let "
+    "mut new not private protected pub public raise require return select static string struct "
+    "throw try type typeof unsafe use using var void while with yield".split()
+)
+_EXTENSIONS = (
+    "md|mdx|mdc|txt|rst|json|jsonc|jsonl|ya?ml|toml|lock|lockb|xml|ini|cfg|conf|env|sql|csv|pem|key"
+    "|[cm]?[jt]sx?|pyi?|rb|go|rs|java|kts?|swift|cs|c|h|cpp|hpp|php|dart|exs?|sh|css|scss|html|vue"
+    "|svelte|proto|graphql|prisma|sum|mod|gradle|plist|pbxproj|xcodeproj|snap|po|tf|tfstate|db"
+)
+_FILE = rf"[\w*.{{}},-]*[\w*}}]\.(?:{_EXTENSIONS})|\.(?:{_EXTENSIONS})"
+_NAMED_FILES = r"Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|README|CODEOWNERS|node_modules"
+_AGENT_TOOLS = (
+    r"Todo(?:Write|Read)|Task(?:Create|Update|List)|Web(?:Fetch|Search)|NotebookEdit|MultiEdit"
+    r"|AskUserQuestion|(?:Enter|Exit)PlanMode|EnterWorktree|mcp__[\w*-]+"
+)
+_SPAN = re.compile(
+    rf"""
+      ``\s?(?P<double>.+?)\s?`` | `(?P<ticked>[^`\n]+)`
+    | \[`?[^\]\n]*\]\((?P<link>(?!https?:)[^)\s#]+)[^)\s]*\)
+    | (?<!\w)["“](?P<quoted>[^"“”`\n]{{1,60}})["”] | (?<!\w)'(?P<single>[^'`\n]{{1,40}})'(?!\w)
+    | (?<![\w./@-])(?P<bare>
+          (?:{_UNQUOTED_COMMANDS})(?:\ --?[a-zA-Z][\w-]*|\ \.(?=\s))*
+        | (?:(?<=run\ )|(?<=Run\ ))(?:make|just|go)\ (?:test|lint|check|fmt|format|build|vet)
+        | console\.\w+(?:\(\))? | @ts-[a-z-]+ | eslint-disable | !important
+        | [A-Za-z_][\w.]*!?\(\)
+        | --[a-z][\w-]+
+        | {_AGENT_TOOLS}
+        | (?:[\w.*~-]+/)+(?:{_FILE}|\*+|(?=[\s,.;:)]|$))
+        | \.env[\w.*]*(?<!\.) | (?!(?:Node|Next|Vue|Nuxt|Three)\.js)(?:{_FILE})
+        | (?:{_ONLY_PROGRAMS})(?=(?:/(?:{_ONLY_PROGRAMS}))*(?![\w/-]))
+      )(?![\w-])
+    | (?<=[a-z]/)(?P<listed>{_ONLY_PROGRAMS})(?![\w/-])
+    """,
+    re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(r"""["']?(?:[<\[{].*|\.\.\.|…)["']?|[A-Z]|[A-Z_]{4,}(?<!HEAD)""")
+
+
+@dataclass(frozen=True)
+class Span:
+    """One thing that a sentence spells out."""
+
+    text: str
+    is_quotation: bool = False
+    """Whether it stood in quotation marks, as a word does, and not in backticks."""
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is an option of some command, such as `--force`."""
+        return bool(re.fullmatch(r"--?[a-zA-Z][\w-]*(?:[= ]\S+)?", self.text))
+
+    @property
+    def is_agent_tool(self) -> bool:
+        """Whether it names a tool of an agent client."""
+        return bool(re.fullmatch(_AGENT_TOOLS, self.text))
+
+    @property
+    def is_path(self) -> bool:
+        """Whether it has the shape of a file, a folder or a glob."""
+        if not re.fullmatch(r"[\w.*/~{},<>\[\]-]+", self.text) or self.is_flag:
+            return False
+        is_file = re.fullmatch(rf"{_FILE}|{_NAMED_FILES}|\.[a-z][\w.*-]+", self.text)
+        return bool(is_file) or ("/" in self.text and any(map(str.isalpha, self.text)))
+
+    @property
+    def is_command(self) -> bool:
+        """Whether it is plainly a command line, whatever the verb before it."""
+        if not self.could_be_command:
+            return False
+        program, *arguments = self._command_words()
+        is_script = re.match(r"\./|(?:[\w.]+/)*(?:bin|scripts?)/[\w.-]+$|.*\.sh$", program)
+        has_flag = any(Span(argument).is_flag for argument in arguments)
+        return program in _PROGRAMS or bool(is_script) or has_flag
+
+    @property
+    def could_be_command(self) -> bool:
+        """Whether it is a command line if the sentence says to run it."""
+        words = self._command_words()
+        if not words or words[0] in _KEYWORDS or words[0].endswith("/"):
+            return False
+        is_code = re.search(r"\w\(| :?= |=>|;$", re.sub(r"""".*?"|'.*?'""", "", self.text))
+        return not is_code and bool(re.fullmatch(r"[a-z.~][\w./+-]*", words[0]))
+
+    def _command_words(self) -> list[str]:
+        """Return its words from the program on, past a prompt and any variables."""
+        return re.sub(r"^(?:\$ )?(?:[A-Z_]+=\S* )*", "", self.text).split()
+
+    def as_command(self) -> str:
+        """Return it as a rule names a command: up to its first placeholder."""
+        words = self.text.removeprefix("$ ").split()
+        return " ".join(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
+
+    def as_glob(self) -> str:
+        """Return it as a glob. A folder stands for all that is in it."""
+        path = re.sub(r"<[^>]*>|\{[^},]*\}", "*", self.text.removeprefix("./").lstrip("/"))
+        name = path.rstrip("/").rpartition("/")[2]
+        if re.fullmatch(rf"\.(?!env$)(?:\w+\.)?(?:{_EXTENSIONS})", path):
+            return f"*{path}"
+        if path in ("README", "CHANGELOG"):
+            return f"{path}*"
+        is_dot_folder = name in (".git", ".github", ".claude", ".vscode", ".next", ".venv")
+        has_no_ending = not re.search(r"[.*]", name) and not name[:1].isupper()
+        if path.endswith(("/", "/*")) or is_dot_folder or has_no_ending:
+            return path.removesuffix("/*").rstrip("/") + "/**"
+        return path
+
+
+def mask(text: str) -> tuple[str, tuple[Span, ...]]:
+    """Return the text with a numbered mark in place of each span, and the spans."""
+    spans: list[Span] = []
+
+    def mark(match: re.Match[str]) -> str:
+        group = match.lastgroup or ""
+        spans.append(Span(match[group].strip(), is_quotation=group in ("quoted", "single")))
+        return f"§{len(spans) - 1}"
+
+    without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", text.replace("§", " "))
+    return _SPAN.sub(mark, without_bold), tuple(spans)

@@ -1,0 +1,122 @@
+"""Find this project's rules that have no check, and what to offer for each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from byheart.core.caller import Caller
+from byheart.enforce.suggesting import lacks_check, suggest
+from byheart.jobs.consolidate.dismissals import Dismissals
+from byheart.jobs.enforce.trial import Offer, ProjectTrial
+from byheart.model import layout
+from byheart.model.brains import REPO
+from byheart.model.item import Item, blocks, lane
+from byheart.model.refusal import Refusal
+from byheart.model.scope import slug
+from byheart.verbs import hints
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
+
+_SECONDS_OF_REPLAY = 6
+"""Shared among all the candidates of a run."""
+
+
+def project_rules(caller: Caller) -> list[Item]:
+    """Return the rules in use of the caller's project, or the global ones outside any project."""
+    rules = []
+    for store in caller.stores:
+        store.refresh()
+        for path in sorted(store.index.paths()):
+            try:
+                rule = store.item(path) if path.startswith("rules/") else None
+            except Refusal:  # `lint` reports a file that cannot be read.
+                continue
+            if not (rule and rule.enabled and rule.kind == "rule"):
+                continue
+            if store.name == REPO or slug(rule.project or "") == slug(caller.project or ""):
+                rules.append(rule)
+    return rules
+
+
+def coverage(caller: Caller) -> dict[str, int]:
+    """Count the project's rules that are enforced, shown at their moment, or only listed."""
+    counts = {"enforced": 0, "shown": 0, "listed": 0}
+    for rule in project_rules(caller):
+        if blocks(rule):
+            counts["enforced"] += 1
+        else:
+            counts["shown" if lane(rule) == "triggered" else "listed"] += 1
+    return counts
+
+
+def rules_to_enforce(caller: Caller, ids: Sequence[str] = ()) -> list[Item]:
+    """Return the rules that `ids` name, or else the project's that lack a check and got no "no"."""
+    if ids:
+        return list(dict.fromkeys(_rule_named(caller, id) for id in ids))
+    refused = Dismissals(caller.personal.read(layout.DISMISSED))
+    rules = filter(lacks_check, project_rules(caller))
+    return [rule for rule in rules if not refused.has(question(rule), [ref(rule)])]
+
+
+def _rule_named(caller: Caller, id: str) -> Item:
+    for store in caller.stores:
+        store.refresh()
+    store, path = caller.resolve(id, caller.stores)
+    rule = store.item(path)
+    if rule.kind != "rule" or rule.retired:
+        raise Refusal("not_a_rule", f"{id} is not a rule in use.", "`byheart rules` lists them.")
+    if not lacks_check(rule):
+        raise Refusal("has_check", f"{id} has a check already.", "Change it with `byheart revise`.")
+    return rule
+
+
+def question(rule: Item) -> str:
+    """Return the name under which a "no" is remembered. It changes with the rule's words."""
+    return f"enforce {layout.digest(rule.shown.encode())}"
+
+
+def ref(rule: Item) -> str:
+    """Return `brain:id`."""
+    return f"{rule.brain}:{rule.id}"
+
+
+def store_of(caller: Caller, rule: Item) -> Store:
+    """Return the brain that holds a rule."""
+    return next(store for store in caller.stores if store.name == rule.brain)
+
+
+def count_with_candidates(caller: Caller, rules: Sequence[Item]) -> int:
+    """Count the rules whose words suggest a check or a trigger. None is tried."""
+    return sum(bool(suggest(rule, store_of(caller, rule).shell_table)) for rule in rules)
+
+
+def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
+    """Return a tried offer for each rule whose words suggest one: sure checks first."""
+    suggested = []
+    for rule in rules:
+        store = store_of(caller, rule)
+        if candidate := suggest(rule, store.shell_table):
+            suggested.append((store, rule, candidate))
+    checks = sum(candidate.is_check for _, _, candidate in suggested)
+    seconds = _SECONDS_OF_REPLAY / max(checks, 2)
+    trial = ProjectTrial(caller)
+    offers = [trial.offer(store, rule, candidate, seconds) for store, rule, candidate in suggested]
+    offers = [offer for offer in offers if not offer.objections]
+    return sorted(offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure))
+
+
+def as_entry(caller: Caller, offer: Offer) -> dict[str, Any]:
+    """Return an offer as the JSON of `enforce` lists it."""
+    rule, candidate = offer.rule, offer.candidate
+    return {
+        "id": rule.id,
+        "brain": rule.brain,
+        "text": rule.shown,
+        "fields": dict(candidate.fields),
+        "effect": hints.effect(candidate.applied_to(rule), store_of(caller, rule).shell_table),
+        "source": candidate.source,
+        "evidence": list(offer.evidence),
+        "doubts": list(candidate.doubts),
+    }

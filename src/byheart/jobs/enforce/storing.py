@@ -1,0 +1,90 @@
+"""Store the offers that the owner took, and remember those that they refused."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from byheart.core.caller import Caller
+from byheart.core.results import Written
+from byheart.core.write import write
+from byheart.jobs.consolidate.dismissals import Dismiss, dismiss
+from byheart.jobs.enforce.offering import question, ref, store_of
+from byheart.jobs.enforce.trial import Offer
+from byheart.model.changes import Actor, ChangeSet
+from byheart.model.item import Item
+from byheart.verbs import proposals
+from byheart.verbs.revise import Revise, revise
+from byheart.verbs.view import View
+
+_REASON = "Offered by enforce."
+
+
+@dataclass(frozen=True)
+class _Enforce:
+    """A request to revise some rules of one brain, and to stop offering checks for others."""
+
+    revisions: Sequence[Revise]
+    refused: Sequence[Item]
+    reason: str = _REASON
+
+
+def only_proposes(caller: Caller) -> bool:
+    """Return whether the caller may not take offers, as an agent or with nobody watching."""
+    return caller.actor.agent or caller.actor.unattended
+
+
+def store_answers(
+    caller: Caller, taken: Sequence[Offer], refused: Sequence[Item] = ()
+) -> list[Written]:
+    """Write the answers as one operation in each brain. An agent's become a proposal each."""
+    if only_proposes(caller):
+        return _propose(caller, taken)
+    writes = []
+    for store in caller.stores:
+        revisions = [_revision(caller, offer) for offer in taken if offer.rule.brain == store.name]
+        request = _Enforce(revisions, refused if store is caller.personal else ())
+        if request.revisions or request.refused:
+            writes.append(write(caller, request, store, planner=_plan))
+    if refused and caller.personal not in caller.stores:  # There is no personal brain yet.
+        writes.append(write(caller, _Enforce((), refused), planner=_plan))
+    return writes
+
+
+def _propose(caller: Caller, offers: Sequence[Offer]) -> list[Written]:
+    """Make a proposal of each offer, unless one for its rule is waiting already."""
+    waiting = proposals.in_folder(caller.personal)
+    paths = {proposal.request.path for proposal in waiting if proposal.verb == "revise"}
+    return [
+        write(caller, _revision(caller, offer), store_of(caller, offer.rule), propose=True)
+        for offer in offers
+        if offer.rule.path not in paths
+    ]
+
+
+def _revision(caller: Caller, offer: Offer) -> Revise:
+    return Revise(
+        path=offer.rule.path,
+        fields=dict(offer.candidate.fields),
+        version=offer.rule.version,
+        here=caller.project,
+        reason=_REASON,
+    )
+
+
+def _plan(view: View, request: _Enforce, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan each revision, and the record of the refusals, as one set of changes."""
+    plans = [revise(view, revision, actor, now) for revision in request.revisions]
+    if request.refused:
+        refusals = {rule.id: (question(rule), [ref(rule)]) for rule in request.refused}
+        plans.append(dismiss(view, Dismiss(candidates=refusals), actor, now))
+    is_one_rule = len(plans) == len(request.revisions) == 1
+    return ChangeSet(
+        verb="enforce",
+        id=plans[0].id if is_one_rule else "rules",
+        kind="rule" if is_one_rule else "files",
+        path=plans[0].path if is_one_rule else "",
+        changes=tuple(change for plan in plans for change in plan.changes),
+        reason=request.reason,
+    )
