@@ -11,7 +11,6 @@ import click
 from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from byheart.jobs.enforce.trial import Offer

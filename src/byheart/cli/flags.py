@@ -40,9 +40,8 @@ def flags_of(field: Field) -> list[str]:
     if field.name == "project":
         return [flag, "--scope"]
     if field.name.endswith("branches"):
-        return [flag.removesuffix("es"), flag]
-    singular = flag.removesuffix("s") if field.is_list else flag
-    return [flag, singular] if field.name in _NAMED_WITH_A_VERB else [singular]
+        return [field.flag, flag]
+    return [flag, field.flag] if field.name in _NAMED_WITH_A_VERB else [field.flag]
 
 
 def _field_option(field: Field) -> Callable[[F], F]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from byheart.model.item import CHECKS, Item
+from byheart.model.item import CHECKS, FIELDS, Item
 from byheart.model.values import clean_fields
 
 Fields = Mapping[str, str | Sequence[str]]
@@ -53,7 +54,7 @@ class Candidate:
 
     def applied_to(self, rule: Item) -> Item:
         """Return the rule as it would be with these fields."""
-        fields, _ = clean_fields(self.fields)
+        fields: dict[str, Any] = clean_fields(self.fields)[0]
         return replace(rule, **fields)
 
     def command_line(self, rule_id: str) -> str:
@@ -61,5 +62,5 @@ class Candidate:
         words = ["byheart", "revise", rule_id]
         for name in self.fields:
             for value in self.values(name) if name not in EXAMPLES else ():
-                words += ["--" + name.replace("_", "-"), value]
+                words += [FIELDS[name].flag, value]
         return shlex.join(words)

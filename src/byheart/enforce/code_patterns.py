@@ -13,7 +13,9 @@ NOT_IN_A_COMMENT = r"^(?!\s*(?:#\s|//|/?\*)).*"
 """Put before a pattern, it passes over the lines that are comments."""
 
 _CALL = re.compile(r"(?P<name>[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
-_GENERIC_TYPE = re.compile(r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]")
+_GENERIC_TYPE = re.compile(
+    r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]"
+)
 _TAG = re.compile(r"(?P<name><[A-Za-z][\w.-]*) ?/?>")
 _WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
 _ABOUT_NAMES = re.compile(r"(?i)\bnam(?:es?|ing)\b|[a-z][_ -]?case\b|\bprefix|\bsuffix|\babbreviat")

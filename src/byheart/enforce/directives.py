@@ -39,7 +39,7 @@ _RESPELLINGS = [
         (r"\b(?:under no circumstances?|at no point)(?: should you| may you)?", "never"),
         (r"\bnever,? ever\b|\bno longer use\b", "never"),
         (r"\b(?:refrain from|stay away from|steer clear of|stop(?= \w+ing\b))", "never"),
-        (r"\b(?:reach(?:ing)? for|rely(?:ing)? on|resort to|fall back (?:to|on)|swap in)\b", "use"),
+        (r"\b(?:(?:reach|rely)(?:ing)? (?:for|on)|resort to|fall back (?:to|on)|swap in)\b", "use"),
         (r"\bcheck in\b", "commit"),
         (r"\bforce push", "force-push"),
         (r"\bhard[- ]cod", "hardcod"),
@@ -49,7 +49,9 @@ _RESPELLINGS = [
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])")
 _SEPARATOR = re.compile(r"(: |; | > | ?[—–] ?| --? | → | -> | \| )")
 _PARENTHESIS = re.compile(r" ?\(([^()]*)\)")
-_LIST_OF_SPANS = _pattern(rf"(?:like |including )?{MARK}(?:(?:,| or| and|/|, or|, and| /) ?{MARK})*")
+_LIST_OF_SPANS = _pattern(
+    rf"(?:like |including )?{MARK}(?:(?:,| or| and|/|, or|, and| /) ?{MARK})*"
+)
 
 _PERMISSION = (
     r"(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
@@ -84,7 +86,8 @@ _ADDRESSEE = _pattern(
 _BAN_LABEL = _pattern(
     r"(?:(?:what|things?|patterns?|commands?|files?|actions?|you|claude|agents?|to|strictly|hard"
     r"|absolute\w*|common|must|should) )*(?:do not|never|not to|not(?= do)|(?<=must )not|avoid"
-    r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns|off[- ]limits)"
+    r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns"
+    r"|off[- ]limits)"
     r"(?: ever)?(?: (?P<verb>\w+))??(?: (?:any of |do )?(?:these|this|the following|list))?"
     r"(?: (?:commands?|patterns?|actions?|things|files|practices|operations|rules|apis?))?"
 )
@@ -99,7 +102,8 @@ _DECLARED = _pattern(
     r"|not (?:allowed|permitted))|read-only|off[- ]limits|frozen|immutable)(?P<rest>.*)"
 )
 _CONTRAST = _pattern(
-    rf"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than|(?<=\d) over) (?!just|only)"
+    r"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than"
+    r"|(?<=\d) over) (?!just|only)"
 )
 _REPLACEMENT = _pattern(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = _pattern(
@@ -112,7 +116,7 @@ _END_OF_BAN = _pattern(
     r"|regardless|in favou?r of)\b.*"
     r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
     r"|let|ask|keep|name|go|leave|fix|we)\b.*"
-    rf"|, (?:run|call|edit|create|write) .*instead.*"
+    r"|, (?:run|call|edit|create|write) .*instead.*"
 )
 _LIMIT = _pattern(
     r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
@@ -233,7 +237,9 @@ def _as_lead(clause: str, lead: _Lead) -> _Lead | None:
     if clause.lower() in ("good", "do", "correct", "instead", "allowed"):
         return replace(lead, ban_verb=None)
     if _LIMIT.match(clause) and not _BAN_WORD.search(clause):
-        is_for_agents = re.fullmatch(r"(?i)for (?:\w+ )*(?:agents?|assistants?|claude|llms)", clause)
+        is_for_agents = re.fullmatch(
+            r"(?i)for (?:\w+ )*(?:agents?|assistants?|claude|llms)", clause
+        )
         return lead if is_for_agents else replace(lead, limits=(*lead.limits, clause))
     return None
 
@@ -266,7 +272,9 @@ def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterato
 def _without_hedge(hedge: re.Match[str]) -> str:
     """Return what stands in for a hedge, so that the clause reads as a firm one."""
     word = hedge[0].strip(", ").lower()
-    return {"prefer": " use", "favor": " use", "favour": " use", "try not to": " never"}.get(word, "")
+    return {"prefer": " use", "favor": " use", "favour": " use", "try not to": " never"}.get(
+        word, ""
+    )
 
 
 def _bans(clause: str, blank: Directive) -> Iterator[Directive]:
@@ -320,7 +328,9 @@ def _contrasted(wanted: str, unwanted: str, blank: Directive) -> Iterator[Direct
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
     if not (is_aside or _CHOICE.search(wanted)):
         return
-    if re.search(rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted):
+    if re.search(
+        rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted
+    ):
         return  # "`a` returns `b`, not `c`" describes.
     limits = [part for part in wanted.split(", ")[:-1] if _LIMIT.match(part)]
     purpose = re.search(r" ((?:for|in|inside|when|if|to|on) .*)", wanted.rpartition(", ")[2])
@@ -339,7 +349,9 @@ def _ban(blank: Directive, words: str) -> Directive:
     rest = words[end.start() :] if end else ""
     words = words.removesuffix(rest)
     words = re.sub(r"(?i)^(?:(?:try|attempt) to |(?:manually|directly|ever) )+", "", words)
-    words = re.sub(r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) to", "edit", words)
+    words = re.sub(
+        r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) to", "edit", words
+    )
     first, _, others = words.partition(" ")
     verb = verbs.base_form(first.rstrip(","))
     if verb:

@@ -31,7 +31,9 @@ _RESTRICTION = re.compile(
     r"(?i)\b(?:when|if|while|unless|except|without|before|after|until|during|in|inside|on|for|from"
     r"|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused)\b.*"
 )
-_PRONOUN = re.compile(r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?")
+_PRONOUN = re.compile(
+    r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?"
+)
 _INTO_PATH = re.compile(
     rf"(?P<what>(?:[\w-]+ ){{0,3}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
 )
@@ -212,7 +214,9 @@ def _is_package(span: Span, ban: _Ban, words: str) -> bool:
 
 def _flag_with_command(ban: _Ban, words: str) -> list[str]:
     """Return the command of "`--flag` with `command`", in either order, or nothing."""
-    pair = rf"(?:the )?{MARK}(?: flag| option)? (?:with|on|to|when running) (?:the )?{MARK}(?: \w+)?"
+    pair = (
+        rf"(?:the )?{MARK}(?: flag| option)? (?:with|on|to|when running) (?:the )?{MARK}(?: \w+)?"
+    )
     spans = ban.directive.spans_in(words) if re.fullmatch(rf"(?:pass )?{pair}", words) else []
     flags = [span.text for span in spans if span.is_flag]
     commands = [span.as_command() for span in spans if span.could_be_command]
@@ -246,7 +250,9 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
     ]
     is_bare_form = directive.is_contrast or re.search(r"\b(?:bare|plain|directly|alone)", ban.words)
     exempt = [
-        _up_to(form, commands) for form in longer_forms if is_bare_form or _is_wrapped(form, commands)
+        _up_to(form, commands)
+        for form in longer_forms
+        if is_bare_form or _is_wrapped(form, commands)
     ]
     candidate = Candidate({"forbid_command": commands}).adding({"except_commands": exempt})
     for command in commands:

@@ -20,7 +20,8 @@ _EVENTS: dict[str, Fields] = {
     r"publish(?:ing)?|releas(?:e|ing)": {"moments": ["publish"]},
     r"deploy(?:s|ing|ment)?": {"moments": ["deploy"]},
     r"prs?|pull requests?|mrs?|merge requests?": {"commands": OPENING_A_PULL_REQUEST},
-    r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand\w*(?: \w+)? (?:back|over|off)"
+    r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand\w*(?: \w+)? (?:back"
+    r"|over|off)"
     r"|hand-?off|end\w*|stop(?:ping)?|returning|yielding|ready|success|submit\w*": {
         "moments": ["finish"]
     },
@@ -36,10 +37,11 @@ _AROUND_EVENTS = frozenset(
 _BEFORE = re.compile(
     r"(?i),? ?\b(?:before|prior to|ahead of|(?:when|once)(?= you(?: are|'re)? (?:done|finish))"
     r"|at the(?= end\b)) (?P<event>.+?)(?=$|,(?! (?:or |and )?(?:push|commit|open))"
-    rf"| (?:you must|always|run|and (?:fix|make|ensure)|to (?!the user)|so |if |when |unless )\b)"
+    r"| (?:you must|always|run|and (?:fix|make|ensure)|to (?!the user)|so |if |when |unless )\b)"
 )
 _AFTER_CHANGES = re.compile(
-    r"(?i),? ?\b(?:after|whenever|following|when|on|for) (?:(?:you|you've|have|are|make|making|made|any"
+    r"(?i),? ?\b(?:after|whenever|following|when|on|for) (?:(?:you|you've|have|are|make|making"
+    r"|made|any"
     r"|every|each|all|a|an|your|the|code|source|file|has|series|set|of|done|finishing) )*"
     r"(?:chang(?:es?|ed|ing)|edit(?:s|ing)?|modif(?:y|ying|ications?)|writing|implementation|task)"
     r"(?: (?:to )?(?:the |any )?(?:code|files?))?(?=$|,| (?:run|you|always|to|and)\b)"
@@ -70,7 +72,8 @@ _UPDATES = re.compile(
     r"(?: too| as well| accordingly| to match| in the same (?:commit|change|pr))*"
 )
 _ADDS_FLAG = re.compile(
-    rf"(?i)(?:always |must )+(?:use|add|pass|include|run|call|invoke) (?:the )?{MARK}(?: flag| option)?"
+    rf"(?i)(?:always |must )+(?:use|add|pass|include|run|call|invoke) (?:the )?{MARK}(?: flag"
+    rf"| option)?"
     rf" (?:with|to|for|on|when(?: you)? (?:run|call|us|invok)\w*) (?:the |all |every )?{MARK}"
     r"(?: flag| option| commands?)?"
 )
@@ -129,7 +132,7 @@ def _run_first(directive: Directive) -> Candidate | None:
     is_listed = follows_lead and re.match(MARK, words)
     if not trigger or not (is_listed or _RUNS.search(words)):
         return None
-    words = re.sub(rf"\b(?:to|which|so|because) (?!be clean|pass|run).*", "", words)
+    words = re.sub(r"\b(?:to|which|so|because) (?!be clean|pass|run).*", "", words)
     spans = [span for span in directive.spans_in(words) if span.could_be_command]
     spans = [span for span in spans if span.is_command or not span.is_path]
     commands = [part.strip() for span in spans for part in span.as_command().split("&&")]
@@ -181,7 +184,7 @@ def _change_with(directive: Directive) -> Candidate | None:
     rest, place = places.take_place(replace(directive, limits=()), condition)
     if not (companion.is_path and place.paths):
         return None
-    candidate = Candidate({"change_with": [companion.as_glob()], "moments": ["commit"]})
+    candidate = Candidate({"change_with": [companion.as_glob()]})
     if _FILLER.sub("", rest):
         candidate = candidate.doubting(cannot_hold(directive.unmasked(rest)))
     return place.limit(candidate)

@@ -48,10 +48,14 @@ _INSIDE = (
     rf"|(?:when|whenever|while|if|after|before) (?:you |a task |a change )?(?:are |have )?{_WORK}"
     r"(?: (?:in|on|under|with))?|(?:after|for) (?:any |making )?(?:changes?|edits?) (?:to|in|under)"
 )
-_OUTSIDE = r"(?:anywhere )?outside(?: of)?|(?:except|other than|but)(?: for)?(?: in| inside| under)?"
+_OUTSIDE = (
+    r"(?:anywhere )?outside(?: of)?|(?:except|other than|but)(?: for)?(?: in| inside| under)?"
+)
 _DETERMINERS = r"(?:(?:the|any|all|our|your|an?|new|anything|files?|code|in|under) )*"
 _PATHS = rf"{MARK}(?:(?:,|,? or|,? and) {MARK})*"
-_NOUNS = r"(?: (?:source|files?|code|folders?|director(?:y|ies)|packages?|modules?|crates?|scripts?))*"
+_NOUNS = (
+    r"(?: (?:source|files?|code|folders?|director(?:y|ies)|packages?|modules?|crates?|scripts?))*"
+)
 _SHIPPED = r"(?:production|prod|library|lib|application|app|non-test|shipped|runtime)(?: paths?)?"
 _PLACE = re.compile(
     rf",? ?\b(?:(?P<outside>{_OUTSIDE})|{_INSIDE}) {_DETERMINERS}"
@@ -60,10 +64,13 @@ _PLACE = re.compile(
     re.IGNORECASE,
 )
 _EVERYWHERE = re.compile(
-    r",? ?\b(?:(?:anywhere |at all )?(?:in|for|on|from|to|into|across|throughout) (?:(?:this|the|our|any|all"
-    r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code|source(?: code)?"
+    r",? ?\b(?:(?:anywhere |at all )?(?:in|for|on|from|to|into|across|throughout) (?:(?:this"
+    r"|the|our|any|all"
+    r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code"
+    r"|source(?: code)?"
     r"|files?|commits?|git|version control|source control)(?=$|,)"
-    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself|for any reason"
+    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself"
+    r"|for any reason"
     r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)|from now on"
     r"|(?:in|from|via|through) (?:the )?(?:bash|shell|terminal)(?: tool)?$"
     r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"

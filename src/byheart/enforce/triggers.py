@@ -61,7 +61,9 @@ def _named_in_sentence(directive: Directive) -> Fields:
         if span.is_command:
             return {"commands": [span.as_command()]}
     # Only an opening phrase says where a rule holds. "Put it in `src/`" is for those not yet there.
-    opening = re.match(r"(?i)(?:in|inside|when|whenever|while|before|after)\b[^,]*", directive.words)
+    opening = re.match(
+        r"(?i)(?:in|inside|when|whenever|while|before|after)\b[^,]*", directive.words
+    )
     _, place = places.take_place(directive, opening[0] if opening else "")
     return {"paths": place.paths} if place.paths else {}
 

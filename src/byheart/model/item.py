@@ -53,6 +53,14 @@ class Field:
         """Whether the field holds several values."""
         return self.shape in _LISTS
 
+    @property
+    def flag(self) -> str:
+        """Its flag on the command line. That of a list takes one value, so it is singular."""
+        flag = "--" + self.name.replace("_", "-")
+        if self.name.endswith("branches"):
+            return flag.removesuffix("es")
+        return flag.removesuffix("s") if self.is_list else flag
+
 
 def _declare(shape: Shape, group: Group, help: str, default: object = None, **more: object) -> Any:
     """Return a dataclass field of `Item` that carries the arguments of its `Field`."""

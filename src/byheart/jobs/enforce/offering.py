@@ -104,7 +104,9 @@ def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
     trial = ProjectTrial(caller)
     offers = [trial.offer(store, rule, candidate, seconds) for store, rule, candidate in suggested]
     offers = [offer for offer in offers if not offer.objections]
-    return sorted(offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure))
+    return sorted(
+        offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure)
+    )
 
 
 def as_entry(caller: Caller, offer: Offer) -> dict[str, Any]:

@@ -21,7 +21,9 @@ _SCRIPTS = (
 )
 _FENCE = re.compile(r"(?ms)^[ \t]*```+[ \t]*(?P<language>[\w+-]*)[^\n]*\n(?P<body>.*?)^[ \t]*```")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "text")
-_BAD = re.compile(r"(?i)[❌🚫⛔✗]|\b(?:bad|wrong|incorrect|never|don['’]?t|do not|avoid|forbidden)\b")
+_BAD = re.compile(
+    r"(?i)[❌🚫⛔✗]|\b(?:bad|wrong|incorrect|never|don['’]?t|do not|avoid|forbidden)\b"
+)
 _GOOD = re.compile(r"(?i)[✅✓]|\b(?:good|correct|right|instead|prefer\w*)\b")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|<!--|--\s)")
 

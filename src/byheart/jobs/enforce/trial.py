@@ -103,7 +103,7 @@ class ProjectTrial:
         return [name for name in self._files if first_match(globs, [name])]
 
     def _anchored(self, candidate: Candidate) -> Candidate:
-        """Return a candidate whose globs match at any depth, where they match nothing at the top."""
+        """Return a candidate whose globs match at any depth, if nothing matches at the top."""
         if candidate.source != WORDING:
             return candidate
         for name in (*_GLOB_CHECKS, "paths", "except_paths"):
