@@ -71,7 +71,7 @@ def examine(
 def _could_be_ours(file: File, own: list[str]) -> bool:
     """Return whether changing or deleting this file could affect byheart."""
     path = file.path
-    if REPO_BRAIN in path.split(os.sep) or any(is_within(path, folder) for folder in own):
+    if REPO_BRAIN in path.split(os.sep) or is_within(path, *own):
         return True
     if file.how == "delete" and os.path.isdir(path):
         holds_own_folder = any(is_within(folder, path) for folder in own)

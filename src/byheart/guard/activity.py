@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from byheart.guard.result import RUNNING, UNKNOWN
-from byheart.guard.workspace import EDITED, ENDED, RAN, READ, Activity
+from byheart.guard.result import ENDED, RUNNING, UNKNOWN
+from byheart.guard.workspace import EDITED, RAN, READ, Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +27,6 @@ _DRY_OPTIONS = (
     *("--setup-plan", "--list", "-list", "--listTests", "--list-tests", "--no-run", "--showConfig"),
 )
 _SHORT_DRY_OPTIONS = {"pytest": ("-h", "-V"), "make": ("-n",), "tsc": ("-h", "-v")}
-
-
-def ended(call_id: str, outcome: str) -> Activity:
-    """Return the activity that records how a call ended."""
-    return Activity(ENDED, "", "", call_id, outcome)
 
 
 def from_rows(rows: Iterable[Sequence[str]]) -> list[Activity]:

@@ -78,7 +78,7 @@ def line_has_cue(snapshot: Snapshot, action: Action, words: set[str], root: str 
 
 def _cued_by_words(snapshot: Snapshot, words: set[str]) -> Iterator[int]:
     """Yield the numbers of the rules whose commands or moments a line with these words may be."""
-    for number in set(snapshot.cued_by("program", words)):
+    for number in set(snapshot.cued_by("word", words)):
         rule = snapshot.rule(number)
         for command in (*rule.named_commands, *rule.watches.get("recorded_commands", ())):
             if cues.could_match(command["pattern"], words):

@@ -44,6 +44,7 @@ class Case:
         self.workspace = effects.workspace
         self._is_in_force = holds
         self._repository = repository
+        self._covered: dict[File, bool] = {}
 
     def holds_here(self) -> bool:
         """Return whether the rule is in force in the folder that the action starts in."""
@@ -51,6 +52,11 @@ class Case:
 
     def covers(self, file: File) -> bool:
         """Return whether the rule is in force for a file, given its paths and exceptions."""
+        if file not in self._covered:
+            self._covered[file] = self._covers(file)
+        return self._covered[file]
+
+    def _covers(self, file: File) -> bool:
         if file.step is not None and self._exempts(file.step):
             return False
         situation = file.situation

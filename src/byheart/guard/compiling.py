@@ -13,7 +13,7 @@ from byheart.guard import text_sources, topics
 from byheart.guard.checks import load_check
 from byheart.guard.globs import brace_choices, compile_glob
 from byheart.guard.rule import Rule, compile_command
-from byheart.guard.shell.cues import programs
+from byheart.guard.shell.cues import telling_words
 from byheart.guard.tool_names import normalised
 from byheart.model import item as model
 from byheart.model.item import CHECKS, TEXT_CHECKS, TRIGGERS, Item
@@ -204,7 +204,7 @@ def _cues(rule: Rule) -> dict[str, list[str]]:
     commands = [*rule.named_commands, *watches.get("recorded_commands", ())]
     return {
         "overrides": [*rule.overrides],
-        "program": [name for command in commands for name in programs(command["pattern"])],
+        "word": [word for command in commands for word in telling_words(command["pattern"])],
         "path": [max(glob["fragments"], key=len, default="") for glob in rule.named_globs],
         "text": [] if rule.paths else [*watches.get("texts", ())],
         "mention": [*rule.mentions],

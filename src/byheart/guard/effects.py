@@ -60,6 +60,7 @@ class Effects:
         self.left_names_out = False
         """Whether the line goes through more files than `read_line` lists."""
         self._is_parsed = False
+        self._other_files: dict[tuple[str, str, Step | None], File] = {}
 
     @property
     def changes_files(self) -> bool:
@@ -71,6 +72,15 @@ class Effects:
         """Whether it is a tool that reads files, and does nothing else."""
         does_more = self.action.command or self.moments or self.changes_files
         return bool(self.files) and not does_more
+
+    @property
+    def may_have_gaps(self) -> bool:
+        """Whether a limit could have kept a command, a file or a file's text from being seen."""
+        return (
+            self.left_names_out
+            or any(run.step.gaps for run in self.runs)
+            or any(file.was_text_asked_for for file in self.files)
+        )
 
     def branch_at(self, path: str) -> str | None:
         """Return the branch that a path's checkout is on before the action, or None."""
@@ -99,7 +109,10 @@ class Effects:
 
     def file(self, path: str, how: str = "write", step: Step | None = None) -> File:
         """Return a file that the action concerns without naming it."""
-        return File(self, path, how, None, step)
+        key = (path, how, step)
+        if key not in self._other_files:  # Many rules may look back on one edit.
+            self._other_files[key] = File(self, path, how, None, step)
+        return self._other_files[key]
 
     def places(self) -> list[Place]:
         """Return each checkout that the action starts in, runs a command in or touches."""

@@ -32,7 +32,7 @@ def judge(
     """
     verdict = verdict or Verdict()
     _judge_by_every_brain(book, effects, waived, verdict)
-    if verdict.decision != "block" and effects.runs:
+    if verdict.decision != "block" and effects.runs and effects.may_have_gaps:
         _judge_what_was_left_out(book, effects, waived, verdict)
     return verdict
 

@@ -14,6 +14,9 @@ RUNNING = "running"
 UNKNOWN = "unknown"
 """The client does not say."""
 
+ENDED = "ended"
+"""The kind of `Activity` that holds one of these outcomes."""
+
 _OUTCOMES = {None: UNKNOWN, 0: SUCCEEDED, 127: NOT_FOUND}
 
 
@@ -27,6 +30,10 @@ class Result:
         """As much of what it printed as the client passes on."""
         self.status = status
         """The exit status, where it is known."""
+
+    def as_row(self, call_id: str) -> tuple[str, ...]:
+        """Return the stored form of the `Activity` that records this end of a call."""
+        return ENDED, "", "", call_id, self.outcome, ""
 
 
 def exited(status: object, output: str) -> Result:

@@ -29,7 +29,6 @@ STAND_IN_ROOT = os.path.join(NOWHERE, "project")
 EDITED = "edited"
 READ = "read"
 RAN = "ran"
-ENDED = "ended"
 
 
 class Activity:
@@ -45,7 +44,7 @@ class Activity:
         role: str = "",
     ) -> None:
         self.kind = kind
-        """`EDITED`, `READ`, `RAN` or `ENDED`."""
+        """`EDITED`, `READ`, `RAN` or `result.ENDED`."""
         self.subject = subject
         """The file's path, or the command as the rule spells it."""
         self.root = root

@@ -125,6 +125,11 @@ def _answer(call: Call) -> Answer:
     if not call.place.off:
         with call.bookkeeping():
             _refresh_team_if_due(call)
+        if call.is_in_new_project():
+            from byheart.hook.notices import of_project
+
+            call.book.projects.remember_name(call.place)
+            call.notices += of_project(call)
     answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
     return answer
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from byheart.clients.events import Answer
-from byheart.guard.activity import ended
 from byheart.guard.result import RUNNING
 from byheart.guard.shell import cues
 from byheart.machine.conversation import CALL_ENDED
@@ -19,7 +18,7 @@ _SEARCH_PROGRAMS = frozenset("ack ag egrep fgrep grep rg ugrep zgrep".split())
 
 def record_result(call: Call, result: Result) -> None:
     """Add how a command ended to the conversation's activity. Its output is not stored."""
-    call.conversation.record([ended(call.event.call_id, result.outcome).as_row()])
+    call.conversation.record([result.as_row(call.event.call_id)])
 
 
 def on_after_tool(call: Call) -> Answer:

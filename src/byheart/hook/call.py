@@ -136,11 +136,6 @@ class Call:
         notices = [*self.settings.warnings(), *self.notices]
         if not self.is_probe:
             notices += signals.take_notices(self.settings.brain)
-        if self.is_in_new_project():
-            from byheart.hook.notices import of_project
-
-            self.book.projects.remember_name(self.place)
-            notices += of_project(self)
         reported = self.conversation.window.done
         problems = [p for p in (*self.book.problems(), *register) if p not in reported]
         if problems:

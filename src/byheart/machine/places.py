@@ -71,10 +71,12 @@ def inside(path: str, folder: str) -> str | None:
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
-def is_within(path: str, folder: str) -> bool:
-    """Return whether a path is the folder or is in it, as written or with links resolved."""
-    real = inside(os.path.realpath(path), os.path.realpath(folder))
-    return real is not None or inside(path, folder) is not None
+def is_within(path: str, *folders: str) -> bool:
+    """Return whether a path is at or under any folder, as written or with links resolved."""
+    if any(inside(path, folder) is not None for folder in folders):
+        return True
+    real = os.path.realpath(path)
+    return any(inside(real, os.path.realpath(folder)) is not None for folder in folders)
 
 
 def machine_folders() -> list[str]:

@@ -128,6 +128,17 @@ def programs(pattern: Pattern) -> Collection[str]:
     return pattern["cues"][0]
 
 
+def telling_words(pattern: Pattern) -> Collection[str]:
+    """Return words of which a matching line holds one, and few other lines do.
+
+    They are the spellings of its subcommand or first operand, or else of its program.
+    """
+    program, *others = pattern["cues"]
+    if others and not any(word.startswith("-") for word in others[0]):
+        return others[0]
+    return program
+
+
 def could_match(pattern: Pattern, words: set[str]) -> bool:
     """Return whether a line with these words could run the pattern's command."""
     return _has_all_cues(pattern["cues"], words)

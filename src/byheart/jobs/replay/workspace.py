@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from byheart.clients.known import is_plan_or_memory
 from byheart.guard.action import FileAccess
-from byheart.guard.activity import activity_of, ended, from_rows
+from byheart.guard.activity import activity_of, from_rows
 from byheart.guard.effects import Effects, File
+from byheart.guard.result import Result
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.git_commands import checkouts_after
 from byheart.guard.texts import apply_write
@@ -87,7 +88,7 @@ class TranscriptWorkspace(DiskWorkspace):
     def add_outcome(self, call_id: str, outcome: str) -> None:
         """Add how a call ended, if it ran a command that a rule waits for."""
         if call_id in self._awaited_calls:
-            self._add(ended(call_id, outcome))
+            self._add(Activity(*Result(outcome).as_row(call_id)))
 
     def _add(self, activity: Activity) -> None:
         self._rows.pop(activity.as_row(), None)
