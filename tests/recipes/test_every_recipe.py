@@ -15,6 +15,12 @@ FILES = {
 }
 
 
+def decision(world, fields, example):
+    if "change_with" in fields:  # Its examples are paths.
+        example = f"echo x >> {example} && git add -A && git commit -m Change"
+    return world.json("why", example)["decision"]
+
+
 @pytest.mark.parametrize("name", names())
 def test_a_recipe_stops_its_examples_and_allows_its_near_misses(world, name):
     for path, text in FILES.items():
@@ -31,4 +37,4 @@ def test_a_recipe_stops_its_examples_and_allows_its_near_misses(world, name):
     expected = dict.fromkeys(fields["must_stop"], stop) | dict.fromkeys(
         fields["must_allow"], "allow"
     )
-    assert {line: world.json("why", line)["decision"] for line in expected} == expected
+    assert {line: decision(world, fields, line) for line in expected} == expected

@@ -129,8 +129,10 @@ def _added_lines(data: Json) -> Iterator[str]:
         outcome = result["outcome"] if written["status"] == "stored" else written["status"]
         where = dim(f"{written['brain']}:{written['path']}".removeprefix("personal:"))
         yield f"{outcome.capitalize()} {bold(result['id'])}  {where}  {dim('op ' + written['op'])}"
+        yield f"  {result['text']}"
         for key, values in result["values"].items():
-            yield f"  {KEYS[key].noun.capitalize()}: {', '.join(values)}  {dim(f'--set {key}=...')}"
-        yield from (f"  {line}" for line in (written["effect"], *written["notes"]) if line)
+            chosen = ", ".join(values) or "none"
+            yield f"  {KEYS[key].noun.capitalize()}: {chosen}  {dim(f'(--set {key}=...)')}"
+        yield from (f"  {note}" for note in written["notes"])
     for error in data["errors"]:
         yield f"{click.style('Refused:', fg='red')} {error['message']}\nFix: {error['fix']}"

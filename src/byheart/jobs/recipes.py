@@ -49,6 +49,7 @@ class Added:
 
     name: str
     id: str
+    text: str
     outcome: Literal["added", "updated", "present"]
     values: Values
     written: Written | None = None
@@ -94,9 +95,10 @@ def add(caller: LocalCaller, prepared: Prepared, destination: Destination) -> Ad
     name = prepared.name
     existing = find_added(caller, name, destination)
     if existing and existing.brain == PERSONAL and is_outdated(name, existing):
-        return Added(name, existing.id, "updated", {}, update(caller, existing, prepared.rule))
+        written = _update(caller, existing, prepared.rule)
+        return Added(name, existing.id, prepared.rule.text, "updated", {}, written)
     if existing:
-        return Added(name, existing.id, "present", {})
+        return Added(name, existing.id, existing.text, "present", {})
 
     scope = {"project": GLOBAL} if destination.everywhere else {}
     written = items.remember(
@@ -108,10 +110,10 @@ def add(caller: LocalCaller, prepared: Prepared, destination: Destination) -> Ad
         repo=destination.repo,
         team=destination.team,
     )
-    return Added(name, written.id, "added", prepared.values, written)
+    return Added(name, written.id, prepared.rule.text, "added", prepared.values, written)
 
 
-def update(caller: LocalCaller, item: Item, rule: FilledRule) -> Written:
+def _update(caller: LocalCaller, item: Item, rule: FilledRule) -> Written:
     """Replace an outdated rule in the personal brain with what its recipe now gives."""
     return items.revise(
         caller,

@@ -52,7 +52,10 @@ _MIGRATION_FOLDER = re.compile(
 )
 _NUMBERED_MIGRATION = re.compile(r"/(?:[Vm]?\d|[0-9a-f]{12}_)")
 
-_OTHER_LOCKFILES = ("Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock")
+_LOCKFILES = (
+    *(name for manager in MANAGERS.values() for name in manager.lockfiles),
+    *("Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock"),
+)
 _GENERATED_HEADER = r"^\W*(@generated|.*generated.*do not (edit|modify)|.*do not edit.*generated)"
 _HEADER_LINES = 5
 
@@ -159,15 +162,19 @@ def migration_folders(project: Project) -> list[str]:
 
 
 def generated_files(project: Project) -> list[str]:
-    """Return globs for lockfiles, and for what `.gitattributes` or a header calls generated."""
-    lockfiles = [name for manager in MANAGERS.values() for name in manager.lockfiles]
+    """Return globs for the lockfiles and the generated code."""
     file_names = {PurePosixPath(path).name for path in project.files}
-    globs = [name for name in (*lockfiles, *_OTHER_LOCKFILES) if name in file_names]
+    return [*(name for name in _LOCKFILES if name in file_names), *generated_code(project)]
+
+
+def generated_code(project: Project) -> list[str]:
+    """Return globs for what `.gitattributes` or a header calls generated, less the lockfiles."""
+    globs = []
     for line in project.read(".gitattributes").splitlines():
         if marked := re.match(r"/?([^#\s]\S*)\s(.*\s)?linguist-generated(=true)?(\s|$)", line):
             globs.append(marked[1])
-    with_header = {path for path in _files_with_header(project) if Path(path).name not in globs}
-    return list(dict.fromkeys([*globs, *_as_globs(with_header, project.files)]))
+    globs += _as_globs(_files_with_header(project), project.files)
+    return [glob for glob in dict.fromkeys(globs) if PurePosixPath(glob).name not in _LOCKFILES]
 
 
 def _files_with_header(project: Project) -> set[str]:

@@ -23,6 +23,7 @@ class Key:
     anywhere: tuple[str, ...] = ()
     """The values for a rule that holds in every project, if some suit them all."""
     is_path: bool = False
+    is_optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ KEYS = {
     "package_manager": Key("package manager", "pnpm", project.package_managers_in_use),
     "migrations": Key("migrations folder", "db/migrate", project.migration_folders, is_path=True),
     "generated": Key("generated files", "'src/gen/**'", project.generated_files, is_path=True),
+    "generated_code": Key(
+        "generated code", "'src/gen/**'", project.generated_code, is_path=True, is_optional=True
+    ),
     "changelog": Key("changelog", "CHANGELOG.md", project.changelogs, is_path=True),
     "source": Key("source folder", "src", project.source_folders, is_path=True),
 }
@@ -63,7 +67,7 @@ def choose_values(
 ) -> Values:
     """Return values for each key: those given, or else those of the checkout at `root`.
 
-    `root` is None for a rule that is to hold in every project. Refuse if a key has no value.
+    `root` is None for a rule that is to hold in every project. Refuse if a needed value is missing.
     """
     checkout = project.Project(Path(root)) if root else None
     values: Values = {}
@@ -75,7 +79,7 @@ def choose_values(
             values[name] = key.find(checkout)
         else:
             values[name] = list(key.anywhere)
-        if not values[name]:
+        if not (values[name] or key.is_optional):
             message = f"byheart cannot tell this project's {key.noun}."
             if checkout is None:
                 message = f"There is no one project to take the {key.noun} from."

@@ -53,7 +53,8 @@ def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
 
 def stops_example(rule: Rule, globs: Sequence[Glob], example: str) -> bool:
     """Read the example as the path of the only file that changes."""
-    return bool(first_match(rule.paths, [example])) and not first_match(globs, [example])
+    is_spared = first_match([*globs, *rule.except_paths], [example])
+    return bool(first_match(rule.paths, [example])) and not is_spared
 
 
 def _moments(rule: Rule) -> list[str]:

@@ -184,12 +184,23 @@ def _covers(allowed: str, word: str, step: Step, roots: Sequence[str]) -> bool:
     if allowed.startswith(_MADE_BY_MKTEMP):
         return TEMPORARY_NAME in path.split(os.sep)
     if _leaves_project(allowed):
-        return _is_at_or_under(path, matching.path_from_rule(allowed, roots[0], step))
+        allowed_path = matching.path_from_rule(allowed, roots[0], step)
+        is_inside = _is_at_or_under(path, allowed_path)
+        return is_inside and not _only_seems_temporary(path, allowed_path, step, roots)
     if path in roots:  # `git add .` names it, and `rm -r ../shop` is not inside it.
         return os.path.normpath(allowed) == os.path.normpath(word)
     if not _is_in_project(path, word.endswith("/"), step, roots):
         return False
     return any(_is_at_or_under(path, absolute(allowed, folder)) for folder in (step.cwd, *roots))
+
+
+def _only_seems_temporary(path: str, allowed: str, step: Step, roots: Sequence[str]) -> bool:
+    """Return whether a temporary folder is allowed, and the path is of a home or project in it."""
+    folder = allowed.rstrip("*").rstrip(os.sep)
+    if folder not in step.disk.temporary_folders():
+        return False
+    kept = [own for own in (step.disk.home(), *roots) if places.inside(own, folder)]
+    return any(_is_at_or_under(path, own) or _is_at_or_under(own, path) for own in kept)
 
 
 def _is_path(word: str, allowed: str, step: Step) -> bool:
