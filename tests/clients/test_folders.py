@@ -24,6 +24,8 @@ OPTIONAL_PARTS = {
     "loaded": parts.Loaded,
     "memory": parts.Memory,
     "judge": parts.Judge,
+    "output": parts.Output,
+    "switches": parts.Switches,
 }
 FOLDERS = {known.module_name(name) for name in (*known.CLIENTS, *known.WITHOUT_HOOKS)}
 
@@ -112,7 +114,7 @@ def test_a_row_leads_to_the_clients_private_memory(name):
 
 def test_the_parts_that_the_hook_imports_import_nothing_slow():
     modules = [module(name).__name__ for name in known.CLIENTS]
-    for part in ("loaded", "memory"):
+    for part in ("loaded", "memory", "output"):
         modules += [module(name, part).__name__ for name in known.names_with(part)]
     code = f"import sys; before = set(sys.modules); import {', '.join(modules)}\n"
     code += "print(*set(sys.modules) - before)"

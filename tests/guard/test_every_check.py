@@ -1,5 +1,6 @@
 """Each check, through everything that runs it. A new check needs one row in `ROWS`."""
 
+import inspect
 import os
 import pkgutil
 import shlex
@@ -15,6 +16,8 @@ from byheart.guard import checks
 from byheart.model.item import CHECKS, FIELDS
 from tests.jobs.learn.histories import claude_call, say
 from tests.world import HOOK, git, put
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @dataclass(frozen=True)
@@ -241,8 +244,21 @@ def test_a_module_has_every_required_member_and_no_misspelt_one(name):
     }
     public = {member for member in its_own if not member.startswith("_")} - {"TYPE_CHECKING"}
     assert public - required - set(vars(checks.Check)) == set()
+    for optional in filter(inspect.isfunction, vars(checks.Check).values()):
+        if optional.__name__ in public:
+            arity = len(inspect.signature(members[optional.__name__]).parameters)
+            assert arity == len(inspect.signature(optional).parameters) - 1, optional.__name__
     assert set(members["NEEDS"]) <= set(FIELDS)
-    assert FIELDS[name].is_list
+    assert FIELDS[name].is_list, "The field of a check holds a list, even of one number."
+
+
+@pytest.mark.parametrize("name", ON_ACTIONS)
+def test_the_manual_has_the_check(name):
+    assert f"`{name}`" in (DOCS / "rules.md").read_text(encoding="utf-8")
+    if checks.load_check(name).ON_COMMITS:
+        teams = (DOCS / "teams.md").read_text(encoding="utf-8")
+        table = teams.partition("### What is checked")[2].split("\n\n")[1]
+        assert f"`{name}`" in table, "docs/teams.md says what `byheart check` makes of it."
 
 
 def remember(row, *more):
@@ -341,12 +357,15 @@ def test_a_call_that_matches_nothing_imports_no_check(world):
     assert [name for name in modules if name.startswith("byheart.guard.checks")] == []
 
 
-def test_cached_rules_are_compiled_again_when_a_check_is_edited(world):
+def test_cached_rules_are_compiled_again_when_any_module_of_guard_is_edited(world):
     copy = shutil.copytree(Path(byheart.__file__).parent, world.home / "copy/byheart")
     use_copy = f"sys.path.insert(0, {os.fspath(copy.parent)!r})"
+    helper = put(copy / "guard/fresh/inner/names.py", "PROGRAM = 'npm'\n")
+    module = copy / "guard/checks/forbid_command.py"
+    source = module.read_text().replace("(written, table)]", "(PROGRAM, table)]")
+    module.write_text(f"{source}from byheart.guard.fresh.inner.names import PROGRAM\n")
     world.rule("it", forbid_command=["npm"])
     for _ in range(2):
         assert "deny" not in hook_with(use_copy, world, "yarn").stdout
-    module = copy / "guard/checks/forbid_command.py"
-    module.write_text(module.read_text().replace("(written, table)]", "('yarn', table)]"))
+    helper.write_text("PROGRAM = 'yarn'\n")
     assert "deny" in hook_with(use_copy, world, "yarn").stdout

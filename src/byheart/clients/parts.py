@@ -1,7 +1,8 @@
 """What a client's folder holds. Each protocol here describes one module of that folder.
 
 `__init__.py` and `setup.py` are required. Any other module switches its feature on by being there.
-The hook imports `__init__.py`, `loaded.py` and `memory.py`, so those import nothing slow.
+The hook imports `__init__.py`, `loaded.py`, `output.py` and `memory.py`, so those import nothing
+slow.
 """
 
 from __future__ import annotations

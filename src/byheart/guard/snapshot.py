@@ -126,12 +126,21 @@ def _stamps_of_compiler() -> list[object]:
         guard = os.path.dirname(__file__)
         sources = [os.path.join(os.path.dirname(guard), "model", "item.py")]
         if "site-packages" not in guard:
-            for package in ("", "checks", "code", "dependencies", "shell"):
-                folder = os.path.join(guard, package)
-                names = sorted(os.listdir(folder))
-                sources += [f"{folder}/{name}" for name in names if name.endswith((".py", ".toml"))]
+            sources += _source_files(guard)
         _compiler_stamps[:] = [stash.stamp(source) for source in sources]
     return _compiler_stamps
+
+
+def _source_files(package: str) -> list[str]:
+    """Return the modules and tables of a package, and of the packages in it at any depth."""
+    files = []
+    for name in sorted(os.listdir(package)):
+        path = f"{package}/{name}"
+        if name.endswith((".py", ".toml")):
+            files.append(path)
+        elif name != "__pycache__" and os.path.isdir(path):
+            files += _source_files(path)
+    return files
 
 
 def _fingerprint(folder: str) -> object:

@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 
 
 class Check:
-    """The members of a check's module. One that has a default here may be left out there."""
+    """The members of a check's module.
+
+    The first seven are required. The rest are grouped by who asks, and a module defines one only
+    where the default here is wrong for it: as a constant, or as a function without `self`.
+    """
 
     STOPS: str
     """What `remember` says that it stops, with `{}` for the values: `writing to {}`."""
@@ -42,43 +46,52 @@ class Check:
     breaches: Callable[[Case, Values], Iterable[Breach]]
     """Yield a breach for each part of the action that fails it."""
 
+    def __init__(self, module: ModuleType) -> None:
+        self.__dict__ = vars(module)
+
+    # Compiling a rule.
+
     NEEDS_FOR = "where it applies"
     """What the fields in `NEEDS` say, for the message that asks for one."""
     ON_ACTIONS = True
     """False for a check that the gate enforces. `Snapshot.marked(name)` then finds its rules."""
-    SPARES_EXISTING_FILES = False
-    """Whether `byheart check` lets by a file that is merely there, or is added with the rule."""
-
-    def __init__(self, module: ModuleType) -> None:
-        self.__dict__ = vars(module)
-
-    def describe(self, written: Sequence[str], table: Table) -> list[str]:
-        """Return the phrases that say what it stops, where `STOPS` alone cannot."""
-        return [self.STOPS.format(", ".join(f"`{value}`" for value in written))]
 
     def faults(self, rule: Rule, values: Values) -> Iterable[str]:
         """Yield a sentence for each value that the rest of the rule makes useless."""
         return ()
 
+    # What `remember`, `doctor` and `why` tell the user.
+
+    def describe(self, written: Sequence[str], table: Table) -> list[str]:
+        """Return the phrases that follow "Blocks" in `remember`'s answer, from `STOPS`."""
+        return [self.STOPS.format(", ".join(f"`{value}`" for value in written))]
+
     def why_off(self) -> str | None:
         """Return why it cannot run on this machine, as a clause about its rule, or None."""
         return None
 
-    def judges_commits(self, rule: Rule) -> bool:
-        """Return whether `byheart check` runs it, where that depends on the rest of the rule."""
-        return self.ON_COMMITS
+    def near_miss(self, case: Case, values: Values) -> str | None:
+        """Return why an action that came close did not break it, for `why`."""
+        return None
+
+    # Trying a rule on its `example`.
 
     def stops_example(self, rule: Rule, values: Values, example: str) -> bool:
-        """Return whether it stops an example that is no command, where the usual readings miss."""
+        """Return whether it stops an example that no made-up command or write can stand for."""
         return False
 
     def example_file(self, values: Values) -> str:
         """Return what a file must hold for an example that changes it to break the check."""
         return ""
 
-    def near_miss(self, case: Case, values: Values) -> str | None:
-        """Return why an action that came close did not break it, for `why`."""
-        return None
+    # `byheart check`, and `rules --health`.
+
+    SPARES_EXISTING_FILES = False
+    """Whether `byheart check` allows a file that is merely there, or is added with the rule."""
+
+    def judges_commits(self, rule: Rule) -> bool:
+        """Return whether `byheart check` runs it, where that depends on the rest of the rule."""
+        return self.ON_COMMITS
 
     def stale(self, rule: Rule, values: Values, workspace: Workspace, root: str) -> Iterable[str]:
         """Yield a sentence for each thing that it protects and the project no longer has."""
