@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 class History(Protocol):
     """The part of a ledger that `undo` needs."""
 
-    def operation(self, op: str) -> Operation | None: ...
+    def operation(self, op: str) -> Operation | None:
+        """Return the operation with this id, or None."""
 
-    def last_of(self, actor: Actor) -> Operation | None: ...
+    def last_of(self, actor: Actor) -> Operation | None:
+        """Return the actor's latest write that has not been undone, or None."""
 
-    def undone_by(self, op: str) -> str | None: ...
+    def undone_by(self, op: str) -> str | None:
+        """Return the id of the undo that reversed an operation, or None."""
 
-    def changes(self, operation: Operation) -> list[Change]: ...
+    def changes(self, operation: Operation) -> list[Change]:
+        """Return the files that an operation changed, each before and after."""
 
 
 class BaseStore(ABC):

@@ -26,6 +26,7 @@ class Detection:
 
     @property
     def refs(self) -> frozenset[str]:
+        """The `brain:id` of each item that it concerns."""
         return frozenset(entry.ref for entry in self.entries)
 
 

@@ -14,19 +14,14 @@ from byheart.core.write import as_owner, write
 from byheart.jobs.consolidate import dismissals
 from byheart.jobs.consolidate.candidate import Candidate, Detection, as_candidate, candidate_id
 from byheart.jobs.consolidate.detectors.table import DETECTORS
-from byheart.jobs.consolidate.inventory import (
-    PAIR_BUDGET,
-    Entry,
-    Inventory,
-    Source,
-    build_inventory,
-)
+from byheart.jobs.consolidate.inventory import PAIR_BUDGET, Entry, Inventory, build_inventory
 from byheart.model.layout import DISMISSED
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.values import did_you_mean
 
 if TYPE_CHECKING:
     from byheart.jobs.consolidate.inventory import Progress
+    from byheart.verbs.store import ReadableBrain
 
 LIMIT = 50
 
@@ -143,7 +138,7 @@ def _load_inventory(
         model, cause = None, f"{problem.message} {problem.fix}"
     if recall.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
-    sources: list[Source] = [*caller.stores, *filter(None, [caller.replica])]
+    sources: list[ReadableBrain] = [*caller.stores, *filter(None, [caller.replica])]
     inventory = build_inventory(sources, caller.project, dismissed, pairs, model, progress)
     notes = []
     if not model:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from byheart.guard.snapshot import is_hidden
 from byheart.jobs.consolidate.dismissals import Dismissals
@@ -23,6 +23,7 @@ from byheart.search.words import telling_terms
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
     from byheart.search.vectors import Floats
+    from byheart.verbs.store import ReadableBrain
 
     Progress = Callable[[int, int], None]
 
@@ -30,35 +31,6 @@ PAIR_BUDGET = 50_000
 
 _FOLDERS = ("rules/", "memory/", "library/")
 _MOST_CHARACTERS = 600
-
-
-class SourceIndex(Protocol):
-    """The part of a store's search index that the inventory needs."""
-
-    def hashes(self) -> Mapping[str, str]: ...
-
-    def embed(self, model: Model, progress: Progress | None, /) -> object: ...
-
-    def vectors(self, model: Model, /) -> tuple[list[str], Floats]: ...
-
-
-class Source(Protocol):
-    """A brain on disk or on a server."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def index(self) -> SourceIndex: ...
-
-    @property
-    def excluded(self) -> Sequence[str]: ...
-
-    def refresh(self) -> None: ...
-
-    def read(self, path: str, /) -> bytes | None: ...
-
-    def item(self, path: str, /) -> Item: ...
 
 
 @dataclass(eq=False)
@@ -148,7 +120,7 @@ class Inventory:
 
 
 def build_inventory(
-    sources: Sequence[Source],
+    sources: Sequence[ReadableBrain],
     project: str | None,
     dismissed: Dismissals,
     pair_budget: int,

@@ -35,18 +35,24 @@ class PurgeableStore(Protocol):
     book: Rulebook
 
     @property
-    def index(self) -> Index: ...
+    def index(self) -> Index:
+        """Its search index."""
 
     @property
-    def ledger(self) -> Ledger: ...
+    def ledger(self) -> Ledger:
+        """Its history."""
 
-    def file(self, path: str) -> Path: ...
+    def file(self, path: str) -> Path:
+        """Return the file at a path in the brain."""
 
-    def read(self, path: str) -> bytes | None: ...
+    def read(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file."""
 
-    def unfinished_purges(self) -> list[str]: ...
+    def unfinished_purges(self) -> list[str]:
+        """Return the file names of the tombstones that this clone has yet to carry out."""
 
-    def account_for_files(self) -> None: ...
+    def account_for_files(self) -> None:
+        """Record what was just changed, so that it is not taken for a hand edit."""
 
 
 def files_in(root: Path) -> Iterator[str]:

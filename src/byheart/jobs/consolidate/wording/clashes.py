@@ -37,12 +37,12 @@ def clash_between(
     one: Claim, other: Claim, ones: Sequence[Claim], others: Sequence[Claim]
 ) -> Clash | None:
     """Return how two claims clash, or None. `ones` and `others` are all their texts' claims."""
-    if _comparable(one, other):
-        for test in _TESTS:
-            if clash := test(one, other) or test(other, one):
-                return (
-                    None if _contains_claim(ones, other) or _contains_claim(others, one) else clash
-                )
+    if not _comparable(one, other):
+        return None
+    for test in _TESTS:
+        if clash := test(one, other) or test(other, one):
+            is_misread = _contains_claim(ones, other) or _contains_claim(others, one)
+            return None if is_misread else clash
     return None
 
 
@@ -72,30 +72,34 @@ def _contains_claim(claims: Sequence[Claim], claim: Claim) -> bool:
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """Return the share of all their terms that both have."""
     return len(one & other) / len(one | other) if one or other else 1
 
 
 def _values(claim: Claim) -> set[float | str]:
+    """Return the values of a claim's amounts."""
     return {amount.value for amount in claim.amounts}
 
 
 def _negation_clash(negative: Claim, positive: Claim) -> Clash | None:
     """Find a clash like "never squash commits" against "squash commits"."""
-    if (negative.stance, positive.stance) not in _OPPOSED or not (
-        shared := negative.terms & positive.terms
-    ):
+    shared = negative.terms & positive.terms
+    if (negative.stance, positive.stance) not in _OPPOSED or not shared:
         return None
-    if _values(negative) - _values(positive) and (positive.amounts or not negative.describes):
+    bans_another_amount = _values(negative) - _values(positive)
+    if bans_another_amount and (positive.amounts or not negative.describes):
         return None
     if negative.describes or positive.describes:
         clashes = _denies(negative, positive)
     else:
-        clashes = not (positive.is_exclusive and positive.is_conditional) and _forbids(
-            negative, positive, shared
-        )
-    cause = "one requires what the other makes optional" if negative.stance == "need not" else ""
+        is_only_if = positive.is_exclusive and positive.is_conditional
+        clashes = not is_only_if and _forbids(negative, positive, shared)
+    if not clashes:
+        return None
     strength = _overlap(negative.terms, positive.terms)
-    return Clash(cause or "one says no to what the other says", strength) if clashes else None
+    if negative.stance == "need not":
+        return Clash("one requires what the other makes optional", strength)
+    return Clash("one says no to what the other says", strength)
 
 
 def _denies(negative: Claim, positive: Claim) -> bool:
@@ -142,28 +146,34 @@ def _forbids(negative: Claim, positive: Claim, shared: frozenset[str]) -> bool:
 
 def _choice_clash(one: Claim, other: Claim) -> Clash | None:
     """Find a clash between known rivals, like "use npm" against "use pnpm"."""
-    if not one.stance == other.stance == "do" or _values(one) ^ _values(other) > _values(one):
+    if not one.stance == other.stance == "do":
+        return None
+    mine, theirs = _values(one), _values(other)
+    if theirs and mine.isdisjoint(theirs):  # The other is about an amount of its own.
         return None
     for word in one.words:
-        for rivals in (
-            vocabulary.RIVALS_OF.get(word.term, ()) if word.term not in other.terms else ()
-        ):
-            rival = next((w for w in other.words if w.term in rivals.members - one.terms), None)
-            if rival is None or (_names_a_case(word, one) and _names_a_case(rival, other)):
-                continue
-            terms_of_one, terms_of_other = (
-                claim.terms - rivals.members - rivals.purpose for claim in (one, other)
-            )
-            if rivals.needs_subject or terms_of_one or terms_of_other:
-                fits = _same_subject(one, other, terms_of_one, terms_of_other, rivals.needs_subject)
-            else:
-                fits = True
-            if fits:
-                return Clash(
-                    f"{word.written} against {rival.written}",
-                    _overlap(terms_of_one, terms_of_other),
-                )
+        if word.term in other.terms:
+            continue
+        for rivals in vocabulary.RIVALS_OF.get(word.term, ()):
+            if clash := _rival_clash(word, rivals, one, other):
+                return clash
     return None
+
+
+def _rival_clash(word: Word, rivals: vocabulary.Rivals, one: Claim, other: Claim) -> Clash | None:
+    """Return a clash if the other claim picks one of the word's rivals for the same subject."""
+    unchosen = rivals.members - one.terms
+    rival = next((w for w in other.words if w.term in unchosen), None)
+    if rival is None or (_names_a_case(word, one) and _names_a_case(rival, other)):
+        return None
+    subject = one.terms - rivals.members - rivals.purpose
+    other_subject = other.terms - rivals.members - rivals.purpose
+    subject_matters = rivals.needs_subject or subject or other_subject
+    if subject_matters and not _same_subject(
+        one, other, subject, other_subject, rivals.needs_subject
+    ):
+        return None
+    return Clash(f"{word.written} against {rival.written}", _overlap(subject, other_subject))
 
 
 def _same_subject(
@@ -284,27 +294,34 @@ def _direction_clash(one: Claim, other: Claim) -> Clash | None:
 
 
 def _name_clash(one: Claim, other: Claim) -> Clash | None:
-    """Find a clash where two claims are the same but for the name that they give."""
-    if not one.stance == other.stance == "do" or _values(one) != _values(other) or one.describes:
+    """Find a clash like "deploy to Frankfurt" against "deploy to Dublin": only a name differs."""
+    are_instructions = one.stance == other.stance == "do" and not one.describes
+    if not are_instructions or one.verb != other.verb or _values(one) != _values(other):
         return None
     shared = one.terms & other.terms
-    mine, theirs = ([w for w in claim.words if w.term not in shared] for claim in (one, other))
+    mine = [word for word in one.words if word.term not in shared]
+    theirs = [word for word in other.words if word.term not in shared]
     if not (shared and 0 < len(mine) <= 2 and 0 < len(theirs) <= 2):
         return None
-    slots = {word.after for word in (*mine, *theirs)}
-    if len(slots) > 1 or _names_a_case(mine[0], one) or one.verb != other.verb:
+    differing = [*mine, *theirs]
+    preposition = mine[0].after
+    if any(word.after != preposition for word in differing) or _names_a_case(mine[0], one):
         return None
-    if one.is_exclusive and slots <= {*_VALUES, "on"}:
+    if one.is_exclusive and preposition in (*_VALUES, "on"):
         return Clash(f"only {mine[0].written}, against {theirs[0].written}", 0.5)
-    groups = [
-        {g for w in side for g in vocabulary.RIVALS_OF.get(w.term, ())} for side in (mine, theirs)
-    ]
-    if not all(word.is_name for word in (*mine, *theirs)) or all(groups):
+    if not all(word.is_name for word in differing):
         return None
-    is_for = one.verb == _USE and any(word.after in ("for", "as", "to") for word in one.words)
-    if slots <= set(_VALUES) or (slots == {""} and (is_for or one.verb in vocabulary.NAMING)):
+    if _has_known_rivals(mine) and _has_known_rivals(theirs):  # `_choice_clash` judges those.
+        return None
+    has_purpose = one.verb == _USE and any(word.after in ("for", "as", "to") for word in one.words)
+    is_chosen_object = not preposition and (has_purpose or one.verb in vocabulary.NAMING)
+    if preposition in _VALUES or is_chosen_object:
         return Clash(f"{mine[0].written} against {theirs[0].written}", 0.4)
     return None
+
+
+def _has_known_rivals(words: Sequence[Word]) -> bool:
+    return any(vocabulary.RIVALS_OF.get(word.term) for word in words)
 
 
 def _tool_clash(one: Claim, other: Claim) -> Clash | None:
