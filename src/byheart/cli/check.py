@@ -49,7 +49,7 @@ def check(
     from byheart.jobs.check.auditing import audit
 
     if run.json and form != "text":
-        raise Refusal("usage", f"--json and --format {form} are two formats.", "Drop one.")
+        raise Refusal("usage", f"--json and --format {form} cannot be used together.", "Drop one.")
     if message is not None and (whole or revisions):
         raise Refusal("usage", "--message judges one message, and no commit or tree.", "Drop one.")
     report = audit(

@@ -27,7 +27,7 @@ _QUESTIONS = {
 @click.argument("text", nargs=-1)
 @write_options
 def checkin(run: Run, text: tuple[str, ...], reason: str, propose: bool) -> Output:
-    """Tell your agents what today holds.
+    """Tell your agents your plan for today.
 
     With no TEXT it asks a few questions, or reads standard input. Agents are given it until the
     day ends.

@@ -21,7 +21,7 @@ _ITEMS_SHOWN = 4
     "consolidate",
     "consolidate --detector contradiction --limit 10",
     'consolidate --dismiss 3fa94c1e --reason "Both are needed."',
-    asks=lambda options: bool(options["dismissed"]) and "dismisses a candidate for good",
+    asks=lambda options: bool(options["dismissed"]) and "dismisses a candidate permanently",
 )
 @click.option("--limit", type=int, metavar="N", help="List this many. Default: 50.")
 @click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Only this detector.")
@@ -67,7 +67,7 @@ def _lines(data: Json) -> Iterator[str]:
     else:
         yield f"{count(total, 'candidate') if total else 'No candidates'} among {among}.{hidden}"
     if total or data["indexes"]:
-        yield "Nothing was changed. `byheart consolidate --dismiss ID` turns one down for good."
+        yield "Nothing was changed. `byheart consolidate --dismiss ID` hides one permanently."
     yield from map(dim, data["notes"])
 
 

@@ -30,9 +30,7 @@ def status(run: Run) -> Output:
             yield data["sync"]["summary"]
         if data["proposals"]:
             yield f"{count(data['proposals'], 'proposal')} waiting: `byheart proposals`."
-        yield from (
-            f"{ref} is let off until {local_time(t)}." for ref, t in data["allowed"].items()
-        )
+        yield from (f"{ref} is waived until {local_time(t)}." for ref, t in data["allowed"].items())
         yield from (
             "",
             *columns([(bold(b["name"]), b["path"], _describe_contents(b)) for b in data["brains"]]),

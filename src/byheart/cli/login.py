@@ -23,7 +23,7 @@ def login(run: Run, url: str, token: str | None) -> Output:
     """Join a team's brain on a server.
 
     Its rules then apply here, and reads include its items. Your writes stay personal unless you
-    give --team, or bind a project with `project NAME --team`.
+    give --team, or set that for a whole project with `project NAME --team`.
     """
     from byheart.core.team import joining, tokens
     from byheart.core.team.connection import checked_url
@@ -43,7 +43,7 @@ def login(run: Run, url: str, token: str | None) -> Output:
     return Output(joining.login(run.caller, url, token), lines)
 
 
-@verb("logout", asks="lifts the team's rules on this machine")
+@verb("logout", asks="turns off the team's rules on this machine")
 def logout(run: Run) -> Output:
     """Leave the team: drop its token and its replica from this machine."""
     from byheart.core.team import joining

@@ -51,7 +51,7 @@ def _offer_trust(run: Run, agree: Agree) -> list[str]:
     # `--yes` is given before the rules are seen, so it cannot stand for trusting them.
     if faults and run.is_interactive and not run.json:
         listed = "\n".join(rule_lines(harmless(trust.review(caller))))
-        if click.confirm(f"\n{listed}\nLet these bind your agents here?"):
+        if click.confirm(f"\n{listed}\nApply these rules to your agents here?"):
             trust.set_trust(caller, True)
             del run.caller  # It is cached, and the next one must see the trust.
             return ["This repository's rules are trusted."]

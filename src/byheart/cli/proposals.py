@@ -101,7 +101,11 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
     if len(ids) == 1 and not everything:
         return _confirm_one(run, ids[0], reason, edits)
     if text is not None or edits.version:
-        raise Refusal("usage", "Text and a version belong to one proposal.", "Name only that one.")
+        raise Refusal(
+            "usage",
+            "New text or a version can be given for only one proposal.",
+            "Name only that one.",
+        )
     confirmed, refused = proposals.confirm_each(run.caller, ids, reason, edits)
     errors = [{"id": id, "error": refusal.as_json()} for id, refusal in refused.items()]
     result = {"confirmed": confirmed, "refused": errors}

@@ -15,7 +15,7 @@ from byheart.model.plurals import count
 
 @verb(
     'purge staging-login --reason "It held a password."',
-    asks="destroys an item for good",
+    asks="destroys an item permanently",
     name="purge",
 )
 @click.argument("id")
@@ -35,7 +35,7 @@ def purge_command(run: Run, id: str, yes: bool, reason: str, team: bool | None) 
             what = f"{', '.join(paths)} and its history" if paths else f"the history of {id}"
             click.confirm(f"Destroy {harmless(what)}? This cannot be undone.", abort=True)
 
-    if team or id.startswith("team:"):  # Never by default, even in a project bound to the team.
+    if team or id.startswith("team:"):  # Never by default, even in a project of the team.
         from byheart.core import items
 
         if items.is_team_item(run.caller, id, team):

@@ -126,7 +126,7 @@ def _open_editor(text: str) -> str:
     try:
         return click.edit(text, extension=".md", require_save=False) or text
     except (click.ClickException, UnicodeDecodeError) as error:
-        message = f"The editor gave nothing back: {error}."
+        message = f"The editor returned no text: {error}."
         raise Refusal("no_editor", message, "Set $EDITOR, and save the file as UTF-8.") from None
 
 

@@ -189,7 +189,7 @@ def why_command(run: Run, local: bool, **options: Any) -> Output:
     return Output(why.why(run.caller, question, situation, local), lines)
 
 
-@verb("allow use-pnpm", "allow --all --for 1h", asks="lets a rule off")
+@verb("allow use-pnpm", "allow --all --for 1h", asks="waives a rule")
 @click.argument("id", required=False)
 @click.option("--all", "everything", is_flag=True, help="Every rule.")
 @click.option("--for", "duration", default="10m", metavar="TIME", help="How long. Default: 10m.")

@@ -19,7 +19,11 @@ _LISTED = 20
 def confirm_team_proposals(run: Run, ids: Sequence[str], reason: str, edits: Edits) -> Output:
     """Confirm proposals on the team's server."""
     if len(ids) > 1 and (edits.text is not None or edits.version):
-        raise Refusal("usage", "Text and a version belong to one proposal.", "Name only that one.")
+        raise Refusal(
+            "usage",
+            "New text or a version can be given for only one proposal.",
+            "Name only that one.",
+        )
     return _decide_each(
         ids, "confirmed", lambda id: proposals.confirm_for_team(run.caller, id, reason, edits)
     )

@@ -93,7 +93,7 @@ def imported_lines(data: Json) -> Iterator[str]:
         yield f"Imported {what}.{known} `byheart undo {data['op']}` reverses it."
     yield from data["notes"]
     if data["suggestions"]:
-        yield "\nThese rules forbid a command and do not stop it. To enforce them, once in:"
+        yield "\nThese rules forbid a command and do not stop it. To enforce them after the import:"
         yield from (f"  {line}" for line in data["suggestions"])
 
 
@@ -179,7 +179,8 @@ def _exported_lines(data: Json) -> Iterator[str]:
     else:
         yield f"Exported {rules}." if data["status"] == "written" else f"Up to date, with {rules}."
     if data["already_there"]:
-        yield f"Left out {count(len(data['already_there']), 'rule')} that this client's files say."
+        left_out = count(len(data["already_there"]), "rule")
+        yield f"Left out {left_out} that this client's files already contain."
     if data["personal"]:
         yield f"Held back {count(len(data['personal']), 'personal rule')}; --personal adds them."
     yield from data["notes"]

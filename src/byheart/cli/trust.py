@@ -12,19 +12,19 @@ from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
 
-@verb("trust", "trust --remove", asks="changes whether this repository's rules bind", name="trust")
-@click.option("--remove", is_flag=True, help="Decline its rules, and hear no more of them.")
+@verb("trust", "trust --remove", asks="changes whether this repository's rules apply", name="trust")
+@click.option("--remove", is_flag=True, help="Decline its rules, and stop being asked about them.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def trust_command(run: Run, remove: bool, yes: bool) -> Output:
     """Read this repository's rules, and let them apply."""
     if remove:
         trust.set_trust(run.caller, False)
-        return Output({"trusted": False}, lambda _: ["This repository's rules do not bind."])
+        return Output({"trusted": False}, lambda _: ["This repository's rules do not apply."])
     review = trust.review(run.caller)
     asking = run.is_interactive and not (yes or review["trusted"])
     if asking:
         click.echo("\n".join(rule_lines(harmless(review))))
-        click.confirm("Let these bind your agents here?", abort=True)
+        click.confirm("Apply these rules to your agents here?", abort=True)
     trust.set_trust(run.caller, True)
 
     def lines(data: Json) -> Iterator[str]:

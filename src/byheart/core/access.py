@@ -71,7 +71,7 @@ class Grant:
         self.needs("proposer" if is_proposal else "writer", "write")
         for change in planned.changes:
             if change.path == layout.DISMISSED:
-                continue  # It binds nobody.
+                continue  # It applies to nobody.
             item = _item(store, change.path, change.after)
             if item and item.shelf:
                 raise no_shelves()
@@ -115,7 +115,7 @@ class Grant:
 
 def no_shelves() -> Refusal:
     """Return the refusal for a shelved item on a server."""
-    message = "A shelf is its owner's alone, and a server keeps none."
+    message = "A shelf is private to its owner, so a server cannot store one."
     return Refusal("invalid_shelf", message, "Shelve it in your personal brain.")
 
 

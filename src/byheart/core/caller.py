@@ -145,7 +145,7 @@ class Caller(ABC):
 
     @abstractmethod
     def waivers(self) -> Mapping[str, float]:
-        """Return when each rule that the owner has let off applies again, by its ref."""
+        """Return when each rule that the owner has waived applies again, by its ref."""
 
     @abstractmethod
     def tell_owner(self, notice: str) -> None:

@@ -46,7 +46,7 @@ def init(caller: LocalCaller, path: str | None, vault_layout: bool = False) -> d
     if path:
         settings_files.write_local("brain", value=str(root))
         if caller.settings.chosen_by == "BYHEART_HOME" and settings.load().brain != str(root):
-            notes.append("BYHEART_HOME names another brain, and wins while it is set.")
+            notes.append("BYHEART_HOME names another brain, and takes precedence while it is set.")
     if is_vault and (name := _link_vault(in_new_brain, str(chosen))):
         notes.append(f"Your notes in {chosen} are linked as {name}: searched, never written.")
     return {"path": str(root), "brain": PERSONAL, "created": not existed, "notes": notes}

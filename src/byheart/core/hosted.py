@@ -102,7 +102,7 @@ class HostedCaller(Caller):
         return EmptyWorkspace(activity)
 
     def waivers(self) -> Mapping[str, float]:
-        """Return none: a rule is let off on one machine, and never on the server."""
+        """Return none: a rule is waived on one machine, and never on the server."""
         return {}
 
     def tell_owner(self, notice: str) -> None:

@@ -57,7 +57,7 @@ def remember(
     """Add an item. `opens` is a new project or shelf that the owner has named for it."""
     team = caller.team_choice(team)
     if team and repo:
-        raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
+        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
     project_decides = team is None and not repo and caller.book.membership is not None
     if team or (project_decides and _is_new_team_item(caller, fields)):
         from byheart.core.team import requests
@@ -207,13 +207,13 @@ def is_team_item(caller: Caller, ref: str, team: bool | None, retired: bool = Fa
 
 
 def _is_in_bound_project(caller: Caller, ref: str, retired: bool) -> bool:
-    """Return whether the item is in the replica, and its project is bound to the team."""
+    """Return whether the item is in the replica, and its project writes to the team."""
     brain, path = caller.resolve(ref, caller.folders(), retired=retired)
     return brain.name == TEAM and is_bound(caller, brain.item(path).project or caller.project)
 
 
 def _is_new_team_item(caller: Caller, fields: Mapping[str, Any]) -> bool:
-    """Return whether a new item belongs to a project bound to the team, and is not private."""
+    """Return whether a new item belongs to a project of the team, and is not private."""
     cleaned, _ = clean_fields({"tags": fields.get("tags")})
     tags = cleaned.get("tags")
     is_tagged_personal = isinstance(tags, tuple) and PERSONAL_TAG in map(fold, tags)
@@ -287,7 +287,7 @@ def allow(
     caller: LocalCaller, id: str | None, duration: str, reason: str = "", once: bool = False
 ) -> Written:
     """Let one rule's checks pass for a while, or with no id every rule's. `once` is one action."""
-    as_owner(caller, "let a rule off")
+    as_owner(caller, "waive a rule")
     seconds = _parse_duration(duration)
     ref, path = signals.EVERY_RULE, "rules"
     if id is not None:
@@ -330,7 +330,7 @@ def _parse_duration(duration: str) -> float:
 def _find_rule(caller: Caller, ref: str) -> tuple[str, str]:
     """Return the brain's name and the path of a rule in use.
 
-    A team's rule can be let off here too, as that changes nothing on its server.
+    A team's rule can be waived here too, as that changes nothing on its server.
     """
     if caller.replica is None:
         store, path = _find_writable(caller, ref)

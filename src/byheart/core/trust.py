@@ -1,4 +1,4 @@
-"""Reading a repository's own rules, and letting them bind."""
+"""Reading a repository's own rules, and trusting them."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def review(caller: LocalCaller) -> dict[str, Any]:
 
 
 def set_trust(caller: LocalCaller, trusted: bool) -> None:
-    """Let this repository's rules bind, or stop them.
+    """Turn this repository's rules on or off.
 
     Either answer is for this checkout with this remote. Another clone at the path is asked anew.
     """

@@ -86,7 +86,7 @@ def explain(
     effects.read_line()  # The hook may have had no need to, but near misses do.
     findings = _findings(verdict)
     misses = {
-        breach.rule: _finding(breach.rule, "none", "the owner let it off for now")
+        breach.rule: _finding(breach.rule, "none", "the owner has waived it for now")
         for breach in verdict.waived
     }
     for place in effects.places():

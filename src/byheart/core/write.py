@@ -133,7 +133,7 @@ def stored_fields(
 
     fields, problems = translate(given, caller.place.root or "", is_folder)
     if brain == REPO and fields.pop("project", None):
-        message = "What is in a repo brain holds in that repository and nowhere else."
+        message = "Items in a repo brain apply only in that repository."
         problems.append(Refusal("conflicting_scope", message, "Drop the scope."))
     return fields, problems
 

@@ -1,4 +1,4 @@
-"""Keep an agent from loosening the rules that bind it without the owner's approval.
+"""Keep an agent from loosening its rules without the owner's approval.
 
 This is the cheap first look, which every edit pays for. `custody_files` and `custody_commands` are
 imported only for an action that may concern byheart.

@@ -28,7 +28,7 @@ def judge(
     """Judge an action by the owner's rules, the team's and each repository's, until one blocks.
 
     The owner's come first, so that nothing in a repository's can get in their way. `waived` are
-    the refs of the rules that are let off. Pass a `verdict` to keep what is found before a failure.
+    the refs of the rules that are waived. Pass a `verdict` to keep what is found before a failure.
     """
     verdict = verdict or Verdict()
     _judge_by_every_brain(book, effects, waived, verdict)
@@ -71,7 +71,7 @@ def _judge_by_every_brain(
 
 
 def is_waived(rule: Rule, waived: Collection[str]) -> bool:
-    """Return whether the owner has let off this rule, or all rules."""
+    """Return whether the owner has waived this rule, or all rules."""
     return rule.ref in waived or "*" in waived
 
 

@@ -85,7 +85,9 @@ def list_rules(folder: str, brain: str, is_hidden: Callable[[str], bool]) -> Lis
             if _is_file(entry) and (stamp := stash.stamp(entry.path)):
                 listing.stamps[name] = stamp
             elif os.path.lexists(entry):
-                listing.problems.append(f"{entry.path} is not a readable file, so it is no rule.")
+                listing.problems.append(
+                    f"{entry.path} is not a readable file, so it is not a rule."
+                )
     return listing
 
 
@@ -147,7 +149,7 @@ def rebuild(
             stamps = {}
     if len(listing.stamps) > MAX_RULES:
         problems.append(
-            f"{folder} holds over {MAX_RULES:,} rules; the rest do not bind. Retire some."
+            f"{folder} holds over {MAX_RULES:,} rules; the rest do not apply. Retire some."
         )
 
     parts.files = {name: part for name, part in parts.files.items() if name in stamps}

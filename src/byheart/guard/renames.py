@@ -46,7 +46,7 @@ def untrusted(book: Rulebook, place: Place) -> list[Fault]:
         message = "This repository's own rules are off: its remote changed after you trusted it."
     else:
         message = "This repository has its own rules, which do nothing until you trust them."
-    fix = "`byheart trust` shows them and lets them bind. `byheart trust --remove` declines them."
+    fix = "`byheart trust` shows them and turns them on. `byheart trust --remove` declines them."
     return [("untrusted", message, fix)]
 
 

@@ -1,4 +1,4 @@
-"""All the rules that can bind on this machine, and which of them hold where."""
+"""All the rules that can apply on this machine, and which of them hold where."""
 
 from __future__ import annotations
 
@@ -83,7 +83,7 @@ class Rulebook:
         return self._snapshots[place.repo_brain]
 
     def snapshots(self, place: Place) -> list[Snapshot]:
-        """Return the compiled rules of each brain that binds in a checkout."""
+        """Return the compiled rules of each brain whose rules apply in a checkout."""
         return [s for s in (self.personal, self.team, self.repo(place)) if s is not None]
 
     def rules(self, place: Place) -> list[Rule]:

@@ -54,7 +54,7 @@ class Verdict:
     def __init__(self) -> None:
         self.breaches: list[Breach] = []
         self.waived: list[Breach] = []
-        """The breaches of rules that the owner has let off."""
+        """The breaches of rules that the owner has waived."""
         self.fired: dict[Rule, str] = {}
         """The rules that are worth showing, and the trigger of each."""
         self.distances: dict[Rule, int] = {}

@@ -186,7 +186,7 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
                 "brain_missing", message, f"Put it back, or run `{command} {brain['path']}`."
             )
         elif brain["state"] == "untrusted":
-            notes.append("This repository's own rules do not bind.")
+            notes.append("This repository's own rules do not apply.")
         elif brain["state"] != "ok":
             notes.append(f"There is no brain at {brain['path']}. The first write makes one.")
     synced = sync_status(caller)
@@ -199,7 +199,7 @@ def _brain_problems(caller: LocalCaller, notes: list[str]) -> Iterator[Problem]:
         yield Problem("read_only", f"{caller.personal.root} is read-only.", "Make it writable.")
     rules = rules_for(caller, caller.situation(), everything=True)
     for problem in caller.book.problems():
-        yield Problem("broken_rule", problem, "Mend the file.")
+        yield Problem("broken_rule", problem, "Correct the file.")
     for store in caller.stores:
         fix = "Restore it from git, or delete what is damaged. No item is affected."
         yield from (Problem("ledger_damaged", damage, fix) for damage in store.ledger.damage())

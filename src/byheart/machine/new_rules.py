@@ -1,4 +1,4 @@
-"""The rules that an agent has added in its current turn, and so may still mend or undo.
+"""The rules that an agent has added in its current turn, and so may still correct or undo.
 
 Only the hook knows which conversation is acting. It notes that before each call that may write a
 rule, and the process that then writes reads the note.
@@ -41,7 +41,7 @@ class NewRules:
                 stash.save(self._file, stash.load_dict(self._file) | dict.fromkeys(files, session))
 
     def mendable(self, root: str) -> set[str]:
-        """Return the paths, in the brain at `root`, of the rules that the acting one may mend."""
+        """Return the paths, in the brain at `root`, of the rules that this agent may correct."""
         acting = self._acting()
         files = [file for file, session in stash.load_dict(self._file).items() if session == acting]
         return {path for file in files if (path := places.inside(file, root))}

@@ -72,7 +72,7 @@ def waivers(brain: str) -> dict[str, float]:
 
 
 def use_waivers(brain: str, refs: Iterable[str]) -> bool:
-    """End the waivers for one use that let these rules off. Return False if one is gone by now."""
+    """End the waivers for one use that cover these rules. Return False if one is gone by now."""
     with stash.Lock(_state_file(brain, "waived.lock"), 1):
         current = waivers(brain)
         needed = {ref if ref in current else EVERY_RULE for ref in refs}
@@ -86,7 +86,7 @@ def use_waivers(brain: str, refs: Iterable[str]) -> bool:
 
 
 def just_used_waivers(brain: str) -> list[str]:
-    """Return the refs that were let off for an action whose git hooks may still be running."""
+    """Return the refs that were waived for an action whose git hooks may still be running."""
     match stash.load(_state_file(brain, "waiver-used")):
         case (list(refs), float(used_at)) if time.time() - used_at < _SECONDS_FOR_GIT_HOOKS:
             return refs

@@ -106,8 +106,8 @@ def of_rule(view: View, item: Item) -> Iterator[Refusal]:
         if total > view.pinned_characters:
             yield Refusal(
                 "pins_full",
-                f"With this pin, those that hold in one place would take {total:,} characters; "
-                f"the limit is {view.pinned_characters:,}.",
+                f"With this pin, the pinned rules that apply together would take {total:,} "
+                f"characters; the limit is {view.pinned_characters:,}.",
                 "Unpin another, or make this one standing or triggered.",
             )
 

@@ -326,7 +326,7 @@ def _request_for_item(
     if proposal.repo or edits.fields.get("shelf"):
         fields.pop("project", None)
     if proposal.repo and "project" in edits.fields:
-        message = "What is in a repo brain holds in that repository and nowhere else."
+        message = "Items in a repo brain apply only in that repository."
         raise Refusal("conflicting_scope", message, "Drop the scope.")
     is_free = layout.is_valid_id(proposal.id) and not view.find(proposal.id)
     return Remember(

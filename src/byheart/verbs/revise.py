@@ -160,7 +160,7 @@ def _notes_on_losses(old: Item, new: Item) -> Iterator[str]:
     """
     detail = old.text.partition(old.shown)[2].strip() if old.shown in old.text else ""
     if detail and new.text.endswith(new.shown) and detail not in new.text:
-        yield "The detail after its first paragraph went with the old text. `undo` brings it back."
+        yield "The detail after its first paragraph was removed too. `undo` brings it back."
     for name, declared in FIELDS.items():
         if not declared.is_list or name == "never_store":
             continue

@@ -42,7 +42,7 @@ class Unreachable(Failure):
 
 def checked_url(given: str) -> str:
     """Return a server's address in its one standard spelling, or refuse it."""
-    fix = "Give it as https://HOST[:PORT], and the token apart."
+    fix = "Give it as https://HOST[:PORT], and the token separately."
     try:
         parts = urlsplit(given.strip())
         host = (parts.hostname or "").encode("idna").decode()

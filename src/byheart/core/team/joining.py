@@ -45,7 +45,9 @@ def login(caller: LocalCaller, url: str, token: str | None) -> Json:
     caller = caller.reopened()
     warnings = in_the_clear(url)
     if os.environ.get(tokens.VARIABLE, "").strip() not in ("", server.token):
-        warnings.append(f"{tokens.VARIABLE} holds another token, and wins while it is set.")
+        warnings.append(
+            f"{tokens.VARIABLE} holds another token, and takes precedence while it is set."
+        )
     if problem := exchange.catch_up(caller, _SECONDS):
         warnings.append(f"The replica is not up to date. {problem.message} {problem.fix}")
     exchange.prepare_for_the_hook(caller.settings.brain)

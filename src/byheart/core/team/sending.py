@@ -18,7 +18,7 @@ from byheart.model.refusal import ByheartError, Refusal
 def attempt(caller: Caller, write: Outgoing, seconds: float | None = None) -> Json:
     """Send a write after any that are queued, and return the server's answer. It is not queued.
 
-    The replica is then refreshed, so that the write binds here at once.
+    The replica is then refreshed, so that the write takes effect here at once.
     """
     team = caller.team()
     with exchange.noting_trouble(team):
@@ -60,7 +60,7 @@ def send(
             write = replace(write, body={"version": seen} | write.body)
         write = outbox.add(caller.team(), replace(write, sent=failure.sent))
         effect = (
-            f"{failure.message} It is sent when the server answers, and does nothing till then."
+            f"{failure.message} It is sent when the server answers, and has no effect until then."
         )
     return unsent_answer(write, "queued", effect) | {"warnings": caller.warnings()}
 

@@ -84,7 +84,7 @@ def chosen(caller: Caller, ids: Sequence[str], everything: bool, team: bool | No
         team_ids = _known_to_the_team(caller, team_ids)
     if team_ids and len(team_ids) < len(ids):
         message = f"{team_ids[0]} is the team's proposal, and some of the others are not."
-        raise Refusal("unknown_proposal", message, "Decide on the team's proposals apart.")
+        raise Refusal("unknown_proposal", message, "Decide on the team's proposals separately.")
     if caller.rehearsing and (team or team_ids):
         raise Rehearsed([])
     if team and everything:

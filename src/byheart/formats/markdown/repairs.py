@@ -1,4 +1,4 @@
-"""Mend code blocks and comments that, read strictly, would swallow the rules after them."""
+"""Repair code blocks and comments that, read strictly, would swallow the rules after them."""
 
 from __future__ import annotations
 

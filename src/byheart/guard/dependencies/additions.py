@@ -89,7 +89,7 @@ def _new_in_manifest(file: File, ecosystem: Ecosystem, reader: str) -> set[str]:
             raise CannotRun(f"{file.name} could not be parsed after the edit")
         return set()
     packages = ecosystem.packages_in(after.packages) - ecosystem.packages_in(after.others)
-    if before is None:  # It is being mended, as after a merge conflict.
+    if before is None:  # It is being repaired, as after a merge conflict.
         return packages - ecosystem.packages_in(
             spec for spec in after.packages if spec in text_before
         )

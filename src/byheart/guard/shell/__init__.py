@@ -29,7 +29,7 @@ Two things are compiled beforehand, into plain data whose shape `compiled` descr
 
 - The table of tools. `table` builds it from `tools.toml` and the user's settings, with `tool_specs`
   and `table_settings`. Teach byheart a tool there if you can, and in code only if you must.
-- Each command that a rule names. `patterns` compiles it once `pasted` has mended it,
+- Each command that a rule names. `patterns` compiles it once `pasted` has repaired it,
   `pattern_cues` lists the words that a matching line must hold, and `spellings` describes it.
 
 When you extend it:

@@ -1,4 +1,4 @@
-"""Mends a rule's command that was pasted from a document, or from another tool's permissions."""
+"""Repair a rule's command that was pasted from a document, or from another tool's permissions."""
 
 from __future__ import annotations
 

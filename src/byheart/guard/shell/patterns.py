@@ -104,11 +104,11 @@ def _names_program(word: str) -> bool:
 
 def _compile_with_wrappers(argv: list[str], assigns: dict[str, str], table: Table) -> Pattern:
     """Compile the innermost command, and keep the wrappers around it as conditions."""
-    call = _mended_call(argv, table)
+    call = _repaired_call(argv, table)
     wrappers = []
     while inner := _wrapped_command(call, table):
         wrappers.append(call)
-        call = _mended_call(inner.argv, table)
+        call = _repaired_call(inner.argv, table)
         assigns = assigns | inner.assigns
     pattern = _compile_call(Call(pasted.without_final_wildcard(call, table), table), table)
     pattern["assigns"] = {name: str(value) for name, value in assigns.items()}
@@ -124,14 +124,14 @@ def _compile_with_wrappers(argv: list[str], assigns: dict[str, str], table: Tabl
     return pattern
 
 
-def _mended_call(argv: list[str], table: Table) -> Call:
+def _repaired_call(argv: list[str], table: Table) -> Call:
     """Return the call with plain dashes in its own options. A wrapped command's are left."""
     call = Call(argv, table)
-    mended = pasted.with_plain_dashes(call)
-    if mended == argv:
+    repaired = pasted.with_plain_dashes(call)
+    if repaired == argv:
         return call
     own_count = len(argv) - len(call.rest) if _wrapped_command(call, table) else len(argv)
-    return Call(mended[:own_count] + argv[own_count:], table)
+    return Call(repaired[:own_count] + argv[own_count:], table)
 
 
 def _wrapped_command(call: Call, table: Table) -> InnerCommand | None:

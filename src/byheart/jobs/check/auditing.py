@@ -228,7 +228,7 @@ class _Auditor:
                         self._problems.append(Problem("cannot_run", trouble))
 
     def _is_spared(self, breach: Breach, change: Change) -> bool:
-        """Return whether the check lets this file by, as merely there or added with its rule."""
+        """Return whether the check allows this file, as merely there or added with its rule."""
         if change.before or not load_check(breach.check).SPARES_EXISTING_FILES:
             return False
         rule_arrives = self._is_changed(breach.rule) and not self._was_standing(breach.rule)
@@ -245,7 +245,7 @@ class _Auditor:
         is_let_off = is_waived(rule, self._waived)
         level = "warning" if rule.action == "warn" or is_let_off else "error"
         if is_let_off:
-            self._warnings.append(f"The owner has let the rule {rule.id} off for now.")
+            self._warnings.append(f"The owner has waived the rule {rule.id} for now.")
         if self._was_standing(rule) and self._is_changed(rule) and not self._subject.is_tree:
             self._warnings.append(f"The rule {rule.id} applies as it stood before this change.")
         message = f"{rule.text} ({f'in {commit[:7]}, ' if commit else ''}{breach.detail}.)"
@@ -260,9 +260,9 @@ class _Auditor:
     def _broken_rules(self) -> Iterator[Problem]:
         for snapshot in self._owners_rules:
             yield from (Problem("broken_rule", problem) for problem in snapshot.problems)
-        # The change that mends a file is not told that it used to be broken.
-        mended = () if self._subject.is_tree else self._changed_paths
-        yield from _problems_of(self._standing, except_in=mended)
+        # The change that repairs a file is not told that it used to be broken.
+        repaired = () if self._subject.is_tree else self._changed_paths
+        yield from _problems_of(self._standing, except_in=repaired)
         for edition in (*self._arriving, self._upcoming):
             yield from _problems_of(edition)
 

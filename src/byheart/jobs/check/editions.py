@@ -57,7 +57,7 @@ class Editions:
                 problems[entry.path] = newer
                 files = []
         if len(files) > MAX_RULES:
-            problems[_RULES] = f"It holds over {MAX_RULES:,} rules; the rest do not bind."
+            problems[_RULES] = f"It holds over {MAX_RULES:,} rules; the rest do not apply."
 
         rules = []
         for entry in sorted(files, key=lambda entry: entry.path)[:MAX_RULES]:

@@ -14,7 +14,7 @@ class Finding:
     brain: str
     check: str
     level: str
-    """`error`, or `warning` where the rule only warns or the owner has let it off."""
+    """`error`, or `warning` where the rule only warns or the owner has waived it."""
     path: str
     """From the repository's root, as git spells it. Empty for a commit's message."""
     line: int | None

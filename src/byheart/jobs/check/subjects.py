@@ -25,9 +25,9 @@ class Subject:
     standing: Brain
     """The rules from before the changes, which nothing in them can lift."""
     arriving: Sequence[Brain] = ()
-    """Later versions of the rules, each of which binds as well."""
+    """Later versions of the rules, each of which applies as well."""
     upcoming: Brain = ()
-    """A later version that does not bind yet, and is read only for broken files."""
+    """A later version that does not apply yet, and is read only for broken files."""
     is_tree: bool = False
     """Whether each file counts as added, though nobody has touched it."""
     warnings: Sequence[str] = ()

@@ -124,7 +124,7 @@ def _check_file_names(store: object) -> Iterator[Finding]:
         path = file.relative_to(store.root).as_posix()
         is_stray = file.suffix.lower() in ("", ".txt", ".mdc", ".mdx") and os.path.isfile(file)
         if is_stray and "/." not in path and not is_hidden(path, store.excluded):
-            cause = "Only Markdown files in rules/ are read, so it binds nothing."
+            cause = "Only Markdown files in rules/ are read, so it has no effect."
             fix = "Give it the ending .md, or `byheart import` it."
             yield Finding(store.name, path, "not_markdown", cause, fix)
 
@@ -194,7 +194,7 @@ def _check_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
             message = f"`{entry.key}` is not a field."
             yield Refusal("unknown_field", message, f"Did you mean `{likely}`?"), not binds
         elif binds and fold_key(entry.key) not in _KEYS_OF_OTHER_TOOLS:
-            message = f"`{entry.key}` is no field that this byheart knows, so it is ignored."
+            message = f"`{entry.key}` is not a field that this byheart knows, so it is ignored."
             yield Refusal("unknown_field", message, "Upgrade byheart if it is a newer one."), True
         return
     try:
@@ -216,9 +216,9 @@ def _folder_mismatch(item: Item, name: str, value: str) -> Refusal | None:
     move = f"Move it to {home}, or drop `{name}`."
     if name == "kind" and value != item.kind:
         if value in BINDING:
-            message = f"It says `kind: {value}`, but only a file in rules/ binds."
+            message = f"It says `kind: {value}`, but only a file in rules/ is a rule."
             return Refusal("wrong_folder", message, "Move it to rules/, or drop `kind`.")
-        message = f"It says `kind: {value}`, but every file in rules/ binds."
+        message = f"It says `kind: {value}`, but every file in rules/ is a rule."
         return Refusal("wrong_folder", message, "Move it out of rules/, or drop `kind`.")
     if folders[0] != "memory":
         return None

@@ -30,7 +30,7 @@ from byheart.stores.purge import tombstones
 from byheart.verbs.proposals import WAITING
 
 _MADE_TWICE = "two machines each made {id}, and the other one has kept the id"
-_CHANGED_TWICE = "two machines changed {id} differently, and the other change stands"
+_CHANGED_TWICE = "two machines changed {id} differently, and the other change was kept"
 _CHANGED_AND_DROPPED = "one machine changed {id} while another retired or deleted it"
 _HAS_MARKERS = "{id} came from the remote with merge conflict markers in it"
 

@@ -85,7 +85,7 @@ def _importable_files(folder: Path, root: Root) -> list[Path]:
         raise Refusal(
             "nothing_to_import",
             f"{folder} holds no instruction files.",
-            "Name the files, or search a folder of notes where it lies with `byheart link`.",
+            "Name the files, or search a folder of notes in place with `byheart link`.",
         )
     return paths
 

@@ -74,12 +74,14 @@ def import_files(
     proposals.
     """
     if repo and project:
-        message = "What is in a repo brain holds in that repository and nowhere else."
+        message = "Items in a repo brain apply only in that repository."
         raise Refusal("conflicting_scope", message, "Drop the scope, or drop --repo.")
     addresses = (packs.address(argument, caller.cwd, caller.place.root) for argument in arguments)
     pack = next(filter(None, addresses), None)
     is_pack = pack is not None
-    if caller.rehearsing and (is_pack or dry_run):  # Neither binds, and a hook never fetches.
+    if caller.rehearsing and (
+        is_pack or dry_run
+    ):  # Neither changes a rule, and a hook never fetches.
         raise Rehearsed([])
     batch = read_batch(caller, arguments, pack, project)
     already_stored = _drop_own_exports(caller, batch)
@@ -169,7 +171,11 @@ def read_batch(
 ) -> ImportBatch:
     """Fetch the pack, or read the files that `arguments` name, to import into `project`."""
     if pack and len(arguments) > 1:
-        raise Refusal("mixed_import", "A pack comes in by itself.", "Import the others apart.")
+        raise Refusal(
+            "mixed_import",
+            "A pack cannot be imported together with other files.",
+            "Import the others apart.",
+        )
     if pack:
         return packs.fetch(pack)
     paths = [os.path.normpath(os.path.join(caller.cwd, os.path.expanduser(p))) for p in arguments]

@@ -92,7 +92,7 @@ class _PrivacyFilter:
         """Return why a file may not be shared, or None if it may."""
         is_page = layout.is_item(path) or layout.is_lesson_index(path)
         if not (is_page and layout.live_path(path).startswith(_SHARED) and is_safe_path(path)):
-            return "it is no rule, lesson or library item"
+            return "it is not a rule, lesson or library item"
         if is_hidden(path, self._hidden):
             return "it is excluded"
         try:

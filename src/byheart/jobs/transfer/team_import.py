@@ -49,7 +49,7 @@ def import_files(
 ) -> Imported:
     """Import to the team or to a brain on this machine, choosing as `remember` does."""
     if team and repo:
-        raise Refusal("usage", "--repo and --team name two brains.", "Keep one of them.")
+        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
     project_decides = team is None and not repo
     if project_decides:
         team = is_bound(caller, project or caller.project) and _are_in_project(caller, given)
@@ -110,7 +110,7 @@ def through(
 ) -> Imported:
     """Read the files here, leave out what must stay, and post the rest with `send`.
 
-    With `only_bound`, an item whose own project is not bound to the team stays too.
+    With `only_bound`, an item whose own project does not write to the team stays too.
     """
     addresses = (packs.address(each, caller.cwd, caller.place.root) for each in given)
     pack = next(filter(None, addresses), None)
@@ -138,5 +138,5 @@ def _why_it_stays(caller: LocalCaller, draft: Draft, only_bound: bool) -> str | 
     if draft.fields.get("shelf") or PERSONAL in (fold(str(tag)) for tag in tags):
         return "It is your own, so it does not go to the team. Import it with --no-team."
     if only_bound and (named := draft.fields.get("project")) and not is_bound(caller, str(named)):
-        return "Its project is not bound to the team. Import it with --team or --no-team."
+        return "Its project does not write to the team. Import it with --team or --no-team."
     return None

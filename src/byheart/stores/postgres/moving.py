@@ -165,7 +165,7 @@ def _refuse_unfit(store: PostgresStore, bundle: Bundle) -> None:
             message = f"{path} holds, or once held, what looks like {credential}."
             raise Refusal("credential", message, "Run `byheart purge` on it first.")
         if b"shelf" in data.lower() and _is_shelved(store, path, data):
-            message = f"{path} is on a shelf, and a server keeps none."
+            message = f"{path} is on a shelf, and a server stores no shelves."
             raise Refusal("invalid_shelf", message, "Leave it out, with its history.")
 
 

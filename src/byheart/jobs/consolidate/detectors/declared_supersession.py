@@ -12,6 +12,6 @@ def find(inventory: Inventory) -> Iterator[Detection]:
     """Yield each superseded item that is still in use, with the item that replaces it."""
     for new in inventory.entries:
         for old in inventory.referenced_by(new, new.item.supersedes):
-            state = "still binds" if old.binds else "is still in use"
+            state = "still applies" if old.binds else "is still in use"
             evidence = f"{new.name} supersedes {old.name}, which {state}."
             yield Detection((new, old), evidence, command("retire", old), old.binds)

@@ -21,7 +21,9 @@ def find(inventory: Inventory) -> Iterator[Detection]:
     for entry in inventory.entries:
         item = entry.item
         if item.kind == "rule" and item.category in _NOT_RULES:
-            evidence = f"It is filed as {_NOT_RULES[item.category]}, yet takes the room of a rule."
+            evidence = (
+                f"It is filed as {_NOT_RULES[item.category]}, but takes up context as a rule."
+            )
             if blocks(item):
                 evidence += " As a note it would stop nothing."
             yield Detection(
