@@ -46,6 +46,10 @@ _NO_RESULTS = (
     "The hooks in {title} do not report every command's result, so `pass_first` and `run_first`"
     " may count a command that was only started. `byheart setup {name}` adds the hooks that do."
 )
+_NO_SEARCHES = (
+    "The hooks in {title} do not see what a search finds, so it can show lines of a file that"
+    " `forbid_read` protects. `byheart setup {name}` adds the hook that does."
+)
 
 
 @dataclass(frozen=True)
@@ -237,6 +241,8 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
     installed = False
     problems: list[Problem] = []
     notes = []
+    newer_hooks = {_NO_RESULTS: installer.result_hooks, _NO_SEARCHES: installer.search_hooks}
+    optional = [*installer.result_hooks, *installer.search_hooks]
     try:
         present = [(doc, _contents(doc)) for doc in installer.documents(environ, python)]
         installed = any(contents.hooks or contents.server for _, contents in present)
@@ -244,9 +250,10 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
             for document, contents in present:
                 with _reading(document.path):
                     fix = f"Run `byheart setup {name}`."
-                    problems += _shortfalls(document, contents, installer.result_hooks, fix)
-                if contents.hooks and not contents.hooks.keys() >= set(installer.result_hooks):
-                    notes.append(_NO_RESULTS.format(title=known.title(name), name=name))
+                    problems += _shortfalls(document, contents, optional, fix)
+                for note, keys in newer_hooks.items():
+                    if contents.hooks and not contents.hooks.keys() >= set(keys):
+                        notes.append(note.format(title=known.title(name), name=name))
             with _reading(_config_folder(name, environ)):
                 problems += installer.obstacles(environ)
             problems += switched_off(name, environ, folders)

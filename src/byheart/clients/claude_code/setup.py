@@ -14,6 +14,7 @@ from byheart.clients.installers.json_document import JsonDocument, grouped
 
 _SHELL_TOOLS = "Bash|PowerShell|Monitor"
 _RESULT_HOOKS = (f"PostToolUse:{_SHELL_TOOLS}", "PostToolUseFailure")
+_SEARCH_HOOK = "PostToolUse:Grep"
 
 
 def hook_table(line: str) -> dict[str, object]:
@@ -46,7 +47,7 @@ def _settings(environ: Environ) -> Path:
 def _documents(environ: Environ, python: str) -> list[JsonDocument]:
     line = commands.sh_line(python, "claude-code")
     after_commands = grouped(line, commands.TIMEOUT_SECONDS, _SHELL_TOOLS)
-    after_searches = {"PostToolUse:Grep": grouped(line, commands.TIMEOUT_SECONDS, "Grep")}
+    after_searches = {_SEARCH_HOOK: grouped(line, commands.TIMEOUT_SECONDS, "Grep")}
     return [
         JsonDocument(
             _settings(environ),
@@ -64,6 +65,7 @@ INSTALLER = Installer(
     documents=_documents,
     before_tool="PreToolUse",
     result_hooks=_RESULT_HOOKS,
+    search_hooks=(_SEARCH_HOOK,),
     probe=probe,
     transcripts=lambda environ: [(Path(folder(environ), "projects"), "*/*.jsonl")],
     notes=(

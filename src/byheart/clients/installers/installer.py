@@ -74,6 +74,8 @@ class Installer:
     result_hooks: Sequence[str] = ()
     """The keys in `Contents.hooks` of the hooks that report how a command ended. The first
     release's setup wrote none of them, so a config without them is not broken."""
+    search_hooks: Sequence[str] = ()
+    """The same, of any hooks that are there only to see what a search found."""
     obstacles: Callable[[Environ], Sequence[Problem]] = lambda environ: ()
     """What keeps hooks that are installed from running."""
     other_folders: Callable[[Environ], Sequence[Path]] = lambda environ: ()
