@@ -230,3 +230,26 @@ def test_a_heading_that_is_the_rule_keeps_what_is_under_it_as_detail():
 
 def test_white_space_alone_is_no_item():
     assert read("---\n\x85\n", "a.mdc") == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Conventions\n- `get(id)` - Get an order\n- `put(x)` - Save it\n- `drop(id)` - Drop it",
+        "## Orders\n- getOrder(id): Fetch one\n- putOrder(x): Save one\n- count(): Return the sum",
+        "## API rules\n- **get_one** - Fetch one\n- **put_one** - Save one\n- `n` - Never fails",
+        "Important methods:\n- `get()` returns one\n- `put()` saves one\n- `all()` lists them",
+        "## Style\n- `GET /a`: List them\n- `POST /a`: Create one\n- `DELETE /a/1`: Remove it",
+        "## Rules\n|Call|Does|\n|-|-|\n|`a()`|Get one|\n|`b()`|Set one|\n|`c()`|Drop one|",
+    ],
+)
+def test_a_reference_list_goes_to_the_library(text):
+    assert rules(text) == []
+    assert text.splitlines()[-1] in library(text)
+
+
+def test_orders_about_named_code_stay_rules():
+    entries = "- `get()` - Get one\n- `put()` - Save one\n- `wipe()` - Never call it in tests"
+    assert rules(f"## API\n{entries}") == ["API: `wipe()` - Never call it in tests"]
+    assert rules("Never call:\n- `eval()`\n- `exec()`\n- `exit()`")
+    assert rules("## Naming\n- `camelCase`: variables\n- `CAPS`: constants\n- `_x`: private ones")

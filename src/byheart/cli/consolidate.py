@@ -27,6 +27,8 @@ _ITEMS_SHOWN = 4
 @click.option("--detector", "detectors", multiple=True, metavar="NAME", help="Only this detector.")
 @click.option("--pairs", type=int, metavar="N", help="How many pairs a detector may compare.")
 @click.option("--dismiss", "dismissed", multiple=True, metavar="ID", help="Never list this again.")
+@click.option("--project", metavar="NAME", help="Cover this project, and not the one here.")
+@flags.all_projects_option
 @flags.reason_option
 def consolidate(
     run: Run, limit: int | None, dismissed: tuple[str, ...], reason: str, **options: Any
@@ -40,6 +42,8 @@ def consolidate(
 
     if options["pairs"] is None:
         del options["pairs"]
+    all_projects = options.pop("all_projects")
+    options["project"] = flags.project_to_report(run, options["project"], all_projects)
     if dismissed:
         result = consolidating.dismiss(run.caller, dismissed, reason, **options)
         return written(result, "Dismissed {}")

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from byheart.cli.command import Run
 from byheart.guard.rulebook import stated
 from byheart.model.item import FIELDS, Field
 from byheart.model.json_object import Json
@@ -73,6 +74,9 @@ team_option = click.option(
 local_option = click.option(
     "--local", is_flag=True, help="Leave the team's brain out, and use no network."
 )
+all_projects_option = click.option(
+    "--all-projects", is_flag=True, help="Cover every project, and not only this one."
+)
 opens_option = click.option(
     "--new-collection-named-by-owner",
     "opens",
@@ -99,6 +103,19 @@ def given_fields(options: Json) -> Json:
             raise Refusal("conflicting_scope", message, "Keep one of them.")
         fields["project"] = GLOBAL
     return fields
+
+
+def project_to_report(run: Run, named: str | None, all_projects: bool) -> str | None:
+    """Return the project that a report covers, or None for all.
+
+    It is this project by default, but JSON covers all unless one is named.
+    """
+    if named and all_projects:
+        message = "--project and --all-projects contradict each other."
+        raise Refusal("conflicting_scope", message, "Keep one of them.")
+    if named or all_projects or run.json:
+        return named
+    return run.caller.project
 
 
 def given_situation(options: Json) -> Situation:

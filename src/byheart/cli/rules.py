@@ -32,6 +32,7 @@ _FINDING_LABELS = {
 @verb("rules", "rules --path src/api/orders.py", "rules --all", "rules --health", name="rules")
 @click.option("--all", "everything", is_flag=True, help="Every rule, with its state and scope.")
 @click.option("--health", is_flag=True, help="Each rule's cost, blocks and problems.")
+@flags.all_projects_option
 @click.option("--path", help="Only the rules that hold for this file.")
 @click.option("--realm", help="Only rules of this realm.")
 @click.option("--global", "--no-scope", "everywhere", is_flag=True, help="As if in no project.")
@@ -40,9 +41,12 @@ _FINDING_LABELS = {
 @flags.local_option
 def rules_command(run: Run, health: bool, local: bool, **options: Any) -> Output:
     """List the rules that an agent is given here."""
+    all_projects = options.pop("all_projects")
     if health:
         refresh_replica(run.caller, local)
-        return _health(run, options)
+        return _health(run, all_projects, options)
+    if all_projects:
+        raise Refusal("usage", "--all-projects goes with --health.", "--all lists every rule.")
     situation = run.caller.situation(flags.given_situation(options))
     listing = rules.rules(run.caller, situation, local=local, **options)
     return Output(listing, _all_rules_lines if options["everything"] else _rules_here_lines)
@@ -99,13 +103,16 @@ def _all_rules_lines(data: Json) -> Iterator[str]:
     yield from columns(rows) if rows else ["There are no rules yet."]
 
 
-def _health(run: Run, options: Json) -> Output:
+def _health(run: Run, all_projects: bool, options: Json) -> Output:
     from byheart.jobs import rule_health
 
-    if any(value for name, value in options.items() if name != "everything"):
+    named = options.pop("project")
+    everything = options.pop("everything")
+    if any(options.values()):
         fix = "Leave out the other options. Run it in a project to have its paths checked."
-        raise Refusal("usage", "--health covers every rule, and cannot be narrowed.", fix)
-    per_rule = rule_health.of_rules(run.caller)
+        raise Refusal("usage", "--health can be narrowed only by --project.", fix)
+    project = flags.project_to_report(run, named, all_projects or everything)
+    per_rule = rule_health.of_rules(run.caller, project)
     return Output({"rules": per_rule, "health": rule_health.summary(per_rule)}, _health_lines)
 
 

@@ -106,8 +106,11 @@ class _Checkout:
         return self._lacked[written]
 
 
-def of_rules(caller: Caller) -> list[RuleHealth]:
-    """Return every rule's health: first those with something amiss, then those that cost most."""
+def of_rules(caller: Caller, project: str | None = None) -> list[RuleHealth]:
+    """Return each rule's health: first those with something amiss, then those that cost most.
+
+    Given a `project`, the rules of other projects are left out.
+    """
     caller.personal.settle()
     totals = caller.events.totals()
     repeats_by_ref = repeated(caller)
@@ -148,7 +151,18 @@ def of_rules(caller: Caller) -> list[RuleHealth]:
         is_sound = all(symptom.code == "never_shown" for symptom in rule.findings)
         return is_sound, -rule.characters, rule.ref
 
-    return sorted(map(health, caller.book.rules(caller.place)), key=rank)
+    rules = caller.book.rules(caller.place)
+    if project:
+        rules = [rule for rule in rules if _is_meant_for(rule, slug(project), known_projects)]
+    return sorted(map(health, rules), key=rank)
+
+
+def _is_meant_for(rule: Rule, project: str, known_projects: set[str]) -> bool:
+    """Return whether a rule holds in a project, or is scoped to a misspelling of its name."""
+    own = rule.conditions.get("project")
+    if own is None or own == project:
+        return True
+    return own not in known_projects and bool(did_you_mean(own, [project]))
 
 
 def _argument_for(rule: Rule) -> str:

@@ -67,10 +67,11 @@ def test_each_detector_finds_its_own_and_nothing_is_changed(untidy):
         ("kind_promotion", "plain", "plain-too"),
     ]
     assert contents(untidy.brain) == before
-    assert "Consider: byheart retire npm" in untidy.run("consolidate").out
+    assert "Consider: byheart retire old-host" in untidy.run("consolidate").out
 
 
 def test_following_the_suggestions_settles_every_candidate(untidy):
+    untidy.json("revise", "pnpm", "--contradicts", "npm")
     for candidate in untidy.json("consolidate")["candidates"]:
         follow(untidy, candidate)
     assert found(untidy) == []
@@ -100,7 +101,7 @@ def test_the_wider_duplicate_is_kept_and_a_check_is_not_lost_unsaid(world, with_
     text = "Do not force-push to shared branches."
     rule(world, "narrow", text, project="shop", forbid_command=["git push -f"])
     (candidate,) = world.json("consolidate")["candidates"]
-    assert candidate["suggestion"] == "byheart retire narrow"
+    assert candidate["suggestion"] == "read them, and if they say the same, keep only wide"
     assert "carry over the forbid_command of narrow" in candidate["evidence"]
 
 
@@ -309,3 +310,31 @@ def test_close_neighbours_are_found_in_a_brain_too_large_to_compare_whole():
     nearest = two_nearest(vectors, 0.8)
     assert sum(list(nearest[at]) == [12_800 + at] for at in range(200)) >= 195
     assert not any(nearest[200:12_800])
+
+
+def test_reports_cover_this_project_unless_told_otherwise(world):
+    for project in ("shop", "blog"):
+        rule(world, f"{project}-npm", "Use npm.", project=project)
+        rule(world, f"{project}-pnpm", "Use pnpm.", project=project)
+    for report in (["consolidate"], ["rules", "--health"]):
+        for options, covered in {
+            "": ["shop"],
+            "--all-projects": ["shop", "blog"],
+            "--json": ["shop", "blog"],
+            "--json --project blog": ["blog"],
+        }.items():
+            printed = world.run(*report, *options.split()).out
+            assert [name for name in ("shop", "blog") if f"{name}-npm" in printed] == covered
+
+
+def test_wording_alone_never_gets_a_rule_retired(world):
+    rule(world, "npm", "Use npm.")
+    rule(world, "pnpm", "Use pnpm.")
+    rule(world, "small", "Keep functions small and focused.")
+    rule(world, "focused", "Keep functions focused and small, please.")
+    candidates = world.json("consolidate")["candidates"]
+    assert [candidate["detector"] for candidate in candidates] == [
+        "contradiction",
+        "shared_context",
+    ]
+    assert not any("retire" in candidate["suggestion"] for candidate in candidates)

@@ -70,3 +70,22 @@ texts = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=
 def test_any_text_agrees_with_itself_and_order_is_of_no_account(one, other):
     assert not clash(one, one)
     assert clash(one, other) == clash(other, one)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "Never skip verification. | Skipping verification is a violation.",
+        "Never skip verification. | Skipping verification counts as a violation of this policy.",
+        "Never skip verification. | Violations: Skipping verification",
+        "Never mock the clock. | Mocking the clock is an anti-pattern.",
+        "Never commit secrets. | It is a mistake to commit secrets.",
+        "Run `make compile`, not `make build`. | Build the SDK: `make build:sdk`",
+    ],
+)
+def test_rules_that_agree_in_other_words_do_not_clash(pair):
+    assert not clash(*pair.split(" | "))
+
+
+def test_what_one_rule_calls_a_violation_clashes_with_an_order_to_do_it():
+    assert clash("Mocking the clock is a violation.", "Mock the clock.")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from byheart.formats.markdown import wording
+from byheart.formats.markdown import references, wording
 from byheart.formats.markdown.outline import Block
 from byheart.formats.markdown.pieces import (
     ASIDE,
@@ -113,6 +113,10 @@ def _sort_lead_and_body(lead: str, line: int, body: Block, context: Context) -> 
     stance = wording.stance(lead)
     lead_instructs = is_rule(lead, context, in_list=False) and stance >= Stance.INSTRUCTS
     body_context = context.under(lead)
+    lead_is_an_order = lead_instructs and len(lead.split()) > 2  # "Important methods:" is none.
+    if not lead_is_an_order and _is_reference(body, body_context):
+        entries = _sort_list(body, body_context)
+        return Parts(entries.rules, [lead, *entries.rest])
     phrase = _as_phrase(body)
     combined = context.show(f"{as_lead(lead)} {phrase}") if phrase else None
 
@@ -148,6 +152,13 @@ def _sort_lead_and_body(lead: str, line: int, body: Block, context: Context) -> 
         return Parts([Piece([shown, body.source], line, is_rule=True)])
     rules = _rules_in_table(body, body_context) + _rules_in_steps(body, body_context)
     return Parts(rules, [lead, body.source])
+
+
+def _is_reference(block: Block, context: Context) -> bool:
+    """Return whether a block is a reference list, such as one of an API's methods."""
+    items = [_first_paragraph(item) for item in block.children]
+    titles = (*context.headings, *context.leads)
+    return block.kind == "list" and references.is_reference_list(items, titles)
 
 
 def _count_instructions(block: Block) -> int:
@@ -222,13 +233,29 @@ def _rules_in_steps(block: Block, context: Context) -> list[Piece]:
     return rules
 
 
+def _rules_in_reference(block: Block, context: Context) -> list[Piece]:
+    """Return the rules among a reference list's entries. The list stays whole in the library."""
+    orders_only = replace(context, threshold=max(context.threshold, Stance.INSTRUCTS))
+    rules = []
+    for item in block.children:
+        all_text = " ".join([_first_paragraph(item), *(part.source for part in item.children[1:])])
+        if not references.only_describes(" ".join(all_text.split())):
+            rules += sort_blocks(item.children, orders_only, in_list=True).rules
+    return rules
+
+
 def _rules_in_table(block: Block, context: Context) -> list[Piece]:
     """Return a rule for each row that states a convention. The table stays whole in the library."""
     if block.kind != "table":
         return []
     threshold = Stance.DESCRIBES if context.threshold == Stance.DESCRIBES else Stance.INSISTS
+    # A row reads "column: cell; column: cell", and an entry reads "cell: cell".
+    entries = [re.sub(r"; [^:;]+: ", ": ", row.text.partition(": ")[2]) for row in block.children]
+    is_reference = references.is_reference_list(entries, (*context.headings, *context.leads))
     rules = []
-    for row in block.children:
+    for row, entry in zip(block.children, entries, strict=True):
+        if is_reference and references.only_describes(entry):
+            continue
         is_convention = wording.stance(row.text) >= threshold or wording.contrasts(row.text)
         if row.text and is_convention and (shown := context.show(row.text)):
             rules.append(Piece([shown], block.line, is_rule=True))
@@ -237,6 +264,8 @@ def _rules_in_table(block: Block, context: Context) -> list[Piece]:
 
 def _sort_list(block: Block, context: Context) -> Parts:
     """Sort a list: a short procedure or a few terse items make one rule, other items one each."""
+    if _is_reference(block, context):
+        return Parts(_rules_in_reference(block, context), [block.source])
     phrase = _as_phrase(block)
     combined = context.show(phrase) if phrase else None
     if _is_steps(block, "", context):

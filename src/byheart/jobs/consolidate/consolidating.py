@@ -58,12 +58,21 @@ def consolidate(
     limit: int = LIMIT,
     pairs: int = PAIR_BUDGET,
     detectors: Collection[str] = (),
+    project: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Run the named detectors, or all of them, and report what has not been dismissed."""
+    """Run the named detectors, or all of them, and report what has not been dismissed.
+
+    Given a `project`, the items of other projects are left out.
+    """
     if limit < 1:
         raise Refusal("usage", f"A limit of {limit} would list nothing.", "Make it 1 or more.")
     inventory, notes = _load_inventory(caller, pairs, detectors, progress)
+    if project:
+        everything = inventory
+        inventory = everything.narrowed_to(project)
+        if len(inventory.entries) < len(everything.entries):
+            notes.append("Other projects' items are left out. --all-projects takes them in.")
     by_detector: dict[str, list[Detection]] = {name: [] for name in DETECTORS}
     dismissed = 0
     for name, detection in _run_detectors(inventory, detectors):
@@ -102,14 +111,18 @@ def dismiss(
     *,
     pairs: int = PAIR_BUDGET,
     detectors: Collection[str] = (),
+    project: str | None = None,
 ) -> Written:
-    """Stop listing these candidates. `pairs` and `detectors` are as when they were found."""
+    """Stop listing these candidates. The options are as when they were found."""
     as_owner(caller, "dismiss a candidate")
     inventory, _ = _load_inventory(caller, pairs, detectors, None)
     if not ids:
         raise Refusal("usage", "It is not clear what to dismiss.", "Name a candidate.")
     open_candidates = {}
-    for name, detection in _run_detectors(inventory, detectors):
+    detections = list(_run_detectors(inventory, detectors))
+    if project := project or caller.project:  # One project's list may group its items differently.
+        detections += _run_detectors(inventory.narrowed_to(project), detectors)
+    for name, detection in detections:
         question = DETECTORS[name].question
         if not inventory.dismissed.has(question, detection.refs):
             open_candidates[candidate_id(question, detection)] = (question, sorted(detection.refs))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from byheart.model.brains import REPO, TEAM
 from byheart.model.encoding import decode
 from byheart.model.item import BINDING, Item, conditions, instant, lapses
 from byheart.model.refusal import Refusal
-from byheart.model.scope import fold, slug
+from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.secrets import redact
 from byheart.search.words import telling_terms
 
@@ -104,6 +104,13 @@ class Inventory:
             by_id.setdefault((entry.item.brain, fold(entry.item.id)), []).append(entry)
         return by_id
 
+    def narrowed_to(self, project: str) -> Inventory:
+        """Return the inventory without the items and pages of other projects."""
+        wanted = ("", GLOBAL, slug(project))
+        entries = [entry for entry in self.entries if entry.project in wanted]
+        pages = [page for page in self.pages if _project_of_page(page) in wanted]
+        return replace(self, entries=entries, pages=pages, over_budget=[])
+
     def referenced_by(self, source: Entry, refs: Sequence[str]) -> Iterator[Entry]:
         """Yield the entry that each of an item's references names, preferring its own folder."""
         for ref in refs:
@@ -117,6 +124,12 @@ class Inventory:
             if named_folder or in_folder:
                 matches = in_folder
             yield from matches[:1]
+
+
+def _project_of_page(page: Entry) -> str:
+    """Return the project in whose folder a MEMORY.md lies, or "" if it is in none."""
+    folders = page.item.path.split("/")[1:-1]
+    return page.project or (slug(folders[0]) if folders else "")
 
 
 def build_inventory(

@@ -25,6 +25,7 @@ def suggest_merge(
     """Yield a suggestion to keep the most useful entry, widen its scope and retire the rest.
 
     Yield nothing if the entries are meant to differ, or if no single one can replace the others.
+    Rules that share only their wording, and no check or trigger, are left to the owner to compare.
     """
     if any(_meant_to_differ(inventory, one, other) for one, other in permutations(entries, 2)):
         return
@@ -48,7 +49,12 @@ def suggest_merge(
             lost.append("details")
         if lost:
             evidence += f" First carry over the {' and '.join(lost)} of {entry.name}."
-    yield Detection((kept, *rest), evidence, chain_commands(steps), strength)
+    suggestion = chain_commands(steps)
+    if any(
+        entry.binds and _active_fields(entry).isdisjoint(_active_fields(kept)) for entry in rest
+    ):
+        suggestion = f"read them, and if they say the same, keep only {kept.name}"
+    yield Detection((kept, *rest), evidence, suggestion, strength)
 
 
 def _meant_to_differ(inventory: Inventory, one: Entry, other: Entry) -> bool:

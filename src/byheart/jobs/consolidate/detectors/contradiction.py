@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from byheart.formats.markdown.references import only_describes
 from byheart.jobs.consolidate import scopes
 from byheart.jobs.consolidate.candidate import Detection, command
 from byheart.jobs.consolidate.inventory import Entry, Inventory
@@ -15,6 +17,7 @@ from byheart.model.item import priority
 
 _DEMANDS = {"run_first": "forbid_command", "keep_text": "forbid_text"}
 """Each check that demands something, and the check that can forbid the same."""
+_READ_BOTH = "read both, and revise one if they do disagree"
 _WORDS_APART = 4
 _DECLARED_STRENGTH, _CHECKS_STRENGTH = 5, 4
 
@@ -60,7 +63,12 @@ def _by_checks(inventory: Inventory) -> Iterator[Detection]:
 
 
 def _by_wording(inventory: Inventory) -> Iterator[Detection]:
-    claims = {s: claims_of(s.text) for s in inventory.statements if s.item.kind != "report"}
+    """Yield the pairs whose words seem to disagree, which is never ground enough to retire one."""
+    claims = {
+        entry: claims_of(entry.text)
+        for entry in inventory.statements
+        if entry.item.kind != "report" and not _is_reference_entry(entry)
+    }
     all_claims = [(entry, claim) for entry, own in claims.items() for claim in own]
     keyed = [(entry, keys_of(claim)) for entry, claim in all_claims]
 
@@ -75,7 +83,17 @@ def _by_wording(inventory: Inventory) -> Iterator[Detection]:
         clash = clash_between(mine, theirs, claims[one], claims[other])
         if clash and _both_apply(inventory, one, other):
             cause = f"By their wording, {clash.cause}"
-            yield _detection(one, other, cause, one.binds + other.binds + clash.strength)
+            detection = _detection(one, other, cause, one.binds + other.binds + clash.strength)
+            if detection.suggestion.startswith("byheart retire "):
+                detection = replace(detection, suggestion=_READ_BOTH)
+            yield detection
+
+
+def _is_reference_entry(entry: Entry) -> bool:
+    """Whether an import made this rule of an entry in a list such as one of API methods."""
+    _, _, after_heading = entry.text.partition(": ")
+    is_imported_rule = entry.binds and entry.item.source == "imported"
+    return is_imported_rule and (only_describes(entry.text) or only_describes(after_heading))
 
 
 def _detection(one: Entry, other: Entry, cause: str, strength: float) -> Detection:

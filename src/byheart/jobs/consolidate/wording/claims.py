@@ -22,6 +22,9 @@ _CONTRACTION = re.compile(r"\b(?:can(?:not|'t)|won't|dont)\b|n't\b", re.I)
 _ASIDE = re.compile(r" \([^()]*\)|\]\([^()]*\)|\*\*|'s\b")
 _GO = re.compile(r"(?<=\w )Go\b|^Go(?=:)")
 _HEADING = re.compile(r"([^:.`]{2,80}): +(?=\S)")
+_CONDEMNING_HEADING = re.compile(
+    r"(?:^|> )(?:common )?(?:violations?|mistakes|red flags|anti-?patterns?)\W*$", re.I
+)
 _SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?;](?:\s+|$)|\s[—–-]\s|\n\s*[-*] |[。！]")
 _REASON = re.compile(r",? (?:because|since|so that|to (?:avoid|prevent|ensure))\b.*|, so .*", re.I)
 _LEADING_CONDITION = re.compile(
@@ -37,6 +40,9 @@ _REWRITES = [
         r"^replace (.+?) with (.+)": r"use \2, not \1",
         r"\b(?:keep|stay|leave)s? (.*?) ?out of ": r"never \1 in ",
         r"\bcheck (.+) in(?:to)? (?:git|the repo\w*)": r"commit \1",
+        r"\b(?:violates|(?:counts as|constitutes|=) (?:an? )?violation)\b.*": "is a violation",
+        r"^(?:violations include|it is a (?:violation|mistake) to) (.+)": r"\1 is a violation",
+        r"\bis an? (?:anti-pattern|red flag|(?:\w+ )?violation)\b.*": "is a violation",
         r"^turn (.+) off\b": r"disable \1",
         r"^add (.+) to `?\.gitignore`?": r"never commit \1",
         r"(?: first)?,? (?:and )?then ": " before ",
@@ -64,6 +70,7 @@ class Word:
     after: str
     """The preposition, condition or `is` that governs it, if any."""
     is_name: bool
+    is_quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +117,9 @@ def claims_of(text: str) -> tuple[Claim, ...]:
     refusing = False
     while match := _HEADING.match(text):
         label = _parse_clause(match[1])
-        heading, refusing = heading | label.terms, label.stance == "never" and not label.terms
+        heading |= label.terms
+        is_bare_ban = label.stance == "never" and not label.terms
+        refusing = is_bare_ban or bool(_CONDEMNING_HEADING.search(match[1]))
         text = text[match.end() :]
     claims = [
         replace(claim, heading=heading)
@@ -232,7 +241,7 @@ def _parse_clause(clause: str) -> Claim:
             is_name = bool(_NAME.fullmatch(written[position] if position else word)) or is_quoted
             for part in parts:
                 if is_quoted or term(part) not in vocabulary.LIGHT:
-                    words.append(Word(term(part), part, after, is_name))
+                    words.append(Word(term(part), part, after, is_name, is_quoted))
     negated = bool(present & vocabulary.NEGATIONS)
     stance: Stance = "never" if negated != refuses else "do"
     if "optional" in present:
@@ -260,6 +269,8 @@ def _is_refusal(words: list[str], position: int, verb: str, after: str) -> bool:
     word = words[position]
     if not verb and term(word) in vocabulary.REFUSING:
         return True
+    if word in vocabulary.CONDEMNING:
+        return after in vocabulary.LINKS and position == len(words) - 1
     is_predicate = word in vocabulary.REFUSED and after in vocabulary.LINKS
     return is_predicate and not words[position - 1].endswith("ing")
 

@@ -112,6 +112,8 @@ def _forbids(negative: Claim, positive: Claim, shared: frozenset[str]) -> bool:
     """Whether the negative instruction bans what the positive one asks for."""
     if "without" in positive.terms - negative.terms or _DELETE in positive.terms - negative.terms:
         return False
+    if _quote_different_commands(negative, positive):
+        return False
     missing = [word for word in negative.words if word.term not in shared]
     if len(shared) > 1 and all(word.term in vocabulary.GENERIC for word in missing):
         missing = []
@@ -142,6 +144,13 @@ def _forbids(negative: Claim, positive: Claim, shared: frozenset[str]) -> bool:
             len(missing) == 1 and len(shared) >= 2 and missing[0].term == negative.verb != _DELETE
         )
     return False
+
+
+def _quote_different_commands(negative: Claim, positive: Claim) -> bool:
+    """Whether the two quote commands that start alike and then differ, as `make a` and `make b`."""
+    banned = [word.term for word in negative.words if word.is_quoted]
+    asked = [word.term for word in positive.words if word.is_quoted]
+    return len(banned) > 1 and banned[0] in asked and not set(banned) <= set(asked)
 
 
 def _choice_clash(one: Claim, other: Claim) -> Clash | None:

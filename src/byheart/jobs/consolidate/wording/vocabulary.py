@@ -101,6 +101,8 @@ REFUSED = frozenset(
     "forbidden banned prohibited disallowed discouraged deprecated disabled avoided omitted "
     "skipped excluded off unacceptable hidden disable".split()
 )
+CONDEMNING = frozenset("violation violations mistake mistakes antipattern wrong".split())
+"""Words that refuse their subject, as in "skipping it is a violation"."""
 PERMITTING = frozenset("may can allowed allow permitted fine ok okay acceptable welcome".split())
 UNIVERSAL = frozenset("always all every each everywhere everything".split())
 CONDITIONS = frozenset("when whenever if while unless until except once where".split())
