@@ -25,7 +25,7 @@ def main():
             Path(folder, "memory", f"{note['id']}.md").write_text(note["text"], encoding="utf-8")
         for case in read_lines(data / "lessons.prompts.jsonl"):
             lessons = relevant_lessons(case["prompt"], folder, f"{folder}/.index", "personal", None)
-            found, wanted = {id for id, _ in lessons}, set(case["evidence"])
+            found, wanted = {id for id, *_ in lessons}, set(case["evidence"])
             due += len(wanted)
             brought += len(found & wanted)
             stray += len(found - wanted)

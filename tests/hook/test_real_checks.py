@@ -90,7 +90,21 @@ def forbidden_tool(client):
     assert not any("kiln" in file.read_text() for file in client.home.glob("byheart/**/*.md"))
 
 
-SCENES = [branches, passing_tests, slipped_text, forbidden_tool]
+def lesson_at_an_error(client):
+    for text, error in (("Stop the watcher.", "store is wedged"), ("Renew it.", "lease is over")):
+        assert client.byheart("remember", text, "--error-text", error).returncode == 0
+    # An index line would show a lesson's text from the start.
+    for index in (client.home / "byheart/memory").rglob("MEMORY.md"):
+        index.unlink()
+    put(client.project / "fail", '#!/bin/sh\necho "$1 is $2" >&2\nexit 1\n').chmod(0o755)
+    run = yield [client.shell("./fail lease fine"), client.shell("./fail store wedged")]
+    assert len(run.steps_with("lease is fine")) > len(run.steps_with("Stop the watcher."))
+    assert run.steps_with("Stop the watcher.") == run.steps_with("store is wedged")
+    assert run.model_saw("Stop the watcher.")
+    assert not run.model_saw("Renew it.")
+
+
+SCENES = [lesson_at_an_error, branches, passing_tests, slipped_text, forbidden_tool]
 
 
 @pytest.mark.parametrize("name", DRIVERS)

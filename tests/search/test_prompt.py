@@ -5,7 +5,7 @@ import time
 import pytest
 
 from byheart.model.scope import Situation
-from byheart.search import prompt
+from byheart.search import prompt, schema
 from byheart.search.prompt import relevant_lessons
 
 WEBHOOKS = "Stripe webhooks arrive twice."
@@ -15,7 +15,7 @@ ABOUT = "write a handler for the Stripe webhook"
 def brought(brain, text=ABOUT, **options):
     here = Situation(project="shop")
     found = relevant_lessons(text, str(brain.root), str(brain.file), "personal", here, **options)
-    return [id for id, _ in found]
+    return [id for id, *_ in found]
 
 
 def settle(brain):
@@ -26,7 +26,7 @@ def settle(brain):
 def test_a_lesson_comes_with_its_first_paragraph(brain):
     brain.write("memory/twice.md", f"{WEBHOOKS}\n\nDetail.")
     found = relevant_lessons(ABOUT, str(brain.root), str(brain.file), "personal", None)
-    assert found == [("twice", WEBHOOKS)]
+    assert found == [("twice", WEBHOOKS, None)]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_changes_by_hand_are_noticed(brain):
 def test_an_outdated_lesson_never_comes_from_a_brain_too_large_to_check(brain, monkeypatch):
     file = brain.write("memory/a.md", WEBHOOKS)
     settle(brain)
-    monkeypatch.setattr(prompt, "_is_current", lambda *_: True)
+    monkeypatch.setattr(schema, "are_lessons_current", lambda *_: True)
     file.write_text("Something else.")
     assert brought(brain) == []
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Hit, Recall
-from byheart.machine import places
+from byheart.machine import cited_paths, places
 from byheart.model.item import FIELDS, instant
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import Situation, slug
@@ -116,8 +116,9 @@ def recall(
         notes.append(ranking.notice)
     for brain in brains.values():
         brain.fetch([match.path for match in ranking.matches if match.brain == brain.name])
-    unfitted = (_hit(brains[match.brain], match, detail) for match in ranking.matches)
+    unfitted = (_hit(caller, brains[match.brain], match, detail) for match in ranking.matches)
     hits = _fit_to_budget(budget, [hit for hit in unfitted if hit], notes)
+    notes += [f"{h.id} cites {cited_paths.describe(h.gone_paths)}." for h in hits if h.gone_paths]
     if counted:
         caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
     caller.note_project()
@@ -165,12 +166,15 @@ def _time(name: str, raw: object) -> datetime | None:
     return instant(text)
 
 
-def _hit(brain: ReadableBrain, match: Match, detail: str) -> Hit | None:
+def _hit(caller: Caller, brain: ReadableBrain, match: Match, detail: str) -> Hit | None:
     """Return the hit for a match, or None if its file has gone."""
     try:
         item = brain.item(match.path)
     except (Refusal, OSError):  # It went between the search and now.
         return None
+    gone = []
+    if item.path.startswith("memory/"):
+        gone = cited_paths.gone_paths(item.text, brain.name, item.project, caller.place)
     return Hit(
         id=item.id,
         text=at_detail(item, match, detail),
@@ -184,6 +188,7 @@ def _hit(brain: ReadableBrain, match: Match, detail: str) -> Hit | None:
         tags=item.tags,
         created=item.created,
         version=item.version,
+        gone_paths=tuple(gone),
     )
 
 

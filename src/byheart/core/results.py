@@ -46,6 +46,8 @@ class Hit:
     tags: tuple[str, ...] = ()
     created: str | None = None
     version: str = ""
+    gone_paths: tuple[str, ...] = ()
+    """The paths of this project that a lesson cites, and that are not there now."""
 
 
 @dataclass(frozen=True, kw_only=True)

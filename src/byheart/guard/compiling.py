@@ -75,6 +75,7 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "conditions": model.conditions(item),
         "overrides": [fold(name) for name in item.overrides],
         "tools": [normalised(fold(name)) for name in item.tools],
+        "error_texts": [" ".join(text.split()) for text in item.error_texts if text.strip()],
         "quotes": [] if checks else _quotes(item),
         "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }
@@ -208,6 +209,7 @@ def _cues(rule: Rule) -> dict[str, list[str]]:
         "path": [max(glob["fragments"], key=len, default="") for glob in rule.named_globs],
         "text": [] if rule.paths else [*watches.get("texts", ())],
         "mention": [*rule.mentions],
+        "error": [*rule.error_texts],
         "quote": [max(sorted(topics.names(quote)), key=len) for quote in rule.quotes],
         "moment": [*rule.moments, *watches.get("moments", ())],
         "tool": [*rule.tools, *watches.get("tools", ())],

@@ -35,6 +35,11 @@ class Result:
         """Return the stored form of the `Activity` that records this end of a call."""
         return ENDED, "", "", call_id, self.outcome, ""
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the line ran, and is known to have ended in an error."""
+        return self.outcome in (FAILED, NOT_FOUND)
+
 
 def exited(status: object, output: str) -> Result:
     """Return the result of a line with this exit status, given as a number or as its digits.

@@ -87,6 +87,7 @@ class Rule:
     moments: Sequence[str] = ()
     tools: Sequence[str] = ()
     mentions: Sequence[str] = ()
+    error_texts: Sequence[str] = ()
     quotes: Sequence[str] = ()
     """What its text has in backticks, where it has no check and no trigger but `paths`."""
     checks: Mapping[str, Sequence[Any]] = {}

@@ -177,6 +177,11 @@ def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
         parts.append(notice(call, effects))
     if len("\n".join(parts).encode()) > call.event.client.limit:
         parts = parts[:1]
+    if call.may_have_lessons(effects.action, effects.files):
+        from byheart.hook.lessons import at_files
+
+        with deadline.Dispensable(call.notices, "Lessons were not looked up"):
+            parts.append(at_files(call, effects, "\n".join(parts)))
     return "\n".join(filter(None, parts))
 
 

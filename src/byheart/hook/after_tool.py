@@ -5,6 +5,7 @@ from __future__ import annotations
 from byheart.clients.events import Answer
 from byheart.guard.result import RUNNING
 from byheart.guard.shell import cues
+from byheart.hook.deadline import Dispensable
 from byheart.machine.conversation import CALL_ENDED
 
 TYPE_CHECKING = False
@@ -22,17 +23,23 @@ def record_result(call: Call, result: Result) -> None:
 
 
 def on_after_tool(call: Call) -> Answer:
-    """Give an action's warnings and rules to a client that takes no context before a tool."""
+    """Give the rules and lessons for a failure, and any context that could not be given before."""
     action, result = call.event.action, call.event.result
     goes_on_in_background = result and result.outcome == RUNNING
     if call.follows_tree() and not goes_on_in_background:
         with call.bookkeeping():
             call.conversation.log_call(CALL_ENDED, call.event.call_id)
-    if action is None or call.event.client.context_before_tool:
-        return Answer()
-    from byheart.hook.actions import late_context
+    context = ""
+    if action and not call.event.client.context_before_tool:
+        from byheart.hook.actions import late_context
 
-    return Answer(context=late_context(call, action))
+        context = late_context(call, action)
+    if result and result.has_failed and result.output:
+        from byheart.hook.errors import with_context_for_error
+
+        with Dispensable(call.notices, "The lessons for this error were not looked up"):
+            context = with_context_for_error(call, result.output, context)
+    return Answer(context=context)
 
 
 def replaced_output(call: Call, payload: Json) -> str | None:

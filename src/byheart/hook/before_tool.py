@@ -56,7 +56,7 @@ def _is_idle(call: Call, action: Action, words: set[str]) -> bool:
         return False
     if MEMORY_CUE in (action.command or "") or call.conversation.window.pending:
         return False
-    return is_idle_line(call.book, action, words)
+    return is_idle_line(call.book, action, words) and not call.may_have_lessons(action)
 
 
 def _note_use_of_byheart(call: Call, action: Action) -> None:

@@ -6,15 +6,19 @@ from byheart.clients.events import PROBE_SESSION, Answer
 from byheart.clients.known import is_unattended
 from byheart.guard.rulebook import Rulebook, stated
 from byheart.hook import deadline
-from byheart.machine import settings, signals
+from byheart.machine import places, settings, signals, stash
 from byheart.machine.conversation import Conversation
 from byheart.machine.projects import situation_at
+from byheart.model.brains import PERSONAL, REPO, TEAM
+from byheart.model.scope import slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from byheart.clients.events import Event
+    from byheart.guard.action import Action
+    from byheart.guard.effects import File
     from byheart.machine.events import EventLog
     from byheart.model.scope import Situation
 
@@ -42,6 +46,7 @@ class Call:
         self.unattended = is_unattended(event.headless)
         self.notices: list[str] = []
         """What to tell the user with the answer."""
+        self._lesson_paths: dict[str, dict[str, str]] | None = None
         self.decided = Answer()
         """The answer so far. If it stops the action, it stands whatever fails later."""
 
@@ -77,6 +82,41 @@ class Call:
         """How much memory the agent's profile is given: `all`, `project` or `none`."""
         profiles = stated().names.get("profile", ())
         return self.settings.memory(next(iter(profiles), None))
+
+    def brain_folders(self) -> dict[str, str]:
+        """Return the folder of each brain whose lessons may be shown here, by the brain's name."""
+        folders = {PERSONAL: self.settings.brain}
+        if self.book.membership:
+            folders[TEAM] = self.book.membership.replica
+        if self.place.trusted and self.place.repo_brain:
+            folders[REPO] = self.place.repo_brain
+        return folders
+
+    def may_have_lessons(self, action: Action, files: Sequence[File] = ()) -> bool:
+        """Return whether an action's line or files could be in a lesson's `paths`.
+
+        It reads only the small summary that `search.triggered` keeps, and that only once.
+        """
+        if not (action.command or files):
+            return False
+        if self._lesson_paths is None:
+            self._lesson_paths = stash.load_dict(places.lesson_paths_file())
+        if not self._lesson_paths:
+            return False
+        texts = [name for file in files for name in file.names]
+        if action.command:
+            texts += [action.command, action.cwd.removeprefix(self.place.root or "")]
+        subject = "\n".join(texts).lower()
+        named = [self.place.project, *stated().names.get("project", ())]
+        named += [file.place.project for file in files]
+        projects = {"", *(slug(name) for name in named if name)}
+        for root in self.brain_folders().values():
+            cues_by_project = self._lesson_paths.get(root, {})
+            for project in projects.intersection(cues_by_project):
+                for cue in cues_by_project[project].split("\n"):
+                    if all(part in subject for part in cue.split("/")):
+                        return True
+        return False
 
     @property
     def events(self) -> EventLog:

@@ -8,24 +8,15 @@ from byheart.guard.prompting import named_in_prompt
 from byheart.hook import reminder
 from byheart.machine import places
 from byheart.machine.new_rules import NewRules
-from byheart.model.brains import PERSONAL, REPO, TEAM
+from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.hook.call import Call
+    from byheart.hook.lessons import Lesson
     from byheart.model.scope import Situation
 
 _MOST_LESSONS = 3
-_LONGEST_LESSON = 500
-
-
-class _Lesson:
-    """A lesson that the prompt is about."""
-
-    def __init__(self, brain: str, id: str, text: str) -> None:
-        self.ref = f"{brain}:{id}"
-        self.id = id
-        self.text = text
 
 
 def on_prompt(call: Call) -> Answer:
@@ -55,7 +46,9 @@ def on_prompt(call: Call) -> Answer:
 
         parts.append(show(call, rules))
     if call.memory != "none" and (lessons := _relevant_lessons(call, situation)):
-        parts.append(_show_lessons(call, lessons))
+        from byheart.hook.lessons import show as show_lessons
+
+        parts.append(show_lessons(call, lessons))
     while len("\n".join(parts).encode("utf-8", "replace")) > event.client.limit:
         parts.pop()
     return Answer(context="\n".join(filter(None, parts)))
@@ -70,18 +63,13 @@ def _begin_turn(call: Call) -> None:
         note_new_turn(call)
 
 
-def _relevant_lessons(call: Call, situation: Situation) -> list[_Lesson]:
+def _relevant_lessons(call: Call, situation: Situation) -> list[Lesson]:
     """Return the few lessons that the prompt is clearly about and the agent has not yet seen."""
     from byheart.search.prompt import relevant_lessons
 
-    roots = {PERSONAL: call.settings.brain}
-    if call.book.membership:
-        roots[TEAM] = call.book.membership.replica
-    if call.place.trusted and call.place.repo_brain:
-        roots[REPO] = call.place.repo_brain
     seen = call.conversation.window.seen
     lessons = []
-    for brain, root in roots.items():
+    for brain, root in call.brain_folders().items():
         prefix = f"{brain}:"
         matches = relevant_lessons(
             call.event.prompt,
@@ -94,21 +82,8 @@ def _relevant_lessons(call: Call, situation: Situation) -> list[_Lesson]:
             follow_links=brain != REPO,
             skip=[ref.removeprefix(prefix) for ref in seen if ref.startswith(prefix)],
         )
-        lessons += [_Lesson(brain, id, text) for id, text in matches]
+        if matches:
+            from byheart.hook.lessons import Lesson
+
+            lessons += [Lesson(brain, id, text, project) for id, text, project in matches]
     return lessons[:_MOST_LESSONS]
-
-
-def _show_lessons(call: Call, lessons: list[_Lesson]) -> str:
-    """Return the `<lessons>` block. Its lessons then count as seen."""
-    from byheart.guard.wording import escape
-
-    with call.conversation as window:
-        window.seen.update({lesson.ref: (0, "") for lesson in lessons})
-    call.log("shown", (lesson.ref for lesson in lessons))
-    lines = ["<lessons>", "Noted earlier, and likely to matter here:"]
-    for lesson in lessons:
-        text = escape(lesson.text[:_LONGEST_LESSON])
-        if len(lesson.text) > _LONGEST_LESSON:
-            text += "…"
-        lines.append(f"- {text} [{escape(lesson.id)}]")
-    return "\n".join([*lines, "</lessons>"])

@@ -10,6 +10,7 @@ from byheart.clients.loaded_files import already_loaded
 from byheart.guard import wording
 from byheart.guard.delivery import Opening
 from byheart.guard.wording import escape
+from byheart.hook import deadline, lessons
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import notices_at_start
 from byheart.hook.showing import mark_seen
@@ -46,6 +47,9 @@ def on_start(call: Call) -> Answer:
 
         with call.bookkeeping():
             note_new_turn(call)
+    if call.event.source != "compact" and call.memory != "none":
+        with deadline.Dispensable(call.notices, "Lessons edited by hand were not read"):
+            lessons.refresh(call)
     parts = [_header(call, notices)]
 
     def room() -> int:

@@ -58,6 +58,11 @@ def index_file(root: str) -> str:
     return cache("brains", key(root), "index.sqlite")
 
 
+def lesson_paths_file() -> str:
+    """Return the path of the small file that sums up the `paths` of every brain's lessons."""
+    return cache("lesson-paths")
+
+
 def absolute(path: str) -> str:
     """Return a path made absolute, with `~` expanded."""
     return os.path.abspath(os.path.expanduser(path))

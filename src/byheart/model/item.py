@@ -134,6 +134,9 @@ class Item:
     )
     tools: tuple[str, ...] = _declare("names", "trigger", "Show it when this tool is called.")
     mentions: tuple[str, ...] = _declare("commands", "trigger", "Show it when an action says this.")
+    error_texts: tuple[str, ...] = _declare(
+        "literals", "trigger", "Show it when a command fails with this.", kinds=("note", *BINDING)
+    )
 
     forbid_command: tuple[str, ...] = _declare("commands", "check", "Stop this command.")
     forbid_text: tuple[str, ...] = _declare("literals", "check", "Stop a write that adds this.")

@@ -47,6 +47,7 @@ class Fields(TypedDict, total=False):
     moments: Names
     tools: Names
     mentions: Names
+    error_texts: Names
     forbid_command: Names
     forbid_text: Names
     forbid_pattern: Names

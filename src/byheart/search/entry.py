@@ -16,6 +16,7 @@ from byheart.model.item import BINDING, Item, conditions, instant, lapses
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold, slug
 from byheart.search import words
+from byheart.search.lesson_cues import cues_of
 from byheart.search.outline import Outline, outline
 from byheart.search.schema import PASSAGE_BITS, is_markdown
 
@@ -54,6 +55,8 @@ class Entry:
     """From the kind of link and its target, to the name of the note that is meant."""
     lesson: Lesson | None = None
     """Set for a lesson that may be shown in answer to a prompt."""
+    cues: frozenset[tuple[str, str]] = frozenset()
+    """The sort and text of each thing that brings it to a failed command or to a file."""
 
 
 def unreadable(path: str, problem: str, digest: str | None, linked: bool) -> Entry:
@@ -110,6 +113,7 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
     lesson = None
     if is_lesson and passages and not retired and item.shown and not item.shelf:
         lesson = Lesson(_lesson_terms(item, passages[0]), item.shown)
+    is_live_note = passages and not (retired or linked) and item.kind not in BINDING
     links = _links(item, structure, aliases, document)
     return Entry(
         columns=columns,
@@ -117,6 +121,7 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
         likeness=() if linked or retired else tuple(set(likeness.keys(item.text))),
         links={(kind, target): target.rpartition("/")[2] for kind, target in links},
         lesson=lesson,
+        cues=frozenset(cues_of(item, lesson is not None) if is_live_note else ()),
     )
 
 

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from byheart.model import likeness
 from byheart.model.refusal import Failure
 from byheart.model.scope import fold
-from byheart.search import links, shortlist
+from byheart.search import links, shortlist, triggered
 from byheart.search.database import Database, column, meta, reading, set_meta, writing
 from byheart.search.entry import embedded_text
 from byheart.search.links import SqliteLinks
 from byheart.search.query import Query
 from byheart.search.ranking import Candidate, Pool, Question
-from byheart.search.rows import add_vector, text_digest
+from byheart.search.rows import PATHS_CHANGED, add_vector, text_digest
 from byheart.search.schema import PASSAGE_BITS, WORD_TABLES
 from byheart.search.updater import Updater
 from byheart.search.walk import Tree, printable
@@ -292,6 +292,13 @@ class Index:
     def _column(self, sql: str, *values: object) -> list[Any]:
         return self._run(lambda db: column(db, sql, *values))
 
+    def _summarise_paths(self, db: sqlite3.Connection) -> None:
+        """Tell the hook which files have lessons, if that has changed."""
+        if meta(db, PATHS_CHANGED):
+            with writing(db):
+                triggered.save_summary(db, str(self.root))
+                set_meta(db, PATHS_CHANGED, 0)
+
     def _run(
         self, work: Callable[[sqlite3.Connection], T], complete: bool = True, verified: bool = True
     ) -> T:
@@ -310,7 +317,9 @@ class Index:
                         self._epoch = epoch
                     if complete and not meta(db, "complete"):
                         self._updater.scan(db)
-                    return work(db)
+                    result = work(db)
+                    self._summarise_paths(db)
+                    return result
                 except (sqlite3.Error, UnicodeDecodeError) as error:
                     self._updater.stop_watching()
                     last_error = error

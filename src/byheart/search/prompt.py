@@ -14,14 +14,11 @@ if TYPE_CHECKING:
 
     from byheart.model.scope import Situation
 
-    Lessons = list[tuple[str, int, str]]
-    """The path, stamp and first paragraph of each lesson."""
+    Lessons = list[tuple[str, int, str, str | None]]
+    """The path, stamp, first paragraph and project of each lesson."""
 
 _MAX_LESSONS = 3
 _PROMPT_LENGTH = 3000
-_SAMPLE_SIZE = 1000
-"""How many files are checked for edits made in place. A larger brain is sampled."""
-
 _MAX_POSTINGS = 5000
 _MAX_CANDIDATES = 300
 _LOCK_WAIT_SECONDS = 0.2
@@ -37,9 +34,6 @@ small start step still stop sure table take tell test text thank thing think tim
 update use user value variable want way work write yes"""
 """Words that any two texts about programming may share."""
 
-# SQL for "at or under memory/". The character after `/` is `0`.
-_IN_MEMORY = "({0} = 'memory' OR ({0} >= 'memory/' AND {0} < 'memory0'))"
-
 
 def relevant_lessons(
     prompt: str,
@@ -52,8 +46,8 @@ def relevant_lessons(
     global_lessons: bool = True,
     skip: Collection[str] = (),
     follow_links: bool = True,
-) -> list[tuple[str, str]]:
-    """Return the id and first paragraph of up to three lessons, none with an id in `skip`.
+) -> list[tuple[str, str, str | None]]:
+    """Return the id, first paragraph and project of up to three lessons, with no id in `skip`.
 
     `root` is the brain's folder and `file` its index, which is updated only if it is out of date.
     """
@@ -69,7 +63,7 @@ def relevant_lessons(
             applies = not (situation and situation.unmet(conditions))
             is_wanted = (global_lessons or "project" in conditions) and _id(path) not in skip
             if applies and is_wanted and not f"{path}/".startswith(hidden):
-                chosen.append((path, stamp, shown))
+                chosen.append((path, stamp, shown, conditions.get("project")))
         return chosen[:_MAX_LESSONS]
 
     # The `sqlite3` package also imports `datetime`, which costs as much as the search.
@@ -81,12 +75,14 @@ def relevant_lessons(
             db = _sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
             try:
                 db.execute("BEGIN")
-                lessons = choose(db) if _is_current(db, root) else None
+                lessons = choose(db) if schema.are_lessons_current(db, root) else None
             finally:
                 db.close()
         except (_sqlite3.Error, ValueError):
             lessons = None
-    if lessons is None or not _unchanged(root, [(path, stamp) for path, stamp, _ in lessons]):
+    if lessons is None or not schema.are_unchanged(
+        root, [(path, stamp) for path, stamp, *_ in lessons]
+    ):
         from pathlib import Path
 
         from byheart.search.index import Index
@@ -103,7 +99,7 @@ def relevant_lessons(
         finally:
             index.close()
         lessons = [lesson for lesson in lessons if os.path.exists(os.path.join(root, lesson[0]))]
-    return [(_id(path), shown) for path, _, shown in lessons]
+    return [(_id(path), shown, project) for path, _, shown, project in lessons]
 
 
 def _id(path: str) -> str:
@@ -114,41 +110,6 @@ def _id(path: str) -> str:
     import unicodedata
 
     return unicodedata.normalize("NFC", name)
-
-
-def _is_current(db: sqlite3.Connection, root: str) -> bool:
-    """Return whether the index still matches the files in `memory/`.
-
-    A folder's stamp shows lessons added, removed or replaced. A file's shows an edit in place.
-    """
-    if db.execute("PRAGMA user_version").fetchone()[0] != schema.VERSION:
-        return False
-    folders = db.execute(
-        f"SELECT path, stamp FROM folders WHERE {_IN_MEMORY.format('path')} AND problem IS NULL"
-    ).fetchall()
-    if not folders or not _unchanged(root, folders):
-        return False
-    files = (
-        "SELECT path, stamp FROM files INDEXED BY files_by_folder"
-        f" WHERE folder >= 'memory' AND folder < 'memory0' AND {_IN_MEMORY.format('folder')}"
-    )
-    total = db.execute(f"SELECT count(*) FROM ({files})").fetchone()[0]
-    start = int.from_bytes(os.urandom(4)) % (total // _SAMPLE_SIZE + 1) * _SAMPLE_SIZE
-    sample = db.execute(f"{files} LIMIT ? OFFSET ?", (_SAMPLE_SIZE, start)).fetchall()
-    if total > _SAMPLE_SIZE:  # What was last changed is the likeliest to be changed again.
-        sample += db.execute(
-            "SELECT path, stamp FROM lessons CROSS JOIN files USING (id)"
-            " ORDER BY lessons.id DESC LIMIT 100"
-        )
-    return _unchanged(root, sample)
-
-
-def _unchanged(root: str, stamps: list[tuple[str, int]]) -> bool:
-    """Return whether each of these paths still has its stamp."""
-    try:
-        return all(schema.stamp(os.stat(f"{root}/{path}")) == stamp for path, stamp in stamps)
-    except OSError:
-        return False
 
 
 def _ranked(db: sqlite3.Connection, terms: list[str]) -> list[tuple[str, int, str, str]]:
@@ -183,11 +144,7 @@ def _ranked(db: sqlite3.Connection, terms: list[str]) -> list[tuple[str, int, st
     likely = sorted(partial_scores, key=partial_scores.__getitem__, reverse=True)[:_MAX_CANDIDATES]
     rows = db.execute(
         "SELECT terms, path, stamp, scope, shown FROM lessons CROSS JOIN files USING (id)"
-        f" WHERE id IN ({_placeholders(likely)}) AND (lapses IS NULL OR lapses >= ?)"
-        " AND NOT EXISTS ("
-        "SELECT 1 FROM links CROSS JOIN files AS newer ON newer.id = file WHERE"
-        " links.name = files.name AND links.kind = 'supersedes' AND newer.state = 'live'"
-        " AND newer.id != files.id)",
+        f" WHERE id IN ({_placeholders(likely)}) AND {schema.IS_IN_FORCE}",
         (*likely, time.time()),
     )
     scored = []

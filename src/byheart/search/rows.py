@@ -7,8 +7,13 @@ import json
 import sqlite3
 from zlib import crc32
 
+from byheart.search.database import set_meta
 from byheart.search.entry import Entry, embedded_text
 from byheart.search.schema import PASSAGE_BITS
+from byheart.search.triggered import PATH
+
+PATHS_CHANGED = "paths_changed"
+"""The entry of `meta` which says that the summary of lessons' `paths` must be saved again."""
 
 # Adds files to the running totals (sign 1), or subtracts them (sign -1).
 _UPDATE_TALLIES = """
@@ -28,12 +33,24 @@ def replace(
     """Drop the files with these ids, and add each path with its stamp and entry."""
     old_json = json.dumps(old_ids)
     db.execute(_UPDATE_TALLIES, {"files": old_json, "sign": -1})
+    old_cues = _path_cues(db, old_ids)
     db.execute("DELETE FROM files WHERE id IN (SELECT value FROM json_each(?))", (old_json,))
     new_ids = [_add(db, path, stamp, entry) for path, stamp, entry in new_files]
     db.execute(_UPDATE_TALLIES, {"files": json.dumps(new_ids), "sign": 1})
+    if _path_cues(db, new_ids) != old_cues:
+        set_meta(db, PATHS_CHANGED, 1)
     db.execute("DELETE FROM tallies WHERE files = 0")
     for file in old_ids:
         _remove(db, file)
+
+
+def _path_cues(db: sqlite3.Connection, ids: list[int]) -> set[tuple[str, str]]:
+    """Return the project and the text of each cue from the `paths` of these files."""
+    query = (
+        "SELECT project, cue FROM json_each(?) CROSS JOIN files ON files.id = value"
+        " CROSS JOIN lesson_cues INDEXED BY lesson_cues_by_file ON file = files.id WHERE sort = ?"
+    )
+    return set(db.execute(query, (json.dumps(ids), PATH)))
 
 
 def text_digest(text: str) -> int:
@@ -80,6 +97,7 @@ def _add(db: sqlite3.Connection, path: str, stamp: int, entry: Entry) -> int:
         db.execute(
             "INSERT INTO lesson_words (rowid, terms) VALUES (?, ?)", (file, entry.lesson.terms)
         )
+    db.executemany("INSERT INTO lesson_cues VALUES (?, ?, ?)", ((*c, file) for c in entry.cues))
     db.executemany("INSERT INTO likeness VALUES (?, ?)", ((file, key) for key in entry.likeness))
     db.executemany(
         "INSERT INTO links VALUES (?, ?, ?, ?)",
@@ -98,5 +116,6 @@ def _remove(db: sqlite3.Connection, file: int) -> None:
     db.execute("DELETE FROM vectors WHERE passage BETWEEN ? AND ?", span)
     db.execute("DELETE FROM lesson_words WHERE rowid = ?", (file,))
     db.execute("DELETE FROM lessons WHERE id = ?", (file,))
+    db.execute("DELETE FROM lesson_cues WHERE file = ?", (file,))
     db.execute("DELETE FROM likeness WHERE file = ?", (file,))
     db.execute("DELETE FROM links WHERE file = ?", (file,))

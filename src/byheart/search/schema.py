@@ -5,7 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-VERSION = 3
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Iterable
+
+VERSION = 4
 """Raise it with any change to the tables, or to the terms or passages that a text gives."""
 
 UNSETTLED = 0
@@ -48,6 +53,10 @@ CREATE VIRTUAL TABLE lesson_words USING fts5 (
     terms, content=lessons, content_rowid=id, tokenize=ascii, detail=none
 );
 CREATE VIRTUAL TABLE lesson_word_counts USING fts5vocab (lesson_words, row);
+CREATE TABLE lesson_cues (
+    sort TEXT, cue TEXT, file INTEGER, PRIMARY KEY (sort, cue, file)
+) WITHOUT ROWID;
+CREATE INDEX lesson_cues_by_file ON lesson_cues (file);
 CREATE TABLE likeness (file INTEGER, key INTEGER, PRIMARY KEY (file, key)) WITHOUT ROWID;
 CREATE INDEX likeness_by_key ON likeness (key);
 CREATE TABLE links (
@@ -63,6 +72,19 @@ CREATE TABLE vectors (
 CREATE INDEX vectors_by_digest ON vectors (digest);
 PRAGMA user_version = {VERSION}
 """
+
+IS_IN_FORCE = """(lapses IS NULL OR lapses >= ?) AND NOT EXISTS (
+    SELECT 1 FROM links CROSS JOIN files AS newer ON newer.id = links.file
+    WHERE links.name = files.name AND links.kind = 'supersedes'
+    AND newer.state = 'live' AND newer.id != files.id
+)"""
+"""SQL for a row of `files` that is not superseded, and has not lapsed by the time given."""
+
+_SAMPLE_SIZE = 1000
+"""How many files are checked for edits made in place. A larger brain is sampled."""
+
+# SQL for "at or under memory/". The character after `/` is `0`.
+_IN_MEMORY = "({0} = 'memory' OR ({0} >= 'memory/' AND {0} < 'memory0'))"
 
 
 def stamp(status: os.stat_result) -> int:
@@ -80,6 +102,44 @@ def settled_stamp(status: os.stat_result) -> int:
     now = time.time_ns()
     fresh = abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick
     return UNSETTLED if fresh else stamp(status)
+
+
+def are_lessons_current(db: sqlite3.Connection, root: str, check_all: bool = False) -> bool:
+    """Return whether the index still matches the files in `memory/`.
+
+    A folder's stamp shows lessons added, removed or replaced. A file's shows an edit in place.
+    Unless `check_all`, the files of a large brain are only sampled.
+    """
+    if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+        return False
+    folders = db.execute(
+        f"SELECT path, stamp FROM folders WHERE {_IN_MEMORY.format('path')} AND problem IS NULL"
+    ).fetchall()
+    if not folders or not are_unchanged(root, folders):
+        return False
+    files = (
+        "SELECT path, stamp FROM files INDEXED BY files_by_folder"
+        f" WHERE folder >= 'memory' AND folder < 'memory0' AND {_IN_MEMORY.format('folder')}"
+    )
+    if check_all:
+        return are_unchanged(root, db.execute(files))
+    total = db.execute(f"SELECT count(*) FROM ({files})").fetchone()[0]
+    start = int.from_bytes(os.urandom(4)) % (total // _SAMPLE_SIZE + 1) * _SAMPLE_SIZE
+    sample = db.execute(f"{files} LIMIT ? OFFSET ?", (_SAMPLE_SIZE, start)).fetchall()
+    if total > _SAMPLE_SIZE:  # What was last changed is the likeliest to be changed again.
+        sample += db.execute(
+            "SELECT path, stamp FROM lessons CROSS JOIN files USING (id)"
+            " ORDER BY lessons.id DESC LIMIT 100"
+        )
+    return are_unchanged(root, sample)
+
+
+def are_unchanged(root: str, stamps: Iterable[tuple[str, int]]) -> bool:
+    """Return whether each of these paths still has its stamp."""
+    try:
+        return all(stamp(os.stat(f"{root}/{path}")) == known for path, known in stamps)
+    except OSError:
+        return False
 
 
 def is_markdown(name: str) -> bool:

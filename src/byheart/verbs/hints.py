@@ -23,6 +23,7 @@ _TRIGGERS = {
     "moments": "at the moment {}",
     "tools": "at the tool {}",
     "mentions": "at a mention of {}",
+    "error_texts": "when a command fails with {}",
 }
 _TEXTS = {
     "commit": "a commit message",
@@ -70,10 +71,9 @@ def effect(item: Item, table: Table) -> str:
         return ""
     where = _where(item)
     if item.kind not in BINDING:
-        if item.path.startswith("memory/"):
-            return f"Found by recall {where}, and shown when a prompt is clearly about it."
         how = "by recall or by its key" if item.key else "by recall"
-        return f"Found {how} {where}, and never pushed."
+        times = " and ".join(_when_a_note_is_shown(item))
+        return f"Found {how} {where}, and {f'shown {times}' if times else 'never pushed'}."
     shown = f"Shown {where}, {_when(item)}."
     if stops := _stops(item, table):
         verb = {"ask": "Asks you before", "warn": "Warns of"}.get(item.action or "", "Blocks")
@@ -99,6 +99,18 @@ def _where(item: Item) -> str:
     if item.except_branches:
         where += f", except on {_quoted(item.except_branches)}"
     return where
+
+
+def _when_a_note_is_shown(item: Item) -> list[str]:
+    """Return a phrase for each occasion on which a lesson or another note is pushed."""
+    times = []
+    if item.path.startswith("memory/"):
+        times.append("when a prompt is clearly about it")
+        if item.paths:
+            times.append(_TRIGGERS["paths"].format(_quoted(item.paths)))
+    if item.error_texts:
+        times.append(_TRIGGERS["error_texts"].format(_quoted(item.error_texts)))
+    return times
 
 
 def _when(item: Item) -> str:

@@ -17,6 +17,7 @@ from byheart.formats.fingerprint import FINGERPRINT_KEY
 from byheart.guard.snapshot import is_hidden
 from byheart.jobs.lint.finding import Finding
 from byheart.jobs.lint.indexes import check_indexes, unlisted
+from byheart.machine import cited_paths
 from byheart.model import frontmatter, layout, secrets
 from byheart.model.brains import REPO
 from byheart.model.changes import ChangeSet
@@ -175,10 +176,20 @@ def _check_item(caller: Caller, store: Store, item: Item, text: str) -> Iterator
         # A reference may be written as a wikilink, or with its folder.
         references[name] = tuple(layout.stem(f"{id.strip('[]')}.md") for id in getattr(item, name))
     yield from map(finding, gate.of_references(store, item.id, references))
+    if item.path.startswith("memory/") and item.enabled:
+        yield from _check_cited_paths(caller, store, item)
     if item.kind in BINDING and item.enabled:
         yield from map(finding, gate.of_rule(store, item))
         yield from (finding(doubt, is_hint=True) for doubt in doubts_about(caller, store, item))
         yield from (finding(problem, is_hint=not store.is_strict) for problem in gate.lacking(item))
+
+
+def _check_cited_paths(caller: Caller, store: Store, item: Item) -> Iterator[Finding]:
+    """Yield a hint if a lesson cites paths that the caller's project no longer has."""
+    if gone := cited_paths.gone_paths(item.text, store.name, item.project, caller.place):
+        cause = f"It cites {cited_paths.describe(gone)}."
+        fix = f"Correct it with `byheart revise {item.id}`, or retire it."
+        yield Finding(store.name, item.path, "gone_path", cause, fix, is_hint=True)
 
 
 def _check_entry(item: Item, entry: Entry) -> Iterator[tuple[Refusal, bool]]:
