@@ -163,3 +163,11 @@ def test_a_slip_in_a_bound_project_takes_nothing_personal_to_the_server(world, t
     newer = team.mate.remember("Deploys are on Tuesdays.").id
     assert world.json("revise", newer, "On Fridays.")["brain"] == "team"
     assert "--team" in world.refused("purge", newer)["fix"]
+
+
+def test_a_recipe_goes_to_the_team_once_and_holds_here(world, team):
+    (added,) = world.json("recipes", "add", "no-commits-on-main", "--team")["recipes"]
+    assert team.mate.get(added["id"]).branches == ("main",)
+    assert world.json("why", "git commit -m x")["decision"] == "block"
+    (again,) = world.json("recipes", "add", "no-commits-on-main", "--team")["recipes"]
+    assert again["outcome"] == "present"
