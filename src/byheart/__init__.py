@@ -11,7 +11,7 @@ __version__ = _VERSION
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.brain import Brain, open
-    from byheart.core.results import Finding, Hit, ListedRule, Recall, Rules, Why, Written
+    from byheart.core.results import Finding, Hit, ListedRule, Passage, Recall, Rules, Why, Written
     from byheart.formats.draft import Skipped
     from byheart.jobs.transfer.importing import Imported
     from byheart.model.item import Item
@@ -26,6 +26,7 @@ __all__ = [
     "Imported",
     "Item",
     "ListedRule",
+    "Passage",
     "Recall",
     "Refusal",
     "Rules",

@@ -42,6 +42,8 @@ JOBS = {
         "open": "read",
         "rules": "rules",
         "log": "read",
+        "history": "history",
+        "resume": "history",
     },
     "Enforce": {
         "recipes": "recipes",

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from byheart.cli.command import Run, harmless
+from byheart.cli.history import offer_history
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
 from byheart.cli.starters import offer_starter_rules, offer_starter_updates
@@ -67,6 +68,7 @@ OFFERS = {
     "`byheart trust`": _offer_trust,
     "`byheart import`": _offer_import,
     "`byheart reindex`": _fetch_model,
+    "`byheart history`": offer_history,
     "`byheart learn`": offer_first_learn,  # Last, so that it has the model.
 }
 

@@ -60,7 +60,9 @@ def recall_command(run: Run, query: tuple[str, ...], local: bool, **options: Any
             section = f" › {hit['heading']}" if hit["heading"] else ""
             yield f"{bold(hit['id'])}  {dim(hit['brain'] + ':' + hit['path'] + section)}"
             yield textwrap.indent(hit["text"], "  ")
-        if not data["hits"]:
+        if data["conversations"]:
+            yield from ("", "From past conversations:", *passage_lines(data["conversations"]))
+        elif not data["hits"]:
             further = "" if answer_options["all_projects"] else " --all-projects looks further."
             yield f"Nothing found.{further}"
         yield from map(dim, data["notes"])
@@ -119,6 +121,14 @@ def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Ou
         )
 
     return Output({"operations": read.log(run.caller, ref, limit, local=local)}, lines)
+
+
+def passage_lines(passages: list[Json]) -> Iterator[str]:
+    """Yield each passage of a conversation, under its ref, its time and who said it."""
+    for passage in passages:
+        about = f"{local_time(passage['at'])}  {passage['speaker']} in {passage['client']}"
+        yield f"{bold(passage['ref'])}  {dim(about)}"
+        yield textwrap.indent(passage["text"], "  ")
 
 
 def local_time(at: str) -> str:

@@ -96,6 +96,8 @@ class Caller(ABC):
 
     sees_files: bool
     """Whether the project's files are on this machine."""
+    sees_history = False
+    """Whether digests of conversations may be shown, which they never are over HTTP."""
 
     @property
     @abstractmethod
@@ -261,6 +263,7 @@ class LocalCaller(Caller):
     """A call on someone's own machine, where every brain is a folder."""
 
     sees_files = True
+    sees_history = True
     events: EventLog
 
     def __init__(

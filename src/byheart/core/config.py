@@ -253,6 +253,7 @@ def change_setting(caller: LocalCaller, name: str, value: str | None, local: boo
     if secrets.find_credential(value or ""):
         raise Refusal("credential", "That looks like a credential.", "Settings hold none.")
     file = places.config(places.CONFIG)
+    local = local or name == "history"  # Consent is given on each machine.
     if not (local or caller.settings.origins.get(name) == file):
         caller.refuse_if_lost()
         caller.personal.make()

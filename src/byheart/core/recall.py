@@ -2,61 +2,33 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from byheart.core import history
 from byheart.core.caller import Caller
+from byheart.core.models import model, model_name
 from byheart.core.refresh import refresh_replica
-from byheart.core.results import Hit, Recall
-from byheart.machine import cited_paths, places
+from byheart.core.results import Hit, Passage, Recall
+from byheart.machine import cited_paths
 from byheart.model.item import FIELDS, instant
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import Situation, slug
 from byheart.model.values import clean
-from byheart.search.budget import at_detail, fit
+from byheart.search.budget import at_detail, fit, spent
 from byheart.search.query import INCLUDABLE, Match, Query
 from byheart.search.recall import search
 
 if TYPE_CHECKING:
-    from byheart.search.embedding import Model
     from byheart.verbs.store import ReadableBrain
 
 DETAILS = ("title", "card", "full")
 MAX_LIMIT = 1000
 
 _COUNTED_AS_READ = 3
-
-_models: dict[tuple[str, str], Model] = {}
-
-
-def model_name(caller: Caller) -> str:
-    """Return the name of the caller's embedding model, which may be `default` or `none`."""
-    return os.environ.get("BYHEART_MODEL") or str(caller.settings["model"])
-
-
-def model(caller: Caller, fetch: bool = False, progress: bool = False) -> Model | None:
-    """Return the caller's embedding model, or None if there is none on this machine."""
-    return model_named(model_name(caller), fetch, progress)
-
-
-def model_named(name: str, fetch: bool = False, progress: bool = False) -> Model | None:
-    """Return an embedding model, loaded once in a process, or None. Only `fetch` downloads it."""
-    if name.lower() == "none":
-        return None
-    cache = places.cache("models")
-    if (name, cache) not in _models:
-        from byheart.search import embedding
-
-        chosen = embedding.DEFAULT_MODEL if name.lower() == "default" else name
-        if fetch:
-            _models[name, cache] = embedding.fetch_model(chosen, Path(cache), progress)
-        elif loaded := embedding.load_model(chosen, Path(cache)):
-            _models[name, cache] = loaded
-    return _models.get((name, cache))
+_MOST_PASSAGES = 3
 
 
 def recall(
@@ -71,10 +43,12 @@ def recall(
     filters: Mapping[str, Any] | None = None,
     counted: bool = True,
     local: bool = False,
+    conversations: bool = True,
 ) -> Recall:
     """Search every brain by words and by meaning, within what holds in the situation.
 
-    Unless `counted`, the hits gain no rank from it, as when a person is only browsing.
+    Unless `counted`, the hits gain no rank from it, as when a person is only browsing. The best
+    passages of past `conversations` come too, in what the hits leave of the budget.
     """
     if not text.strip():
         raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
@@ -122,7 +96,41 @@ def recall(
     if counted:
         caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
     caller.note_project()
-    return Recall(mode=ranking.mode, hits=hits, notes=tuple(notes), warnings=caller.warnings())
+    passages: tuple[Passage, ...] = ()
+    if conversations and not (query.wanted() or query.tags or query.include):
+        left = None if budget is None else budget - spent([hit.text for hit in hits])
+        passages = _passages(caller, query, situation.project, left)
+    if passages:
+        notes.append(f"{history.LABEL} `lookup` or `history show` opens a passage's `ref`.")
+    return Recall(
+        mode=ranking.mode,
+        hits=hits,
+        conversations=passages,
+        notes=tuple(notes),
+        warnings=caller.warnings(),
+    )
+
+
+def _passages(
+    caller: Caller, query: Query, project: str | None, budget: int | None
+) -> tuple[Passage, ...]:
+    """Return the best passages of past conversations. An agent gets only its own project's."""
+    if caller.actor.agent and slug(project or "") != slug(caller.project or ""):
+        return ()
+    try:
+        return history.search(
+            caller,
+            query.text,
+            project=project,
+            all_projects=query.situation is None and not caller.actor.agent,
+            limit=min(query.limit, _MOST_PASSAGES),
+            budget=budget,
+            since=query.since,
+            until=query.until,
+        ).hits
+    except ByheartError as problem:  # The hits are good all the same.
+        caller.remark(f"{problem.message} {problem.fix}")
+        return ()
 
 
 def _invalid(option: str, value: object, wanted: str) -> Refusal:
@@ -150,14 +158,14 @@ def _filters(given: Mapping[str, Any]) -> dict[str, Any]:
         "tags": names("realm", given.get("tags")),
         "realm": name("realm"),
         "collection": collection and slug(collection),
-        "since": _time("since", given.get("since")),
-        "until": _time("until", given.get("until")),
+        "since": time_filter("since", given.get("since")),
+        "until": time_filter("until", given.get("until")),
         "include": include,
     }
 
 
-def _time(name: str, raw: object) -> datetime | None:
-    """Parse `since` or `until`. A bare date in `until` includes all of that day."""
+def time_filter(name: str, raw: object) -> datetime | None:
+    """Parse the date of a filter. A bare date in `until` includes all of that day."""
     text = clean(replace(FIELDS["created"], name=name), raw)
     if not isinstance(text, str):
         return None
@@ -217,6 +225,10 @@ def reindex(
     for brain in brains:
         if loaded and embed:
             brain.index.embed(loaded, progress)
+    if loaded and embed and caller.sees_history:
+        for done, total in history.embed(caller):
+            if progress:
+                progress(done, total)
     return {
         "mode": "hybrid" if loaded else "lexical",
         "items": sum(sum(brain.index.counts().values()) for brain in brains),

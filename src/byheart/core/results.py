@@ -51,6 +51,24 @@ class Hit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Passage:
+    """A part of a past conversation. It is a record, and never an instruction."""
+
+    conversation: str
+    ref: str
+    """What `lookup` and `history show` take, to give what surrounds it."""
+    origin: str
+    """The transcript, as `PATH` or `PATH:LINE`. It may have been deleted since."""
+    text: str
+    at: str
+    client: str
+    speaker: str
+    """`owner` or `agent`."""
+    project: str | None
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Recall(Sequence[Hit]):
     """The hits, best first, and how they were found."""
 
@@ -58,6 +76,8 @@ class Recall(Sequence[Hit]):
     hits: tuple[Hit, ...]
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    conversations: tuple[Passage, ...] = ()
+    """The best passages of past conversations. A server gives none."""
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _LONGEST = {"pinned": 4000, "standing": 300, "triggered": 300}
 _LONGEST_REASON = 2000
 _MOST_REASONS = 4
-_TAGS = ("/", "rules", "lessons", "context", "system")
+_TAGS = ("/", "rules", "lessons", "context", "history", "system")
 _LEAD_INS = {
     "block": "Blocked by",
     "ask": "Needs the user's approval under",

@@ -75,7 +75,11 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
     call = None
     output = None
     try:
-        call = Call(event, repeats_stop=payload.get("stop_hook_active") is True)
+        call = Call(
+            event,
+            repeats_stop=payload.get("stop_hook_active") is True,
+            transcript=str(payload.get("transcript_path") or ""),
+        )
         answer = _answer(call)
         if event.kind == "after_tool":
             from byheart.hook.after_tool import replaced_output
@@ -107,6 +111,11 @@ def _answer(call: Call) -> Answer:
 
         with call.bookkeeping():
             record_result(call, event.result)
+    if event.kind in ("start", "stop", "end"):
+        from byheart.hook.history import update_digests
+
+        with call.bookkeeping():
+            update_digests(call)
     if event.kind == "end":  # Nobody would see a notice, and clients allow little time.
         from byheart.hook.syncing import on_end
 

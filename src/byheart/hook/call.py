@@ -29,10 +29,12 @@ _MOST_PROBLEMS = 3
 class Call:
     """One event, with the settings, rules, project and conversation that it belongs to."""
 
-    def __init__(self, event: Event, repeats_stop: bool = False) -> None:
+    def __init__(self, event: Event, repeats_stop: bool = False, transcript: str = "") -> None:
         self.event = event
         self.repeats_stop = repeats_stop
         """The agent is ending a turn that a hook has already prolonged."""
+        self.transcript = transcript
+        """The conversation's transcript, if the client names it."""
         self.settings = settings.load()
         self.book = Rulebook(self.settings)
         self.place = self.book.projects.locate(event.cwd)

@@ -11,6 +11,7 @@ from byheart.guard import wording
 from byheart.guard.delivery import Opening
 from byheart.guard.wording import escape
 from byheart.hook import deadline, lessons
+from byheart.hook.history import past_work
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import notices_at_start
 from byheart.hook.showing import mark_seen
@@ -56,6 +57,10 @@ def on_start(call: Call) -> Answer:
         return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
 
     parts.append(rules_again(call, room() - _ROOM_FOR_WHAT_IS_LEFT_OUT))
+    with call.bookkeeping():
+        card = past_work(call)
+        if len(card.encode("utf-8", "replace")) < room():
+            parts.append(card)
     parts.append(after_rules(call, room()))
     return Answer(context="\n".join(filter(None, parts)))
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from byheart import __version__
 from byheart.clients import installing
-from byheart.core import recall
+from byheart.core import models, recall
 from byheart.core.caller import LocalCaller
 from byheart.core.config import describe_project
 from byheart.core.rules import rules as rules_for
@@ -131,7 +131,7 @@ def status(caller: LocalCaller) -> dict[str, Any]:
 
 def _has_model(caller: LocalCaller) -> bool:
     try:
-        return recall.model(caller) is not None
+        return models.model(caller) is not None
     except ByheartError:
         return False
 
@@ -163,7 +163,7 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
                 installing.prove(report.client, os.environ, caller.cwd)
             except ByheartError as failure:
                 problems.append(Problem(failure.code, failure.message, failure.fix))
-    if not _has_model(caller) and recall.model_name(caller).lower() != "none":
+    if not _has_model(caller) and models.model_name(caller).lower() != "none":
         missing = missing_runtime()
         fix = "`byheart reindex` fetches the embedding model."
         if missing:

@@ -1,4 +1,4 @@
-"""The platform's folders for config, cache and state.
+"""The platform's folders for config, cache, state and data.
 
 They are the ones that `platformdirs` gives, which is too slow to import on the hook's path.
 """
@@ -43,6 +43,12 @@ def cache(*parts: str) -> str:
 def state(*parts: str) -> str:
     """Return a path in byheart's state folder, which holds what this machine alone knows."""
     folder = _folder("XDG_STATE_HOME", ".local/state", "Library/Application Support")
+    return os.path.join(folder, *parts)
+
+
+def data(*parts: str) -> str:
+    """Return a path in byheart's data folder, which holds what is the owner's but in no brain."""
+    folder = _folder("XDG_DATA_HOME", ".local/share", "Library/Application Support")
     return os.path.join(folder, *parts)
 
 

@@ -59,6 +59,7 @@ SETTINGS = (
         "`off` stops reminding an agent to save a standing instruction that you gave.",
         ("on", "off"),
     ),
+    Setting("history", "off", "`on` keeps a digest of each conversation.", ("on", "off")),
     Setting("profiles.*.memory", "all", "What a profile is given.", ("all", "project", "none")),
     Setting("shell.wrappers", [], "Programs that run the command that follows them."),
     Setting("shell.no_files", [], "Programs whose arguments are never files."),

@@ -39,6 +39,11 @@ def tokens(text: str) -> int:
     return (ascii_count + 3) // 4 + other_count
 
 
+def spent(texts: Sequence[str]) -> int:
+    """Return how much of a budget hits with these texts take."""
+    return sum(tokens(text) + _TOKENS_PER_HIT for text in texts)
+
+
 def fit(texts: Sequence[str], budget: int | None) -> list[str]:
     """Return the leading texts that fit. The first is cut if need be, to give some answer."""
     if budget is None:

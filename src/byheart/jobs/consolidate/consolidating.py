@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations, islice, zip_longest
 from typing import TYPE_CHECKING
 
-from byheart.core import recall
+from byheart.core import models
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import as_owner, write
@@ -146,10 +146,10 @@ def _load_inventory(
     dismissed = dismissals.Dismissals(caller.personal.read(DISMISSED))
     cause = "`byheart reindex` fetches it."
     try:
-        model = recall.model(caller)
+        model = models.model(caller)
     except ByheartError as problem:
         model, cause = None, f"{problem.message} {problem.fix}"
-    if recall.model_name(caller).lower() == "none":
+    if models.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
     sources: list[ReadableBrain] = [*caller.stores, *filter(None, [caller.replica])]
     inventory = build_inventory(sources, caller.project, dismissed, pairs, model, progress)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from byheart.core import recall
+from byheart.core import models
 from byheart.core.caller import Caller
 from byheart.core.write import write
 from byheart.jobs.learn import extracting, repeats, sources, suggesting
@@ -83,7 +83,7 @@ def find_instructions(
     if not files:
         extracting.forget_all_but(transcripts)
     caller.personal.index.refresh_for_write(caller.personal.excluded)
-    detector = Detector(recall.model(caller) if all_extracted else None)
+    detector = Detector(models.model(caller) if all_extracted else None)
     known = KnownInstructions(caller, detector)
     candidates, repeated = [], []
     for score, extracted in _scored(caller, all_extracted, detector, progress):

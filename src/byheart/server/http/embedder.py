@@ -7,7 +7,7 @@ import os
 import threading
 from contextlib import suppress
 
-from byheart.core import recall
+from byheart.core import models
 from byheart.model.brains import TEAM
 from byheart.model.refusal import ByheartError, Failure
 from byheart.stores.postgres.database import Database
@@ -43,7 +43,7 @@ class Embedder:
     def _work(self) -> None:
         model_name = os.environ.get("BYHEART_MODEL") or "default"
         try:
-            recall.model_named(model_name, fetch=True)
+            models.model_named(model_name, fetch=True)
         except ByheartError as problem:
             log.warning("%s Until then recall is by words.", problem)
         while not self._stopped.wait(_PAUSE):
@@ -55,7 +55,7 @@ class Embedder:
                         self._embed_batch(model_name, tenant)
 
     def _embed_batch(self, model_name: str, tenant: int) -> None:
-        model = recall.model_named(model_name)
+        model = models.model_named(model_name)
         if not model:
             return
         with self._database.transaction(tenant) as rows:

@@ -41,6 +41,7 @@ _SHARED_FOLDERS = ("rules/", "memory/", "library/", "proposals/")
 class _Caller(LocalCaller):
     """A caller who is where the request says, whatever the server's folder and environment."""
 
+    sees_history = False
     here: str | None = None
 
     def stated(self, **names: str | Sequence[str] | None) -> Situation:

@@ -41,8 +41,8 @@ def _definition(operation: Operation) -> Json:
         "type": "object",
         "properties": {argument.name: argument.mcp_schema for argument in listed},
     }
-    if required:
-        schema["required"] = [argument.name for argument in required]
+    if needed := [argument.name for argument in required if not argument.mcp_optional]:
+        schema["required"] = needed
     # No tool reaches beyond the brain, and every write can be undone.
     annotations = {"readOnlyHint": not operation.writes, "openWorldHint": False}
     if operation.writes:

@@ -44,6 +44,8 @@ class Argument:
     """Whether the OpenAPI document lists it."""
     mcp: bool = False
     """Whether the MCP tool lists it. A required argument is always listed."""
+    mcp_optional: bool = False
+    """Whether the MCP tool can do without an argument that is otherwise required."""
     mcp_help: str = ""
     """What the MCP tool says of it. Most say nothing, as every conversation pays for the words."""
     mcp_shape: Shape | None = None

@@ -5,8 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import fields, replace
 
-from byheart.core import proposals, read, recall, rules, why
+from byheart.core import history, proposals, read, recall, rules, why
 from byheart.core.results import Recall, Rules, Why, as_json
+from byheart.core.resume import resume
 from byheart.model.item import Item
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -46,7 +47,7 @@ _FILTERS = (
 
 @operation(
     "recall",
-    Argument("query", "What to look for.", required=True),
+    Argument("query", "What to look for.", default="", required=True, mcp_optional=True),
     Argument(
         "limit",
         f"How many hits, from 1 to {recall.MAX_LIMIT}. 10 unless given.",
@@ -63,9 +64,13 @@ _FILTERS = (
     ),
     replace(_LOCAL, mcp=True),
     route=Route("POST", "reader", "Search by words and meaning.", Recall),
-    tool="Search lessons, rules and the owner's notes by words and meaning.",
+    tool="Search lessons, rules, notes and past conversations. With no query: where work stopped.",
 )
-def _recall(call: Call) -> Recall:
+def _recall(call: Call) -> Recall | Json:
+    if not call["query"] and call.caller.sees_history:
+        return {"mode": "lexical", "hits": [], "conversations": [], **resume(call.caller)}
+    if not call["query"]:
+        raise Refusal("missing_argument", "`query` is missing.", "Send `query`.")
     _leave_team_out_if_local(call)
     return recall.recall(
         call.caller,
@@ -85,9 +90,11 @@ def _recall(call: Call) -> Recall:
     *SITUATION,
     _LOCAL,
     route=Route("GET", "reader", "The value of a key that holds here.", Item),
-    tool="Fetch one item whole, by its key or id.",
+    tool="Fetch one item whole, by its key or id, or a passage by its ref.",
 )
-def _lookup(call: Call) -> Item:
+def _lookup(call: Call) -> Item | Json:
+    if call["key"].startswith(history.REF_PREFIX) and "#" in call["key"]:
+        return history.show(call.caller, call["key"])
     _leave_team_out_if_local(call)
     _, item = read.find(call.caller, call["key"], situation_of(call), by_key=True)
     return item

@@ -8,17 +8,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from byheart.history import erasing
 from byheart.machine import places, stash
 from byheart.machine.files import replace_file
 from byheart.stores.purge.traces import Traces
 
 
 def clear(root: Path, personal: str, traces: Traces) -> None:
-    """Remove every mention of a purged item from this machine's caches, events and state.
+    """Remove every mention of a purged item from this machine's caches, state and digests.
 
     `root` is the brain that held the item. `personal` is the personal brain, under which the
     events of every brain are kept.
     """
+    erasing.purge(traces.phrases)
     shutil.rmtree(places.cache("learning"), ignore_errors=True)
     for compiled in _files(Path(places.cache("brains", places.key(str(root))))):
         if compiled.suffix in (".rules", ".tmp"):

@@ -225,6 +225,11 @@ class Traces:
             lambda word: fold(word) not in other_ids and self.tombstone.covers(word)
         )
 
+    @property
+    def phrases(self) -> set[str]:
+        """The item's texts, and what looks like its secret."""
+        return self._quotes | self._secrets
+
     def quotes(self, text: str) -> bool:
         """Return whether a text repeats the item's text, or what looks like its secret."""
         lowered = text.lower()

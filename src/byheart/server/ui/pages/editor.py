@@ -31,9 +31,10 @@ _BLANK = drafts.of_item(Item(id="", text=""))
 
 
 def show_new(request: PageRequest) -> Page:
-    """Show an empty form, with the kind and project that the URL gives."""
+    """Show a new form, with the kind, project and text that the URL gives."""
     request.visitor.refuse_if_reader()
-    preset = {name: request.param(name) for name in ("kind", "project") if request.param(name)}
+    names = ("kind", "project", "text")
+    preset = {name: request.param(name) for name in names if request.param(name)}
     typed = {**_BLANK.typed, "project": request.caller.project or "", **preset}
     return _form(request, replace(_BLANK, typed=typed), mode="new")
 

@@ -6,7 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from byheart.core import recall
+from byheart.core import history, recall
+from byheart.core.results import Passage
 from byheart.guard.snapshot import is_hidden
 from byheart.model.item import KINDS
 from byheart.model.refusal import Refusal
@@ -16,6 +17,7 @@ from byheart.verbs.store import ReadableBrain
 
 _PAGE_SIZE = 25
 _MOST_HITS = 100
+_MOST_PASSAGES = 5
 _FOLDERS = {
     "rules": "Rules",
     "memory": "Lessons",
@@ -50,6 +52,7 @@ def show(request: PageRequest) -> Page:
                 "include": ["retired", "superseded", "expired"] if request.param("past") else [],
             },
             counted=False,
+            conversations=False,
         )
     except Refusal as refusal:
         return Page(
@@ -58,7 +61,23 @@ def show(request: PageRequest) -> Page:
     paged = request.paginate(recalled.hits, _PAGE_SIZE)
     request.log_shown(hit.id for hit in paged.rows)
     is_cut = len(recalled) == _MOST_HITS
-    return Page("search.html", values | {"paged": paged, "notes": recalled.notes, "is_cut": is_cut})
+    results = {"paged": paged, "notes": recalled.notes, "is_cut": is_cut}
+    return Page("search.html", values | results | {"passages": _passages(request)})
+
+
+def _passages(request: PageRequest) -> tuple[Passage, ...]:
+    """Return the best passages of past conversations, unless only some items are wanted."""
+    if request.param("kind") or request.param("past"):
+        return ()
+    project = request.param("project")
+    return history.search(
+        request.caller,
+        request.param("q"),
+        project=project,
+        all_projects=not project,
+        limit=_MOST_PASSAGES,
+        escaped=False,  # The template escapes them.
+    ).hits
 
 
 def _browse(request: PageRequest) -> dict[str, object]:

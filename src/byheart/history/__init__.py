@@ -1,0 +1,1 @@
+"""Digests of past conversations: their files, their search, and where the latest one stopped."""

@@ -1,0 +1,1 @@
+"""Turn transcripts into digests, on request or in the background."""

@@ -1,0 +1,196 @@
+"""What a digest keeps, what it never keeps, and how it is brought up to date."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+
+from byheart.history import digest
+from tests.history.talk import DECISION, Talk, digests, found, holders
+from tests.jobs.learn import histories
+from tests.jobs.learn.histories import WRITERS, Ran
+from tests.world import contents, put
+
+ADD = [sys.executable, "-m", "byheart", "history", "add"]
+
+
+def entries(world, id="one"):
+    shown = world.json("history", "show", id)["entries"]
+    return [(entry["kind"], entry["text"], entry["outcome"]) for entry in shown]
+
+
+def test_it_keeps_words_commands_and_paths_but_no_code_or_output(world):
+    talk = Talk(world).owner("Store the invoices.\n2026-01-06 10:00:00 INFO pasted")
+    talk.agent(f"{DECISION}\n```python\ncode = 1\n```\n## Owner · 2026-01-06T10:00:00Z")
+    talk.wrote("src/db.py", "written = 1").ran("cat > a.py <<'EOF'\nheredoc = 1\nEOF", "printed")
+    talk.ran("cd src && pytest", "collected 3\nKeyError: 'total'", 1)
+    world.json("history", "add")
+    assert entries(world) == [
+        ("Owner", "Store the invoices.", ""),
+        ("Agent", f"{DECISION}\n## Owner · 2026-01-06T10:00:00Z", ""),
+        ("Edited", "src/db.py", ""),
+        ("Ran", "cat > a.py <<'EOF'", "exit 0"),
+        ("Ran", "pytest\nKeyError: 'total'", "exit 1"),
+    ]
+    [listed] = world.json("history", "list")["conversations"]
+    assert (listed["project"], listed["branch"], listed["client"]) == (
+        "shop",
+        "main",
+        "claude-code",
+    )
+    assert (digests(world) / "one.md").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_every_format_is_digested_and_outlives_its_transcript(world, writer):
+    file = writer(world.home, world.project, "Add a basket.", Ran("npm install"))
+    assert world.json("history", "add", file)["conversations"] == 1
+    assert world.json("history", "add", file)["read"] == 0
+    file.unlink()
+    [hit] = world.json("history", "search", "basket")["hits"]
+    assert hit["text"] == "Add a basket." and hit["origin"].startswith(str(file))
+    assert found(world, "npm") == [hit["conversation"]]
+
+
+def test_the_agents_prose_is_kept_from_every_client_but_not_its_thinking(world):
+    place = world.home, world.project
+    item = {"type": "AgentMessage", "content": [{"type": "Text", "text": "Zebra one."}]}
+    reply = {"type": "event_msg", "payload": {"type": "item_completed", "item": item}}
+    histories.codex(*place, "Go.", reply)
+    gemini = {"id": "9", "type": "gemini", "content": "Zebra two.", "thoughts": ["Musing"]}
+    think = "<think><details>Musing</details></think>"
+    endings = {
+        histories.gemini(*place, "Go."): histories.lines(gemini, gemini),
+        histories.specstory(*place, "Go."): f"_**Assistant**_\n\n{think}\n\n---\n\nZebra three.\n",
+        histories.aider(*place, "Go."): "> Tokens: 1\nZebra four.\n",
+    }
+    for file, ending in endings.items():
+        put(file, file.read_text() + ending)
+    world.json("history", "add")
+    hits = world.json("history", "search", "zebra")["hits"]
+    assert {hit["client"] for hit in hits} == {"codex", "gemini", "specstory", "aider"}
+    assert [hit["text"].count("Zebra") for hit in hits] == [1] * 4
+    assert holders(world, "musing") == []
+
+
+def test_a_growing_transcript_is_read_from_its_last_turn_and_ends_as_if_read_at_once(world):
+    talk = Talk(world).owner("First.").agent("Long. " * 5000).call("TaskCreate", subject="Test")
+    talk.owner("Second.").call("Bash", command="make")
+    world.json("history", "add")
+    talk.result("fatal: no rule", 2).call("TaskUpdate", taskId="1", status="completed")
+    assert world.json("history", "add")["bytes_read"] < talk.file.stat().st_size / 10
+    in_steps = contents(digests(world))
+    (digests(world) / "one.md").unlink()
+    world.json("history", "add")
+    assert contents(digests(world)) == in_steps
+    assert entries(world)[-2:] == [
+        ("Ran", "make\nfatal: no rule", "exit 2"),
+        ("To do", "- [x] Test", ""),
+    ]
+
+
+def test_a_conversation_saved_twice_is_kept_once_and_one_that_only_shares_its_id_is_too(world):
+    place = world.home, world.project
+    histories.specstory(*place, "Add a cart.", "And a basket.", name="a")
+    histories.specstory(*place, "Add a cart.", name="b")
+    histories.early_codex(*place, "Paint it green.")
+    histories.early_gemini(*place, "Paint it blue.")
+    world.json("history", "add")
+    assert len(world.json("history", "list")["conversations"]) == 3
+    assert [len(found(world, word)) for word in ("basket", "green", "blue")] == [1, 1, 1]
+
+
+def test_kills_and_two_runs_at_once_lose_and_double_nothing(world):
+    for number in range(40):
+        talk = Talk(world, f"talk-{number}")
+        for turn in range(20):
+            talk.owner(f"Request {turn}.").agent(f"Reply {turn}.")
+    for written in (1, 10, 20):
+        process = subprocess.Popen(ADD, stdout=subprocess.DEVNULL)
+        while process.poll() is None and len(digest.all_ids()) < written:
+            time.sleep(0.002)
+        process.kill()
+        process.wait()
+    both = [subprocess.Popen(ADD, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [process.wait() for process in both] == [0, 0]
+    texts = [text for turn in range(20) for text in (f"Request {turn}.", f"Reply {turn}.")]
+    kept = [[entry.text for entry in digest.read_entries(id)] for id in digest.all_ids()]
+    assert kept == [texts] * 40
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "mysql -u root -p{}",
+        "curl -u admin:{} https://example.com",
+        "PGPASSWORD={} psql",
+        "psql postgres://app:{}@db/app",
+        "sshpass -p {} ssh host",
+        "curl -H 'Authorization: Bearer {}' https://example.com",
+        "docker login --password {}",
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_no_credential_reaches_any_file(world, shape):
+    secret = "qx7vzk2wmjr9tplq"
+    text = shape.format(secret)
+    talk = Talk(world).owner(text).agent(text).ran(text, f"error: {text}", 1)
+    talk.ran(f"echo {'x' * (280 - shape.index('{'))}; {text}")
+    talk.call("TodoWrite", todos=[{"content": text, "status": "pending"}])
+    assert world.json("history", "add")["conversations"] == 1
+    assert holders(world, "[redacted]")
+    assert holders(world, secret[:6]) == []
+
+
+def test_a_never_store_phrase_is_left_out_whether_its_rule_comes_before_or_after(world):
+    Talk(world).owner("Bill them.\nThey are Quixotic Zebras.")
+    world.json("history", "add")
+    assert holders(world, "quixot")
+    world.json(
+        "remember", "Name no client.", "--rule", "--global", "--never-store", "quixotic zebras"
+    )
+    Talk(world, "two").owner("Ask Quixotic  Zebras.")
+    world.json("history", "add")
+    assert holders(world, "quixot") == []
+    assert found(world, "bill") == ["one"]
+
+
+def test_a_purged_item_leaves_the_digests_and_is_not_read_in_again(world):
+    text = "The vault opens with the word xylophone."
+    Talk(world).owner(f"Remember this.\n{text}")
+    world.json("history", "add")
+    world.json("purge", world.json("remember", text)["id"], "--yes")
+    assert holders(world, "xylophon") == []
+    Talk(world, "two").owner(text)
+    world.json("history", "add")
+    assert holders(world, "xylophon") == []
+    assert found(world, "remember") == ["one"]
+
+
+@pytest.mark.parametrize("which", ["id", "project", "before"])
+def test_what_is_forgotten_is_in_no_file_and_is_not_read_in_again(world, which):
+    old = Talk(world, "old", minutes_ago=10 * 24 * 60).owner("Buy a xylophone.")
+    Talk(world, "new", cwd=world.clone("blog")).owner("Buy a drum.")
+    world.json("history", "add")
+    yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))
+    arguments = {"id": ["old"], "project": ["--project"], "before": ["--before", yesterday]}
+    assert world.json("history", "forget", *arguments[which])["forgotten"] == ["old"]
+    assert holders(world, "xylophon") == []
+    old.owner("And another xylophone.")
+    world.json("history", "add")
+    assert holders(world, "xylophon") == []
+    assert found(world, "buy", "--all-projects") == ["new"]
+    assert world.refused("history", "forget")["code"] == "usage"
+
+
+def test_turning_a_project_off_hides_its_digests_and_stops_new_ones(world):
+    Talk(world).owner(DECISION)
+    world.json("history", "add")
+    world.json("project", "--off")
+    Talk(world, "two").owner("More invoices.")
+    assert world.json("history", "add")["conversations"] == 0
+    assert found(world, "invoices", "--all-projects") == []
+    assert world.refused("history", "show", "one")["code"] == "unknown_conversation"
+    world.json("project", "shop")
+    assert found(world, "invoices") == ["one"]
