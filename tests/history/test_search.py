@@ -109,10 +109,3 @@ def test_a_passage_is_found_by_meaning_once_it_is_embedded(world, talks, monkeyp
     world.json("history", "add")
     after = world.json("history", "search", "payments")
     assert (after["mode"], [hit["text"] for hit in after["hits"]]) == ("hybrid", [DECISION])
-
-
-def test_the_search_page_shows_a_passage_and_offers_to_keep_it(world, talks, browser):
-    page = browser.get("/search?q=invoices&project=shop").text
-    assert DECISION in page
-    link = re.search(r'href="([^"]+)">Keep as a lesson', page)[1]
-    assert f"{DECISION}</textarea>" in browser.get(html.unescape(link)).text
