@@ -1,6 +1,5 @@
 """Finding past conversations through each door."""
 
-import html
 import re
 
 import numpy as np

@@ -16,7 +16,8 @@ from byheart.core.write import as_owner
 from byheart.guard.wording import escape
 from byheart.history import digest, erasing, folders
 from byheart.history.index import Index, opened_index
-from byheart.history.ranking import Match, Question, rank
+from byheart.history.question import Question
+from byheart.history.ranking import Match, rank
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError, Refusal

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from byheart.history.index import Index
+from byheart.history.question import Question
 from byheart.search.vectors import Floats, rounded
 
 if TYPE_CHECKING:
-    from byheart.history.ranking import Question
     from byheart.search.embedding import Model
 
 _BATCH = 32

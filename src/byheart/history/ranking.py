@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from byheart.history.index import Index
 from byheart.history.passages import excerpt
+from byheart.history.question import Question
 from byheart.search.words import telling_terms
 
 if TYPE_CHECKING:
@@ -23,18 +23,6 @@ _MOST_POSTINGS = 12_000
 """A search looks for a question's rarest terms, until this many passages hold them."""
 _ABOVE_FLOOR = 0.1
 """By how much a passage that shares no word with the question must pass the model's floor."""
-
-
-@dataclass(frozen=True)
-class Question:
-    """What to look for, and where."""
-
-    text: str
-    sites: Sequence[int]
-    limit: int
-    since: str = "0"
-    until: str = "9"
-    """Times as digests write them. Both ends count."""
 
 
 class Match(NamedTuple):
