@@ -39,7 +39,13 @@ def test_a_rule_with_zero_bytes_is_not_taken_for_utf16(tail):
         decode(b"---\nforbid_command: npm\n---\nUse pnpm here.\n" + tail)
 
 
-@pytest.mark.parametrize("start", ["Écris. ", "Say “no”. ", "\ufeffWrite. ", "新しい規則。"])
+@pytest.mark.parametrize("start", ["Say “no”. ", "新しい規則。"])
+def test_a_few_stray_bytes_in_utf8_are_read_as_windows_1252(start):
+    item = read_item("rules/x.md", start.encode() + "Ann’s".encode("cp1252"))
+    assert (item.text, item.problems) == (f"{start}Ann’s", ())
+
+
+@pytest.mark.parametrize("start", ["Écris. ", "\ufeffWrite. "])
 def test_a_mixture_of_encodings_is_reported_and_keeps_its_bytes(start):
     data = start.encode() + "Ann’s".encode("cp1252")
     assert "misread" in read_item("rules/x.md", data).problems[0]

@@ -11,6 +11,7 @@ from byheart.model.scope import CALLER_CONDITIONS, CONDITIONS
 def test_every_scope_field_is_a_condition():
     fields = {name for name, field in FIELDS.items() if field.group == "scope"}
     fields.remove("except_paths")  # It only takes files away from `paths`, and gives no priority.
+    fields -= {"branches", "except_branches"}  # Globs, which `guard.rulebook` judges.
     assert {condition.name for condition in CONDITIONS} == fields
 
 

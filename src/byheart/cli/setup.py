@@ -104,7 +104,7 @@ def _prepare_brain(run: Run) -> list[str]:
 
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
     """Install or remove byheart in one client, and return that client's part of the report."""
-    switches = installing.switched_off(plan.client, os.environ, project_folders(run.caller))
+    switches = installing.switched_off(plan.client, os.environ, project_folders(os.getcwd()))
     obstacles = [] if remove else [f"{problem.cause} {problem.fix}" for problem in switches]
     skill_plan = skills.plan(plan.client, os.environ, remove)
     released = adoption.release(plan.client, dry_run=dry_run) if remove else []

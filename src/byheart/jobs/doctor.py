@@ -47,18 +47,18 @@ def _when(seconds: float | None) -> str | None:
     return stamp(datetime.fromtimestamp(seconds, UTC)) if seconds else None
 
 
-def project_folders(caller: LocalCaller) -> list[str]:
+def project_folders(cwd: str) -> list[str]:
     """Return where a conversation here may start: this folder, and each up to the checkout's."""
-    root = caller.place.root or caller.cwd
-    above = [str(folder) for folder in Path(caller.cwd).parents if folder.is_relative_to(root)]
-    return [caller.cwd, *above]
+    folders = [Path(cwd), *Path(cwd).parents]
+    root = next((folder for folder in folders if os.path.exists(folder / ".git")), folders[0])
+    return [str(folder) for folder in folders if folder.is_relative_to(root)]
 
 
 def _clients(caller: LocalCaller) -> list[tuple[installing.Report, list[Problem]]]:
     """Inspect each client on this machine, and return its report with its problems."""
     clients = []
     for name in installing.found(os.environ):
-        report = installing.inspect(name, os.environ, sys.executable, project_folders(caller))
+        report = installing.inspect(name, os.environ, sys.executable, project_folders(caller.cwd))
         problems = [Problem(p.code, p.cause, p.fix) for p in report.problems]
         last_call = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
         if last_call and (report.newest_transcript or 0) > last_call + _TRANSCRIPT_LAG:
