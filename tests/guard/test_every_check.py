@@ -254,7 +254,7 @@ def test_a_module_has_every_required_member_and_no_misspelt_one(name):
 
 @pytest.mark.parametrize("name", ON_ACTIONS)
 def test_the_manual_has_the_check(name):
-    assert f"`{name}`" in (DOCS / "rules.md").read_text(encoding="utf-8")
+    assert f"`{name}`" in (DOCS / "rule-reference.md").read_text(encoding="utf-8")
     if checks.load_check(name).ON_COMMITS:
         teams = (DOCS / "teams.md").read_text(encoding="utf-8")
         table = teams.partition("### What is checked")[2].split("\n\n")[1]
