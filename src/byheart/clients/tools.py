@@ -100,7 +100,8 @@ def _one_or_more(arguments: Json, *names: str) -> list[str]:
 def aim_search(action: Action, targets: list[str], filters: list[str]) -> None:
     """Fill in where a search looks, and count the files that it is aimed at as read."""
     action.searches = targets
-    names = [name for text in filters for glob in _globs(text) for name in _aimed_at(glob)]
+    globs = [glob for written in filters for glob in _globs(written)]
+    names = [name for glob in globs for name in _aimed_at(glob)]
     action.reads = [target for target in targets if target != action.cwd]
     action.reads += [absolute(name, target) for target in targets for name in names]
 

@@ -70,9 +70,10 @@ def _pattern(code: str) -> str:
     """Return a regular expression for some code, in which `()` and `...` stand for anything."""
     if call := _CALL.fullmatch(code):
         name = call["name"]
-        # A plain `fetch()` is the function, and `client.fetch()` is something else.
-        is_plain_word = name.isalpha() and name.islower()
-        start = r"(?<![\w.>:$])" if is_plain_word else r"\b" if name[0].isalnum() else ""
+        start = r"\b" if name[0].isalnum() else ""
+        if name.isalpha() and name.islower():
+            # A plain `fetch()` is the function, and `client.fetch()` is something else.
+            start = r"(?<![\w.>:$])"
         return rf"{start}{re.escape(name)}\("
     if generic := _GENERIC_TYPE.fullmatch(code):
         return r"\b" + re.escape(generic["name"])

@@ -187,9 +187,8 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
     says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
     for span in spans:
         has_subcommand = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w:-]*)+", span.text)
-        is_command = span.is_command or (
-            span.could_be_command and (says_run or (has_subcommand and not span.is_quotation))
-        )
+        reads_as_command = says_run or (has_subcommand and not span.is_quotation)
+        is_command = span.is_command or (span.could_be_command and reads_as_command)
         candidate: Candidate | None = None
         if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
             candidate = _without_place(Candidate({"forbid_tool": [span.text]}), place)

@@ -100,7 +100,8 @@ class Ledger:
         """Return those of an operation's texts that are stored here or in git, by digest."""
         wanted = set(filter(None, digests))
         texts = self.kept_texts(op, wanted)
-        if (missing := wanted - texts.keys()) and (operation := self.operation(op)):
+        missing = wanted - texts.keys()
+        if missing and (operation := self.operation(op)):
             from byheart.stores import git_history
 
             texts |= git_history.texts(self._root, operation.files, missing)

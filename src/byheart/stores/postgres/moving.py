@@ -89,9 +89,8 @@ def bring_in(store: PostgresStore, bundle: Bundle, by: str) -> int:
                 if layout.live_path(path).startswith("proposals/") == is_proposal
             ]
             store.put(chosen, operations[-1], times)
-        digests_in_history = {
-            digest for op in operations for file in op.files for digest in (file.before, file.after)
-        }
+        changed = [file for operation in operations for file in operation.files]
+        digests_in_history = {digest for file in changed for digest in (file.before, file.after)}
         store.ledger.append(
             [
                 (operation, set(_projects_concerned(store, bundle, operation)))
@@ -147,10 +146,10 @@ def _refuse_unfit(store: PostgresStore, bundle: Bundle) -> None:
     folders = {
         path[:offset] for path in bundle.files for offset, char in enumerate(path) if char == "/"
     }
+    changed = [file for operation in bundle.operations for file in operation.files]
     past_versions = {
         (file.path, bundle.texts[digest])
-        for operation in bundle.operations
-        for file in operation.files
+        for file in changed
         for digest in (file.before, file.after)
         if digest and digest in bundle.texts
     }
