@@ -98,9 +98,9 @@ def refresh(call: Call) -> None:
     """Take in the lessons that were edited by hand, so that errors and files can bring them."""
     for brain, root in call.brain_folders().items():
         if os.path.isdir(os.path.join(root, "memory")):
-            from byheart.search import triggered
+            from byheart.search.lesson_refresh import refresh_lessons
 
-            triggered.refresh(root, brain, follow_links=brain != REPO)
+            refresh_lessons(root, brain, follow_links=brain != REPO)
 
 
 def at_error(call: Call, output: str, situation: Situation, context: str) -> str:

@@ -24,8 +24,7 @@ QUOTED_ERROR = "quote"
 PATH = "path"
 """The sort of a cue from `paths`: the fixed parts of a glob, in lower case and joined by `/`."""
 
-_LOCK_WAIT_SECONDS = 0.5
-_INDEXING_SECONDS = 4
+LOCK_WAIT_SECONDS = 0.5
 _MOST_CUES_FOR_A_PROJECT = 200
 _MOST_CUES_FOR_A_BRAIN = 4000
 
@@ -72,7 +71,7 @@ def _candidates(
     )
     candidates = []
     try:
-        db = _sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS)
+        db = _sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS)
         try:
             for sort in sorts:
                 rows = db.execute("SELECT DISTINCT cue FROM lesson_cues WHERE sort = ?", (sort,))
@@ -85,38 +84,6 @@ def _candidates(
     except _sqlite3.Error:  # The next prompt or start rebuilds an index that is old or damaged.
         return []
     return candidates
-
-
-def refresh(root: str, brain: str, follow_links: bool) -> None:
-    """Take in every lesson that was edited by hand, and mend the summary if it is lost."""
-    import _sqlite3
-
-    if not os.path.isdir(os.path.join(root, "memory")):
-        return
-    file = places.index_file(root)
-    if os.path.isfile(file):
-        try:
-            db = _sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
-            try:
-                db.execute("BEGIN")
-                if schema.are_lessons_current(db, root, check_all=True):
-                    save_summary(db, root)
-                    return
-            finally:
-                db.close()
-        except (_sqlite3.Error, ValueError):
-            pass  # `Index` rebuilds it.
-    from pathlib import Path
-
-    from byheart.search.index import Index
-
-    index = Index(
-        Path(root), Path(file), brain=brain, follow_links=follow_links, patience=_LOCK_WAIT_SECONDS
-    )
-    try:
-        index.read_lessons(lambda db: save_summary(db, root), _INDEXING_SECONDS)
-    finally:
-        index.close()
 
 
 def save_summary(db: sqlite3.Connection, root: str) -> None:
@@ -134,7 +101,7 @@ def save_summary(db: sqlite3.Connection, root: str) -> None:
     file = places.lesson_paths_file()
     if stash.load_dict(file).get(root, {}) == of_brain:
         return
-    with stash.Lock(f"{file}.lock", _LOCK_WAIT_SECONDS):
+    with stash.Lock(f"{file}.lock", LOCK_WAIT_SECONDS):
         summary = stash.load_dict(file) | {root: of_brain}
         stash.save(
             file, {key: cues for key, cues in summary.items() if cues and os.path.isdir(key)}
