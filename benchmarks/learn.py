@@ -32,8 +32,8 @@ def byheart(home, model, models, *arguments):
 
 
 def found_by_learn(messages, model, models):
-    """The numbers of the messages that are proposed, and of those on the shortlist."""
-    proposed, listed = set(), set()
+    """The numbers of the messages that are proposed, proposed with --all, and shortlisted."""
+    sure, proposed, listed = set(), set(), set()
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         for repo, group in groupby(range(len(messages)), lambda n: messages[n]["repo"]):
@@ -43,15 +43,16 @@ def found_by_learn(messages, model, models):
                 for n in numbers
             )
             file.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-            for found, key, flag in (
-                (proposed, "proposals", "--all"),
-                (listed, "shortlist", "--shortlist"),
+            for found, key, flags in (
+                (sure, "proposals", ()),
+                (proposed, "proposals", ("--all",)),
+                (listed, "shortlist", ("--shortlist",)),
             ):
-                answer = byheart(home, model, models, "learn", file, "--dry-run", flag)
+                answer = byheart(home, model, models, "learn", file, "--dry-run", *flags)
                 if model != "none" and answer["mode"] != "hybrid":
                     sys.exit(f"There is no embedding model in {models}. Give --models.")
                 found.update(numbers[int(e["origin"].rpartition(":")[2]) - 1] for e in answer[key])
-    return proposed, listed
+    return sure, proposed, listed
 
 
 def row(name, found, among, messages):
@@ -80,7 +81,8 @@ def main():
     }
     for model, suffix in (("default", ""), ("none", ", no model")):
         found = found_by_learn(messages, model, options.models)
-        methods[f"learn{suffix}"], methods[f"shortlist{suffix}"] = found
+        names = (f"{name}{suffix}" for name in ("learn", "learn --all", "shortlist"))
+        methods.update(zip(names, found, strict=True))
     others = {n for n in every if messages[n]["repo"].partition("/")[0] not in SEEN}
     for title, among in (("All", every), ("Other owners", others)):
         standing = sum(messages[n]["standing"] for n in among)

@@ -25,6 +25,10 @@ NO_TRANSCRIPTS = (
     f"No transcripts were found of {transcript_writers()}. Name a file or folder to read."
 )
 _DECIDE = "Decide with `byheart proposals --review`, or `confirm ID` and `reject ID`."
+_HAVE_IT_JUDGED = (
+    "Most lasting instructions take a reader to spot: ask your agent to learn from your history, "
+    "or run `byheart learn --judge CLIENT`."
+)
 _CAUSES = {"torn": "torn", "huge": "over 4 MiB", "unknown": "of an unknown kind"}
 
 
@@ -38,7 +42,9 @@ _CAUSES = {"torn": "torn", "huge": "over 4 MiB", "unknown": "of an unknown kind"
     ),
 )
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--all", "everything", is_flag=True, help="Every proposal, not the ten best.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Every likely one, not only the five surest."
+)
 @click.option("--dry-run", is_flag=True, help="Store nothing and send nothing.")
 @click.option(
     "--judge",
@@ -59,7 +65,9 @@ def learn(
     """Propose rules from what you have told your agents.
 
     It reads the transcripts on this machine, or each FILE or folder, and only the words that you
-    typed. A proposal does nothing until you confirm it.
+    typed. By itself it proposes only the few that it is sure of. Your own agent can judge its
+    shortlist and find more: ask it to learn from your history, or pass --judge. A proposal does
+    nothing until you confirm it.
     """
     from byheart.jobs.learn import headless, proposing
 
@@ -71,7 +79,8 @@ def learn(
         return Output(_shortlist(run, findings), _shortlist_lines)
     if judge:
         findings = _run_judge(run, findings, judge)
-    limit = None if everything else proposing.BEST
+    best = proposing.BEST_WHEN_JUDGED if judge else proposing.BEST
+    limit = None if everything else best
     return Output(proposing.propose(run.caller, findings, limit, dry_run), _lines)
 
 
@@ -115,6 +124,9 @@ def _lines(data: Json) -> Iterator[str]:
     if not data["transcripts"]:
         yield NO_TRANSCRIPTS
         return
+    is_judged = "judged" in data
+    if data["shortlisted"] and not is_judged:
+        yield f"Shortlisted {count(data['shortlisted'], 'message')} of yours. {_HAVE_IT_JUDGED}\n"
     for entry in data["proposals"]:
         often = f"said in {count(entry['conversations'], 'conversation')}"
         yield f"{bold(entry['id'])}  {dim(often)}"
@@ -122,10 +134,15 @@ def _lines(data: Json) -> Iterator[str]:
         if entry["quote"] != entry["text"]:
             yield f"  {dim('You said:')} {one_line(entry['quote'])}"
         yield f"  {dim('From:')} {entry['origin']}"
+        if entry["gone_folder"]:
+            yield f"  You said it in {entry['gone_folder']}, which is gone. Where should it hold?"
+            yield f"  To change that: `byheart confirm {entry['id']} --project NAME`, or --global."
         yield dim(f"  If confirmed: {entry['effect']}") + "\n"
     proposed = count(len(data["proposals"]), "rule") if data["proposals"] else "nothing new"
     read = f"{count(data['messages'], 'message')} in {count(data['transcripts'], 'transcript')}"
     yield f"{'Would propose' if data['dry_run'] else 'Proposed'} {proposed}, from {read}."
+    if data["shortlisted"] and not (data["proposals"] or is_judged):
+        yield "Nothing is sure enough to propose without a judge."
     if data["more"]:
         yield f"--all adds {data['more']:,} more."
     if data["proposals"] and not data["dry_run"]:
@@ -177,6 +194,10 @@ def offer_first_learn(run: Run, agree: Callable[[str], bool]) -> list[str]:
     with reading_progress(run) as progress:
         findings = proposing.find_instructions(run.caller, progress=progress)
     if not (proposed := proposing.propose(run.caller, findings)["proposals"]):
-        return [f"Found no new standing instruction in your {history}."]
+        return [f"Nothing in your {history} is sure enough to propose. {_HAVE_IT_JUDGED}"]
     texts = "".join(f"\n  {harmless(one_line(entry['text']))}" for entry in proposed)
-    return [f"Proposed {count(len(proposed), 'rule')} from your history:{texts}", _DECIDE]
+    return [
+        f"Proposed {count(len(proposed), 'rule')} from your history:{texts}",
+        _DECIDE,
+        _HAVE_IT_JUDGED,
+    ]

@@ -143,9 +143,21 @@ def aider(home, cwd, *steps):
     return put(cwd / ".aider.chat.history.md", head + "".join(map(turn, steps)))
 
 
+def copilot(home, cwd, *steps):
+    def row(number, step):
+        if isinstance(step, str):
+            return {"type": "user.message", "timestamp": AT, "data": {"content": step}}
+        call = {"toolCallId": f"c{number}", "toolName": "bash", "arguments": vars(step)}
+        return {"type": "tool.execution_start", "timestamp": AT, "data": call}
+
+    start = {"type": "session.start", "data": {"sessionId": "one", "context": {"cwd": str(cwd)}}}
+    rows = (row(number, step) for number, step in enumerate(steps))
+    return put(home / ".copilot/session-state/one/events.jsonl", lines(start, *rows))
+
+
 WRITERS = (
     *(claude_code, codex, early_codex, gemini, early_gemini),
-    *(opencode, opencode_export, specstory, aider),
+    *(opencode, opencode_export, specstory, aider, copilot),
 )
 
 

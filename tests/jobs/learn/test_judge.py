@@ -36,10 +36,10 @@ def test_only_verdicts_that_quote_a_message_are_kept(world, client):
     answer = verdicts(VERDICT, invented, {"quote": "use", "text": "Use it."}, 7, {"text": "No."})
     client(answer=f'Sure! "verdicts": [oh dear\n```json\n{answer}\n```\nAnything else?')
     ran = world.run("learn", "--judge", "claude-code", "--json")
-    assert "This sends 2 messages" in ran.err
+    assert "This sends 3 messages" in ran.err
     data = json.loads(ran.out)
     assert [(p["text"], p["quote"]) for p in data["proposals"]] == [(VERDICT["text"], "use uv pip")]
-    assert (data["judged"], data["unfounded"]) == (2, 4)
+    assert (data["judged"], data["unfounded"]) == (3, 4)
 
 
 def test_no_message_is_sent_twice(world, client):
@@ -59,8 +59,8 @@ def test_it_sends_the_shortlist_alone_with_nothing_that_a_client_would_expand(wo
     world.json("learn", "--judge", "claude-code")
     text = sent.read_text()
     assert json.loads(text[text.index("[\n") :]) == [entry["message"] for entry in listed]
-    assert len(listed) == 3
-    assert not [part for part in ("@", "$", "sk-ant", "cart") if part in text]
+    assert len(listed) == 4
+    assert not [part for part in ("@", "$", "sk-ant") if part in text]
 
 
 @pytest.mark.parametrize(

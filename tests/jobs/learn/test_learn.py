@@ -96,12 +96,12 @@ def test_nothing_from_a_project_that_is_off_is_shortlisted(world):
     assert [entry["message"] for entry in listed] == ["Never use tabs."]
 
 
-def test_the_ten_best_come_first_and_repeats_rank_higher(world):
+def test_the_five_best_come_first_and_repeats_rank_higher(world):
     names = "alpha beta gamma delta kappa sigma omega theta zeta iota lambda".split()
     say(world, *(f"From now on, never import {name}." for name in names), "Stop adding comments.")
     say(world, "Please stop adding comments!", "stop adding comments", session="two")
     first = world.json("learn", "--dry-run")
-    assert (len(first["proposals"]), first["more"]) == (10, 2)
+    assert (len(first["proposals"]), first["more"]) == (5, 7)
     assert first["proposals"][0]["text"] == "Stop adding comments."
     assert first["proposals"][0]["conversations"] == 2
     assert len(learnt(world, "--all")) == 12
@@ -177,9 +177,9 @@ def test_the_model_finds_more_and_joins_other_words_for_the_same(world, monkeypa
     terse = "Don't swallow errors silently."
     say(world, terse, "Never put emojis in commit messages.")
     say(world, "Never use emojis in commits.", "Don't move the logo.", session="two")
-    assert terse not in learnt(world, "--dry-run")
+    assert terse not in learnt(world, "--dry-run", "--all")
     monkeypatch.setenv("HF_HUB_CACHE", str(FOLDER))
-    answer = world.json("learn")
+    answer = world.json("learn", "--all")
     assert answer["mode"] == "hybrid"
     assert [p["conversations"] for p in answer["proposals"]] == [2, 1]
     assert answer["proposals"][1]["text"] == terse

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import claude_code, tools
-from byheart.clients.claude_code import results
+from byheart.clients.claude_code import results, typing_channels
 from byheart.clients.fields import items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    Channel,
     CommandResult,
     Event,
     Format,
@@ -19,6 +20,7 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    UserMessage,
     agent_message,
     epoch_seconds,
     user_message,
@@ -30,7 +32,13 @@ _SIGNATURE = re.compile(
     rb'"(?:parentUuid|leafUuid|isSidechain)"\s*:|"type"\s*:\s*"(?:queue-operation|api-request)'
     rb'|"message"\s*:\s*\{\s*"(?:role|content)"'
 )
-_NOT_THE_OWNERS = ("isMeta", "isCompactSummary", "isSidechain", "isVisibleInTranscriptOnly")
+_NOT_THE_OWNERS = (
+    "planContent",
+    "isMeta",
+    "isCompactSummary",
+    "isSidechain",
+    "isVisibleInTranscriptOnly",
+)
 _BOOKKEEPING = tuple(
     "attachment system summary progress queue-operation last-prompt api-request atis-latch "
     "tools-used call-started cost-state mode permission-mode file-history custom-title ai-title "
@@ -41,12 +49,14 @@ _BOOKKEEPING = tuple(
 def _read(reading: Reading) -> Iterator[Event]:
     commands: set[str] = set()
     """The ids of the shell calls whose results are still to come."""
+    queue = typing_channels.Queue(reading)
 
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
         kind = text(row, "type")
         conversation = text(row, "sessionId") or reading.path.stem
         time = epoch_seconds(row.get("timestamp"))
-        position = Position(conversation, text(row, "cwd"), time, mark, text(row, "gitBranch"))
+        queued = queue.delivered_by(row)
+        position = Position(conversation, queue.cwd, time, mark, text(row, "gitBranch"))
         if reading.actions and kind in ("user", "attachment"):
             yield from _results(position, row, commands)
         if kind == "assistant":
@@ -58,22 +68,42 @@ def _read(reading: Reading) -> Iterator[Event]:
                     commands.add(call.call_id)
                 yield call
         elif kind == "user":
-            if _is_the_owners(row):
-                yield from user_message(position, _text(nested(row, "message"), "content"))
-        elif kind == "attachment" and _is_the_owners(row):
-            queued = nested(row, "attachment")  # Typed while the agent was at work.
-            is_prompt = queued.get("commandMode") == "prompt" and _is_the_owners(queued)
-            if queued.get("type") == "queued_command" and is_prompt:
-                yield from user_message(position, _text(queued, "prompt"))
+            yield from _typed_in(position, row)
+        elif queued:
+            attachment = nested(row, "attachment")
+            is_prompt = attachment.get("commandMode", "prompt") == "prompt"
+            if is_prompt and _is_the_owners(row) and _is_the_owners(attachment):
+                yield from user_message(position, queued, Channel.QUEUED)
         elif not kind.startswith(_BOOKKEEPING):
             raise ValueError(kind)
 
     return streams.events(reading, streams.rows(reading), understand)
 
 
+def _typed_in(position: Position, row: Json) -> Iterator[UserMessage]:
+    """Yield what the owner typed in a `user` row, which also carries the results of tools."""
+    message = nested(row, "message")
+    if _is_the_owners(row):
+        prompt = _text(message, "content")
+        if arguments := typing_channels.command_arguments(prompt):
+            yield from user_message(position, arguments, Channel.ARGUMENTS)
+        else:
+            yield from user_message(position, prompt)
+    blocks = [] if isinstance(message.get("content"), str) else items(message, dict, "content")
+    for block in blocks:
+        if block.get("type") == "tool_result" and block.get("is_error"):
+            words = typing_channels.words_of_refusal(_text(block, "content"))
+            yield from user_message(position, words, Channel.REFUSAL)
+    for answer in typing_channels.answers_in(row):
+        yield from user_message(position, answer, Channel.ANSWER)
+
+
 def _is_the_owners(row: Json) -> bool:
     """Return whether a row is from the owner, and not from a tool, the client or a subagent."""
     if "toolUseResult" in row or row.get("promptSource") == "system":
+        return False
+    origin = row.get("origin")
+    if isinstance(origin, dict) and origin.get("kind", "human") != "human":
         return False
     return not any(row.get(flag) for flag in _NOT_THE_OWNERS)
 

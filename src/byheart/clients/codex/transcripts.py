@@ -14,6 +14,7 @@ from byheart.clients.codex import results
 from byheart.clients.fields import absolute, decoded, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    Channel,
     CommandResult,
     Event,
     Format,
@@ -32,6 +33,7 @@ from byheart.model.json_object import Json
 _SIGNATURE = re.compile(rb'"type"\s*:\s*"(?:session_meta|event_msg|response_item)"')
 _BOOKKEEPING = ("session_meta", "world_state", "token_usage_record", "compacted")
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
+_OWN_ANSWER = "user_note: "
 _STRING = r'("(?:[^"\\\n]++|\\.)*+")'
 _SCRIPTED = re.compile(
     rf'tools\.(?:exec_command\(\{{\s*"?cmd"?\s*:\s*{_STRING}\s*[,}}]|apply_patch\({_STRING}\))'
@@ -79,6 +81,8 @@ class _Rollout:
             if self._actions and payload.get("type") == "item_completed":
                 yield from self._completed(position, nested(payload, "item"))
         elif kind == "response_item":
+            for answer in _own_answers(payload):
+                yield from user_message(position, answer, Channel.ANSWER)
             if self._actions:
                 for action in self._requested_actions(payload):
                     yield ToolCall(position, action, action.command or "")
@@ -154,6 +158,19 @@ class _Rollout:
 
     def _patch(self, body: str) -> Action:
         return tools.read_action(codex.TOOLS, "apply_patch", {"command": body}, self._cwd)
+
+
+def _own_answers(payload: Json) -> Iterator[str]:
+    """Yield what the owner wrote in answer to `request_user_input`, if this is its output."""
+    output = payload.get("output")
+    if payload.get("type") != "function_call_output" or not str(output).startswith('{"answers"'):
+        return
+    response = decoded(output)
+    by_question = nested(response, "answers") if isinstance(response, dict) else {}
+    for question in by_question:
+        for answer in items(nested(by_question, question), str, "answers"):
+            if answer.startswith(_OWN_ANSWER):
+                yield answer.removeprefix(_OWN_ANSWER)
 
 
 def _folder(named: str) -> str:

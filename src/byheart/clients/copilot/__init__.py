@@ -99,7 +99,7 @@ def read(payload: Json, environ: Environ) -> Event:
     headless = "COPILOT_AGENT_PROMPT" in environ
     traits = VS_CODE if in_editor else CLI
     event = dialect.read(
-        traits, standard, claude_code.KINDS, TOOLS, mcp=_split_mcp(tool), headless=headless
+        traits, standard, claude_code.KINDS, TOOLS, mcp=split_mcp(tool), headless=headless
     )
     if dialect.follows_command(event):
         event.result = _result(payload)
@@ -131,7 +131,7 @@ def _event_by_field(payload: Json) -> str:
     return next((event for key, event in _EVENT_BY_FIELD.items() if key in payload), "")
 
 
-def _split_mcp(tool: str) -> tuple[str, str] | None:
+def split_mcp(tool: str) -> tuple[str, str] | None:
     """Return the server and the tool, if the name has any of the forms of an MCP tool's."""
     for prefix, separator in _MCP_NAMES:
         if server_and_tool := tools.split_mcp(tool, prefix, separator):

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import gemini, tools
-from byheart.clients.fields import items, nested, text
+from byheart.clients.fields import decoded, items, nested, text
 from byheart.clients.gemini import results
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    Channel,
     CommandResult,
     Event,
     Format,
@@ -24,6 +25,7 @@ from byheart.clients.transcripts.events import (
     epoch_seconds,
     user_message,
 )
+from byheart.clients.transcripts.typed import own_answers
 from byheart.machine import stash
 from byheart.model.json_object import Json
 
@@ -53,6 +55,10 @@ def _events(
             if is_new_prose and header.get("kind") != "subagent" and _text(row):
                 seen.append(message_key)
                 yield from agent_message(position, _text(row))
+            for answer in _own_answers(row):
+                if (answer_key := f"answer {row.get('id', mark)} {answer}") not in seen:
+                    seen.append(answer_key)
+                    yield from user_message(position, answer, Channel.ANSWER)
             calls: list[Json] = items(row, dict, "toolCalls") if reading.actions else []
             for number, call in enumerate(calls):
                 key = text(call, "id") or f"{row.get('id', mark)} {number}"
@@ -77,6 +83,18 @@ def _results(position: Position, call_id: str, call: Json) -> Iterator[CommandRe
             report = text(response, "output", "error")
             result = results.of_report(report, is_error="error" in response)
             yield CommandResult(position, call_id, result)
+
+
+def _own_answers(row: Json) -> Iterator[str]:
+    """Yield what the owner wrote in answer to the `ask_user` calls of one of the agent's rows."""
+    for call in items(row, dict, "toolCalls"):
+        if call.get("name") != "ask_user":
+            continue
+        questions = items(nested(call, "args"), dict, "questions")
+        for part in items(call, dict, "result"):
+            output = decoded(nested(nested(part, "functionResponse"), "response").get("output"))
+            if isinstance(output, dict):
+                yield from own_answers(questions, nested(output, "answers").values())
 
 
 def _is_bookkeeping(row: Json) -> bool:

@@ -13,6 +13,7 @@ from byheart.clients import opencode, tools
 from byheart.clients.fields import home, items, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
+    Channel,
     CommandResult,
     Event,
     Format,
@@ -21,13 +22,18 @@ from byheart.clients.transcripts.events import (
     Position,
     Reading,
     ToolCall,
+    UserMessage,
     agent_message,
     epoch_seconds,
     user_message,
 )
+from byheart.clients.transcripts.typed import own_answers
 from byheart.model.json_object import Json
 
 _EXPORT = re.compile(rb'\A[^{]{0,200}\{\s*"info"\s*:\s*\{')
+_REFUSAL = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
 _MESSAGES = """
     SELECT rowid, id, time_created, CASE WHEN json_valid(data) THEN json_extract(data, '$.role') END
     FROM message WHERE session_id = ? ORDER BY time_created, id
@@ -49,8 +55,12 @@ def _message(
         yield from user_message(
             position, _unquoted("\n\n".join(text(part, "text") for part in typed))
         )
-    elif role == "assistant" and reading.actions:
+    elif role == "assistant":
         for part in parts:
+            if part.get("type") == "tool":
+                yield from _typed_at_call(position, part)
+            if not reading.actions:
+                continue
             if part.get("type") == "text" and reading.prose and by_owner:
                 yield from agent_message(position, text(part, "text"))
             elif part.get("type") == "tool":
@@ -62,6 +72,19 @@ def _message(
                 if action.command:
                     result = opencode.result_of(nested(part, "state"))
                     yield CommandResult(position, call_id, result)
+
+
+def _typed_at_call(position: Position, part: Json) -> Iterator[UserMessage]:
+    """Yield what the owner typed to refuse a tool call, or to answer the agent's questions."""
+    state = nested(part, "state")
+    error = text(state, "error").removeprefix("Error: ")
+    if error.startswith(_REFUSAL):
+        yield from user_message(position, error.removeprefix(_REFUSAL), Channel.REFUSAL)
+    elif part.get("tool") == "question":
+        questions = items(nested(state, "input"), dict, "questions")
+        for choices in items(nested(state, "metadata"), list, "answers"):
+            for answer in own_answers(questions, choices):
+                yield from user_message(position, answer, Channel.ANSWER)
 
 
 def _unquoted(message: str) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import IntEnum
+from enum import Enum, IntEnum
 from pathlib import Path
 
 from byheart.clients.transcripts.typed import typed_words
@@ -31,12 +31,23 @@ class Position:
     branch: str = ""
 
 
+class Channel(Enum):
+    """Where the owner typed a message."""
+
+    PROMPT = "as a prompt"
+    REFUSAL = "when refusing a tool call"
+    QUEUED = "while the agent worked"
+    ARGUMENTS = "after a slash command"
+    ANSWER = "as their own answer to the agent's question"
+
+
 @dataclass(frozen=True)
 class UserMessage:
     """A message that the owner typed."""
 
     position: Position
     text: str
+    channel: Channel = Channel.PROMPT
 
 
 @dataclass(frozen=True)
@@ -117,10 +128,12 @@ class Format:
         return self.layout is Layout.JSON_LINES
 
 
-def user_message(position: Position, text: str) -> Iterator[UserMessage]:
+def user_message(
+    position: Position, text: str, channel: Channel = Channel.PROMPT
+) -> Iterator[UserMessage]:
     """Yield what the owner typed of a text as a message, or nothing if they typed none of it."""
     if words := typed_words(text):
-        yield UserMessage(position, words)
+        yield UserMessage(position, words, channel)
 
 
 def agent_message(position: Position, text: str) -> Iterator[AgentMessage]:

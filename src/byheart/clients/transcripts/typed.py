@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import re
 
-from byheart.clients.fields import own_words
+from byheart.clients.fields import items, own_words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from byheart.model.json_object import Json
 
 _LONGEST = 100_000
 _NOT_TYPED = (
@@ -14,6 +20,9 @@ _NOT_TYPED = (
     "Another language model started to solve",
     "Caveat: The messages below",
     "Stop hook feedback",
+    "SubagentStop hook feedback",
+    "Operation stopped by hook",
+    "UserPromptSubmit operation blocked by hook",
     "Before you finish:",
     "Base directory for this skill",
     "# AGENTS.md instructions",
@@ -40,6 +49,18 @@ def typed_words(text: str) -> str:
         return ""
     text = own_words(_without_blocks(_WRAPPERS.sub("", text)))
     return "" if text.startswith(_NOT_TYPED) else text.encode("utf-8", "replace").decode()
+
+
+def own_answers(questions: Iterable[Json], answers: Iterable[object]) -> list[str]:
+    """Return the answers that the owner wrote, without the options that the agent offered.
+
+    Several choices may come as one answer, joined by commas, with the owner's words last.
+    """
+    options = (option for question in questions for option in items(question, dict, "options"))
+    labels = sorted((str(option.get("label")) for option in options), key=len, reverse=True)
+    offered = re.compile(rf"\A(?:(?:{'|'.join(map(re.escape, labels))})(?:, |\Z))*")
+    written = (offered.sub("", answer) for answer in answers if isinstance(answer, str))
+    return [answer for answer in written if answer]
 
 
 def _without_blocks(text: str) -> str:

@@ -14,16 +14,18 @@ if TYPE_CHECKING:
     from byheart.search.embedding import Model
     from byheart.search.vectors import Floats
 
-PROPOSE = 3.0
+SURE = 4.0
 """From this score on, a sentence is proposed."""
-SHORTLIST = 1.5
-"""From this score on, it is worth a judge's time."""
+LIKELY = 3.0
+"""From this score on, it is proposed if the owner asks for all."""
+PLAUSIBLE = 1.5
+"""From this score on, it counts as an instruction where it repeats a rule."""
 
 _WEIGHT_OF_MEANING = 0.5
 _MOST_FROM_MEANING = 1.25
 """Embeddings follow the topic more than the intent, so meaning only tips the balance."""
-LEAST_FORM_SCORE = SHORTLIST - _MOST_FROM_MEANING
-"""Below this form score, a sentence cannot reach the shortlist whatever it means."""
+LEAST_FORM_SCORE = PLAUSIBLE - _MOST_FROM_MEANING
+"""Below this form score, a sentence is not plausible whatever it means."""
 
 _PENALTY = 0.3
 _STEPS = 8

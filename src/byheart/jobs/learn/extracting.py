@@ -14,14 +14,16 @@ from typing import Any, NamedTuple
 from byheart import __version__
 from byheart.clients.transcripts.events import START, UserMessage, origin
 from byheart.clients.transcripts.table import Transcript
-from byheart.jobs.learn import cues, detector
+from byheart.jobs.learn import cues, detector, surroundings
 from byheart.jobs.learn.sentences import around, sentences
 from byheart.jobs.learn.sources import TranscriptReader
 from byheart.machine import places, stash
 from byheart.model.secrets import redact
 
-_CACHE_LAYOUT = 3
+_CACHE_LAYOUT = 4
 _MOST_SENTENCES = 3000
+_FEWEST_SENTENCES = 400
+"""This many are kept however low they score, to fill the shortlist."""
 _MOST_OCCURRENCES = 50
 _TAIL_BYTES = 4096
 
@@ -141,18 +143,16 @@ def _tail_checksum(source: Transcript, offset: int) -> int | None:
 
 
 def _add_message(table: SentenceTable, source: Transcript, message: UserMessage) -> None:
-    """Add a message's likely sentences to the table, with credentials removed."""
-    parts = sentences(message.text)
-    if all(cues.score(part) < detector.LEAST_FORM_SCORE for part in parts):
-        return
+    """Add a message's sentences to the table, with credentials removed."""
     parts = sentences(redact(message.text))
     position = message.position
     occurrence = {
         position.conversation: (position.cwd, position.at or 0, origin(source.path, position))
     }
+    weight = surroundings.weight_of_message(message)
     for number, part in enumerate(parts):
-        if (form_score := cues.score(part)) >= detector.LEAST_FORM_SCORE:
-            _add_sentence(table, part, form_score, around(parts, number), occurrence)
+        form_score = cues.score(part) + surroundings.weight_of_marks(part) + weight
+        _add_sentence(table, part, form_score, around(parts, number), occurrence)
 
 
 def _add_sentence(
@@ -163,7 +163,9 @@ def _add_sentence(
     new_occurrences: dict[str, tuple[str, float, str]],
 ) -> None:
     """Record a sentence's occurrences. Past the limits, drop the oldest and the weakest."""
-    occurrences = table.setdefault(sentence, (form_score, message, {}))[2]
+    best_score, _, occurrences = table.setdefault(sentence, (form_score, message, {}))
+    if form_score > best_score:
+        table[sentence] = (form_score, message, occurrences)
     for conversation, occurrence in new_occurrences.items():
         occurrences.setdefault(conversation, occurrence)
         if len(occurrences) > _MOST_OCCURRENCES:
@@ -176,4 +178,5 @@ def _add_sentence(
 def _highest_scoring(table: SentenceTable) -> SentenceTable:
     """Return the sentences with the best form scores, and among equals the most repeated."""
     ranked = sorted(table.items(), key=lambda pair: (pair[1][0], len(pair[1][2])), reverse=True)
-    return dict(ranked[:_MOST_SENTENCES])
+    plausible = sum(form_score >= detector.LEAST_FORM_SCORE for form_score, _, _ in table.values())
+    return dict(ranked[: min(max(plausible, _FEWEST_SENTENCES), _MOST_SENTENCES)])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from byheart.clients.fields import OUR_MARK
-from byheart.jobs.learn.proposing import Candidate, Findings, merge_agreeing
+from byheart.jobs.learn.proposing import MOST_MESSAGES, Candidate, Findings, merge_agreeing
 from byheart.jobs.learn.sentences import as_rule
 from byheart.jobs.learn.sources import Progress
 from byheart.machine import places, stash
@@ -16,7 +16,6 @@ from byheart.model import layout
 from byheart.model.item import MAX_SHOWN
 from byheart.model.refusal import Failure
 
-MOST_MESSAGES = 200
 _BATCH = 40
 _SHORTEST_QUOTE = 8
 _VERDICTS = re.compile(r'"verdicts"\s*:\s*(?=\[)')

@@ -12,10 +12,11 @@ from byheart.core.caller import Caller
 from byheart.core.write import write
 from byheart.jobs.learn import extracting, repeats, sources, suggesting
 from byheart.jobs.learn.agreement import InstructionIndex
-from byheart.jobs.learn.detector import PROPOSE, SHORTLIST, Detector
+from byheart.jobs.learn.detector import LIKELY, PLAUSIBLE, SURE, Detector
 from byheart.jobs.learn.extracting import ExtractedSentence, Occurrence
 from byheart.jobs.learn.known import KnownInstructions
 from byheart.jobs.learn.sentences import as_rule
+from byheart.jobs.learn.surroundings import stands_alone
 from byheart.model.codec import read_item
 from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
@@ -25,8 +26,11 @@ from byheart.verbs import hints
 from byheart.verbs.remember import Remember
 from byheart.verbs.table import plan
 
-BEST = 10
+BEST = 5
+BEST_WHEN_JUDGED = 10
 CONFIDENCE = 0.5
+MOST_MESSAGES = 200
+"""How many messages of the shortlist a judge is given at a time."""
 
 _BONUS_PER_REPEAT = 0.25
 _MOST_BONUS = 0.75
@@ -54,9 +58,18 @@ class Candidate:
 
     @property
     def is_likely(self) -> bool:
-        """Whether to propose it: a judge accepted it, or its score and repeats are enough."""
+        """Whether to propose it to an owner who asks for all."""
+        return self._reaches(LIKELY)
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether to propose it unasked."""
+        return self._reaches(SURE)
+
+    def _reaches(self, score: float) -> bool:
+        """Return whether a judge accepted it, or it has this score and makes sense by itself."""
         bonus = min(_BONUS_PER_REPEAT * (len(self.occurrences) - 1), _MOST_BONUS)
-        return self.judged or self.score + bonus >= PROPOSE
+        return self.judged or (self.score + bonus >= score and stands_alone(self.text))
 
 
 @dataclass(frozen=True)
@@ -94,7 +107,11 @@ def find_instructions(
                 message = extracted.sentence  # Its neighbours may be from there.
             elif not (rule := known.rule_for(extracted.sentence, place)):
                 occurrences.append(occurrence)
-            elif rule.enabled and occurrence.at > (rule.created or rule.changed):
+            elif (
+                score >= PLAUSIBLE
+                and rule.enabled
+                and occurrence.at > (rule.created or rule.changed)
+            ):
                 repeated.append((rule.ref, occurrence))
         if occurrences and not known.was_proposed(extracted.sentence):
             by_conversation = {
@@ -122,12 +139,12 @@ def _scored(
     detector: Detector,
     progress: sources.Progress | None,
 ) -> list[tuple[float, ExtractedSentence]]:
-    """Return the sentences that reach the shortlist, with scores. Never-store phrases stay out."""
+    """Return the sentences with their scores. Never-store phrases stay out."""
     phrases = [p for rule in caller.personal.never_store_rules() for p in rule.never_store]
     scored = []
     for number, extracted in enumerate(all_extracted, 1):
         score = detector.score(extracted.sentence, extracted.form_score)
-        if score >= SHORTLIST and not any(holds_phrase(extracted.sentence, p) for p in phrases):
+        if not any(holds_phrase(extracted.sentence, p) for p in phrases):
             if any(holds_phrase(extracted.message, phrase) for phrase in phrases):
                 extracted = replace(extracted, message=extracted.sentence)
             scored.append((score, extracted))
@@ -137,7 +154,7 @@ def _scored(
 
 
 def merge_agreeing(candidates: Iterable[Candidate], detector: Detector) -> list[Candidate]:
-    """Merge candidates that agree into the best-scoring one. Return the most repeated first."""
+    """Merge candidates that agree into the best-scoring one. Return them by rank."""
     kept: list[Candidate] = []
     index: InstructionIndex[Candidate] = InstructionIndex(detector)
     for candidate in sorted(candidates, key=lambda c: (not c.judged, -c.score, c.text)):
@@ -151,17 +168,23 @@ def merge_agreeing(candidates: Iterable[Candidate], detector: Detector) -> list[
             )
             index.add(copy.text, copy)
             kept.append(copy)
-    return sorted(kept, key=lambda c: (not c.is_likely, -len(c.occurrences), -c.score))
+    return sorted(kept, key=_rank)
+
+
+def _rank(candidate: Candidate) -> tuple[bool, int, float]:
+    """Return the sort key: the sure ones by how often they were said, then the rest by score."""
+    times = len(candidate.occurrences) if candidate.is_sure else 0
+    return not candidate.is_sure, -times, -candidate.score
 
 
 def propose(
     caller: Caller, findings: Findings, limit: int | None = BEST, dry_run: bool = False
 ) -> dict[str, Any]:
-    """Store up to `limit` of the likely candidates as proposals, and return the report."""
+    """Store up to `limit` sure candidates as proposals, or with None all the likely ones."""
     proposals: list[dict[str, Any]] = []
     more = 0
     for candidate, request, entry in _passing_the_gate(caller, findings.shortlist):
-        if limit is not None and len(proposals) >= limit:
+        if limit is not None and (len(proposals) >= limit or not candidate.is_sure):
             more += 1
             continue
         if not dry_run:
@@ -185,6 +208,7 @@ def propose(
     return {
         "proposals": proposals,
         "more": more,
+        "shortlisted": min(len({c.message for c in findings.shortlist}), MOST_MESSAGES),
         "repeated": repeated_refs,
         "dry_run": dry_run,
         **findings.summary,
@@ -217,7 +241,10 @@ def _passing_the_gate(
 def describe(caller: Caller, candidate: Candidate) -> dict[str, Any]:
     """Return the report's fields on where, when and how often a candidate was said."""
     latest = max(occurrence.at for occurrence in candidate.occurrences.values())
+    folders = [occurrence.cwd for occurrence in candidate.occurrences.values()]
+    are_all_gone = all(sources.was_removed(caller, folder) for folder in folders)
     return {
+        "gone_folder": folders[0] if are_all_gone else None,
         "quote": candidate.quote,
         "origin": candidate.origin,
         "project": _project(caller, candidate),
@@ -228,11 +255,18 @@ def describe(caller: Caller, candidate: Candidate) -> dict[str, Any]:
 
 def _project(caller: Caller, candidate: Candidate) -> str | None:
     """Return the one project where it was said, or None if it should apply everywhere."""
-    named = (sources.place_of(caller, t.cwd).project for t in candidate.occurrences.values())
+    named = (_project_at(caller, occurrence.cwd) for occurrence in candidate.occurrences.values())
     projects = {slug(project): project for project in named if project}
     if len(projects) != 1 or any(map(suggesting.is_for_everywhere, candidate.sentences)):
         return None
     return projects.popitem()[1]
+
+
+def _project_at(caller: Caller, cwd: str) -> str | None:
+    """Return a working folder's project. A folder that was removed never makes a new one."""
+    project = sources.place_of(caller, cwd).project
+    is_known = project and slug(project) in caller.book.projects.names()
+    return caller.project if not is_known and sources.was_removed(caller, cwd) else project
 
 
 def _request(caller: Caller, candidate: Candidate, check: dict[str, list[str]]) -> Remember:

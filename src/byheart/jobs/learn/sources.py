@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from byheart.clients.transcripts import table
 from byheart.clients.transcripts.events import START, Event, Mark, Reading
 from byheart.clients.transcripts.table import Transcript
 from byheart.core.caller import Caller
+from byheart.machine import places
 from byheart.machine.projects import Place
 from byheart.model.scope import GLOBAL, slug
 
@@ -51,9 +52,29 @@ def place_of(caller: Caller, cwd: str) -> Place:
     names = [name for name in reversed(cwd.replace("\\", "/").split("/")) if name]
     guessed = Place(None)
     guessed.project = next((known[slug(name)] for name in names if slug(name) in known), None)
+    if not guessed.project:
+        guessed.project = _project_of_worktree(cwd, known)
     if names and not guessed.project and slug(names[0]) != GLOBAL:
         guessed.project = names[0][:128]
     return guessed
+
+
+def _project_of_worktree(cwd: str, known: Mapping[str, str]) -> str | None:
+    """Return the known project that a lost folder is named after: `shop` for `shop-fix-42`."""
+    path = Path(cwd)
+    lost_names = [
+        slug(folder.name) for folder in (path, *path.parents) if not os.path.isdir(folder)
+    ]
+    owners = [key for key in known if any(name.startswith(f"{key}-") for name in lost_names)]
+    return known[max(owners, key=len)] if owners else None
+
+
+def was_removed(caller: Caller, cwd: str) -> bool:
+    """Return whether a working folder was on this machine, and its whole checkout has gone."""
+    folder = folder_of(caller, cwd)
+    if os.path.isdir(folder) or caller.book.projects.locate(folder).root:
+        return False
+    return places.is_within(folder, places.home()) or os.path.isdir(os.path.dirname(folder))
 
 
 class TranscriptReader:
