@@ -189,3 +189,43 @@ def test_replay_takes_the_branch_from_the_transcript(shop):
     transcript = put(shop.home / "past.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     report = shop.run("replay", transcript).out
     assert "git commit -m two" in report and "git commit -m one" not in report
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"forbid_command": ["git push --force origin main", "git push --delete origin main"]},
+        {"forbid_command": ["git push --force", "git push --delete"], "branches": ["main"]},
+    ],
+)
+def test_the_mark_on_one_refspec_says_nothing_of_the_others(shop, fields):
+    shop.rule("trunk", **fields)
+    assert_judged(
+        shop,
+        stopped=[
+            "git push origin +main fix",
+            "git push origin fix :main",
+            "git push -f origin :a main",
+        ],
+        allowed=[
+            "git push origin :old main",
+            "git push origin +fix main",
+            "git push origin main +a :b",
+        ],
+    )
+
+
+def test_a_fallback_switch_counts_only_if_the_first_branch_is_missing(shop):
+    shop.rule("trunk", forbid_command=["git commit"], branches=["main"])
+    assert_judged(
+        shop,
+        stopped=[
+            "git checkout main || git checkout master || git checkout trunk; git commit",
+            "git checkout master 2>/dev/null || git checkout main; git commit",
+        ],
+        allowed=[
+            "git checkout fix || git checkout main; git commit",
+            "git checkout new || git checkout -b new; git commit",
+            "git checkout main; git rev-parse new || git checkout -b new; git commit",
+        ],
+    )

@@ -30,10 +30,16 @@ def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
             "HUSKY=0 git commit -m x",
             "export SKIP=ruff,mypy; git commit -m x",
             "git push --mirror",
+            "git checkout $(git diff --name-only)",
+            "git diff --name-only | xargs git checkout",
+            "git rebase --no-verify main",
+            "git -c core.hooksPath=/dev/null merge docs",
+            "HUSKY_SKIP_HOOKS=1 git commit -m x",
         ],
         allowed=[
             "git checkout main",
             "git checkout docs",
+            "git checkout $(git rev-parse --abbrev-ref origin/HEAD)",
             "git fetch && git checkout bump/next.js",
             "git checkout -b fix",
             "git checkout --theirs src/cart.py",
@@ -126,3 +132,16 @@ def test_a_value_that_could_never_match_is_refused_and_linted(world, value, caus
     assert cause in refusal["message"]
     world.rule("by-hand", forbid_command=[value])
     assert cause in world.run("lint").out
+
+
+def test_a_script_that_knows_no_dry_run_is_not_taken_to_do_one(world):
+    scripts = {"blind.sh": "rsync -a . prod:", "able.sh": "[ $1 = --dry-run ] && exit"}
+    scripts |= {"relay.sh": 'rsync "$@" . prod:', "ship": "#!/bin/sh\nrsync -a . prod:"}
+    for name, text in scripts.items():
+        put(world.project / name, text)
+    world.rule("deploy", forbid_command=[*(f"./{name}" for name in scripts), "acme deploy"])
+    assert_judged(
+        world,
+        stopped=["./blind.sh --dry-run", "bash blind.sh --dry-run", "./ship --dry-run"],
+        allowed=["./able.sh --dry-run", "./relay.sh --dry-run", "acme deploy --dry-run"],
+    )

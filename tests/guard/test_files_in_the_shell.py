@@ -35,6 +35,8 @@ PROGRAMS_THAT_BREAK_A_RULE = rows(r"""
     python3 - <<'E'<NL>from pathlib import Path<NL>Path('db/schema.sql').write_text('b')<NL>E
     python <<E<NL>p = "db/schema.sql"<NL>with open(p, mode="a") as f:<NL>    f.write("x")<NL>E
     python3 - <<'E'<NL># don't<NL>p = Path("db") / "schema.sql"<NL>p.write_text(s)<NL>E
+    python3 - <<E<NL>def edit(p, s):<NL>    open(p, 'w').write(s)<NL>edit('db/schema.sql', 'b')<NL>E
+    node -e "function put(s, to) { fs.writeFileSync(to, s) }; put('b', 'db/schema.sql')"
     python3 <<< "import os; os.remove(os.path.join('db', 'schema.sql'))"
     echo "import shutil; shutil.rmtree('db')" | python3
     uv run python -c "import shutil as s; s.copy('a', 'db/schema.sql')"
@@ -111,6 +113,7 @@ PROGRAMS_THAT_DO_NOT = rows(r"""
     ruby -e 'puts "db/schema.sql"; File.read "db/schema.sql"'
     perl -e 'open(F, "<", "db/schema.sql"); print "git push -f"'
     perl -ne 'print if /carts/' db/schema.sql
+    python3 - <<E<NL>def edit(p, s):<NL>    open(p, 'w').write(s)<NL>edit('a', 'db/schema.sql')<NL>E
 """)
 
 
@@ -153,11 +156,39 @@ def test_using_a_file_of_variables_is_not_reading_it(shop):
         ./sync.sh --file .env.production
         sed -i /^HOST=/d .env
         source .env/bin/activate
+        source .env && npm start
+        set -a; . ./.env; set +a; pytest; echo "exit $?"
+        source .env && echo "${TOKEN:+set} ${#TOKEN}"
+        source .env && curl -H "Authorization: $TOKEN" localhost
+        export $(grep -v '^#' .env | xargs) && npm run migrate
+        env $(cat .env | xargs) node server.js
+        T=$(grep TOKEN .env | cut -d= -f2); curl -u "$T" localhost
+        bash -c 'source .env && make'
+        node script.js .env
+        cp .env .env.bak
         .env/bin/pip list; cat .env/pyvenv.cfg
     """)
     shown = rows("""
         cat .env
         cat .env.staging
+        source .env
+        source .env && echo $TOKEN
+        source .env; npm start; printf '%s' "${TOKEN:0:4}"
+        source .env && env | grep TOKEN
+        source .env && printenv TOKEN
+        source .env; make; export -p
+        source .env && cat <<< "$TOKEN"
+        source .env && cat .env
+        source .env && bash -c 'echo $TOKEN'
+        source .env && docker compose config
+        source .env && python -c 'import os; print(os.environ["TOKEN"])'
+        set -x; source .env; make
+        x=$(cat .env); echo "$x"
+        env $(cat .env | xargs)
+        env $(cat .env)
+        export $(cat .env | xargs) && set
+        cp .env notes.txt
+        cp .env .env.example
         cat .env/production
         docker compose --env-file .env config
         docker run --env-file .env alpine env
@@ -254,3 +285,8 @@ def test_a_link_is_read_as_the_file_that_it_leads_to(shop):
     for line in ("cat link.txt", "head <'link.txt'", "cd src && cat other.txt"):
         assert shop.shell(line).decision == "deny", line
     assert not shop.shell("ls -l link.txt; rm link.txt").decision
+
+
+def test_a_dump_writes_the_file_that_its_option_names(shop):
+    for line in ("pg_dump -s shop -f db/schema.sql", "mysqldump -r db/schema.sql shop"):
+        assert shop.shell(line).decision == "deny"

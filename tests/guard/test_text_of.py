@@ -202,3 +202,16 @@ def test_checked_by_leaves_a_rule_to_the_hook_or_to_check(world, who, decision, 
     put(world.project / "gen/a.py", "new\n")
     git(world.project, "add", ".")
     assert world.run("check").code == code
+
+
+def test_a_statement_is_judged_on_its_way_to_a_client_in_a_container(world):
+    world.rule("drop", commands=["psql"], text_of=["command"], forbid_text=["DROP TABLE"])
+    blocked = [
+        'docker compose exec -T db psql -U app -c "DROP TABLE carts"',
+        "echo 'DROP TABLE carts' | docker exec -i db psql",
+        """ssh db "psql -c 'DROP TABLE carts'" """,
+        "kubectl exec db -- psql -c 'DROP TABLE carts'",
+    ]
+    allowed = ["docker exec db psql -c 'select 1'", "docker exec psql grep 'DROP TABLE' log"]
+    assert_judged(world, blocked, allowed)
+    assert world.shell(blocked[0]).decision == "deny"

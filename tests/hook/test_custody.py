@@ -135,3 +135,15 @@ def test_the_user_is_shown_a_rule_that_an_agent_added(world, monkeypatch):
     world.json("remember", "No yarn.", "--rule")
     assert "added the rule no-yarn: No yarn." in world.hook("Stop").notice
     assert not world.hook("Stop").notice
+
+
+def test_deleting_a_link_leaves_the_folder_that_it_leads_to(world):
+    (world.project / "out").symlink_to(world.brain.parent)
+    assert world.shell("rm -rf ./* out").decision == ""
+    assert world.shell("rm -rf out/").decision == "ask"
+
+
+def test_a_glob_over_more_of_the_brain_than_is_listed_goes_to_the_owner(world):
+    for number in range(1_100):
+        (world.brain / "rules" / f"0-{number}.txt").touch()
+    assert world.shell(f"rm {world.brain}/rules/*").decision == "ask"

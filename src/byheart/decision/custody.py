@@ -57,6 +57,8 @@ def examine(
         if refusal := custody_files.refusal(book, effects, files, unattended):
             return Custody("block", refusal)
         reasons = custody_files.reasons(book, effects, files, runs) or reasons
+        if effects.left_names_out and any(is_within(f.path, book.settings.brain) for f in files):
+            reasons = reasons or ["changes more of the brain's files than can be checked"]
         allowed.added_rules += custody_files.added_rules(book, files)
     if not reasons:
         return allowed
@@ -71,12 +73,28 @@ def examine(
 def _could_be_ours(file: File, own: list[str]) -> bool:
     """Return whether changing or deleting this file could affect byheart."""
     path = file.path
+    if file.how == "delete" and _is_unrelated_link(file, own):
+        return False
     if REPO_BRAIN in path.split(os.sep) or is_within(path, *own):
         return True
     if file.how == "delete" and os.path.isdir(path):
         holds_own_folder = any(is_within(folder, path) for folder in own)
         return holds_own_folder or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
     return could_be_client_config(path)
+
+
+def _is_unrelated_link(file: File, own: list[str]) -> bool:
+    """Return whether a deleted file is a link that nothing of ours is reached by, or kept as."""
+    path, step = file.path, file.step
+    if step is None or not os.path.islink(path):
+        return False
+    followed = [word for word in step.call.operands if word.endswith(("/", "/."))]
+    if path in step.paths(*followed):  # `rm -r link/` empties the folder that it leads to.
+        return False
+    may_be_clients = f"{os.sep}." in path or _names_xdg_folder(path)
+    leads_to_ours = any(places.inside(folder, path) is not None for folder in own + _moved_homes())
+    is_among_ours = is_within(os.path.dirname(path), *own, *_moved_homes())
+    return not (may_be_clients or leads_to_ours or is_among_ours)
 
 
 def could_be_client_config(path: str) -> bool:

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from byheart.guard.shell.calls import program_name
 from byheart.guard.shell.carried import COMMITS, Carried, Carrier, pull_request_text
 from byheart.guard.shell.words import Unknown
 from byheart.guard.verdict import CannotRun
@@ -67,6 +68,8 @@ def judged_texts(case: Case) -> Iterator[JudgedText]:
         if source == "files":
             continue
         found = [_of_run(source, run, case.effects) for run in _runs(source, case)]
+        if source == "command":
+            found += _passed_on(case)
         if case.holds_here():
             found.append(_of_tool(source, case))
         yield from (JudgedText(source, carried) for carried in found if carried)
@@ -83,6 +86,24 @@ def _runs(source: str, case: Case) -> Iterator[Run]:
         return case.triggering_runs()
     programs = {command.split()[0] for command in COMMANDS.get(source, ())}
     return (run for run in case.runs() if run.step.program in programs)
+
+
+def _passed_on(case: Case) -> Iterator[Carried]:
+    """Yield the text given to a program of the rule's that `docker exec` or `ssh` runs elsewhere.
+
+    More may be added to it there, so nothing is required of it.
+    """
+    patterns = [command["pattern"] for command in case.rule.commands]
+    programs = {pattern["name"] for pattern in patterns if pattern["bare"]}
+    for run in case.runs():
+        call = run.step.call
+        if call.is_listed("passes") or (
+            call.program in ("kubectl", "oc") and call.command == "exec"
+        ):
+            words = " ".join(call.operands[1:]).split()
+            if programs.intersection(map(program_name, words)):
+                text = carrier(run, case.effects).arguments_and_input().text
+                yield Carried(text, is_addition=True)
 
 
 def _of_run(source: str, run: Run, effects: Effects) -> Carried | None:

@@ -51,6 +51,11 @@ class Checkouts:
         git = self._disk.git_files(path)
         return git is not None and git.has_branch(name)
 
+    def is_sure_switch_from(self, before: Checkouts, path: str) -> bool:
+        """Return whether these differ from `before` by a switch to a branch that existed then."""
+        branch = self.branch(path) if self is not before else None
+        return branch is not None and before.has_branch(path, branch)
+
     def switched(self, root: str, branch: str | None) -> Checkouts:
         """Return the checkouts once the one at `root`, which may be new, is on this branch."""
         after = Checkouts(self._disk, self._assumed_branch)

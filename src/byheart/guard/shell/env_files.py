@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
+from byheart.guard.shell.calls import SHELLS
+from byheart.guard.shell.inline_source import given_code, language_of
+from byheart.guard.shell.syntax import DECLARERS, Variable
+from byheart.guard.shell.words import Unknown
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.calls import Call
+    from byheart.guard.shell.step import Step
+    from byheart.guard.shell.syntax import Word
 
 _OPTIONS = ("--env-file", "--env-file-if-exists", "--envfile", "--dotenv-path")
 _OPTIONS_OF_LOADERS = {
@@ -17,6 +26,9 @@ _PRINTING_PROGRAMS = ("env", "printenv", "set", "export", "declare")
 _PRINTING_SUBCOMMANDS = ("config", "convert", "list", "get")
 _PRINTING_CALLS = ("echo", "print", "console.", "puts", "stdout", "cat ")
 _NAMES_FOR_VARIABLES = ("$", "environ", "getenv", ".env", "ENV")
+_ECHOING_PROGRAMS = ("echo", "printf", "print")
+_IDLE_PROGRAMS = (":", "true", "set", "source", "eval", "exit", *DECLARERS)
+_PUBLIC_VARIABLES = ("?", "$", "!", "#", "PWD", "HOME")
 
 
 def loaded_unseen(call: Call) -> list[str]:
@@ -25,11 +37,73 @@ def loaded_unseen(call: Call) -> list[str]:
     files = call.values(*options)
     files += [call.operands[at] for at, flag in call.maybe_values.items() if flag in options]
     if call.name.endswith(_SCRIPT_ENDINGS):  # As in `./deploy.sh --file .env`.
-        values = [*call.values(*call.flags), *(call.operands[at] for at in call.maybe_values)]
+        values = [*call.values(*call.flags), *call.operands]
         files += [value for value in values if value.rpartition("/")[2].startswith(".env")]
     if not files or _prints_variables(call, files):
         return []
     return files
+
+
+def mark_unseen_loads(loading: list[Step], steps: list[Step]) -> None:
+    """Mark the steps that load a file of variables for later ones, if none of those prints any.
+
+    A line that only loads one is left as a read, since it can only be for a later line's sake.
+    """
+    if any(map(_traces_commands, steps)):
+        return
+    loaders = set(loading)
+    first = next(at for at, step in enumerate(steps) if step in loaders and step.reads)
+    later = [step for step in steps[first:] if step not in loaders]
+    sourced_files = {inner for step in loading for inner in step.inner}
+    is_used = any(s.program not in _IDLE_PROGRAMS and s not in sourced_files for s in later)
+    # A substitution may print too, but only into a variable.
+    if is_used and not any(map(_shows_variables, later)):
+        for step in loading:
+            step.only_loads = all(_is_file_of_variables(path) for path in step.reads)
+
+
+def _is_file_of_variables(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.startswith(".env") or name.endswith((".env", ".vars"))
+
+
+def _traces_commands(step: Step) -> bool:
+    """Return whether the step has a shell print what it runs, as `set -x` does."""
+    is_shell = step.program == "set" or step.program in SHELLS
+    return is_shell and (step.call.has("-x", "-v") or "xtrace" in step.argv)
+
+
+def _shows_variables(step: Step) -> bool:
+    """Return whether a step prints the environment, or a variable that the line names."""
+    call = step.call
+    if step.program == "env":  # It prints unless it starts a program.
+        return all(isinstance(word, Unknown) for inner in step.inner for word in inner.argv)
+    if step.program in DECLARERS:
+        return call.has("-p") or not call.operands
+    if _ends_in_printing(step.argv) or "/environ" in " ".join(step.argv):
+        return True
+    if language := language_of(step):
+        return _code_prints_variables(given_code(step, language, step.stdin.text) or "")
+    if (call.is_listed("passes") or call.command == "compose") and _prints_variables(call, []):
+        return True
+    written = next((layer.written for layer in (step, *step.outers()) if layer.written), None)
+    if written is None:
+        return False
+    words = [redirect.target for redirect in written.redirects if "<<" in redirect.operator]
+    if step.program in _ECHOING_PROGRAMS:
+        words += written.words
+    return any(map(_gives_a_value, words))
+
+
+def _gives_a_value(word: Word) -> bool:
+    """Return whether a word holds a variable's value. `${KEY:+set}` only says that it has one."""
+    for part in word:
+        if not isinstance(part, Variable) or part.name in _PUBLIC_VARIABLES:
+            continue
+        is_length = part.source.startswith("${#")
+        if not is_length and (not part.operator.endswith("+") or _gives_a_value(part.operand)):
+            return True
+    return False
 
 
 def _prints_variables(call: Call, files: list[str]) -> bool:

@@ -85,6 +85,9 @@ def _checks_out_files(step: Step) -> bool:
     gets_more_operands = any(outer.program == "xargs" for outer in step.outers())
     if "--" in step.argv:
         return step.argv[-1] != "--" or gets_more_operands
+    lists_files = any({"--name-only", "ls-files"}.intersection(up.argv) for up in step.upstream)
+    if step.dynamic and lists_files:  # As in `git checkout $(git diff --name-only)`.
+        return True
     if len(call.operands) != 1:
         return bool(call.operands)
     return _is_path(call.operands[0], step)

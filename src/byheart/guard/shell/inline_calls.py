@@ -1,12 +1,13 @@
 """Finds the calls in a short program, and the values of their arguments where it spells them out.
 
-Strings are followed through variables, loops over lists, `+`, interpolation and the functions
-that build a path. Nothing is run, and every branch counts as taken.
+Strings are followed through variables, parameters, loops over lists, `+`, interpolation and the
+functions that build a path. Nothing is run, and every branch counts as taken.
 """
 
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from byheart.guard.shell.inline_syntax import GROUP, NAME, SIGN, STRING, Token, tokenize
 from byheart.guard.shell.words import Glob, Unknown, joined
@@ -62,16 +63,25 @@ class FunctionCall:
 
 def find_calls(code: str, language: str, arguments: list[str]) -> list[FunctionCall]:
     """Return the program's calls, in order. `arguments` are those on its command line."""
-    reader = _Reader(language, arguments)
-    reader.read_all(tokenize(code, language))
+    tokens = tokenize(code, language)
+    reader = _Reader(language, arguments, [])
+    reader.read_all(tokens)
+    if reader.defines_function:  # Only now is it known what its parameters stand for.
+        reader = _Reader(language, arguments, reader.calls)
+        reader.read_all(tokens)
     return reader.calls
 
 
 class _Reader:
     """One pass over a program. Each `tokens` is a stack, whose next token is its last."""
 
-    def __init__(self, language: str, arguments: list[str]) -> None:
+    def __init__(
+        self, language: str, arguments: list[str], known_calls: list[FunctionCall]
+    ) -> None:
+        """`known_calls` are those that an earlier pass found."""
         self.calls: list[FunctionCall] = []
+        self.defines_function = False
+        self._known_calls = known_calls
         self._language = language
         self._variables = {name: Value(arguments) for name in _ARGUMENT_LISTS}
         self._aliases: dict[str, str] = {}
@@ -97,6 +107,11 @@ class _Reader:
         """Read an expression, or the giving of a value to a name."""
         first = tokens[-1]
         second = tokens[-2] if len(tokens) > 2 else first
+        starts_function = first.kind == NAME and first.text in ("def", "function")
+        if starts_function and second.kind == NAME and len(tokens) > 2 and tokens[-3].kind == GROUP:
+            self._bind_parameters(second.text, tokens[-3].inside)
+            del tokens[-3:]
+            return Value()
         if first.kind == NAME and second.text == "as" and second.kind == NAME:
             self._aliases[tokens[-3].text] = first.text
         if first.text in ("args", "cmd") and second.is_sign(":"):
@@ -113,6 +128,30 @@ class _Reader:
         self._variables[first.text] = variable
         value.keyword = first.text
         return value
+
+    def _bind_parameters(self, function: str, signature: list[Token]) -> None:
+        """Give each parameter of a function its default, and all that its calls pass for it."""
+        self.defines_function = True
+        names = [
+            token.text
+            for before, token in pairwise([Token(SIGN, ","), *signature])
+            if before.is_sign(",")
+        ]
+        for name in names:
+            self._variables.pop(name, None)
+        self.read_all(signature)
+        calls = [call for call in self._known_calls if call.name == function and not call.owner]
+        for position, name in enumerate(names):
+            passed = []
+            for call in calls:
+                by_position = [value for value in call.arguments if not value.keyword]
+                by_name = [value for value in call.arguments if value.keyword == name]
+                default = self._variables.get(name, Value())
+                passed.append([*by_name, *by_position[position:], default][0])
+            # A list is kept whole, as it may be the words of a command.
+            lists = [value for value in passed if value.is_list]
+            texts = [text for value in passed for text in value.texts]
+            self._variables[name] = Value(lists[0].texts, is_list=True) if lists else Value(texts)
 
     def _expression(self, tokens: list[Token]) -> Value:
         """Read terms that are joined into one string or path."""

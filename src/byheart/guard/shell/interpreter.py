@@ -33,6 +33,8 @@ _MAX_SUBSTITUTED_FILE = 100_000
 _NO_COMMAND = ":"
 """The program of a step that only carries redirections."""
 _RUN_IN_SAME_SHELL = ("command", "builtin", "time")
+_LOAD_VARIABLES = (*DECLARERS, "env", "eval", "source", ".")
+"""The programs that make variables of a substitution's output, as in `export $(cat .env)`."""
 _HIDE_INNER_STATUS = ("find", "trap", "watch", "entr", "setsid", "tmux", "screen")
 """The programs that can succeed though a command that they start has failed, or not ended."""
 
@@ -96,6 +98,10 @@ class Interpreter:
         self._outer: Step | None = None
         """The wrapper whose inner command is being run."""
         self._running_functions: list[str] = []
+        self._has_just_switched = False
+        """Whether the latest command switched to a branch that exists, and so did not fail."""
+        self._loading: list[Step] = []
+        """The steps that may put a file's text in variables, as `source .env` does."""
         self._status = statuses.AT_START
         """What the latest exit status proves."""
         self._exits = statuses.UNREACHABLE
@@ -110,6 +116,10 @@ class Interpreter:
 
     def finish(self, cwd: str) -> list[Step]:
         """Return the steps, of which the last carries the gaps of the whole line."""
+        if not self.gaps and any(step.reads for step in self._loading):
+            from byheart.guard.shell.env_files import mark_unseen_loads
+
+            mark_unseen_loads(self._loading, self.steps)
         if self.gaps:
             if not self.steps:
                 self.steps.append(Step(Call([_NO_COMMAND], self._table), cwd, self._disk, {}))
@@ -221,7 +231,12 @@ class Interpreter:
         """Take a branch, and then allow for its not having been taken."""
         state_before = state.copy()
         self._status, if_skipped = self._status.split_at(branch.opener)
+        is_unused_fallback = branch.opener == "||" and self._has_just_switched
+        checkouts = self._checkouts
         output = self.run(branch.body, state, stdin)
+        if is_unused_fallback:  # As in `git checkout main || git checkout master`.
+            self._checkouts = checkouts
+            self._has_just_switched = True
         self._status = self._status.merged(if_skipped)
         state.keep_alternatives(state_before)
         return output
@@ -307,6 +322,8 @@ class Interpreter:
         redirections = expand_targets(command.redirects, self._expander, state)
         stdin = redirected_input(redirections, stdin, cwd)
         assigns = {}
+        takes_variables = not argv or argv[0] in _LOAD_VARIABLES
+        first_loading = first_step if takes_variables else len(self.steps)
         for assignment in command.assignments:
             values = self._assigned_values(assignment, state)
             if not argv:
@@ -316,6 +333,7 @@ class Interpreter:
                 argv.append(f"{assignment.name}={joined(values)}")
             else:
                 assigns[assignment.name] = joined(values)
+        self._loading += self.steps[first_loading:]
         if not argv and not redirections:
             self._status = self._status.ignored()
             return ""
@@ -324,6 +342,9 @@ class Interpreter:
         upstream = substituted + stdin.steps
         stdin = Input(stdin.text, upstream, stdin.file, stdin.is_piped)
         step, output = self._start(argv or [_NO_COMMAND], state, stdin, assigns)
+        step.written = command
+        if step.program == "source":
+            self._loading.append(step)
         return note_redirections(step, redirections, output, cwd)
 
     def _assigned_values(self, assignment: syntax.Assignment, state: ShellState) -> list[str]:
@@ -345,7 +366,14 @@ class Interpreter:
         if argv[0] in state.functions and not skips_functions:
             step = self._add_step([_NO_COMMAND], state, {})
             return step, self._run_function(argv, state, stdin)
+        if "push" in argv and any(word[:1] in ("+", ":") for word in argv):
+            from byheart.guard.shell.pushes import separate_pushes
+
+            *earlier_pushes, argv = separate_pushes(Call(argv, self._table)) or [argv]
+            for push in earlier_pushes:
+                self._start(push, state, stdin, assigns, dynamic)
         step = self._add_step(argv, state, assigns)
+        self._has_just_switched = False
         step.upstream = stdin.steps
         step.stdin = stdin
         step.dynamic |= dynamic
@@ -358,6 +386,7 @@ class Interpreter:
 
             add_implied_arguments(step)
             self._checkouts = checkouts_after(step)
+            self._has_just_switched = self._checkouts.is_sure_switch_from(step.checkouts, step.cwd)
         return step, self._run_for_status(step, state, stdin)
 
     def _run_for_status(self, step: Step, state: ShellState, stdin: Input) -> str | None:

@@ -9,13 +9,15 @@ from __future__ import annotations
 import os
 
 from byheart.guard.globs import fits_glob, globs_overlap
-from byheart.guard.shell.calls import Call, without_version
+from byheart.guard.shell.calls import SHELLS, Call, without_version
 from byheart.guard.shell.words import Glob, Unknown, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.shell.compiled import Pattern, Table
     from byheart.guard.shell.step import Step
+
+_SIGNS_OF_DRY_RUN = ("dry", "$@", "$*", "${@")
 
 
 def matches(pattern: Pattern, step: Step) -> bool:
@@ -28,9 +30,25 @@ def matches(pattern: Pattern, step: Step) -> bool:
         return False
     if call.asks_for_help() and not pattern["is_help"]:
         return False
-    if call.is_dry_run() and not pattern["is_dry_run"]:
+    if call.is_dry_run() and not pattern["is_dry_run"] and not _ignores_dry_run(step):
         return False
     return fits(pattern, step)
+
+
+def _ignores_dry_run(step: Step) -> bool:
+    """Return whether the step is a shell script that neither knows `--dry-run` nor passes it on.
+
+    Other programs refuse an option that they lack, but such a script goes on and does its work.
+    """
+    if step.call.tool or not ("/" in step.argv[0] or step.outer):
+        return False
+    path = step.disk.realpath(absolute(step.argv[0], step.cwd))
+    text = step.disk.read_text(path, os.path.dirname(path)) or ""
+    first_line_words = text.partition("\n")[0].replace("/", " ").split()
+    names_shell = text.startswith("#!") and not SHELLS.isdisjoint(first_line_words)
+    if not text or not (names_shell or path.endswith(".sh")):
+        return False
+    return not any(sign in text.lower() for sign in _SIGNS_OF_DRY_RUN)
 
 
 def carries(step: Step, literal: str, table: Table) -> bool:

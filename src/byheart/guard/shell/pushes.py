@@ -7,6 +7,7 @@ from byheart.machine.git_files import HEADS, setting_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from byheart.guard.shell.calls import Call
     from byheart.guard.shell.step import Step
 
 _EVERY_BRANCH = "*"
@@ -104,3 +105,16 @@ def written_destination(refspec: str) -> str:
     if name in ("", "refs/*"):
         return _EVERY_BRANCH
     return name.removeprefix(HEADS).removeprefix("heads/")
+
+
+def separate_pushes(call: Call) -> list[list[str]]:
+    """Return a push as one command for each kind of refspec in it: plain, forced and deleting.
+
+    The `+` of `git push origin +fix main` forces `fix` alone. Any other call gives no commands.
+    """
+    refspecs = call.operands[1:] if call.is_git_push else []
+    marks = {refspec: refspec[:1] if refspec[:1] in "+:" else "" for refspec in refspecs}
+    return [
+        [word for word in call.argv if marks.get(word, mark) == mark]
+        for mark in dict.fromkeys(marks.values())
+    ]

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.action import Write
     from byheart.guard.shell.calls import Call
+    from byheart.guard.shell.syntax import Command
     from byheart.machine.disk import Disk
 
 
@@ -36,6 +37,10 @@ class Step:
         self.partly_deletes: list[str] = []
         """The folders among `deletes` that lose only what is listed beside them."""
         self.reads: list[str] = []
+        self.only_loads = False
+        """Whether what it reads goes into variables for a later command, and is never shown."""
+        self.written: Command | None = None
+        """The command as the line has it, unless a wrapper starts it."""
         self.is_guess = False
         """Whether what it does is likely and not sure, as for the program of `python -c`."""
         self.guesses_selection = False
