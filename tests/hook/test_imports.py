@@ -12,7 +12,7 @@ from tests.world import HOOK, git, put
 
 EVERY_CALL = """
     byheart clients clients.claude_code clients.dialect clients.events clients.fields clients.known
-    clients.tools clients.wire guard guard.action guard.rule guard.rulebook guard.shell
+    clients.tools clients.wire guard guard.action guard.rulebook guard.shell
     guard.shell.cues guard.snapshot hook hook.call hook.deadline machine machine.conversation
     machine.places machine.projects machine.quickjson machine.settings machine.signals machine.stash
     model model.brains model.scope __future__ _json gc

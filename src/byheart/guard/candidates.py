@@ -57,7 +57,7 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
         if file.how == "delete":
             numbers += snapshot.cued_by("mark", ["deletes"])
         elif file.write and snapshot.cues("text"):
-            numbers += snapshot.cued_within("text", _new_text(file).lower())
+            numbers += snapshot.cued_within("text", new_text(file))
     return snapshot.rules(numbers)
 
 
@@ -149,13 +149,14 @@ def _link_targets(line: str, folder: str, disk: Links) -> Iterator[str]:
             folder = path
 
 
-def _new_text(file: File) -> str:
+def new_text(file: File) -> str:
+    """Return the text that a write leaves in a file, in lower case, in which to look for cues."""
     if file.write and file.write.content is not None:
         content = file.write.content
         if content.isascii() and "\r" not in content:
-            return content  # No need to read the file that it replaces.
+            return content.lower()  # No need to read the file that it replaces.
     _, after = file.before_and_after()
-    return after
+    return after.lower()
 
 
 def quoted_by(snapshot: Snapshot, action: Action, root: str | None) -> Iterator[tuple[Rule, str]]:

@@ -6,7 +6,7 @@ Most actions concern no rule, so what judges one is imported only once there is 
 from __future__ import annotations
 
 from byheart.guard import topics
-from byheart.guard.candidates import candidates, on_topic, quoted_by
+from byheart.guard.candidates import candidates, new_text, on_topic, quoted_by
 from byheart.guard.shell import cues
 from byheart.guard.verdict import NAMED, QUOTED, RELATED, Breach, CannotRun, Verdict
 
@@ -134,12 +134,19 @@ def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
 
 
 def _has_check_to_run(case: Case) -> bool:
-    """Return whether the hook runs one of a rule's checks. A read fails no check on contents."""
+    """Return whether one of a rule's checks could fail, and so is worth importing."""
     rule = case.rule
-    checks = set(rule.action_checks)
-    if case.effects.only_reads and not rule.text_of:
-        checks.difference_update(rule.content_checks)
-    return bool(checks) and "hook" in rule.checked_by
+    if not (rule.action_checks and "hook" in rule.checked_by):
+        return False
+    if rule.text_of:
+        return True
+    if case.effects.only_reads:
+        return not set(rule.action_checks).issubset(rule.content_checks)
+    text_cues = rule.watches.get("texts")
+    if rule.paths and text_cues and len(rule.action_checks) == 1:  # Its paths alone brought it up.
+        texts = (new_text(file) for file in case.files("write") if file.write)
+        return any(cue in text for text in texts for cue in text_cues)
+    return True
 
 
 def _is_asked_about(case: Case, trigger: Trigger) -> bool:

@@ -6,7 +6,6 @@ import marshal
 import os
 import sys
 
-from byheart.guard.rule import Rule
 from byheart.machine import places, stash
 from byheart.machine.places import BRAIN_SETTINGS
 from byheart.model import VERSION
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
+    from byheart.guard.rule import Rule
     from byheart.guard.shell.cues import Table
     from byheart.machine.settings import Settings
 
@@ -42,6 +42,8 @@ class Snapshot:
     def rule(self, number: int) -> Rule:
         """Return one rule, as the same object each time."""
         if number not in self._rules:
+            from byheart.guard.rule import Rule  # Most hook calls unpack none.
+
             start, end = self._data["offsets"][number : number + 2]
             self._rules[number] = Rule(marshal.loads(self._data["packed"][start:end]))
         return self._rules[number]
