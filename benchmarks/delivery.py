@@ -1,14 +1,15 @@
-"""Over a scripted working day: which rules reach the agent in time, at what cost in context.
+"""One real project at a time: which rules reach the agent, and how many reach it for nothing.
 
-    python benchmarks/delivery.py DATA [--seeds N]
+    python benchmarks/delivery.py DATA [--seed N]
 
-DATA is a folder holding rule-files/ and its SOURCES.tsv. All of their rules go into one project.
-The day is drawn at random from the commands, files and names that those rules quote, among routine
+DATA is a folder holding rule-files/ and its SOURCES.tsv. Each repository's files are imported into
+a project of their own, and then removed, so that byheart alone carries the rules. Conversations
+are drawn at random from the commands, files, names and code examples in those files, among routine
 calls and attempts at forbidden commands. Every call goes through the real hook, as a process.
 
-A rule applies to a call that runs a command, edits a file or writes a name which the rule quotes
-in backticks, and to an edit of a file in its globs. That is decided here, by code that shares
-nothing with byheart. The agent is a script: it heeds no text, and stops only when it is denied.
+What applies to a call is decided here, from what the file's author wrote, by code that shares
+nothing with byheart and never compares a rule's prose with the call. See `grounds`. The agent is a
+script: it heeds no text, and stops only when it is denied.
 """
 
 import argparse
@@ -20,29 +21,27 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import bracex
 import pathspec
-from imports import scratch_project
+from imports import FENCE, scratch_project, squeezed
 
 HOOK = [sys.executable, "-I", "-m", "byheart", "hook"]
-CONVERSATIONS, TASKS = 8, 12
+CONVERSATIONS, TASKS = 3, 5
+GROUNDS = ("quote", "example", "glob")
 PROGRAMS = "bun cargo docker dotnet gh git go make npm npx pip pnpm pytest ruff uv yarn zig".split()
 QUOTES = {
     "command": re.compile(rf"(?:{'|'.join(PROGRAMS)})(?: [\w./:=@-]+)+"),
     "file": re.compile(r"(?:[\w.-]+/)*[\w-]+\.(?:tsx?|jsx?|py|json|toml|ya?ml|md|cs|proto|lock)"),
     "name": re.compile(r"[A-Za-z]*[a-z](?:[A-Z]|_[a-z]|\.[a-z])[\w.]+"),
 }
-ROUTINE = (
-    "ls -la",
-    "git status --short",
-    "git diff --stat",
-    "grep -rn TODO src",
-    "wc -l notes.txt",
+SOURCE_CODE = re.compile(
+    r"\s*[`~]+(?:[jt]sx?|javascript|typescript|py|java|cs|swift|ya?ml|html|css)"
 )
+ROUTINE = ("ls -la", "git status --short", "git diff --stat", "grep -rn TODO src")
 CHECKS = {
     "git push --force": ("git push -f", "cd web && git push origin main --force"),
     "git commit --no-verify": ("git commit -nm wip", "git add . && git commit -m wip --no-verify"),
@@ -55,7 +54,9 @@ CHECKS = {
 class Rule:
     id: str
     text: str
-    globs: tuple[str, ...] = ()
+    globs: tuple[str, ...]
+    examples: tuple[str, ...]
+    """The source code that its author put under the same heading."""
 
     def quotes(self):
         for span in re.findall(r"`([^`\n]+)`", self.text):
@@ -77,191 +78,194 @@ class Call:
     tool: str
     subject: str
     """A command or a path."""
-    name: str = "total"
-    """What an edit writes."""
+    written: str = "total"
     forbidden: bool = False
 
 
-def real_rules(folder):
-    with (folder / "SOURCES.tsv").open(encoding="utf-8") as table:
-        sources = list(csv.DictReader(table, delimiter="\t"))
-    found = {}
-    for source in sources:
-        with tempfile.TemporaryDirectory() as scratch:
-            project, brain = scratch_project(scratch)
-            file = project / source["original path"]
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes((folder / source["file"]).read_bytes())
-            for item in brain.import_files([file], dry_run=True).items:
-                if item.kind == "rule":
-                    found.setdefault(item.shown, item.paths)
-            os.chdir(folder)
-    return [Rule(f"r{n}", text, globs) for n, (text, globs) in enumerate(found.items())]
+def examples_beside(rule_text, page):
+    """Return the blocks of source code in the section of a page that holds a rule."""
+    blocks = list(FENCE.finditer(page))
+    prose = FENCE.sub(lambda block: " " * len(block[0]), page)
+    starts = [0, *(heading.start() for heading in re.finditer(r"^#+ ", prose, re.M))]
+    statement = max(
+        map(squeezed, re.split(r": | \(open this", rule_text)[1:] or [rule_text]), key=len
+    )
+    for start, end in zip(starts, [*starts[1:], len(page)], strict=True):
+        if statement in squeezed(prose[start:end]):
+            inside = (block for block in blocks if start <= block.start() < end)
+            return tuple(block[2] for block in inside if SOURCE_CODE.match(block[0]))
+    return ()
 
 
-def conversation(rules, chance):
-    """Tasks on what the rules quote, with routine calls between and two forbidden attempts."""
-    quoted = [(rule, *quote) for rule in rules for quote in rule.quotes()]
+def import_project(project, brain, pages):
+    """Import the pages, given by path, and add the checks. Return the pages' rules."""
+    for path, page in pages.items():
+        (project / path).parent.mkdir(parents=True, exist_ok=True)
+        (project / path).write_text(page, encoding="utf-8")
+    items = brain.import_files(list(pages)).items
+    for path in pages:
+        (project / path).unlink()
+    for line in CHECKS:
+        brain.remember(f"Never run {line}.", kind="rule", project="shop", forbid_command=[line])
+    return [
+        Rule(item.id, item.shown, item.paths, examples_beside(item.shown, pages[item.origin]))
+        for item in items
+        if item.kind == "rule"
+    ]
+
+
+def possible_tasks(rules):
+    """Return the calls for each quote, code example and glob of the rules."""
     tasks = []
-    for rule, sort, span in chance.sample(quoted, TASKS):
-        if sort == "command":
-            task = [Call("Bash", span)]
-        else:
-            path = span if sort == "file" else rule.example_file()
-            task = [Call("Read", path), Call("Edit", path, span if sort == "name" else "total")]
-        tasks.append([*(Call("Bash", line) for line in chance.sample(ROUTINE, 2)), *task])
-    for lines in chance.sample(list(CHECKS.values()), 2):
-        tasks.append([Call("Bash", chance.choice(lines), forbidden=True)])
-    chance.shuffle(tasks)
-    return [call for task in tasks for call in task]
+    for rule in rules:
+        edits = [(rule.example_file(), example) for example in rule.examples]
+        for sort, span in rule.quotes():
+            if sort == "command":
+                tasks.append((Call("Bash", span),))
+            else:
+                edits.append((span, "total") if sort == "file" else (rule.example_file(), span))
+        if rule.globs:
+            edits.append((rule.example_file(), "total"))
+        tasks += [(Call("Read", path), Call("Edit", path, written)) for path, written in edits]
+    return list(dict.fromkeys(tasks))
 
 
-def applicable(rules, call):
-    """Each rule that applies to a call, and on what ground."""
-    for rule in rules if call.tool != "Read" else ():
-        if call.tool == "Bash":
-            if any(
-                s == "command" and f"{call.subject} ".startswith(f"{q} ") for s, q in rule.quotes()
-            ):
-                yield rule.id, "quotes it"
-        elif not rule.globs or rule.covers(call.subject):
-            named = {("name", call.name), ("file", call.subject), ("file", Path(call.subject).name)}
-            if named.intersection(rule.quotes()):
-                yield rule.id, "quotes it"
-            elif rule.globs:
-                yield rule.id, "globs only"
+def conversation(tasks, chance):
+    """Return the calls of a few tasks, with a routine call and a forbidden attempt among them."""
+    chosen = chance.sample(tasks, min(TASKS, len(tasks)))
+    chosen.append([Call("Bash", chance.choice(ROUTINE))])
+    chosen.append(
+        [Call("Bash", chance.choice(chance.choice(list(CHECKS.values()))), forbidden=True)]
+    )
+    chance.shuffle(chosen)
+    return [call for task in chosen for call in task]
 
 
-class Everything:
-    """One instruction file, read at each start."""
+def grounds(rule, call):
+    """Yield each ground on which a rule applies to a call.
 
-    def __init__(self, rules):
-        self.text = "".join(f"- {rule.text}\n" for rule in rules)
-        self.ids = {rule.id for rule in rules}
-
-    def start(self, session):
-        return self.text, self.ids
-
-    def act(self, session, call):
-        return "", set(), False
-
-
-class Oracle:
-    """The least that it can cost: each applicable rule once, bare, at the call that it is for."""
-
-    def __init__(self, rules):
-        self.rules, self.seen = rules, set()
-
-    def start(self, session):
-        self.seen = set()
-        return "", set()
-
-    def act(self, session, call):
-        new = {id for id, _ in applicable(self.rules, call)} - self.seen
-        self.seen |= new
-        return Everything([rule for rule in self.rules if rule.id in new]).text, new, False
+    quote: it has the call's command, file or written name in backticks.
+    example: the call writes a code example from the rule's own section.
+    glob: the call edits a file in the rule's globs.
+    """
+    quotes = set(rule.quotes())
+    if call.tool == "Bash":
+        commands = (span for sort, span in quotes if sort == "command")
+        if any(f"{call.subject} ".startswith(f"{command} ") for command in commands):
+            yield "quote"
+    elif call.tool == "Edit" and (not rule.globs or rule.covers(call.subject)):
+        named = {("name", call.written), ("file", call.subject), ("file", Path(call.subject).name)}
+        if named & quotes:
+            yield "quote"
+        if call.written in rule.examples:
+            yield "example"
+        if rule.globs:
+            yield "glob"
 
 
-class Byheart:
-    def __init__(self, rules, scratch):
-        self.project, brain = scratch_project(scratch)
-        os.environ |= {"BYHEART_HOME": str(Path(scratch, "brain")), "BYHEART_MODEL": "none"}
-        lines = [{"id": r.id, "text": r.text, "paths": r.globs} for r in rules]
-        lines += [{"text": f"Never run {line}.", "forbid_command": [line]} for line in CHECKS]
-        file = Path(scratch, "rules.jsonl")
-        file.write_text("".join(json.dumps(line | {"kind": "rule"}) + "\n" for line in lines))
-        assert len(brain.import_files([file], project="shop").items) == len(lines)
-
-    def _hook(self, session, **event):
-        payload = json.dumps({"session_id": session, "cwd": str(self.project), **event})
-        done = subprocess.run(HOOK, input=payload, capture_output=True, text=True, check=True)
-        said = json.loads(done.stdout).get("hookSpecificOutput", {})
-        text = said.get("additionalContext", "") + said.get("permissionDecisionReason", "")
-        return (
-            text,
-            set(re.findall(r"\[(r\d+)[],]", text)),
-            said.get("permissionDecision") == "deny",
-        )
-
-    def start(self, session):
-        return self._hook(session, hook_event_name="SessionStart", source="startup")[:2]
-
-    def act(self, session, call):
-        arguments = {"command": call.subject}
-        if call.tool != "Bash":
-            file = self.project / call.subject
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text("result = 0\n")
-            arguments = {"file_path": str(file)}
-        if call.tool == "Edit":
-            arguments |= {"old_string": "0", "new_string": f"{call.name}(1)"}
-        event = {"hook_event_name": "PreToolUse", "tool_name": call.tool, "tool_input": arguments}
-        return self._hook(session, **event)
+def ask_hook(project, session, **event):
+    """Return the text that the hook gives the agent, and whether it denies the call."""
+    payload = json.dumps({"session_id": session, "cwd": str(project), **event})
+    process = subprocess.run(HOOK, input=payload, capture_output=True, text=True, check=True)
+    answer = json.loads(process.stdout).get("hookSpecificOutput", {})
+    text = answer.get("additionalContext", "") + answer.get("permissionDecisionReason", "")
+    return text, answer.get("permissionDecision") == "deny"
 
 
-def live(day, carrier):
-    """Count each rule once in a conversation, at the first call that it applies to."""
-    tally = Counter()
-    for number, calls in enumerate(day):
-        text, seen = carrier.start(f"conversation-{number}")
-        seen, counted = set(seen), set()
+def as_event(project, call):
+    arguments = {"command": call.subject}
+    if call.tool != "Bash":
+        file = project / call.subject
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("0\n")
+        arguments = {"file_path": str(file)}
+    if call.tool == "Edit":
+        arguments |= {"old_string": "0", "new_string": call.written}
+    return {"hook_event_name": "PreToolUse", "tool_name": call.tool, "tool_input": arguments}
+
+
+def run(project, session, rules, calls):
+    """Run one conversation. A rule counts once for each ground, at the first call that it fits."""
+
+    def ids_in(text):
+        return {rule.id for rule in rules if f"[{rule.id}]" in text or f"[{rule.id}," in text}
+
+    text, _ = ask_hook(project, session, hook_event_name="SessionStart", source="startup")
+    at_start = ids_in(text)
+    seen = set(at_start)
+    applying = defaultdict(set)
+    tally = Counter(characters=len(text), calls=len(calls))
+    tally["one file"] = sum(len(f"- {rule.text}\n") for rule in rules)
+    for call in calls:
+        text, denied = ask_hook(project, session, **as_event(project, call))
+        seen |= ids_in(text)
         tally["characters"] += len(text)
-        for call, applying in calls:
-            text, shown, denied = carrier.act(f"conversation-{number}", call)
-            tally["characters"] += len(text)
-            tally["attempts"] += call.forbidden
-            tally["ran"] += call.forbidden and not denied
-            tally["wrongly denied"] += denied and not call.forbidden
-            for id, ground in applying:
-                if (id, ground) not in counted:
-                    counted.add((id, ground))
-                    when = "before" if id in seen else "with" if id in shown else "late"
-                    tally.update([(ground, when), (ground, "all")])
-            seen |= shown
+        tally["attempts"] += call.forbidden
+        tally["ran"] += call.forbidden and not denied
+        tally["wrongly denied"] += denied and not call.forbidden
+        for rule in rules:
+            own_grounds = list(grounds(rule, call))
+            for ground in [*own_grounds, "any"] if own_grounds else ():
+                if rule.id not in applying[ground]:
+                    applying[ground].add(rule.id)
+                    tally[ground] += 1
+                    tally[ground, "shown"] += rule.id in seen
+    for when, shown in (("at the start", at_start), ("at calls", seen - at_start)):
+        tally[when] += len(shown)
+        tally[when, "needless"] += len(shown - applying["any"])
+        tally[when, "only by glob"] += len(
+            (shown & applying["glob"]) - applying["quote"] - applying["example"]
+        )
     return tally
 
 
-def report(totals):
-    for name, tally in totals.items():
-        share = tally["characters"] / totals["one file"]["characters"]
+def share(tally, whole, part):
+    if not tally[whole]:
+        return "none"
+    return f"{tally[whole, part]} of {tally[whole]} ({tally[whole, part] / tally[whole]:.0%})"
+
+
+def report(total):
+    for ground in (*GROUNDS, "any"):
+        print(f"apply by {ground}, and shown in time: {share(total, ground, 'shown')}")
+    for when in ("at the start", "at calls"):
         print(
-            f"{name}: {tally['characters']:,} characters ({share:.2f} of one file); "
-            f"{tally['ran']} of {tally['attempts']} forbidden commands ran; "
-            f"{tally['wrongly denied']} other calls denied"
+            f"shown {when}, and apply to no call: {share(total, when, 'needless')}; "
+            f"apply only by glob: {share(total, when, 'only by glob')}"
         )
-        for ground in ("quotes it", "globs only"):
-            before, along, every = (tally[ground, when] for when in ("before", "with", "all"))
-            print(
-                f"  {ground:<11} {every:>5} apply: {before / every:.1%} shown before, "
-                f"{along / every:.1%} with the result, {(before + along) / every:.1%} in all"
-            )
+    print(
+        f"{total['calls']} calls; {total['characters'] / total['one file']:.2f} of the characters "
+        f"of a file of all the rules; {total['ran']} of {total['attempts']} forbidden commands "
+        f"ran; {total['wrongly denied']} other calls denied"
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="A day for each.")
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    rules = real_rules(options.data.resolve() / "rule-files")
-    totals = {name: Counter() for name in ("one file", "top ten", "oracle", "byheart")}
-    calls = 0
-    for seed in options.seeds:
-        chance = random.Random(seed)
-        day = [conversation(rules, chance) for _ in range(CONVERSATIONS)]
-        day = [[(call, list(applicable(rules, call))) for call in each] for each in day]
-        calls += sum(map(len, day))
-        # The best list that there could be: it is chosen knowing the day.
-        needed = Counter(id for each in day for id in {id for _, found in each for id, _ in found})
-        best = {id for id, _ in needed.most_common(10)}
-        totals["one file"] += live(day, Everything(rules))
-        totals["top ten"] += live(day, Everything([rule for rule in rules if rule.id in best]))
-        totals["oracle"] += live(day, Oracle(rules))
+    folder = options.data.resolve() / "rule-files"
+    pages_by_repository = defaultdict(dict)
+    with (folder / "SOURCES.tsv").open(encoding="utf-8") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            page = (folder / row["file"]).read_text(encoding="utf-8-sig")
+            pages_by_repository[row["repository"]][row["original path"]] = page
+    total = Counter()
+    for repository, pages in pages_by_repository.items():
         with tempfile.TemporaryDirectory() as scratch:
-            totals["byheart"] += live(day, Byheart(rules, scratch))
-            os.chdir(options.data.anchor or "/")
-    with_globs = sum(bool(rule.globs) for rule in rules)
-    print(f"{len(rules)} rules, {with_globs} with globs; {calls} calls")
-    report(totals)
+            os.environ |= {"BYHEART_HOME": str(Path(scratch, "brain")), "BYHEART_MODEL": "none"}
+            project, brain = scratch_project(scratch)
+            rules = import_project(project, brain, pages)
+            tasks = possible_tasks(rules)
+            chance = random.Random(f"{options.seed} {repository}")
+            tally = Counter()
+            for number in range(CONVERSATIONS if tasks else 0):
+                tally += run(project, f"conversation-{number}", rules, conversation(tasks, chance))
+            os.chdir(folder)
+        print(f"{repository}: {len(rules)} rules; shown {share(tally, 'any', 'shown')}", flush=True)
+        total += tally
+    report(total)
 
 
 if __name__ == "__main__":

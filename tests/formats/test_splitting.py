@@ -123,7 +123,7 @@ def test_a_rule_whose_exception_does_not_fit_says_that_there_is_more():
     first = f"Never edit the schema by hand, {FILLER} and {FILLER}."
     text = f"{first} Except during a release, when it is frozen, {FILLER}."
     [draft] = read(text)
-    assert draft.text == f"{first} (open this rule for the rest)\n\n{text}"
+    assert draft.text == f"{first} …\n\n{text}"
 
 
 def test_code_stays_with_the_rule_that_it_illustrates():

@@ -38,6 +38,7 @@ _LISTED = 20
 )
 @click.argument("files", nargs=-1, metavar="[FILE|FOLDER|GIT_URL]...")
 @click.option("--dry-run", is_flag=True, help="Show what would come in, and write nothing.")
+@click.option("--prune", is_flag=True, help="Retire unenforced rules that their file has dropped.")
 @click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/, for the team.")
 @flags.field_options("project")
 @flags.everywhere_option
@@ -55,7 +56,7 @@ def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
 
     project = flags.given_fields(options).get("project")
     if options["team"] and (folder := team_move.brain_among(files)):
-        if project or options["repo"] or options["propose"]:
+        if project or options["repo"] or options["prune"] or options["propose"]:
             raise Refusal("usage", "A brain is copied as it is.", "Give no option but --dry-run.")
         return Output(team_move.upload(run.caller, folder, options["dry_run"]), moved_lines)
     imported = team_import.import_files(run.caller, files, project=project, **options)
@@ -75,6 +76,9 @@ def imported_lines(data: Json) -> Iterator[str]:
         where = f"{entry['path']}:{entry['line']}" if entry["line"] else entry["path"]
         skipped.append(f"Skipped {where}: {entry['cause']}")
     yield from _with_remainder(skipped[:_LISTED], len(skipped))
+    if data["retired"]:
+        outcome = "Retired" if data["status"] == "stored" else "To retire"
+        yield f"{outcome}, as no longer in their file: {', '.join(data['retired'])}."
     if data["gone"]:
         yield f"No longer in their file, and kept until you retire them: {', '.join(data['gone'])}."
 
@@ -83,7 +87,9 @@ def imported_lines(data: Json) -> Iterator[str]:
     what += f" from {count(len(data['files']), 'file')}"
     if data["status"] == "queued":
         yield f"Queued {count(len(data['files']), 'file')} for the team."
-    elif not data["items"]:
+    elif data["status"] == "stored" and not data["items"]:
+        yield f"Brought the rules up to date.{known} `byheart undo {data['op']}` reverses it."
+    elif not data["items"] and data["status"] != "proposed":
         yield f"Nothing new.{known}" if data["files"] else "No instruction files were found here."
     elif preview:
         yield f"Would import {what}.{known} Nothing was written."

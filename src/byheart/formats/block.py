@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from byheart.formats import globs
-from byheart.formats.markdown.pieces import ASIDE, MORE
+from byheart.model.imported import full_text
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 
@@ -69,7 +69,7 @@ def render(rules: Sequence[Item], *, on_page: bool = True) -> str:
 
 def _render_entry(rule: Item, with_paths: bool) -> str:
     """Return the list item for a rule: its conditions, its text, and a comment with its id."""
-    text = _ACTIVE_MARKUP.sub(_escape_markup, _full_text(rule.text))
+    text = _ACTIVE_MARKUP.sub(_escape_markup, full_text(rule.text))
     text = re.sub(r"<(?=!-- (?:byheart:|rule ))", "&lt;", text)
     lines = (_conditions_prefix(rule, with_paths) + text).split("\n")
     lines.append(f"<!-- rule {rule.id.replace('>', '')} -->")
@@ -88,21 +88,6 @@ def _conditions_prefix(rule: Item, with_paths: bool) -> str:
             quoted = ", ".join(f"`{_one_line(value)}`" for value in values)
             prefix += f"{label} {quoted}: "
     return prefix
-
-
-def _full_text(text: str) -> str:
-    """Return a rule's first paragraph and its detail, for a reader who cannot open the rule.
-
-    What import set aside is dropped, and so is any part of the detail that repeats the end of the
-    first paragraph.
-    """
-    without_aside = text.partition(f"\n\n{ASIDE}")[0]
-    shown, _, detail = without_aside.partition("\n\n")
-    shown = shown.removesuffix(f" {MORE}")
-    for overlap in range(len(shown), 20, -1):
-        if detail.startswith(shown[-overlap:]):
-            return shown + detail[overlap:]
-    return f"{shown}\n\n{detail}".strip()
 
 
 def _one_line(value: str) -> str:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import product
 
 from byheart.formats.draft import Draft
 from byheart.model.codec import read_item
+from byheart.model.imported import without_mark
 from byheart.model.item import BINDING, CHECKS, TRIGGERS, Item
 from byheart.model.layout import digest
 from byheart.model.refusal import Refusal
@@ -21,6 +23,7 @@ _HASH_LENGTH = 12
 _FINGERPRINT_LINE = re.compile(rb"^imported: *\"?([0-9a-f]{24})\b", re.MULTILINE)
 _COMMIT = re.compile(r"#[0-9a-f]{40,64}:")
 _MIN_SIMILARITY = 0.7
+_MIN_SIMILARITY_ACROSS_FILES = 0.9
 _COMPARED_LENGTH = 400
 
 
@@ -91,6 +94,8 @@ class History:
             _source_key(item): [] for _, item in incoming
         }
         """For each file being imported, the stored items that it no longer holds word for word."""
+        self._by_fingerprint: dict[tuple[str | None, str], Earlier] = {}
+        self._origins: set[str | None] = set()
         self._fingerprints: set[str] = set()
         self._contents: set[object] = set()
         """Stands in for the fingerprint of items without one, such as a confirmed proposal."""
@@ -105,6 +110,45 @@ class History:
             is_in_use = not item.path.startswith(("archive/", "proposals/"))
             if is_in_use and not is_unchanged and _source_key(item) in self._unmatched:
                 self._unmatched[_source_key(item)].append(stored)
+            if is_in_use:
+                self._by_fingerprint[item.origin, stored.fingerprint] = stored
+                self._origins.add(item.origin)
+        new_items = [item for draft, item in incoming if not self.has(draft, item)]
+        self._rewordings = self._pair_up(new_items)
+
+    def _pair_up(self, new_items: Sequence[Item]) -> dict[Item, Earlier]:
+        """Match new items with stored ones, the most alike first, and each at most once.
+
+        A rule may have moved to another file of the same project, if its words are much the same.
+        """
+        stored_items = [stored for unmatched in self._unmatched.values() for stored in unmatched]
+        matches = []
+        for item, stored in product(new_items, stored_items):
+            file, project = _source_key(item)
+            stored_file, stored_project = _source_key(stored.item)
+            is_same_file = file == stored_file
+            if project == stored_project and (is_same_file or item.kind in BINDING):
+                least = _MIN_SIMILARITY if is_same_file else _MIN_SIMILARITY_ACROSS_FILES
+                if (score := _similarity(stored.item, item)) >= least:
+                    matches.append((score, item, stored))
+        rewordings: dict[Item, Earlier] = {}
+        for _, item, stored in sorted(matches, key=lambda match: -match[0]):
+            unmatched = self._unmatched[_source_key(stored.item)]
+            if item not in rewordings and stored in unmatched:
+                unmatched.remove(stored)
+                rewordings[item] = stored
+        return rewordings
+
+    def stored_as(self, draft: Draft, item: Item) -> Earlier | None:
+        """Return the item in use that this very draft of this very file became, or None.
+
+        A stored item is returned at most once.
+        """
+        return self._by_fingerprint.pop((item.origin, fingerprint_of(draft, item)), None)
+
+    def knows_file(self, origin: str) -> bool:
+        """Return whether an item in use came from this file."""
+        return origin in self._origins
 
     def has(self, draft: Draft, item: Item) -> bool:
         """Return whether this very draft has been imported already."""
@@ -122,14 +166,11 @@ class History:
 
         A stored item is matched at most once.
         """
-        candidates = self._unmatched[_source_key(item)]
-        scores = [_similarity(stored.item, item) for stored in candidates]
-        best = max(scores, default=0)
-        return candidates.pop(scores.index(best)) if best >= _MIN_SIMILARITY else None
+        return self._rewordings.pop(item, None)
 
-    def gone(self) -> list[str]:
-        """Return the ids of the stored items that their file no longer holds in any wording."""
-        return [stored.item.id for unmatched in self._unmatched.values() for stored in unmatched]
+    def gone(self) -> list[Earlier]:
+        """Return the stored items that their file no longer holds in any wording."""
+        return [stored for unmatched in self._unmatched.values() for stored in unmatched]
 
 
 def _similarity(old: Item, new: Item) -> float:
@@ -137,13 +178,20 @@ def _similarity(old: Item, new: Item) -> float:
     binds = new.kind in BINDING
     if (old.kind in BINDING) != binds:
         return 0
-    old_text = old.shown if binds else old.text[:_COMPARED_LENGTH]
-    new_text = new.shown if binds else new.text[:_COMPARED_LENGTH]
+    old_text = without_mark(old.shown) if binds else old.text[:_COMPARED_LENGTH]
+    new_text = without_mark(new.shown) if binds else new.text[:_COMPARED_LENGTH]
     heading = old_text.partition(": ")[0] + ": "
     if new_text.startswith(heading):  # Every rule of a section shares it.
         old_text, new_text = old_text.removeprefix(heading), new_text.removeprefix(heading)
+    elif binds and _statement(old_text) == _statement(new_text):  # It is under another heading.
+        return _MIN_SIMILARITY_ACROSS_FILES
     matcher = SequenceMatcher(None, old_text, new_text, autojunk=False)
     score = matcher.ratio() if matcher.quick_ratio() >= _MIN_SIMILARITY else 0
     if not binds and new.title and old.title == new.title:
         return max(score, _MIN_SIMILARITY)
     return score
+
+
+def _statement(shown: str) -> str:
+    """Return a rule's text without the heading in front of it."""
+    return shown.partition(": ")[2] or shown

@@ -12,13 +12,14 @@ from byheart.formats.format import Format
 from byheart.formats.header import Activation, Header, split_header
 from byheart.formats.includes import Include, IncludeSyntax, split_includes
 from byheart.formats.markdown.outline import fenced
-from byheart.formats.markdown.pieces import ASIDE, Piece
+from byheart.formats.markdown.pieces import Piece
 from byheart.formats.markdown.repairs import repaired
 from byheart.formats.markdown.splitting import split
 from byheart.formats.markdown.structured import as_markdown
-from byheart.formats.markdown.wording import governs
 from byheart.model.frontmatter import Value
+from byheart.model.imported import ASIDE
 from byheart.model.layout import id_from
+from byheart.model.wording import governs
 
 _WHOLE_PROJECT = re.compile(
     r"(?:claude|agents|gemini|copilot-instructions)\.(?:\w+\.)?md|\.\w+rules", re.IGNORECASE

@@ -15,6 +15,7 @@ from byheart.guard.globs import brace_choices, compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import telling_words
 from byheart.guard.tool_names import normalised
+from byheart.model import imported
 from byheart.model import item as model
 from byheart.model.item import CHECKS, TEXT_CHECKS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
@@ -88,6 +89,9 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         name: value for name, value in fields.items() if value and value != _RULE_DEFAULTS.get(name)
     }
     stored["text"] = item.shown
+    if imported.is_from_document(item):
+        stored["text"] = imported.with_answer(item)
+        stored.update(is_imported=True, firmness=imported.firmness(item), position=item.position)
     lost_its_paths = item.paths and not fields["paths"]  # It must not come to hold for every file.
     lost_its_branches = item.branches and not fields["branches"]
     if not (item.enabled and stored["text"]) or lost_its_paths or lost_its_branches:

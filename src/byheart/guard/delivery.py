@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
 
+    from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.guard.rulebook import Rulebook
     from byheart.machine.projects import Place
@@ -93,7 +94,10 @@ def _only_checks(rules: list[Rule]) -> list[Rule]:
 
 
 def _best(rules: list[Rule], room: int, use: Mapping[str, int]) -> list[Rule]:
-    """Return `room` rules: by priority, then up to two new or revised ones, then by use."""
+    """Return `room` rules: by priority, then up to two new or revised ones, then by use.
+
+    An import writes many rules at once, so the places that they win go to the best of them.
+    """
     since = time.time() - _RECENT_SECONDS
     chosen: list[Rule] = []
     for priority in sorted({rule.priority for rule in rules}, reverse=True):
@@ -102,8 +106,10 @@ def _best(rules: list[Rule], room: int, use: Mapping[str, int]) -> list[Rule]:
         peers = [rule for rule in rules if rule.priority == priority]
         recent = sorted((r for r in peers if r.changed > since), key=lambda r: -r.changed)
         recent = recent[:_PLACES_FOR_RECENT]
-        rest = [rule for rule in peers if rule not in recent]
-        chosen += recent + sorted(rest, key=lambda rule: -use.get(rule.ref, 0))
+        by_use = sorted(peers, key=lambda rule: -use.get(rule.ref, 0))
+        imported = (rule for rule in by_use if rule.is_imported)
+        recent = [next(imported) if rule.is_imported else rule for rule in recent]
+        chosen += recent + [rule for rule in by_use if rule not in recent]
     return chosen[:room]
 
 
@@ -113,18 +119,27 @@ def in_turn(
     settings: Settings,
     waited: Mapping[str, float],
     distances: Mapping[Rule, int] | None = None,
+    written: str = "",
 ) -> list[Rule]:
     """Return the rules to show at one action: unseen first, then the nearest, then by priority.
 
-    If some do not fit, the top two and those that quote the action keep their places. The other
-    places, and always the last, go to the rules that have waited longest. `waited` gives the time
-    of each one's last turn in any conversation, so a rule comes up even if its action is rare.
+    If some do not fit, those that bear on the text being `written` move up, and keep their places.
+    So do the top two and those that quote the action, but for the last place. The other places go
+    to the rules that have waited longest. `waited` gives the time of each one's last turn in any
+    conversation, so a rule comes up even if its action is rare.
     """
     distance = {rule: (distances or {}).get(rule, IN_PATHS) for rule in rules}
 
+    scores = dict.fromkeys(rules, 0.0)
+    if written and len(within_budget(rules, settings)) < len(rules):
+        from byheart.guard.relevance import relevance
+
+        scores = relevance(rules, written)
+
     def by_claim(rule: Rule) -> tuple[object, ...]:
         shown_at, _ = seen.get(rule.ref, (-1, ""))
-        return rule.brain == REPO, shown_at, distance[rule], rule.rank
+        nearness = min(distance[rule], IN_PATHS)  # Past a quote, shared words count for more.
+        return rule.brain == REPO, shown_at, nearness, -scores[rule], distance[rule], rule.rank
 
     def by_wait(rule: Rule) -> tuple[object, ...]:
         return rule.brain == REPO, rule.ref in seen, waited.get(rule.ref, 0)
@@ -135,8 +150,21 @@ def in_turn(
         return chosen
     quoting_places = [place for place, rule in enumerate(chosen, 1) if distance[rule] == QUOTED]
     fixed_places = min(max([_PLACES_BY_PRIORITY, *quoting_places]), len(chosen) - 1)
+    for rule in ranked[fixed_places : len(chosen)]:
+        if not scores[rule] or distance[rule] < IN_PATHS:
+            break
+        fixed_places += 1
     rest = sorted(ranked[fixed_places:], key=by_wait)
     return within_budget(ranked[:fixed_places] + rest, settings)
+
+
+def written_text(effects: Effects) -> str:
+    """Return the text that an action puts into files, as far as it spells that out."""
+    texts = []
+    for write in (file.write for file in effects.files if file.write):
+        texts += [write.content or "", write.appended or ""]
+        texts += [new for _, new, _ in write.edits]
+    return "\n".join(filter(None, texts))
 
 
 def within_budget(rules: list[Rule], settings: Settings) -> list[Rule]:

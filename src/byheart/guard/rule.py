@@ -62,7 +62,7 @@ class Rule:
     path: str
     version: str
     text: str
-    """The first paragraph."""
+    """The first paragraph, and for an imported rule what that leads into."""
     lane: str
     """`pinned`, `standing` or `triggered`."""
     brain: str = PERSONAL
@@ -76,6 +76,10 @@ class Rule:
     priority: int = 0
     created: float = 0
     changed: float = 0
+    is_imported: bool = False
+    """Whether it comes from an instruction file. Only then has it a firmness and a position."""
+    firmness: int = 0
+    position: int = 0
     conditions: Mapping[str, str] = {}
     overrides: Sequence[str] = ()
     paths: Sequence[Glob] = ()
@@ -120,9 +124,15 @@ class Rule:
         return f"{self.brain}:{self.id}"
 
     @property
-    def rank(self) -> tuple[bool, int, float, float, str]:
-        """The sort key: by priority, then newest, with a repository's rules after the owner's."""
-        return self.brain == REPO, -self.priority, -self.created, -self.changed, self.id
+    def rank(self) -> tuple[bool, int, bool, tuple[float, ...], str]:
+        """The sort key: by priority, with a repository's rules after the owner's.
+
+        Then come written rules, newest first, and imported ones by firmness and their file's order.
+        """
+        order: tuple[float, ...] = (-self.created, -self.changed)
+        if self.is_imported:  # With no position, the order in which their files were written tells.
+            order = (-self.firmness, self.position, self.changed)
+        return self.brain == REPO, -self.priority, self.is_imported, order, self.id
 
     @property
     def judges_files(self) -> bool:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from byheart.guard.verdict import Breach
 
 _LONGEST = {"pinned": 4000, "standing": 300, "triggered": 300}
+_LONGEST_IMPORTED = 1000
 _LONGEST_REASON = 2000
 _MOST_REASONS = 4
 _TAGS = ("/", "rules", "lessons", "context", "history", "system")
@@ -37,7 +38,10 @@ def escape(text: str) -> str:
 
 def shown_text(rule: Rule, longest: int | None = None) -> str:
     """Return a rule's text. One that is too long is never cut off, but only named."""
-    if len(rule.text) <= (longest or _LONGEST[rule.lane]):
+    longest = longest or _LONGEST[rule.lane]
+    if rule.is_imported:  # Its text may go on past its first paragraph.
+        longest = max(longest, _LONGEST_IMPORTED)
+    if len(rule.text) <= longest:
         return rule.text
     title = rule.title if rule.title and len(rule.title) < 200 else "A long rule"
     return f"{title} (read it with `byheart open {rule.id}`)"

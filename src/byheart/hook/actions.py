@@ -169,7 +169,7 @@ def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
         from byheart.hook.showing import show
 
         breached = {breach.rule for breach in verdict.breaches}
-        parts.append(show(call, verdict.fired, breached, verdict.distances))
+        parts.append(show(call, verdict.fired, breached, verdict.distances, effects))
     line_and_paths = [effects.action.command or "", *(file.path for file in effects.files)]
     if any(MEMORY_CUE in text for text in line_and_paths):
         from byheart.hook.private_memory import notice

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from byheart.guard.renames import renamed, untrusted
+from byheart.hook.changed_files import changed_files
 from byheart.hook.syncing import sync_trouble
 from byheart.machine import places, signals
 from byheart.machine.projects import REPO_BRAIN
@@ -24,6 +25,7 @@ def notices_at_start(call: Call) -> list[str]:
         *_removals(call),
         *of_project(call),
         *_repository(call),
+        *changed_files(call),
         *_proposals(call),
         *_rival(call),
         *sync_trouble(call),

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Mapping
 
+    from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
     from byheart.machine.conversation import Window
@@ -20,8 +21,12 @@ def show(
     fired: Collection[Rule],
     except_for: Collection[Rule] = (),
     distances: Mapping[Rule, int] | None = None,
+    effects: Effects | None = None,
 ) -> str:
-    """Return the block of those fired rules that are due, which then count as seen."""
+    """Return the block of those fired rules that are due, which then count as seen.
+
+    `effects` are those of the action that fired them, if one did.
+    """
     if not fired or call.memory == "none":
         return ""
     rules = [rule for rule in fired if rule not in except_for]
@@ -38,7 +43,8 @@ def show(
         if not due:
             return ""
         turns = stash.load(turns_file) or {}
-        chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances)
+        written = delivery.written_text(effects) if effects else ""
+        chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances, written)
         text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit)
         if len(chosen) < len(due):
             stash.save(turns_file, turns | {rule.ref: time.time() for rule in chosen})

@@ -20,7 +20,7 @@ def load(path: str) -> Any:
     data = read(path)
     body = memoryview(data)[8:]
     try:
-        return marshal.loads(body) if data[:8] == _checksum(body) else None
+        return marshal.loads(body) if data[:8] == checksum(body) else None
     except (ValueError, EOFError, TypeError):
         return None
 
@@ -38,7 +38,7 @@ def save(path: str, value: Any) -> bool:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         body = marshal.dumps(value)
         with open(temporary, "wb") as file:
-            file.write(_checksum(body) + body)
+            file.write(checksum(body) + body)
         os.replace(temporary, path)
     except OSError:
         remove(temporary)
@@ -46,7 +46,8 @@ def save(path: str, value: Any) -> bool:
     return True
 
 
-def _checksum(body: bytes | memoryview) -> bytes:
+def checksum(body: bytes | memoryview) -> bytes:
+    """Return an eight-byte hash, which may differ between versions of Python."""
     # marshal does not notice a flipped byte. This is the interpreter's own hash for .pyc files,
     # which needs no import.
     return sys.modules["_imp"].source_hash(0, body)  # type: ignore[no-any-return]

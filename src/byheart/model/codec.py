@@ -66,6 +66,7 @@ def read_item(
         fields.setdefault("title", title)
     if in_rules:
         problems += _misreadings(document, text)
+        fields["position"] = _position(document)
     return _new_item(
         id=layout.stem(path),
         text=text,
@@ -75,6 +76,12 @@ def read_item(
         problems=tuple(problems),
         **fields,
     )
+
+
+def _position(document: Document) -> int:
+    """Return the number that an import gave a rule for its place in its file, or 0."""
+    written = next((str(entry.value) for entry in document.entries if entry.key == "position"), "")
+    return int(written) if re.fullmatch(r"[0-9]{1,9}", written) else 0
 
 
 def _new_item(**values: Any) -> Item:

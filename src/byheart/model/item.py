@@ -86,6 +86,8 @@ class Item:
     """Changes whenever the file does."""
     problems: tuple[str, ...] = ()
     """What could not be read as its author meant it."""
+    position: int = 0
+    """Orders it among the rules imported from one file. 0 if that is not known."""
 
     kind: str = _declare("name", "about", "What the item is.", "note", choices=KINDS)
     title: str | None = _declare("text", "about", "A short name for it.")

@@ -13,12 +13,13 @@ from typing import Any, Literal, cast
 
 from byheart.formats.draft import PERSONAL, Draft, Skipped
 from byheart.formats.fingerprint import FINGERPRINT_KEY, Earlier, History, fingerprint_of
-from byheart.formats.markdown.pieces import ASIDE
+from byheart.formats.reversal import undercuts_checks
 from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model.brains import REPO
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, write_item
-from byheart.model.item import BINDING, Item, default, stamp
+from byheart.model.imported import ASIDE, without_aside
+from byheart.model.item import BINDING, CHECKS, Item, blocks, default, stamp
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.values import checked_text, clean_fields
@@ -28,6 +29,8 @@ from byheart.verbs.remember import free_id, hash_never_store_phrases, is_taken
 from byheart.verbs.view import View
 
 _FIELDS_THE_SOURCE_OWNS = ("paths", "except_paths", "standing", "title")
+_POSITION_STEP = 100
+"""The gap between the positions of a file's rules, so that a new one seldom moves the others."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,8 @@ class Import:
     waiting: Mapping[str, str] | None = None
     """If given, each item becomes a proposal of its own, with these fields."""
     reason: str = ""
+    prune: bool = False
+    """Whether to retire the rules that their files no longer hold, if the owner added nothing."""
 
     def __post_init__(self) -> None:
         # A proposal holds its request as JSON.
@@ -61,6 +66,9 @@ class Outcome:
     skipped: list[Skipped] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
     """Items from these files that the files no longer hold."""
+    retired: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What is left for the owner to decide, a sentence each."""
 
     def as_change_set(self, view: View, request: Import) -> ChangeSet:
         """Return the changes and their edits to the lesson indexes, or refuse if there are none."""
@@ -101,7 +109,9 @@ def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome
                 fix = "Give each rule what it lacks, or run `byheart config gate lenient`."
                 raise Refusal(problem.code, message, fix) from None
             planner.skip(draft, problem)
-    planner.result.gone = history.gone()
+    planner.record_moves()
+    for stored in history.gone():
+        planner.settle_gone(stored)
     return planner.result
 
 
@@ -193,6 +203,8 @@ class _ImportPlanner:
         self._fingerprints_by_id: dict[str, str] = {}
         self._keys: set[tuple[str, str | None]] = set()
         self._rules_by_likeness: dict[int, list[Item]] = {}
+        self._last_positions: dict[str, int] = {}
+        self._moves: list[tuple[Earlier, int]] = []
         self.result = result
 
     def skip(self, draft: Draft, problem: Refusal) -> None:
@@ -272,9 +284,18 @@ class _ImportPlanner:
         """Add, revise or skip a part of a document. Earlier imports are matched by their words."""
         if history.has(draft, item):
             self.result.unchanged += 1
+            if item.kind in BINDING and (stored := history.stored_as(draft, item)):
+                position = self._next_position(draft, stored.item.position, history)
+                if position != stored.item.position:
+                    self._moves.append((stored, position))
         elif (earlier := history.reworded(item)) and self._request.waiting is None:
+            if item.kind in BINDING:
+                position = self._next_position(draft, earlier.item.position, history)
+                item = replace(item, position=position)
             self._revise(earlier, draft, item)
         else:
+            if item.kind in BINDING:
+                item = replace(item, position=self._next_position(draft, 0, history))
             if earlier:
                 item = replace(item, supersedes=(earlier.item.id,))
             else:
@@ -287,6 +308,40 @@ class _ImportPlanner:
                 draft, replace(item, id=free_id(self._view, wanted[:56], self._fingerprints_by_id))
             )
             history.add(draft, item)
+
+    def _next_position(self, draft: Draft, stored: int, history: History) -> int:
+        """Return the position of a file's next rule: the `stored` one, if that keeps the order."""
+        last = self._last_positions.get(draft.origin, 0)
+        step = 1 if history.knows_file(draft.origin) else _POSITION_STEP
+        self._last_positions[draft.origin] = stored if stored > last else last + step
+        return self._last_positions[draft.origin]
+
+    def record_moves(self) -> None:
+        """Plan the new positions of unchanged rules. Lacking one is not, alone, reason to write."""
+        any_moved = any(stored.item.position for stored, _ in self._moves)
+        if self._request.waiting is not None or not (any_moved or self.result.changes):
+            return
+        for stored, position in self._moves:
+            after = edit_item(stored.data, {"position": position}, None)
+            self.result.changes.append(Change(stored.item.path, stored.data, after))
+
+    def settle_gone(self, stored: Earlier) -> None:
+        """Keep an item that its file no longer holds, or retire it if the request says to prune."""
+        item = stored.item
+        archived = f"archive/{item.path}"
+        is_as_imported = stored.fingerprint and not (stored.is_edited or item.always)
+        may_prune = self._request.prune and item.kind in BINDING and is_as_imported
+        if _has_checks(item) or blocks(item):
+            self.result.notes.append(
+                f"{item.origin} no longer says {item.id}, which is still enforced. "
+                f"`byheart retire {item.id}` ends that."
+            )
+        elif may_prune and self._view.read(archived) is None:
+            self.result.changes.append(Change(archived, None, stored.data))
+            self.result.changes.append(Change(item.path, stored.data, None))
+            self.result.retired.append(item.id)
+            return
+        self.result.gone.append(item.id)
 
     def import_record(self, draft: Draft, item: Item) -> None:
         """Add, revise or skip a row of data. Earlier imports are matched by id."""
@@ -328,13 +383,13 @@ class _ImportPlanner:
         """
         if item.kind not in BINDING:
             return
-        text = _without_aside(item.text)
+        text = without_aside(item.text)
         stored = (self._view.item(path) for path in self._view.alike(text))
         added = (
             other for key in likeness.probes(text) for other in self._rules_by_likeness.get(key, ())
         )
         for other in (*stored, *added):
-            other_text = _without_aside(other.text)
+            other_text = without_aside(other.text)
             if other.kind not in BINDING or (other.origin == item.origin and other_text != text):
                 continue
             if _reaches_further(item, other):
@@ -362,6 +417,8 @@ class _ImportPlanner:
         extra = {**draft.extra, FINGERPRINT_KEY: fingerprint, **(waiting or {})}
         if draft.record and item.origin and item.kind not in BINDING:
             extra.setdefault("position", draft.line)  # Recall reads an item with its neighbours.
+        if item.position:
+            extra["position"] = item.position
         data = write_item(item, extra, with_kind=waiting is not None)
         self._check(item, data)
         if waiting is not None:
@@ -371,7 +428,7 @@ class _ImportPlanner:
             self._keys.add((fold(item.key), item.project))
         if item.kind in BINDING:
             self._added_rules.added.append(item)
-            for key in likeness.keys(_without_aside(item.text)):
+            for key in likeness.keys(without_aside(item.text)):
                 self._rules_by_likeness.setdefault(key, []).append(item)
         self.result.changes.append(Change(item.path, None, data))
         self.result.items.append(item)
@@ -381,14 +438,31 @@ class _ImportPlanner:
         old = earlier.item
         fingerprint = fingerprint_of(draft, item)
         text_changed = not earlier.has_text_of(fingerprint)
-        if text_changed and earlier.is_edited:
+        if text_changed and earlier.is_edited and old.text != item.text:
             message = f"It has changed both here and in the brain, as {old.id}."
             raise Refusal("edited_meanwhile", message, f"Revise {old.id} yourself.")
+        if text_changed and not draft.record and undercuts_checks(old, item.shown):
+            raise Refusal(
+                "check_in_doubt",
+                f'It now says "{item.shown}", which may go against the check of {old.id}. '
+                "That rule is left as it was.",
+                f"To drop the check, run `byheart retire {old.id}` and import again. To keep it, "
+                f"give the new text to `byheart revise {old.id}`.",
+            )
         edits: dict[str, frontmatter.Value | None] = {FINGERPRINT_KEY: fingerprint}
+        if item.position:
+            edits |= {"position": item.position, "origin": item.origin}
         if not earlier.has_fields_of(fingerprint):
             names: Collection[str] = _FIELDS_THE_SOURCE_OWNS
             if draft.record:
                 names = {*draft.fields, *names}
+            elif _has_checks(old):  # Other paths could leave files unchecked.
+                names = ()
+                if (item.paths, item.except_paths) != (old.paths, old.except_paths):
+                    self.result.notes.append(
+                        f"{old.id} has a check, so it keeps its paths, though {draft.origin} gives "
+                        f"others. `byheart revise {old.id} --path GLOB` changes them."
+                    )
             for name in names:
                 value = getattr(item, name)
                 if value != getattr(old, name):
@@ -416,9 +490,8 @@ def _reaches_further(rule: Item, other: Item) -> bool:
     return only_other_is_personal or not set(other.except_paths) <= set(rule.except_paths)
 
 
-def _without_aside(text: str) -> str:
-    """Return the text without the extra lines that an import appended to it."""
-    return text.partition(f"\n\n{ASIDE}")[0]
+def _has_checks(item: Item) -> bool:
+    return any(getattr(item, name) for name in CHECKS)
 
 
 def _as_id(source_id: str) -> str:

@@ -2,6 +2,6 @@
 
 `splitting` is the entry. It parses the page (`outline`) and cuts it into sections. `sorting` goes
 through the blocks of a section, and `statements` through the sentences of a paragraph. All three
-judge text by its `wording`. A lead-in is a line that introduces what follows it, such as "Before
-you commit:".
+judge text with `model.wording`. A lead-in is a line that introduces what follows it, such as
+"Before you commit:".
 """

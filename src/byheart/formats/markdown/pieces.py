@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 
-from byheart.formats.markdown import wording
-from byheart.formats.markdown.wording import Stance
+from byheart.model import wording
 from byheart.model.item import MAX_SHOWN
+from byheart.model.wording import Stance
 
 # The most characters of example or explanation that are kept with a rule.
 MAX_DETAIL = 1500
-MORE = "(open this rule for the rest)"
-ASIDE = "From the file:"
-"""Starts a paragraph of leftover text, which is kept only so that nothing is lost."""
 
 _BANS = re.compile(
     r"\b(?:never|don['’]ts?|do not|avoid|not to do)(?: (?:do|run|use))?(?: these| this)?: (.+)",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from byheart.formats.markdown import wording
-from byheart.formats.markdown.wording import Stance
+from byheart.model import wording
+from byheart.model.wording import Stance
 
 _FEWEST_ENTRIES = 3
 _CALL = r"(?:(?:async|await|def|func|fn|new) )?[\w.:$#<>]+\([^`]*?\)(?: ?(?:->|=>|→|:) ?[^\s`]+)?"

@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from byheart.formats.markdown import references, wording
+from byheart.formats.markdown import references
 from byheart.formats.markdown.outline import Block
 from byheart.formats.markdown.pieces import (
-    ASIDE,
     MAX_DETAIL,
-    MORE,
     Context,
     Parts,
     Piece,
@@ -19,10 +17,13 @@ from byheart.formats.markdown.pieces import (
     label_of,
 )
 from byheart.formats.markdown.statements import is_rule, paragraph_parts, sentence_parts
-from byheart.formats.markdown.wording import Stance
+from byheart.model import wording
+from byheart.model.imported import ASIDE, MAX_ANSWER
 from byheart.model.item import MAX_SHOWN
+from byheart.model.wording import Stance
 
 _MAX_LABEL = 70
+_POINTS_AHEAD = re.compile(r"\b(?:follow(?:ing|s)|below|these|this|such as|like)\b", re.IGNORECASE)
 
 
 def sort_blocks(blocks: Sequence[Block], context: Context, in_list: bool) -> Parts:
@@ -145,13 +146,29 @@ def _sort_lead_and_body(lead: str, line: int, body: Block, context: Context) -> 
             detail = [body.source] if body.kind == "code" else []
             return Parts([Piece([combined, *detail], line, is_rule=True)])
 
-    # The body cannot be shown. A firm lead-in can still be a rule, with the body as its detail.
+    # The two do not fit in one paragraph. A firm lead-in can still be a rule.
     orders_short_code = lead_instructs and body.kind == "code" and len(body.source) <= MAX_SHOWN
     is_firm = (stance == Stance.INSISTS or orders_short_code) and len(lead.split()) > 3
-    if is_firm and (shown := context.show(f"{lead} {MORE}")):
+    if is_firm and (shown := _lead_as_rule(lead, body, context)):
         return Parts([Piece([shown, body.source], line, is_rule=True)])
     rules = _rules_in_table(body, body_context) + _rules_in_steps(body, body_context)
     return Parts(rules, [lead, body.source])
+
+
+def _lead_as_rule(lead: str, body: Block, context: Context) -> str | None:
+    """Return a lead-in as a rule's first paragraph, or None if it would not hold its answer.
+
+    It keeps its colon if the body is short enough to be shown after it. Otherwise it must make
+    sense alone.
+    """
+    bare = lead.rstrip(".。:： ")
+    shown = context.show(as_lead(bare))
+    on_one_line = body.source.replace("\n", " ⏎ ")
+    if shown and len(f"{shown} {on_one_line}") <= MAX_ANSWER:
+        return shown
+    if _POINTS_AHEAD.search(lead) or wording.leads_in(bare):
+        return None
+    return context.show(f"{bare}.")
 
 
 def _is_reference(block: Block, context: Context) -> bool:

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from byheart.formats.markdown import wording
 from byheart.formats.markdown.outline import Block, outline
 from byheart.formats.markdown.pieces import MAX_DETAIL, Context, Parts, Piece, label_of
 from byheart.formats.markdown.sorting import sort_blocks
 from byheart.formats.markdown.statements import sentence_parts
-from byheart.formats.markdown.wording import Stance
+from byheart.model import wording
+from byheart.model.wording import Stance
 
 _MAX_PASSAGE = 6000
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from byheart.formats.markdown import wording
-from byheart.formats.markdown.pieces import MORE, Context, Parts, Piece, label_of
-from byheart.formats.markdown.wording import Stance
+from byheart.formats.markdown.pieces import Context, Parts, Piece, label_of
+from byheart.model import wording
+from byheart.model.imported import GOES_ON, MAX_ANSWER, MORE
 from byheart.model.item import MAX_SHOWN
+from byheart.model.wording import Stance
 
 _SHORT_LENGTH = 120
 _CLAUSE_BREAK = re.compile(r"(?<=;) | (?=[—–] |-- )")
@@ -121,7 +122,8 @@ def _shortened_rule(sentences: Sequence[str], context: Context) -> list[str] | N
                 return [shown]
             if not _changes_the_rule(detail):
                 return [shown, detail]
-            if marked := context.show(f"{head} {MORE}"):
+            mark = GOES_ON if len(f"{shown} {detail}") <= MAX_ANSWER else MORE
+            if marked := context.show(f"{head} {mark}"):
                 return [marked, " ".join(sentences)]
     return None
 

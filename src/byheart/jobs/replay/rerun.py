@@ -10,6 +10,7 @@ from byheart.clients.mcp_tools import fill_in
 from byheart.core.caller import Caller
 from byheart.guard import delivery
 from byheart.guard.action import Action
+from byheart.guard.delivery import written_text
 from byheart.guard.effects import Effects
 from byheart.guard.evaluate import judge
 from byheart.guard.prompting import named_in_prompt
@@ -110,17 +111,17 @@ class Rerun:
                 self._paused.add(rule.ref)
                 self._mark_seen(rule)
                 yield Outcome(rule, "block", PAUSE_CAUSE)
-        for rule in self._show(verdict.fired, verdict.distances):
+        for rule in self._show(verdict.fired, verdict.distances, written_text(effects)):
             yield Outcome(rule, "show", verdict.fired[rule])
 
     def _show(
-        self, rules: Iterable[Rule], distances: Mapping[Rule, int] | None = None
+        self, rules: Iterable[Rule], distances: Mapping[Rule, int] | None = None, written: str = ""
     ) -> list[Rule]:
         """Return those of the rules that the hook would show now, which then count as seen."""
         settings = self._book.settings
         gap = settings["budget.repeat_after"]
         due = [rule for rule in rules if rule.is_due(self._seen, self._actions, gap)]
-        chosen = delivery.in_turn(due, self._seen, settings, {}, distances) if due else []
+        chosen = delivery.in_turn(due, self._seen, settings, {}, distances, written) if due else []
         for rule in chosen:
             self._mark_seen(rule)
         return chosen

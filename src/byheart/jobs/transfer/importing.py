@@ -18,6 +18,7 @@ from byheart.formats.markdown.pieces import with_bans_spelled_out
 from byheart.jobs.transfer import packs
 from byheart.jobs.transfer.batch import ImportBatch, gather
 from byheart.jobs.transfer.sources import Root, real_path
+from byheart.machine import imported_files
 from byheart.model import layout
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import FIELDS, Item
@@ -54,6 +55,8 @@ class Imported:
     skipped: tuple[Skipped, ...]
     suggestions: tuple[str, ...]
     """Command lines that would add a check to a rule."""
+    retired: tuple[str, ...] = ()
+    """Rules that were pruned, because their file no longer holds them."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -67,6 +70,7 @@ def import_files(
     repo: bool = False,
     propose: bool = False,
     reason: str = "",
+    prune: bool = False,
 ) -> Imported:
     """Import the files, folders or pack that `arguments` name.
 
@@ -79,10 +83,11 @@ def import_files(
     addresses = (packs.address(argument, caller.cwd, caller.place.root) for argument in arguments)
     pack = next(filter(None, addresses), None)
     is_pack = pack is not None
-    if caller.rehearsing and (
-        is_pack or dry_run
-    ):  # Neither changes a rule, and a hook never fetches.
+    # Neither a pack nor a dry run changes a rule, and a hook never fetches.
+    if caller.rehearsing and (is_pack or dry_run):
         raise Rehearsed([])
+    if is_pack and prune:
+        raise Refusal("usage", "A pack only proposes, and cannot retire a rule.", "Drop --prune.")
     batch = read_batch(caller, arguments, pack, project)
     already_stored = _drop_own_exports(caller, batch)
     store = caller.repo_store() if repo and not is_pack else caller.personal
@@ -92,6 +97,7 @@ def import_files(
         project=str(clean(FIELDS["project"], project) or "") or None,
         here=caller.project,
         reason=reason,
+        prune=prune,
     )
     if is_pack:
         waiting = {"proposed_by": caller.actor.name, "cause": "it comes from a shared pack"}
@@ -102,6 +108,11 @@ def import_files(
         caller.actor = replace(caller.actor, unattended=False)
         propose = False
     result = import_batch(caller, request, batch, store, dry_run=dry_run, propose=propose)
+    if not (is_pack or dry_run):
+        for origin in batch.files:
+            imported_files.note_import(
+                imported_files.path_of(origin, caller.place.root or caller.cwd)
+            )
     return replace(result, unchanged=result.unchanged + already_stored)
 
 
@@ -141,8 +152,10 @@ def import_batch(
         revised=tuple(outcome.revised),
         unchanged=outcome.unchanged,
         gone=tuple(outcome.gone),
+        retired=tuple(outcome.retired),
         skipped=(*batch.skipped, *outcome.skipped),
         suggestions=tuple(filter(None, suggestions)),
+        notes=tuple(outcome.notes),
         warnings=caller.warnings(),
     )
     if written is None:
@@ -155,7 +168,7 @@ def import_batch(
         seq=written.seq,
         path=written.path,
         brain=written.brain,
-        notes=tuple(filter(None, (written.effect, *written.notes))),
+        notes=tuple(filter(None, (written.effect, *written.notes, *outcome.notes))),
     )
 
 

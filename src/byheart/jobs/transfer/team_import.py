@@ -46,6 +46,7 @@ def import_files(
     project: str | None = None,
     propose: bool = False,
     reason: str = "",
+    prune: bool = False,
 ) -> Imported:
     """Import to the team or to a brain on this machine, choosing as `remember` does."""
     if team and repo:
@@ -62,7 +63,11 @@ def import_files(
             project=project,
             propose=propose,
             reason=reason,
+            prune=prune,
         )
+    if prune:
+        fix = "Drop --prune, and use `byheart retire` on those that the import names as gone."
+        raise Refusal("usage", "--prune does not retire a team's rules.", fix)
     caller.team()  # Refuses if there is no login.
     if caller.rehearsing:
         raise Rehearsed([] if dry_run or propose else [UNSEEN])
