@@ -14,6 +14,7 @@ from byheart.model.item import BINDING, CHECKS, FIELDS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import CONDITIONS, fold, slug
 from byheart.model.values import checked_text
+from byheart.verbs.example_fixes import fix_for_missed, fix_for_stopped
 from byheart.verbs.view import View
 
 if TYPE_CHECKING:
@@ -120,14 +121,15 @@ def of_examples(item: Item, rule: Rule, table: Table) -> Iterator[Refusal]:
     from byheart.guard.examples import Trial
 
     trial = Trial(rule, table)
-    fix = "Correct the check or the example."
     for example in must_stop:
         if not (outcome := trial.outcome(example)).may_stop:
             message = f"No check of this rule stops its example, {example[:80]!r}"
+            fix = fix_for_missed(item, outcome.read_as)
             yield Refusal("example_not_stopped", f"{message}, read as {outcome.read_as}.", fix)
     for example in item.must_allow:
         if (outcome := trial.outcome(example)).always_stops:
             message = f"The rule must allow {example[:80]!r}, and stops it"
+            fix = fix_for_stopped(item, outcome.read_as)
             yield Refusal("example_stopped", f"{message}, read as {outcome.read_as}.", fix)
 
 

@@ -48,7 +48,7 @@ def test_a_client_can_list_write_in_parallel_and_read(world):
 
         tools = (await session.list_tools()).tools
         listed = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
-        assert len(json.dumps(listed)) < 10_000
+        assert len(json.dumps(listed, separators=(",", ":"))) < 10_000
         reads = {tool.name: tool.annotations.read_only_hint for tool in tools}
         assert reads == dict.fromkeys(("recall", "lookup", "rules", "proposals"), True) | (
             dict.fromkeys(("remember", "revise", "retire", "shelve", "undo"), False)

@@ -50,6 +50,8 @@ class Argument:
     """What the MCP tool says of it. Most say nothing, as every conversation pays for the words."""
     mcp_shape: Shape | None = None
     """The shape that the MCP tool asks for, if that is a simpler one."""
+    mcp_lists_choices: bool = True
+    """Whether the MCP tool lists its choices, which it need not if another tool does."""
 
     def take_from(self, sent: Json) -> Any:
         """Remove this argument from `sent`, and return its value or its default."""
@@ -67,17 +69,18 @@ class Argument:
     @property
     def http_schema(self) -> Json:
         """Its JSON Schema in the OpenAPI document."""
-        return self._schema(self.shape, self.help)
+        return self._schema(self.shape, self.help, self.choices)
 
     @property
     def mcp_schema(self) -> Json:
         """Its JSON Schema in the MCP tool."""
-        return self._schema(self.mcp_shape or self.shape, self.mcp_help)
+        choices = self.choices if self.mcp_lists_choices else ()
+        return self._schema(self.mcp_shape or self.shape, self.mcp_help, choices)
 
-    def _schema(self, shape: Shape, description: str) -> Json:
+    def _schema(self, shape: Shape, description: str, choices: tuple[str, ...]) -> Json:
         schema: Json = dict(self.schema or {"type": _JSON_TYPES.get(shape, "string")})
-        if self.choices:
-            schema["enum"] = list(self.choices)
+        if choices:
+            schema["enum"] = list(choices)
         if Field(self.name, shape, "about", description).is_list:
             schema = {"type": "array", "items": schema}
         if description:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from byheart.core import items, proposals
 from byheart.core.results import Written
 from byheart.core.write import stored_fields
+from byheart.model.item import CHECKS
 from byheart.model.json_object import Json
 from byheart.server.operations.argument import Argument
 from byheart.server.operations.operation import Call, Route, operation
@@ -32,19 +33,18 @@ _OPENS = Argument("new_collection_named_by_owner", "Repeat a new project's name 
 
 _NOT_LISTED_FOR_MCP = ("shelf", "source", "confidence", "enabled", "created", "never_store")
 _MCP_HELP = {
+    "scope": 'A project, or "global"',
     "always": "Pin to every conversation",
+    "standing": "Show at conversation start",
     "falsifier": "What would show the rule no longer holds",
 }
-_MCP_HELP_FOR_NEW_ITEMS = _MCP_HELP | {
-    "scope": 'A project, or "global"',
-    "standing": "Show at conversation start",
-    "paths": "Globs",
-    "example": "A command or text the check must stop",
-    "run_first": "Must run before its moments or commands",
-    "pass_first": "Must succeed before its moments or commands",
-    "read_first": "Files to read before its moments, commands or paths",
-    "require": "Literals its commands or new files must have",
-}
+_LISTED_FOR_REVISE = (
+    *("scope", "tags", "always", "falsifier", "paths", "except_paths"),
+    *("branches", "except_branches", "commands", "moments", "tools"),
+    *(name for name in CHECKS if name != "never_store"),
+    *("except_commands", "text_of", "action", "must_stop", "must_allow"),
+)
+"""What an agent most often changes, and all that the `byheart-enforce` skill has it set."""
 
 
 @operation(
@@ -54,7 +54,7 @@ _MCP_HELP_FOR_NEW_ITEMS = _MCP_HELP | {
     replace(_NEW_ID, mcp=True),
     *item_fields(
         mcp=[field.name for field in ITEM_FIELDS if field.name not in _NOT_LISTED_FOR_MCP],
-        mcp_help=_MCP_HELP_FOR_NEW_ITEMS,
+        mcp_help=_MCP_HELP,
     ),
     replace(PROPOSE, mcp=True),
     replace(_TEAM, mcp=True),
@@ -110,11 +110,8 @@ def _add(call: Call, fields: Json) -> Written:
     replace(TEXT, mcp=True),
     VERSION,
     UNSET,
-    *item_fields(
-        mcp=("scope", "tags", "always", "falsifier", "paths", "forbid_command", "forbid_text"),
-        mcp_help=_MCP_HELP,
-    ),
-    PROPOSE,
+    *(replace(field, mcp_lists_choices=False) for field in item_fields(mcp=_LISTED_FOR_REVISE)),
+    replace(PROPOSE, mcp=True),
     _TEAM,
     _OPENS,
     HERE,
