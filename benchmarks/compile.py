@@ -54,7 +54,8 @@ def cold_call(source, home):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, input=json.dumps(call), env=env, capture_output=True, text=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert "deny" in done.stdout and "systemMessage" not in done.stdout, done
+    notices = json.loads(done.stdout).get("systemMessage", "").splitlines()
+    assert "deny" in done.stdout and all("byheart allow" in line for line in notices), done
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 

@@ -54,7 +54,7 @@ def test_a_command_that_the_agent_only_suggests_is_no_action(world):
 @pytest.mark.parametrize(
     ("sections", "warning"),
     [
-        (["I pushed it."], "Only 0 tool calls could be found in 1 conversation"),
+        (["I pushed it."], "No tool call could be found in 1 of 1 specstory"),
         (["Tool use: **write**", "See `a.md`.", "```bash\nls\n```"], "1 tool call could not be"),
     ],
 )
@@ -63,3 +63,10 @@ def test_a_replay_that_saw_little_gives_no_all_clear(world, sections, warning):
     assert not result["complete"]
     assert warning in " ".join(result["warnings"])
     assert "Nothing would have been different" not in world.run("replay").out
+
+
+def test_another_clients_calls_do_not_hide_transcripts_that_show_none(world):
+    histories.claude_code(world.home, world.project, "Go on.", *[histories.Ran("ls")] * 5)
+    result = replay(world, "I pushed it.")
+    assert (result["actions"], result["complete"]) == (5, False)
+    assert ".specstory" in " ".join(result["warnings"])

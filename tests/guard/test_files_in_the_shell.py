@@ -186,6 +186,7 @@ def test_using_a_file_of_variables_is_not_reading_it(shop):
         x=$(cat .env); echo "$x"
         env $(cat .env | xargs)
         env $(cat .env)
+        env A=1 echo "$(cat .env)"
         export $(cat .env | xargs) && set
         cp .env notes.txt
         cp .env .env.example

@@ -161,6 +161,12 @@ def test_a_torn_line_is_skipped_and_named_and_spoils_no_later_line(busy):
     assert str(record) in problems(busy)["state_damaged"]
 
 
+def test_state_that_is_deleted_whole_is_announced_once(busy):
+    shutil.rmtree(busy.home / ".local/state/byheart")
+    assert "was deleted. Checks such as `run_first`" in shell(busy, "git commit -m x").notice
+    assert "was deleted" not in shell(busy, "git commit -m x").notice
+
+
 def test_a_held_lock_is_named_and_not_waited_for(busy):
     lock = conversation_file(busy, "lock")
     with locked(lock):
@@ -232,6 +238,10 @@ def test_a_check_that_raises_costs_no_other_rule_its_turn(world, monkeypatch):
     monkeypatch.setattr(forbid_text, "breaches", lambda case, values: 1 / 0)
     said = shell(world, "echo debugger > a.js")
     assert said.decision == "deny" and "The rule a could not be checked" in said.notice
+    answer = world.json("why", "echo debugger > b.js")
+    assert answer["decision"] == "allow"
+    assert "The rule a could not be checked" in " ".join(answer["warnings"])
+    assert "No rule applies" not in world.run("why", "echo debugger > b.js").out
 
 
 def test_a_compile_that_runs_out_of_time_does_checks_first_and_keeps_its_work(world, monkeypatch):

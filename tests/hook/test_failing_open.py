@@ -180,3 +180,12 @@ def test_our_folders_are_the_platforms_own(world, monkeypatch):
         folders = platformdirs.PlatformDirs("byheart", appauthor=False)
         theirs = (folders.user_config_dir, folders.user_cache_dir, folders.user_state_dir)
         assert (places.config(), places.cache(), places.state()) == theirs
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("Bash", {"script": "ls"}), ("Write", {"uri": "a", "content": "b"})]
+)
+def test_a_call_whose_arguments_have_other_names_is_not_passed_in_silence(world, tool, arguments):
+    world.rule("schema", read_only=["a"])
+    said = world.hook("PreToolUse", tool_name=tool, tool_input=arguments)
+    assert not said.decision and "No command or file was found" in said.notice

@@ -109,6 +109,17 @@ def test_run_first_counts_a_failed_or_piped_run_and_not_a_missing_program(world)
         assert bool(objection(world)) is not counts, line
 
 
+def test_run_first_does_not_count_a_command_that_the_user_refused(world):
+    world.json("setup", "claude-code")
+    world.rule("tried", moments=["commit"], run_first=["pytest"])
+    run(world, "ls")
+    world.write("a.py", "x")
+    start(world, "pytest")  # No hook is called at the refusal.
+    assert "run it first" in objection(world)
+    end(world, start(world, "pytest"), backgroundTaskId="b1")
+    assert not objection(world)
+
+
 def test_a_started_command_counts_only_under_hooks_that_report_no_results(edited):
     edited.json("setup", "claude-code")
     start(edited, "pytest")

@@ -12,7 +12,6 @@ from byheart.cli.learn import NO_TRANSCRIPTS, reading_progress, skipped_lines
 from byheart.core.caller import Caller
 from byheart.jobs.learn import sources
 from byheart.jobs.replay import replaying
-from byheart.jobs.replay.blind_spots import with_blind_spots
 from byheart.model.item import CHECKS, Item
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -39,7 +38,7 @@ def replay(run: Run, words: tuple[str, ...], limit: int) -> Output:
     transcripts = sources.transcripts(caller, files)
     with reading_progress(run) as progress:
         result = replaying.replay(caller, item, transcripts, limit, progress)
-    return Output(with_blind_spots(result), _lines)
+    return Output(result, _lines)
 
 
 def _rule_if_any(caller: Caller, word: str) -> Item | None:
@@ -101,9 +100,8 @@ def past_of(caller: Caller, item: Item | None) -> Json:
     if not data["actions"]:
         return {}
     stops = [f"{name} {data[name]:,}" for name in ("blocked", "asked", "warned") if data[name]]
-    read_to_the_end = data["complete"]
+    read_to_the_end = not data.pop("is_out_of_time")
     which = "past" if read_to_the_end else "latest"
-    data = with_blind_spots(data)
     lines = [
         f"Of {count(data['actions'], 'action')} in your {which} conversations, "
         f"it would have {' and '.join(stops) or 'stopped none'}."

@@ -186,7 +186,11 @@ def why_command(run: Run, local: bool, **options: Any) -> Output:
         if data["custody"]:
             yield f"  {one_line(data['custody'])}"
         elif not data["rules"]:
-            yield "  No rule applies."
+            yield (
+                "  Nothing found, but see the warning."
+                if data["warnings"]
+                else "  No rule applies."
+            )
         if misses := data["near_misses"]:
             yield from (
                 "Near misses:",

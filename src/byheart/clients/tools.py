@@ -40,6 +40,9 @@ def read_action(
     action = Action(tool, cwd, mcp=mcp, arguments=arguments)
     if reader:
         reader(action, arguments or {})
+    if reader and arguments and reader not in (skill, spawn, search, read_many):
+        names_files = action.writes or action.deletes or action.reads
+        action.has_unknown_arguments = action.command is None and not names_files
     return action
 
 

@@ -88,6 +88,8 @@ class Action:
         self.reads = reads
         self.searches: Sequence[str] = ()
         """The files and folders that a search tool looks in."""
+        self.has_unknown_arguments = False
+        """Whether it is a shell or file tool whose command or file could not be found."""
         self.skill = skill
         """The skill that this call starts."""
         self.spawns = spawns

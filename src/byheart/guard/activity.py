@@ -19,6 +19,10 @@ HIDDEN = "hidden"
 DRY = "dry"
 """The command skips its work, as `pytest --version` does."""
 
+UNREPORTED = "unreported"
+"""The outcome of a run whose client has reported other ends, and nothing of this one. Claude Code
+calls no hook for a command that its user refuses."""
+
 _EDITING_PROGRAMS = ("sed", "perl", "git")
 _SHOWING_PROGRAMS = "awk bat batcat cat get-content head less more nl sed tac tail".split()
 _SEARCHING_TOOLS = ("grep", "rg", "grep_search", "search_file_content")
@@ -35,13 +39,16 @@ def from_rows(rows: Iterable[Sequence[str]]) -> list[Activity]:
     A run stands where it started, so an edit that was made while it ran comes after it.
     """
     stored = [Activity(*row) for row in rows]
-    results_are_reported = any(activity.kind == ENDED for activity in stored)
+    reported_calls = {activity.call_id for activity in stored if activity.kind == ENDED}
     outcomes: dict[str, str] = {}
     for activity in reversed(stored):  # An id can be used again, so a run takes the next end.
         if activity.kind == ENDED and activity.outcome != RUNNING:
             outcomes[activity.call_id] = activity.outcome
-        elif activity.kind == RAN and results_are_reported:
-            activity.outcome = outcomes.get(activity.call_id, RUNNING)
+        elif activity.kind == RAN and reported_calls:
+            is_unreported = activity.outcome == RUNNING and activity.call_id not in reported_calls
+            activity.outcome = (
+                UNREPORTED if is_unreported else outcomes.get(activity.call_id, RUNNING)
+            )
     return [activity for activity in stored if activity.kind != ENDED]
 
 

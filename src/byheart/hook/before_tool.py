@@ -27,6 +27,8 @@ def on_before_tool(call: Call) -> Answer:
     action = call.event.action
     if action is None:
         return Answer()
+    if action.has_unknown_arguments:
+        call.notices.append(f"No command or file was found in this {action.tool} call to check.")
     with call.bookkeeping():
         call.conversation.count_action()
         _note_use_of_byheart(call, action)

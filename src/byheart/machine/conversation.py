@@ -84,6 +84,8 @@ class Conversation:
         self._agent = agent
         self._lock = stash.Lock(self._file("lock"), _SECONDS_FOR_LOCK)
         self._windows: dict[str, Any] | None = None
+        self._is_new = False
+        """Whether its windows were found never to have been saved."""
         self.troubles: list[str] = []
         """Sentences for the user about state that was damaged, or could not be saved."""
 
@@ -104,6 +106,8 @@ class Conversation:
         has_changes = error is None and self._windows is not None
         if has_changes and not stash.save(self._file("windows"), self._windows):
             self._note_unwritable("windows")
+        elif has_changes and self._is_new:
+            stash.append(self._marker(), b".")
         self._lock.__exit__()
 
     @property
@@ -119,11 +123,27 @@ class Conversation:
         if windows is None and os.path.lexists(file):  # Another call may just have made it.
             windows = stash.load(file)
         elif windows is None:
+            self._is_new = True
+            self._note_if_deleted()
             return {}
         if isinstance(windows, dict) and all(map(_is_window, windows.values())):
             return windows
         self.troubles.append(f"{file} is damaged, so rules for a skill in use may not apply.")
         return {}
+
+    def _marker(self) -> str:
+        """Return the file, kept apart from the state, which says that there has been some."""
+        return places.cache("conversations", os.path.basename(self._folder))
+
+    def _note_if_deleted(self) -> None:
+        """Tell the user, once, if state that was saved earlier has gone."""
+        # The marker is made after the windows, so it is looked for before them.
+        if os.path.exists(self._marker()) and not os.path.lexists(self._file("windows")):
+            stash.remove(self._marker())
+            self.troubles.append(
+                f"The state in {self._folder} was deleted. Checks such as `run_first` may miss an "
+                "earlier edit."
+            )
 
     def _append(self, name: str, data: bytes) -> None:
         if not stash.append(self._file(name), data):
@@ -253,7 +273,8 @@ def troubles_of_all() -> list[str]:
 
 def prune() -> None:
     """Delete the conversations, and the marks for MCP calls, that are unused for a week."""
-    for folder in (places.state("conversations"), places.state("unattended")):
+    markers = places.cache("conversations")
+    for folder in (markers, places.state("conversations"), places.state("unattended")):
         try:
             for entry in list(os.scandir(folder)):
                 files = list(os.scandir(entry)) if entry.is_dir() else [entry]

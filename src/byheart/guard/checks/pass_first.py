@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from byheart.guard import result
-from byheart.guard.activity import DECIDES, DRY, HIDDEN, activity_of_run
+from byheart.guard.activity import DECIDES, DRY, HIDDEN, UNREPORTED, activity_of_run
 from byheart.guard.rule import compile_command
 from byheart.guard.verdict import Breach
 from byheart.guard.workspace import EDITED, RAN
@@ -30,6 +30,7 @@ _CAUSES = {
     result.NOT_FOUND: "{} was not found; it must run and pass first",
     result.REFUSED: "{} was not allowed to run; it must run and pass first",
     result.RUNNING: "no result of {} has been reported; run it to its end, in the foreground",
+    UNREPORTED: "no result of {} has been reported; it must run and pass first",
     DRY: "{} was run with an option that skips its work; run it in full",
     HIDDEN: (
         "the exit status of {} is hidden by what follows it; run it alone or joined with `&&`,"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.guard.activity import HIDDEN, activity_of_run
+from byheart.guard.activity import HIDDEN, UNREPORTED, activity_of_run
 from byheart.guard.result import NOT_FOUND, REFUSED
 from byheart.guard.rule import compile_command
 from byheart.guard.verdict import Breach
@@ -50,7 +50,7 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
 def _has_started(run: Activity) -> bool:
     """Return whether a command started. If its status is hidden, what was not found is another."""
     was_not_found = run.outcome == NOT_FOUND and run.role != HIDDEN
-    return not (run.outcome == REFUSED or was_not_found)
+    return not (run.outcome in (REFUSED, UNREPORTED) or was_not_found)
 
 
 def _is_overdue(case: Case, command: Command, waiting: Sequence[Run]) -> bool:

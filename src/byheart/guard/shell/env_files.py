@@ -86,6 +86,8 @@ def _shows_variables(step: Step) -> bool:
         return _code_prints_variables(given_code(step, language, step.stdin.text) or "")
     if (call.is_listed("passes") or call.command == "compose") and _prints_variables(call, []):
         return True
+    if step.program in _ECHOING_PROGRAMS and any(outer.program == "env" for outer in step.outers()):
+        return True  # Its words may be the file's own text.
     written = next((layer.written for layer in (step, *step.outers()) if layer.written), None)
     if written is None:
         return False

@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from byheart.model.json_object import Json
+from collections.abc import Iterator, Mapping
+
+from byheart.clients.transcripts.table import Transcript
 from byheart.model.plurals import count
 
 
-def with_blind_spots(result: Json) -> Json:
-    """Return a replay's result, marked incomplete and with a warning if actions seem missing."""
-    skipped = dict(result["skipped"])
-    warnings = []
-    if unshown := skipped.pop("unshown", 0):
-        warnings.append(
+def blind_spots(actions: Mapping[Transcript, int], unshown: int) -> Iterator[str]:
+    """Yield a warning for each way in which tool calls seem to be missing.
+
+    `actions` is how many were found in each transcript, and `unshown` how many more had no command
+    or file. Any history has a few conversations that are only talk, so transcripts with no call
+    are reported where they are most of their format's.
+    """
+    if unshown:
+        yield (
             f"{count(unshown, 'tool call')} could not be replayed, as the transcript does not "
             "show the command or the file."
         )
-    if result["actions"] < result["conversations"]:
-        warnings.append(
-            f"Only {count(result['actions'], 'tool call')} could be found in "
-            f"{count(result['conversations'], 'conversation')}. If the agent did more, the "
-            "transcripts do not show it in a form that byheart reads."
-        )
-    return result | {
-        "complete": result["complete"] and not warnings,
-        "skipped": skipped,
-        "warnings": [*result["warnings"], *warnings],
-    }
+    for name in sorted({transcript.format.name for transcript in actions}):
+        of_format = [transcript for transcript in actions if transcript.format.name == name]
+        empty = [transcript for transcript in of_format if not actions[transcript]]
+        if 2 * len(empty) > len(of_format):
+            yield (
+                f"No tool call could be found in {len(empty):,} of "
+                f"{count(len(of_format), f'{name} transcript')}, such as {empty[0].path}. If the "
+                "agent made any, they are not shown in a form that byheart reads."
+            )

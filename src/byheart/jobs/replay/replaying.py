@@ -26,6 +26,7 @@ from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
 from byheart.jobs.learn import sources
+from byheart.jobs.replay.blind_spots import blind_spots
 from byheart.jobs.replay.rerun import Outcome, Rerun
 from byheart.machine.projects import Projects
 from byheart.model import layout, secrets
@@ -58,7 +59,10 @@ def rule_named(caller: Caller, ref: str) -> Item:
 def summary(
     caller: Caller, item: Item, seconds: float, transcripts: Sequence[Transcript] = ()
 ) -> dict[str, Any]:
-    """Replay one rule over as much of this machine's history, newest first, as time allows."""
+    """Replay one rule over as much of this machine's history, newest first, as time allows.
+
+    The result is that of `replay`, and also says whether it `is_out_of_time`.
+    """
     deadline = time.monotonic() + seconds
     transcripts = transcripts or sources.transcripts(caller)
     return replay(caller, item, transcripts, _EXAMPLES, deadline=deadline)
@@ -76,22 +80,29 @@ def replay(
     book = _book_with(caller, item) if item else caller.book
     tally = _Tally(caller, f"{item.brain}:{item.id}" if item else None, limit)
     reader = sources.TranscriptReader(transcripts, progress)
-    complete = True
+    is_out_of_time = False
+    actions: dict[Transcript, int] = {}
     for source in transcripts:
+        before = tally.read.copy()
         events = reader.events(source, actions=True)
         for position, action, outcomes in _rerun(caller, book, events, tally.read, reader.skipped):
             tally.add(source, position, action, outcomes)
             if deadline is not None and time.monotonic() > deadline:
-                complete = False
+                is_out_of_time = True
                 break
-        if not complete:
+        if is_out_of_time:
             break
+        if read := tally.read - before:
+            actions[source] = read["actions"]
+    skipped = dict(reader.skipped)
+    unseen = list(blind_spots(actions, skipped.pop("unshown", 0)))
     return {
         "transcripts": len(transcripts),
         **tally.result(),
-        "complete": complete,
-        "skipped": dict(reader.skipped),
-        "warnings": [*caller.warnings(), *reader.unreadable],
+        "complete": not (is_out_of_time or unseen),
+        "skipped": skipped,
+        "warnings": [*caller.warnings(), *reader.unreadable, *unseen],
+        **({} if deadline is None else {"is_out_of_time": is_out_of_time}),
     }
 
 
