@@ -1,4 +1,9 @@
 """Read a rule's words, and suggest the check or the trigger that they call for.
 
-`suggesting.suggest` is the way in. Nothing here reads a disk or needs a model.
+`suggesting.suggest` is the way in. It needs no model.
+
+- `spans` and `directives` split the text into bans and orders, and `places` says where each holds.
+- `common_rules` knows the rules that many teams write, and the recipes for them.
+- `named_bans`, `code_patterns` and `orders` build a check from what a directive spells out.
+- `triggers` finds when to show a rule that no check can judge.
 """

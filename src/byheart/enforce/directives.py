@@ -306,6 +306,8 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
         opening = opening[: addressee.start()]
     elif markers[0]["modal"]:
         opening = f"in {opening.strip()}"  # "Tests must not sleep" holds in tests.
+    elif re.search(r" (?:takes?|has|have|gets?|carry|carries) $", opening) and markers[0]["no"]:
+        opening = f"in {opening.rsplit(maxsplit=1)[0]}"
     elif not re.search(rf"{MARK} $", opening):
         return  # "The cache never expires" describes.
     limits = [part for part in opening.split(", ") if _LIMIT.match(part)]

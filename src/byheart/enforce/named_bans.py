@@ -191,14 +191,14 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
         is_command = span.is_command or (span.could_be_command and reads_as_command)
         candidate: Candidate | None = None
         if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
-            candidate = _without_place(Candidate({"forbid_tool": [span.text]}), place)
+            candidate = place.doubt(Candidate({"forbid_tool": [span.text]}))
         elif span.is_flag and ban.verbs & {*verbs.RUN, "add", "commit", "push"}:
             commands = _commands_with_flag(span, directive)
             candidate = _limited_command(commands, ban, place) if commands else None
         elif is_command and is_run:
             candidate = _limited_command([span.as_command()], ban, place)
         elif _is_package(span, ban, words):
-            candidate = _without_place(Candidate({"forbid_dependency": [span.text]}), place)
+            candidate = place.doubt(Candidate({"forbid_dependency": [span.text]}))
         elif ban.verbs & verbs.WRITE_CODE and not is_command:
             candidate = code_check(span, directive, place)
         if candidate:
@@ -228,13 +228,6 @@ def _commands_with_flag(flag: Span, directive: Directive) -> list[str]:
     return [f"{command} {flag.text}" for command in commands]
 
 
-def _without_place(candidate: Candidate, place: places.Place) -> Candidate:
-    """Return a candidate that cannot be kept to some files, with a doubt if the rule is."""
-    limits = [*place.other_limits, *(f"in {glob}" for glob in place.paths[:1])]
-    limits += [f"outside {glob}" for glob in place.except_paths[:1]]
-    return candidate.doubting(*map(cannot_hold, limits))
-
-
 def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Candidate:
     """Return the check that forbids commands, and exempts the form that the rule prescribes."""
     directive = ban.directive
@@ -261,7 +254,7 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
             candidate = candidate.doubting(f"`{command}` is more than one plain command.")
     if any(len(span.as_command()) < len(span.text) - 8 for span in directive.spans_in(ban.words)):
         candidate = candidate.doubting("The rule names a narrower command than the check does.")
-    return _without_place(candidate, place)
+    return place.doubt(candidate)
 
 
 def _is_wrapped(form: str, commands: list[str]) -> bool:

@@ -96,6 +96,17 @@ class Place:
         }
         return candidate.adding(fields).doubting(*map(cannot_hold, self.other_limits))
 
+    def doubt(self, candidate: Candidate) -> Candidate:
+        """Return a candidate that cannot be kept to some files, with a doubt for each limit."""
+        limits = [*self.other_limits, *(f"in {glob}" for glob in self.paths[:1])]
+        limits += [f"outside {glob}" for glob in self.except_paths[:1]]
+        return candidate.doubting(*map(cannot_hold, limits))
+
+
+def is_about_messages(limit: str) -> bool:
+    """Return whether a limit only says that a commit or a pull request is being written."""
+    return bool(re.search(r"(?i)\b(?:commit\w*|prs?|pull requests?)(?: \w+)?$", limit))
+
 
 def cannot_hold(words: str) -> str:
     """Return the doubt about words of a rule that its check takes no account of."""

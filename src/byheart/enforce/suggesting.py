@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from byheart.enforce.candidate import EXAMPLES, Candidate
+from byheart.enforce.common_rules import from_common_ban, from_common_order
 from byheart.enforce.directives import Directive, read_directives
 from byheart.enforce.named_bans import from_named_ban
 from byheart.enforce.orders import from_order
+from byheart.enforce.places import PROSE
 from byheart.enforce.triggers import trigger_for
 from byheart.guard.compiling import compile_rule
 from byheart.model.item import CHECKS, TRIGGERS, Item
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _ADDABLE = (*CHECKS, *EXAMPLES, "except_commands")
 """The fields in which two candidates may differ, and still be joined into one."""
+_OF_A_BAN_ON_CODE = ("paths", "except_paths", "action", *EXAMPLES)
 
 
 def lacks_check(item: Item) -> bool:
@@ -27,12 +30,15 @@ def lacks_check(item: Item) -> bool:
     return item.kind == "rule" and not has_check
 
 
-def suggest(rule: Item, table: Table) -> Candidate | None:
-    """Return the best check for a rule that has none, or else a trigger, or None."""
+def suggest(rule: Item, table: Table, root: str | None = None) -> Candidate | None:
+    """Return the best check for a rule that has none, or else a trigger, or None.
+
+    Recipes fill themselves in from the checkout at `root`, if one is given.
+    """
     if not lacks_check(rule):
         return None
     directives = read_directives(rule.shown)
-    checks = [_within(rule, check) for directive in directives for check in _checks(directive)]
+    checks = [_within(rule, check) for each in directives for check in _checks(each, root)]
     checks = [check for check in checks if _compiles(check, rule, table)]
     if checks:
         return _best(checks)
@@ -43,15 +49,20 @@ def suggest(rule: Item, table: Table) -> Candidate | None:
     return trigger if trigger and _compiles(trigger, rule, table) else None
 
 
-def sure_check(rule: Item, table: Table) -> Candidate | None:
+def sure_check(rule: Item, table: Table, root: str | None = None) -> Candidate | None:
     """Return the check that a rule's words call for beyond doubt, or None."""
-    candidate = suggest(rule, table)
+    candidate = suggest(rule, table, root)
     return candidate if candidate and candidate.is_check and candidate.is_sure else None
 
 
-def _checks(directive: Directive) -> Iterator[Candidate]:
+def _checks(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield the checks for one directive, each with the directive's proviso or hedge."""
-    for candidate in from_named_ban(directive) if directive.is_ban else from_order(directive):
+    if directive.is_ban:
+        candidates, rest = from_common_ban(directive, root)
+        candidates += from_named_ban(rest) if rest.words else ()
+    else:
+        candidates = [*from_order(directive)] or [*from_common_order(directive, root)]
+    for candidate in candidates:
         if directive.action:
             candidate = candidate.adding({"action": directive.action})
         if directive.exception:
@@ -87,15 +98,32 @@ def _best(candidates: Sequence[Candidate]) -> Candidate:
 
     best, *others = sorted(candidates, key=rank)
     for other in others:
-        if rank(other) == rank(best) and _conditions(other) == _conditions(best):
-            joined = {
-                name: list(dict.fromkeys([*best.values(name), *other.values(name)]))
-                for name in _ADDABLE
-            }
-            best = best.adding(joined).doubting(*other.doubts)
+        if rank(other) == rank(best):
+            best = _joined(best, other) or best
     return best
 
 
-def _conditions(candidate: Candidate) -> dict[str, list[str]]:
-    """Return the fields that say where and how a candidate's checks hold."""
-    return {name: candidate.values(name) for name in candidate.fields if name not in _ADDABLE}
+def _joined(one: Candidate, other: Candidate) -> Candidate | None:
+    """Return one candidate with the checks of both, or None if they hold in different ways."""
+    names = {*one.fields, *other.fields} - {*_ADDABLE}
+    differing = {name for name in names if one.values(name) != other.values(name)}
+    both = {
+        name: list(dict.fromkeys([*one.values(name), *other.values(name)]))
+        for name in (*_ADDABLE, "paths", "except_paths", "text_of")
+    }
+    if differing == {"action"} and "warn" not in one.values("action") + other.values("action"):
+        one = one.adding({"action": "ask"})
+    elif differing and not (_is_on_code(one) and _is_on_code(other) and "action" not in differing):
+        return None
+    elif differing and not (one.values("paths") and other.values("paths")):
+        both["paths"] = []
+    # What one allows the other may stop.
+    return one.adding({**both, "must_allow": []}).doubting(*other.doubts)
+
+
+def _is_on_code(candidate: Candidate) -> bool:
+    """Return whether a candidate only bans patterns, in files that it picks by language alone."""
+    has_no_other_field = {*candidate.fields} <= {"forbid_pattern", *_OF_A_BAN_ON_CODE}
+    names_no_folder = not any("/" in glob for glob in candidate.values("paths"))
+    exempts_only_prose = candidate.values("except_paths") in ([], [*PROSE])
+    return has_no_other_field and names_no_folder and exempts_only_prose

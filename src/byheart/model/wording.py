@@ -46,6 +46,7 @@ _INSISTS = re.compile(
     r"mandatory|not (?:allowed|permitted|acceptable|ok|okay)|make sure|be sure|may not be \w+ed|"
     r"you (?:may not|cannot|can't)|no circumstances)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but|should) )"
     r"(?:never|always|avoid)\b|^no [\w§]|^(?:important|critical|warning)\b"
+    r"|\b(?:(?:is|are) not|isn't|aren't|(?:is|are) never) to be\b|^nothing (?:is|gets) ever\b"
     r"|(?:^|[;:—–-] )run\b[^.;]{0,80} before (?:every|each|any|you|\w+ing)\b"
     r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais|toujours"
     r"|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"

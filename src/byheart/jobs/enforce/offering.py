@@ -87,6 +87,12 @@ def store_of(caller: Caller, rule: Item) -> Store:
     return next(store for store in caller.stores if store.name == rule.brain)
 
 
+def checkout_of(caller: Caller, rule: Item) -> str | None:
+    """Return the root of the checkout that a rule is about, if the caller is in it."""
+    is_this_projects = rule.brain == REPO or slug(rule.project or "") == slug(caller.project or "")
+    return caller.place.root if is_this_projects and caller.sees_files else None
+
+
 def count_with_candidates(caller: Caller, rules: Sequence[Item]) -> int:
     """Count the rules whose words suggest a check or a trigger. None is tried."""
     return sum(bool(suggest(rule, store_of(caller, rule).shell_table)) for rule in rules)
@@ -97,7 +103,7 @@ def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
     suggested = []
     for rule in rules:
         store = store_of(caller, rule)
-        if candidate := suggest(rule, store.shell_table):
+        if candidate := suggest(rule, store.shell_table, checkout_of(caller, rule)):
             suggested.append((store, rule, candidate))
     checks = sum(candidate.is_check for _, _, candidate in suggested)
     seconds = _SECONDS_OF_REPLAY / max(checks, 2)

@@ -1,0 +1,217 @@
+"""Recognise the rules that many teams write, as `common_rules.toml` lists them."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from byheart.enforce import places, verbs
+from byheart.enforce.candidate import EXAMPLES, Candidate, Fields
+from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
+from byheart.enforce.directives import Directive
+from byheart.enforce.places import cannot_hold
+from byheart.enforce.spans import MARK
+from byheart.model.refusal import Refusal
+from byheart.recipes import recipe
+from byheart.recipes.values import choose_values
+
+Values = dict[str, list[str]]
+
+_NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
+_JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)")
+_EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
+_ARTICLES = re.compile(r"(?i)\b(?:an?|the|any) ")
+_PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|of)\b.*")
+_CONDITION = re.compile(r"(?i)\b(?:if|when|unless|except|may|can|optional\w*|only for)\b.*")
+_VERBS_WITH_THEIR_OWN_OBJECT = ("open", "create", "make", "change", "run", "post", "file")
+
+
+@dataclass(frozen=True)
+class CommonRule:
+    """One entry of `common_rules.toml`, whose header explains the keys."""
+
+    name: str
+    bans: tuple[re.Pattern[str], ...]
+    orders: tuple[re.Pattern[str], ...]
+    context: re.Pattern[str]
+    recipe: str | None
+    values: Values
+    fields: Fields
+
+
+@cache
+def common_rules() -> list[CommonRule]:
+    """Return the entries, in the order in which they are tried."""
+    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return [_read_entry(name, entry, table["words"]) for name, entry in table["rules"].items()]
+
+
+def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> CommonRule:
+    def spelled_out(pattern: str) -> str:
+        return re.sub(r"(?<!\?P)<([a-z_]+)>", lambda word: spelled_out(words[word[1]]), pattern)
+
+    def compiled(key: str) -> tuple[re.Pattern[str], ...]:
+        return tuple(re.compile(spelled_out(p), re.IGNORECASE) for p in entry.pop(key, ()))
+
+    if code := entry.pop("code", None):
+        entry["forbid_pattern"] = [f"{NOT_IN_A_COMMENT}(?:{pattern})" for pattern in code]
+        if "paths" not in entry:
+            entry["except_paths"] = places.PROSE
+    return CommonRule(
+        name=name,
+        bans=compiled("bans"),
+        orders=compiled("orders"),
+        context=re.compile(entry.pop("context", ""), re.IGNORECASE),
+        recipe=entry.pop("recipe", None),
+        values=entry.pop("values", {}),
+        fields=entry,
+    )
+
+
+def from_common_order(directive: Directive, root: str | None) -> Iterator[Candidate]:
+    """Yield the check of each common rule that an order gives."""
+    words, place = places.take_place(directive, directive.words)
+    plain = _plain(directive, words)
+    for rule in common_rules():
+        match = next(filter(None, (pattern.search(plain) for pattern in rule.orders)), None)
+        if match and (candidate := _filled(rule, match, directive, root)):
+            if condition := _CONDITION.search(plain):
+                candidate = candidate.doubting(cannot_hold(condition[0]))
+            yield _limited(candidate, place, directive)
+
+
+def from_common_ban(directive: Directive, root: str | None) -> tuple[list[Candidate], Directive]:
+    """Return the checks of the common rules in a ban, and the ban without the things they cover."""
+    _, outer_place = places.take_place(directive, "")
+    words, place = places.take_place(directive, directive.words)
+    for phrase, where in ((directive.words, outer_place), (words, place)):
+        if candidate := _recognised(directive, phrase, root):
+            # Examples of what is banned, as in "generated files (`a`, `b`)", still count.
+            examples = _EXAMPLES.search(directive.words)
+            rest = directive.words if examples and not _judges_files(candidate) else ""
+            return [_limited(candidate, where, directive)], replace(directive, words=rest)
+
+    parts = _JOINER.split(_EXAMPLES.sub("", words))
+    candidates = []
+    rest = directive.words
+    for part, phrase in zip(parts, _completed(parts), strict=True):
+        candidate = _recognised(directive, phrase, root)
+        narrowing = None if candidate else _PREPOSITION.search(phrase)
+        if narrowing and phrase[: narrowing.start()]:
+            candidate = _recognised(directive, phrase[: narrowing.start()], root)
+            candidate = candidate if candidate and _judges_files(candidate) else None
+        if not candidate:
+            continue
+        # What narrows the last of a list may narrow all of it: "no mocks or stubs for the parser".
+        if part != parts[-1] and not _recognised(directive, _completed(parts)[-1], root):
+            narrowing = narrowing or (_PREPOSITION.search(parts[-1]) if phrase == part else None)
+        if narrowing:
+            candidate = candidate.doubting(cannot_hold(directive.unmasked(narrowing[0])))
+        candidates.append(_limited(candidate, place, directive))
+        for mark in re.findall(MARK, part):
+            rest = re.sub(rf"{mark}\b", "", rest)
+    return candidates, replace(directive, words=rest)
+
+
+def _completed(parts: list[str]) -> list[str]:
+    """Give each part of a list the verb or the object that it shares with the others.
+
+    "Commit or push secrets" bans committing secrets, and not committing.
+    """
+    first_verb = verbs.base_form(parts[0].partition(" ")[0])
+    last_verb, _, last_object = parts[-1].partition(" ")
+    shares_object = last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
+    phrases = []
+    for part in parts:
+        first_word, _, others = part.partition(" ")
+        verb = verbs.base_form(first_word)
+        if verb and not others and shares_object and verbs.base_form(last_verb):
+            phrases.append(f"{verb} {last_object}")
+        elif verb and not others and shares_object and part != parts[-1]:
+            phrases.append("")  # A verb before a noun that is no object of it: nothing to go by.
+        elif verb:
+            phrases.append(f"{verb} {others}")
+        else:
+            phrases.append(f"{first_verb} {part}" if first_verb and part != parts[0] else part)
+    return phrases
+
+
+def _plain(directive: Directive, words: str) -> str:
+    """Return words as the patterns see them. An "any" in backticks or at the end is the type."""
+    words = re.sub(r"(?i)\bany(?= types?$)", "§any", _EXAMPLES.sub("", words).strip())
+    return " ".join(directive.unmasked(_ARTICLES.sub("", words)).replace("§", "").split())
+
+
+def _recognised(directive: Directive, words: str, root: str | None) -> Candidate | None:
+    """Return the check of the first common rule that bans just this, or None."""
+    plain = _plain(directive, words)
+    if plain.endswith("Any"):  # Python's type, which a pattern in lower case cannot tell apart.
+        return None
+    for rule in common_rules():
+        match = next(filter(None, (pattern.fullmatch(plain) for pattern in rule.bans)), None)
+        if match and (candidate := _filled(rule, match, directive, root)):
+            return candidate
+    return None
+
+
+def _filled(
+    rule: CommonRule, match: re.Match[str], directive: Directive, root: str | None
+) -> Candidate | None:
+    """Return a common rule's check, filled in from the sentence and the project, or None."""
+    if not rule.context.search(directive.whole_text):
+        return None
+    values = {name: _as_values(name, text) for name, text in match.groupdict().items() if text}
+    own = recipe.Recipe(rule.name, "", _as_lists(rule.fields), {})
+    fields = {**own.fill(values).fields}
+    if not rule.recipe:
+        return Candidate(fields, rule.name)
+    ready_made = recipe.load(rule.recipe)
+    not_taken: tuple[str, ...] = _NOT_TAKEN_FROM_RECIPES
+    try:
+        values = choose_values(ready_made.keys, root, values)
+    except Refusal:
+        if not rule.values:
+            return None
+        values = rule.values
+        not_taken += EXAMPLES  # They would be made from globs.
+    taken = {k: v for k, v in ready_made.fill(values).fields.items() if k not in not_taken}
+    return Candidate(taken | fields, rule.recipe)
+
+
+def _as_lists(fields: Fields) -> recipe.Fields:
+    return {name: v if isinstance(v, str) else list(v) for name, v in fields.items()}
+
+
+def _as_values(name: str, text: str) -> list[str]:
+    """Return the values in the text of a named group."""
+    if name == "default_branch":
+        branches = re.findall(r"\b(?!or\b|and\b)\w+", text.lower())
+        return ["main", "master"] if branches[0] in ("default", "protected") else branches
+    return [text.capitalize() if name == "alias" else text.lower()]
+
+
+def _judges_files(candidate: Candidate) -> bool:
+    judges_text = candidate.values("forbid_pattern") or candidate.values("forbid_text")
+    return bool(judges_text) and not candidate.values("text_of")
+
+
+def _limited(candidate: Candidate, place: places.Place, directive: Directive) -> Candidate:
+    """Return a check kept to the place that its directive names, or doubted if it cannot be."""
+    if candidate.values("text_of"):  # "When committing" limits no rule on messages.
+        limits = [limit for limit in place.other_limits if not places.is_about_messages(limit)]
+        place = replace(place, other_limits=limits)
+    if not _judges_files(candidate):
+        return place.doubt(candidate)
+    paths = place.paths or places.paths_of_heading(directive)
+    languages = candidate.values("paths")
+    is_folders = all(glob.endswith("/**") for glob in paths)
+    if paths and languages and is_folders:
+        paths = [f"{folder}/{language}" for folder in paths for language in languages]
+    elif languages and not place.paths and not any("/" in glob for glob in paths):
+        paths = languages  # A heading that names a language adds nothing to them.
+    return replace(place, paths=paths).limit(candidate)
