@@ -12,6 +12,12 @@ from byheart.enforce.spans import Span
 NOT_IN_A_COMMENT = r"^(?!\s*(?:#\s|//|/?\*)).*"
 """Put before a pattern, it passes over the lines that are comments."""
 
+_NOT_PROSE = {"except_paths": places.PROSE}
+_LIBRARIES = frozenset(
+    "axios lodash underscore moment jquery enzyme requests httpx urllib unittest pandas pickle "
+    "argparse anyhow chrono".split()
+)
+_FUNCTIONS = frozenset("fetch eval exec alert confirm sleep dd dump die printf".split())
 _CALL = re.compile(r"(?P<name>[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
 _GENERIC_TYPE = re.compile(
     r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]"
@@ -21,7 +27,7 @@ _WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
 _ABOUT_NAMES = re.compile(r"(?i)\bnam(?:es?|ing)\b|[a-z][_ -]?case\b|\bprefix|\bsuffix|\babbreviat")
 _ABOUT_WORDS = re.compile(r"(?i)\b(?:words?|terms?|phrases?|terminology|vocabulary|say|spell\w*)\b")
 _NOT_ABOUT_FILES = re.compile(
-    r"(?i)\b(?:commit messages?|commits:|branch|repl(?:y|ies)|respon[ds]\w*|chat|titles?|PRs?)\b"
+    r"(?i)\bcommits:|\b(?:commit messages?|branch names?|in (?:replies|chat)|PR \w+|PRs)\b"
 )
 
 
@@ -32,17 +38,21 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     is_file = span.is_path and not re.fullmatch(r"\.\w+|[a-z]+(?:/[a-z-]+)+", span.text)
     if is_file or len(re.findall(r"\w", span.text)) < 2:
         return None
-    pattern = _pattern(span.text)
+    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]+", span.text)
+    word_pattern = _pattern_of_word(span.text, directive) if is_word else None
+    pattern = word_pattern or _pattern(span.text)
     is_comment = span.text.startswith(("#", "//", "/*", "@"))
     candidate = Candidate(
         {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
     )
     paths = place.paths or places.paths_of_heading(directive)
     candidate = place.limit(candidate.adding({"paths": paths} if paths else _NOT_PROSE))
-    if re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]+", span.text):
+    if is_word and not word_pattern:
         candidate = candidate.doubting(f"`{span.text}` is a word that other code may well use.")
     if directive.is_contrast and _ABOUT_NAMES.search(directive.whole_text):
         candidate = candidate.doubting(f"`{span.text}` may be only an example of a bad name.")
+    if directive.is_contrast and re.search(r"""\(.*["'].*\)|.{45}""", span.text):
+        candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if _NOT_ABOUT_FILES.search(directive.whole_text):
         candidate = candidate.doubting("The rule may not be about what is written to files.")
     others = directive.spans_in(f"{directive.earlier} {directive.later}")
@@ -52,7 +62,14 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     return candidate
 
 
-_NOT_PROSE = {"except_paths": places.PROSE}
+def _pattern_of_word(word: str, directive: Directive) -> str | None:
+    """Return the pattern for a plain word that is known to be a library or a function, or None."""
+    words = directive.words.lower()
+    if word in _LIBRARIES or re.search(r"^import\b|\b(?:library|package|module|crate)\b", words):
+        return rf"""(?:\b(?:import|from|require|use)\b[ (]*)["']?{word}(?![\w-])"""
+    if word in _FUNCTIONS or re.search(r"^call\b|\b(?:function|method|calls)\b", words):
+        return _pattern(f"{word}()")
+    return None
 
 
 def _word_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:

@@ -28,7 +28,9 @@ _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any) ")
 _PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|of)\b.*")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|unless|except|may|can|optional\w*|only for)\b.*")
-_VERBS_WITH_THEIR_OWN_OBJECT = ("open", "create", "make", "change", "run", "post", "file")
+_VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
+    "open create make change run post file skip bypass rewrite amend use disable".split()
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> C
 
 def from_common_order(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield the check of each common rule that an order gives."""
+    if directive.later.startswith(": §"):  # It heads a list, whose entries are the rules.
+        return
     words, place = places.take_place(directive, directive.words)
     plain = _plain(directive, words)
     for rule in common_rules():

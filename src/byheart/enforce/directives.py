@@ -70,7 +70,7 @@ _ASK_FIRST = _pattern(
     rf"|^(?P<needs>.+?) (?:requires?|needs?) (?:\S+ ){{0,3}}(?:approval|permission|confirmation).*"
 )
 _HEDGE = _pattern(
-    r",? ?\b(?:prefer\w*|favou?r|ideally|try (?:not )?to|aim (?:to|for)|generally|usually|typically"
+    r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)|generally|usually|typically"
     r"|normally|in general|by default|consider|recommended|discouraged|as much as possible"
     r"|(?:where|when|whenever|wherever|if) (?:at all )?(?:possible|practical|feasible|you can))\b"
 )
@@ -98,7 +98,7 @@ _PASSIVE = _pattern(
     r"|(?P<nothing>nothing) (?:is|gets|may be|should be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
 _DECLARED = _pattern(
-    r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>forbidden|banned|prohibited|disallowed"
+    r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned|prohibited|disallowed"
     r"|not (?:allowed|permitted))|read-only|off[- ]limits|frozen|immutable)(?P<rest>.*)"
 )
 _CONTRAST = _pattern(
@@ -122,6 +122,17 @@ _LIMIT = _pattern(
     r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
     r"|outside|to|unless|except|only|with|without|at|from)\b"
 )
+_OPENING_CONDITION = _pattern(r"(?:if|when|whenever) [^,]+(?=,)")
+_TASK_HEADING = _pattern(
+    r"(?:adding|creating|updating|changing|bumping|upgrading|migrating|porting|removing|reviewing"
+    r"|resolving|fixing|regenerating|cutting|preparing) (?!changes|code\b|commits?|prs?\b|pull).+"
+    r"|troubleshooting|debugging|releas(?:es?|ing)(?: process| checklist)?"
+)
+_UNTIL_RUN = _pattern(
+    rf"(?:never|do not) (?P<act>.+?) (?:without (?:first )?running (?P<run>.+)"
+    rf"|(?:until|unless) (?P<passes>{MARK}.* (?:pass(?:es)?|succeeds?|is (?:clean|green))))"
+)
+_GIVES_ORDERS = _pattern(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
 _EXCEPTION = _pattern(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
     r"|\b(?:is|are) (?:\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted|exempt)\b(?<!not allowed)"
@@ -147,6 +158,10 @@ class Directive:
     later: str = ""
     is_contrast: bool = False
     """Whether it is the Y of "use X, not Y"."""
+    has_unknown_verb: bool = False
+    """Whether it starts with a verb that may mean anything, as "never forget `x`" does."""
+    may_describe: bool = False
+    """Whether it may only describe, as the "no `tsc`" of "a quick build, no `tsc`" does."""
 
     def spans_in(self, words: str) -> list[Span]:
         """Return the spans whose marks are in some words."""
@@ -160,6 +175,16 @@ class Directive:
     def whole_text(self) -> str:
         """The whole rule, without marks."""
         return self.unmasked(f"{self.earlier} {self.words} {self.later}")
+
+    @property
+    def headings(self) -> list[str]:
+        """The headings and labels before it, outermost first."""
+        return re.split(r": | > ", self.earlier.lstrip(". "))[:-1]
+
+    @property
+    def task(self) -> str | None:
+        """The heading that keeps it to one task, such as "Adding a provider", or None."""
+        return next(filter(_TASK_HEADING.fullmatch, self.headings), None)
 
     @property
     def exception(self) -> str | None:
@@ -201,6 +226,8 @@ def read_directives(text: str) -> list[Directive]:
             later="".join(mark + words for mark, words, _ in clauses[number + 1 :]),
         )
         directives += _read_clause(clause, blank, lead.ban_verb)
+        if condition := _OPENING_CONDITION.match(clause):  # It holds for what follows, too.
+            lead = replace(lead, limits=(*lead.limits, condition[0]))
     return directives
 
 
@@ -246,6 +273,9 @@ def _as_lead(clause: str, lead: _Lead) -> _Lead | None:
 
 def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterator[Directive]:
     """Yield the directives of one clause, as copies of `blank`."""
+    if until := _UNTIL_RUN.fullmatch(clause):
+        yield replace(blank, words=f"run {until['run'] or until['passes']} before {until['act']}")
+        return
     if asking := _ASK_FIRST.match(clause):
         act = re.sub(r"^you ", "", asking[asking.lastgroup or 0])
         yield _ban(replace(blank, action="ask"), act)
@@ -320,8 +350,15 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
             yield from _contrasted(opening, words, blank)
         elif marker[0].lower().startswith("avoid"):
             yield _ban(replace(ban, action=ban.action or "ask"), words)
+        elif marker["no"]:
+            lead_up = re.split(r"\. |: ", blank.earlier + clause[: marker.start()])[-1]
+            may_describe = bool(lead_up.strip()) and not _GIVES_ORDERS.search(lead_up)
+            yield _ban(replace(ban, may_describe=may_describe), words)
         else:
-            yield _ban(ban, words)
+            worded = _ban(ban, words)
+            first_word = re.match(r"[\w-]*", worded.words)
+            is_unknown = first_word and first_word[0] and not verbs.base_form(first_word[0])
+            yield replace(worded, has_unknown_verb=bool(is_unknown))
 
 
 def _contrasted(wanted: str, unwanted: str, blank: Directive) -> Iterator[Directive]:

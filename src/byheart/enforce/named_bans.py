@@ -29,7 +29,7 @@ _NEUTRAL_WORDS = frozenset(
 _EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
 _RESTRICTION = re.compile(
     r"(?i)\b(?:when|if|while|unless|except|without|before|after|until|during|in|inside|on|for|from"
-    r"|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused)\b.*"
+    r"|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole|entire)\b.*"
 )
 _PRONOUN = re.compile(
     r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?"
@@ -62,9 +62,13 @@ class _Ban:
 
 def from_named_ban(directive: Directive) -> Iterator[Candidate]:
     """Yield a check for each thing that a ban spells out."""
+    if directive.has_unknown_verb:
+        return
     ban = _take_apart(directive)
-    path_candidates = list(_of_paths(ban))
-    yield from path_candidates or _of_commands_and_code(ban)
+    for candidate in [*_of_paths(ban)] or _of_commands_and_code(ban):
+        if directive.may_describe:
+            candidate = candidate.doubting("The rule may describe, and not forbid.")
+        yield candidate
 
 
 def _take_apart(directive: Directive) -> _Ban:
@@ -135,7 +139,7 @@ def _of_paths(ban: _Ban) -> Iterator[Candidate]:
     if not globs or any(span.is_command and not span.is_path for span in spans):
         return
     checks = _checks_on_paths(ban, globs, is_inside=bool(into), what=what)
-    if not checks:
+    if not checks or (into and "keep_path" in checks and what[-1:] != ["files"]):
         return
     # "Never add styles to `a.css`" closes the file, but "never put logic in `app/`" does not.
     is_only_content = ban.verbs == {"add"} and all(glob.endswith("css") for glob in globs)
@@ -182,6 +186,12 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
     if flagged := _flag_with_command(ban, words):
         yield _limited_command(flagged, ban, place)
         return
+    if re.fullmatch(rf"{MARK} without (?:the )?{MARK}(?: flag| option)?", words):
+        command, flag = directive.spans_in(words)
+        if command.could_be_command and flag.is_flag:
+            fields = {"require": [flag.text], "commands": [command.as_command()]}
+            yield place.doubt(Candidate(fields))
+            return
     spans, doubts = _objects(ban, words)
     is_run = bool(ban.verbs & verbs.RUN)
     says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
@@ -193,7 +203,7 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
         if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
             candidate = place.doubt(Candidate({"forbid_tool": [span.text]}))
         elif span.is_flag and ban.verbs & {*verbs.RUN, "add", "commit", "push"}:
-            commands = _commands_with_flag(span, directive)
+            commands = _commands_with_flag(span)
             candidate = _limited_command(commands, ban, place) if commands else None
         elif is_command and is_run:
             candidate = _limited_command([span.as_command()], ban, place)
@@ -222,7 +232,7 @@ def _flag_with_command(ban: _Ban, words: str) -> list[str]:
     return [f"{command} {flag}" for command in commands for flag in flags]
 
 
-def _commands_with_flag(flag: Span, directive: Directive) -> list[str]:
+def _commands_with_flag(flag: Span) -> list[str]:
     """Return a lone flag with the commands that it belongs to, if those are known."""
     commands = _COMMANDS_OF_FLAG.get(flag.text, ())
     return [f"{command} {flag.text}" for command in commands]

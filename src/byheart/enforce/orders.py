@@ -40,7 +40,7 @@ _BEFORE = re.compile(
     r"| (?:you must|always|run|and (?:fix|make|ensure)|to (?!the user)|so |if |when |unless )\b)"
 )
 _AFTER_CHANGES = re.compile(
-    r"(?i),? ?\b(?:after|whenever|following|when|on|for) (?:(?:you|you've|have|are|make|making"
+    r"(?i),? ?\b(?:after|whenever|following|when|for) (?:(?:you|you've|have|are|make|making"
     r"|made|any"
     r"|every|each|all|a|an|your|the|code|source|file|has|series|set|of|done|finishing) )*"
     r"(?:chang(?:es?|ed|ing)|edit(?:s|ing)?|modif(?:y|ying|ications?)|writing|implementation|task)"
@@ -83,12 +83,25 @@ _ONLY_IN = re.compile(
     r"(?: (?:allowed|permitted|(?:be )?\w+ed))? only(?: (?:allowed|permitted|(?:be )?\w+ed))?)"
     r" (?:in|inside|within|from|under) (?P<place>.+)"
 )
+_FILE_HEADER = re.compile(
+    rf"(?i)(?:all|every|each|new)(?: new)?(?P<kind>(?: \S+)?) files?(?P<place> (?:in|under) {MARK})?"
+    r" (?:must |should |always )*(?:(?:start|begin)s? with|(?:include|contain|have|carry)s?)"
+    rf" (?:the |an? )?(?P<text>{MARK})(?: header| comment| directive| pragma)?(?: at the top)?"
+)
+_MESSAGE_TEXT = re.compile(
+    r"(?i)\b(?:(?:must|should|always) )(?:end with|include|contain|carry|add) (?:the |an? )?"
+    rf"(?:line |trailer |footer )?(?P<text>{MARK})(?: line| trailer| footer)?"
+    r"(?: (?:to|in|on) (?:every|all|each) [\w ]+)?$"
+)
 _FILLER = re.compile(r"(?i)\b(?:always|you|must|should|please|first|make sure to|and|then)\b|\W")
 
 
 def from_order(directive: Directive) -> Iterator[Candidate]:
     """Yield the check that an order calls for, if it has one of the known forms."""
-    for build in (_run_first, _read_first, _change_with, _required_flag, _only_in):
+    for build in (
+        *(_run_first, _read_first, _change_with, _required_flag, _only_in),
+        *(_file_header, _message_text, _branch_prefix),
+    ):
         if candidate := build(directive):
             yield candidate
             return
@@ -209,3 +222,49 @@ def _only_in(directive: Directive) -> Candidate | None:
     rest, place = places.take_place(directive, f"outside {only['place']}")
     [span] = directive.spans_in(only["first"] or only["second"])
     return None if rest or span.is_command else code_check(span, directive, place)
+
+
+def _file_header(directive: Directive) -> Candidate | None:
+    """Return the check for "every Go file starts with X"."""
+    header = _FILE_HEADER.fullmatch(directive.words)
+    if not header:
+        return None
+    [text] = directive.spans_in(header["text"])
+    rest, place = places.take_place(directive, header["place"] or f"in{header['kind']} files")
+    if rest or not place.paths or not _is_literal(text.text):
+        return None
+    return place.limit(Candidate({"require": [text.text]}))
+
+
+def _message_text(directive: Directive) -> Candidate | None:
+    """Return the check for "every commit message must include X"."""
+    required = _MESSAGE_TEXT.search(directive.words)
+    nouns = {"commit": r"commit", "pull_request": r"(?:pr|pull request) (?:description|bod)"}
+    texts = [name for name, noun in nouns.items() if re.search(rf"(?i)\b{noun}", directive.words)]
+    if not (required and texts) or directive.limits or _CONDITION.search(directive.words):
+        return None
+    [text] = directive.spans_in(required["text"])
+    if text.is_path or text.is_flag or not _is_literal(text.text):
+        return None
+    return Candidate({"require": [text.text], "text_of": texts})
+
+
+def _is_literal(text: str) -> bool:
+    """Return whether a text has no placeholder, and no number that may be only an example."""
+    return not re.search(r"<[^@>]*>|\{|\[|\.\.\.|…|\d\d|XX", text)
+
+
+def _branch_prefix(directive: Directive) -> Candidate | None:
+    """Return the check for "branch names start with `feat/` or `fix/`"."""
+    text = " ".join([*directive.headings[-1:], directive.words])
+    if not re.search(r"(?i)\bbranch(?:es)?\b", text):
+        return None
+    says_form = re.search(r"(?i)\b(?:prefix\w*|start|begin|nam(?:es?|ed|ing)|format)\b", text)
+    prefixes = [re.match(r"[a-z]+/", span.text) for span in directive.spans]
+    if not (says_form and prefixes and all(prefixes) and directive.spans_in(directive.words)):
+        return None
+    choices = "|".join(dict.fromkeys(prefix[0][:-1] for prefix in prefixes if prefix))
+    candidate = Candidate({"text_of": ["branch"], "require_pattern": [rf"\A({choices})/"]})
+    if directive.limits or re.search(r"\blike\b|\[", directive.words + directive.later):
+        return candidate.doubting("The prefixes that it names may be only examples.")
+    return candidate

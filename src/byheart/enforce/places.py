@@ -157,7 +157,7 @@ def _globs_of_kind(kind: str) -> list[str]:
 
 def paths_of_heading(directive: Directive) -> list[str]:
     """Return the globs of the tests, language or folder that the nearest such heading names."""
-    for heading in reversed(re.split(r": | > ", directive.earlier.lstrip(". "))[:-1]):
+    for heading in reversed(directive.headings):
         topic = re.sub(
             r"(?i)^writing | (?:code )?(?:style|conventions|guidelines|rules|standards|files|code"
             r"|best practices|patterns)$",

@@ -23,7 +23,9 @@ _SUBCOMMANDS = {
     "docker": "compose (?:up|down)|push|system prune",
     "rm|sed|chmod": r"-\w+",
 }
-_UNQUOTED_COMMANDS = "|".join(f"(?:{tool}) (?:{subs})" for tool, subs in _SUBCOMMANDS.items())
+_UNQUOTED_COMMANDS = "|".join(
+    f"(?:{tool}) (?:{subcommands})".replace(" ", "[ ]") for tool, subcommands in _SUBCOMMANDS.items()
+)
 _ONLY_PROGRAMS = (
     "npm|npx|pnpm|pnpx|yarn|bunx|pip3?|pipx|pipenv|conda|pytest|ruff|mypy|pyright|eslint|prettier"
     "|tsc|rubocop|rspec|gofmt|gofumpt|golangci-lint|phpstan|phpunit|swiftlint|swiftformat|sudo"
@@ -103,6 +105,8 @@ class Span:
         """Whether it has the shape of a file, a folder or a glob."""
         if not re.fullmatch(r"[\w.*/~{},<>\[\]-]+", self.text) or self.is_flag:
             return False
+        if self.text in ("process.env", "import.meta.env"):
+            return False
         is_file = re.fullmatch(rf"{_FILE}|{_NAMED_FILES}|\.[a-z][\w.*-]+", self.text)
         return bool(is_file) or ("/" in self.text and any(map(str.isalpha, self.text)))
 
@@ -131,7 +135,7 @@ class Span:
 
     def as_command(self) -> str:
         """Return it as a rule names a command: up to its first placeholder."""
-        words = self.text.removeprefix("$ ").split()
+        words = re.sub(r"(?<=\w/)\.\.\.$", "*", self.text.removeprefix("$ ")).split()
         return " ".join(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 
     def as_glob(self) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from byheart.enforce.candidate import EXAMPLES, Candidate
+from byheart.enforce.candidate import EXAMPLES, WORDING, Candidate
 from byheart.enforce.common_rules import from_common_ban, from_common_order
 from byheart.enforce.directives import Directive, read_directives
 from byheart.enforce.named_bans import from_named_ban
 from byheart.enforce.orders import from_order
-from byheart.enforce.places import PROSE
+from byheart.enforce.places import PROSE, cannot_hold
 from byheart.enforce.triggers import trigger_for
 from byheart.guard.compiling import compile_rule
 from byheart.model.item import CHECKS, TRIGGERS, Item
@@ -65,6 +65,9 @@ def _checks(directive: Directive, root: str | None) -> Iterator[Candidate]:
     for candidate in candidates:
         if directive.action:
             candidate = candidate.adding({"action": directive.action})
+        is_on_commands = any(map(candidate.values, ("forbid_command", "run_first", "pass_first")))
+        if directive.task and is_on_commands and candidate.source == WORDING:
+            candidate = candidate.doubting(cannot_hold(directive.unmasked(directive.task)))
         if directive.exception:
             doubt = f'The rule goes on to make an exception ("{directive.exception}").'
             candidate = candidate.doubting(doubt)
@@ -111,6 +114,9 @@ def _joined(one: Candidate, other: Candidate) -> Candidate | None:
         name: list(dict.fromkeys([*one.values(name), *other.values(name)]))
         for name in (*_ADDABLE, "paths", "except_paths", "text_of")
     }
+    both["except_commands"] = list(
+        dict.fromkeys([*_exceptions_kept(one, other), *_exceptions_kept(other, one)])
+    )
     if differing == {"action"} and "warn" not in one.values("action") + other.values("action"):
         one = one.adding({"action": "ask"})
     elif differing and not (_is_on_code(one) and _is_on_code(other) and "action" not in differing):
@@ -119,6 +125,12 @@ def _joined(one: Candidate, other: Candidate) -> Candidate | None:
         both["paths"] = []
     # What one allows the other may stop.
     return one.adding({**both, "must_allow": []}).doubting(*other.doubts)
+
+
+def _exceptions_kept(one: Candidate, other: Candidate) -> list[str]:
+    """Return the exceptions of one candidate that take nothing from what the other forbids."""
+    forbidden = tuple(f"{command} " for command in other.values("forbid_command"))
+    return [command for command in one.values("except_commands") if not command.startswith(forbidden)]
 
 
 def _is_on_code(candidate: Candidate) -> bool:

@@ -69,7 +69,7 @@ def _named_in_sentence(directive: Directive) -> Fields:
 
 
 def _named_in_heading(directive: Directive) -> Fields:
-    headings = re.split(r": | > ", directive.earlier.lstrip(". "))[:-1]
+    headings = directive.headings
     for _, in_heading, fields in _TOPICS:
         if any(re.fullmatch(f"(?i)(?:{in_heading}){_HEADING_ENDINGS}", h) for h in headings):
             return fields
