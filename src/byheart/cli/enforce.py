@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +13,7 @@ from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
 if TYPE_CHECKING:
+    from byheart.core.results import Written
     from byheart.jobs.enforce.trial import Offer
     from byheart.model.item import Item
 
@@ -203,7 +204,7 @@ def offer_enforce(run: Run, *, may_ask: bool) -> list[str]:
     from byheart.jobs.enforce import offering, storing
 
     caller = run.caller
-    if not any(offering.coverage(caller).values()):
+    if not (caller.project and any(offering.coverage(caller).values())):
         return []
     rules = offering.rules_to_enforce(caller)
     lines = []
@@ -214,3 +215,43 @@ def offer_enforce(run: Run, *, may_ask: bool) -> list[str]:
             return list(summary_lines(decide(run, offering.offers_for(caller, rules), yes=False)))
         lines.append(f"{could} `byheart enforce` goes through them.")
     return [*lines, coverage_line(offering.coverage(caller))]
+
+
+def offer_check(run: Run, remembered: Written, *, is_wanted: bool) -> Written:
+    """Offer the sure check for a rule just stored, or take it unasked if it `is_wanted`.
+
+    Return the outcome of `remember`, with the rule's effect as it now is.
+    """
+    from byheart.core.write import NOT_ENFORCED
+    from byheart.enforce.suggesting import lacks_check
+    from byheart.jobs.enforce import offering, storing
+
+    del run.caller  # It is cached, and the next one must see a brain that the write has made.
+    caller = run.caller
+    notes = [note for note in remembered.notes if not note.startswith(NOT_ENFORCED)]
+    stores = [store for store in caller.stores if store.name == remembered.brain]
+    if remembered.status != "stored" or not stores:
+        late = ("No check was added, since the rule is not in force in a brain on this machine.",)
+        return replace(remembered, notes=remembered.notes + late) if is_wanted else remembered
+    rule = stores[0].item(remembered.path)
+    offers = [offer for offer in offering.offers_for(caller, [rule]) if offer.candidate.is_check]
+    if not (offers and offers[0].candidate.is_sure):
+        if offers:
+            notes.append(
+                f"Its words call for a check, but not surely: `byheart enforce {rule.id}`."
+            )
+        elif is_wanted and lacks_check(rule):
+            notes.append("Its words call for no check that byheart can work out.")
+        return replace(remembered, notes=tuple(notes))
+    answers = _Answers(taken=offers if is_wanted else [])
+    if not is_wanted:
+        _ask_about_one(run, offers[0], answers)
+    writes = storing.store_answers(caller, answers.taken, answers.refused)
+    if not (answers.taken and writes):
+        return replace(remembered, notes=tuple(notes))
+    check = writes[0]
+    if check.status != "stored":
+        notes.append(f"Its check is proposed. The owner can run `byheart confirm {check.id}`.")
+        return replace(remembered, notes=tuple(notes))
+    notes += [*check.notes, f"`byheart undo {check.op}` takes the check off again."]
+    return replace(remembered, effect=check.effect, version=check.version, notes=tuple(notes))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 
 from byheart.cli.command import DONE, FINDING, Output, Run, bold, columns, dim, verb
+from byheart.cli.enforce import coverage_line
 from byheart.cli.link import skipped_lines
 from byheart.cli.read import local_time
 from byheart.cli.rules import health_summary
@@ -23,6 +24,8 @@ def status(run: Run) -> Output:
     def lines(data: Json) -> Iterator[str]:
         yield from project_lines(data)
         yield f"{count(data['eligible'], 'rule')} here. Recall is {data['mode']}."
+        if data["project"] and any(data["coverage"].values()):
+            yield coverage_line(data["coverage"])
         yield from health_summary(data["health"], " See `byheart rules --health`.")
         if data["team"]:
             yield data["team"]["summary"]

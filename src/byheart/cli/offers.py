@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from byheart.cli.command import Run, harmless
+from byheart.cli.enforce import offer_enforce
 from byheart.cli.history import offer_history
 from byheart.cli.learn import offer_first_learn
 from byheart.cli.link import reindex_with_progress
@@ -69,7 +70,7 @@ OFFERS = {
     "`byheart import`": _offer_import,
     "`byheart reindex`": _fetch_model,
     "`byheart history`": offer_history,
-    "`byheart learn`": offer_first_learn,  # Last, so that it has the model.
+    "`byheart learn`": offer_first_learn,  # After `reindex`, so that it has the model.
 }
 
 
@@ -85,8 +86,12 @@ def make_offers(run: Run, yes: bool) -> list[str]:
     def offer_updates(run: Run, agree: Agree) -> list[str]:
         return offer_starter_updates(run, may_ask=run.is_interactive and not yes)
 
+    def offer_checks(run: Run, agree: Agree) -> list[str]:
+        return offer_enforce(run, may_ask=not yes)
+
+    offers = {"Newer starter rules": offer_updates, **OFFERS, "`byheart enforce`": offer_checks}
     notes = []
-    for name, offer in {"Newer starter rules": offer_updates, **OFFERS}.items():
+    for name, offer in offers.items():
         try:
             notes += offer(run, agree)
         except Refusal as refusal:  # The clients are set up all the same.

@@ -10,6 +10,7 @@ import click
 
 from byheart.cli import flags
 from byheart.cli.command import DONE, FINDING, Output, Run, bold, dim, harmless, verb
+from byheart.cli.enforce import offer_enforce
 from byheart.model.item import BINDING
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
@@ -60,7 +61,13 @@ def import_(run: Run, /, files: tuple[str, ...], **options: Any) -> Output:
             raise Refusal("usage", "A brain is copied as it is.", "Give no option but --dry-run.")
         return Output(team_move.upload(run.caller, folder, options["dry_run"]), moved_lines)
     imported = team_import.import_files(run.caller, files, project=project, **options)
-    return Output(imported, imported_lines)
+
+    def lines(data: Json) -> Iterator[str]:
+        yield from imported_lines(data)
+        if data["status"] in ("stored", "unchanged") and data["files"]:
+            yield from offer_enforce(run, may_ask=True)
+
+    return Output(imported, lines)
 
 
 def imported_lines(data: Json) -> Iterator[str]:
@@ -98,9 +105,6 @@ def imported_lines(data: Json) -> Iterator[str]:
     else:
         yield f"Imported {what}.{known} `byheart undo {data['op']}` reverses it."
     yield from data["notes"]
-    if data["suggestions"]:
-        yield "\nThese rules forbid a command and do not stop it. To enforce them after the import:"
-        yield from (f"  {line}" for line in data["suggestions"])
 
 
 def _item_line(item: Json, data: Json) -> str:

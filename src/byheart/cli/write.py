@@ -10,6 +10,7 @@ import click
 
 from byheart.cli import flags
 from byheart.cli.command import Output, Run, bold, dim, verb
+from byheart.cli.enforce import offer_check
 from byheart.core import items
 from byheart.core.results import Written
 from byheart.model.encoding import decode
@@ -62,20 +63,22 @@ def with_kind(fields: Json, rule: bool | None) -> Json:
 @click.option("--rule", is_flag=True, default=None, help="Make it a rule, to be obeyed.")
 @click.option("--id", help="Its id, in place of a slug of the text.")
 @click.option("--repo", is_flag=True, help="Keep it in this repository's .byheart/.")
+@click.option("--enforce", is_flag=True, help="Add the check that a rule's words plainly call for.")
 @flags.everywhere_option
 @flags.field_options()
 @flags.team_option
 @flags.write_options
 @flags.opens_option
-def remember(run: Run, text: str, rule: bool | None, **options: Any) -> Output:
+def remember(run: Run, text: str, rule: bool | None, enforce: bool, **options: Any) -> Output:
     """Keep a lesson or a rule.
 
     TEXT is read from standard input if it is `-`. Flags for lists can be repeated.
     """
-    fields = with_kind(flags.given_fields(options), rule or None)
-    return written(
-        items.remember(run.caller, read_text_argument(text), fields, **options), "Remembered {}"
-    )
+    fields = with_kind(flags.given_fields(options), rule or enforce or None)
+    result = items.remember(run.caller, read_text_argument(text), fields, **options)
+    if result.kind == "rule" and (enforce or run.is_interactive):
+        result = offer_check(run, result, is_wanted=enforce)
+    return written(result, "Remembered {}")
 
 
 @verb('shelve "The boiler was serviced in March." --shelf home', writes=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,9 @@ from byheart.verbs.table import Planner, plan
 
 if TYPE_CHECKING:
     from byheart.verbs.store import Store
+
+NOT_ENFORCED = "It is only shown, and stops nothing."
+"""How the note starts that offers a check for a rule."""
 
 
 class Request(Protocol):
@@ -251,6 +255,18 @@ def _notes_on_results(caller: Caller) -> list[str]:
     return [note for report in reports for note in report.notes]
 
 
+def _offer_of_a_check(caller: Caller, store: Store, rule: Item) -> list[str]:
+    """Return a note that gives the check which a rule's words call for, if it has none."""
+    from byheart.enforce.suggesting import sure_check  # Slow to import.
+
+    check = sure_check(rule, store.shell_table)
+    if check is None:
+        return []
+    if caller.actor.remote:
+        return [f"{NOT_ENFORCED} To enforce it, revise it with {json.dumps(check.settings)}"]
+    return [f"{NOT_ENFORCED} To enforce it: {check.command_line(rule.id)}"]
+
+
 def _describe_item(
     caller: Caller, store: Store, planned: ChangeSet, data: bytes
 ) -> tuple[str, list[str]]:
@@ -261,8 +277,8 @@ def _describe_item(
     except Refusal:  # An undo can bring back a file that was broken by hand.
         return "", []
     advice = []
-    if command := hints.suggestion(item, store.shell_table):
-        advice.append(f"It asks and does not stop. To enforce it: {command}")
+    if item.kind == "rule" and planned.verb != "enforce":
+        advice += _offer_of_a_check(caller, store, item)
     if item.kind in BINDING:
         from byheart.verbs.doubts import upgrade_note
 

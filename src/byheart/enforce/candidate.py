@@ -38,6 +38,11 @@ class Candidate:
         """Whether it judges actions, and does not only say when to show the rule."""
         return any(self.fields.get(name) for name in (*CHECKS, "action"))
 
+    @property
+    def settings(self) -> Fields:
+        """Its fields without the examples, which a short offer leaves out."""
+        return {name: value for name, value in self.fields.items() if name not in EXAMPLES}
+
     def values(self, name: str) -> list[str]:
         """Return the values of one field, which may be none."""
         value = self.fields.get(name, ())
@@ -60,7 +65,7 @@ class Candidate:
     def command_line(self, rule_id: str) -> str:
         """Return the `byheart revise` line that adds the fields, less the examples."""
         words = ["byheart", "revise", rule_id]
-        for name in self.fields:
-            for value in self.values(name) if name not in EXAMPLES else ():
+        for name in self.settings:
+            for value in self.values(name):
                 words += [FIELDS[name].flag, value]
         return shlex.join(words)

@@ -41,6 +41,10 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]+", span.text)
     word_pattern = _pattern_of_word(span.text, directive) if is_word else None
     pattern = word_pattern or _pattern(span.text)
+    others = directive.spans_in(f"{directive.earlier} {directive.later}")
+    others = [other for other in others if other != span]
+    if span.text.endswith("()") and any(re.search(pattern, other.text) for other in others):
+        pattern += r"\)"  # "`now(UTC)`, not `now()`" is about the call with no arguments.
     is_comment = span.text.startswith(("#", "//", "/*", "@"))
     candidate = Candidate(
         {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
@@ -55,9 +59,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if _NOT_ABOUT_FILES.search(directive.whole_text):
         candidate = candidate.doubting("The rule may not be about what is written to files.")
-    others = directive.spans_in(f"{directive.earlier} {directive.later}")
     for other in others:
-        if other != span and re.search(pattern, other.text):
+        if re.search(pattern, other.text):
             candidate = candidate.doubting(f"It would also stop `{other.text}`.")
     return candidate
 

@@ -25,7 +25,7 @@ Values = dict[str, list[str]]
 _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
 _JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
-_ARTICLES = re.compile(r"(?i)\b(?:an?|the|any) ")
+_ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
 _PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|of)\b.*")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|unless|except|may|can|optional\w*|only for)\b.*")
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
@@ -146,9 +146,9 @@ def _completed(parts: list[str]) -> list[str]:
 
 
 def _plain(directive: Directive, words: str) -> str:
-    """Return words as the patterns see them. An "any" in backticks or at the end is the type."""
-    words = re.sub(r"(?i)\bany(?= types?$)", "§any", _EXAMPLES.sub("", words).strip())
-    return " ".join(directive.unmasked(_ARTICLES.sub("", words)).replace("§", "").split())
+    """Return words as the patterns see them."""
+    without_articles = _ARTICLES.sub("", _EXAMPLES.sub("", words).strip())
+    return " ".join(directive.unmasked(without_articles).split())
 
 
 def _recognised(directive: Directive, words: str, root: str | None) -> Candidate | None:

@@ -40,6 +40,7 @@ _RESPELLINGS = [
         (r"\bnever,? ever\b|\bno longer use\b", "never"),
         (r"\b(?:refrain from|stay away from|steer clear of|stop(?= \w+ing\b))", "never"),
         (r"\b(?:(?:reach|rely)(?:ing)? (?:for|on)|resort to|fall back (?:to|on)|swap in)\b", "use"),
+        (rf"\badd ({MARK}) as an? (?:new )?dependency", r"install \1"),
         (r"\bcheck in\b", "commit"),
         (r"\bforce push", "force-push"),
         (r"\bhard[- ]cod", "hardcod"),
@@ -54,8 +55,9 @@ _LIST_OF_SPANS = _pattern(
 )
 
 _PERMISSION = (
-    r"(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
-    r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want)"
+    r"\b(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
+    r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want"
+    r"|justif|(?:good|strong|clear|compelling) reason)"
 )
 _PROVISO = _pattern(
     rf",? ?\b(?:without|unless|until|before|except (?:when|if|on|with))\b[^,;]*?{_PERMISSION}[^,;]*"
@@ -70,8 +72,10 @@ _ASK_FIRST = _pattern(
     rf"|^(?P<needs>.+?) (?:requires?|needs?) (?:\S+ ){{0,3}}(?:approval|permission|confirmation).*"
 )
 _HEDGE = _pattern(
-    r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)|generally|usually|typically"
+    r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)"
+    r"|generally|usually|typically"
     r"|normally|in general|by default|consider|recommended|discouraged|as much as possible"
+    r"|unless (?:\w+ly )?(?:necessary|needed|required|unavoidable)$"
     r"|(?:where|when|whenever|wherever|if) (?:at all )?(?:possible|practical|feasible|you can))\b"
 )
 _BAN_WORD = _pattern(
@@ -98,7 +102,8 @@ _PASSIVE = _pattern(
     r"|(?P<nothing>nothing) (?:is|gets|may be|should be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
 _DECLARED = _pattern(
-    r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned|prohibited|disallowed"
+    r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned"
+    r"|prohibited|disallowed"
     r"|not (?:allowed|permitted))|read-only|off[- ]limits|frozen|immutable)(?P<rest>.*)"
 )
 _CONTRAST = _pattern(
@@ -109,6 +114,7 @@ _REPLACEMENT = _pattern(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = _pattern(
     rf"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*(?:use|prefer|favou?r|run|call|write"
     rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
+    r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b"
 )
 _END_OF_BAN = _pattern(
     r",? \b(?:because|since|as (?:it|this|they|that)|so (?:that|it|we|the)|which|otherwise"

@@ -29,7 +29,8 @@ _NEUTRAL_WORDS = frozenset(
 _EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
 _RESTRICTION = re.compile(
     r"(?i)\b(?:when|if|while|unless|except|without|before|after|until|during|in|inside|on|for|from"
-    r"|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole|entire)\b.*"
+    r"|to|that|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole"
+    r"|entire)\b.*"
 )
 _PRONOUN = re.compile(
     r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?"
@@ -37,6 +38,11 @@ _PRONOUN = re.compile(
 _INTO_PATH = re.compile(
     rf"(?P<what>(?:[\w-]+ ){{0,3}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
 )
+_BY_MEANS_OF = re.compile(
+    r"(?:the )?(?:app|server|tests|packages|dependencies|scripts|project|anything) "
+    rf"(?:directly )?(?:with|using|via) {MARK}(?:(?:,|,? or) {MARK})*(?: directly)?"
+)
+_DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
 _EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
 _COMMANDS_OF_FLAG = {
     "--no-verify": ("git commit", "git push"),
@@ -119,7 +125,7 @@ def _objects(ban: _Ban, words: str) -> tuple[list[Span], list[str]]:
             continue
         if is_plain:
             spans += directive.spans_in(head)
-        elif not spans and len(others) <= 3 and not re.search(r"\b(?:to|as|that|into)\b", head):
+        elif not spans and len(others) <= 3 and not re.search(r"\b(?:as|into)\b", head):
             spans += directive.spans_in(head)
             doubts.append(cannot_hold(directive.unmasked(part)))
         if narrowing:
@@ -136,6 +142,8 @@ def _of_paths(ban: _Ban) -> Iterator[Candidate]:
     spans, doubts = _objects(ban, words)
     says_folder = re.search(r"\b(?:folder|director)", words)
     globs = [span.as_glob() for span in spans if span.is_path or says_folder]
+    if any(re.match(r"/(?:tmp|etc|usr|var|opt|home|dev)\b", span.text) for span in spans):
+        return  # A glob runs from the project's root, and these are outside it.
     if not globs or any(span.is_command and not span.is_path for span in spans):
         return
     checks = _checks_on_paths(ban, globs, is_inside=bool(into), what=what)
@@ -169,6 +177,8 @@ def _checks_on_paths(
         checks["forbid_create"] = globs
     elif ban.verbs & verbs.DELETE:
         checks["keep_path"] = [glob.removesuffix("/**") for glob in globs]
+    elif ban.verbs == {"use"} and all(glob.startswith("*.") for glob in globs):
+        checks["forbid_create"] = globs
     holds_secret = all(re.search(r"(?i)key|secret|credential|\.pem", glob) for glob in globs)
     if ban.verbs & verbs.READ or (ban.verbs == {"use"} and holds_secret):
         checks["forbid_read"] = globs
@@ -183,6 +193,11 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
     """Yield a check for each command, flag, tool, package or piece of code in a ban."""
     directive = ban.directive
     words, place = places.take_place(directive, ban.words)
+    if _BY_MEANS_OF.fullmatch(words):
+        means = directive.spans_in(words)
+        if ban.verbs <= _DONE_BY_COMMANDS and all(span.is_command for span in means):
+            yield _limited_command([span.as_command() for span in means], ban, place)
+            return
     if flagged := _flag_with_command(ban, words):
         yield _limited_command(flagged, ban, place)
         return

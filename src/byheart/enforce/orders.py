@@ -55,6 +55,10 @@ _MUST_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ing)?|succeeds?|be clean|is clean|green|(?:zero|no) (?:errors|warnings)"
     r"|exits? 0|fix (?:any|all|every|what))\b"
 )
+_MUST_BE_CLEAN = re.compile(
+    rf"(?i)(?:(?:all )?(?:new )?(?:code|changes) must pass {MARK}(?: and {MARK})?"
+    rf"|{MARK}(?: and {MARK})? must (?:always )?(?:pass|be clean))(?: with(?:out| no| zero) \w+)?"
+)
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when|whenever|unless|only|optional\w*|after|may|can|either|once|relevant"
     r"|affected|major|significant|large|big|substantial|non-trivial)\b.*"
@@ -84,7 +88,8 @@ _ONLY_IN = re.compile(
     r" (?:in|inside|within|from|under) (?P<place>.+)"
 )
 _FILE_HEADER = re.compile(
-    rf"(?i)(?:all|every|each|new)(?: new)?(?P<kind>(?: \S+)?) files?(?P<place> (?:in|under) {MARK})?"
+    rf"(?i)(?:all|every|each|new)(?: new)?(?P<kind>(?: \S+)?) files?(?P<place> (?:in"
+    rf"|under) {MARK})?"
     r" (?:must |should |always )*(?:(?:start|begin)s? with|(?:include|contain|have|carry)s?)"
     rf" (?:the |an? )?(?P<text>{MARK})(?: header| comment| directive| pragma)?(?: at the top)?"
 )
@@ -139,6 +144,8 @@ def _run_first(directive: Directive) -> Candidate | None:
     words, place = places.take_place(replace(directive, limits=()), words)
     if not trigger and (after_changes or (place.paths and is_conditional)):
         trigger = {"moments": ["finish"]}
+    if not trigger and _MUST_BE_CLEAN.fullmatch(words):
+        trigger = {"moments": ["commit"]}
     if re.fullmatch(r"(?i)(?:always )?run(?: these| the following)?(?: \w+)?", words):
         listed = re.match(rf": {MARK}(?:(?:;|,|,? and) {MARK})*", directive.later)
         words += listed[0] if listed else ""

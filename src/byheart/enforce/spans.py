@@ -24,7 +24,8 @@ _SUBCOMMANDS = {
     "rm|sed|chmod": r"-\w+",
 }
 _UNQUOTED_COMMANDS = "|".join(
-    f"(?:{tool}) (?:{subcommands})".replace(" ", "[ ]") for tool, subcommands in _SUBCOMMANDS.items()
+    f"(?:{tool}) (?:{subcommands})".replace(" ", "[ ]")
+    for tool, subcommands in _SUBCOMMANDS.items()
 )
 _ONLY_PROGRAMS = (
     "npm|npx|pnpm|pnpx|yarn|bunx|pip3?|pipx|pipenv|conda|pytest|ruff|mypy|pyright|eslint|prettier"
@@ -162,5 +163,5 @@ def mask(text: str) -> tuple[str, tuple[Span, ...]]:
         spans.append(Span(match[group].strip(), is_quotation=group in ("quoted", "single")))
         return f"§{len(spans) - 1}"
 
-    without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", text.replace("§", " "))
+    without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", re.sub("[§¶]", " ", text))
     return _SPAN.sub(mark, without_bold), tuple(spans)

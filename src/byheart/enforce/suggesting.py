@@ -130,7 +130,9 @@ def _joined(one: Candidate, other: Candidate) -> Candidate | None:
 def _exceptions_kept(one: Candidate, other: Candidate) -> list[str]:
     """Return the exceptions of one candidate that take nothing from what the other forbids."""
     forbidden = tuple(f"{command} " for command in other.values("forbid_command"))
-    return [command for command in one.values("except_commands") if not command.startswith(forbidden)]
+    return [
+        command for command in one.values("except_commands") if not command.startswith(forbidden)
+    ]
 
 
 def _is_on_code(candidate: Candidate) -> bool:

@@ -21,6 +21,7 @@ from byheart.guard.checks import load_check
 from byheart.guard.renames import renamed, untrusted
 from byheart.jobs import rule_health, state_health
 from byheart.jobs.adopt import adoption
+from byheart.jobs.enforce.offering import coverage
 from byheart.jobs.sync.status import sync_status
 from byheart.machine import signals
 from byheart.model.item import stamp
@@ -113,6 +114,7 @@ def status(caller: LocalCaller) -> dict[str, Any]:
         "team": team.team,
         "sync": sync_status(caller),
         "eligible": rules.eligible,
+        "coverage": coverage(caller),
         "health": rule_health.summary(rule_health.of_rules(caller)),
         "proposals": len(caller.personal.names_in(proposals.WAITING)),
         "allowed": {ref: _when(t) for ref, t in signals.waivers(caller.settings.brain).items()},

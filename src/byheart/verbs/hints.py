@@ -1,11 +1,7 @@
-"""What a writer is told about an item: when it is shown, what it stops, what it could stop."""
+"""What a writer is told about an item: when it is shown, and what it stops."""
 
 from __future__ import annotations
 
-import re
-import shlex
-from collections.abc import Iterator
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from byheart.guard.checks import load_check
@@ -32,31 +28,6 @@ _TEXTS = {
     "command": "those commands",
     "tool": "that tool's input",
 }
-_BAN = re.compile(
-    r"(?:\b(?:never|don['’]t|do not|avoid|must not|stop)(?: ever)?"
-    r"(?: (?:run|use|call|do|execute)(?:n?ing)?| using)?"
-    r"|\b(?:forbidden|banned):(?= `)|(?:, |\band )not|\binstead of|\brather than)"
-    r" (?:`(?P<quoted>[^`\n]+)`|(?P<bare>[a-z][\w.-]*(?: [\w./=+-]+){0,4}))"
-    r"(?P<rest>[^.;!\n]*)",
-    re.IGNORECASE,
-)
-_CONDITION = re.compile(r"\b(?:without|unless|before|until|if|when|while|except)\b", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"<.*|\[.*|\{.*|\.\.\.|…")
-_PROSE = frozenset(
-    "a an and any anywhere at because but by command commands directly ever for from here in "
-    "into it manually of on or since so the this to use with yourself".split()
-)
-_PROGRAMS_THAT_ARE_WORDS = frozenset(
-    "make go find touch install test cat kill time watch open env next truncate shred sort "
-    "split cut patch export source".split()
-)
-_ALSO_BANNED = re.compile(r"(?:, `[^`\n]+`)*(?:,? n?or `[^`\n]+`)+")
-_NO_FORCE_PUSH = re.compile(
-    r"\b(?:never|don['’]t|do not|no) force[- ]push(?:es|ing)?\s*(?:[.;!]|$)", re.IGNORECASE
-)
-_EMPHASIS = re.compile(
-    r"(?P<code>`[^`\n]*`)|(?<![\w*/])(?P<mark>\*\*?|__?)(?P<emphasised>\w[\w '’:]*)(?P=mark)(?!\w)"
-)
 
 
 def _quoted(values: tuple[str, ...]) -> str:
@@ -154,50 +125,3 @@ def _judged_texts(item: Item, check: str) -> str:
     if not places:
         return ""
     return f" {'to' if not is_required else 'in'} {' or '.join(places)}"
-
-
-def forbidden_commands(text: str, table: Table) -> list[str]:
-    """Return the commands that a rule's words plainly forbid, whatever the circumstances."""
-    text = _EMPHASIS.sub(lambda match: match["code"] or match["emphasised"], text)
-    commands = ["git push --force"] if _NO_FORCE_PUSH.search(text) else []
-    for ban in _BAN.finditer(text):
-        if _CONDITION.search(ban.group()):
-            continue
-        for words in _banned_commands(ban):
-            if words and words[0] in table["tools"]:
-                commands.append(" ".join(words))
-    return list(dict.fromkeys(commands))
-
-
-def _banned_commands(ban: re.Match[str]) -> Iterator[list[str]]:
-    """Yield the words of each command that a ban names."""
-    if ban["quoted"]:
-        yield _words(ban["quoted"])
-        # A list counts only if it ends with "or": "never `a`, `b` is better" bans one.
-        if others := _ALSO_BANNED.match(ban.string, ban.start("rest")):
-            yield from map(_words, re.findall("`([^`]+)`", others.group()))
-        return
-    # With no backticks, the command ends where the prose goes on or the sentence ends.
-    words = []
-    for word in _words(ban["bare"]):
-        if word.lower() in _PROSE:
-            break
-        words.append(word.rstrip("."))
-        if word.endswith("."):
-            break
-    if words and words[0] not in _PROGRAMS_THAT_ARE_WORDS:
-        yield words
-
-
-def _words(command: str) -> list[str]:
-    """Return a command's words, up to its first placeholder."""
-    words = command.removesuffix(".").split()
-    return list(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
-
-
-def suggestion(item: Item, table: Table) -> str | None:
-    """Return the command line that would make a rule enforce what it says, or None."""
-    if item.kind != "rule" or any(getattr(item, check) for check in CHECKS):
-        return None
-    flags = [f"--forbid-command {shlex.quote(c)}" for c in forbidden_commands(item.shown, table)]
-    return f"byheart revise {item.id} {' '.join(flags)}" if flags else None

@@ -54,17 +54,17 @@ def test_tasks_questions_and_requirements_are_not_proposed(world):
     [
         ("Don't use npm. Use pnpm instead.", {"forbid_command": ["npm"]}),
         ("Never run `git reset --hard`.", {"forbid_command": ["git reset --hard"]}),
-        ("Never edit the files in vendor/.", {"read_only": ["vendor/**"]}),
-        ("Never read .env again.", {"forbid_read": [".env"]}),
+        ("Never edit the files in vendor/.", {"read_only": ["vendor/**"], "checked_by": ["hook"]}),
+        ("Never read prod.pem again.", {"forbid_read": ["prod.pem"]}),
         ("Never delete db/schema.sql.", {"keep_path": ["db/schema.sql"]}),
-        ("Never use console.log in src/.", {"forbid_text": ["console.log"], "paths": ["src/**"]}),
+        ("Always test the dashboard too, not just API/core.", {}),
         (
             "Always run `make lint` before you commit.",
             {"run_first": ["make lint"], "moments": ["commit"]},
         ),
         ("Always ask me before you deploy.", {"moments": ["deploy"]}),
-        ("Never run git push without asking.", {}),
-        ("Never edit package.json by hand.", {}),
+        ("Never run git push without asking.", {"forbid_command": ["git push"]}),
+        ("Never run `find` from `/`.", {}),
         ("Never edit and/or move my notes.", {}),
     ],
 )

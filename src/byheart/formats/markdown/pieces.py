@@ -12,11 +12,6 @@ from byheart.model.wording import Stance
 # The most characters of example or explanation that are kept with a rule.
 MAX_DETAIL = 1500
 
-_BANS = re.compile(
-    r"\b(?:never|don['’]ts?|do not|avoid|not to do)(?: (?:do|run|use))?(?: these| this)?: (.+)",
-    re.IGNORECASE,
-)
-
 
 @dataclass
 class Piece:
@@ -101,14 +96,6 @@ def label_of(heading: str) -> str:
         r"(`[^`]*`)|\*\*(?!/)(.+?)(?<!/)\*\*", lambda match: match[1] or match[2], heading
     )
     return re.sub(r"^[^\w`.@(\[*❌🚫⛔]*(?:\d+(?:\.\d+)*[.)] +)?|[:：\s]+$", "", bare) or heading
-
-
-def with_bans_spelled_out(shown: str) -> str:
-    """Rewrite "Don't: a; b" as "Never a. Never b.", so that each ban reads alone."""
-    plain = re.sub(r"(`[^`]*`)|\*\*", r"\1", shown)
-    return _BANS.sub(
-        lambda ban: " ".join(f"Never {action}." for action in ban[1].split("; ")), plain
-    )
 
 
 def as_lead(lead: str) -> str:

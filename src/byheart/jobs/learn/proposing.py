@@ -269,7 +269,7 @@ def _project_at(caller: Caller, cwd: str) -> str | None:
     return caller.project if not is_known and sources.was_removed(caller, cwd) else project
 
 
-def _request(caller: Caller, candidate: Candidate, check: dict[str, list[str]]) -> Remember:
+def _request(caller: Caller, candidate: Candidate, check: dict[str, Any]) -> Remember:
     """Return the request that stores a candidate as a disabled, learnt rule."""
     project = _project(caller, candidate)
     times = len(candidate.occurrences)

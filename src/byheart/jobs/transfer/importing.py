@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Literal
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import Rehearsed, write
+from byheart.enforce.suggesting import sure_check
 from byheart.formats import block
 from byheart.formats.draft import Skipped
-from byheart.formats.markdown.pieces import with_bans_spelled_out
 from byheart.jobs.transfer import packs
 from byheart.jobs.transfer.batch import ImportBatch, gather
 from byheart.jobs.transfer.sources import Root, real_path
@@ -25,7 +25,7 @@ from byheart.model.item import FIELDS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.model.values import clean
-from byheart.verbs import hints, importing, proposals
+from byheart.verbs import importing, proposals
 from byheart.verbs.importing import Import, Outcome
 from byheart.verbs.view import View
 
@@ -140,9 +140,6 @@ def import_batch(
     else:
         outcome, written = _write(caller, store, request, propose)
     needs_approval = is_pack or bool(written and written.status == "proposed")
-    rules = (item for item in outcome.items if item.kind == "rule")
-    explicit_rules = (replace(rule, text=with_bans_spelled_out(rule.shown)) for rule in rules)
-    suggestions = (hints.suggestion(rule, store.shell_table) for rule in explicit_rules)
     result = Imported(
         status="preview" if dry_run else "unchanged",
         id=request.name,
@@ -154,8 +151,8 @@ def import_batch(
         gone=tuple(outcome.gone),
         retired=tuple(outcome.retired),
         skipped=(*batch.skipped, *outcome.skipped),
-        suggestions=tuple(filter(None, suggestions)),
         notes=tuple(outcome.notes),
+        suggestions=tuple(_suggestions(outcome.items, store)),
         warnings=caller.warnings(),
     )
     if written is None:
@@ -170,6 +167,13 @@ def import_batch(
         brain=written.brain,
         notes=tuple(filter(None, (written.effect, *written.notes, *outcome.notes))),
     )
+
+
+def _suggestions(items: Sequence[Item], store: Store) -> Iterator[str]:
+    """Yield the command line that adds each check which a rule's words plainly call for."""
+    for item in items:
+        if check := sure_check(item, store.shell_table):
+            yield check.command_line(item.id)
 
 
 def name_of(arguments: Sequence[str]) -> str:

@@ -1,0 +1,179 @@
+"""What `suggest` makes of a sentence: each check is judged by what it stops and lets by."""
+
+import random
+import re
+
+import pytest
+
+from byheart.enforce.common_rules import common_rules
+from byheart.enforce.suggesting import suggest
+from byheart.guard.compiling import compile_rule
+from byheart.guard.examples import Trial
+from byheart.guard.rulebook import Rulebook
+from byheart.machine import settings
+from byheart.model.item import Item
+from byheart.model.values import clean_fields
+from byheart.recipes import recipe
+from byheart.verbs.gate import of_examples
+
+
+@pytest.fixture
+def table(world):
+    return Rulebook(settings.load(None)).personal.table
+
+
+def rule(text, **fields):
+    return Item(id="a", kind="rule", text=text, path="rules/a.md", **fields)
+
+
+STOPS_AND_ALLOWS = [
+    ("Don't use npm. Use pnpm instead.", "npm install", "pnpm install"),
+    ("Git: **Never** run: `git rebase`", "git rebase main", "git merge main"),
+    ("❌ `make clean` — it takes an hour", "make clean", "make"),
+    ("`acme wipe` is forbidden.", "acme wipe all", "acme list"),
+    ("Use `uv run pytest`, not `pytest`.", "pytest -x", "uv run pytest -x"),
+    ("Always use `uv run` for Python commands.", "python app.py", "uv run python app.py"),
+    ("Do not use `--force` with `git push`.", "git push -f", "git push"),
+    ("Don't run `pytest` without `-x`.", "pytest tests", "pytest -x tests"),
+    ("Always pass `--locked` to `cargo build`.", "cargo build", "cargo build --locked"),
+    ("Do not start the app with `cargo run`.", "cargo run", "cargo build"),
+    ("Never force push or skip hooks.", "git commit --no-verify", "git commit -m x"),
+    ("Do not commit, push, or create PRs unless asked.", "gh pr create", "gh pr view 1"),
+    ("Package manager: pnpm", "yarn add left-pad", "pnpm add left-pad"),
+    ("No new dependencies without approval.", "npm install left-pad", "npm install"),
+    ("`src/gen/` is generated. Do not edit it.", "src/gen/a.ts", "src/a.ts"),
+    ("`*.pb.go` files must not be modified by hand.", "api/a.pb.go", "api/a.go"),
+    ("Never read .env again.", "cat .env", "cat .env.example"),
+    ("Do NOT use the TodoWrite tool.", "TodoWrite", "Read"),
+    ("Never call `env()` outside `config/`.", "$a = env('A');", "$a = $app->env('A');"),
+    ("Use `pathlib` instead of `os.path`.", "x = os.path.join(a)", "# not os.path"),
+    ("Use `now(UTC)`, never `datetime.now()`; `datetime.now(UTC)` it is.", "x = datetime.now()",
+     "x = datetime.now(UTC)"),
+    ("Never import `lodash`.", "import _ from 'lodash';", "const lodash = 1;"),
+    ("Strict mode, no `any` or `@ts-ignore`.", "// @ts-ignore", "const company = 1;"),
+    ("No `unwrap()` in production code.", "let a = b.unwrap();", "let a = b.unwrap_or(1);"),
+    ("Never hardcode secrets or API keys.", f"key = 'AKIA{'A' * 16}'", "key = env.KEY"),
+    ("Commits: keep the subject under 50 characters.", "x" * 51, "Fix the cart"),
+    ("Use Conventional Commits.", "Fix the cart", "fix: the cart"),
+    ("Branch names start with `feat/` or `fix/`.", "cart", "fix/cart"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "stopped", "allowed"), STOPS_AND_ALLOWS)
+def test_a_sure_check_stops_the_breach_and_not_its_look_alike(table, text, stopped, allowed):
+    candidate = suggest(rule(text), table)
+    assert candidate.is_sure
+    trial = Trial(compile_rule(candidate.applied_to(rule(text)), table)[0], table)
+    assert (trial.outcome(stopped).may_stop, trial.outcome(allowed).may_stop) == (True, False)
+
+
+FIELDS = {
+    "Never run git push without asking.": {"forbid_command": ["git push"], "action": "ask"},
+    "Prefer `rg` over `grep`.": {"forbid_command": ["grep"], "action": "warn"},
+    "Never commit or push to main.": {
+        "branches": ["main"],
+        "forbid_command": ["git commit", "git push"],
+    },
+    "Never commit without running `make check`.": {
+        "run_first": ["make check"],
+        "moments": ["commit"],
+    },
+    "Ensure `pnpm typecheck` passes before considering a task complete.": {
+        "pass_first": ["pnpm typecheck"],
+        "moments": ["finish"],
+    },
+    "After editing Rust code, run `cargo fmt`.": {
+        "run_first": ["cargo fmt"],
+        "moments": ["finish"],
+        "paths": ["*.rs"],
+    },
+    "When editing files in `db/`, read `db/README.md` first.": {
+        "read_first": ["db/README.md"],
+        "paths": ["db/**"],
+    },
+    "When you change `a.proto`, also update `docs/api.md`.": {
+        "change_with": ["docs/api.md"],
+        "paths": ["a.proto"],
+    },
+    "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
+    "Commit messages: say why, not what.": {"moments": ["commit"]},
+    "When running `terraform plan`, read the whole output.": {"commands": ["terraform plan"]},
+    "When working in `web/`, keep components small.": {"paths": ["web/**"]},
+}
+
+
+@pytest.mark.parametrize("text", FIELDS)
+def test_provisos_hedges_timing_and_places_become_fields(table, text):
+    candidate = suggest(rule(text), table)
+    assert (candidate.settings, candidate.doubts) == (FIELDS[text], ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never run `find` from `/`.",
+        "Do not use `useEffect` for data fetching.",
+        "Never run the full suite (`npm test`).",
+        "If the build fails, read the log. Do not run `make clean`.",
+        "Never use `time.Sleep`. It is fine in benchmarks.",
+        "`npm run fast` - A quick build (no `tsc`)",
+        "Adding a provider: run `make models` before committing.",
+        "Never use `git`.",
+    ],
+)
+def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
+    candidate = suggest(rule(text), table)
+    assert candidate.is_check and not candidate.is_sure
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Always test the dashboard too, not just API/core.",
+        "Explain the why, not just the what.",
+        "Never echo secrets.",
+        "Never commit or push secrets to a fork of ours.",
+        "Never forget `await`.",
+        "Never skip `make test`.",
+        "You do not need to run `npm install`.",
+        "The `cleanup` job never deletes `data/`.",
+        "`parse` returns `None`, not `False`.",
+        "Never put business logic in `app/controllers/`.",
+        "Never remove existing content from `app/layout.tsx`.",
+        "Avoid modifying `process.env` directly.",
+        "Never write to `/tmp`.",
+        "Never edit and/or move my notes.",
+    ],
+)
+def test_words_that_ban_nothing_definite_get_no_sure_check(table, text):
+    candidate = suggest(rule(text), table)
+    assert not (candidate and candidate.is_check and candidate.is_sure)
+
+
+def test_a_rule_keeps_the_paths_that_it_has(table):
+    candidate = suggest(rule("No `console.log`.", paths=("web/**",)), table)
+    assert candidate.is_sure and "paths" not in candidate.fields
+
+
+def test_every_common_rule_compiles_and_passes_its_examples(table):
+    values = {"default_branch": "main", "limit": "72", "runner": "uv run", "mark": "ts-ignore"}
+    values |= {"alias": "List", "method": "unwrap", "prefix": "bot/"}
+    for common in common_rules():
+        assert common.recipe in (None, *recipe.names())
+        filled = recipe.Recipe("", "", common.fields, {}).fill({k: [v] for k, v in values.items()})
+        fields, problems = clean_fields(filled.fields)
+        assert not problems, common.name
+        if not common.recipe:
+            item = rule("A rule.", **fields)
+            compiled, faults = compile_rule(item, table)
+            assert [*faults, *of_examples(item, compiled, table)] == [], common.name
+
+
+def test_any_jumble_of_rule_words_is_read_without_an_error(table):
+    texts = [*FIELDS, *(text for text, _, _ in STOPS_AND_ALLOWS)]
+    words = [*re.findall(r"`[^`]*`|\S+", " ".join(texts)), *'()[]`"§¶:;—\n', "§9", "¶3", "` `"]
+    chance = random.Random(1)
+    for _ in range(1500):
+        item = rule(" ".join(chance.choices(words, k=chance.randint(1, 10))))
+        if candidate := suggest(item, table):
+            assert compile_rule(candidate.applied_to(item), table)[1] == []
