@@ -6,7 +6,7 @@ import click
 import pytest
 
 from byheart.cli.command import Run
-from tests.jobs.learn.histories import say
+from tests.jobs.learn.histories import Ran, say
 from tests.world import put
 
 PAGE = """\
@@ -54,7 +54,7 @@ def test_yes_takes_the_sure_ones_in_one_operation(imported):
     assert fields == [
         [{"forbid_command": ["git stash"]}],
         [{"forbid_command": ["find"]}],
-        [{"moments": ["commit"]}],
+        [{"moments": ["commit"], "standing": False}],
     ]
     assert world.json("status")["coverage"] == {"enforced": 1, "shown": 1, "listed": 2}
     assert (world.shell("git stash").decision, decision(world, "find .")) == ("deny", "allow")
@@ -122,7 +122,7 @@ def test_a_check_that_stops_what_the_project_prescribes_is_unsure(imported, file
 def test_the_tree_and_past_conversations_are_evidence(world):
     for number in range(6):
         put(world.project / f"web/gen/{number}.ts", "oldFetch(1)")
-    say(world, "Update it.", ("Bash", {"command": "git stash"}))
+    say(world, "Update it.", Ran("git stash"))
     world.rule("a", "Never call `oldFetch()`.", project="shop")
     world.rule("b", "Do not edit `gen/`.", project="shop")
     world.rule("c", "Never run `git stash`.", project="shop")

@@ -124,13 +124,13 @@ def _edited(run: Run, offer: Offer) -> Offer:
     """Open an offer's fields in the editor. Return the result, or the offer if that is unusable."""
     import yaml
 
+    from byheart.core.results import as_json
     from byheart.enforce.candidate import Candidate
     from byheart.jobs.enforce import offering
     from byheart.jobs.enforce.trial import ProjectTrial
 
-    fields = offering.as_entry(run.caller, offer)["fields"]
-    lists = {name: v if isinstance(v, str) else list(v) for name, v in fields.items()}
-    text = click.edit(yaml.safe_dump(lists, sort_keys=False, width=1000), extension=".yaml")
+    fields = as_json(offer.candidate.fields)
+    text = click.edit(yaml.safe_dump(fields, sort_keys=False, width=1000), extension=".yaml")
     if not text:
         return offer
     try:

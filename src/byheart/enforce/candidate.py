@@ -10,7 +10,7 @@ from typing import Any
 from byheart.model.item import CHECKS, FIELDS, Item
 from byheart.model.values import clean_fields
 
-Fields = Mapping[str, str | Sequence[str]]
+Fields = Mapping[str, str | bool | Sequence[str]]
 """Fields of a rule, by their stored names."""
 
 EXAMPLES = ("must_stop", "must_allow")
@@ -44,14 +44,17 @@ class Candidate:
         return {name: value for name, value in self.fields.items() if name not in EXAMPLES}
 
     def values(self, name: str) -> list[str]:
-        """Return the values of one field, which may be none."""
+        """Return the values of a field that holds text, which may be none."""
         value = self.fields.get(name, ())
+        if isinstance(value, bool):
+            return []
         return [value] if isinstance(value, str) else list(value)
 
     def adding(self, fields: Fields) -> Candidate:
         """Return a copy with these fields set too. Empty ones are left out."""
         merged = {**self.fields, **fields}
-        return replace(self, fields={name: value for name, value in merged.items() if value})
+        kept = {name: value for name, value in merged.items() if value or value is False}
+        return replace(self, fields=kept)
 
     def doubting(self, *doubts: str) -> Candidate:
         """Return a copy with more doubts."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from byheart.enforce import places, verbs
-from byheart.enforce.candidate import EXAMPLES, Candidate, Fields
+from byheart.enforce.candidate import EXAMPLES, Candidate
 from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
 from byheart.enforce.directives import Directive
 from byheart.enforce.places import cannot_hold
@@ -43,7 +43,7 @@ class CommonRule:
     context: re.Pattern[str]
     recipe: str | None
     values: Values
-    fields: Fields
+    fields: dict[str, str | list[str]]
 
 
 @cache
@@ -63,7 +63,7 @@ def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> C
     if code := entry.pop("code", None):
         entry["forbid_pattern"] = [f"{NOT_IN_A_COMMENT}(?:{pattern})" for pattern in code]
         if "paths" not in entry:
-            entry["except_paths"] = places.PROSE
+            entry["except_paths"] = [*places.PROSE]
     return CommonRule(
         name=name,
         bans=compiled("bans"),
@@ -81,7 +81,7 @@ def from_common_order(directive: Directive, root: str | None) -> Iterator[Candid
         return
     words, place = places.take_place(directive, directive.words)
     plain = _plain(directive, words)
-    for rule in common_rules():
+    for rule in (rule for rule in common_rules() if rule.orders):
         match = next(filter(None, (pattern.search(plain) for pattern in rule.orders)), None)
         if match and (candidate := _filled(rule, match, directive, root)):
             if condition := _CONDITION.search(plain):
@@ -170,7 +170,7 @@ def _filled(
     if not rule.context.search(directive.whole_text):
         return None
     values = {name: _as_values(name, text) for name, text in match.groupdict().items() if text}
-    own = recipe.Recipe(rule.name, "", _as_lists(rule.fields), {})
+    own = recipe.Recipe(rule.name, "", rule.fields, {})
     fields = {**own.fill(values).fields}
     if not rule.recipe:
         return Candidate(fields, rule.name)
@@ -185,10 +185,6 @@ def _filled(
         not_taken += EXAMPLES  # They would be made from globs.
     taken = {k: v for k, v in ready_made.fill(values).fields.items() if k not in not_taken}
     return Candidate(taken | fields, rule.recipe)
-
-
-def _as_lists(fields: Fields) -> recipe.Fields:
-    return {name: v if isinstance(v, str) else list(v) for name, v in fields.items()}
 
 
 def _as_values(name: str, text: str) -> list[str]:

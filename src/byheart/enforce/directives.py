@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from byheart.enforce import verbs
 from byheart.enforce.spans import MARK, Span, mask
@@ -209,7 +210,8 @@ class _Lead:
     limits: tuple[str, ...] = ()
 
 
-def read_directives(text: str) -> list[Directive]:
+@lru_cache(maxsize=4096)
+def read_directives(text: str) -> tuple[Directive, ...]:
     """Return the bans and orders in a rule's text, in order."""
     masked, spans = mask(text)
     for pattern, spelling in _RESPELLINGS:
@@ -234,7 +236,7 @@ def read_directives(text: str) -> list[Directive]:
         directives += _read_clause(clause, blank, lead.ban_verb)
         if condition := _OPENING_CONDITION.match(clause):  # It holds for what follows, too.
             lead = replace(lead, limits=(*lead.limits, condition[0]))
-    return directives
+    return tuple(directives)
 
 
 def _clauses(text: str) -> Iterator[tuple[str, str, str]]:

@@ -13,8 +13,8 @@ from byheart.enforce.directives import Directive
 from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK
 
-OPENING_A_PULL_REQUEST = ("gh pr create", "glab mr create")
-_EVENTS: dict[str, Fields] = {
+OPENING_A_PULL_REQUEST = ["gh pr create", "glab mr create"]
+_EVENTS: dict[str, dict[str, list[str]]] = {
     r"commit(?:s|ting|ted)?": {"moments": ["commit"]},
     r"push(?:es|ing|ed)?": {"moments": ["push"]},
     r"publish(?:ing)?|releas(?:e|ing)": {"moments": ["publish"]},
@@ -103,6 +103,8 @@ _FILLER = re.compile(r"(?i)\b(?:always|you|must|should|please|first|make sure to
 
 def from_order(directive: Directive) -> Iterator[Candidate]:
     """Yield the check that an order calls for, if it has one of the known forms."""
+    if not directive.spans:
+        return
     for build in (
         *(_run_first, _read_first, _change_with, _required_flag, _only_in),
         *(_file_header, _message_text, _branch_prefix),
@@ -112,7 +114,7 @@ def from_order(directive: Directive) -> Iterator[Candidate]:
             return
 
 
-def take_timing(directive: Directive) -> tuple[str, Fields, list[str]]:
+def _take_timing(directive: Directive) -> tuple[str, Fields, list[str]]:
     """Return an order's words without "before X", the trigger for X, and the doubts about it."""
     words = ", ".join([*directive.limits, directive.words])
     before = _BEFORE.search(words)
@@ -125,8 +127,9 @@ def take_timing(directive: Directive) -> tuple[str, Fields, list[str]]:
     for names, fields in _EVENTS.items():
         is_only_a_verb = "finish" in fields.get("moments", ()) and trigger  # "submitting a PR"
         event, found = re.subn(rf"\b(?:{names})\b", "", event)
-        for name, values in fields.items() if found and not is_only_a_verb else ():
-            trigger.setdefault(name, []).extend(values)
+        if found and not is_only_a_verb:
+            for name, values in fields.items():
+                trigger.setdefault(name, []).extend(values)
     is_narrowed = any(word not in _AROUND_EVENTS for word in re.findall(r"[\w']+", event))
     doubts = [cannot_hold(directive.unmasked(before[0]))] if is_narrowed else []
     if not trigger:
@@ -136,7 +139,7 @@ def take_timing(directive: Directive) -> tuple[str, Fields, list[str]]:
 
 def _run_first(directive: Directive) -> Candidate | None:
     """Return the check for "run X before committing", or "after each change, run X"."""
-    words, trigger, doubts = take_timing(directive)
+    words, trigger, doubts = _take_timing(directive)
     follows_lead = bool(trigger) and not _BEFORE.search(directive.words)
     words, after_changes = _AFTER_CHANGES.subn("", words)
     is_conditional = _AFTER_CHANGES_IN.search(words)
@@ -175,7 +178,7 @@ def _run_first(directive: Directive) -> Candidate | None:
 
 def _read_first(directive: Directive) -> Candidate | None:
     """Return the check for "read X before working in Y", or before a moment."""
-    words, trigger, doubts = take_timing(directive)
+    words, trigger, doubts = _take_timing(directive)
     reads = _READS.search(words)
     spans = directive.spans_in(reads["files"]) if reads else []
     if not (reads and all(span.is_path and "*" not in span.as_glob() for span in spans)):

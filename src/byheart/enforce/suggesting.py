@@ -42,10 +42,14 @@ def suggest(rule: Item, table: Table, root: str | None = None) -> Candidate | No
     checks = [check for check in checks if _compiles(check, rule, table)]
     if checks:
         return _best(checks)
-    has_delivery = rule.always or rule.standing or rule.paths or rule.skill or rule.agent
+    # An import makes a rule standing for want of anything better. An owner who did so meant it.
+    is_kept_standing = rule.standing and rule.source != "imported"
+    has_delivery = rule.always or is_kept_standing or rule.paths or rule.skill or rule.agent
     if has_delivery or any(getattr(rule, name) for name in TRIGGERS):
         return None
     trigger = trigger_for(directives)
+    if trigger and rule.standing:
+        trigger = trigger.adding({"standing": False})
     return trigger if trigger and _compiles(trigger, rule, table) else None
 
 
