@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from byheart.model.imported import without_mark
 from byheart.model.item import CHECKS, Item
 
 _CLAUSE_BREAK = re.compile(r"[,;.]\s|\s[—–-]\s|\s(?=but |instead of |rather than |over )|\(")
@@ -23,7 +24,7 @@ def undercuts_checks(old: Item, new_text: str) -> bool:
     values = {name: getattr(old, name) for name in CHECKS if getattr(old, name)}
     if not values:
         return False
-    old_asked, old_banned = _asked_and_banned(old.shown)
+    old_asked, old_banned = _asked_and_banned(without_mark(old.shown))
     new_asked, new_banned = _asked_and_banned(new_text)
     now_asked = new_asked - new_banned - old_asked
     now_banned = new_banned - new_asked - old_banned

@@ -80,7 +80,7 @@ def test_any_text_agrees_with_itself_and_order_is_of_no_account(one, other):
         "Never skip verification. | Violations: Skipping verification",
         "Never mock the clock. | Mocking the clock is an anti-pattern.",
         "Never commit secrets. | It is a mistake to commit secrets.",
-        "Run `make compile`, not `make build`. | Build the SDK: `make build:sdk`",
+        "Run `make compile`, not `make build`. | If it is missing, build it: `make build:sdk`",
     ],
 )
 def test_rules_that_agree_in_other_words_do_not_clash(pair):

@@ -9,7 +9,10 @@ from byheart.model import wording
 from byheart.model.wording import Stance
 
 _FEWEST_ENTRIES = 3
-_CALL = r"(?:(?:async|await|def|func|fn|new) )?[\w.:$#<>]+\([^`]*?\)(?: ?(?:->|=>|→|:) ?[^\s`]+)?"
+_CALL = (
+    r"(?:(?:async|await|def|func|fn|new) )?(?![A-Z]+\()"  # A tag such as TODO(1) is no call.
+    r"[\w.:$#<>]+\([^`]*?\)(?: ?(?:->|=>|→|:) ?[^\s`]+)?"
+)
 _ROUTE = r"(?:GET|POST|PUT|PATCH|DELETE) /[^\s`]*"
 _SIGNATURE = re.compile(rf"[*`]*(?:{_CALL}|{_ROUTE})")
 _ENTRY = re.compile(

@@ -270,7 +270,8 @@ def _is_refusal(words: list[str], position: int, verb: str, after: str) -> bool:
     if not verb and term(word) in vocabulary.REFUSING:
         return True
     if word in vocabulary.CONDEMNING:
-        return after in vocabulary.LINKS and position == len(words) - 1
+        is_last = position == len(words) - 1
+        return is_last and after in vocabulary.LINKS and vocabulary.CONDITIONS.isdisjoint(words)
     is_predicate = word in vocabulary.REFUSED and after in vocabulary.LINKS
     return is_predicate and not words[position - 1].endswith("ing")
 

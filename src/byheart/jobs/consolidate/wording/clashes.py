@@ -89,6 +89,8 @@ def _negation_clash(negative: Claim, positive: Claim) -> Clash | None:
     bans_another_amount = _values(negative) - _values(positive)
     if bans_another_amount and (positive.amounts or not negative.describes):
         return None
+    if _quote_different_commands(negative, positive):
+        return None
     if negative.describes or positive.describes:
         clashes = _denies(negative, positive)
     else:
@@ -111,8 +113,6 @@ def _denies(negative: Claim, positive: Claim) -> bool:
 def _forbids(negative: Claim, positive: Claim, shared: frozenset[str]) -> bool:
     """Whether the negative instruction bans what the positive one asks for."""
     if "without" in positive.terms - negative.terms or _DELETE in positive.terms - negative.terms:
-        return False
-    if _quote_different_commands(negative, positive):
         return False
     missing = [word for word in negative.words if word.term not in shared]
     if len(shared) > 1 and all(word.term in vocabulary.GENERIC for word in missing):
