@@ -22,6 +22,9 @@ from hook import SOURCE, fields
 
 from byheart.model.frontmatter import render
 
+SORTS_OF_FIRST_RELEASE = 10
+"""The rules must be ones that both versions can compile."""
+
 HOOK = """
 import sys
 sys.path.insert(0, sys.argv[1])
@@ -37,7 +40,7 @@ def write_rules(folder, count):
     folder.mkdir(parents=True)
     for n in range(count):
         about = {"created": "2026-01-02T03:04:05Z", "falsifier": f"Widget {n} is gone, or safe."}
-        values = {name: value for name, value in fields(n).items() if value}
+        values = {name: value for name, value in fields(n, SORTS_OF_FIRST_RELEASE).items() if value}
         text = f"Rule {n}: keep `widget{n}` apart from gadget{n}, as agreed."
         (folder / f"rule-{n}.md").write_text(render(values | about, text))
     (folder / "zz.md").write_text(render({"forbid_command": ["git push --force"]}, "No force."))

@@ -40,8 +40,8 @@ print(os.wait4(process.pid, 0)[2].ru_maxrss)
 """
 
 
-def fields(n):
-    """A mixture of every trigger and check, a third of them global."""
+def fields(n, sort_count=None):
+    """A mixture of every trigger and check, or of the first few sorts, a third of them global."""
     sorts = [
         {},
         {"forbid_command": list(COMMANDS) if n < 100 else [f"tool{n} destroy"]},
@@ -61,7 +61,7 @@ def fields(n):
         {"add_only": [f"migrations{n}/**"]},
         {"write_within": ["."]},
         {"keep_pattern": ["def test_"], "paths": [f"tests{n}/**"]},
-    ]
+    ][:sort_count]
     return sorts[n % len(sorts)] | ({"project": ("shop", "blog")[n % 2]} if n % 3 else {})
 
 
