@@ -101,6 +101,17 @@ def test_a_conversation_saved_twice_is_kept_once_and_one_that_only_shares_its_id
     assert [len(found(world, word)) for word in ("basket", "green", "blue")] == [1, 1, 1]
 
 
+def test_a_transcript_does_not_continue_the_digest_of_a_longer_copy(world):
+    talk = Talk(world).owner("First.").owner("Second.")
+    world.json("history", "add")
+    longer = put(world.home / "copy.jsonl", "\n" * 5 + talk.file.read_text() * 2)
+    world.json("history", "add", longer)
+    talk.owner("Third.").owner("Fourth.").owner("Fifth.")
+    world.json("history", "add")
+    texts = [text for _, text, _ in entries(world)]
+    assert texts == ["First.", "Second.", "Third.", "Fourth.", "Fifth."]
+
+
 def test_kills_and_two_runs_at_once_lose_and_double_nothing(world):
     for number in range(40):
         talk = Talk(world, f"talk-{number}")

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from byheart.cli.command import Run
 from byheart.history import card, folders
 from byheart.machine import stash
 from tests.history.talk import DECISION, Talk, digests, found, mcp
@@ -90,10 +91,20 @@ def test_old_work_and_another_branchs_get_one_line(world, which):
 
 def test_nothing_is_kept_until_the_owner_agrees(world):
     talk = half_done(world)
-    world.run("setup", "--yes")
+    assert world.run("setup", "claude-code", "--yes").code == 0
     world.hook("Stop", transcript_path=str(talk.file))
     assert world.json("config", "history")["settings"][0]["value"] == "off"
     assert not digests(world).exists() and not os.path.exists(folders.state("requests"))
+
+
+def test_setup_asks_to_keep_history_and_to_read_what_is_there(world, monkeypatch):
+    half_done(world)
+    monkeypatch.setenv("BYHEART_MODEL", "none")
+    monkeypatch.setattr(Run, "is_interactive", True)
+    monkeypatch.setattr("click.confirm", lambda text, **_: "digest" in text or "Read the" in text)
+    assert world.run("setup", "claude-code").code == 0
+    assert world.json("config", "history")["settings"][0]["value"] == "on"
+    assert found(world, "redis") == ["one"]
 
 
 def test_when_on_a_turn_is_digested_and_so_is_a_crash_but_not_the_past(world):

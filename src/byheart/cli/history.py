@@ -234,6 +234,14 @@ def _ending_lines(ending: Json) -> Iterator[str]:
     yield from columns([(dim(label), text) for label, text in parts.items() if text], "  ")
 
 
+def _confirms(question: str) -> bool:
+    """Ask one of `setup`'s last questions. No answer is a no, since all else is done by then."""
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        return False
+
+
 def offer_history(run: Run, agree: Callable[[str], bool]) -> list[str]:
     """Ask during `setup` whether to keep history. `--yes` is no answer to this."""
     from byheart.jobs.learn.sources import transcripts
@@ -244,13 +252,13 @@ def offer_history(run: Run, agree: Callable[[str], bool]) -> list[str]:
         "\nKeep a digest of each conversation, so that any agent can search it and resume it? "
         "Digests stay on this machine, without credentials."
     )
-    if not (run.is_interactive and click.confirm(question)):
+    if not (run.is_interactive and _confirms(question)):
         return ["`byheart config history on` keeps conversations, to search and resume them."]
     config.change_setting(run.caller, "history", "on", local=True)
     del run.caller  # It is cached, and the next one must see the setting.
     notes = ["History is on."]
     existing = len(transcripts(run.caller))
-    if existing and click.confirm(f"Read the {count(existing, 'transcript')} already here?"):
+    if existing and _confirms(f"Read the {count(existing, 'transcript')} already here?"):
         added = _add(run, ())
         notes += [_added_line(added), *added["notes"]]
     return notes

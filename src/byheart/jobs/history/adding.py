@@ -131,7 +131,7 @@ class _Digester:
         stamp, read_at = bookmarks.stamp_of(source), time.time()
         reading = Reading(source.path, skipped=self.added.skipped, prose=True)
         continued = ""
-        if bookmark and bookmark.digest and bookmarks.can_go_on(source, bookmark):
+        if bookmark and self._can_continue(source, bookmark):
             reading.position, continued = bookmark.last_turn, bookmark.digest
         if self._since:
             last_read = bookmark.read_at - _CLOCK_SLACK_SECONDS if bookmark else 0
@@ -150,6 +150,13 @@ class _Digester:
             stamp = ""  # So that `history add` reads what was left out.
         checksum = bookmarks.checksum_at(source, last_turn)
         self.bookmarks.put(source, Bookmark(stamp, read_at, last_id, last_turn, checksum))
+
+    def _can_continue(self, source: Transcript, bookmark: Bookmark) -> bool:
+        """Return whether a transcript has only grown, and its digest is not from another copy."""
+        if not (bookmark.digest and bookmarks.can_go_on(source, bookmark)):
+            return False
+        stored = _stored_header(bookmark.digest)
+        return stored is None or stored.origin == self._screen(os.fspath(source.path))
 
     def _noting_turns(self, events: Iterable[Event]) -> Iterator[Event]:
         """Yield the events, keeping the place of the owner's last message."""
@@ -216,9 +223,6 @@ class _Digester:
         if stored:
             header = replace(header, branch=header.branch or stored.branch)
         self._write(header, chain([first], entries), stored.entries if stored else 0)
-        is_from_a_copy = digest.read_header(header.id).origin != header.origin
-        if is_from_a_copy:
-            self._last_turn = START  # Its lines are another file's, so it cannot be continued.
         return header.id
 
     def _write(self, header: Digest, entries: Iterable[Entry], at_least: int = 0) -> None:
