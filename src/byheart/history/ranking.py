@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping, Sequence
-from statistics import median
+from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from byheart.history.index import Index
 from byheart.history.passages import excerpt
 from byheart.history.question import Question
-from byheart.search.words import telling_terms
+from byheart.search.words import telling_terms, terms
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
 
-_WORDS_SHARE = 0.65
+_LEAST_WORDS_SHARE = 0.3
+_MOST_WORDS_SHARE = 0.8
 _WORD_CANDIDATES = 1000
 _MOST_TERMS = 64
 _MOST_POSTINGS = 12_000
@@ -49,7 +50,8 @@ def rank(index: Index, question: Question, model: Model | None) -> tuple[list[Ma
         from byheart.history import meaning  # numpy is slow to import.
 
         if cosines := meaning.cosines(index, model, question, scores):
-            scores = _blended(scores, cosines, model.floor + _ABOVE_FLOOR)
+            share = _words_share(index, question.text, weights, scores)
+            scores = _blended(scores, cosines, share, model.floor + _ABOVE_FLOOR)
     matches: dict[str, Match] = {}
     for id in sorted(scores, key=lambda id: (-scores[id], -id)):
         if match := _match(index, id, scores[id]):
@@ -78,16 +80,16 @@ def _term_weights(index: Index, text: str) -> dict[str, float]:
     return weights
 
 
-def _word_scores(index: Index, question: Question, terms: Sequence[str]) -> dict[int, float]:
+def _word_scores(index: Index, question: Question, wanted: Sequence[str]) -> dict[int, float]:
     """Return the BM25 scores of the best passages, as shares of the best one's."""
-    if not terms:
+    if not wanted:
         return {}
     rows = index.db.execute(
         """SELECT id, -bm25(words) AS score FROM words CROSS JOIN passages ON id = words.rowid
         WHERE words MATCH ? AND site IN (SELECT value FROM json_each(?)) AND at BETWEEN ? AND ?
         ORDER BY score DESC LIMIT ?""",
         [
-            " OR ".join(f'"{term}"' for term in terms),
+            " OR ".join(f'"{term}"' for term in wanted),
             json.dumps(question.sites),
             question.since,
             question.until,
@@ -99,8 +101,29 @@ def _word_scores(index: Index, question: Question, terms: Sequence[str]) -> dict
     return {id: score / best for id, score in scores.items()}
 
 
+def _words_share(
+    index: Index, text: str, weights: Mapping[str, float], words: Mapping[int, float]
+) -> float:
+    """Return how much words count against meaning.
+
+    If even the best passage has few of the question's words, the question is probably put in
+    other words than its answer, and meaning is the better guide.
+    """
+    if not words:
+        return _LEAST_WORDS_SHARE
+    best = max(words, key=lambda id: words[id])
+    present = set(terms(index.value("SELECT text FROM passages WHERE id = ?", best) or ""))
+    usual_weight = fmean(weights.values())
+    asked = {term: weights.get(term, usual_weight) for term in telling_terms(text)}
+    coverage = sum(asked[term] for term in asked if term in present) / sum(asked.values())
+    return _LEAST_WORDS_SHARE + (_MOST_WORDS_SHARE - _LEAST_WORDS_SHARE) * coverage
+
+
 def _blended(
-    words: Mapping[int, float], cosines: Mapping[int, float], least_cosine: float
+    words: Mapping[int, float],
+    cosines: Mapping[int, float],
+    words_share: float,
+    least_cosine: float,
 ) -> dict[int, float]:
     """Return scores from words and meaning. A passage with no vector keeps its words' score."""
     middle = median(cosines.values())
@@ -109,7 +132,7 @@ def _blended(
     for id, cosine in cosines.items():
         if id in words or cosine >= least_cosine:
             nearness = max(cosine - middle, 0) / spread if spread else 1
-            scores[id] = _WORDS_SHARE * words.get(id, 0) + (1 - _WORDS_SHARE) * nearness
+            scores[id] = words_share * words.get(id, 0) + (1 - words_share) * nearness
     return scores
 
 
