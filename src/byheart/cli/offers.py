@@ -69,7 +69,6 @@ OFFERS = {
     "`byheart trust`": _offer_trust,
     "`byheart import`": _offer_import,
     "`byheart reindex`": _fetch_model,
-    "`byheart learn`": offer_first_learn,  # These come last, so that they have the model.
     "`byheart learn`": offer_first_learn,  # After `reindex`, so that it has the model.
     "`byheart history`": offer_history,
 }
