@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from byheart.server.ui.app import PAGES
+from byheart.server.ui.app import LOCAL_PAGES, PAGES
 from tests.server.ui.client import Client
 from tests.server.ui.serving import served
 from tests.world import contents, put
@@ -50,7 +50,7 @@ def test_an_agent_cannot_start_it_unasked(world):
 def test_no_page_is_served_without_the_token(world, local):
     world.rule("tabs", "Indent with tabs.")
     stranger = Client(local.port)
-    for route in [*PAGES, "GET /checkin", "POST /checkin", "GET /nowhere"]:
+    for route in [*PAGES, *LOCAL_PAGES, "GET /nowhere"]:
         method, path = route.split()
         path = path.replace("{name}", "tabs").replace("{name:path}", "tabs")
         seen = stranger.ask(method, f"{path}?token=wr%C3%B6ng")

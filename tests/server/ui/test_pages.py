@@ -4,7 +4,7 @@ from byheart.machine.events import EventLog
 from tests.server.ui import brains
 from tests.world import put
 
-_LISTS = ("/", "/candidates", "/rules", "/preview", "/search", "/log", "/blocked")
+_LISTS = ("/", "/candidates", "/rules", "/suggestions", "/preview", "/search", "/log", "/blocked")
 
 
 def test_an_empty_brain_says_what_to_do_and_looking_does_not_make_it(world, client):

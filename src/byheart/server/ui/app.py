@@ -28,6 +28,7 @@ from byheart.server.ui.pages import (
     preview,
     rules,
     search,
+    suggestions,
     tidy,
 )
 from byheart.server.ui.rendering import Frame, asset_version, render
@@ -59,13 +60,19 @@ PAGES: dict[str, Handler] = {
     "GET /blocked": activity.blocked,
     "POST /undo": activity.undo,
 }
-_LOCAL_PAGES: dict[str, Handler] = {"GET /checkin": checkin.show, "POST /checkin": checkin.save}
+LOCAL_PAGES: dict[str, Handler] = {
+    "GET /checkin": checkin.show,
+    "POST /checkin": checkin.save,
+    "GET /suggestions": suggestions.show,
+    "POST /suggestions": suggestions.enforce,
+}
+"""The pages that need this machine's own files, which a server lacks."""
 _ASSETS = {"style.css": "text/css", "keys.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
 def pages(site: Site) -> Starlette:
     """Return the application, to be served or mounted at the site's prefix."""
-    handlers = PAGES | (_LOCAL_PAGES if site.local else {})
+    handlers = PAGES | (LOCAL_PAGES if site.local else {})
     answers: dict[str, Answer] = {
         route: _with_visitor(handler) for route, handler in handlers.items()
     }
