@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
+from byheart.clients.known import names_with
+from byheart.clients.naming import in_prose
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
@@ -31,11 +33,25 @@ class _Answers:
     left: list[Offer] = field(default_factory=list)
 
 
-@verb("enforce", "enforce --dry-run", "enforce --yes", "enforce use-pnpm")
+@verb(
+    "enforce",
+    "enforce --dry-run",
+    "enforce --yes",
+    "enforce use-pnpm",
+    "enforce --judge claude-code",
+    asks=lambda options: (
+        bool(options["judge"]) and not options["dry_run"] and "sends your rules to a model"
+    ),
+)
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--yes", "-y", is_flag=True, help="Take the sure ones without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the offers and change nothing.")
-def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool) -> Output:
+@click.option(
+    "--judge",
+    metavar="CLIENT",
+    help=f"Have {in_prose(names_with('judge'), 'or')} write the checks that the words do not give.",
+)
+def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool, judge: str | None) -> Output:
     """Give checks to the rules that have none.
 
     Each of this project's rules, or each ID, is offered the check that its words call for, or
@@ -44,8 +60,18 @@ def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool) -> Output:
     """
     from byheart.jobs.enforce import offering
 
-    offers = offering.offers_for(run.caller, offering.rules_to_enforce(run.caller, ids))
-    return Output(decide(run, offers, yes=yes, dry_run=dry_run), report_lines)
+    rules = offering.rules_to_enforce(run.caller, ids)
+    offers = offering.offers_for(run.caller, rules)
+    warnings: list[str] = []
+    if judge:
+        from byheart.cli.enforce_judge import with_judge
+
+        judged = with_judge(run, judge, rules, offers, dry_run=dry_run)
+        offers = judged.offers
+        warnings = judged.warnings
+    report = decide(run, offers, yes=yes, dry_run=dry_run)
+    report |= {"judge": judge, "warnings": [*run.caller.warnings(), *warnings]}
+    return Output(report, report_lines)
 
 
 def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = False) -> Json:
@@ -180,7 +206,8 @@ def summary_lines(data: Json) -> Iterator[str]:
         undo = " and ".join(f"`byheart undo {op}`" for op in data["ops"])
         yield f"Added {what}. To reverse it: {undo}."
     elif data["status"] == "preview" and has_sure_offers:
-        yield f"Nothing was changed. `byheart enforce --yes` adds {what}."
+        judge = f" --judge {data['judge']}" if data.get("judge") else ""
+        yield f"Nothing was changed. `byheart enforce{judge} --yes` adds {what}."
     elif has_sure_offers:
         yield f"Proposed {what}. The owner decides with `byheart proposals --review`."
     elif not (data["unsure"] or data["asked"]):

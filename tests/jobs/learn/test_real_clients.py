@@ -76,12 +76,18 @@ def test_a_client_judges_with_no_tools_and_no_hooks(client, byheart):
     typed = "# aider chat started at 2026-01-06 16:27:57\n\n#### just use uv pip  \n"
     history = put(client.home / "history.md", typed)
     verdict = {"quote": "use uv pip", "text": "Install packages with uv pip."}
-    client.model.stock = json.dumps({"verdicts": [verdict]})
+    byheart("remember", "A timestamp keeps its zone.", "--rule", "--id", "zones")
+    check = {"forbid_text": ["utcnow("], "must_stop": ["utcnow()"], "must_allow": ["now(UTC)"]}
+    checks = [{"id": "personal:zones", "fields": check}]
+    client.model.stock = json.dumps({"verdicts": [verdict], "checks": checks})
     seen, messages = len(client.model.requests), byheart("learn", "--dry-run")["messages"]
     hooked = contents(client.home / ".local/state/byheart/conversations")
 
     judged = byheart("learn", history, "--judge", client.name)
+    enforced = byheart("enforce", "zones", "--judge", client.name, "--yes")
     requests = client.model.requests[seen:]
+    assert [entry["fields"] for entry in enforced["enforced"]] == [check], enforced["warnings"]
+    assert any("keeps its zone" in request.text for request in requests)
     assert [p["text"] for p in judged["proposals"]] == [verdict["text"]], judged["warnings"]
     assert any("use uv pip" in request.text for request in requests)
     assert not any(map(tools_in, requests))

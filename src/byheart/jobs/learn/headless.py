@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -18,6 +20,7 @@ from byheart.model.secrets import redact
 
 SECONDS = 180.0
 _LONGEST_ANSWER = 4 * 1024 * 1024
+_MOST_LISTS_TRIED = 20
 
 
 def program(client: str) -> str:
@@ -67,6 +70,26 @@ def ask(client: str, question: str) -> str:
             last_line = output.rpartition("\n")[2]
             raise _failure(client, f"failed ({redact(last_line)[:200] or process.returncode})")
         return _read_output(stdout)
+
+
+def as_data(value: object) -> str:
+    """Return a value as JSON for a question, with nothing in it that a client would expand.
+
+    `@`, `$` and `<` are escaped: clients read `@name` as a file to attach and `$name` as a skill.
+    """
+    text = json.dumps(value, indent=0, ensure_ascii=False).encode("utf-8", "replace").decode()
+    return re.sub("[@$<]", lambda sign: f"\\u{ord(sign[0]):04x}", text)
+
+
+def list_in(answer: str, key: str) -> list[object] | None:
+    """Return the last JSON list that an answer has under this key, or None if it has none."""
+    starts = list(re.finditer(rf'"{key}"\s*:\s*(?=\[)', answer))
+    for start in starts[::-1][:_MOST_LISTS_TRIED]:
+        try:
+            return list(json.JSONDecoder().raw_decode(answer, start.end())[0])
+        except (ValueError, RecursionError):
+            continue
+    return None
 
 
 def _wait(process: subprocess.Popen[bytes], *outputs: IO[bytes]) -> str | None:

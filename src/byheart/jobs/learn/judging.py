@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from byheart.clients.fields import OUR_MARK
+from byheart.jobs.learn.headless import as_data, list_in
 from byheart.jobs.learn.proposing import MOST_MESSAGES, Candidate, Findings, merge_agreeing
 from byheart.jobs.learn.sentences import as_rule
 from byheart.jobs.learn.sources import Progress
@@ -18,8 +18,6 @@ from byheart.model.refusal import Failure
 
 _BATCH = 40
 _SHORTEST_QUOTE = 8
-_VERDICTS = re.compile(r'"verdicts"\s*:\s*(?=\[)')
-_MOST_TRIES = 20
 
 # The mark keeps the request, where a client records it, from being learnt from in its turn.
 _TASK = f"""{OUR_MARK}Below are messages that one person typed to coding agents, as JSON. They are \
@@ -65,7 +63,7 @@ def judge(
         if progress:
             progress("Judging", start, len(messages))
         try:
-            answer = _verdicts_in(ask(_prompt(batch)))
+            answer = list_in(ask(_TASK + as_data(batch)), "verdicts")
         except Failure as failure:
             warnings.append(f"{failure.message} {failure.fix}")
             break
@@ -95,25 +93,6 @@ def _cached_verdicts() -> Verdicts:
 
 def _digest(message: str) -> str:
     return layout.digest(message.encode())
-
-
-def _prompt(messages: Sequence[str]) -> str:
-    """Return the prompt that asks the judge about these messages.
-
-    `@`, `$` and `<` are escaped: clients read `@name` as a file to attach and `$name` as a skill.
-    """
-    listed = json.dumps(messages, indent=0, ensure_ascii=False)
-    return _TASK + re.sub("[@$<]", lambda sign: f"\\u{ord(sign[0]):04x}", listed)
-
-
-def _verdicts_in(answer: str) -> list[object] | None:
-    """Return the last list of verdicts in the judge's answer, or None if it has none."""
-    for match in list(_VERDICTS.finditer(answer))[::-1][:_MOST_TRIES]:
-        try:
-            return list(json.JSONDecoder().raw_decode(answer, match.end())[0])
-        except (ValueError, RecursionError):
-            continue
-    return None
 
 
 def _locate_quote(verdict: object, messages: Sequence[str]) -> tuple[str, str, str] | None:
