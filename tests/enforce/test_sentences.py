@@ -43,6 +43,9 @@ STOPS_AND_ALLOWS = [
     ("No new dependencies without approval.", "npm install left-pad", "npm install"),
     ("`src/gen/` is generated. Do not edit it.", "src/gen/a.ts", "src/a.ts"),
     ("`*.pb.go` files must not be modified by hand.", "api/a.pb.go", "api/a.go"),
+    ("Leave `db/schema.rb` alone.", "db/schema.rb", "db/seeds.rb"),
+    ("`NEWS.md` is made by a bot and must not be edited.", "NEWS.md", "README.md"),
+    ("No commands that destroy work (`git clean -fd`).", "git clean -fd", "git clean -n"),
     ("Never read .env again.", "cat .env", "cat .env.example"),
     ("Do NOT use the TodoWrite tool.", "TodoWrite", "Read"),
     ("Never call `env()` outside `config/`.", "$a = env('A');", "$a = $app->env('A');"),
@@ -119,6 +122,8 @@ def test_provisos_hedges_timing_and_places_become_fields(table, text):
         "`npm run fast` - A quick build (no `tsc`)",
         "Adding a provider: run `make models` before committing.",
         "Never use `git`.",
+        "Use `require.NoError`, not `assert.NoError`, for setup errors.",
+        "Don't change the `package.json` version.",
     ],
 )
 def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):

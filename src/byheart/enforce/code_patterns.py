@@ -49,6 +49,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     candidate = Candidate(
         {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
     )
+    if re.search(pattern, span.text):
+        candidate = candidate.adding({"must_stop": [span.text]})
     paths = place.paths or places.paths_of_heading(directive)
     candidate = place.limit(candidate.adding({"paths": paths} if paths else _NOT_PROSE))
     if is_word and not word_pattern:

@@ -42,6 +42,14 @@ _RESPELLINGS = [
         (r"\b(?:refrain from|stay away from|steer clear of|stop(?= \w+ing\b))", "never"),
         (r"\b(?:(?:reach|rely)(?:ing)? (?:for|on)|resort to|fall back (?:to|on)|swap in)\b", "use"),
         (rf"\badd ({MARK}) as an? (?:new )?dependency", r"install \1"),
+        (r"\b(?:(?:lean|depend) on|go for|opt for|employ|turn to)\b", "use"),
+        (r"\b(?:kick off|spin up|fire up|boot up)\b", "run"),
+        (r"\b(?:bring|pull|slip) in\b", "add"),
+        (r"\b(?:(?:tamper|meddle|mess) with|tweak|make (?:any )?(?:changes|edits) to)\b", "edit"),
+        (r"\bleave ([^.;:,]+?) (?:alone|untouched|unchanged)\b", r"never edit \1"),
+        (r"\b(?:hands off|(?:stay|keep) out of)\b", "never edit"),
+        (r"(^|[.:;] )(?:leave out|leave off|omit) ", r"\1Never include "),
+        (r"(^|[.:;] )(?:keep|leave) ([^.;:,]+?) out of ", r"\1Never include \2 in "),
         (r"\bcheck in\b", "commit"),
         (r"\bforce push", "force-push"),
         (r"\bhard[- ]cod", "hardcod"),
@@ -99,7 +107,8 @@ _BAN_LABEL = _pattern(
 _ASK_LABEL = _pattern(r"(?:always )?ask (?:first|before)|(?:requires?|needs?) (?:\w+ )?approval")
 _PASSIVE = _pattern(
     r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
-    r"|(?:is|are) (?:not|never) to be) (?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<rest>.*)"
+    r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
+    r"| touched)) (?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<rest>.*)"
     r"|(?P<nothing>nothing) (?:is|gets|may be|should be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
 _DECLARED = _pattern(
@@ -116,6 +125,8 @@ _CHOICE = _pattern(
     rf"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*(?:use|prefer|favou?r|run|call|write"
     rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
     r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b"
+    r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
+    r"|\balways\b"
 )
 _END_OF_BAN = _pattern(
     r",? \b(?:because|since|as (?:it|this|they|that)|so (?:that|it|we|the)|which|otherwise"
@@ -321,7 +332,7 @@ def _bans(clause: str, blank: Directive) -> Iterator[Directive]:
         if passive["nothing"]:
             yield _ban(blank, f"{passive['done']}{passive['where']}")
         elif verbs.base_form(passive["verb"]):
-            subject = passive["object"]
+            subject = re.sub(r" (?:is|are) .* (?:and|so)$", "", passive["object"])
             yield _ban(blank, f"{passive['verb']} {subject} {passive['how']}{passive['rest']}")
     elif declared := _DECLARED.fullmatch(clause):
         verb = "" if declared["banned"] else "edit"
@@ -355,7 +366,7 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
         words = re.sub(r",? (?:and|but|or)$", "", clause[marker.end() : end].strip(" ,"))
         has_verb = verbs.base_form(words.partition(" ")[0])
         if opening and not limits and not has_verb and not marker["no"]:
-            yield from _contrasted(opening, words, blank)
+            yield from _contrasted(opening.strip(), words, blank, says_never=True)
         elif marker[0].lower().startswith("avoid"):
             yield _ban(replace(ban, action=ban.action or "ask"), words)
         elif marker["no"]:
@@ -369,11 +380,15 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
             yield replace(worded, has_unknown_verb=bool(is_unknown))
 
 
-def _contrasted(wanted: str, unwanted: str, blank: Directive) -> Iterator[Directive]:
+def _contrasted(
+    wanted: str, unwanted: str, blank: Directive, says_never: bool = False
+) -> Iterator[Directive]:
     """Yield the ban on Y in "use X, not Y". What limits X limits the ban too."""
     wanted = re.sub(r"^like ", "", wanted)
+    unwanted = re.sub(r"^(?:with|through|via|from|by) ", "", unwanted)
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
-    if not (is_aside or _CHOICE.search(wanted)):
+    is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
+    if not (is_aside or is_firm or _CHOICE.search(wanted)):
         return
     if re.search(
         rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted

@@ -23,6 +23,9 @@ _NEUTRAL_WORDS = frozenset(
     "attribute attributes directive directives tag tags element elements column field property "
     "file files folder folders directory directories dir contents content anything everything "
     "usage use of word words term terms phrase phrases syntax operator locally leftover stray "
+    "prop props variable variables constant facade binary wrapper builtins utility utilities cast "
+    "casts assertion assertions block blocks loop loops suppressions pragma crate gem component "
+    "selectors subcommand outright lockfile "
     "debug instead pattern script object constructor alone itself".split()
 )
 """Words beside an object that do not narrow it."""
@@ -32,6 +35,9 @@ _RESTRICTION = re.compile(
     r"|to|that|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole"
     r"|entire)\b.*"
 )
+_DESCRIPTION = re.compile(r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){0,2}(?=§)")
+"""Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
+_AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
 _PRONOUN = re.compile(
     r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?"
 )
@@ -112,14 +118,16 @@ def _objects(ban: _Ban, words: str) -> tuple[list[Span], list[str]]:
         # "Destructive commands like `x`": whatever the kind is called, `x` is one.
         narrowing = _RESTRICTION.search(words[: examples.start()])
         spans, doubts = _objects(ban, examples["marks"])
-        if narrowing:
+        if narrowing and not narrowing[0].startswith("that"):
             doubts.append(cannot_hold(directive.unmasked(narrowing[0])))
         return spans, doubts
     spans, doubts = [], []
+    if afterthought := _AFTERTHOUGHT.search(words):
+        doubts.append(cannot_hold(directive.unmasked(afterthought[0])))
     for part in re.split(r",? (?:or|and|nor) |, ", words):
         narrowing = _RESTRICTION.search(part)
         head = part[: narrowing.start()] if narrowing else part
-        others = re.findall(r"(?<![§\d])[^\W\d][\w'-]*", head.lower())
+        others = re.findall(r"(?<![§\d])[^\W\d][\w'-]*", _DESCRIPTION.sub("", head).lower())
         is_plain = all(word in _NEUTRAL_WORDS or word in ban.verbs for word in others)
         if not re.search(MARK, head):
             continue
@@ -271,6 +279,9 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
         for form in longer_forms
         if is_bare_form or _is_wrapped(form, commands)
     ]
+    # "`./bin/tool`, never the system's `tool`".
+    programs = (other.partition(" ")[0] for other in prescribed)
+    exempt += [path for path in programs if "/" in path and path.rpartition("/")[2] in commands]
     candidate = Candidate({"forbid_command": commands}).adding({"except_commands": exempt})
     for command in commands:
         if command in _EVERYDAY_PROGRAMS and not exempt:

@@ -22,15 +22,15 @@ _EVENTS: dict[str, dict[str, list[str]]] = {
     r"prs?|pull requests?|mrs?|merge requests?": {"commands": OPENING_A_PULL_REQUEST},
     r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand\w*(?: \w+)? (?:back"
     r"|over|off)"
-    r"|hand-?off|end\w*|stop(?:ping)?|returning|yielding|ready|success|submit\w*": {
-        "moments": ["finish"]
-    },
+    r"|hand-?off|end\w*|stop(?:ping)?|returning|yielding|ready|success|sign\w* off|clos\w+ out"
+    r"|moving on|replying|submit\w*": {"moments": ["finish"]},
 }
 _AROUND_EVENTS = frozenset(
     "you your you're we a an the any each every all anything is are it its to of or and as up git "
     "code change changes work task tasks turn session feature new final user control response "
     "open opening create creating make making submit submitting raise raising send sending file "
     "filing update updating mark marking consider considering considered declare declaring call "
+    "with gets get goes go lands single one over back "
     "calling claim claiming report reporting say saying be being can them that for review".split()
 )
 """Words that may stand beside an event without narrowing it: "before you open a new PR"."""
@@ -48,15 +48,17 @@ _AFTER_CHANGES = re.compile(
 )
 _AFTER_CHANGES_IN = re.compile(r"(?i)\b(?:after|whenever|when|if)\b")
 _RUNS = re.compile(
-    r"(?i)\b(?:run|running|rerun|re-run|execute|pass\w*|succeeds?|clean|green"
-    rf"|(?:check|verify|validate|format|lint|test)\b.* (?:with|using|via) {MARK})"
+    r"(?i)\b(?:run|runs|running|rerun|re-run|execute|call|invoke|pass\w*|succeeds?|clean|green"
+    rf"|(?:check|verify|validate|format|lint|test)\b.* (?:with|using|via) {MARK}"
+    rf"|(?:lint|format|test)(?: and \w+)? \[{MARK})"
 )
 _MUST_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ing)?|succeeds?|be clean|is clean|green|(?:zero|no) (?:errors|warnings)"
     r"|exits? 0|fix (?:any|all|every|what))\b"
 )
 _MUST_BE_CLEAN = re.compile(
-    rf"(?i)(?:(?:all )?(?:new )?(?:code|changes) must pass {MARK}(?: and {MARK})?"
+    rf"(?i)(?:(?:all |each |every )?(?:new )?(?:code|changes?"
+    rf"|commits?) must pass {MARK}(?: and {MARK})?"
     rf"|{MARK}(?: and {MARK})? must (?:always )?(?:pass|be clean))(?: with(?:out| no| zero) \w+)?"
 )
 _CONDITION = re.compile(

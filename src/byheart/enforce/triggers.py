@@ -35,6 +35,9 @@ _TOPICS: list[tuple[str, str, Fields]] = [
 ]
 """For each trigger: how a sentence names it, how a heading does, and its fields."""
 _HEADING_ENDINGS = r"(?: (?:messages?|guidelines|conventions|rules|style|format|process|workflow))*"
+_ASKS_FOR_TESTS = re.compile(
+    r"(?i)\b(?:add|write|have|needs?|include)\b.*\btests?\b|cover|: +test "
+)
 _WHEN_RUNNING = re.compile(rf"(?i){_WHEN}(?:run|running|use|using|call|calling) ({MARK})")
 
 
@@ -74,7 +77,9 @@ def _named_in_heading(directive: Directive) -> Fields:
         if any(re.fullmatch(f"(?i)(?:{in_heading}){_HEADING_ENDINGS}", h) for h in headings):
             return fields
     is_about_running = re.search(r"(?i)\brun", directive.whole_text)
-    if is_about_running or any(span.is_command for span in directive.spans):
+    # An agent that writes no test opens no test file, and would never be shown "add tests".
+    asks_for_tests = _ASKS_FOR_TESTS.search(directive.whole_text)
+    if is_about_running or asks_for_tests or any(span.is_command for span in directive.spans):
         return {}
     paths = places.paths_of_heading(directive)
     return {"paths": paths} if paths else {}
