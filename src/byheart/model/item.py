@@ -9,6 +9,7 @@ import dataclasses
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from typing import Any, Literal
 
 from byheart.model import scope
@@ -237,6 +238,8 @@ class Item:
 FIELDS = {f.name: Field(f.name, **f.metadata) for f in dataclasses.fields(Item) if f.metadata}
 CHECKS = tuple(name for name, f in FIELDS.items() if f.group == "check")
 TRIGGERS = tuple(name for name, f in FIELDS.items() if f.group == "trigger")
+_checks_of = attrgetter(*CHECKS)
+_triggers_of = attrgetter(*TRIGGERS, "paths")
 _DEFAULTS = {f.name: f.default for f in dataclasses.fields(Item) if f.metadata}
 
 
@@ -275,7 +278,7 @@ def lane(item: Item) -> str:
     """Return how a rule is delivered: `pinned`, `standing` or `triggered`."""
     if item.always:
         return "pinned"
-    triggered = any(getattr(item, name) for name in (*TRIGGERS, *CHECKS, "paths", "agent", "skill"))
+    triggered = any(_checks_of(item)) or any(_triggers_of(item)) or item.agent or item.skill
     return "triggered" if triggered and not item.standing else "standing"
 
 
@@ -284,15 +287,15 @@ def blocks(item: Item) -> bool:
     if not (item.enabled and item.path.startswith("rules/")) or item.action == "warn":
         return False
     pauses = item.severity == "irreversible" and lane(item) == "triggered"
-    return pauses or asks_at_triggers(item) or any(getattr(item, name) for name in CHECKS)
+    return pauses or any(_checks_of(item)) or asks_at_triggers(item)
 
 
 def asks_at_triggers(item: Item) -> bool:
     """Whether a rule has no check, and puts each action that triggers it to the owner."""
-    has_trigger = any(getattr(item, name) for name in (*TRIGGERS, "paths"))
-    has_check = any(getattr(item, name) for name in CHECKS)
+    if item.action != "ask" or any(_checks_of(item)):
+        return False
     is_only_at_finish = item.moments == ("finish",) and not (item.commands or item.tools)
-    return item.action == "ask" and has_trigger and not (has_check or is_only_at_finish)
+    return any(_triggers_of(item)) and not is_only_at_finish
 
 
 def instant(time: str) -> datetime:
