@@ -164,6 +164,10 @@ def test_using_a_file_of_variables_is_not_reading_it(shop):
         env $(cat .env | xargs) node server.js
         T=$(grep TOKEN .env | cut -d= -f2); curl -u "$T" localhost
         bash -c 'source .env && make'
+        source .env && for f in a b; do echo "== $f"; node $f; done
+        source .env && R=$(curl -u "$TOKEN" localhost) && echo "$R" | jq .
+        source .env && python3 -m venv env
+        eval "$(grep -v '^#' .env)" && make
         node script.js .env
         cp .env .env.bak
         .env/bin/pip list; cat .env/pyvenv.cfg
@@ -182,6 +186,12 @@ def test_using_a_file_of_variables_is_not_reading_it(shop):
         source .env && bash -c 'echo $TOKEN'
         source .env && docker compose config
         source .env && python -c 'import os; print(os.environ["TOKEN"])'
+        source .env && python -c 'import os; k = os.getenv("TOKEN"); print(k[:4])'
+        source .env && node -p process.env.TOKEN
+        source .env && for name in TOKEN; do echo "${!name}"; done
+        source .env; A=$TOKEN; B=$(echo $A); make; echo $B
+        TOKEN=; source .env; make; echo $TOKEN
+        env $(cat .env | xargs) printenv TOKEN
         set -x; source .env; make
         x=$(cat .env); echo "$x"
         env $(cat .env | xargs)

@@ -44,22 +44,47 @@ def loaded_unseen(call: Call) -> list[str]:
     return files
 
 
-def mark_unseen_loads(loading: list[Step], steps: list[Step]) -> None:
+def mark_unseen_loads(
+    loading: list[Step], steps: list[Step], assignments: list[tuple[str, list[Word], range]]
+) -> None:
     """Mark the steps that load a file of variables for later ones, if none of those prints any.
 
     A line that only loads one is left as a read, since it can only be for a later line's sake.
+    Each of `assignments` is a variable, its words, and the positions of the steps in those.
     """
     if any(map(_traces_commands, steps)):
         return
     loaders = set(loading)
+    for step in steps:  # What `eval` is given is read a second time, as its line.
+        given_to_eval = step.outer.upstream if step.outer and step.outer.program == "eval" else []
+        if any(step.argv == earlier.argv for earlier in given_to_eval):
+            loaders.add(step)
     first = next(at for at, step in enumerate(steps) if step in loaders and step.reads)
+    public = _public_variables(steps, assignments, first)
     later = [step for step in steps[first:] if step not in loaders]
     sourced_files = {inner for step in loading for inner in step.inner}
     is_used = any(s.program not in _IDLE_PROGRAMS and s not in sourced_files for s in later)
-    # A substitution may print too, but only into a variable.
-    if is_used and not any(map(_shows_variables, later)):
-        for step in loading:
+    if is_used and not any(_shows_variables(step, public) for step in later):
+        for step in loaders:
             step.only_loads = all(_is_file_of_variables(path) for path in step.reads)
+
+
+def _public_variables(
+    steps: list[Step], assignments: list[tuple[str, list[Word], range]], first_load: int
+) -> set[str]:
+    """Return the variables that hold nothing of a loaded file, such as a later loop's."""
+    public = set(_PUBLIC_VARIABLES)
+    private = set()
+    for name, words, positions in assignments:
+        inside = [steps[at] for at in positions]
+        is_from_file = any(_is_file_of_variables(path) for step in inside for path in step.reads)
+        is_printed = any(_shows_variables(step, public) for step in inside)
+        if is_from_file or is_printed or any(_gives_a_value(word, public) for word in words):
+            private.add(name)
+            public.discard(name)
+        elif positions.start > first_load and name not in private:
+            public.add(name)
+    return public
 
 
 def _is_file_of_variables(path: str) -> bool:
@@ -73,17 +98,19 @@ def _traces_commands(step: Step) -> bool:
     return is_shell and (step.call.has("-x", "-v") or "xtrace" in step.argv)
 
 
-def _shows_variables(step: Step) -> bool:
-    """Return whether a step prints the environment, or a variable that the line names."""
+def _shows_variables(step: Step, public: set[str]) -> bool:
+    """Return whether a step prints the environment, or a variable that is not `public`."""
     call = step.call
     if step.program == "env":  # It prints unless it starts a program.
         return all(isinstance(word, Unknown) for inner in step.inner for word in inner.argv)
     if step.program in DECLARERS:
         return call.has("-p") or not call.operands
-    if _ends_in_printing(step.argv) or "/environ" in " ".join(step.argv):
+    may_be_printer = step.program in _PRINTING_PROGRAMS or isinstance(step.argv[0], Unknown)
+    if (may_be_printer and _ends_in_printing(step.argv)) or "/environ" in " ".join(step.argv):
         return True
     if language := language_of(step):
-        return _code_prints_variables(given_code(step, language, step.stdin.text) or "")
+        code = given_code(step, language, step.stdin.text) or ""
+        return _code_prints_variables(f"print {code}" if call.has("--print") else code)
     if (call.is_listed("passes") or call.command == "compose") and _prints_variables(call, []):
         return True
     if step.program in _ECHOING_PROGRAMS and any(outer.program == "env" for outer in step.outers()):
@@ -94,16 +121,19 @@ def _shows_variables(step: Step) -> bool:
     words = [redirect.target for redirect in written.redirects if "<<" in redirect.operator]
     if step.program in _ECHOING_PROGRAMS:
         words += written.words
-    return any(map(_gives_a_value, words))
+    return any(_gives_a_value(word, public) for word in words)
 
 
-def _gives_a_value(word: Word) -> bool:
-    """Return whether a word holds a variable's value. `${KEY:+set}` only says that it has one."""
+def _gives_a_value(word: Word, public: set[str]) -> bool:
+    """Return whether a word holds a private value. `${KEY:+set}` only says that there is one."""
     for part in word:
-        if not isinstance(part, Variable) or part.name in _PUBLIC_VARIABLES:
+        if not isinstance(part, Variable) or part.source.startswith("${#"):
             continue
-        is_length = part.source.startswith("${#")
-        if not is_length and (not part.operator.endswith("+") or _gives_a_value(part.operand)):
+        if part.operator.endswith("+"):
+            is_private = _gives_a_value(part.operand, public)
+        else:
+            is_private = part.name not in public or part.source.startswith("${!")
+        if is_private:
             return True
     return False
 
@@ -134,9 +164,15 @@ def _ends_in_printing(words: list[str]) -> bool:
 
 def _code_prints_variables(code: str) -> bool:
     """Return whether a shell line or a short program prints variables."""
+    copies: set[str] = set()  # The program's own names for variables, as in `k = os.getenv("K")`.
     for command in code.replace("&", ";").replace("|", ";").replace("\n", ";").split(";"):
+        target, _, value = command.partition("=")
+        if value.lstrip().startswith(("os.environ", "os.getenv", "process.env", "ENV[")):
+            copies.update(target.split()[-1:])
         is_printing = any(name in command for name in _PRINTING_CALLS)
-        names_variables = any(name in command for name in _NAMES_FOR_VARIABLES)
+        words = "".join(char if char.isalnum() or char == "_" else " " for char in command).split()
+        names_copy = not copies.isdisjoint(words)
+        names_variables = names_copy or any(name in command for name in _NAMES_FOR_VARIABLES)
         if (is_printing and names_variables) or _ends_in_printing(command.split()):
             return True
     return False

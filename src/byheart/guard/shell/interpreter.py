@@ -102,6 +102,8 @@ class Interpreter:
         """Whether the latest command switched to a branch that exists, and so did not fail."""
         self._loading: list[Step] = []
         """The steps that may put a file's text in variables, as `source .env` does."""
+        self._assignments: list[tuple[str, list[syntax.Word], range]] = []
+        """Each variable that is set, with its words and the positions of the steps in those."""
         self._status = statuses.AT_START
         """What the latest exit status proves."""
         self._exits = statuses.UNREACHABLE
@@ -119,7 +121,7 @@ class Interpreter:
         if not self.gaps and any(step.reads for step in self._loading):
             from byheart.guard.shell.env_files import mark_unseen_loads
 
-            mark_unseen_loads(self._loading, self.steps)
+            mark_unseen_loads(self._loading, self.steps, self._assignments)
         if self.gaps:
             if not self.steps:
                 self.steps.append(Step(Call([_NO_COMMAND], self._table), cwd, self._disk, {}))
@@ -252,7 +254,9 @@ class Interpreter:
 
     def _run_for(self, loop: syntax.For, state: ShellState, stdin: Input) -> str | None:
         """Go round once for each value. With none, go round once with an unknown one."""
+        first_step = len(self.steps)
         words = self._expander.arguments(loop.values, state)
+        self._assignments.append((loop.name, loop.values, range(first_step, len(self.steps))))
         values = [name for word in words for name in expand_glob(word, state.cwd, self._disk)]
         outputs = []
         for value in values or [Unknown("$" + loop.name)]:
@@ -325,7 +329,10 @@ class Interpreter:
         takes_variables = not argv or argv[0] in _LOAD_VARIABLES
         first_loading = first_step if takes_variables else len(self.steps)
         for assignment in command.assignments:
+            start = len(self.steps)
             values = self._assigned_values(assignment, state)
+            positions = range(start, len(self.steps))
+            self._assignments.append((assignment.name, assignment.values, positions))
             if not argv:
                 state.assign(assignment.name, values)
             elif argv[0] in DECLARERS:
