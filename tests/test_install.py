@@ -54,5 +54,5 @@ def test_the_installed_package_runs_the_demo(tmp_path, scratch_home, source):
     assert Path(where.strip()).is_relative_to(packages)
     steps = json.loads(run(scripts / "byheart", "demo", "--json", cwd=tmp_path))["steps"]
     said = {step["input"]: step["output"] for step in steps}
-    assert "Use pnpm here" in said["agent> cd web && npm i"]
+    assert "Use pnpm, not npm" in said["agent> cd web && npm i"]
     assert list(scratch_home.iterdir()) == []

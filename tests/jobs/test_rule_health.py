@@ -57,7 +57,7 @@ def test_what_the_hook_shows_and_stops_is_counted(world):
 def test_what_no_longer_fits_the_project_is_named(world):
     put(world.project / "src/app.py", "print()")
     put(world.project / "node_modules/left/pad.js", "")
-    world.rule("live", project="shop", paths=["src/**", "*.{py,pyi}"])
+    world.rule("live", project="shop", paths=["src/**", "*.{py,pyi}", "*.test.ts"])
     world.rule("vendored", project="shop", read_only=["node_modules/left/*.js"])
     world.rule("moved", project="shop", paths=["src/**", "lib/**"])
     world.rule("anywhere", paths=["*.rs"])

@@ -18,8 +18,11 @@ from byheart.cli.command import Output, Run, bold, dim, verb
 from byheart.model.json_object import Json
 from byheart.model.refusal import Failure
 
-_RULE = ("Use pnpm here, not npm.", "--rule", "--id", "use-pnpm", "--forbid-command", "npm install")
-_FALSIFIER = ("--falsifier", "We commit a package-lock.json.")
+_INSTRUCTIONS = """\
+- Use pnpm, not npm.
+- Never run `git stash`.
+- Always keep functions short.
+"""
 _LESSON = "The staging database is reset every Monday, so reseed it before a demo."
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
@@ -28,17 +31,20 @@ class _Demo:
     """A temporary home and project, and the steps that have been run in them."""
 
     def __init__(self, home: Path) -> None:
+        self.home = home
         self.project = home / "shop"
         (self.project / ".git").mkdir(parents=True)
         self.environment = {
             name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ
         }
         self.environment |= dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(home))
+        self.environment["BYHEART_MODEL"] = "none"  # Or `setup` would download one.
+        (home / ".claude").mkdir()  # So that `setup` finds a client.
         self.steps: list[Json] = []
 
-    def _run(self, *arguments: str, stdin: str = "") -> str:
+    def _run(self, *arguments: str, stdin: str = "", module: str = "byheart") -> str:
         process = subprocess.run(
-            [sys.executable, "-I", "-m", "byheart", *arguments],
+            [sys.executable, "-I", "-m", module, *arguments],
             cwd=self.project,
             env=self.environment,
             input=stdin,
@@ -50,24 +56,34 @@ class _Demo:
             raise Failure("demo_failed", message, "Reinstall byheart.")
         return process.stdout.strip()
 
+    def write_instructions(self, title: str) -> None:
+        """Give the project a CLAUDE.md, and record it as a step."""
+        (self.project / "CLAUDE.md").write_text(_INSTRUCTIONS, encoding="utf-8")
+        output = _INSTRUCTIONS.strip()
+        self.steps.append({"title": title, "input": "$ cat CLAUDE.md", "output": output})
+
+    def run_setup(self, title: str) -> None:
+        """Run `setup` as at a terminal, and record its screen, less lines about the home folder."""
+        screen = self._run("setup", module="byheart.cli.demo_owner")
+        lines = [line for line in screen.splitlines() if str(self.home) not in line]
+        self.steps.append({"title": title, "input": "$ byheart setup", "output": "\n".join(lines)})
+
     def run_command(self, title: str, *arguments: str) -> None:
         """Run a byheart command, and record it as a step."""
         prompt = f"$ byheart {shlex.join(arguments)}"
         self.steps.append({"title": title, "input": prompt, "output": self._run(*arguments)})
 
-    def run_hook(self, title: str, command: str | None = None) -> None:
-        """Send the hook a shell command, or else a conversation's start, and record its answer."""
-        event: Json = {"hook_event_name": "SessionStart", "source": "startup"}
-        if command:
-            event = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
-            event["tool_input"] = {"command": command}
+    def run_hook(self, title: str, command: str) -> None:
+        """Send the hook a shell command, and record its answer."""
+        event = {"hook_event_name": "PreToolUse", "tool_name": "Bash"}
         payload = {"session_id": "demo", "cwd": str(self.project), **event}
-        answer = json.loads(self._run("hook", stdin=json.dumps(payload)))
-        if "systemMessage" in answer:
-            raise Failure("demo_failed", answer["systemMessage"], "Reinstall byheart.")
+        sent = json.dumps({**payload, "tool_input": {"command": command}})
+        answer = json.loads(self._run("hook", stdin=sent))
         decision = answer.get("hookSpecificOutput", {})
+        if "systemMessage" in answer and decision.get("permissionDecision") != "deny":
+            raise Failure("demo_failed", answer["systemMessage"], "Reinstall byheart.")
         output = decision.get("permissionDecisionReason") or decision.get("additionalContext")
-        prompt = f"agent> {command}" if command else "(a new conversation starts)"
+        prompt = f"agent> {command}"
         self.steps.append({"title": title, "input": prompt, "output": output or "(it goes ahead)"})
 
 
@@ -76,10 +92,10 @@ def demo(run: Run) -> Output:
     """See it work, in a throwaway brain. Nothing of yours is touched."""
     with tempfile.TemporaryDirectory(prefix="byheart-demo-") as home:
         scratch = _Demo(Path(home).resolve())
-        scratch.run_command("Tell it once.", "remember", *_RULE, *_FALSIFIER)
-        scratch.run_hook("The hook puts the rule in front of the agent.")
+        scratch.write_instructions("A repository has its rules in plain words.")
+        scratch.run_setup("Setup turns them into checks. (Its other offers are left out here.)")
         scratch.run_hook(
-            "It stops the action that would break it, however that is spelled.", "cd web && npm i"
+            "The action that would break one is stopped, however it is spelled.", "cd web && npm i"
         )
         scratch.run_hook("The right command goes ahead.", "pnpm install")
         scratch.run_command("Keep a lesson.", "remember", _LESSON, "--id", "staging-reset")

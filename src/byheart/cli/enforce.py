@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -216,6 +217,8 @@ def summary_lines(data: Json) -> Iterator[str]:
     if data["status"] == "stored":
         undo = " and ".join(f"`byheart undo {op}`" for op in data["ops"])
         yield f"Added {what}. To reverse it: {undo}."
+        if example := _stopped_command(data["enforced"]):
+            yield f"To see one at work: `byheart why {shlex.quote(example)}`."
     elif data["status"] == "preview" and has_sure_offers:
         judge = f" --judge {data['judge']}" if data.get("judge") else ""
         yield f"Nothing was changed. `byheart enforce{judge} --yes` adds {what}."
@@ -226,7 +229,21 @@ def summary_lines(data: Json) -> Iterator[str]:
     if data["unsure"]:
         left = count(len(data["unsure"]), "more check")
         yield f"`byheart enforce`, in a terminal, asks about {left}."
+    if data["coverage"]["listed"] and not data.get("judge"):
+        yield 'Your agent can work out more checks: ask it to "enforce my rules".'
     yield coverage_line(data["coverage"])
+
+
+def _stopped_command(entries: Sequence[Json]) -> str | None:
+    """Return a command that one of these checks blocks wherever it is run, or None."""
+    from byheart.enforce.candidate import Candidate
+
+    for entry in entries:
+        fields = entry["fields"]
+        if fields.keys() <= {"forbid_command", "except_commands", "must_stop", "must_allow"}:
+            check = Candidate(fields)
+            return (check.values("must_stop") or check.values("forbid_command"))[0]
+    return None
 
 
 def coverage_line(coverage: Json) -> str:

@@ -35,7 +35,9 @@ def _offer_import(run: Run, agree: Agree) -> list[str]:
     if not preview.items:
         return _skipped_lines(preview)
     names = harmless(", ".join(preview.files[:_FILES_NAMED]))
-    if not agree(f"This project has instruction files ({names}). Import them?"):
+    if not agree(
+        f"This project has instruction files ({names}). Import them, to enforce their rules?"
+    ):
         return [f"`byheart import` brings in this project's instruction files: {names}."]
     imported = import_files(run.caller, (), reason="Offered by setup.")
     *_, summary = imported_lines(as_json(imported))

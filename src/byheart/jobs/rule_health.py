@@ -180,12 +180,21 @@ def _against_files(rule: Rule, checkout: _Checkout, is_its_own: bool) -> Iterato
         yield Symptom("stale_check", cause, fix)
     if not is_its_own:
         return
-    expected = list(rule.paths)
+    expected = _expected_paths(rule, checkout)
     for name in rule.action_checks:
         expected += load_check(name).expected_globs(rule.checks[name])
     for written, globs in by_written(expected).items():
         if checkout.lacks(written, globs):
             yield Symptom("dead_path", f"{written} matches nothing in this project.", fix)
+
+
+def _expected_paths(rule: Rule, checkout: _Checkout) -> list[Glob]:
+    """Return those of a rule's `paths` that should each match a file.
+
+    Of several kinds of file, such as `*.test.ts` and `test_*.py`, a project need have only one.
+    """
+    is_all_dead = all(checkout.lacks(*entry) for entry in by_written(rule.paths).items())
+    return [glob for glob in rule.paths if is_all_dead or glob["start"]]
 
 
 def _unknown_project(rule: Rule, known: set[str]) -> Symptom:

@@ -17,6 +17,7 @@ STOPS = "{}"
 NEEDS = ()
 ON_COMMITS = False
 SLOW = False
+_MOST_SPELLED_OUT = 3
 
 
 def compile(written: str, table: Table) -> list[Command]:
@@ -39,9 +40,11 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
 
 
 def describe(written: Sequence[str], table: Table) -> list[str]:
-    """Name each command, with the other spellings that are stopped too."""
+    """Name each command, with the other spellings that are stopped too, unless there are many."""
     from byheart.guard.shell.spellings import spellings
 
+    if len(written) > _MOST_SPELLED_OUT:
+        return [", ".join(f"`{command}`" for command in written)]
     phrases = []
     for command in written:
         others = spellings(command, table).rstrip(".")
