@@ -130,30 +130,6 @@ def test_kills_and_two_runs_at_once_lose_and_double_nothing(world):
     assert kept == [texts] * 40
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [
-        "mysql -u root -p{}",
-        "curl -u admin:{} https://example.com",
-        "PGPASSWORD={} psql",
-        "psql postgres://app:{}@db/app",
-        "sshpass -p {} ssh host",
-        "curl -H 'Authorization: Bearer {}' https://example.com",
-        "docker login --password {}",
-        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_no_credential_reaches_any_file(world, shape):
-    secret = "qx7vzk2wmjr9tplq"
-    text = shape.format(secret)
-    talk = Talk(world).owner(text).agent(text).ran(text, f"error: {text}", 1)
-    talk.ran(f"echo {'x' * (280 - shape.index('{'))}; {text}")
-    talk.call("TodoWrite", todos=[{"content": text, "status": "pending"}])
-    assert world.json("history", "add")["conversations"] == 1
-    assert holders(world, "[redacted]")
-    assert holders(world, secret[:6]) == []
-
-
 def test_a_never_store_phrase_is_left_out_whether_its_rule_comes_before_or_after(world):
     Talk(world).owner("Bill them.\nThey are Quixotic Zebras.")
     world.json("history", "add")

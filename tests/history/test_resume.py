@@ -8,6 +8,7 @@ import pytest
 from byheart.cli.command import Run
 from byheart.history import card, folders
 from byheart.machine import stash
+from byheart.model.refusal import Refusal
 from tests.history.talk import DECISION, Talk, digests, found, mcp
 from tests.rig import DRIVERS, Say
 from tests.world import git
@@ -57,6 +58,16 @@ def test_resume_says_where_work_stopped_and_what_git_has_seen_since(world):
     assert ending["commits_since"][0].endswith("Add the database")
     git(world.project, "branch", "-d", "db")
     assert "db (gone)" in world.run("resume").out
+
+
+def test_recall_still_needs_a_query_where_there_is_no_history_or_a_filter(world):
+    with pytest.raises(Refusal, match="`query` is missing"):
+        mcp(world, "recall")
+    half_done(world)
+    world.json("history", "add")
+    assert mcp(world, "recall")["resume"]
+    with pytest.raises(Refusal, match="`query` is missing"):
+        mcp(world, "recall", kind="rule")
 
 
 def test_conversations_that_went_on_at_once_are_listed(world):

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from byheart.history import digest, withheld
 from byheart.history.index import opened_index
 from byheart.history.withheld import without_phrases
+from byheart.machine import places
 from byheart.model.refusal import Refusal
 from byheart.model.secrets import holds_phrase, seal
 
 
 def forget(ids: Collection[str]) -> None:
-    """Delete these conversations' digests, and never read them in again."""
+    """Delete these conversations' digests and other copies, and never read them in again."""
     with digest.lock():
         withheld.add_forgotten(ids)
         for id in ids:
             digest.path_of(id).unlink(missing_ok=True)
+            shutil.rmtree(places.state("conversations", places.key(id)), ignore_errors=True)
+        shutil.rmtree(places.cache("learning"), ignore_errors=True)
         _remove_copies()
 
 

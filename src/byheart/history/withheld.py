@@ -6,6 +6,7 @@ Phrases and ids are recorded as hashes, so the records give nothing away.
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -51,6 +52,13 @@ def forgotten() -> set[str]:
 def add_forgotten(ids: Iterable[str]) -> None:
     """Record that these conversations are never to be read again."""
     _add_lines("forgotten", map(fingerprint, ids))
+
+
+def id_of(conversation: str, cwd: str) -> str:
+    """Return the client's own id for a conversation, or a hash if that cannot name a file."""
+    if re.fullmatch(r"\w[\w.-]{0,79}", conversation, re.ASCII):
+        return conversation
+    return fingerprint(f"{cwd} {conversation}")[:12]
 
 
 def fingerprint(text: str) -> str:

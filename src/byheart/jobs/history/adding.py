@@ -35,10 +35,15 @@ from byheart.jobs.learn.sources import Progress, folder_of, place_of
 from byheart.machine import stash
 from byheart.machine.disk import Disk
 from byheart.model.refusal import Refusal
+from byheart.model.secrets import holds_phrase
 
 _CLOCK_SLACK_SECONDS = 60
 _JUST_NOW_SECONDS = 600
 """Where a transcript names no branch, work this recent is taken to be on the current one."""
+_NAME_IS_WITHHELD = (
+    "Some conversations were left out, as their project or folder has a never-store phrase in its "
+    "name."
+)
 
 
 @dataclass
@@ -230,16 +235,21 @@ class _Digester:
             self.added.digests.add(header.id)
 
     def _header(self, source: Transcript, start: Position) -> Digest | None:
-        """Return the header for a conversation, or None if byheart is off where it was held."""
+        """Return the header for a conversation, or None if none is kept where it was held."""
         folder = folder_of(self._caller, start.cwd)
         place = place_of(self._caller, start.cwd)
         if place.off:
+            return None
+        names = "\n".join([place.project or "", place.main or folder, place.root or folder])
+        if any(holds_phrase(names, phrase) for phrase in self._never_store):
+            if _NAME_IS_WITHHELD not in self.added.notes:
+                self.added.notes.append(_NAME_IS_WITHHELD)
             return None
         branch = start.branch
         if not branch and time.time() - (start.at or 0) < _JUST_NOW_SECONDS:
             branch = Disk().branch(folder) or ""
         return Digest(
-            id=_id_of(start),
+            id=withheld.id_of(start.conversation, start.cwd),
             client=re.sub(r"-(?:document|export)$", "", source.format.name),
             project=place.project or "",
             repository=place.main or folder,
@@ -254,10 +264,3 @@ class _Digester:
 
 def _stored_header(id: str) -> Digest | None:
     return digest.read_header(id) if digest.path_of(id).exists() else None
-
-
-def _id_of(start: Position) -> str:
-    """Return the client's own id for a conversation, or a hash if that cannot name a file."""
-    if re.fullmatch(r"\w[\w.-]{0,79}", start.conversation, re.ASCII):
-        return start.conversation
-    return fingerprint(f"{start.cwd} {start.conversation}")[:12]

@@ -97,7 +97,7 @@ class Condenser:
     def _action_texts(self, action: Action) -> Iterator[tuple[str, str]]:
         paths = [*(write.path for write in action.writes), *action.deletes]
         for path in paths:
-            yield EDITED, self._screen(places.inside(path, self._checkout) or path)
+            yield EDITED, self._shown_path(path)
         if action.command and not paths:
             yield RAN, _command_line(self._screen(action.command[:_LONGEST_READ]))
         todos = todos_after(action, self._todos)
@@ -108,6 +108,12 @@ class Condenser:
                 for todo in todos
             ]
             yield TODO, "\n".join(lines) or "Nothing."
+
+    def _shown_path(self, path: str) -> str:
+        """Return a path from the checkout's root, without secrets."""
+        relative = places.inside(path, self._checkout) or path
+        # A URL that was taken for a path has lost a slash, and its password would not be found.
+        return self._screen(relative.replace(":/", "://")).replace("://", ":/")
 
     def _add_result(self, held: deque[_Held], event: CommandResult) -> None:
         """Add how a command ended, and its error lines, to its entry."""

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 from byheart import __version__
 from byheart.clients.transcripts.events import START, UserMessage, origin
 from byheart.clients.transcripts.table import Transcript
+from byheart.history import withheld
 from byheart.jobs.learn import cues, detector, surroundings
 from byheart.jobs.learn.sentences import around, sentences
 from byheart.jobs.learn.sources import TranscriptReader
 from byheart.machine import places, stash
-from byheart.model.secrets import redact
+from byheart.model.secrets import holds_phrase, redact
 
 _CACHE_LAYOUT = 4
 _MOST_SENTENCES = 3000
@@ -57,13 +58,18 @@ These are plain tuples because the cache stores only built-in types.
 
 
 def gather(
-    transcripts: Sequence[Transcript], reader: TranscriptReader
+    transcripts: Sequence[Transcript], reader: TranscriptReader, never_store: Sequence[str]
 ) -> tuple[list[ExtractedSentence], int]:
-    """Return the likeliest sentences, and how many messages they were chosen from."""
+    """Return the likeliest sentences, and how many messages they were chosen from.
+
+    Forgotten conversations are left out, and so is what holds a `never_store` phrase.
+    """
+    forgotten = withheld.forgotten()
+    phrases = [*never_store, *withheld.purged_phrases()]
     table: SentenceTable = {}
     messages = 0
     for source in transcripts:
-        entry = _read_transcript(source, reader)
+        entry = _read_transcript(source, reader, phrases, forgotten)
         messages += entry["messages"]
         for sentence, (form_score, message, occurrences) in entry["found"].items():
             _add_sentence(table, sentence, form_score, message, occurrences)
@@ -90,9 +96,12 @@ def _cache_file(source: Transcript) -> str:
     return places.cache("learning", "transcripts", places.key(str(source.path)))
 
 
-def _read_transcript(source: Transcript, reader: TranscriptReader) -> dict[str, Any]:
+def _read_transcript(
+    source: Transcript, reader: TranscriptReader, phrases: Sequence[str], forgotten: set[str]
+) -> dict[str, Any]:
     """Return a transcript's cache entry, after reading whatever is new in the transcript."""
-    key = [__version__, _CACHE_LAYOUT, source.format.name, str(source.path)]
+    key = [__version__, _CACHE_LAYOUT, source.format.name]
+    key += map(withheld.fingerprint, [str(source.path), *sorted(phrases)])
     stamps = [stash.stamp(str(source.path)), stash.stamp(f"{source.path}-wal")]
     entry: dict[str, Any] = stash.load(_cache_file(source)) or {}
     if entry.get("key") == key and entry["stamps"] == stamps:
@@ -106,9 +115,9 @@ def _read_transcript(source: Transcript, reader: TranscriptReader) -> dict[str, 
     else:
         entry = {"key": key, "position": START, "messages": 0, "found": {}}
     for event in reader.events(source, actions=False, start=entry["position"]):
-        if isinstance(event, UserMessage):
+        if isinstance(event, UserMessage) and not _is_forgotten(event, forgotten):
             entry["messages"] += 1
-            _add_message(entry["found"], source, event)
+            _add_message(entry["found"], source, event, phrases)
     entry |= {
         "stamps": stamps if all(map(stash.is_settled, stamps)) else None,
         "size": source.size,
@@ -142,10 +151,23 @@ def _tail_checksum(source: Transcript, offset: int) -> int | None:
         return None
 
 
-def _add_message(table: SentenceTable, source: Transcript, message: UserMessage) -> None:
-    """Add a message's sentences to the table, with credentials removed."""
-    parts = sentences(redact(message.text))
+def _is_forgotten(message: UserMessage, forgotten: set[str]) -> bool:
+    id = withheld.id_of(message.position.conversation, message.position.cwd)
+    return withheld.fingerprint(id) in forgotten
+
+
+def _add_message(
+    table: SentenceTable, source: Transcript, message: UserMessage, phrases: Sequence[str]
+) -> None:
+    """Add a message's sentences to the table, less credentials and those that hold a phrase."""
+
+    def is_withheld(text: str) -> bool:
+        return any(holds_phrase(text, phrase) for phrase in phrases)
+
+    parts = [part for part in sentences(redact(message.text)) if not is_withheld(part)]
     position = message.position
+    if is_withheld(" ".join([*parts, position.cwd, str(source.path)])):
+        return
     occurrence = {
         position.conversation: (position.cwd, position.at or 0, origin(source.path, position))
     }

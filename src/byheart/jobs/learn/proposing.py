@@ -21,7 +21,6 @@ from byheart.model.codec import read_item
 from byheart.model.item import stamp
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, slug
-from byheart.model.secrets import holds_phrase
 from byheart.verbs import hints
 from byheart.verbs.remember import Remember
 from byheart.verbs.table import plan
@@ -92,14 +91,16 @@ def find_instructions(
     caller.refuse_if_lost()
     transcripts = sources.transcripts(caller, files)
     reader = sources.TranscriptReader(transcripts, progress)
-    all_extracted, messages = extracting.gather(transcripts, reader)
+    rules = [rule for store in caller.stores for rule in store.never_store_rules()]
+    never_store = [phrase for rule in rules for phrase in rule.never_store]
+    all_extracted, messages = extracting.gather(transcripts, reader, never_store)
     if not files:
         extracting.forget_all_but(transcripts)
     caller.personal.index.refresh_for_write(caller.personal.excluded)
     detector = Detector(models.model(caller) if all_extracted else None)
     known = KnownInstructions(caller, detector)
     candidates, repeated = [], []
-    for score, extracted in _scored(caller, all_extracted, detector, progress):
+    for score, extracted in _scored(all_extracted, detector, progress):
         occurrences, message = [], extracted.message
         for occurrence in extracted.occurrences:
             place = sources.place_of(caller, occurrence.cwd)
@@ -134,20 +135,14 @@ def find_instructions(
 
 
 def _scored(
-    caller: Caller,
     all_extracted: Sequence[ExtractedSentence],
     detector: Detector,
     progress: sources.Progress | None,
 ) -> list[tuple[float, ExtractedSentence]]:
-    """Return the sentences with their scores. Never-store phrases stay out."""
-    phrases = [p for rule in caller.personal.never_store_rules() for p in rule.never_store]
+    """Return the sentences with their scores."""
     scored = []
     for number, extracted in enumerate(all_extracted, 1):
-        score = detector.score(extracted.sentence, extracted.form_score)
-        if not any(holds_phrase(extracted.sentence, p) for p in phrases):
-            if any(holds_phrase(extracted.message, phrase) for phrase in phrases):
-                extracted = replace(extracted, message=extracted.sentence)
-            scored.append((score, extracted))
+        scored.append((detector.score(extracted.sentence, extracted.form_score), extracted))
         if progress:
             progress("Weighing", number, len(all_extracted))
     return scored

@@ -67,7 +67,8 @@ _FILTERS = (
     tool="Search lessons, rules, notes and past conversations. With no query: where work stopped.",
 )
 def _recall(call: Call) -> Recall | Json:
-    if not call["query"] and call.caller.sees_history:
+    has_filter = any(call[argument.name] is not None for argument in _FILTERS)
+    if not (call["query"] or has_filter) and history.is_available(call.caller):
         return {"mode": "lexical", "hits": [], "conversations": [], **resume(call.caller)}
     if not call["query"]:
         raise Refusal("missing_argument", "`query` is missing.", "Send `query`.")
