@@ -37,6 +37,11 @@ RULES = [
         ["DROP TABLE a", '{"sql": "DROP TABLE a"}'],
         ['{"DROP": "select 1"}'],
     ),
+    (
+        {"text_of": "tool", "tools": "shell", "forbid_pattern": r"release.*&$"},
+        ["nohup ./release > log 2>&1 &"],
+        ["./release > log 2>&1"],
+    ),
     ({"forbid_tool": "mcp__github__merge*"}, ["mcp__github__merge_pull_request"], ["Read"]),
     ({"forbid_read": "~/.ssh/**"}, ["~/.ssh/id", "cat ~/.ssh/id"], ["ssh/id", "ls ~/.ssh"]),
     ({"keep_path": "db/a.sql"}, ["db/a.sql", "rm -r db"], ["rm db/b.sql", "echo a > db/a.sql"]),

@@ -38,6 +38,7 @@ def test_the_write_and_lint_say_what_is_doubtful(world, flags, code, advice):
         "--tool edit --forbid-text debugger",
         "--path LICENSE --keep-text MIT",
         "--path 'My Notes'",
+        "--forbid-create '/*/'",
         "--global --keep-path NOTICE",
     ],
 )

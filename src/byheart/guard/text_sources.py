@@ -123,7 +123,8 @@ def _of_tool(source: str, case: Case) -> Carried | None:
             return None
         # A shell tool's `description` is the agent's note to the user, and is not run.
         note = "description" if effects.action.command else ""
-        return Carried("\n".join(effects.action.argument_texts(except_for=note)))
+        lines = effects.action.argument_texts(except_for=note) or [effects.action.command or ""]
+        return Carried("\n".join(lines))
     tools = set(TOOLS.get(source, ())).intersection(effects.tool_names())
     if not tools:
         return None

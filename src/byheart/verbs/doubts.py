@@ -85,7 +85,7 @@ def _of_checker(rule: Rule) -> Iterator[Refusal]:
 def _of_globs(item: Item, workspace: Workspace, root: str | None) -> Iterator[Refusal]:
     for name, field in FIELDS.items():
         for glob in getattr(item, name) if field.shape == "globs" else ():
-            if glob.startswith("/*") and not glob.strip("/*") and field.group == "check":
+            if glob in ("/*", "/**", "/**/*") and field.group == "check":
                 yield Refusal(
                     "whole_project",
                     f"`{glob}` runs from the project's root, so it names the project's own files.",
