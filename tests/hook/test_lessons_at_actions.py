@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from byheart.search import lesson_refresh, triggered
 from byheart.search.lesson_cues import quoted_errors
 from tests.world import HOOK, git, put
 
@@ -162,3 +163,17 @@ def test_a_lesson_that_cites_a_lost_path_is_marked_wherever_it_comes(world):
     assert mark in world.run("recall", "tax").out
     gone = {hit["id"]: hit["gone_paths"] for hit in world.json("recall", "tax")["hits"]}
     assert gone == {"tax": ["old/tax.py"], "sound": [], "global": []}
+
+
+def test_a_start_leaves_a_large_brains_lessons_to_the_background(world, monkeypatch):
+    world.json("remember", "One lesson.")
+    put(world.brain / "memory/lock.md", "---\nerror_texts: [is jammed]\n---\nOil it.\n")
+    started = []
+    monkeypatch.setattr(lesson_refresh, "_MOST_LESSONS_IN_HOOK", 0)
+    monkeypatch.setattr("byheart.machine.detached.start_detached", lambda *a: started.append(a))
+    monkeypatch.setattr("os.nice", lambda _: 0)
+    lesson_refresh.refresh_lessons(str(world.brain), "personal", True)
+    assert not triggered.at_error(str(world.brain), "it is jammed")
+    [(_, *arguments)] = started
+    lesson_refresh.main(*arguments)
+    assert triggered.at_error(str(world.brain), "it is jammed")

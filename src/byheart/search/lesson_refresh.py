@@ -1,43 +1,98 @@
-"""Bring the lessons' cues up to date for the hook, loading the indexer only if one has changed."""
+"""Bring the lessons' cues up to date for the hook, loading the indexer only if one has changed.
+
+A conversation's start waits for little of this. The rest is left to a short-lived process.
+"""
 
 from __future__ import annotations
 
 import os
+import time
 
-from byheart.machine import places
+from byheart.machine import places, stash
 from byheart.search import schema
 from byheart.search.triggered import LOCK_WAIT_SECONDS, save_summary
 
-_INDEXING_SECONDS = 4
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from collections.abc import Callable
+
+_SECONDS_IN_HOOK = 1
+_MOST_LESSONS_IN_HOOK = 5000
 
 
 def refresh_lessons(root: str, brain: str, follow_links: bool) -> None:
     """Take in every lesson that was edited by hand, and write the summary again if it is lost."""
-    import _sqlite3
-
     if not os.path.isdir(os.path.join(root, "memory")):
         return
+    started = time.monotonic()
+    if not _has_many_lessons(root):
+        _refresh(root, brain, follow_links, _SECONDS_IN_HOOK)
+        if time.monotonic() - started < _SECONDS_IN_HOOK:
+            return
+    from byheart.machine.detached import start_detached
+
+    start_detached(__name__, root, brain, str(follow_links))
+
+
+def main(root: str, brain: str, follow_links: str) -> None:
+    """Do in the background what the hook had no time for, unless another process is at it."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    lock = stash.Lock(f"{places.index_file(root)}.lessons.lock", seconds=0)
+    with lock:
+        if not lock.timed_out:
+            _refresh(root, brain, follow_links == "True", float("inf"))
+
+
+def _has_many_lessons(root: str) -> bool:
+    """Return whether a brain's index has more lessons than the hook has time to look at."""
+
+    def ask(db: sqlite3.Connection) -> bool:
+        query = "SELECT 1 FROM lessons LIMIT 1 OFFSET ?"
+        return db.execute(query, (_MOST_LESSONS_IN_HOOK,)).fetchone() is not None
+
+    return _ask_index(root, ask)
+
+
+def _ask_index(root: str, ask: Callable[[sqlite3.Connection], bool]) -> bool:
+    """Return an answer from a brain's index, or False if that is missing or cannot be read."""
+    import _sqlite3
+
     file = places.index_file(root)
-    if os.path.isfile(file):
+    if not os.path.isfile(file):
+        return False
+    try:
+        db = _sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
         try:
-            db = _sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
-            try:
-                db.execute("BEGIN")
-                if schema.are_lessons_current(db, root, check_all=True):
-                    save_summary(db, root)
-                    return
-            finally:
-                db.close()
-        except (_sqlite3.Error, ValueError):
-            pass  # `Index` rebuilds it.
+            db.execute("BEGIN")
+            return ask(db)
+        finally:
+            db.close()
+    except (_sqlite3.Error, ValueError):
+        return False  # `Index` rebuilds it.
+
+
+def _refresh(root: str, brain: str, follow_links: bool, seconds: float) -> None:
+    """Index the lessons that have changed, for at most this long, and save the summary."""
+
+    def summarise_if_current(db: sqlite3.Connection) -> bool:
+        is_current = schema.are_lessons_current(db, root, check_all=True)
+        if is_current:
+            save_summary(db, root)
+        return is_current
+
+    if _ask_index(root, summarise_if_current):
+        return
     from pathlib import Path
 
     from byheart.search.index import Index
 
+    file = Path(places.index_file(root))
     index = Index(
-        Path(root), Path(file), brain=brain, follow_links=follow_links, patience=LOCK_WAIT_SECONDS
+        Path(root), file, brain=brain, follow_links=follow_links, patience=LOCK_WAIT_SECONDS
     )
     try:
-        index.read_lessons(lambda db: save_summary(db, root), _INDEXING_SECONDS)
+        index.read_lessons(lambda db: save_summary(db, root), seconds)
     finally:
         index.close()
