@@ -1,12 +1,18 @@
 """What a digest keeps, what it never keeps, and how it is brought up to date."""
 
+import json
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from byheart.core.caller import LocalCaller
 from byheart.history import digest
+from byheart.jobs.history.adding import add
+from byheart.jobs.learn.sources import transcripts
 from tests.history.talk import DECISION, Talk, digests, found, holders
 from tests.jobs.learn import histories
 from tests.jobs.learn.histories import WRITERS, Ran
@@ -31,6 +37,7 @@ def test_it_keeps_words_commands_and_paths_but_no_code_or_output(world):
         ("Agent", f"{DECISION}\n## Owner · 2026-01-06T10:00:00Z", ""),
         ("Edited", "src/db.py", ""),
         ("Ran", "cat > a.py <<'EOF'", "exit 0"),
+        ("Edited", "a.py", ""),
         ("Ran", "pytest\nKeyError: 'total'", "exit 1"),
     ]
     [listed] = world.json("history", "list")["conversations"]
@@ -40,6 +47,59 @@ def test_it_keeps_words_commands_and_paths_but_no_code_or_output(world):
         "claude-code",
     )
     assert (digests(world) / "one.md").stat().st_mode & 0o077 == 0
+
+
+def test_edits_in_the_shell_count_and_those_that_were_refused_do_not(world):
+    talk = Talk(world).owner("Tidy up.").ran("cd src && sed -i s/a/b/ db.py 2>&1 >/tmp/log")
+    talk.ran('rm old.py "$UNKNOWN"; cat read.py > "$(mktemp)"; ls > $OUT')
+    talk.wrote("locked.py").result("Blocked.", 1)
+    talk.call("Bash", command="touch blocked.py")._row(
+        "user", [{"type": "tool_result", "tool_use_id": talk._call, "is_error": True}]
+    )
+    world.json("history", "add")
+    assert world.json("resume")["resume"][0]["files"] == ["src/db.py", "old.py"]
+
+
+def test_the_to_do_lists_of_other_clients_are_kept(world):
+    def steps(field):
+        return [{field: "Schema", "status": "completed"}, {field: "Port", "status": "in_progress"}]
+
+    place = world.home, world.project
+    plan = {"name": "update_plan", "arguments": json.dumps({"plan": steps("step")})}
+    planned = {"type": "response_item", "payload": {"type": "function_call"} | plan}
+    histories.codex(*place, "Go.", planned)
+    call = {"id": "c", "name": "write_todos", "args": {"todos": steps("description")}}
+    file = histories.gemini(*place, "Go.")
+    put(
+        file, file.read_text() + histories.lines({"id": "9", "type": "gemini", "toolCalls": [call]})
+    )
+    part = {"type": "tool", "tool": "todowrite", "state": {"input": {"todos": steps("content")}}}
+    add_opencode_message(histories.opencode(*place, "Go."), "ses", "assistant", part)
+    world.json("history", "add")
+    for id in ("codex-one", "gemini-one", "ses"):
+        assert entries(world, id)[-1] == ("To do", "- [x] Schema\n- [ ] Port", ""), id
+
+
+def add_opencode_message(file, session, role, part):
+    with closing(sqlite3.connect(file)) as database, database:
+        [id] = database.execute("SELECT count(*) FROM message").fetchone()
+        message = [id, session, histories.MILLISECONDS + id, json.dumps({"role": role})]
+        database.execute("INSERT INTO message VALUES (?, ?, ?, ?)", message)
+        database.execute("INSERT INTO part VALUES (?, ?, ?)", [id, id, json.dumps(part)])
+
+
+def test_the_background_reads_only_opencodes_changed_sessions_and_add_reads_the_rest(world):
+    file = histories.opencode(world.home, world.project, "Long ago.")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("ALTER TABLE session ADD time_updated DEFAULT 0")
+        session = [str(world.project), time.time() * 1000]
+        database.execute("INSERT INTO session VALUES ('new', ?, NULL, ?)", session)
+    caller = LocalCaller(cwd=str(world.project))
+    for words in ("First.", "Second."):
+        add_opencode_message(file, "new", "user", {"type": "text", "text": words})
+        assert add(caller, transcripts(caller), since=time.time() - 600).digests == {"new"}
+    assert [text for _, text, _ in entries(world, "new")] == ["First.", "Second."]
+    assert add(caller, transcripts(caller)).digests == {"ses"}
 
 
 @pytest.mark.parametrize("writer", WRITERS)

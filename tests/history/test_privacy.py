@@ -52,7 +52,7 @@ def test_no_credential_reaches_any_file(world):
 
             plant(world, f"talk-{number}-{len(tail)}", text_for)
     printed = read_in_every_way(world)
-    assert holders(world, "[redacted]")
+    assert holders(world, "always run `mysql -p[redacted]")
     assert [secret for secret in secrets if holders(world, secret[:-8])] == []
     assert [secret for secret in secrets if secret in printed] == []
 

@@ -125,10 +125,21 @@ def test_when_on_a_turn_is_digested_and_so_is_a_crash_but_not_the_past(world):
     world.hook("Stop", transcript_path=str(half_done(world).file))
     wait_for_background()
     assert set(found(world, "invoices")) == {"one"}
-    Talk(world, "crashed").owner("Print the invoices.")
-    world.start(session="next")
+    Talk(world, "crashed", minutes_ago=5).owner("Print the invoices.").wrote("print.py")
+    with stash.Lock(folders.state("background.lock")):
+        assert "print.py" not in world.start(session="next").context
+    world.hook("Stop", session="elsewhere")
     wait_for_background()
     assert set(found(world, "invoices")) == {"one", "crashed"}
+
+    def prompt(session):
+        return world.hook("UserPromptSubmit", session=session, prompt="Go on.").context
+
+    assert "Uncommitted: print.py" in prompt("next")
+    assert "<history>" not in prompt("next")
+    assert "print.py" in world.start(session="later").context
+    wait_for_background()
+    assert "<history>" not in prompt("later")
 
 
 @pytest.mark.client

@@ -49,6 +49,11 @@ def on_prompt(call: Call) -> Answer:
         from byheart.hook.lessons import show as show_lessons
 
         parts.append(show_lessons(call, lessons))
+    if call.settings["history"] == "on":
+        from byheart.hook.history import late_card
+
+        with call.bookkeeping():
+            parts.append(late_card(call))
     while len("\n".join(parts).encode("utf-8", "replace")) > event.client.limit:
         parts.pop()
     return Answer(context="\n".join(filter(None, parts)))

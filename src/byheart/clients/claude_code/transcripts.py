@@ -25,7 +25,7 @@ from byheart.clients.transcripts.events import (
     epoch_seconds,
     user_message,
 )
-from byheart.guard.result import REFUSED
+from byheart.guard.result import REFUSED, Result
 from byheart.model.json_object import Json
 
 _SIGNATURE = re.compile(
@@ -49,6 +49,8 @@ _BOOKKEEPING = tuple(
 def _read(reading: Reading) -> Iterator[Event]:
     commands: set[str] = set()
     """The ids of the shell calls whose results are still to come."""
+    edits: set[str] = set()
+    """The same for the calls that change files."""
     queue = typing_channels.Queue(reading)
 
     def understand(mark: Mark, row: Json) -> Iterator[Event]:
@@ -59,6 +61,8 @@ def _read(reading: Reading) -> Iterator[Event]:
         position = Position(conversation, queue.cwd, time, mark, text(row, "gitBranch"))
         if reading.actions and kind in ("user", "attachment"):
             yield from _results(position, row, commands)
+        if reading.prose and kind == "user":
+            yield from _failed_edits(position, row, edits)
         if kind == "assistant":
             if reading.prose and not (row.get("isSidechain") or row.get("isApiErrorMessage")):
                 yield from agent_message(position, _text(nested(row, "message"), "content"))
@@ -66,6 +70,8 @@ def _read(reading: Reading) -> Iterator[Event]:
             for call in calls:
                 if call.action.command:
                     commands.add(call.call_id)
+                elif reading.prose and call.action.writes:
+                    edits.add(call.call_id)
                 yield call
         elif kind == "user":
             yield from _typed_in(position, row)
@@ -128,6 +134,17 @@ def _calls(position: Position, message: Json) -> Iterator[ToolCall]:
             arguments = block.get("input")
             action = tools.read_action(claude_code.TOOLS, tool, arguments, position.cwd, mcp)
             yield ToolCall(position, action, text(block, "id"))
+
+
+def _failed_edits(position: Position, row: Json, edits: set[str]) -> Iterator[CommandResult]:
+    """Yield a refusal for each edit that a row says was not made, and update `edits`."""
+    content = nested(row, "message").get("content")
+    for block in content if isinstance(content, list) else ():
+        call_id = text(block, "tool_use_id") if isinstance(block, dict) else ""
+        if call_id and call_id in edits:
+            edits.remove(call_id)
+            if block.get("is_error"):
+                yield CommandResult(position, call_id, Result(REFUSED))
 
 
 def _results(position: Position, row: Json, commands: set[str]) -> Iterator[CommandResult]:

@@ -103,6 +103,8 @@ class _Session:
         is_command = tool in ("bash", "powershell") or "shellExecution" in data
         if self._reading.actions and is_command:
             yield CommandResult(position, call_id, _result(data))
+        elif self._reading.prose and error:
+            yield CommandResult(position, call_id, Result(REFUSED))
 
 
 def _result(data: Json) -> Result:

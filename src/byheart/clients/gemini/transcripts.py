@@ -26,6 +26,7 @@ from byheart.clients.transcripts.events import (
     user_message,
 )
 from byheart.clients.transcripts.typed import own_answers
+from byheart.guard.result import REFUSED, Result
 from byheart.machine import stash
 from byheart.model.json_object import Json
 
@@ -70,6 +71,8 @@ def _events(
                     yield ToolCall(position, action, key)
                 if call.get("name") == "run_shell_command":
                     yield from _results(position, key, call)
+                elif reading.prose and call.get("status") in ("error", "cancelled"):
+                    yield CommandResult(position, key, Result(REFUSED))
         elif kind not in ("info", "warning", "error") and not _is_bookkeeping(row):
             raise ValueError(kind)
 

@@ -28,6 +28,7 @@ from byheart.clients.transcripts.events import (
     user_message,
 )
 from byheart.clients.transcripts.typed import own_answers
+from byheart.guard.result import REFUSED, Result
 from byheart.model.json_object import Json
 
 _EXPORT = re.compile(rb'\A[^{]{0,200}\{\s*"info"\s*:\s*\{')
@@ -72,6 +73,8 @@ def _message(
                 if action.command:
                     result = opencode.result_of(nested(part, "state"))
                     yield CommandResult(position, call_id, result)
+                elif reading.prose and nested(part, "state").get("status") == "error":
+                    yield CommandResult(position, call_id, Result(REFUSED))
 
 
 def _typed_at_call(position: Position, part: Json) -> Iterator[UserMessage]:

@@ -69,7 +69,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class CommandResult:
-    """How the shell command of an earlier call ended."""
+    """How an earlier shell command ended. With `prose`, also that an edit was not made."""
 
     position: Position
     call_id: str

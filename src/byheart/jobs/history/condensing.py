@@ -20,6 +20,7 @@ from byheart.guard.action import Action
 from byheart.guard.result import FAILED, NOT_FOUND, REFUSED, SUCCEEDED, Result
 from byheart.history.digest import AGENT, EDITED, OWNER, RAN, TODO, Entry
 from byheart.history.summary import CLOSED_BOX, OPEN_BOX
+from byheart.jobs.history.shell_edits import edited_by
 from byheart.machine import places
 
 _LONGEST_READ = 100_000
@@ -45,9 +46,9 @@ _ERROR = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Held:
-    """An entry that is not written yet, with the id of its call if it is a command."""
+    """An entry that is not written yet, with the id of the call that it comes from."""
 
     entry: Entry
     call_id: str = ""
@@ -79,7 +80,7 @@ class Condenser:
             at = f"{datetime.fromtimestamp(self._time, UTC):%Y-%m-%dT%H:%M:%SZ}"
             _, line = event.position.mark
             for kind, text in self._texts(event):
-                call_id = event.call_id if isinstance(event, ToolCall) and kind == RAN else ""
+                call_id = event.call_id if isinstance(event, ToolCall) else ""
                 if text:
                     held.append(_Held(Entry(kind, at, text, line), call_id))
             while len(held) > _AWAITING_RESULTS:
@@ -99,7 +100,10 @@ class Condenser:
         for path in paths:
             yield EDITED, self._shown_path(path)
         if action.command and not paths:
-            yield RAN, _command_line(self._screen(action.command[:_LONGEST_READ]))
+            line = self._screen(action.command[:_LONGEST_READ])
+            yield RAN, _command_line(line)
+            for path in edited_by(line, action.cwd, self._checkout):
+                yield EDITED, self._shown_path(path)
         todos = todos_after(action, self._todos)
         if todos is not None:
             self._todos = todos
@@ -116,9 +120,12 @@ class Condenser:
         return self._screen(relative.replace(":/", "://")).replace("://", ":/")
 
     def _add_result(self, held: deque[_Held], event: CommandResult) -> None:
-        """Add how a command ended, and its error lines, to its entry."""
-        for waiting in reversed(held):
-            if waiting.call_id and waiting.call_id == event.call_id:
+        """Add to a command's entry how it ended. Drop the edits of a call that was refused."""
+        of_call = [one for one in held if one.call_id and one.call_id == event.call_id]
+        for waiting in reversed(of_call):
+            if waiting.entry.kind == EDITED and event.result.outcome == REFUSED:
+                held.remove(waiting)
+            elif waiting.entry.kind == RAN:
                 command = waiting.entry.text.partition("\n")[0]
                 text = "\n".join([command, *self._error_lines(event.result)])
                 waiting.entry = replace(waiting.entry, text=text, outcome=_outcome(event.result))
