@@ -5,6 +5,7 @@ import json
 from byheart.core.caller import LocalCaller as Caller
 from byheart.model.changes import Actor
 from byheart.server.mcp import schemas, tools
+from tests.history.talk import DECISION, Talk, mcp
 from tests.jobs.learn.histories import Ran, claude_code
 from tests.server import hosting
 from tests.world import git, put
@@ -36,6 +37,7 @@ def tour(world):
     yield ask("status")
     yield ask("doctor")
     yield from _tools(world)
+    yield from _history(world, ask)
     yield from _team(ask)
     yield "error", ask("open", "nothing-of-the-kind")[1]
 
@@ -103,6 +105,25 @@ def _upkeep(world, ask):
     yield ask("consolidate")
     put(world.brain / "rules/typo.md", "---\nforbid_comand: yarn\n---\nNo yarn.\n")
     yield ask("lint")
+
+
+def _history(world, ask):
+    def history(verb, *arguments):
+        return f"history/{verb}", ask("history", verb, *arguments)[1]
+
+    talk = Talk(world, "invoices").owner("Move the invoices.").agent(DECISION).wrote("db.py")
+    talk.call("TaskCreate", subject="Port").ran("pytest", "1 failed", 1)
+    yield history("add", talk.file)
+    yield history("search", "invoices")
+    yield history("list")
+    yield history("show", "invoices")
+    yield history("show", "invoices#1")
+    yield ask("resume")
+    yield ask("recall", "invoices")
+    yield "mcp/recall", mcp(world, "recall")
+    yield "mcp/recall", mcp(world, "recall", query="invoices")
+    yield "mcp/lookup", mcp(world, "lookup", key="history:invoices#1")
+    yield history("forget", "invoices")
 
 
 def _tools(world):
