@@ -17,7 +17,8 @@ from byheart.machine import stash
 from byheart.machine.places import BRAIN_SETTINGS
 from byheart.machine.settings import Settings
 from byheart.machine.settings_files import check_format
-from byheart.model.brains import REPO
+from byheart.model import sync_copies
+from byheart.model.brains import REPO, TEAM
 from byheart.model.codec import read_item
 from byheart.model.item import CHECKS, MAX_BYTES, MAX_RULES
 from byheart.model.layout import is_item
@@ -82,6 +83,10 @@ def list_rules(folder: str, brain: str, is_hidden: Callable[[str], bool]) -> Lis
                 listing.subfolders.append(f"{name}/")
             if not is_item(path):
                 continue
+            if brain != TEAM and (copy := _as_sync_copy(folder, name)):
+                listing.problems.append(f"{entry.path} {copy.cause} {sync_copies.FIX}")
+                if not copy.applies:
+                    continue
             if _is_file(entry) and (stamp := stash.stamp(entry.path)):
                 listing.stamps[name] = stamp
             elif os.path.lexists(entry):
@@ -89,6 +94,27 @@ def list_rules(folder: str, brain: str, is_hidden: Callable[[str], bool]) -> Lis
                     f"{entry.path} is not a readable file, so it is not a rule."
                 )
     return listing
+
+
+@dataclass(frozen=True)
+class _SyncCopy:
+    """What is said of a sync tool's copy of a rule, and whether it applies all the same."""
+
+    cause: str
+    applies: bool = False
+
+
+def _as_sync_copy(folder: str, name: str) -> _SyncCopy | None:
+    """Return how a file in a rules folder is treated if it is a sync tool's copy, or else None."""
+    if sync_copies.is_conflicted_copy(name):
+        return _SyncCopy("is a sync tool's conflicted copy, so it does not apply.")
+    if original := sync_copies.possible_original(name):
+        if os.path.exists(os.path.join(folder, original)):
+            cause = f"looks like a sync tool's copy of {original}, and both apply."
+            return _SyncCopy(cause, applies=True)
+        if os.path.exists(os.path.join(os.path.dirname(folder), "archive", "rules", original)):
+            return _SyncCopy(f"looks like a copy of the retired {original}, so it does not apply.")
+    return None
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
-from byheart.machine import places
+from byheart.machine import places, stash
 from byheart.model.scope import slug
 
 TYPE_CHECKING = False
@@ -34,7 +32,7 @@ def state(*parts: str) -> str:
 
 def make(folder: str) -> None:
     """Make a folder that only its owner can open, unless it exists."""
-    os.makedirs(folder, mode=0o700, exist_ok=True)
+    stash.make_private_folder(folder)
 
 
 class Here:

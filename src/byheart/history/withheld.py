@@ -12,7 +12,7 @@ from pathlib import Path
 
 from byheart.history import folders
 from byheart.machine import stash
-from byheart.machine.files import replace_file
+from byheart.machine.files import replace_private_file
 from byheart.model.secrets import holds_phrase, redact
 
 _REDACTED = "[redacted]"
@@ -68,4 +68,4 @@ def fingerprint(text: str) -> str:
 
 def _add_lines(name: str, added: Iterable[str]) -> None:
     lines = dict.fromkeys([*stash.read_lines(folders.data(name)), *added])
-    replace_file(Path(folders.data(name)), "".join(f"{line}\n" for line in lines).encode(), 0o600)
+    replace_private_file(Path(folders.data(name)), "".join(f"{line}\n" for line in lines).encode())

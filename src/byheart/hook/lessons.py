@@ -190,10 +190,13 @@ def _read(brain: str, root: str, path: str) -> Item | None:
     """Return the item in a file, or None if it is gone, unreadable or a repository's link."""
     from byheart.machine import stash
     from byheart.model.codec import read_item
+    from byheart.model.item import MAX_BYTES
     from byheart.model.refusal import Refusal
 
     file = os.path.normpath(os.path.join(os.path.realpath(root), path))
     if not os.path.isfile(file) or (brain == REPO and os.path.realpath(file) != file):
+        return None
+    if stash.size(file) > MAX_BYTES:
         return None
     try:
         return read_item(path, stash.read(file), brain)

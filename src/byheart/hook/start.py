@@ -38,6 +38,8 @@ def on_start(call: Call) -> Answer:
     notices = []
     if call.event.source != "compact":
         conversation.prune()
+        with call.bookkeeping():
+            call.events.compact()
         notices = [] if call.unattended else notices_at_start(call)
         call.notices += notices
     with call.conversation as window:

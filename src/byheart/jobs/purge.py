@@ -10,6 +10,7 @@ from itertools import filterfalse
 
 from byheart.core.caller import LocalCaller
 from byheart.core.write import as_owner
+from byheart.jobs.adopt.leftovers import purge_leftovers
 from byheart.jobs.sync.applying import finish_merge
 from byheart.jobs.sync.clone import find_clone
 from byheart.machine.sync_state import Record
@@ -21,8 +22,10 @@ from byheart.model.values import checked_text
 from byheart.stores import git_history
 from byheart.stores.folder_store import FolderStore
 from byheart.stores.purge import folder as purge_folder
-from byheart.stores.purge.tombstones import PURGED, is_tombstone
+from byheart.stores.purge import tombstones
+from byheart.stores.purge.tombstones import PURGED, Tombstone, is_tombstone
 from byheart.stores.purge.traces import Survey, Traces, is_proposal, seed, text_of, trace
+from byheart.stores.purge.typed_lines import cover_typed_lines
 from byheart.verbs import gate
 
 _MAX_BYTES_SEARCHED = 16 * 1024 * 1024
@@ -64,12 +67,12 @@ def purge(
     if not store.is_made:
         store.make()
     with store.writing():
+        store.read(paths[0])  # Refuses a file that is too large to read.
+        if layout.is_lesson_index(paths[0]):
+            store.record_edits()
         survey = purge_folder.survey(store)
-        if paths[0] not in survey.versions:
-            message = f"{paths[0]} is a lesson index, not an item."
-            fix = "Purge the line's lesson. If it has none, edit it out and revoke the secret."
-            raise Refusal("not_an_item", message, fix)
-        doomed = trace(survey, seed(survey, paths, "", "")).paths & survey.files.keys()
+        tombstone = _tombstone(store, survey, paths, "", "")
+        doomed = trace(survey, tombstone).paths & survey.files.keys()
     confirm(sorted(doomed))
 
     with store.writing():
@@ -80,6 +83,8 @@ def purge(
         store.record_edits()
         kind = _kind_of(store, paths[0])
         survey = purge_folder.survey(store)
+        # These go first, since a purge that is cut short is finished only inside the brain.
+        copies, copies_left = purge_leftovers(trace(survey, tombstone))
         operation, traces = _erase(caller, store, survey, paths, kind, reason)
         Record(str(store.root)).forget_problem()
     if store.name != PERSONAL and caller.personal.is_made:
@@ -92,9 +97,9 @@ def purge(
         seq=operation.seq,
         path=paths[0],
         brain=store.name,
-        destroyed=sorted(traces.paths & survey.files.keys()),
+        destroyed=[*sorted(traces.paths & survey.files.keys()), *copies],
         versions=len(traces.tombstone.versions),
-        still_in=list(_still_in(store, traces)),
+        still_in=[*_still_in(store, traces), *copies_left],
         git=commits,
         notes=list(_notes(store, commits, is_own_repository)),
     )
@@ -126,13 +131,27 @@ def _target(caller: LocalCaller, ref: str) -> tuple[FolderStore, list[str]]:
 
 
 def _kind_of(store: FolderStore, path: str) -> str:
-    """Return the item's kind, "proposal", or "file" if it cannot be read."""
+    """Return the item's kind, "proposal", or "file" for an index or what cannot be read."""
     if is_proposal(path):
         return "proposal"
+    if layout.is_listing(path, store.read(path)):
+        return "file"
     try:
         return store.item(path).kind
     except Refusal:
         return "file"
+
+
+def _tombstone(store: FolderStore, survey: Survey, paths: list[str], op: str, at: str) -> Tombstone:
+    """Return the tombstone of the item at these paths, or of the lines typed into an index."""
+    if paths[0] in survey.versions:
+        return seed(survey, paths, op, at)
+    tombstone = cover_typed_lines(tombstones.new(op, at), store.ledger, survey, paths[0])
+    if not tombstone.texts:
+        message = f"{paths[0]} is a lesson index, and no line typed into it has been deleted."
+        fix = "Purge the line's lesson. If it has none, delete the line and purge the index again."
+        raise Refusal("not_an_item", message, fix)
+    return tombstone
 
 
 def _erase(
@@ -146,7 +165,7 @@ def _erase(
     """Destroy the item at these paths, and record the purge in the ledger."""
     planned = ChangeSet(verb="purge", id=PURGED, kind=kind, path="", changes=(), reason=reason)
     operation = store.draft(planned, caller.actor, datetime.now(UTC))
-    traces = trace(survey, seed(survey, paths, operation.op, operation.at))
+    traces = trace(survey, _tombstone(store, survey, paths, operation.op, operation.at))
     purge_folder.erase(store, traces.tombstone, survey, traces)
     store.ledger.append(replace(operation, reason="" if traces.mentions(reason) else reason))
     return operation, traces
@@ -180,8 +199,13 @@ def _count_commits(store: FolderStore, traces: Traces) -> tuple[dict[str, int], 
         if clone := find_clone(store.root):
             is_own_repository = not clone.prefix
             for name, among in (("commits", "--all"), ("pushed", "--remotes")):
-                versions = git_history.versions(clone.git, traces.paths, among)
-                counts[name] = len({commit for commit, path, _ in versions if path in traces.paths})
+                commits = {
+                    commit
+                    for commit, path, data in git_history.versions(clone.git, traces.paths, among)
+                    if path in traces.paths
+                    or (not traces.paths and layout.digest(data) in traces.tombstone.versions)
+                }
+                counts[name] = len(commits)
     return counts, is_own_repository
 
 
@@ -205,7 +229,4 @@ def _notes(store: FolderStore, commits: dict[str, int], is_own_repository: bool)
         yield "Commit .byheart/ now: its tombstone clears the caches of each clone that pulls it."
     elif Record(str(store.root)).is_on:
         yield "Run `byheart sync`, so that your other machines destroy it when they next sync."
-    yield (
-        "Revoke the secret all the same. Exports, backups, clients' transcripts and the folders "
-        "that `adopt` set aside are untouched."
-    )
+    yield "Revoke the secret all the same. Exports, backups and clients' transcripts are untouched."

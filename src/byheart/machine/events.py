@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 BREACHES = ("blocked", "asked", "warned", "waived")
 _USES = ("opened", "recalled", "blocked")
 _COMPACT_AT = 256 * 1024
+_COMPACT_AT_ONCE = 4 * _COMPACT_AT
+"""The size at which a log no longer waits for a recall, or for a conversation to start."""
 _BREACHES_KEPT = 1000
 _LATEST_TIME = 1e11
 DAY = 86_400
@@ -56,7 +58,9 @@ class EventLog:
         """Log that `what` has just happened to the items with these refs."""
         if refs := list(refs):
             event = {"at": round(time.time(), 3), "what": what, "refs": refs, **details}
-            stash.append(self._log, f"{quickjson.dumps(event)}\n".encode())
+            size = stash.append(self._log, f"{quickjson.dumps(event)}\n".encode())
+            if size > _COMPACT_AT_ONCE:
+                self.compact()
 
     def _load_summary(self) -> tuple[Totals, list[dict[str, Any]]]:
         """Return the totals and the latest breaches, as of the last `compact`."""
@@ -112,7 +116,7 @@ class EventLog:
         return use
 
     def compact(self) -> None:
-        """Move a long log's events into the summary. Too slow to call before a tool runs."""
+        """Move a long log's events into the summary. Too slow to do before every tool."""
         if stash.size(self._log) > _COMPACT_AT:
             with stash.Lock(os.path.join(self._folder, "events.lock")):
                 taken = f"{self._log}.folding"

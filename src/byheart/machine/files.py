@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one or the new one."""
+"""Reading a file of bounded size, and writing one so that a crash leaves the old or the new."""
 
 from __future__ import annotations
 
@@ -7,12 +7,28 @@ import os
 import stat
 from pathlib import Path
 
-from byheart.model.refusal import Failure
+from byheart.machine import stash
+from byheart.model.refusal import Failure, Refusal
+
+_MIB = 1024 * 1024
+MAX_FILE_BYTES = 256 * _MIB
+"""The most that is read of any file."""
 
 
-def write_durably(path: Path, data: bytes, *, sync: bool = True) -> None:
-    """Write a file, and with `sync` wait until its bytes are on the disk."""
-    with path.open("wb") as file:
+def read_within(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Return a file's bytes. Refuse a file of over `limit` bytes, without reading it."""
+    if path.stat().st_size > limit:
+        message = f"{path} is over {limit // _MIB} MiB, which is too large to read."
+        raise Refusal("too_large", message, "Split it up, or move it away.")
+    return path.read_bytes()
+
+
+def write_durably(path: Path, data: bytes, *, sync: bool = True, private: bool = False) -> None:
+    """Write a file, and with `sync` wait until its bytes are on the disk.
+
+    With `private`, only its owner has access to a new file.
+    """
+    with open(path, "wb", opener=stash.open_private if private else None) as file:
         file.write(data)
         if sync:
             file.flush()
@@ -54,6 +70,15 @@ def replace_file(path: Path, data: bytes, mode: int | None = None) -> None:
         if temporary.exists():
             temporary.unlink()
         raise disk_failure(error, path) from error
+
+
+def replace_private_file(path: Path, data: bytes) -> None:
+    """Do as `replace_file`, but only the owner has access to the file and to any new folder."""
+    try:
+        stash.make_private_folder(path.parent)
+    except OSError as error:
+        raise disk_failure(error, path) from error
+    replace_file(path, data, 0o600)
 
 
 def disk_failure(error: OSError, path: Path | str) -> Failure:

@@ -22,7 +22,7 @@ def locked(
     """
     from filelock import FileLock, Timeout  # Slow to import, and reading takes no lock.
 
-    lock = FileLock(path)
+    lock = FileLock(path, mode=0o600)
     try:
         lock.acquire(timeout=seconds, poll_interval=0.01)
     except Timeout:

@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_CACHE_VERSION = (VERSION, 2)
+"""Raise the number to have every machine read its settings afresh."""
+
 
 class Settings:
     """The personal brain's place, and every setting by its dotted name."""
@@ -71,16 +74,18 @@ def load(brain: str | None = None) -> Settings:
     chosen = chosen and places.absolute(chosen)
     file = places.cache("settings", places.key(f"{chosen_by} {places.config()} {chosen}"))
     cached = stash.load_dict(file)
-    is_current = cached.get("version") == VERSION and all(
+    is_current = cached.get("version") == _CACHE_VERSION and all(
         stash.stamp(path) == stamp for path, stamp in cached["stamps"].items()
     )
     if is_current:
         return Settings(cached)
 
+    from byheart.machine.privacy import close_earlier_files
     from byheart.machine.settings_files import read
 
     loaded = read(chosen, chosen_by, cached)
-    loaded["version"] = VERSION
+    close_earlier_files(loaded["brain"])  # Every way in passes here after an upgrade.
+    loaded["version"] = _CACHE_VERSION
     if all(map(stash.is_settled, loaded["stamps"].values())):
         stash.save(file, loaded)
     else:  # A file is too new to trust its stamp. Keep the values only as the last good ones.

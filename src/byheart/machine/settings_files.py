@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from byheart.machine import places, stash
-from byheart.machine.files import replace_file
+from byheart.machine.files import read_within, replace_file
 from byheart.machine.places import BRAIN_SETTINGS, CONFIG
 from byheart.model.encoding import Saved, decode
 from byheart.model.frontmatter import split_commas
@@ -126,7 +126,7 @@ def clean(setting: Setting, raw: object) -> Any:
 def _open(path: str) -> tuple[Saved, dict[str, Any]]:
     """Return a settings file's text and its parsed tables, both empty if it is missing."""
     try:
-        saved = decode(Path(path).read_bytes())
+        saved = decode(read_within(Path(path)))
         return saved, tomllib.loads(saved.text)
     except (FileNotFoundError, NotADirectoryError):
         return Saved(""), {}

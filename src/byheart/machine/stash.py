@@ -35,15 +35,29 @@ def save(path: str, value: Any) -> bool:
     """Save a value in one step. Return False if the disk is full or read-only."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        make_private_folder(os.path.dirname(path))
         body = marshal.dumps(value)
-        with open(temporary, "wb") as file:
+        with open(temporary, "wb", opener=open_private) as file:
             file.write(checksum(body) + body)
         os.replace(temporary, path)
     except OSError:
         remove(temporary)
         return False
     return True
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open a file, as an `opener` for `open`. If it is new, only its owner has access to it."""
+    return os.open(path, flags, 0o600)
+
+
+def make_private_folder(folder: str | os.PathLike[str]) -> None:
+    """Make a folder, and any that are missing above it, with access for their owner alone."""
+    if not os.path.isdir(folder):
+        parent = os.path.dirname(folder)
+        if parent and parent != os.fspath(folder) and not os.path.lexists(parent):
+            make_private_folder(parent)
+        os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
 def checksum(body: bytes | memoryview) -> bytes:
@@ -67,8 +81,8 @@ def append(path: str, data: bytes) -> int:
     for first_try in (True, False):
         try:
             if not first_try:
-                os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-            with open(path, "ab", buffering=0) as file:
+                make_private_folder(os.path.dirname(path))
+            with open(path, "ab", buffering=0, opener=open_private) as file:
                 written = file.write(data)  # A disk that fills up takes only a part.
                 return file.tell() if written == len(data) else 0
         except OSError:
@@ -153,7 +167,7 @@ class Lock:
 
     def __enter__(self) -> None:
         try:
-            os.makedirs(os.path.dirname(self._path), mode=0o700, exist_ok=True)
+            make_private_folder(os.path.dirname(self._path))
             self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError:
             return

@@ -99,6 +99,14 @@ def is_sealed(value: str) -> bool:
     return bool(re.fullmatch(r"sha256:\d{1,4}:[0-9a-f]{16}:[0-9a-f]{64}", value))
 
 
+def is_seal_of(phrase: str, sealed: str) -> bool:
+    """Whether `seal` made this hash of exactly this phrase."""
+    if not is_sealed(sealed):
+        return False
+    _, _, salt, wanted = sealed.split(":")
+    return _hash(salt, _PHRASE_WORD.findall(fold(phrase))) == wanted
+
+
 def holds_phrase(text: str, sealed: str) -> bool:
     """Whether the text has the phrase's words in a row, whatever their case and punctuation."""
     if not is_sealed(sealed):  # Someone typed the phrase itself into the rule.

@@ -11,8 +11,10 @@ import re
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from byheart.machine.files import read_within
 from byheart.machine.git import Git, fields
 from byheart.model.encoding import decode
+from byheart.model.refusal import Refusal
 from byheart.recipes.package_managers import MANAGERS
 
 _USUAL_BRANCHES = ("main", "master", "trunk")
@@ -87,8 +89,8 @@ class Project:
         """Return a file's text, or "" if it cannot be read."""
         file = self.root / path
         try:
-            return decode(file.read_bytes()).text if file.is_file() else ""
-        except OSError:
+            return decode(read_within(file)).text if file.is_file() else ""
+        except (OSError, Refusal):
             return ""
 
     def package_json(self, *keys: str) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from byheart.machine.stash import make_private_folder
 from byheart.search import schema
 
 _FILE_UNUSABLE_CODES = (
@@ -47,7 +48,7 @@ class Database:
             self.close()
         if not self._connection:
             try:
-                self._file.parent.mkdir(parents=True, exist_ok=True)
+                make_private_folder(self._file.parent)
             except OSError:
                 return self._switch_to_memory()
             self._connection = _open(self._file, self._lock_wait_seconds)

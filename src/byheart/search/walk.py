@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from byheart.model.encoding import decode
+from byheart.model.item import MAX_BYTES
 from byheart.model.layout import SETTINGS
 from byheart.model.refusal import Refusal
 from byheart.search.schema import is_markdown, settled_stamp, stamp
@@ -182,7 +183,7 @@ def _ignores_in(folder: str, prefix: str) -> Ignores:
         if os.path.isfile(file := os.path.join(folder, name)):
             try:
                 with open(file, "rb") as opened:
-                    lines += decode(opened.read()).text.splitlines()
+                    lines += decode(opened.read(MAX_BYTES)).text.splitlines()
             except (OSError, Refusal):
                 continue
     if not lines:

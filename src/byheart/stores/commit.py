@@ -15,7 +15,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from byheart.machine.files import sync_folder, write_durably
+from byheart.machine import stash
+from byheart.machine.files import MAX_FILE_BYTES, read_within, sync_folder, write_durably
 from byheart.model import layout
 from byheart.model.changes import Actor, Change, ChangeSet, Operation, Touch
 from byheart.model.item import stamp
@@ -26,10 +27,10 @@ from byheart.stores.ledger import Ledger
 _MAX_SEPARATE_FSYNCS = 64
 
 
-def read(file: Path) -> bytes | None:
-    """Return a file's bytes, or None if there is no such file."""
+def read(file: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file. Refuse one of over `limit`."""
     try:
-        return file.read_bytes()
+        return read_within(file, limit)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -72,26 +73,31 @@ def _staging_path(target: Path, op: str, number: int, side: str) -> Path:
     return target.with_name(f".{op}.{number}.{side}")
 
 
-def commit(root: Path, ledger: Ledger, operation: Operation, changes: Sequence[Change]) -> None:
-    """Apply the changes and append the operation to the ledger. Hold the brain's lock."""
+def commit(
+    root: Path, ledger: Ledger, operation: Operation, changes: Sequence[Change], private: bool
+) -> None:
+    """Apply the changes and append the operation to the ledger. Hold the brain's lock.
+
+    With `private`, only the owner has access to new files and folders.
+    """
     op = operation.op
     sync_at_once = len(changes) > _MAX_SEPARATE_FSYNCS and hasattr(os, "sync")
     targets = [_target(root, file) for file in operation.files]
     try:
-        write_durably(intent_file(ledger), ledger_format.encode(operation))
+        write_durably(intent_file(ledger), ledger_format.encode(operation), private=True)
         sync_folder(ledger.local)
         texts = [data for c in changes for data in (c.before, c.after) if data is not None]
         ledger.keep_texts(op, {layout.digest(data): data for data in texts})
         folders = {target.parent for target in targets}
         for folder in folders:
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder, private)
         removed_by_name = {
             target.name: target
             for target, change in zip(targets, changes, strict=True)
             if change.after is None
         }
         for number, (target, change) in enumerate(zip(targets, changes, strict=True)):
-            _stage(target, change, op, number, sync=not sync_at_once)
+            _stage(target, change, op, number, sync=not sync_at_once, private=private)
             is_new = change.before is None and change.after is not None
             if is_new and target.name in removed_by_name:
                 with suppress(FileNotFoundError):  # A private file stays so when it moves.
@@ -119,20 +125,28 @@ def commit(root: Path, ledger: Ledger, operation: Operation, changes: Sequence[C
         _clean_up(root, ledger, operation, committed=True)
 
 
-def _stage(target: Path, change: Change, op: str, number: int, sync: bool) -> None:
+def make_folder(folder: Path, private: bool) -> None:
+    """Make a folder and any that are missing above it, with `private` for their owner alone."""
+    if private:
+        stash.make_private_folder(folder)
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def _stage(target: Path, change: Change, op: str, number: int, sync: bool, private: bool) -> None:
     """Write a file's new text beside it, and keep its old text under a second name."""
     if change.after is None:
         return
     new = _staging_path(target, op, number, "new")
     old = _staging_path(target, op, number, "old")
-    write_durably(new, change.after, sync=sync)
+    write_durably(new, change.after, sync=sync, private=private)
     if change.before is not None:
         with suppress(FileNotFoundError):  # The check before replacing it reports that.
             shutil.copymode(target, new)
             try:
                 os.link(target, old)
             except OSError:
-                write_durably(old, change.before, sync=sync)
+                write_durably(old, change.before, sync=sync, private=private)
 
 
 def recover(root: Path, ledger: Ledger) -> list[str]:

@@ -13,7 +13,7 @@ from byheart.guard.rulebook import Rulebook
 from byheart.machine import places
 from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.codec import read_item
-from byheart.model.item import Item
+from byheart.model.item import MAX_BYTES, Item
 from byheart.model.refusal import Refusal
 from byheart.search.index import Index
 from byheart.stores.commit import read
@@ -21,6 +21,9 @@ from byheart.stores.commit import read
 if TYPE_CHECKING:
     Indexes = dict[tuple[str, Path], Index]
     """Open indexes, which a long-lived caller keeps between calls."""
+
+_MAX_BYTES_READ = 64 * MAX_BYTES
+"""A file that is too large for an item can still be retired or purged, up to this size."""
 
 
 class Folder:
@@ -69,8 +72,8 @@ class Folder:
         return str(self.root / path)
 
     def read(self, path: str) -> bytes | None:
-        """Return a file's bytes, or None if there is no such file."""
-        return read(self.file(path))
+        """Return a file's bytes, or None if there is no such file. Refuse a huge one."""
+        return read(self.file(path), _MAX_BYTES_READ)
 
     def has(self, path: str) -> bool:
         """Return whether anything is at this path, which may lie outside the brain."""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from byheart.guard import snapshot
 from byheart.machine import places, settings, signals, stash
-from byheart.machine.files import disk_failure, replace_file
+from byheart.machine.files import disk_failure, replace_file, replace_private_file
 from byheart.machine.locks import locked
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO
@@ -62,6 +62,11 @@ class FolderStore(Folder, BaseStore):
         return str(self.root.parent) if self.name == REPO else None
 
     @property
+    def _is_private(self) -> bool:
+        """Whether its files are for their owner alone. A repository's are as open as its others."""
+        return self.name != REPO
+
+    @property
     def is_made(self) -> bool:
         """Whether it has its settings file and a ledger for this clone."""
         return (self.ledger.local / "clone").exists() and (self.root / layout.SETTINGS).exists()
@@ -71,11 +76,11 @@ class FolderStore(Folder, BaseStore):
         with self._lock():
             is_new = not any(self.ledger.folder.glob("*.jsonl"))
             for folder in layout.FOLDERS if self.name == PERSONAL else ("rules",):
-                self.file(folder).mkdir(parents=True, exist_ok=True)
+                commit.make_folder(self.file(folder), self._is_private)
             for name, text in _STARTING_FILES.items():
                 if not self.file(name).exists():
                     replace_file(self.file(name), text.encode())
-            replace_file(self.ledger.local / ".gitignore", b"*\n")
+            replace_private_file(self.ledger.local / ".gitignore", b"*\n")
             self.ledger.next_seq()
             if is_new:
                 Folder.refresh(self)
@@ -93,7 +98,7 @@ class FolderStore(Folder, BaseStore):
         """Lock the brain, after finishing any write or purge that was cut short."""
         message = f"Another byheart has held {self.root} for two minutes. Nothing was changed."
         try:
-            self.ledger.local.mkdir(parents=True, exist_ok=True)
+            stash.make_private_folder(self.ledger.local)
             with locked(self.ledger.local / "lock", _LOCK_SECONDS, message):
                 if settled := commit.recover(self.root, self.ledger):
                     self.index.update(settled)
@@ -170,7 +175,7 @@ class FolderStore(Folder, BaseStore):
     def carry_out(self, operation: Operation, changes: Sequence[Change]) -> Operation:
         """Write the files and the ledger line of a drafted operation. Call with the lock held."""
         paths = [change.path for change in changes]
-        commit.commit(self.root, self.ledger, operation, changes)
+        commit.commit(self.root, self.ledger, operation, changes, self._is_private)
         if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
             self._forget_rules()
         # The write has committed. What follows only spares later calls some work.

@@ -10,7 +10,6 @@ from __future__ import annotations
 import io
 import json
 import os
-import re
 import sqlite3
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,11 +17,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from byheart.machine import stash
-from byheart.machine.files import replace_file, write_durably
+from byheart.machine.files import replace_private_file, write_durably
 from byheart.model import layout
 from byheart.model.changes import Actor, Change, Operation
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
+from byheart.stores.clone_name import clone_name
 from byheart.stores.ledger_format import decode, encode, read_lines
 from byheart.stores.ledger_index import ARRIVALS, LedgerIndex, is_readable
 
@@ -52,16 +52,8 @@ class Ledger:
 
     @property
     def own_file(self) -> Path:
-        """The file that this clone appends to.
-
-        Its random name is chosen on first use, and again if the note of that name is damaged.
-        """
-        marker = self.local / "clone"
-        name = stash.utf8_text(stash.read(str(marker))).strip()
-        if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
-            name = os.urandom(6).hex()
-            replace_file(marker, name.encode())
-        return self.folder / f"{name}.jsonl"
+        """The file that this clone appends to."""
+        return self.folder / f"{clone_name(self.local)}.jsonl"
 
     def files(self) -> list[Path]:
         """Return the ledger files of all clones."""
@@ -93,8 +85,8 @@ class Ledger:
 
     def keep_texts(self, op: str, texts: Mapping[str, bytes]) -> None:
         """Store an operation's texts, by digest, durably."""
-        self.texts_file(op).parent.mkdir(parents=True, exist_ok=True)
-        write_durably(self.texts_file(op), _zipped(texts))
+        stash.make_private_folder(self.texts_file(op).parent)
+        write_durably(self.texts_file(op), _zipped(texts), private=True)
 
     def texts(self, op: str, digests: Iterable[str | None]) -> dict[str, bytes]:
         """Return those of an operation's texts that are stored here or in git, by digest."""
@@ -154,7 +146,7 @@ class Ledger:
             texts = self.kept_texts(file.stem, paths)
             cleaned = {digest: clean(paths[digest], data) or b"" for digest, data in texts.items()}
             if cleaned != texts:
-                replace_file(file, _zipped(cleaned))
+                replace_private_file(file, _zipped(cleaned))
 
     def drop_unnamed_texts(self) -> None:
         """Delete the stored texts that no ledger line refers to."""
@@ -167,7 +159,7 @@ class Ledger:
             if is_clean:
                 continue
             if texts := self.kept_texts(file.stem, paths):
-                replace_file(file, _zipped(texts))
+                replace_private_file(file, _zipped(texts))
             else:
                 file.unlink()
 
@@ -175,7 +167,7 @@ class Ledger:
         """Replace a ledger file: sync adds other clones' lines, and purge edits lines."""
         if file.exists() and not data.startswith(file.read_bytes()):
             self.drop_index()
-        replace_file(file, data)
+        replace_private_file(file, data)
 
     def drop_index(self) -> None:
         """Delete the ledger's index. The next query rebuilds it."""
@@ -185,7 +177,7 @@ class Ledger:
         """Append an operation's line, which commits it. A partly written line is removed."""
         is_shared = operation.verb not in (CARRIED, MERGED)
         path = self.own_file if is_shared else self.folder / ARRIVALS
-        with path.open("a+b", buffering=0) as file:
+        with open(path, "a+b", buffering=0, opener=stash.open_private) as file:
             end = file.seek(0, os.SEEK_END)
             file.seek(max(end - 1, 0))
             line = encode(operation)

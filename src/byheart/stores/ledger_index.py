@@ -14,6 +14,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from byheart.machine import stash
 from byheart.model.layout import stem
 from byheart.model.scope import fold
 from byheart.stores.ledger_format import parse
@@ -70,7 +71,9 @@ class LedgerIndex:
         """
         for _ in range(2):
             try:
-                self._file.parent.mkdir(parents=True, exist_ok=True)
+                if not self._file.exists():
+                    stash.make_private_folder(self._file.parent)
+                    self._file.touch(0o600)
                 return self._run(str(self._file), work)
             except (OSError, sqlite3.DatabaseError):
                 with suppress(OSError):

@@ -122,11 +122,17 @@ def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
     draft that holds a secret is skipped.
     """
     kept, skipped = [], []
+    has_phrases = any("never_store" in draft.fields for draft in request.drafts)
+    known_hashes = _stored_phrase_hashes(view) if has_phrases else []
     for draft in request.drafts:
         problems: list[Refusal] = []
         if "never_store" in draft.fields:
             fields = dict(draft.fields)
-            hash_never_store_phrases(fields, problems)
+            phrases = cast(Sequence[str], fields["never_store"])
+            fields["never_store"] = [
+                _known_hash(phrase, known_hashes) or phrase for phrase in phrases
+            ]
+            known_hashes += hash_never_store_phrases(fields, problems)
             draft = replace(draft, fields=fields)
         if not draft.record and (credential := secrets.find_credential(draft.text)):
             draft = replace(draft, text=secrets.redact_credentials(draft.text))
@@ -143,6 +149,36 @@ def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
         else:
             kept.append(draft)
     return kept, skipped
+
+
+def _stored_phrase_hashes(view: View) -> list[str]:
+    """Return the hashes in every never-store rule, in use or not, those of imported rules first."""
+    stored = [
+        earlier
+        for folder in ("rules", "proposals")
+        for earlier in _items_holding(view, folder, b"never_store")
+    ]
+    stored.sort(key=lambda earlier: not earlier.fingerprint)
+    return [sealed for earlier in stored for sealed in earlier.item.never_store]
+
+
+def _known_hash(phrase: str, hashes: Sequence[str]) -> str | None:
+    """Return the hash that a phrase already has, or None.
+
+    A new hash has a new salt, and would make an unchanged rule look like another one.
+    """
+    return next((sealed for sealed in hashes if secrets.is_seal_of(phrase, sealed)), None)
+
+
+def _items_holding(view: View, folder: str, word: bytes) -> Iterator[Earlier]:
+    """Yield the readable items of a folder, in use or retired, whose files hold a word."""
+    for path in (*view.names_in(folder), *view.names_in(f"archive/{folder}")):
+        try:
+            data = view.read(path) or b""
+        except Refusal:
+            continue
+        if word in data:
+            yield from Earlier.read(path, data, view.name)
 
 
 def _earlier_imports(
@@ -165,10 +201,7 @@ def _earlier_imports(
     if request.waiting is not None:
         folders.add("proposals")
     for folder in sorted(folders):
-        for path in (*view.names_in(folder), *view.names_in(f"archive/{folder}")):
-            data = view.read(path) or b""
-            if b"imported" in data:
-                yield from Earlier.read(path, data, view.name)
+        yield from _items_holding(view, folder, b"imported")
 
 
 class _ViewWithAddedRules:

@@ -94,6 +94,7 @@ def test_logout_leaves_neither_the_token_nor_the_teams_items(world, team):
     team.mate.remember("Ask the zebra.", kind="rule", id="pnpm", forbid_command="npm")
     world.json("project", "shop", "--team")
     assert world.json("recall", "zebra")["hits"] and world.shell("npm i").decision == "deny"
+    world.json("remember", "A zebra crossing is near.", "--team")
     world.json("logout")
     assert holding(world.home, team.token) == holding(world.home, "zebra") == []
     assert world.shell("npm i").decision == ""

@@ -18,6 +18,21 @@ def adopt(world, *flags):
     return world.json("adopt", "claude-code", *flags)["clients"][0]
 
 
+def test_a_purge_reaches_the_folder_that_was_set_aside(world):
+    world.json("remember", "The brain's login.", "--id", "login")
+    memory = memory_of(world)
+    put(memory / "login.md", "Staging opens with Zq7hunter2Xv.")
+    put(memory / "deploys.md", "On Tuesdays.")
+    put(memory / "scrap.txt", "Try Zq7hunter2Xv")
+    put(memory / "MEMORY.md", "- [Login](login.md)\n- [Deploys](deploys.md)\n")
+    adopt(world)
+    purged = world.json("purge", "login-claude-code")
+    aside = memory.with_name("memory.before-adopt")
+    assert contents(aside).keys() == {"MEMORY.md", "deploys.md", "scrap.txt"}
+    assert (aside / "MEMORY.md").read_text() == "- [Deploys](deploys.md)\n"
+    assert purged["still_in"] == [str(aside / "scrap.txt")]
+
+
 def test_files_on_both_sides_survive_name_clashes(world):
     world.json("remember", "The brain's deploys.", "--id", "deploys")
     memory, folder = memory_of(world), world.brain / "memory/shop"

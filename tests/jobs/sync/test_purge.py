@@ -158,6 +158,31 @@ def test_a_repo_brains_tombstone_clears_a_teammates_caches(laptop, desk):
     nowhere(laptop, desk)
 
 
+def test_its_words_go_from_another_lessons_line_of_an_index(world):
+    world.json("remember", TEXT)
+    world.json("remember", "Deploys go out on Tuesdays.", "--id=deploys")
+    index = world.brain / "memory/shop/MEMORY.md"
+    typed = f"- [A](deploys.md) needs {SECRET} too\n- [B](deploys.md): {TEXT}\n"
+    put(index, index.read_text() + typed)
+    assert world.json("purge", ID)["still_in"] == []
+    nowhere(world)
+    assert index.read_text().endswith("- [A](deploys.md) needs purged too\n- [B](deploys.md)\n")
+
+
+def test_lines_that_were_typed_into_an_index_can_be_purged(pair):
+    laptop, desk = pair
+    (index,) = laptop.brain.glob("memory/**/MEMORY.md")
+    kept = index.read_text() + "A remark.\n"
+    put(index, f"{kept}{TEXT}\n")
+    meet(laptop, desk)
+    desk.json("remember", "Refunds take five days.")
+    put(index, kept)
+    assert laptop.json("purge", index.relative_to(laptop.brain))["git"]["pushed"]
+    assert index.read_text() == kept
+    meet(laptop, desk)
+    nowhere(laptop, desk)
+
+
 def test_it_needs_an_item_and_the_owner(world, monkeypatch):
     world.json("remember", TEXT)
     assert world.refused("purge", "memory/shop/MEMORY")["code"] == "not_an_item"

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from byheart.core.caller import LocalCaller
-from byheart.core.team import exchange, outbox, replica, status, tokens
+from byheart.core.team import exchange, outbox, receipts, replica, status, tokens
 from byheart.core.team.connection import Server, checked_token, checked_url, in_the_clear
 from byheart.core.team.turns import turn
 from byheart.core.write import as_owner
@@ -56,7 +56,7 @@ def login(caller: LocalCaller, url: str, token: str | None) -> Json:
 
 
 def logout(caller: LocalCaller) -> Json:
-    """Remove the token and the replica. Writes that could not be sent wait for the next login."""
+    """Remove the token, the replica and the receipts. Unsent writes wait for the next login."""
     _refuse_unattended_agent(caller, "log out of the team")
     team = caller.team()
     with suppress(ByheartError):
@@ -66,6 +66,8 @@ def logout(caller: LocalCaller) -> Json:
     tokens.forget()
     with turn(team, "replica", 2 * _SECONDS):
         replica.remove(team)
+    unsent = (*outbox.queued(team), *outbox.refused(team))
+    receipts.clear(team, {write.follows for write in unsent})
     if not caller.actor.agent:  # Otherwise the next conversation says which rules went.
         signals.swap_known(places.state("teams"), {})
     notes = [f"The rules of {team.tenant} no longer apply on this machine."]

@@ -17,7 +17,7 @@ from byheart.core.team import receipts
 from byheart.core.team.connection import UNAUTHORIZED, Server, Unreachable
 from byheart.core.team.turns import turn
 from byheart.machine import stash
-from byheart.machine.files import replace_file, sync_folder
+from byheart.machine.files import replace_private_file, sync_folder
 from byheart.machine.membership import Membership, entries
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -56,7 +56,9 @@ def _file(folder: str, write: Outgoing) -> Path:
 
 
 def _save(folder: str, write: Outgoing) -> None:
-    replace_file(_file(folder, write), json.dumps({"format": FORMAT, **asdict(write)}).encode())
+    replace_private_file(
+        _file(folder, write), json.dumps({"format": FORMAT, **asdict(write)}).encode()
+    )
     sync_folder(Path(folder))
 
 
@@ -95,7 +97,6 @@ def refused(team: Membership) -> list[Outgoing]:
 
 def add(team: Membership, write: Outgoing) -> Outgoing:
     """Queue a write after all the others, even if the clock has gone back, and return it."""
-    os.makedirs(team.folder, mode=0o700, exist_ok=True)
     place = time.time_ns()
     if files := entries(team.queued):
         last_place = os.path.basename(files[-1]).partition("-")[0]

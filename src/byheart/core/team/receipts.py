@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from byheart.machine import stash
-from byheart.machine.files import replace_file
+from byheart.machine.files import replace_private_file
 from byheart.machine.membership import Membership
 
 _KEPT = 1000
@@ -65,10 +65,27 @@ def forget(team: Membership, is_purged: Callable[[str], bool]) -> None:
     lines = stash.read_lines(_file(team))
     kept = [line for line in lines if not any(is_purged(each.id) for each in _read([line]))]
     if kept != lines:
-        replace_file(Path(_file(team)), "\n".join(kept).encode())
+        replace_private_file(Path(_file(team)), "\n".join(kept).encode())
+
+
+def clear(team: Membership, needed_keys: Collection[str | None]) -> None:
+    """Remove the receipts at a logout, except those that unsent writes build on.
+
+    One that stays keeps an id only if it made the item, since the write must be sent to that id.
+    """
+    kept = [
+        replace(receipt, path="", id=receipt.id if receipt.verb == "remember" else "")
+        for receipt in _read(stash.read_lines(_file(team)))
+        if receipt.key in needed_keys
+    ]
+    if kept:
+        lines = (json.dumps(asdict(receipt)) for receipt in kept)
+        replace_private_file(Path(_file(team)), "\n".join(lines).encode())
+    else:
+        stash.remove(_file(team))
 
 
 def trim(team: Membership) -> None:
     """Drop old receipts once there are many. Call it only when nothing is queued."""
     if len(lines := stash.read_lines(_file(team))) > 2 * _KEPT:
-        replace_file(Path(_file(team)), "\n".join(lines[-_KEPT:]).encode())
+        replace_private_file(Path(_file(team)), "\n".join(lines[-_KEPT:]).encode())

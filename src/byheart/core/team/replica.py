@@ -15,6 +15,7 @@ from byheart.core.team import purges
 from byheart.core.team.connection import Server
 from byheart.core.team.turns import turn
 from byheart.machine import places, settings, stash
+from byheart.machine.files import write_durably
 from byheart.machine.membership import Membership, membership
 from byheart.model.item import instant
 from byheart.model.json_object import Json
@@ -64,7 +65,7 @@ def _apply_feed(team: Membership, server: Server, cursor: str | None, on_disk: S
     seen = set(on_disk)
     replaced = {}
     for page in _pages(server, cursor):
-        os.makedirs(team.replica, exist_ok=True)
+        stash.make_private_folder(team.replica)
         if page["reset"]:
             stamps = {}
             _remove_symlinks(team, on_disk)
@@ -116,9 +117,9 @@ def _put(team: Membership, file: Path, data: bytes, at: str) -> bytes | None:
     changed = instant(at).timestamp()
     if before != data or abs(file.stat().st_mtime - changed) > 1:
         staged = Path(team.folder, "incoming")
-        staged.write_bytes(data)
+        write_durably(staged, data, sync=False, private=True)
         os.utime(staged, (changed, changed))  # Rules rank by when they last changed.
-        file.parent.mkdir(parents=True, exist_ok=True)
+        stash.make_private_folder(file.parent)
         staged.replace(file)
     return None if before == data else before
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from byheart.machine import places
-from byheart.machine.files import replace_file
+from byheart.machine.files import replace_private_file
 from byheart.model.refusal import Refusal
 
 VARIABLE = "BYHEART_TOKEN"
@@ -34,7 +34,7 @@ def keep(login: Login) -> None:
     """Save the login."""
     if _file().is_symlink():  # Its target may be shared, and would outlive a logout.
         forget()
-    replace_file(_file(), json.dumps({"format": FORMAT, **asdict(login)}).encode(), mode=0o600)
+    replace_private_file(_file(), json.dumps({"format": FORMAT, **asdict(login)}).encode())
 
 
 def kept(url: str) -> Login | None:

@@ -190,7 +190,7 @@ def _is_link(path: str | Path) -> bool:
 
 def _aside_name(path: str) -> str:
     """Return a name beside a folder that nothing has yet, to move the folder to."""
-    first = f"{path}.before-adopt"
+    first = f"{path}{records.SET_ASIDE}"
     names = chain([first], (f"{first}-{number}" for number in count(2)))
     return next(name for name in names if not os.path.lexists(name))
 

@@ -12,6 +12,8 @@ from byheart.machine.files import replace_file
 from byheart.model.refusal import Refusal
 
 _FORMAT = 1
+SET_ASIDE = ".before-adopt"
+"""What is added to the name of a client's folder when it is set aside."""
 
 
 @dataclass(frozen=True, kw_only=True)

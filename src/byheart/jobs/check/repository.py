@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from byheart.machine.files import read_within
 from byheart.machine.git import Git, GitFailure
 from byheart.model.encoding import decode
 from byheart.model.refusal import Failure, Refusal
@@ -142,7 +143,7 @@ class Repository:
     def draft_message(self, path: str) -> Message:
         """Return the message in a file, less the comments and the diff that git will cut."""
         try:
-            data = Path(path).read_bytes()
+            data = read_within(Path(path))
         except OSError as error:
             message = f"The commit message in {path} cannot be read: {error.strerror}."
             raise Refusal("unreadable", message, "Name the file that git gives the hook.") from None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from byheart.guard.snapshot import is_hidden
 from byheart.jobs.lint.finding import Finding
 from byheart.jobs.lint.indexes import check_indexes, unlisted
 from byheart.machine import cited_paths
-from byheart.model import frontmatter, layout, secrets
+from byheart.model import frontmatter, layout, secrets, sync_copies
 from byheart.model.brains import REPO
 from byheart.model.changes import ChangeSet
 from byheart.model.days import day_of
@@ -101,6 +101,7 @@ def lint(caller: Caller) -> list[Finding]:
             *contents.unreadable,
             *_check_duplicates(store.name, contents.items),
             *_check_file_names(store),
+            *_check_sync_copies(store.name, contents.texts.keys()),
         ]
         in_brain += check_indexes(store, contents.indexes, contents.items)
         for path, text in contents.texts.items():
@@ -130,6 +131,20 @@ def _check_file_names(store: object) -> Iterator[Finding]:
             yield Finding(store.name, path, "not_markdown", cause, fix)
 
 
+def _check_sync_copies(brain: str, paths: Collection[str]) -> Iterator[Finding]:
+    """Yield a finding for each conflicted copy, and a hint for a file that only looks like one."""
+    for path in paths:
+        if path.startswith("archive/"):
+            continue
+        original = sync_copies.possible_original(path)
+        if sync_copies.is_conflicted_copy(path):
+            cause = "It is a sync tool's conflicted copy."
+            yield Finding(brain, path, "conflicted_copy", cause, sync_copies.FIX)
+        elif original and (original in paths or f"archive/{original}" in paths):
+            cause = f"It looks like a sync tool's copy of {original}."
+            yield Finding(brain, path, "conflicted_copy", cause, sync_copies.FIX, is_hint=True)
+
+
 def _check_text(store: Store, path: str, text: str) -> Iterator[Finding]:
     """Yield findings for a credential, conflict markers, or a check-in without a date."""
     if credential := secrets.find_credential(text):
@@ -138,6 +153,8 @@ def _check_text(store: Store, path: str, text: str) -> Iterator[Finding]:
         fix = "Revoke it and take it out of the file."
         if layout.holds_item(path, text.encode()):
             fix = f"Revoke it, then run `byheart purge {layout.stem(path)}`."
+        elif layout.is_lesson_index(path):
+            fix = f"Revoke it, then run `byheart purge {path}`."
         yield Finding(
             store.name, path, "credential", f"It holds what looks like {credential}.", fix, number
         )

@@ -75,7 +75,7 @@ def join(root: Path, url: str, may_prompt: bool) -> None:
     branch = _default_branch(url, may_prompt)
     with ExitStack() as rollback:
         if not root.exists():
-            root.mkdir(parents=True)
+            root.mkdir(0o700, parents=True)
             rollback.callback(_remove_if_empty, root)
         git = Git(root)
         if clone is None or clone.prefix:

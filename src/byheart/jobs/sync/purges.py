@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from byheart.jobs.adopt.leftovers import purge_leftovers
 from byheart.jobs.sync.clone import Clone, Tree, is_file
 from byheart.model import layout
 from byheart.search.schema import is_markdown
@@ -32,7 +33,9 @@ def apply_theirs(store: FolderStore, clone: Clone, theirs: Tree) -> int:
     new = _tombstones(clone, theirs, unseen)
     for tombstone in new:
         survey = folder.survey(store)
-        folder.erase(store, tombstone, survey, trace(survey, tombstone))
+        traces = trace(survey, tombstone)
+        purge_leftovers(traces)
+        folder.erase(store, tombstone, survey, traces)
     return len(new)
 
 

@@ -20,6 +20,7 @@ from byheart.jobs.sync.merging import Disagreement, Merge
 from byheart.machine.files import disk_failure, replace_file
 from byheart.machine.git import GitFailure, without_user
 from byheart.machine.locks import locked
+from byheart.machine.stash import make_private_folder
 from byheart.machine.sync_state import Record
 from byheart.model import layout
 from byheart.model.refusal import ByheartError, Refusal
@@ -76,7 +77,7 @@ def sync(
 def _sync_lock(store: FolderStore) -> Iterator[Record]:
     """Wait until no other sync is running, and afterwards record how this one went."""
     try:
-        store.ledger.local.mkdir(parents=True, exist_ok=True)
+        make_private_folder(store.ledger.local)
         message = "Another sync of this brain has run for ten minutes."
         with locked(store.ledger.local / "sync.lock", _LOCK_SECONDS, message):
             record = Record(str(store.root))

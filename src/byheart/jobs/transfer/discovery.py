@@ -10,6 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from byheart.formats import table
+from byheart.machine.files import read_within
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 
@@ -69,6 +70,6 @@ def files_under(root: Path) -> Iterator[Path]:
 
 def _read_gitignore(file: Path) -> GitIgnoreSpec | None:
     try:
-        return GitIgnoreSpec.from_lines(decode(file.read_bytes()).text.splitlines())
+        return GitIgnoreSpec.from_lines(decode(read_within(file)).text.splitlines())
     except (OSError, ValueError, Refusal):
         return None

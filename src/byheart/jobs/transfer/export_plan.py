@@ -16,7 +16,7 @@ from byheart.formats import block, globs, table
 from byheart.formats.format import Format, RuleFiles
 from byheart.formats.header import split_header
 from byheart.jobs.transfer.discovery import instruction_files
-from byheart.machine.files import disk_failure, replace_file
+from byheart.machine.files import disk_failure, read_within, replace_file
 from byheart.model import frontmatter
 from byheart.model.encoding import Saved, decode
 from byheart.model.item import Item
@@ -103,7 +103,7 @@ def _read_bytes(path: Path) -> bytes | None:
     if os.path.exists(path) and not os.path.isfile(path):
         raise Refusal("not_a_file", f"{path} is not a plain file.", "Move it out of the way.")
     try:
-        return path.read_bytes()
+        return read_within(path)
     except FileNotFoundError:
         return None
     except OSError as error:

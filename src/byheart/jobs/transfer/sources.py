@@ -9,6 +9,7 @@ from pathlib import Path
 from byheart.formats import jsonl, table
 from byheart.formats.draft import Source
 from byheart.machine import places
+from byheart.machine.files import read_within
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 
@@ -74,7 +75,7 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES and not jsonl.claims(Source(path.name, "")):
             raise Refusal("too_large", "It is over 4 MiB.", "Split it up.")
-        return text_of(path.read_bytes())
+        return text_of(read_within(path))
     except OSError as error:
         raise Refusal("unreadable", f"{error.strerror}.", "Make it readable.") from None
 

@@ -21,6 +21,7 @@ from byheart.core.results import Written
 from byheart.jobs.purge import purge
 from byheart.machine import places, stash
 from byheart.machine.disk import NOWHERE
+from byheart.machine.stash import make_private_folder
 from byheart.model import layout
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -193,7 +194,7 @@ def _load_or_make_token(file: Path) -> str:
             return saved
     token = f"byh_0_{secrets.token_hex(4)}_{secrets.token_hex(24)}"
     with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(file.parent)
         with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "w") as opened:
             opened.write(token)
     return token

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Protocol
 
 from byheart.guard.rulebook import Rulebook
-from byheart.machine.files import replace_file
+from byheart.machine.files import replace_file, replace_private_file
 from byheart.model import layout
 from byheart.model.refusal import Refusal
 from byheart.search.index import Index
@@ -103,7 +103,7 @@ def erase(store: PurgeableStore, tombstone: Tombstone, contents: Survey, traces:
     `tombstone` is stored as given, because every clone must have the same file.
     """
     marker = store.ledger.local / "purging" / Path(tombstone.path).name
-    replace_file(marker, tombstones.encode(traces.tombstone))
+    replace_private_file(marker, tombstones.encode(traces.tombstone))
     if store.read(tombstone.path) is None:
         replace_file(store.file(tombstone.path), tombstones.encode(tombstone))
     _remove_traces(store, contents, traces, shared_files_too=True)
@@ -140,7 +140,7 @@ def _remove_traces(
     ledger.drop_index()
     store.account_for_files()
     store.index.scrub()
-    replace_file(ledger.local / "purged" / Path(traces.tombstone.path).name, b"")
+    replace_private_file(ledger.local / "purged" / Path(traces.tombstone.path).name, b"")
 
 
 def _destroy(file: Path) -> None:

@@ -11,6 +11,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from urllib.parse import unquote
@@ -82,6 +83,15 @@ def _body(data: bytes) -> str:
 def _words(text: str) -> str:
     """Return just a text's words, which are the same if it is wrapped or quoted in JSON."""
     return " ".join(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", text)))
+
+
+def _link_target(path: str, link: re.Match[str]) -> str | None:
+    """Return the path in the brain that a link in the file at `path` names, or None for a URL."""
+    without_title = (link["wiki"] or link["target"]).partition(' "')[0].strip()
+    target = unquote(without_title).removesuffix(".md") + ".md"
+    if "://" in target:
+        return None
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
 
 
 class Survey:
@@ -214,6 +224,7 @@ class Traces:
         self, tombstone: Tombstone, paths: set[str], texts: Collection[bytes], files: Files
     ) -> None:
         self.paths = paths
+        self._files = files
         bodies = set(filter(None, map(_body, texts)))
         self.tombstone = tombstone.widened([*paths, *map(_id_of, paths)], (), bodies)
         self._ids = set(map(_id_of, paths))
@@ -244,6 +255,19 @@ class Traces:
         """Return whether a text quotes the item or names its id."""
         words = {*_WORD.findall(text), text.rpartition(":")[2]}
         return self.quotes(text) or any(map(self.is_id, words))
+
+    def is_version(self, data: bytes) -> bool:
+        """Return whether a file, wherever it is, has the text of one of the item's versions."""
+        body = _body(data)
+        return bool(self.paths and body.strip()) and self.tombstone.covers_text(body)
+
+    def at_paths(self, paths: set[str]) -> Traces:
+        """Return the traces of the same item in another folder, where it has these paths."""
+        elsewhere = copy(self)
+        elsewhere.paths = paths
+        elsewhere.is_id = lambda word: False
+        elsewhere._files = {}
+        return elsewhere
 
     def is_copy(self, survey: Survey, path: str) -> bool:
         """Return whether a proposal, waiting or decided, is about the item or holds its text."""
@@ -293,6 +317,8 @@ class Traces:
             indent = len(line) - len(line.lstrip())
             if dropped_indent is not None and line.strip() and indent > dropped_indent:
                 continue  # Detail under the item's line.
+            if line.strip() and self.tombstone.covers_text(line):
+                continue
             if links := list(_LINK.finditer(line)):
                 is_about_item = all(self._links_to_item(path, link) for link in links)
             else:
@@ -301,16 +327,31 @@ class Traces:
                 dropped_indent = indent
             else:
                 dropped_indent = None
-                yield self._unlinked(path, line)
+                yield self._unquoted(path, self._unlinked(path, line))
+
+    def _unquoted(self, path: str, line: str) -> str:
+        """Return another lesson's line of an index, without the item's words that were typed in.
+
+        A line stays as it is if its own lesson has those words too, in its name or its text.
+        """
+        if not self.quotes(line):
+            return line
+        targets = [_link_target(path, link) or "" for link in _LINK.finditer(line)]
+        lessons = [text_of(self._files.get(target, b"")) for target in targets]
+        if any(map(self.quotes, [*targets, *lessons])):
+            return line
+        words = _words(line)
+        if not any(quote in words for quote in self._quotes):  # It has only the secret.
+            secrets = "|".join(map(re.escape, self._secrets))
+            return re.sub(secrets, PURGED, line, flags=re.IGNORECASE)
+        links = [link[0] for link in _LINK.finditer(line) if not self.quotes(link[0])]
+        line_end = line[len(line.rstrip("\r\n")) :]
+        return f"- {' '.join(links)}{line_end}" if links else ""
 
     def _links_to_item(self, path: str, link: re.Match[str]) -> bool:
         """Return whether a link in the file at `path` points to the item."""
-        without_title = (link["wiki"] or link["target"]).partition(' "')[0].strip()
-        target = unquote(without_title).removesuffix(".md") + ".md"
-        if "://" in target:
-            return False
-        from_root = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-        return from_root in self.paths or self.is_id(layout.stem(target))
+        target = _link_target(path, link)
+        return target is not None and (target in self.paths or self.is_id(layout.stem(target)))
 
     def _unlinked(self, path: str, raw: str) -> str:
         """Return the text with the word "purged" for each link to the item, and for a long id."""
