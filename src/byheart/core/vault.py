@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from byheart.machine.files import replace_file
+from byheart.machine.files import replace_private_file
+from byheart.machine.stash import make_private_folder
 
 FOLDERS = {
     "00_HUB": "Where to start: this page, and any maps of your own.",
@@ -40,7 +41,7 @@ def add_vault_layout(root: Path) -> None:
     for name, (title, question) in STARTERS.items():
         pages[f"01_BASE/{name}.md"] = f"# {title}\n\n<!-- {question} -->\n"
     for name in FOLDERS:
-        (root / name).mkdir(parents=True, exist_ok=True)
+        make_private_folder(root / name)
     for path, text in pages.items():
         if not (root / path).exists():
-            replace_file(root / path, text.encode())
+            replace_private_file(root / path, text.encode())
