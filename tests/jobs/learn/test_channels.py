@@ -160,4 +160,4 @@ def test_a_worktree_that_has_gone_does_not_become_a_project(world, name):
     [proposal] = world.json("learn")["proposals"]
     assert (proposal["project"], proposal["gone_folder"]) == ("shop", str(world.home / name))
     world.json("confirm", proposal["id"], "--global")
-    assert "default exports" in world.start(cwd=world.clone("blog")).context
+    assert "default exports" in world.run("rules", cwd=world.clone("blog")).out
