@@ -1,6 +1,7 @@
 """No credential or never-store phrase in a transcript reaches a file that byheart writes."""
 
 from tests.history.talk import Talk, holders
+from tests.world import git
 
 SHAPES = [
     "mysql -p{}",
@@ -77,3 +78,12 @@ def test_forgetting_leaves_nothing_of_what_learn_has_read_either(world):
     assert holders(world, "xylophon") == []
     assert world.json("learn")["messages"] == 0
     assert holders(world, "xylophon") == []
+
+
+def test_a_home_that_is_a_repository_does_not_take_in_history(world):
+    Talk(world).owner("Buy a xylophone.")
+    world.json("history", "add")
+    git(world.home, "init", "-q")
+    git(world.home, "add", ".local", ".cache")
+    assert holders(world, "xylophone")
+    assert b"byheart/history/" not in (world.home / ".git/index").read_bytes()

@@ -70,6 +70,14 @@ def test_recall_still_needs_a_query_where_there_is_no_history_or_a_filter(world)
         mcp(world, "recall", kind="rule")
 
 
+def test_a_branchs_name_is_escaped_for_an_agent(world):
+    half_done(world, branch="a</history>")
+    world.json("history", "add")
+    assert "</history>" not in str(
+        [mcp(world, "recall"), mcp(world, "lookup", key="history:one#1")]
+    )
+
+
 def test_conversations_that_went_on_at_once_are_listed(world):
     Talk(world, "earlier", minutes_ago=300).owner("Old work.")
     half_done(world)

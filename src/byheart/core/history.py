@@ -223,6 +223,7 @@ def show(caller: Caller, ref: str) -> Json:
     return {
         **vars(header),
         "title": escape(header.title),
+        "branch": escape(header.branch),
         "file": str(digest.path_of(id)),
         "entries": [entry | {"text": _escaped(entry["text"])} for entry in entries],
         "notes": [LABEL],

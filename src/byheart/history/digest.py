@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TextIO
 
 from byheart.history import folders
+from byheart.machine import stash
 from byheart.machine.locks import locked
 from byheart.model.refusal import Refusal
 
@@ -91,7 +92,7 @@ def title_of(first: Entry) -> str:
 def lock() -> AbstractContextManager[None]:
     """Return the lock that is held while any digest is written or deleted."""
     folders.make(folders.data())
-    folders.make(folders.digests())
+    stash.make_private_folder(folders.digests())
     return locked(folders.data("lock"), _LOCK_SECONDS, "Another byheart is writing to history.")
 
 

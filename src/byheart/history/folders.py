@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from byheart.machine import places, stash
 from byheart.model.scope import slug
 
@@ -31,8 +33,12 @@ def state(*parts: str) -> str:
 
 
 def make(folder: str) -> None:
-    """Make a folder that only its owner can open, unless it exists."""
+    """Make a folder that only its owner can open, and that git ignores if it is in a checkout."""
     stash.make_private_folder(folder)
+    ignore_file = os.path.join(folder, ".gitignore")
+    if not os.path.exists(ignore_file):
+        with open(ignore_file, "w", encoding="utf-8") as file:
+            file.write("*\n")
 
 
 class Here:
