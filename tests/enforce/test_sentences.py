@@ -46,6 +46,8 @@ STOPS_AND_ALLOWS = [
     ("Leave `db/schema.rb` alone.", "db/schema.rb", "db/seeds.rb"),
     ("`NEWS.md` is made by a bot and must not be edited.", "NEWS.md", "README.md"),
     ("No commands that destroy work (`git clean -fd`).", "git clean -fd", "git clean -n"),
+    ("Keep branch names short, and leave off the `me/` prefix.", "me/cart", "cart"),
+    ("Read `OWNERS.md` before you review or merge a PR.", "gh pr merge 1", "gh pr view 1"),
     ("Never read .env again.", "cat .env", "cat .env.example"),
     ("Do NOT use the TodoWrite tool.", "TodoWrite", "Read"),
     ("Never call `env()` outside `config/`.", "$a = env('A');", "$a = $app->env('A');"),
@@ -98,6 +100,11 @@ FIELDS = {
         "change_with": ["docs/api.md"],
         "paths": ["a.proto"],
     },
+    "Run `make fmt` before you commit Go changes.": {
+        "run_first": ["make fmt"],
+        "moments": ["commit"],
+        "paths": ["*.go"],
+    },
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
     "When running `terraform plan`, read the whole output.": {"commands": ["terraform plan"]},
@@ -147,6 +154,7 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Never remove existing content from `app/layout.tsx`.",
         "Avoid modifying `process.env` directly.",
         "Never write to `/tmp`.",
+        "In `vite.config.js` two aliases point at a stub. Don't delete those aliases.",
         "Never edit and/or move my notes.",
     ],
 )
@@ -158,6 +166,10 @@ def test_words_that_ban_nothing_definite_get_no_sure_check(table, text):
 def test_a_rule_keeps_the_paths_that_it_has(table):
     candidate = suggest(rule("No `console.log`.", paths=("web/**",)), table)
     assert candidate.is_sure and "paths" not in candidate.fields
+
+
+def test_a_ban_on_a_package_is_unsure_where_the_paths_may_hold_no_manifest(table):
+    assert not suggest(rule("Never install `left-pad`.", paths=("*.test.ts",)), table).is_sure
 
 
 def test_every_common_rule_compiles_and_passes_its_examples(table):

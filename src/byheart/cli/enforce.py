@@ -192,7 +192,7 @@ def _in_short(effect: str) -> str:
     """Return a rule's effect without the parts that are the same in every offer."""
     from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
 
-    short = re.sub(r" \(also with more arguments[^)]*\)", "", effect)
+    short = re.sub(r" \(also [^)]*\)", "", effect)
     if NOT_IN_A_COMMENT in short:
         return f"{short.replace(NOT_IN_A_COMMENT, '')} Comment lines are passed over."
     return short

@@ -26,7 +26,7 @@ _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
 _JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
-_PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|of)\b.*")
+_PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as)\b.*")
 _CONDITION = re.compile(r"(?i)\b(?:if|when|unless|except|may|can|optional\w*|only for)\b.*")
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
     "open create make change run post file skip bypass rewrite amend use disable".split()

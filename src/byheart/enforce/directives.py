@@ -48,8 +48,10 @@ _RESPELLINGS = [
         (r"\b(?:(?:tamper|meddle|mess) with|tweak|make (?:any )?(?:changes|edits) to)\b", "edit"),
         (r"\bleave ([^.;:,]+?) (?:alone|untouched|unchanged)\b", r"never edit \1"),
         (r"\b(?:hands off|(?:stay|keep) out of)\b", "never edit"),
-        (r"(^|[.:;] )(?:leave out|leave off|omit) ", r"\1Never include "),
+        (r"(^|[.:;] |, and )(?:leave out|leave off|omit) ", r"\1Never include "),
         (r"(^|[.:;] )(?:keep|leave) ([^.;:,]+?) out of ", r"\1Never include \2 in "),
+        (r"\bhand-(?=(?:modify|change|update|write)\b)", ""),
+        (r"\bha(?:s|ve) to\b", "must"),
         (r"\bcheck in\b", "commit"),
         (r"\bforce push", "force-push"),
         (r"\bhard[- ]cod", "hardcod"),
@@ -78,7 +80,7 @@ _ASK_FIRST = _pattern(
     rf"|(?:get|obtain|seek|wait for|require)\b[^,]*?{_PERMISSION})[^,]*? before (?P<act>.+)"
     rf"|^only (?P<only>.+?) (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
     rf"|^(?P<then_only>.+?) only (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
-    rf"|^(?P<needs>.+?) (?:requires?|needs?) (?:\S+ ){{0,3}}(?:approval|permission|confirmation).*"
+    rf"|^(?P<needs>.+?) (?:requires?|needs?) .*\b(?:approv|permission|agreed|sign-?off).*"
 )
 _HEDGE = _pattern(
     r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)"
@@ -114,7 +116,8 @@ _PASSIVE = _pattern(
 _DECLARED = _pattern(
     r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned"
     r"|prohibited|disallowed"
-    r"|not (?:allowed|permitted))|read-only|off[- ]limits|frozen|immutable)(?P<rest>.*)"
+    r"|(?:not|never) (?:allowed|permitted|ok|acceptable))|read-only|off[- ]limits|frozen"
+    r"|immutable)(?P<rest>.*)"
 )
 _CONTRAST = _pattern(
     r"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than"

@@ -39,7 +39,8 @@ _DESCRIPTION = re.compile(r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){
 """Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
 _PRONOUN = re.compile(
-    r"(?i)(?:it|them|(?:this|these|those|that)(?: \w+)?)?(?: ?(?:by hand|\w+ly))?"
+    r"(?i)(?:it|them|(?:this|these|those|that)(?: (?:files?|folders?|director\w+"
+    r"|commands?))?)?(?: ?(?:by hand|\w+ly))?"
 )
 _INTO_PATH = re.compile(
     rf"(?P<what>(?:[\w-]+ ){{0,3}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"

@@ -14,6 +14,7 @@ from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK
 
 OPENING_A_PULL_REQUEST = ["gh pr create", "glab mr create"]
+_HANDLING_A_PULL_REQUEST = {"review": "gh pr review", "merg": "gh pr merge", "clos": "gh pr close"}
 _EVENTS: dict[str, dict[str, list[str]]] = {
     r"commit(?:s|ting|ted)?": {"moments": ["commit"]},
     r"push(?:es|ing|ed)?": {"moments": ["push"]},
@@ -36,7 +37,7 @@ _AROUND_EVENTS = frozenset(
 """Words that may stand beside an event without narrowing it: "before you open a new PR"."""
 _BEFORE = re.compile(
     r"(?i),? ?\b(?:before|prior to|ahead of|(?:when|once)(?= you(?: are|'re)? (?:done|finish))"
-    r"|at the(?= end\b)) (?P<event>.+?)(?=$|,(?! (?:or |and )?(?:push|commit|open))"
+    r"|at the(?= end\b)) (?P<event>.+?)(?=$|,(?! (?:or |and )?(?:push|commit|open|merg|clos))"
     r"| (?:you must|always|run|and (?:fix|make|ensure)|to (?!the user)|so |if |when |unless )\b)"
 )
 _AFTER_CHANGES = re.compile(
@@ -126,15 +127,24 @@ def _take_timing(directive: Directive) -> tuple[str, Fields, list[str]]:
         return words, {}, []
     event = directive.unmasked(before["event"]).lower()
     trigger: dict[str, list[str]] = {}
+    if handling := re.findall(r"\b(review|merg|clos)(?:e|ing)?\b(?=.*\b(?:prs?|pull req))", event):
+        trigger["commands"] = [_HANDLING_A_PULL_REQUEST[stem] for stem in handling]
+        event = re.sub(r"\b(?:review\w*|merg\w+|clos\w+|prs?|pull requests?)\b", "", event)
+    for names, glob in places.LANGUAGES.items():  # "Before you commit Ruby changes".
+        event, is_named = re.subn(rf"\b(?:{names}) (?=changes|code|files)", "", event)
+        if is_named:
+            trigger["paths"] = [glob]
     for names, fields in _EVENTS.items():
-        is_only_a_verb = "finish" in fields.get("moments", ()) and trigger  # "submitting a PR"
+        is_only_a_verb = "finish" in fields.get("moments", ()) and trigger.keys() - {
+            "paths"
+        }  # "submitting a PR"
         event, found = re.subn(rf"\b(?:{names})\b", "", event)
         if found and not is_only_a_verb:
             for name, values in fields.items():
                 trigger.setdefault(name, []).extend(values)
     is_narrowed = any(word not in _AROUND_EVENTS for word in re.findall(r"[\w']+", event))
     doubts = [cannot_hold(directive.unmasked(before[0]))] if is_narrowed else []
-    if not trigger:
+    if not trigger.keys() - {"paths"}:
         return words, {}, []
     return words.replace(before[0], ",").strip(" ,"), trigger, doubts
 
@@ -269,7 +279,8 @@ def _is_literal(text: str) -> bool:
 def _branch_prefix(directive: Directive) -> Candidate | None:
     """Return the check for "branch names start with `feat/` or `fix/`"."""
     text = " ".join([*directive.headings[-1:], directive.words])
-    if not re.search(r"(?i)\bbranch(?:es)?\b", text):
+    is_negative = re.search(r"(?i)\b(?:no|not|never|without|drop|off|out|skip|remove)\b", text)
+    if is_negative or not re.search(r"(?i)\bbranch(?:es)?\b", text):
         return None
     says_form = re.search(r"(?i)\b(?:prefix\w*|start|begin|nam(?:es?|ed|ing)|format)\b", text)
     prefixes = [re.match(r"[a-z]+/", span.text) for span in directive.spans]

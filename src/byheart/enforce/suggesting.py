@@ -86,6 +86,8 @@ def _within(rule: Item, candidate: Candidate) -> Candidate:
             if name != "paths" or any("/" in glob for glob in candidate.values(name)):
                 candidate = candidate.doubting(f"The rule keeps its own `{name}`.")
             candidate = candidate.adding({name: []})
+    if rule.paths and candidate.values("forbid_dependency"):
+        candidate = candidate.doubting("It holds only for manifests in the rule's own `paths`.")
     if rule.except_paths and candidate.values("except_paths"):
         both = [*rule.except_paths, *candidate.values("except_paths")]
         candidate = candidate.adding({"except_paths": list(dict.fromkeys(both))})
