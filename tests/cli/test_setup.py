@@ -40,7 +40,7 @@ def test_nothing_is_added_without_a_yes(world):
 
 def test_each_offer_is_answered_by_itself(world, monkeypatch):
     monkeypatch.setattr(Run, "is_interactive", True)
-    monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\nn\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\nn\nn\n"))
     assert world.run("setup", "claude-code").code == 0
     assert rule_ids(world) == {"always-run-make-lint"}
 
