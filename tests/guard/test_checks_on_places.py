@@ -88,6 +88,7 @@ def test_write_within_keeps_an_agent_in_a_project_that_is_in_the_temporary_folde
     stops = [
         *("echo x >> ~/.bashrc", "cp a ../blog/", "cd ../blog && rm -r src", "touch /etc/a"),
         *("mv ~/a .", "echo x > out/a", "rm -rf /tmp", "touch ~/.claude/settings.json"),
+        *("mkdir -p ~/tools/bin", "cd .. && mkdir lib"),
     ]
     allows = [
         *(
@@ -99,9 +100,11 @@ def test_write_within_keeps_an_agent_in_a_project_that_is_in_the_temporary_folde
         ),
         *("touch /tmp/a", f"touch {world.home.parent}/a", "touch ../shop-two/a", "touch ~/notes/a"),
         *("touch ~/.claude/plans/a.md", "touch ~/.gemini/tmp/shop/plans/a.md"),
-        "touch ~/.local/share/opencode/plans/a.md",
+        *("touch ~/.local/share/opencode/plans/a.md", "mkdir -p a/b /tmp/a ~/notes/a ../blog"),
+        "mkdir -p ../trees && git worktree add ../trees/fix",
     ]
     assert misjudged(world, stops, allows) == []
+    assert world.shell("mkdir ~/tools").decision == "deny"
     assert world.write("../blog/a", "x").decision == "deny"
     assert world.write("out/a", "x").decision == "deny"
     assert world.write("../.claude/plans/a.md", "x").decision == ""
@@ -117,3 +120,21 @@ def test_write_within_globs_are_of_this_project_alone(world, tmp_path):
     assert misjudged(world, ["touch a.py"], ["touch src/a", "touch ../a.py"], cwd=tmp_path) == []
     away = tmp_path.parent
     assert misjudged(world, ["touch ~/shop/a.py"], ["touch ~/shop/src/a"], cwd=away) == []
+
+
+def test_write_within_lets_a_folder_be_made_that_may_hold_an_allowed_file(world):
+    world.rule("it", write_within=["src/api/*.py", "~/notes/shop"])
+    allows = ["mkdir src", "mkdir -p src/api", "mkdir ~/notes"]
+    assert misjudged(world, ["mkdir lib", "mkdir -p src/web", "mkdir ~/src"], allows) == []
+
+
+def test_a_renamed_file_needs_a_header_only_if_it_comes_from_outside_the_paths(world):
+    commit(world, {"src/a.py": "one", "src/old/b.py": "two", "c.py": "three"})
+    world.rule("literal", require=["SPDX"], paths=["src/**"])
+    world.rule("pattern", require_pattern=["^# SPDX"], paths=["src/**"])
+    renames = ["git mv src/a.py src/z.py", "mv src/old src/new", "mv src/a.py src/old/"]
+    assert misjudged(world, ["mv c.py src/", "cp src/a.py src/z.py"], renames) == []
+    git(world.project, "mv", "src/a.py", "src/z.py")
+    git(world.project, "mv", "src/old", "src/new")
+    assert misjudged(world, [], ["git commit -m x"]) == []
+    assert not found_by_check(world)

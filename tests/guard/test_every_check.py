@@ -369,3 +369,18 @@ def test_cached_rules_are_compiled_again_when_any_module_of_guard_is_edited(worl
         assert "deny" not in hook_with(use_copy, world, "yarn").stdout
     helper.write_text("PROGRAM = 'yarn'\n")
     assert "deny" in hook_with(use_copy, world, "yarn").stdout
+
+
+def test_a_writes_answer_names_its_exceptions_and_texts_and_repeats_nothing(world):
+    def answer(id, flags):
+        return world.json("remember", id, "--rule", *shlex.split(flags))
+
+    effect = answer("env", "--forbid-text process.env --except-path 'config/**'")["effect"]
+    assert effect.endswith("to any file. It makes an exception for `config/**`.")
+    effect = answer("git", "--forbid-command 'git merge' --forbid-command 'git rebase'")["effect"]
+    assert "`git merge`, `git rebase` (also" in effect and effect.count("also") == 1
+    assert (
+        "in shop, at a commit message." in answer("wip", "--text-of commit --require a")["effect"]
+    )
+    assert "outside the project" in answer("stay", "--write-within .")["effect"]
+    assert "write_within" not in str(answer("folders", "--forbid-create '/*/'"))

@@ -109,6 +109,11 @@ def test_the_name_of_a_branch_is_judged_when_it_is_made_or_renamed(world):
     allowed += [f"git {how} fix/cart" for how in making]
     assert_judged(world, [f"git {how} wip" for how in making], allowed)
     assert world.tool("mcp__github__create_branch", {"branch": "wip"}).decision == "deny"
+    git(world.project, "commit", "--allow-empty", "-qm", "Start")
+    git(world.project, "branch", "old")
+    no_new_branch = ["../old", "--detach ../wip", "../wip old", "-b fix/a ../wip"]
+    allowed = [f"git worktree add {arguments}" for arguments in no_new_branch]
+    assert_judged(world, ["git worktree add ../wip"], allowed)
 
 
 def test_a_statement_is_judged_however_it_reaches_the_client(world):

@@ -2,9 +2,11 @@
 
 import itertools
 import json
+import subprocess
 
 import pytest
 
+from tests.guard.judging import commit
 from tests.jobs.learn import histories
 from tests.world import put
 
@@ -60,6 +62,26 @@ def test_a_commit_waits_for_a_pass_that_a_later_failure_or_edit_undoes(edited):
     edited.write("a.py", "y", agent_id="sub")
     end(edited, running)
     assert "were edited" in objection(edited)
+
+
+def test_deleting_source_undoes_a_pass_and_deleting_build_output_does_not(world):
+    commit(world, {"old/a.py": "x", "b.py": "x", "notes.md": "x"})
+    put(world.project / "dist/a.py", "built")
+    world.rule("green", moments=["commit"], pass_first=["pytest"], paths=["*.py"])
+
+    def remove(path):
+        run(world, f"rm -r {path}")
+        subprocess.run(["rm", "-r", path], cwd=world.project, check=True)
+
+    assert "were edited" in objection(world, f"pytest && rm b.py && {COMMIT}")
+    assert not objection(world, f"pytest && rm -r dist/a.py && {COMMIT}")
+    remove("dist")
+    remove("notes.md")
+    assert not objection(world)
+    remove("old")
+    assert "were edited" in objection(world)
+    run(world, "pytest")
+    assert not objection(world)
 
 
 def test_a_run_that_proves_nothing_is_told_how_to_count(edited):

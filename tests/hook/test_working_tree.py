@@ -169,3 +169,16 @@ def test_change_with_judges_what_a_commit_takes_in_and_the_finish(world):
     assert world.json("check", "HEAD", code=1)["findings"]
     assert world.json("check", "HEAD~2..HEAD")["findings"] == []
     assert world.json("check", "--all")["findings"] == []
+
+
+def test_a_rule_of_another_repository_follows_that_repositorys_tree(world):
+    (world.brain / "rules/clean.md").unlink()
+    other = world.clone("api")
+    world.rule("theirs", folder=other / ".byheart", forbid_text=["debugger"])
+    put(other / "old.js", "debugger\n")
+    git(other, "add", "-A")
+    world.json("trust", "--yes", cwd=other)
+    act(world, "cd ../api && python gen.py", f"{SLIP} > ../api/new.js")
+    assert world.shell("git -C ../api commit -m x").decision == ""
+    assert "new.js:2" in world.shell("git -C ../api add . && git -C ../api commit -m x").reason
+    assert "new.js:2" in world.hook("Stop").reason

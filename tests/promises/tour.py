@@ -67,6 +67,13 @@ def writes(ask):
 def _enforcing(world, ask):
     yield ask("why", "npm i")
     yield ask("why", "ls")
+    yield ask("why", "npm run build", "--branch=main", "--client=codex")
+    yield ask("why", "--tool=Bash", '--input={"command": "npm i"}')
+    yield ask("why", "--finish")
+    yield ask("recipes")
+    yield ask("recipes", "add", "conventional-commits")
+    yield ask("recipes", "add", "no-commits-on-main", "--set=default_branch=main")
+    yield ask("check", "--message", put(world.home / "message", "Stuff\n"))
     world.shell("npm install")
     put(world.project / "app.js", "debugger\n")
     git(world.project, "add", "app.js")
@@ -74,6 +81,7 @@ def _enforcing(world, ask):
     yield ask("remember", "Keep the licence.", "--rule", "--repo", "--keep-path=LICENSE")
     yield ask("trust", "--yes")
     yield ask("allow", "keep-the-licence")
+    yield ask("allow", "conventional-commits", "--once")
 
 
 def _transfers(world, ask):

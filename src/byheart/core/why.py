@@ -30,7 +30,11 @@ from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
-_NO_FILES = "A server sees none of the project's files, so it takes each of them to be new."
+_NO_FILES = (
+    "A server sees none of the project's files, so it takes each of them to be new. Here "
+    "`add_only`, `keep_path`, `keep_text` and `keep_pattern` may allow what the hook stops, and "
+    "`forbid_create`, `forbid_dependency`, `require` and `require_pattern` may stop what it allows."
+)
 _STRONGEST_FIRST = ("block", "ask", "pause", "warn", "show")
 
 

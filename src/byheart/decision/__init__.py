@@ -94,8 +94,13 @@ def judge_working_tree(
     is_finish = "finish" in effects.moments
     if not is_finish and (verdict.decision == "block" or not _may_commit(book, effects.words)):
         return
-    is_wanted = book.has_marked("judges_tree", effects.place)
-    if is_wanted and isinstance(effects.workspace, DiskWorkspace):
+    workspace = effects.workspace
+    if not isinstance(workspace, DiskWorkspace):
+        return
+    places = effects.places()
+    if is_finish and workspace.conversation and book.trusts_another_repository(effects.place):
+        places += map(workspace.place, workspace.conversation.checkouts())
+    if any(book.has_marked("judges_tree", place) for place in places):
         from byheart.guard.working_tree.judging import TreeJudge
 
         effects.read_line()

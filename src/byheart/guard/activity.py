@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from byheart.guard.result import ENDED, RUNNING, UNKNOWN
-from byheart.guard.workspace import EDITED, RAN, READ, Activity
+from byheart.guard.workspace import DELETED, EDITED, RAN, READ, Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,8 +70,13 @@ def activity_of(
 def activity_of_run(
     run: Run, commands: Sequence[Command], call_id: str = "", outcome: str = UNKNOWN
 ) -> list[Activity]:
-    """Return the edits and reads of one command of a line, and which of these commands it is."""
-    activities = [_of_file(file) for file in run.files if _is_edited_or_shown(run, file)]
+    """Return what one command of a line does to files, and which of these commands it is."""
+    activities = []
+    for file in run.files:
+        if _is_edited_or_shown(run, file):
+            activities.append(_of_file(file))
+        elif file.how == "delete":
+            activities.append(Activity(DELETED, file.path, file.place.root or ""))
     for command in commands:
         if run.matches(command):
             root, role = run.place.root or "", _role(run, command)

@@ -47,11 +47,16 @@ def other_texts(case: Case) -> Iterator[JudgedText]:
 def new_files(case: Case) -> Iterator[tuple[File, list[str]]]:
     """Yield each new file in the rule's `paths`, with what each write leaves in it.
 
-    A line may build a file in parts, so there may be several.
+    A line may build a file in parts, so there may be several. A file that is renamed within the
+    paths is not new, and a folder that is copied or moved has no text.
     """
     if not (case.rule.paths and case.rule.judges_files):
         return
+    deleted = {file.path for file in case.files("delete")}
     for file in case.files("write"):
+        source = file.write.source if file.write else None
+        if source and (source in deleted or case.workspace.isdir(source)):
+            continue
         if file.is_shown and case.workspace.is_new(file):
             writes = [each for each in case.effects.files if each.write and each.path == file.path]
             yield file, [after for _, after in (write.before_and_after() for write in writes)]

@@ -27,6 +27,8 @@ STAND_IN_ROOT = os.path.join(NOWHERE, "project")
 """The folder in which an action is set when its files are on no disk."""
 
 EDITED = "edited"
+DELETED = "deleted"
+"""A file or folder that a shell line removed, which may be mere build output."""
 READ = "read"
 RAN = "ran"
 
@@ -44,7 +46,7 @@ class Activity:
         role: str = "",
     ) -> None:
         self.kind = kind
-        """`EDITED`, `READ`, `RAN` or `result.ENDED`."""
+        """`EDITED`, `DELETED`, `READ`, `RAN` or `result.ENDED`."""
         self.subject = subject
         """The file's path, or the command as the rule spells it."""
         self.root = root
@@ -58,7 +60,7 @@ class Activity:
 
     def as_row(self) -> tuple[str, ...]:
         """Return the form that is stored. `Activity(*row)` reads it back."""
-        if self.kind in (EDITED, READ):
+        if self.kind in (EDITED, DELETED, READ):
             return self.kind, self.subject, self.root
         return self.kind, self.subject, self.root, self.call_id, self.outcome, self.role
 

@@ -84,6 +84,8 @@ def _log_start(
     """Log that a call which may change files starts, after noting any checkout that is new."""
     runs_a_program = action.command or action.mcp or action.spawns is not None
     may_change_files = runs_a_program or any(file.how != "read" for file in files)
+    for other_place in visited[1:]:
+        call.follow_tree_of(other_place)
     if not (may_change_files and call.follows_tree()):
         return
     for root in (place.root for place in visited if place.root):

@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from byheart.guard.action import Action
     from byheart.guard.effects import File
     from byheart.machine.events import EventLog
+    from byheart.machine.projects import Place
     from byheart.model.scope import Situation
 
 
 _MOST_PROBLEMS = 3
+
+_FOLLOWS_ANOTHER_TREE = "follows the tree of another checkout"
 
 
 class Call:
@@ -156,8 +159,18 @@ class Call:
 
     def follows_tree(self) -> bool:
         """Return whether some rule needs to know what the conversation does to the working tree."""
-        is_wanted = not (self.is_probe or self.place.off)
-        return is_wanted and self.book.has_marked("follows_tree", self.place)
+        if self.is_probe or self.place.off:
+            return False
+        is_wanted_here = self.book.has_marked("follows_tree", self.place)
+        return is_wanted_here or _FOLLOWS_ANOTHER_TREE in self.conversation.window.done
+
+    def follow_tree_of(self, place: Place) -> None:
+        """Follow the working tree from now on, if the rules of another checkout need that."""
+        if self.is_probe or self.follows_tree():
+            return
+        if self.book.has_marked("follows_tree", place):
+            with self.conversation as window:
+                window.once(_FOLLOWS_ANOTHER_TREE)
 
     def is_in_new_project(self) -> bool:
         """Return True once for each checkout, remote and project that the conversation is in."""

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 NOWHERE = os.path.abspath("/nowhere")
 """A folder that stands in for one that a caller does not have."""
 _TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+_GIT_SECONDS = 10
+"""Longer than the hook's deadline, which must end the wait first, since it tells the owner."""
 
 
 class Disk:
@@ -55,16 +57,22 @@ class Disk:
             return set()
 
     def ask_git(self, folder: str, *arguments: str) -> str | None:
-        """Return what a git command that changes nothing prints, or None if it fails."""
+        """Return what a git command that changes nothing prints, or None if it fails or hangs."""
         import subprocess
 
         command = ["git", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", *arguments]
         in_english = os.environ | {"LC_ALL": "C"}
         try:
             result = subprocess.run(
-                command, cwd=folder, env=in_english, input=b"", capture_output=True, check=True
+                command,
+                cwd=folder,
+                env=in_english,
+                input=b"",
+                capture_output=True,
+                check=True,
+                timeout=_GIT_SECONDS,
             )
-        except (OSError, ValueError, subprocess.CalledProcessError):
+        except (OSError, ValueError, subprocess.SubprocessError):
             return None
         return os.fsdecode(result.stdout)
 

@@ -28,6 +28,7 @@ _TEXTS = {
     "command": "those commands",
     "tool": "that tool's input",
 }
+_OWN_TRIGGERS = ("commit", "pull_request", "branch")
 
 
 def _quoted(values: tuple[str, ...]) -> str:
@@ -51,7 +52,9 @@ def effect(item: Item, table: Table) -> str:
         if item.checked_by == ("check",):
             verb = "The hook stops nothing, and `byheart check` reports"
         unchecked = " `byheart check` leaves it out." if item.checked_by == ("hook",) else ""
-        effect = f"{shown} {verb} {'; '.join(stops)}.{unchecked}"
+        exceptions = (*item.except_paths, *item.except_commands)
+        spared = f" It makes an exception for {_quoted(exceptions)}." if exceptions else ""
+        effect = f"{shown} {verb} {'; '.join(stops)}.{spared}{unchecked}"
         causes = (load_check(name).why_off() for name in CHECKS if getattr(item, name))
         return effect + "".join(f" On this machine {cause}." for cause in causes if cause)
     return f"{shown} Blocks nothing."
@@ -90,6 +93,7 @@ def _when(item: Item) -> str:
     for name, phrase in _TRIGGERS.items():
         if values := getattr(item, name):
             times.append(phrase.format(_quoted(values)))
+    times += [f"at {_TEXTS[text]}" for text in item.text_of if text in _OWN_TRIGGERS]
     return " and ".join(times) or "when it applies"
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.jobs.learn.histories import Ran, claude_call, say
-from tests.world import contents
+from tests.world import contents, git, put
 
 
 def stops(world, *arguments):
@@ -112,3 +112,20 @@ def test_confirm_shows_what_a_check_would_have_stopped(world):
     out = world.run("confirm", "never-use-npm").out
     assert "Of 2 actions in your past conversations, it would have blocked 1." in out
     assert "2026-01-06  npm install" in out
+
+
+def test_a_rule_that_only_asks_is_counted_at_each_matching_action(world):
+    world.rule("ask", moments=["push"], action="ask")
+    say(world, Ran("git push"), Ran("git pull"), Ran("git push -u origin a"))
+    assert stops(world) == [("ask", "ask", "git push"), ("ask", "ask", "git push -u origin a")]
+
+
+def test_a_past_commit_is_judged_by_its_conversation_and_not_by_todays_changes(world):
+    world.rule("log", paths=["src/**"], change_with=["CHANGES.md"], moments=["commit"])
+    world.rule("schema", paths=["db/**"], moments=["commit"])
+    put(world.project / "db/today.sql", "x")
+    put(world.project / "CHANGES.md", "x")
+    git(world.project, "add", "-A")
+    say(world, Ran("echo x >> src/a.py"), Ran("git commit -am x"))
+    assert stops(world) == [("log", "block", "git commit -am x")]
+    assert world.json("replay", "schema")["shown"] == 0

@@ -84,6 +84,13 @@ class Check:
         """Return what a file must hold for an example that changes it to break the check."""
         return ""
 
+    # Trying a rule on the project, before `enforce` offers it.
+
+    ONLY_DELAYS = False
+    """Whether it only puts a command off, so that the project may well prescribe that command."""
+    PROTECTS_FILES = False
+    """Whether its values are globs of files that the project should have today."""
+
     # `byheart check`, and `rules --health`.
 
     SPARES_EXISTING_FILES = False

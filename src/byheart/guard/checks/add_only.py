@@ -20,6 +20,7 @@ STOPS = "changing a committed file in {}"
 NEEDS = ()
 ON_COMMITS = True
 SLOW = False
+PROTECTS_FILES = True
 
 
 def compile(written: str, table: Table) -> list[Glob]:
@@ -54,7 +55,7 @@ def near_miss(case: Case, globs: Sequence[Glob]) -> str | None:
     """Say that the file is in the globs, but may still be changed."""
     for file in case.files("write", "delete"):
         if first_match(globs, file.names) and not case.workspace.is_committed(file):
-            return f"{file.name} is not committed yet"
+            return f"{file.name} is not known to be committed"
     return None
 
 

@@ -19,6 +19,7 @@ NEEDS = ("paths",)
 NEEDS_FOR = "the files that must not change alone"
 ON_COMMITS = True
 SLOW = False
+ONLY_DELAYS = True
 
 _MOMENTS = ("commit", "finish")
 

@@ -41,12 +41,18 @@ def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
 
 def describe(written: Sequence[str], table: Table) -> list[str]:
     """Name each command, with the other spellings that are stopped too, unless there are many."""
-    from byheart.guard.shell.spellings import spellings
+    from byheart.guard.shell.spellings import ANY_COMMAND, spellings
 
     if len(written) > _MOST_SPELLED_OUT:
         return [", ".join(f"`{command}`" for command in written)]
     phrases = []
+    plain = []
     for command in written:
         others = spellings(command, table).rstrip(".")
-        phrases.append(f"`{command}` ({others})" if others else f"`{command}`")
+        if others == ANY_COMMAND:
+            plain.append(f"`{command}`")
+        else:
+            phrases.append(f"`{command}` ({others})")
+    if plain:
+        phrases.append(f"{', '.join(plain)} ({ANY_COMMAND})")
     return phrases

@@ -19,6 +19,7 @@ STOPS = "reading {}"
 NEEDS = ()
 ON_COMMITS = False
 SLOW = False
+PROTECTS_FILES = True
 
 _VIRTUAL_ENVIRONMENT_ENTRIES = ("bin", "Scripts", "lib", "Lib", "lib64", "include", "pyvenv.cfg")
 

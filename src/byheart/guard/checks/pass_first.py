@@ -6,7 +6,8 @@ from byheart.guard import result
 from byheart.guard.activity import DECIDES, DRY, HIDDEN, UNREPORTED, activity_of_run
 from byheart.guard.rule import compile_command
 from byheart.guard.verdict import Breach
-from byheart.guard.workspace import EDITED, RAN
+from byheart.guard.workspace import DELETED, EDITED, RAN
+from byheart.machine.places import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ NEEDS = ("commands", "moments")
 NEEDS_FOR = "the commands or moments that must wait for it"
 ON_COMMITS = False
 SLOW = False
+ONLY_DELAYS = True
 
 _NOT_RUN = "files were edited since {} last passed; run it first"
 _CAUSES = {
@@ -85,6 +87,8 @@ def _earlier_in_line(case: Case, commands: Sequence[Command], waiting: Run) -> I
         for activity in activity_of_run(run, commands, outcome=result.SUCCEEDED):
             if activity.kind == RAN and activity.role != DRY:
                 activity.role = DECIDES if run.step in waiting.step.requires else HIDDEN
+            elif activity.kind == DELETED and _will_delete_source(case, activity.subject):
+                activity.kind = EDITED
             yield activity
 
 
@@ -103,11 +107,17 @@ def _cause(
     names = [command["written"] for command in commands]
     is_edited = False
     cause = None
+    missing: list[str] | None = None
     for activity in activities:
         if activity.root != (root or ""):
             continue
-        if activity.kind == EDITED and not (is_edited and cause == _NOT_RUN):
-            if case.covers(case.effects.file(activity.subject)):
+        if activity.kind in (EDITED, DELETED) and not (is_edited and cause == _NOT_RUN):
+            paths = [activity.subject]
+            if activity.kind == DELETED:
+                if missing is None:
+                    missing = _missing_source(case, root)
+                paths = [path for path in missing if is_within(path, activity.subject)]
+            if any(case.covers(case.effects.file(path)) for path in paths):
                 is_edited = True
                 cause = _NOT_RUN
         elif activity.kind == RAN and activity.subject in names:
@@ -118,6 +128,18 @@ def _cause(
             elif cause or is_new_failure:  # A run that proves nothing leaves a pass standing.
                 cause = _CAUSES[flaw]
     return cause and cause.format(" or ".join(f"`{name}`" for name in names)[:120])
+
+
+def _will_delete_source(case: Case, path: str) -> bool:
+    """Return whether what the line is about to delete is committed, unlike build output."""
+    workspace = case.workspace
+    return workspace.lexists(path) and workspace.is_committed(case.effects.file(path, "delete"))
+
+
+def _missing_source(case: Case, root: str | None) -> list[str]:
+    """Return the files that git tracks and that have been deleted since the last commit."""
+    changed = case.workspace.uncommitted(root) if root else None
+    return [path for path in changed or () if not case.workspace.lexists(path)]
 
 
 def _flaw(run: Activity) -> str | None:

@@ -21,6 +21,7 @@ NEEDS = ("commands", "moments", "paths")
 NEEDS_FOR = "the commands, moments or files that must wait for it"
 ON_COMMITS = False
 SLOW = False
+ONLY_DELAYS = True
 
 
 def compile(written: str, table: Table) -> list[Glob]:

@@ -19,6 +19,7 @@ STOPS = "writing to {}"
 NEEDS = ()
 ON_COMMITS = True
 SLOW = False
+PROTECTS_FILES = True
 SPARES_EXISTING_FILES = True
 
 

@@ -23,6 +23,7 @@ NEEDS = ("commands", "moments")
 NEEDS_FOR = "the commands or moments that must wait for it"
 ON_COMMITS = False
 SLOW = False
+ONLY_DELAYS = True
 
 
 def compile(written: str, table: Table) -> list[Command]:

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import os
 
-from byheart.guard.globs import by_written, compile_glob, first_match
+from byheart.guard.globs import by_written, compile_glob, could_hold, first_match
+from byheart.guard.rule import compile_command
 from byheart.guard.scratch import is_scratch, is_temporary
 from byheart.guard.verdict import Breach
-from byheart.machine.places import inside
+from byheart.machine.places import inside, is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
+    from typing import TypedDict
 
     from byheart.guard.case import Case
     from byheart.guard.effects import File
     from byheart.guard.globs import Glob
-    from byheart.guard.rule import Rule, Watches
+    from byheart.guard.rule import Command, Rule, Watches
     from byheart.guard.shell.cues import Table
+
+    class Allowed(TypedDict):
+        """One written glob, compiled."""
+
+        globs: list[Glob]
+        mkdir: Command
+        """The command that makes a folder, which a line does not list among its writes."""
+
 
 STOPS = "writing outside {}"
 NEEDS = ()
@@ -26,22 +36,29 @@ SLOW = False
 SPARES_EXISTING_FILES = True
 
 _WHOLE_PROJECT = (".", "./")
+_VERBS = {"write": "writes", "delete": "deletes"}
 
 
-def compile(written: str, table: Table) -> list[Glob]:
+def compile(written: str, table: Table) -> list[Allowed]:
     """Compile the glob. A plain name means that file or folder at the project's root."""
-    return compile_glob(written, anchored=True)
+    globs = compile_glob(written, anchored=True)
+    return [{"globs": globs, "mkdir": compile_command("mkdir", table)}]
 
 
-def watches(rule: Rule, globs: Sequence[Glob]) -> Watches:
+def watches(rule: Rule, values: Sequence[Allowed]) -> Watches:
     """Watch every change, or only those that leave the project if all of it is allowed."""
-    return {"changes_outside": True} if _allows_whole_project(globs) else {"changes": True}
+    mkdir = [values[0]["mkdir"]]
+    if _allows_whole_project(values):
+        return {"commands": mkdir, "changes_outside": True}
+    return {"commands": mkdir, "changes": True}
 
 
-def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
-    """Yield a breach for each file outside the globs that would be written or deleted."""
+def breaches(case: Case, values: Sequence[Allowed]) -> Iterator[Breach]:
+    """Yield a breach for each file outside the globs that would be made, written or deleted."""
     effects = case.effects
-    for file in effects.files:
+    globs = [glob for value in values for glob in value["globs"]]
+    folders = list(_new_folders(case, values[0]["mkdir"]))
+    for file in [*effects.files, *folders]:
         if file.how == "read":
             continue
         if case.covers_from_here(file):
@@ -50,12 +67,17 @@ def breaches(case: Case, globs: Sequence[Glob]) -> Iterator[Breach]:
             name = file.name  # An agent from elsewhere reaches into the rule's project.
         else:
             continue
-        if _is_allowed(case, file, name, globs) or is_scratch(effects, file):
+        is_folder = file in folders
+        if _is_allowed(case, file, name, globs, is_folder) or is_scratch(effects, file):
             continue
-        verb = "deletes" if file.how == "delete" else "writes"
-        allowed = ["the project" if g in _WHOLE_PROJECT else f"`{g}`" for g in by_written(globs)]
-        detail = f"it {verb} {name or file.real_path}, outside {' and '.join(allowed)}"
+        verb = "makes" if is_folder else _VERBS[file.how]
+        detail = f"it {verb} {name or file.real_path}, outside {_places(list(by_written(globs)))}"
         yield Breach(case.rule, "write_within", detail, name)
+
+
+def describe(written: Sequence[str], table: Table) -> list[str]:
+    """Name the places that are allowed."""
+    return [STOPS.format(_places(written))]
 
 
 def judges_commits(rule: Rule) -> bool:
@@ -63,8 +85,26 @@ def judges_commits(rule: Rule) -> bool:
     return not _allows_whole_project(rule.checks["write_within"])
 
 
-def _allows_whole_project(globs: Sequence[Glob]) -> bool:
-    return any(glob["written"] in _WHOLE_PROJECT for glob in globs)
+def _allows_whole_project(values: Sequence[Allowed]) -> bool:
+    return any(glob["written"] in _WHOLE_PROJECT for value in values for glob in value["globs"])
+
+
+def _places(written: Sequence[str]) -> str:
+    return " and ".join("the project" if g in _WHOLE_PROJECT else f"`{g}`" for g in written)
+
+
+def _new_folders(case: Case, mkdir: Command) -> Iterator[File]:
+    """Yield each folder that `mkdir` would make, unless the line adds a worktree in it."""
+    effects = case.effects
+    worktrees = []
+    for step in (run.step for run in effects.runs):
+        if step.program == "git" and step.call.command == "worktree add":
+            worktrees += step.paths(*step.call.operands[:1])
+    for run in effects.runs:
+        for path in run.step.paths(*run.step.call.operands) if run.matches(mkdir) else ():
+            holds_worktree = any(is_within(worktree, path) for worktree in worktrees)
+            if not (holds_worktree or case.workspace.lexists(path)):
+                yield effects.file(path, "write", run.step)
 
 
 def _name_in_project(case: Case, file: File) -> str | None:
@@ -79,9 +119,11 @@ def _name_in_project(case: Case, file: File) -> str | None:
     return inside(file.real_path, workspace.realpath(root or cwd))
 
 
-def _is_allowed(case: Case, file: File, name: str | None, globs: Sequence[Glob]) -> bool:
+def _is_allowed(
+    case: Case, file: File, name: str | None, globs: Sequence[Glob], is_folder: bool
+) -> bool:
     """Return whether a glob matches. Only one from `~/` or `/` reaches outside the project."""
-    if name is not None and first_match(globs, [name]):
+    if name is not None and _matches(globs, [name], is_folder):
         return True
     workspace = case.workspace
     names = []
@@ -90,4 +132,11 @@ def _is_allowed(case: Case, file: File, name: str | None, globs: Sequence[Glob])
         if from_home := inside(path, workspace.home()):
             names.append(f"~/{from_home}")
     far_globs = [glob for glob in globs if glob["written"].startswith(("~/", "/"))]
-    return first_match([glob for glob in far_globs if glob["start"]], names) is not None
+    return _matches([glob for glob in far_globs if glob["start"]], names, is_folder)
+
+
+def _matches(globs: Sequence[Glob], names: Sequence[str], is_folder: bool) -> bool:
+    """Return whether a glob matches one of the names or, for a folder, could match inside it."""
+    if is_folder and any(could_hold(glob, name) for glob in globs for name in names):
+        return True
+    return first_match(globs, names) is not None

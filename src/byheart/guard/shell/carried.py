@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from byheart.guard.shell.output import file_text
 from byheart.guard.shell.words import Piped, Unknown, absolute, any_unknown, joined
 
@@ -94,6 +96,8 @@ class Carrier:
         own_flags = call.flags.keys() - call.tool["options"].keys()
         if call.command == "branch" and own_flags <= _FLAGS_OF_NEW_BRANCH:
             names = call.operands[-1:] if call.has("--move", "--copy") else call.operands[:1]
+        if call.command == "worktree add" and not names:
+            names = self._branch_named_after_worktree()
         if not names:
             return None
         # A local copy of a remote's branch has the name that someone else chose.
@@ -107,6 +111,16 @@ class Carrier:
         texts += map(self._file, self._call.listed_values("inputs"))
         texts.append(self._input())
         return Carried(joined([text for text in texts if text or isinstance(text, Unknown)], "\n"))
+
+    def _branch_named_after_worktree(self) -> list[str]:
+        """Return the branch that `git worktree add PATH` makes if there is none of that name."""
+        step, call = self._step, self._call
+        paths = step.paths(*call.operands)
+        if len(call.operands) != 1 or len(paths) != 1 or call.has("--detach"):
+            return []
+        name = os.path.basename(paths[0])
+        git = step.disk.git_files(step.cwd)
+        return [] if git and git.has_branch(name) else [name]
 
     def _does_nothing(self) -> bool:
         return self._call.asks_for_help() or self._call.has("--dry-run")

@@ -10,6 +10,8 @@ from byheart.guard.shell.pasted import takes_typed_star
 from byheart.guard.shell.pattern_cues import extends, flag_spellings
 from byheart.guard.shell.patterns import compile_pattern
 
+ANY_COMMAND = "also with more arguments, by its full path, or under a wrapper such as sudo"
+"""What is said of a command that has no other spellings of its own."""
 _MAX_EXAMPLES = 6
 _MAX_ALIASES = 2
 
@@ -40,7 +42,7 @@ def spellings(text: str, table: Table) -> str:
     examples = [line for line in dict.fromkeys(examples) if set(line.split()) - typed_words]
     if examples:
         return "also " + ", ".join(examples[:_MAX_EXAMPLES])
-    return "also with more arguments, by its full path, or under a wrapper such as sudo"
+    return ANY_COMMAND
 
 
 def _implied_by_git(call: Call, pattern: Pattern) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from byheart.core.caller import Caller
 from byheart.enforce.candidate import WORDING, Candidate
+from byheart.guard.checks import load_check
 from byheart.guard.compiling import compile_rule
 from byheart.guard.examples import Trial
 from byheart.guard.globs import compile_glob, first_match
@@ -21,7 +22,7 @@ from byheart.jobs.learn import sources
 from byheart.jobs.replay import replaying
 from byheart.jobs.transfer.discovery import files_under
 from byheart.model import secrets
-from byheart.model.item import Item
+from byheart.model.item import CHECKS, Item
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
 from byheart.verbs.revise import Revise, revise
@@ -30,9 +31,6 @@ if TYPE_CHECKING:
     from byheart.clients.transcripts.table import Transcript
     from byheart.verbs.store import Store
 
-_LOOKS_BACK = ("run_first", "pass_first", "read_first", "change_with")
-"""Checks that only put a command off, so that a project may well prescribe it."""
-_GLOB_CHECKS = ("read_only", "forbid_read", "add_only")
 _MOST_FILES_LISTED = 20_000
 _MOST_FILES_READ = 1500
 _FILES_OF_A_HABIT = 5
@@ -106,7 +104,7 @@ class ProjectTrial:
         """Return a candidate whose globs match at any depth, if nothing matches at the top."""
         if candidate.source != WORDING:
             return candidate
-        for name in (*_GLOB_CHECKS, "paths", "except_paths"):
+        for name in (*_protecting_checks(), "paths", "except_paths"):
             globs = [self._at_its_depth(glob) for glob in candidate.values(name)]
             candidate = candidate.adding({name: globs})
         return candidate
@@ -130,7 +128,7 @@ class ProjectTrial:
         self, store: Store, rule: Item, candidate: Candidate, findings: _Findings
     ) -> None:
         """Doubt a check that stops a command which the project tells people to run."""
-        if any(candidate.values(name) for name in _LOOKS_BACK):
+        if any(candidate.values(name) and load_check(name).ONLY_DELAYS for name in CHECKS):
             return
         commands = [
             entry
@@ -154,7 +152,7 @@ class ProjectTrial:
         self, store: Store, rule: Item, candidate: Candidate, findings: _Findings
     ) -> None:
         """Count the files that a check covers, and doubt a ban on what the project's code does."""
-        if globs := [glob for name in _GLOB_CHECKS for glob in candidate.values(name)]:
+        if globs := [glob for name in _protecting_checks() for glob in candidate.values(name)]:
             findings.evidence.append(f"Covers {count(len(self._files_in(*globs)), 'file')} today.")
         judges_files = not rule.text_of or "files" in rule.text_of
         if not (judges_files and (rule.forbid_pattern or rule.forbid_text)):
@@ -193,6 +191,11 @@ class ProjectTrial:
             line += f", such as `{' '.join(examples[0].split())[:80]}`"
         is_habit = stops >= max(_STOPS_OF_A_HABIT, _SHARE_OF_A_HABIT * report["actions"])
         (findings.doubts if is_habit else findings.evidence).append(f"{line}.")
+
+
+def _protecting_checks() -> list[str]:
+    """Return the checks whose values are globs of files that should exist."""
+    return [name for name in CHECKS if load_check(name).PROTECTS_FILES]
 
 
 def _trial(store: Store, rule: Item) -> Trial:

@@ -67,6 +67,12 @@ class TranscriptWorkspace(DiskWorkspace):
             return self._created[file.path]
         return super().is_committed(file)
 
+    def uncommitted(self, root: str) -> dict[str, bool]:
+        return {}  # What git says today is not what it said then, so the edits alone count.
+
+    def checkout(self, root: str | None) -> None:
+        return None
+
     def activity(self) -> Sequence[Activity]:
         return from_rows(self._rows)
 
