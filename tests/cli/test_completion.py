@@ -18,7 +18,7 @@ def test_bash_completes_verbs_flags_ids_projects_and_choices(world, monkeypatch)
     world.json("retire", "use-staging")
     wanted = {
         ("rem",): "remember",
-        ("remember", "--forbid-c"): "--forbid-command",
+        ("remember", "--forbid-com"): "--forbid-command",
         ("revise", "use"): "use-pnpm",
         ("restore", "use"): "use-staging",
         ("rules", "--project", "b"): "blog",

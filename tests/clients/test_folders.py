@@ -136,7 +136,7 @@ def test_the_manual_has_the_client_and_says_whether_it_was_run(name):
 
 
 def test_no_code_outside_their_folders_imports_or_lists_the_clients():
-    """`formats/` is about instruction files, some of which are named after a client."""
+    """`formats/` and `model/wording.py` read instruction files, which may name a client."""
     folder_import = re.compile(rf"byheart\.clients(?:\.| import .*\b)(?:{'|'.join(FOLDERS)})\b")
     spellings = [rf"\b(?:{name}|{known.title(name)})\b" for name in known.CLIENTS]
     for file in SOURCE.rglob("*.py"):
@@ -144,6 +144,8 @@ def test_no_code_outside_their_folders_imports_or_lists_the_clients():
             continue
         source = file.read_text()
         assert not folder_import.search(source), file
+        if file == SOURCE / "model/wording.py":
+            continue
         if file.is_relative_to(SOURCE / "clients") or not re.search("|".join(spellings), source):
             continue
         for node in ast.walk(ast.parse(source)):

@@ -205,14 +205,21 @@ def test_an_item_may_not_pass_one_mebibyte(world):
     [
         ("Never run `npm run <script>`.", "--forbid-command 'npm run'"),
         ("FORBIDDEN: `git stash`", "--forbid-command 'git stash'"),
-        ("Use pnpm, not npm.", "--forbid-command npm"),
         ("**Never** run `npm` or `yarn`.", "--forbid-command npm --forbid-command yarn"),
         ("Never use `npm`, `pnpm` is better.", "--forbid-command npm"),
         ("The database is shared. Never truncate it.", None),
-        ("Never run `git push` without asking.", None),
+        ("Never run `git push` without asking.", "--forbid-command 'git push' --action ask"),
     ],
 )
 def test_a_rule_that_plainly_forbids_a_command_is_offered_the_check(world, text, check):
     notes = world.json("remember", text, "--rule", "--id", "ban")["notes"]
     offered = [note.partition("byheart revise ban ")[2] for note in notes if "enforce" in note]
     assert offered == ([check] if check else [])
+
+
+def test_the_offered_check_can_be_run_as_it_is_printed(world):
+    notes = world.json("remember", "Use pnpm, not npm.", "--rule", "--id", "ban")["notes"]
+    [flags] = [note.partition("byheart revise ban ")[2] for note in notes if "enforce" in note]
+    world.json("revise", "ban", *shlex.split(flags))
+    assert world.json("why", "npm test")["decision"] == "block"
+    assert world.json("why", "pnpm test")["decision"] == "allow"

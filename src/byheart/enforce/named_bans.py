@@ -289,9 +289,15 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
             candidate = candidate.doubting(f"It would stop every use of `{command}`.")
         if re.search(r"&&|;|\$\(|[<>]", command):
             candidate = candidate.doubting(f"`{command}` is more than one plain command.")
-    if any(len(span.as_command()) < len(span.text) - 8 for span in directive.spans_in(ban.words)):
+    if any(map(_is_cut_short, directive.spans_in(ban.words))):
         candidate = candidate.doubting("The rule names a narrower command than the check does.")
     return place.doubt(candidate)
+
+
+def _is_cut_short(span: Span) -> bool:
+    """Return whether much of a command is lost at its first placeholder. A last one is no loss."""
+    rest = span.text[len(span.as_command()) :]
+    return len(rest) > 8 and not re.fullmatch(r" <[\w-]+>", rest)
 
 
 def _is_wrapped(form: str, commands: list[str]) -> bool:
