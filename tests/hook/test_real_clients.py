@@ -61,12 +61,13 @@ def is_told_a_rule(client, brain):
     turns = [client.mcp("remember", unscoped | {"id": "refused"}), client.mcp("remember", rule)]
 
     run = client.run(
-        "Note it.", [*turns, client.shell(f"rm {brain}/rules/{name}.md"), Say("Done.")]
+        "Note it.", [*turns, client.shell(f"rm {brain}/rules/no-debugger.md"), Say("Done.")]
     )
 
     assert run.model_saw("A rule needs a scope.") and run.model_saw("Send `scope`"), name
     assert run.model_saw("needs the owner's approval"), name
-    assert [(brain / f"rules/{id}.md").exists() for id in (name, "refused")] == [True, False], name
+    kept = [(brain / f"rules/{id}.md").exists() for id in (name, "no-debugger", "refused")]
+    assert kept == [True, True, False], name
 
 
 def keeps_to_the_rules_and_can_only_propose(client, brain):
