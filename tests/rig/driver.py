@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+from tests.tools import node_folder
+
 from .model import Request, ScriptedModel
 from .script import Call, Json, Turn
 
@@ -110,12 +112,10 @@ class Driver(ABC):
         """The turns that start a subagent and wait while it plays `turns`, the last a `Say`."""
 
     def env(self) -> dict[str, str]:
-        node = shutil.which("node")
-        folders = [str(Path(node).parent)] if node else []
         return {
             "HOME": str(self.home),
             "TMPDIR": str(self.root / "tmp"),
-            "PATH": os.pathsep.join([*folders, "/usr/bin", "/bin"]),
+            "PATH": os.pathsep.join([str(node_folder()), "/usr/bin", "/bin"]),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "NO_COLOR": "1",

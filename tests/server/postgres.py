@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.tools import TOOLS
+from tests.tools import TOOLS, install_from_conda_forge
 
 FOLDER = TOOLS / "postgres"
 MISSING = (
@@ -55,12 +55,7 @@ def find():
 def install():
     if find():
         return
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if conda:
-        print(f"Installing PostgreSQL into {FOLDER}. This happens once.", file=sys.stderr)
-        shutil.rmtree(FOLDER, ignore_errors=True)
-        where = ["--prefix", FOLDER, "--override-channels", "--channel", "conda-forge"]
-        subprocess.run([conda, "create", "--yes", "--quiet", *where, "postgresql", "pgvector>=0.7"])
+    install_from_conda_forge(FOLDER, "postgresql", "pgvector>=0.7")
     if not find():
         sys.exit(MISSING)
 
