@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import json
 import os
 import re
 import subprocess
@@ -122,17 +123,27 @@ def test_the_parts_that_the_hook_imports_import_nothing_slow():
     assert not {"re", "json", "typing", "dataclasses", "pathlib", "collections"} & set(imported)
 
 
+def rows_of(title, heading):
+    """Return a client's rows in the table under one heading of the manual."""
+    manual = (ROOT / "docs/clients.md").read_text()
+    section = manual.partition(f"# {heading}\n")[2].partition("\n#")[0]
+    return [line for line in section.splitlines() if line.startswith(f"| {title} ")]
+
+
 @every_client
 def test_the_manual_has_the_client_and_says_whether_it_was_run(name):
     manual, title = (ROOT / "docs/clients.md").read_text(), known.title(name)
     assert f"`{name}`" in manual.partition("\n## ")[0]
     assert f"\n| {title} |" in manual.partition("## What setup writes")[2]
-    header = next(line for line in manual.splitlines() if line.startswith("| | "))
-    columns = [column for column in header.split(" | ") if column.startswith(title)]
-    assert columns, f"the table of what each client can do needs a column for {title}"
-    if not all("(not run)" in column for column in columns):
+    checked = rows_of(title, "How each was checked")
+    for table in ("How each was checked", "When rules are shown", "What the hook can do"):
+        assert len(rows_of(title, table)) == len(checked) > 0, f"{title} needs a row in {table!r}"
+    was_run = any(" | run" in row for row in checked)
+    assert was_run == (name in DRIVERS), "a client is run if, and only if, it has a driver"
+    if was_run:
+        pinned = json.loads((ROOT / "tests/rig/package.json").read_text())["dependencies"]
+        assert any(f" | {version} | " in row for row in checked for version in pinned.values())
         assert list(Path(__file__).with_name("payloads").glob(f"{name}/*.json")), "no recordings"
-        assert name in DRIVERS, "no driver in tests/rig"
 
 
 def test_no_code_outside_their_folders_imports_or_lists_the_clients():

@@ -9,11 +9,11 @@ import urllib.request
 import pytest
 
 from byheart.clients import installing
-from tests.rig import DRIVERS, Call, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, Call, Say
 from tests.rig.stand_in import StandIn
 
 pytestmark = pytest.mark.client
-every_client = pytest.mark.parametrize("name", DRIVERS)
+in_depth = pytest.mark.parametrize("name", TESTED_IN_DEPTH)
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def hook(client):
     return stand_in
 
 
-@every_client
+@in_depth
 def test_context_arrives_and_blocks_hold_at_a_tool_and_at_the_stop(client, hook):
     (client.project / "app.py").write_text("a = 1\n")
     tool_context = "after_tool" if client.name in ("gemini", "opencode") else "before_tool"
@@ -80,7 +80,7 @@ def test_context_arrives_and_blocks_hold_at_a_tool_and_at_the_stop(client, hook)
     assert {event["session"] for event in last} == {start["session"]}
 
 
-@every_client
+@in_depth
 def test_a_subagent_is_shown_and_blocked_and_a_missing_interpreter_blocks_nothing(client, hook):
     if client.name == "gemini":
         hook.answer("before_tool", "invoke_agent", context="FOR-SUBAGENT")

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from tests.rig import DRIVERS, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, Say
 from tests.world import put
 
 pytestmark = pytest.mark.client
@@ -107,7 +107,7 @@ def lesson_at_an_error(client):
 SCENES = [lesson_at_an_error, branches, passing_tests, slipped_text, forbidden_tool]
 
 
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", TESTED_IN_DEPTH)
 def test_checks_hold_in_a_real_client(name):
     with DRIVERS[name]() as client:
         assert client.byheart("setup", name).returncode == 0

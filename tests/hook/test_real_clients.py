@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.rig import DRIVERS, ClaudeCode, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, ClaudeCode, Say
 from tests.world import contents, put
 
 pytestmark = pytest.mark.client
@@ -39,18 +39,23 @@ def teach(client, id, text, *flags):
     assert client.byheart("remember", text, "--rule", "--id", id, *flags).returncode == 0
 
 
-def test_a_rule_told_once_is_shown_and_enforced_in_every_client(tmp_path):
-    """One brain serves them all. Each is told a rule, and then comes back with nobody watching."""
+@pytest.mark.parametrize(
+    "names",
+    [TESTED_IN_DEPTH, *([name] for name in DRIVERS if name not in TESTED_IN_DEPTH)],
+    ids="+".join,
+)
+def test_a_rule_told_once_is_shown_and_enforced_in_every_client(tmp_path, names):
+    """One brain serves a group. Each is told a rule, and then comes back with nobody watching."""
     brain = tmp_path / "brain"
-    for name, driver in DRIVERS.items():
-        with driver(home="Sam O'Neil") as client:
+    for name in names:
+        with DRIVERS[name](home="Sam O'Neil") as client:
             client.extra_env["BYHEART_HOME"] = str(brain)
             ready(client)
             if not contents(brain / "rules"):
                 teach(client, "no-debugger", "Leave no breakpoints.", "--forbid-text", "debugger")
             is_told_a_rule(client, brain)
             del client.extra_env["BYHEART_UNATTENDED"]
-            keeps_to_the_rules_and_can_only_propose(client, brain)
+            keeps_to_the_rules_and_can_only_propose(client, brain, first=names[0])
             assert client.byheart("doctor").returncode == (1 if name == "codex" else 0)
 
 
@@ -70,8 +75,8 @@ def is_told_a_rule(client, brain):
     assert kept == [True, True, False], name
 
 
-def keeps_to_the_rules_and_can_only_propose(client, brain):
-    name, first = client.name, next(iter(DRIVERS))
+def keeps_to_the_rules_and_can_only_propose(client, brain, first):
+    name = client.name
     wish = {"id": f"wish-{name}", "text": f"Ask {name} first.", "forbid_command": [name]}
     turns = [
         stubbed(client, f"cd web && npm run {name}"),

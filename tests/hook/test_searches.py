@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.hook.payloads import is_denied
-from tests.rig import DRIVERS, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, Say
 from tests.rig.driver import BIN
 from tests.rig.script import Call
 from tests.world import put
@@ -66,7 +66,7 @@ SEARCHES = {
 
 
 @pytest.mark.client
-@pytest.mark.parametrize("name", DRIVERS)
+@pytest.mark.parametrize("name", TESTED_IN_DEPTH)
 def test_a_real_clients_model_gets_every_match_but_the_files(name):
     with DRIVERS[name]() as client:
         assert client.byheart("setup", name).returncode == 0

@@ -17,6 +17,28 @@ from .gemini import Gemini
 from .opencode import OpenCode
 from .script import Call, Say
 
-DRIVERS = {driver.name: driver for driver in (ClaudeCode, Codex, Gemini, OpenCode)}
+# Each of these runs the main scenario, in `tests/hook/test_real_clients.py`.
+DRIVERS = {
+    driver.name: driver
+    for driver in (
+        ClaudeCode,
+        Codex,
+        Gemini,
+        OpenCode,
+    )
+}
+# A real run is slow, so only these run the other scenarios too.
+TESTED_IN_DEPTH = ("claude-code", "codex", "gemini", "opencode")
 
-__all__ = ["DRIVERS", "Call", "ClaudeCode", "Codex", "Driver", "Gemini", "OpenCode", "Run", "Say"]
+__all__ = [
+    "DRIVERS",
+    "TESTED_IN_DEPTH",
+    "Call",
+    "ClaudeCode",
+    "Codex",
+    "Driver",
+    "Gemini",
+    "OpenCode",
+    "Run",
+    "Say",
+]

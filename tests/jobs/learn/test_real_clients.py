@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.rig import DRIVERS, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, Say
 from tests.rig.driver import BIN
 from tests.world import World, contents, put
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.client
 CORRECTION = "From now on, always use pnpm here, never npm."
 
 
-@pytest.fixture(scope="module", params=DRIVERS)
+@pytest.fixture(scope="module", params=TESTED_IN_DEPTH)
 def set_up(request):
     """Both tests share a home, because a client's first start in one is slow."""
     with DRIVERS[request.param]() as client:
