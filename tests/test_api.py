@@ -18,7 +18,7 @@ from byheart.server.mcp import schemas
 from tests.docs import keywords
 from tests.world import contents, put
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs/reference"
 
 
 def test_the_typed_keywords_are_the_declared_fields():

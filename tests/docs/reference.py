@@ -65,7 +65,7 @@ def section(words, command):
     hidden = {"brain", "as_json"}
     if FIELDS.keys() <= options.keys():
         hidden |= FIELDS.keys()
-        yield "It takes each [field](format.md#fields) as a flag.\n"
+        yield "It takes each [field](reference/format.md#fields) as a flag.\n"
     elif options.keys() >= SITUATION:
         hidden |= SITUATION
         flags = ", ".join(f"`{o.opts[0]}`" for name, o in options.items() if name in SITUATION)

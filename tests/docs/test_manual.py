@@ -13,7 +13,8 @@ from byheart.model.codec import read_item
 from tests.docs import reference
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 SKILLS = sorted(ROOT.glob("src/byheart/skills/*/SKILL.md"))
 
 
@@ -32,7 +33,9 @@ def words(line):
 
 
 def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+    return pytest.mark.parametrize(
+        "page", pages, ids=lambda page: f"{page.parent.name}/{page.stem}"
+    )
 
 
 @each([page for page in PAGES if blocks(page, "console")])
@@ -90,7 +93,7 @@ def test_each_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in MANUAL if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_files_that_contributors_are_sent_to_exist():

@@ -17,7 +17,7 @@ from byheart.model.item import CHECKS, FIELDS
 from tests.jobs.learn.histories import claude_call, say
 from tests.world import HOOK, git, put
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 
 
 @dataclass(frozen=True)
@@ -254,11 +254,13 @@ def test_a_module_has_every_required_member_and_no_misspelt_one(name):
 
 @pytest.mark.parametrize("name", ON_ACTIONS)
 def test_the_manual_has_the_check(name):
-    assert f"`{name}`" in (DOCS / "rule-reference.md").read_text(encoding="utf-8")
+    assert f"`{name}`" in (DOCS / "rules.md").read_text(encoding="utf-8")
     if checks.load_check(name).ON_COMMITS:
-        teams = (DOCS / "teams.md").read_text(encoding="utf-8")
+        teams = (DOCS / "repository.md").read_text(encoding="utf-8")
         table = teams.partition("### What is checked")[2].split("\n\n")[1]
-        assert f"`{name}`" in table, "docs/teams.md says what `byheart check` makes of it."
+        assert f"`{name}`" in table, (
+            "docs/reference/repository.md says what `byheart check` makes of it."
+        )
 
 
 def remember(row, *more):

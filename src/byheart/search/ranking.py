@@ -23,7 +23,7 @@ _NEIGHBOUR_SHARES = (0.3, 0.13)
 REACH = len(_NEIGHBOUR_SHARES)
 """How many items on each side are neighbours."""
 
-# Measured with benchmarks/recall.py; docs/recall.md gives the method.
+# Measured with benchmarks/recall.py; docs/benchmarks.md gives the method.
 _QUESTION_SHARE = 0.6  # How much the words of a question count for the item after it.
 _NO_OWN_WORDS_FACTOR = 0.95  # For an item with none of the query's words itself.
 _DATE_BOOST = 0.8  # For an item from a period that the query names.

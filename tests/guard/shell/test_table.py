@@ -13,7 +13,7 @@ from byheart.guard.shell.table import load_table
 from byheart.model.refusal import Refusal
 from tests.guard.shell.homes import DiskWithHome
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "shell.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/reference/shell.md").read_text()
 
 
 def blocks(rule, line, table):

@@ -14,7 +14,7 @@ from byheart.server.http.routes import ROUTES
 from tests.server.calls import fed, sample_brain
 from tests.server.hosting import Client
 
-PAGE = Path(__file__).resolve().parents[3] / "docs/http.md"
+PAGE = Path(__file__).resolve().parents[3] / "docs/reference/http.md"
 KEY = {"Idempotency-Key": "one"}
 
 

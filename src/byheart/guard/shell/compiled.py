@@ -66,8 +66,8 @@ class Pattern(TypedDict):
 class Tool(TypedDict, total=False):
     """One program's entry in the table. It is empty for a program that the table lacks.
 
-    The keys are those of `tools.toml`, which docs/shell.md explains. Those with a note here have
-    been added or reshaped. In lists of subcommands, an empty string is the tool itself.
+    The keys are those of `tools.toml`, which docs/reference/shell.md explains. Those with a note
+    here have been added or reshaped. In lists of subcommands, an empty string is the tool itself.
     """
 
     options: dict[str, Option]

@@ -2,7 +2,7 @@
 
 Such an instruction tells someone what to do, reaches beyond the task in hand, and is about the way
 of working and not the thing being built. Each cue is a sign for or against one of those. The
-weights are set by judgement and not by training. docs/learn.md says what they were tried on.
+weights are set by judgement and not by training. docs/benchmarks.md says what they were tried on.
 """
 
 from __future__ import annotations
