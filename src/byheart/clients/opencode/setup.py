@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
-import re
-from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 
 from byheart.clients.events import PROBE_SESSION
@@ -18,44 +14,28 @@ from byheart.clients.installers.installer import (
     Environ,
     Hook,
     Installer,
-    Memo,
     Problem,
 )
 from byheart.clients.installers.json_document import JsonDocument
+from byheart.clients.installers.plugin_file import COMMAND, PluginFile
 from byheart.clients.opencode import folder
 
-_COMMAND = re.compile(r"^const COMMAND = (\[.*\]);", re.MULTILINE)
-_HEADING = "// Written by `byheart setup`"
+_SOURCE = Path(__file__).with_name("plugin.js")
 _FIRST_PLUGIN = "dac2b3c73bd4732d37784e4ab803371c6669cd7e43946fa211050c38d40c4386"
 """The SHA-256 of the first release's plugin, less its command. It passes on no results."""
 
 
-@dataclass(frozen=True)
-class _Plugin:
-    """The plugin file. It is wholly byheart's, so it is written and deleted whole."""
-
-    path: Path
-    python: str
+class _Plugin(PluginFile):
+    """The plugin file, which has no `results` hook if the first release wrote it."""
 
     def contents(self, text: str) -> Contents:
-        match = _COMMAND.search(text) if text.startswith(_HEADING) else None
-        argv = [str(word) for word in json.loads(match[1])] if match else []
-        if not argv:
+        script = super().contents(text).hooks.get("plugin")
+        if script is None:
             return Contents()
-        hooks = {"plugin": Hook(argv, argv, argv[0])}
-        if hashlib.sha256(_COMMAND.sub("", text).encode()).hexdigest() != _FIRST_PLUGIN:
-            hooks["results"] = Hook(text, argv, argv[0])
+        hooks = {"plugin": Hook(script.argv, script.argv, script.program)}
+        if hashlib.sha256(COMMAND.sub("", text).encode()).hexdigest() != _FIRST_PLUGIN:
+            hooks["results"] = script
         return Contents(hooks)
-
-    def install(self, text: str, memo: Memo) -> str:
-        if text and not text.startswith(_HEADING):
-            raise ValueError("it is not the plugin that byheart wrote")
-        source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
-        argv = json.dumps(commands.hook_argv(self.python, "opencode"))
-        return _COMMAND.sub(lambda _: f"const COMMAND = {argv};", source)
-
-    def remove(self, text: str, memo: Memo) -> str:
-        return "" if text.startswith(_HEADING) else text
 
 
 def _config(environ: Environ) -> Path:
@@ -66,7 +46,11 @@ def _config(environ: Environ) -> Path:
 
 def _documents(environ: Environ, python: str) -> list[Document]:
     return [
-        _Plugin(Path(folder(environ), "plugins", "byheart.js"), python),
+        _Plugin(
+            Path(folder(environ), "plugins", "byheart.js"),
+            _SOURCE,
+            commands.hook_argv(python, "opencode"),
+        ),
         JsonDocument(
             _config(environ),
             servers_key="mcp",
