@@ -18,6 +18,7 @@ import json
 import os
 import random
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,8 @@ from imports import FENCE, scratch_project, squeezed
 
 HOOK = [sys.executable, "-I", "-m", "byheart", "hook"]
 CONVERSATIONS, TASKS = 3, 5
+RULES_AT_START, RULES_AT_A_CALL = 10, 4
+"""The default budgets."""
 GROUNDS = ("quote", "example", "glob")
 PROGRAMS = "bun cargo docker dotnet gh git go make npm npx pip pnpm pytest ruff uv yarn zig".split()
 QUOTES = {
@@ -196,7 +199,7 @@ def run(project, session, rules, calls):
     applying = defaultdict(set)
     tally = Counter(characters=len(text), calls=len(calls))
     tally["one file"] = sum(len(f"- {rule.text}\n") for rule in rules)
-    for call in calls:
+    for number, call in enumerate(calls, 1):
         text, denied = ask_hook(project, session, **as_event(project, call))
         seen |= ids_in(text)
         tally["characters"] += len(text)
@@ -210,6 +213,8 @@ def run(project, session, rules, calls):
                     applying[ground].add(rule.id)
                     tally[ground] += 1
                     tally[ground, "shown"] += rule.id in seen
+                    room = RULES_AT_START + RULES_AT_A_CALL * number
+                    tally[ground, "fit"] += tally[ground, "fit"] < room
     for when, shown in (("at the start", at_start), ("at calls", seen - at_start)):
         tally[when] += len(shown)
         tally[when, "needless"] += len(shown - applying["any"])
@@ -228,6 +233,7 @@ def share(tally, whole, part):
 def report(total):
     for ground in (*GROUNDS, "any"):
         print(f"apply by {ground}, and shown in time: {share(total, ground, 'shown')}")
+    print(f"the most that any choice could show in time: {share(total, 'any', 'fit')}")
     for when in ("at the start", "at calls"):
         print(
             f"shown {when}, and apply to no call: {share(total, when, 'needless')}; "
@@ -252,6 +258,7 @@ def main():
             page = (folder / row["file"]).read_text(encoding="utf-8-sig")
             pages_by_repository[row["repository"]][row["original path"]] = page
     total = Counter()
+    shares = []
     for repository, pages in pages_by_repository.items():
         with tempfile.TemporaryDirectory() as scratch:
             os.environ |= {"BYHEART_HOME": str(Path(scratch, "brain")), "BYHEART_MODEL": "none"}
@@ -265,7 +272,10 @@ def main():
             os.chdir(folder)
         print(f"{repository}: {len(rules)} rules; shown {share(tally, 'any', 'shown')}", flush=True)
         total += tally
+        if tally["any"]:
+            shares.append(tally["any", "shown"] / tally["any"])
     report(total)
+    print(f"shown in time in the median project: {statistics.median(shares):.0%}")
 
 
 if __name__ == "__main__":
