@@ -1,7 +1,6 @@
 """The manual's examples run, and what it names exists."""
 
 import re
-import shlex
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from markdown_it import MarkdownIt
 from byheart.cli.main import JOBS, byheart
 from byheart.model.codec import read_item
 from tests.docs import reference
+from tests.docs.examples import Reader, steps, words
 
 ROOT = Path(__file__).resolve().parents[2]
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
@@ -27,11 +27,6 @@ def blocks(page, language):
     return [t.content for t in tokens(page) if t.type == "fence" and t.info == language]
 
 
-def words(line):
-    found = shlex.split(line, comments=True)
-    return found[: next((n for n, w in enumerate(found) if w in (">", "|", "<", "&&")), None)]
-
-
 def each(pages):
     return pytest.mark.parametrize(
         "page", pages, ids=lambda page: f"{page.parent.name}/{page.stem}"
@@ -39,15 +34,28 @@ def each(pages):
 
 
 @each([page for page in PAGES if blocks(page, "console")])
-def test_a_transcript_gives_the_output_that_is_shown(world, page):
-    for block in blocks(page, "console"):
-        for step in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
-            line, _, shown = step.partition("\n")
-            program, *arguments = words(line)
-            assert program == "byheart"
-            ran = world.run(*arguments)
-            pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n|\.\.\.", shown)))
-            assert re.fullmatch(pattern, ran.out + ran.err, re.DOTALL), (line, ran)
+def test_a_transcript_gives_the_output_that_is_shown(world, tmp_path, page):
+    reader = Reader(world, tmp_path)
+    examples = [step for block in blocks(page, "console") for step in steps(block)]
+    if any(step.line.startswith("byheart history add") for step in examples):
+        reader.leave_work_unfinished()
+    assert examples
+    for step in examples:
+        output = reader.type(step)
+        assert step.shows(output), f"{step.line}\n{output}"
+
+
+def test_the_readme_shows_lines_of_the_demo_in_their_order(world):
+    shown = blocks(ROOT / "README.md", "text")[0].splitlines()
+    printed = iter(line.strip() for line in world.run("demo").out.splitlines())
+    assert [line for line in shown if line not in ("", "...") and line not in printed] == []
+
+
+def test_each_common_rule_can_be_stored(world):
+    lines = "".join(blocks(ROOT / "docs/reference/recipes.md", "sh")).splitlines()
+    assert lines
+    for line in lines:
+        assert world.json(*words(line)[1:])["status"] == "stored"
 
 
 @each(PAGES + SKILLS)
