@@ -45,6 +45,13 @@ def test_each_offer_is_answered_by_itself(world, monkeypatch):
     assert rule_ids(world) == {"always-run-make-lint"}
 
 
+def test_enter_alone_imports_the_projects_files_and_adds_no_starter(world, monkeypatch):
+    monkeypatch.setattr(Run, "is_interactive", True)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n" * 8))
+    assert world.run("setup", "claude-code").code == 0
+    assert rule_ids(world) == {"always-run-make-lint"}
+
+
 def test_starter_rules_bind_and_one_that_was_retired_does_not_come_back(world):
     world.json("setup", "claude-code", "--yes")
     decisions = {

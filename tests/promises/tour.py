@@ -32,6 +32,7 @@ def tour(world):
     yield ask("rules", "--health")
     yield ask("log")
     yield ask("log", "--blocked")
+    yield ask("log", "--reads")
     yield ask("setup", "claude-code")
     yield ask("adopt")
     yield ask("status")
@@ -105,6 +106,7 @@ def _upkeep(world, ask):
     yield ask("replay")
     for name in ("first", "second"):
         yield ask("remember", f"The {name} proposal.", f"--id={name}", "--propose")
+    yield ask("rules", "--all")
     listed = ask("proposals")
     yield listed
     waiting = {each["id"] for each in listed[1]["proposals"]} & {"first", "second"}

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 
 import click
 
@@ -83,6 +84,13 @@ JOBS = {
 
 MODULES = {name: module for verbs in JOBS.values() for name, module in verbs.items()}
 _SWITCHES = ("--always", "--standing", "--enabled")
+_MEANT_BY_RULES = {
+    ("add", "new", "create"): 'remember "TEXT" --rule',
+    ("show", "get"): "open ID",
+    ("edit", "update", "set"): "revise ID",
+    ("remove", "rm", "delete"): "retire ID",
+}
+"""The words that people try after `rules`, and the command that does each."""
 
 
 class Verbs(click.Group):
@@ -155,11 +163,8 @@ def invoke(arguments: Sequence[str], state: Run) -> int:
     try:
         return int(byheart.main(words, "byheart", standalone_mode=False, obj=state) or DONE)
     except click.UsageError as error:
-        fix = f"See `{error.ctx.command_path if error.ctx else 'byheart'} --help`."
-        if isinstance(error, click.NoSuchOption) and not error.possibilities:
-            fix = f"If it is text, put it last, after `--`. {fix}"
-        elif "extra argument" in error.message:
-            fix = f"Put a text of several words in quotes. {fix}"
+        see_help = f"See `{error.ctx.command_path if error.ctx else 'byheart'} --help`."
+        fix = f"{_advice_on_usage(error, words)} {see_help}".strip()
         raise Refusal("usage", error.format_message(), fix) from None
     except click.Abort:
         raise Refusal("stopped", "You stopped it.", "Run it again to go on.") from None
@@ -167,6 +172,24 @@ def invoke(arguments: Sequence[str], state: Run) -> int:
         from byheart.machine.files import disk_failure
 
         raise disk_failure(error, "the brain") from error
+
+
+def _advice_on_usage(error: click.UsageError, words: Sequence[str]) -> str:
+    """Return what the person who typed a faulty command line most likely wants, or ''."""
+    command = error.ctx.command if error.ctx else byheart
+    word_after = dict(pairwise(words)).get(command.name or "", "")
+    takes_words = any(isinstance(each, click.Argument) for each in command.params)
+    if not takes_words and word_after in ("list", "ls"):
+        return f"Leave out `{word_after}`: `byheart {command.name}` is the whole command."
+    if command.name == "rules":
+        for guesses, line in _MEANT_BY_RULES.items():
+            if word_after in guesses:
+                return f"The command for that is `byheart {line}`."
+    if "extra argument" in error.message:
+        return "Put a text of several words in quotes." if takes_words else "It takes only options."
+    if takes_words and isinstance(error, click.NoSuchOption) and not error.possibilities:
+        return "If it is text, put it last, after `--`."
+    return ""
 
 
 def _normalize_switches(arguments: Sequence[str]) -> list[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import click
 
@@ -22,9 +22,14 @@ from byheart.jobs.transfer.discovery import instruction_files
 from byheart.jobs.transfer.importing import Imported, import_files
 from byheart.model.refusal import Refusal
 
-Agree = Callable[[str], bool]
-
 _FILES_NAMED = 4
+
+
+class Agree(Protocol):
+    """Asks the user a question."""
+
+    def __call__(self, question: str, /, default: bool = False) -> bool:
+        """Return whether they agree. `default` is what a bare Enter means."""
 
 
 def _offer_import(run: Run, agree: Agree) -> list[str]:
@@ -35,9 +40,8 @@ def _offer_import(run: Run, agree: Agree) -> list[str]:
     if not preview.items:
         return _skipped_lines(preview)
     names = harmless(", ".join(preview.files[:_FILES_NAMED]))
-    if not agree(
-        f"This project has instruction files ({names}). Import them, to enforce their rules?"
-    ):
+    question = f"This project has instruction files ({names}). Import them, to enforce their rules?"
+    if not agree(question, default=True):  # It blocks nothing, and one `undo` reverses it.
         return [f"`byheart import` brings in this project's instruction files: {names}."]
     imported = import_files(run.caller, (), reason="Offered by setup.")
     *_, summary = imported_lines(as_json(imported))
@@ -79,8 +83,8 @@ OFFERS = {
 def make_offers(run: Run, yes: bool) -> list[str]:
     """Make each offer, fetch the embedding model, and give a line on each outcome."""
 
-    def agree(question: str) -> bool:
-        return yes or (run.is_interactive and click.confirm(f"\n{question}"))
+    def agree(question: str, default: bool = False) -> bool:
+        return yes or (run.is_interactive and click.confirm(f"\n{question}", default=default))
 
     if run.caller.settings.is_lost:
         return []

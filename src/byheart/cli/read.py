@@ -15,6 +15,7 @@ from byheart.core.results import as_json
 from byheart.model.item import FIELDS, instant
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
+from byheart.model.refusal import Refusal
 from byheart.search.query import INCLUDABLE
 
 _limit = click.IntRange(min=1)
@@ -97,18 +98,23 @@ def open_item(run: Run, ref: str, local: bool, **options: Any) -> Output:
     return Output(opened.pop("item") | opened, lines)
 
 
-@verb("log", "log use-pnpm", "log --blocked")
+@verb("log", "log use-pnpm", "log --blocked", "log --reads")
 @click.argument("ref", metavar="[ID|OP]", required=False)
 @click.option("--blocked", is_flag=True, help="List what rules stopped, in place of writes.")
+@click.option("--reads", is_flag=True, help="List who opened or recalled what, on this machine.")
 @click.option("--limit", "-n", type=_limit, default=50, metavar="N", help="The latest N.")
 @flags.local_option
-def log(run: Run, ref: str | None, blocked: bool, limit: int, local: bool) -> Output:
+def log(run: Run, ref: str | None, blocked: bool, reads: bool, limit: int, local: bool) -> Output:
     """Show who changed what, when and why.
 
     Edits made by hand are included. Naming an operation shows its diff.
     """
     from byheart.core import read
 
+    if blocked and reads:
+        raise Refusal("usage", "--blocked and --reads are two lists.", "Keep one of them.")
+    if reads:
+        return Output({"reads": read.reads(run.caller, ref, limit)}, _read_lines)
     if blocked:
         return Output({"blocked": read.blocked(run.caller, ref, limit)}, _blocked_lines)
 
@@ -147,6 +153,14 @@ def _operation_lines(entries: list[Json]) -> Iterator[str]:
             for entry in entries
         ]
     )
+
+
+def _read_lines(data: Json) -> Iterator[str]:
+    rows = [
+        (local_time(e["at"]), e["by"], e["how"], bold(e["id"]), dim(e["project"] or ""))
+        for e in data["reads"]
+    ]
+    yield from columns(rows) if rows else ["Nothing has been read yet."]
 
 
 def _blocked_lines(data: Json) -> Iterator[str]:

@@ -98,9 +98,11 @@ def _state(rule: Json) -> str:
 def _all_rules_lines(data: Json) -> Iterator[str]:
     rows = [
         (bold(r["id"]), r["state"], r["lane"], r["brain"], _describe_scope(r), one_line(r["text"]))
-        for r in data["rules"]
+        for r in (*data["rules"], *data["proposed"])
     ]
     yield from columns(rows) if rows else ["There are no rules yet."]
+    if data["proposed"]:
+        yield dim("A proposed rule does nothing until you confirm it: byheart proposals --review")
 
 
 def _health(run: Run, all_projects: bool, options: Json) -> Output:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from byheart.core.caller import Caller
+from byheart.core.caller import Caller, LocalCaller
 from byheart.core.refresh import refresh_replica
 from byheart.guard.snapshot import is_hidden
 from byheart.model import item as model
@@ -16,6 +17,7 @@ from byheart.model.brains import REPO, TEAM
 from byheart.model.changes import Operation
 from byheart.model.encoding import decode
 from byheart.model.item import Item
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import PRIORITIES, Situation
 from byheart.model.values import checked_text
@@ -56,9 +58,14 @@ def find(
         fix = f"`byheart exclude --remove {brain.name}:{item.path}` shows it again."
         raise Refusal("excluded", f"{item.id} is excluded.", fix)
     if counted:
-        caller.events.add("opened", [f"{brain.name}:{item.id}"])
+        note_read(caller, "opened", [f"{brain.name}:{item.id}"])
     caller.note_project()
     return brain, item
+
+
+def note_read(caller: Caller, how: str, refs: Sequence[str]) -> None:
+    """Log that the caller has `opened` or `recalled` these items."""
+    caller.events.add(how, refs, by=caller.actor.name, project=caller.project)
 
 
 class _Candidate(NamedTuple):
@@ -214,19 +221,30 @@ def unified(path: str, before: bytes | None, after: bytes | None) -> str:
 
 def blocked(caller: Caller, ref: str | None, limit: int) -> list[dict[str, Any]]:
     """Return what checks stopped, asked about, warned of or would have stopped, newest first."""
-    entries = []
-    for event in reversed(caller.events.breaches()):
-        for rule_ref in event["refs"]:
-            brain, _, id = rule_ref.partition(":")
-            if ref in (None, rule_ref, id):
-                entry = {
-                    "at": model.stamp(datetime.fromtimestamp(event["at"], UTC)),
-                    "id": id,
-                    "brain": brain,
-                    "outcome": event["what"],
-                    "action": event.get("action") or "",
-                    "client": event.get("client") or "",
-                    "project": event.get("project"),
-                }
-                entries.append(entry)
-    return entries[:limit]
+    return [
+        entry
+        | {
+            "outcome": event["what"],
+            "action": event.get("action") or "",
+            "client": event.get("client") or "",
+        }
+        for entry, event in _by_item(caller.events.breaches(), ref)
+    ][:limit]
+
+
+def reads(caller: LocalCaller, ref: str | None, limit: int) -> list[dict[str, Any]]:
+    """Return who opened or recalled which item on this machine, newest first."""
+    return [
+        entry | {"how": event["what"], "by": event.get("by") or ""}
+        for entry, event in _by_item(caller.events.reads(), ref)
+    ][:limit]
+
+
+def _by_item(events: Sequence[Json], ref: str | None) -> Iterator[tuple[Json, Json]]:
+    """Yield an entry with its event for each item of each event, or for one item, newest first."""
+    for event in reversed(events):
+        at = model.stamp(datetime.fromtimestamp(event["at"], UTC))
+        for item_ref in event["refs"]:
+            brain, _, id = item_ref.partition(":")
+            if ref in (None, item_ref, id):
+                yield {"at": at, "id": id, "brain": brain, "project": event.get("project")}, event

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from byheart.core import history
+from byheart.core import history, read
 from byheart.core.caller import Caller
 from byheart.core.models import model, model_name
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Hit, Passage, Recall
 from byheart.machine import cited_paths
-from byheart.model.item import FIELDS, instant
+from byheart.model.item import FIELDS, Item, instant
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import Situation, slug
 from byheart.model.values import clean
@@ -29,6 +30,8 @@ MAX_LIMIT = 1000
 
 _COUNTED_AS_READ = 3
 _MOST_PASSAGES = 3
+_MOST_NEAREST = 3
+_LONGEST_PREVIEW = 160
 
 
 def recall(
@@ -94,7 +97,8 @@ def recall(
     hits = _fit_to_budget(budget, [hit for hit in unfitted if hit], notes)
     notes += [f"{h.id} cites {cited_paths.describe(h.gone_paths)}." for h in hits if h.gone_paths]
     if counted:
-        caller.events.add("recalled", [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]])
+        refs = [f"{hit.brain}:{hit.id}" for hit in hits[:_COUNTED_AS_READ]]
+        read.note_read(caller, "recalled", refs)
     caller.note_project()
     passages: tuple[Passage, ...] = ()
     if conversations and not (query.wanted() or query.tags or query.include):
@@ -109,6 +113,25 @@ def recall(
         notes=tuple(notes),
         warnings=caller.warnings(),
     )
+
+
+def lookup(caller: Caller, key: str, situation: Situation) -> Item:
+    """Return the item with this key or id. If there is none, the refusal gives the nearest."""
+    try:
+        _, item = read.find(caller, key, situation, by_key=True)
+    except Refusal as refusal:
+        words = " ".join(re.findall(r"[^\W_]+", key))
+        if refusal.code != "unknown_item" or not words:
+            raise
+        hits = recall(
+            caller, words, situation, limit=_MOST_NEAREST, counted=False, conversations=False
+        )
+        if not hits:
+            raise
+        nearest = (f"- {hit.id}: {' '.join(hit.text.split())[:_LONGEST_PREVIEW]}" for hit in hits)
+        fix = "\n".join([f"{refusal.fix} The nearest, by id:", *nearest])
+        raise Refusal(refusal.code, refusal.message, fix) from None
+    return item
 
 
 def _passages(

@@ -100,7 +100,7 @@ class ListedRule:
     """`pinned`, `standing` or `triggered`."""
     state: str
     """`shown` at the start, `waiting` for its trigger, `withheld` for lack of room, `elsewhere`,
-    `overridden` or `disabled`."""
+    `overridden`, `disabled` or `proposed`."""
     brain: str
     path: str
     project: str | None
@@ -123,6 +123,8 @@ class Rules:
     block: str
     """The text that an agent gets at the start."""
     warnings: tuple[str, ...] = ()
+    proposed: tuple[ListedRule, ...] = ()
+    """The new rules that wait for the owner, when every rule is asked for."""
 
     def __iter__(self) -> Iterator[ListedRule]:
         return iter(self.rules)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from byheart.core.caller import Caller
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import ListedRule, Rules
@@ -11,6 +13,8 @@ from byheart.guard.delivery import Opening
 from byheart.guard.effects import Effects
 from byheart.guard.rule import Rule
 from byheart.guard.staleness import stale_checks
+from byheart.model.brains import REPO
+from byheart.model.item import BINDING
 from byheart.model.scope import Situation, fold
 
 
@@ -27,7 +31,7 @@ def rules(
 
     `path` narrows them to those that hold for one file.
     """
-    refresh_replica(caller, local)
+    online = refresh_replica(caller, local)
     caller.personal.settle()
     caller.note_project()
     book = caller.book
@@ -59,9 +63,13 @@ def rules(
             return "shown"
         return "waiting" if rule.lane == "triggered" and opening.is_given else "withheld"
 
+    def is_in_realm(rule: Rule) -> bool:
+        return realm is None or fold(rule.realm or "") == fold(realm)
+
+    proposed = filter(is_in_realm, _proposed(caller, online) if everything else ())
     listed = []
     for rule in sorted(book.rules(place), key=lambda rule: rule.rank):
-        if realm is None or fold(rule.realm or "") == fold(realm):
+        if is_in_realm(rule):
             root = place.root if rule in eligible else None
             listed.append(_listed(caller, rule, state(rule), root))
 
@@ -78,8 +86,26 @@ def rules(
         elsewhere=in_state("elsewhere"),
         eligible=len(in_state("shown", "waiting", "withheld")),
         block=wording.block(opening.shown, len(eligible)),
+        proposed=tuple(_listed(caller, rule, "proposed", None) for rule in proposed),
         warnings=warnings,
     )
+
+
+def _proposed(caller: Caller, online: bool) -> list[Rule]:
+    """Return the new rules that wait for the owner: here and, if `online`, on the team's server."""
+    from byheart.guard.compiling import compile_rule  # These are slow to import.
+    from byheart.verbs import proposals
+
+    items = [
+        replace(each.item, brain=REPO if each.repo else caller.personal.name, path=each.path)
+        for each in proposals.in_folder(caller.personal)
+        if each.item
+    ]
+    if caller.book.membership and online:
+        from byheart.core.team import waiting
+
+        items += waiting.proposed_items(caller)
+    return [compile_rule(item, caller.book.table)[0] for item in items if item.kind in BINDING]
 
 
 def _listed(caller: Caller, rule: Rule, state: str, root: str | None) -> ListedRule:

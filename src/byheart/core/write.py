@@ -25,6 +25,7 @@ from byheart.model.scope import slug
 from byheart.verbs import gate, hints, proposals
 from byheart.verbs.approval import needs_owner
 from byheart.verbs.field_aliases import translate
+from byheart.verbs.remember import Remember
 from byheart.verbs.table import Planner, plan
 
 if TYPE_CHECKING:
@@ -80,7 +81,9 @@ def write(
             planned = planner(store, request, caller.actor, _now())
         except Refusal as refusal:
             refusals.append(refusal)
-        refusals += gate.of_reason(store, request.reason, caller.actor, caller.project)
+        refusals += gate.of_reason(
+            store, request.reason, caller.actor, caller.project, isinstance(request, Remember)
+        )
         refuse_if_any(refusals)
         reasons = _reasons_for_approval(caller, store, planned)
         if caller.rehearsing:
@@ -214,6 +217,8 @@ def _report(
         notes = [f"The owner can run `byheart confirm {planned.id}`."]
     elif data and layout.is_item(planned.path) and not planned.path.startswith("archive/"):
         effect, notes = _describe_item(caller, store, planned, data)
+    if caller.actor.remote and not planned.reason.strip():
+        notes.append("The log does not say why. Send a `reason` with each write.")
     store.acknowledge_rules(planned, caller.actor)
     if caller.sees_files and caller.actor.agent and planned.verb == "remember":
         added = [change.path for change in planned.changes if change.before is None]

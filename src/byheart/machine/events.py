@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     """By an item's ref, then by what happened, then by day since 1970: how often."""
 
 BREACHES = ("blocked", "asked", "warned", "waived")
-_USES = ("opened", "recalled", "blocked")
+_READS = ("opened", "recalled")
+_USES = (*_READS, "blocked")
 _COMPACT_AT = 256 * 1024
 _COMPACT_AT_ONCE = 4 * _COMPACT_AT
 """The size at which a log no longer waits for a recall, or for a conversation to start."""
-_BREACHES_KEPT = 1000
+_EVENTS_KEPT = 1000
+"""How many breaches a summary keeps whole, and how many reads."""
 _LATEST_TIME = 1e11
 DAY = 86_400
 
@@ -46,6 +48,10 @@ def _is_event(value: object) -> bool:
     return False
 
 
+def _latest_of(kinds: tuple[str, ...], events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [event for event in events if event.get("what") in kinds][-_EVENTS_KEPT:]
+
+
 class EventLog:
     """One brain's events on this machine: recent ones as JSON lines, older ones as a summary."""
 
@@ -63,23 +69,22 @@ class EventLog:
                 self.compact()
 
     def _load_summary(self) -> tuple[Totals, list[dict[str, Any]]]:
-        """Return the totals and the latest breaches, as of the last `compact`."""
+        """Return the totals and the latest breaches and reads, as of the last `compact`."""
         match stash.load(self._summary):
-            case (dict(totals), list(breaches)):
-                return totals, breaches
+            case (dict(totals), list(latest)):
+                return totals, latest
         return {}, []
 
     def _summary_with(self, file: str) -> tuple[Totals, list[dict[str, Any]]]:
         """Return the summary with the events in a log file added to it."""
-        totals, breaches = self._load_summary()
+        totals, latest = self._load_summary()
         for event in _parse_events(stash.read(file)):
             day = int(event["at"] // DAY)
             for ref in event["refs"]:
                 days = totals.setdefault(ref, {}).setdefault(event["what"], {})
                 days[day] = days.get(day, 0) + 1
-            if event["what"] in BREACHES:
-                breaches.append(event)
-        return totals, breaches[-_BREACHES_KEPT:]
+            latest.append(event)
+        return totals, _latest_of(BREACHES, latest) + _latest_of(_READS, latest)
 
     def totals(self) -> Totals:
         """Return how often each thing has happened to each item, by day."""
@@ -88,8 +93,13 @@ class EventLog:
 
     def breaches(self) -> list[dict[str, Any]]:
         """Return the latest failed checks, oldest first."""
-        _, breaches = self._summary_with(self._log)
-        return breaches
+        _, latest = self._summary_with(self._log)
+        return _latest_of(BREACHES, latest)
+
+    def reads(self) -> list[dict[str, Any]]:
+        """Return the latest times that items were opened or recalled, oldest first."""
+        _, latest = self._summary_with(self._log)
+        return _latest_of(_READS, latest)
 
     def use(self) -> dict[str, int]:
         """Return, by ref, how often an item was opened, was recalled or blocked an action.

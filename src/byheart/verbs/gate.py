@@ -261,9 +261,11 @@ def of_references(view: View, id: str, fields: Mapping[str, object]) -> Iterator
                 yield Refusal("invalid_field", message, "Name it in `supersedes`.")
 
 
-def of_reason(view: View, reason: str, actor: Actor, project: str | None) -> Iterator[Refusal]:
+def of_reason(
+    view: View, reason: str, actor: Actor, project: str | None, is_optional: bool = False
+) -> Iterator[Refusal]:
     """Yield the problems of the reason that is given for a write."""
-    if actor.remote and not reason.strip():
+    if actor.remote and not (is_optional or reason.strip()):
         yield Refusal("missing_reason", "A write needs a reason.", "Add `reason`, for the log.")
     if len(checked_text(reason, "The reason")) > _LONGEST_REASON:
         yield Refusal("too_long", "The reason is over 2,000 characters.", "Say it in a sentence.")

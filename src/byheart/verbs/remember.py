@@ -76,6 +76,14 @@ def remember(view: View, request: Remember, actor: Actor, now: datetime) -> Chan
     notes = []
     if item.kind == "note" and item.id.startswith(layout.HUB) and not item.shelf:
         notes.append(f"An id that starts {layout.HUB} stays out of memory/, where it means a hub.")
+    if item.kind == "lookup" and item.project and "project" not in fields:
+        how = 'revise it with `scope` "global"'
+        if not actor.remote:
+            how = f"run `byheart revise {item.id} --global`"
+        notes.append(
+            f"No scope was given, so its key works only in {item.project}. "
+            f"If it holds in every project, {how}."
+        )
     if item.project and not collections.is_open(view, item.project, request.here):
         suggestion = did_you_mean(item.project, view.projects().values())
         notes.append(f"This opens the project {item.project}. {suggestion}".strip())

@@ -80,7 +80,7 @@ def test_a_client_can_list_write_in_parallel_and_read(world):
         before = contents(world.brain)
         error = (await call(session, "remember", text="Squash.", kind="rule"))["error"]
         assert {problem["code"] for problem in error["problems"]} == {
-            *("missing_scope", "missing_delivery", "missing_falsifier", "missing_reason")
+            *("missing_scope", "missing_delivery", "missing_falsifier")
         }
         assert '"shop"' in error["fix"] and contents(world.brain) == before
         assert (await call(session, "undo", reason="Wrong."))["id"] == written["id"]

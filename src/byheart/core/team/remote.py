@@ -88,7 +88,8 @@ class Remote:
             project_budget=caller.settings["budget.project"],
             **_situation_arguments(caller, stated, with_branch=True),
         )
-        return typed(Rules, answer, rules=ListedRule, withheld=ListedRule, elsewhere=ListedRule)
+        lists = dict.fromkeys(("rules", "withheld", "elsewhere", "proposed"), ListedRule)
+        return typed(Rules, answer, **lists)
 
     def why(self, caller: Caller, path: str | None, arguments: Json, stated: Situation) -> Why:
         """Have the server judge an action by the team's rules."""

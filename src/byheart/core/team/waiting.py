@@ -11,6 +11,7 @@ from dataclasses import replace
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.team import exchange, outbox, sending
+from byheart.core.team.answers import typed
 from byheart.core.team.connection import refusal_of
 from byheart.core.team.outbox import Outgoing
 from byheart.core.team.screening import screened
@@ -18,6 +19,7 @@ from byheart.core.team.turns import turn
 from byheart.core.write import Rehearsed, as_owner
 from byheart.machine.membership import Membership
 from byheart.model.brains import TEAM
+from byheart.model.item import Item
 from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.verbs import proposals
@@ -34,6 +36,12 @@ def waiting(caller: Caller, online: bool) -> list[Json]:
         except ByheartError as problem:
             caller.remark(f"The team's proposals are left out. {problem.message}")
     return entries
+
+
+def proposed_items(caller: Caller) -> list[Item]:
+    """Return the new items that wait on the server as proposals."""
+    on_server = (entry for entry in waiting(caller, True) if entry["path"].startswith("proposals/"))
+    return [typed(Item, entry) for entry in on_server if entry["verb"] == "remember"]
 
 
 def _proposals(caller: Caller) -> list[Json]:

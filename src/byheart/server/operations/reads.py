@@ -37,7 +37,7 @@ _FILTERS = (
     ),
     Argument("category", "Only items with one of these as their category.", "names"),
     Argument("tags", "Only items with all of these tags.", "names", aliases=("tag",), mcp=True),
-    Argument("realm", "Only items of this realm."),
+    Argument("realm", "Only items of this realm.", mcp=True),
     Argument("collection", "Only items of this collection.", mcp=True),
     Argument("since", "Only items made since this date.", mcp=True),
     Argument("until", "Only items made until this date.", mcp=True),
@@ -57,7 +57,8 @@ _FILTERS = (
     ),
     Argument("budget", "The most tokens that the hits may take.", "integer", mcp=True),
     Argument("detail", "How much of each hit.", default="card", choices=recall.DETAILS, mcp=True),
-    *SITUATION,
+    # An agent must be able to name each scope in which `remember` lets it save.
+    *(replace(argument, mcp=argument.name != "project") for argument in SITUATION),
     *(replace(argument, reading="raw") for argument in _FILTERS),  # `recall` checks them.
     Argument(
         "all_projects", "Search whatever holds in any situation.", "flag", default=False, mcp=True
@@ -97,8 +98,7 @@ def _lookup(call: Call) -> Item | Json:
     if call["key"].startswith(history.REF_PREFIX) and "#" in call["key"]:
         return history.show(call.caller, call["key"])
     _leave_team_out_if_local(call)
-    _, item = read.find(call.caller, call["key"], situation_of(call), by_key=True)
-    return item
+    return recall.lookup(call.caller, call["key"], situation_of(call))
 
 
 @operation(
@@ -138,7 +138,7 @@ def _rules_for_an_agent(call: Call) -> Json:
         call.caller, situation_of(call, call["branch"]), path=call["path"], realm=call["realm"]
     )
     answer: Json = as_json(listing)
-    del answer["block"]
+    del answer["block"], answer["proposed"]
     answer["elsewhere"] = [
         {key: rule[key] for key in ("id", "brain", "scope")}
         for rule in answer["elsewhere"][:_MOST_LISTED_ELSEWHERE]

@@ -26,6 +26,7 @@ from byheart.verbs.proposals import Edits
 
 _NEW_ID = Argument("id", "One is made from the text unless given.")
 _NEW_TEXT = replace(TEXT, required=True, default="")
+_NEW_REASON = replace(REASON, required=False, mcp=True, mcp_help="Why. Always give one")
 _PROPOSAL_ID = Argument("id", "The proposal's id.", required=True)
 _TEAM = Argument("team", shape="flag", http=False)
 _REPO = Argument("repo", shape="flag", default=False, http=False)
@@ -50,7 +51,7 @@ _LISTED_FOR_REVISE = (
 @operation(
     "remember",
     _NEW_TEXT,
-    REASON,
+    _NEW_REASON,
     replace(_NEW_ID, mcp=True),
     *item_fields(
         mcp=[field.name for field in ITEM_FIELDS if field.name not in _NOT_LISTED_FOR_MCP],
@@ -74,7 +75,7 @@ def _remember(call: Call) -> Written:
     "shelve",
     _NEW_TEXT,
     Argument("shelf", required=True),
-    REASON,
+    _NEW_REASON,
     _NEW_ID,
     *item_fields(mcp=("title", "tags")),
     PROPOSE,
