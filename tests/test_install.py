@@ -43,9 +43,12 @@ def test_the_installed_package_runs_the_demo(tmp_path, scratch_home, source):
     install = ("--python", environment, "install", "--no-deps", "--no-compile", wanted)
     run(*pip, *install, cwd=tmp_path, env=OUTER_ENVIRONMENT)
     assert contents(packages / "byheart") == contents(checkout / "src/byheart")
-    assert {"py.typed", "guard/shell/tools.toml", "clients/opencode/plugin.js"} <= set(
-        contents(packages / "byheart")
-    )
+    assert {
+        "py.typed",
+        "guard/shell/tools.toml",
+        "clients/opencode/plugin.js",
+        "clients/pi/extension.js",
+    } <= set(contents(packages / "byheart"))
     shutil.rmtree(checkout / "src")
 
     # The dependencies are borrowed. A path in a .pth file does not bring in the checkout's own.

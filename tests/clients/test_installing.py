@@ -211,6 +211,7 @@ def test_a_client_is_found_by_its_program(home):
         ("gemini", "GEMINI_CLI_HOME"),
         ("opencode", "XDG_CONFIG_HOME"),
         ("copilot", "COPILOT_HOME"),
+        ("pi", "PI_CODING_AGENT_DIR"),
     ],
 )
 def test_a_clients_own_variable_moves_its_config(home, tmp_path, name, variable):

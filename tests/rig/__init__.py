@@ -15,6 +15,7 @@ from .codex import Codex
 from .driver import Driver, Run
 from .gemini import Gemini
 from .opencode import OpenCode
+from .pi import Pi
 from .script import Call, Say
 
 # Each of these runs the main scenario, in `tests/hook/test_real_clients.py`.
@@ -25,6 +26,7 @@ DRIVERS = {
         Codex,
         Gemini,
         OpenCode,
+        Pi,
     )
 }
 # A real run is slow, so only these run the other scenarios too.
@@ -39,6 +41,7 @@ __all__ = [
     "Driver",
     "Gemini",
     "OpenCode",
+    "Pi",
     "Run",
     "Say",
 ]

@@ -67,6 +67,10 @@ def _is_opencode(payload: Json, hinted: bool) -> bool:
     return "directory" in payload and "input" in payload
 
 
+def _is_pi(payload: Json, hinted: bool) -> bool:
+    return payload.get("client") == "pi"
+
+
 def _is_codex(payload: Json, hinted: bool) -> bool:
     if "prompt_id" in payload:
         return False
@@ -93,6 +97,13 @@ _ROWS = (
         shell_variables=("OPENCODE",),
         xdg_folder="opencode",
         plans_folder="~/.local/share/opencode/plans",
+    ),
+    Client(
+        "pi",
+        _is_pi,
+        shell_variables=("PI_CODING_AGENT", "PI_SESSION_ID"),
+        home_variable="PI_CODING_AGENT_DIR",
+        uninstaller="pi",
     ),
     Client(
         "codex",

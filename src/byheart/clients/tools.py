@@ -41,7 +41,7 @@ def read_action(
     if reader:
         reader(action, arguments or {})
     if reader and arguments and reader not in (skill, spawn, search, read_many):
-        names_files = action.writes or action.deletes or action.reads
+        names_files = action.writes or action.deletes or action.reads or action.searches
         action.has_unknown_arguments = action.command is None and not names_files
     return action
 
@@ -140,8 +140,8 @@ def write(action: Action, arguments: Json) -> None:
 
 def _replacement(arguments: Json) -> Edit | None:
     """Return the replacement that the arguments describe, or None if they give no new text."""
-    new = optional(arguments, str, "new_string", "newString", "new_str")
-    old = text(arguments, "old_string", "oldString", "old_str")
+    new = optional(arguments, str, "new_string", "newString", "new_str", "newText")
+    old = text(arguments, "old_string", "oldString", "old_str", "oldText")
     everywhere = optional(arguments, bool, "replace_all", "replaceAll", "allow_multiple")
     return None if new is None else (old, new, bool(everywhere))
 

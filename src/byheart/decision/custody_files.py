@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from byheart.clients.known import config_files
+from byheart.clients import known
 from byheart.guard import texts
 from byheart.guard.compiling import as_item
 from byheart.guard.effects import Effects, File, Run
@@ -154,12 +154,12 @@ def _config_reasons(file: File, project_root: str) -> Iterator[str]:
     """Yield why the owner must approve a change to a client's config."""
     if file.write and file.step and file.step.program in _FORMATTERS:
         return
-    for config in config_files(os.environ, project_root):
+    for config in known.config_files(os.environ, project_root):
         if not is_within(config, file.path):
             continue
         if file.write and not _shows_its_text(file, config):
             yield f"writes {config} without showing its text, and so could switch the hooks off"
-        elif _touches_hooks(file, config):
+        elif _touches_hooks(file, config) or _sets_a_switch(file, config):
             yield f"changes the hooks in {config}"
 
 
@@ -207,13 +207,28 @@ def _touches_hooks(file: File, config: str) -> bool:
             texts.read_text(config, os.path.dirname(os.path.realpath(config))) or ""
         )
     before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+    if config.endswith("byheart.js"):  # Any line of the script that calls the hook could stop it.
+        return bool(before) and before != after
     try:
         if json.loads(before or "{}").get("hooks") != json.loads(after).get("hooks"):
             return "byheart" in before or _switch_lines(before) != _switch_lines(after)
     except (ValueError, AttributeError):
-        if "byheart" in before and config.endswith((".json", ".js")) and "//" not in before:
+        if "byheart" in before and config.endswith(".json") and "//" not in before:
             return True  # A file that no longer parses loses every hook.
     return _switch_lines(before) != _switch_lines(after)
+
+
+def _sets_a_switch(file: File, config: str) -> bool:
+    """Return whether a write gives a JSON config a setting with which `doctor` finds hooks off."""
+    if not (file.write and config.endswith(".json")):
+        return False
+    path = Path(config)
+    before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+    for client in known.names_with("switches"):
+        for switch in known.switches(client).switches_in(os.environ, path.parent.parent):
+            if path in switch.files and switch.is_off_in(after) and not switch.is_off_in(before):
+                return True
+    return False
 
 
 def _switch_lines(text: str) -> list[str]:

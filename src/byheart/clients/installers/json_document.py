@@ -34,7 +34,7 @@ def dig(value: Any, *route: str | int) -> Any:
 
 def load(path: Path) -> Any:
     """Return the value in a JSON file, which may have comments; `{}` if there is no file."""
-    return _parse(files.body(path))
+    return parse(files.body(path))
 
 
 def our_hooks(config: object) -> Iterator[tuple[Route, str]]:
@@ -95,7 +95,7 @@ class JsonDocument:
 
     def contents(self, text: str) -> Contents:
         """Return the hooks and the MCP server that the text has of byheart."""
-        config = _parse(text)
+        config = parse(text)
         hooks = {
             _key_of(config, route, self.hooks): Hook(
                 dig(config, *entry_of(route)), commands.shell_argv(line), commands.program_of(line)
@@ -158,7 +158,7 @@ class JsonDocument:
         return edit.text
 
 
-def _parse(text: str) -> Any:
+def parse(text: str) -> Any:
     try:
         # The fast parser first: a client's state file can run to megabytes.
         return json.loads(text)
@@ -178,7 +178,7 @@ class _Edit:
         self._set_text(text)
 
     def _set_text(self, text: str) -> None:
-        self.text, self.config = text, _parse(text)
+        self.text, self.config = text, parse(text)
 
     def get(self, route: Route, kind: type) -> Any:
         """Return the container at a route, or None. ValueError if something else is there."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from byheart.clients.installers import files
 from byheart.clients.installers.installer import Problem, unreadable
-from byheart.clients.installers.json_document import dig, load
+from byheart.clients.installers.json_document import dig, load, parse
 from byheart.model.refusal import Refusal
 
 ETC = Path("/etc")
@@ -25,6 +25,14 @@ class Switch:
     """Whether a value of it does so."""
     files: Sequence[Path]
     """Where it can be set. A later file wins over an earlier one."""
+
+    def is_off_in(self, text: str) -> bool:
+        """Return whether the text of a JSON file has a value that switches hooks off."""
+        try:
+            value = dig(parse(text), *self.key)
+        except ValueError:
+            return False
+        return value is not None and self.is_off(value)
 
     def problems(self) -> list[Problem]:
         """Return a problem if the value that wins switches hooks off, or cannot be read."""
