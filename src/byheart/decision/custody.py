@@ -79,7 +79,7 @@ def _could_be_ours(file: File, own: list[str]) -> bool:
         return True
     if file.how == "delete" and os.path.isdir(path):
         holds_own_folder = any(is_within(folder, path) for folder in own)
-        return holds_own_folder or os.path.basename(path).startswith(".") or _names_xdg_folder(path)
+        return holds_own_folder or _could_be_among_config(path)
     return could_be_client_config(path)
 
 
@@ -99,8 +99,11 @@ def _is_unrelated_link(file: File, own: list[str]) -> bool:
 
 def could_be_client_config(path: str) -> bool:
     """Return whether a file may be one of a client's config files, without importing any client."""
-    if not path.endswith(_CONFIG_ENDINGS):
-        return False
+    return path.endswith(_CONFIG_ENDINGS) and _could_be_among_config(path)
+
+
+def _could_be_among_config(path: str) -> bool:
+    """Return whether a path may be a client's config folder, or inside one."""
     is_hidden = f"{os.sep}." in path
     return is_hidden or _names_xdg_folder(path) or any(is_within(path, h) for h in _moved_homes())
 

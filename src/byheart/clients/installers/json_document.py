@@ -159,6 +159,7 @@ class JsonDocument:
 
 
 def parse(text: str) -> Any:
+    """Return the value in a JSON text, which may have comments or be blank."""
     try:
         # The fast parser first: a client's state file can run to megabytes.
         return json.loads(text)
