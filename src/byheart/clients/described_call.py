@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from byheart.clients import dialect, known
-from byheart.clients.events import Event
+from byheart.clients.events import Event, Traits
 from byheart.model.json_object import Json
 
-_USUAL_CLIENT = "claude-code"
+USUAL_CLIENT = "claude-code"
 
 
 def client_that_has(tool: str) -> str:
     """Return the client whose spelling a tool's name is in, or Claude Code if that is unclear."""
     if tool.startswith("mcp__"):
-        return _USUAL_CLIENT
-    for client in (_USUAL_CLIENT, "gemini", "opencode", *known.CLIENTS):
+        return USUAL_CLIENT
+    for client in (USUAL_CLIENT, "gemini", "opencode", *known.CLIENTS):
         if tool in getattr(known.adapter(client), "TOOLS", ()):
             return client
     if tool.startswith("mcp_"):
         return "gemini"
     if tool.startswith("MCP:"):
         return "cursor"
-    return "copilot" if "-" in tool else _USUAL_CLIENT
+    return "copilot" if "-" in tool else USUAL_CLIENT
 
 
 def before_tool(client: str, tool: str, arguments: Json, cwd: str) -> Event:
@@ -39,3 +39,8 @@ def before_tool(client: str, tool: str, arguments: Json, cwd: str) -> Event:
         "output": {"args": arguments},
     }
     return adapter.read(payload, {})
+
+
+def traits(client: str, cwd: str) -> Traits:
+    """Return what a client can do with the hook's answers."""
+    return before_tool(client, "any", {}, cwd).client

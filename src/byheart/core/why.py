@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from byheart.clients.described_call import before_tool, client_that_has
+from byheart.clients.described_call import before_tool, client_that_has, traits
 from byheart.clients.known import CLIENTS
 from byheart.clients.mcp_tools import fill_in
 from byheart.core.caller import Caller
@@ -30,10 +30,11 @@ from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
 
-_NO_FILES = (
-    "A server sees none of the project's files, so it takes each of them to be new. Here "
-    "`add_only`, `keep_path`, `keep_text` and `keep_pattern` may allow what the hook stops, and "
-    "`forbid_create`, `forbid_dependency`, `require` and `require_pattern` may stop what it allows."
+NO_FILES = (
+    "A server sees none of the project's files, so it takes each to be new unless it is deleted. "
+    "Here `add_only`, `keep_path`, `keep_text` and `keep_pattern` may allow what the hook stops, "
+    "and `forbid_create`, `forbid_dependency`, `require` and `require_pattern` may stop what it "
+    "allows."
 )
 _STRONGEST_FIRST = ("block", "ask", "pause", "warn", "show")
 
@@ -101,7 +102,7 @@ def explain(
 
     warnings = [*caller.warnings(), *verdict.troubles, *verdict.remarks]
     if effects.files and not caller.sees_files:
-        warnings.append(_NO_FILES)
+        warnings.append(NO_FILES)
     ranked = sorted(
         findings, key=lambda rule: (_STRONGEST_FIRST.index(findings[rule].effect), rule.rank)
     )
@@ -121,7 +122,7 @@ def _decide(caller: Caller, question: Question, effects: Effects, verdict: Verdi
         return Decision("block" if is_held_back else "allow")
     can_ask = True
     if question.client:
-        can_ask = before_tool(question.client, "any", {}, caller.cwd).client.can_ask
+        can_ask = traits(question.client, caller.cwd).can_ask
     return decide(
         caller.book,
         effects,

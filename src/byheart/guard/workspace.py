@@ -222,7 +222,7 @@ class EmptyWorkspace(NoDisk, Workspace):
         return apply_write(file.write, "")
 
     def is_new(self, file: FileAccess) -> bool:
-        return True
+        return file.how != "delete"  # Whoever deletes a file takes it to be there.
 
     def is_committed(self, file: FileAccess) -> bool:
         return not self.is_new(file)

@@ -7,25 +7,21 @@ import os
 from byheart.clients.events import Answer
 from byheart.clients.known import instruction_texts
 from byheart.clients.loaded_files import already_loaded
-from byheart.guard import wording
+from byheart.decision.opening import header, room_for_rules, rules_block
 from byheart.guard.delivery import Opening
-from byheart.guard.wording import escape
 from byheart.hook import deadline, lessons
 from byheart.hook.history import past_work
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import notices_at_start
 from byheart.hook.showing import mark_seen
 from byheart.hook.syncing import start_sync
-from byheart.machine import conversation, stash
+from byheart.machine import conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
     from byheart.model.scope import Situation
-
-_ROOM_FOR_WHAT_IS_LEFT_OUT = 400
-_NAMED_WHEN_LEFT_OUT = 4
 
 
 def on_start(call: Call) -> Answer:
@@ -53,12 +49,12 @@ def on_start(call: Call) -> Answer:
     if call.event.source != "compact" and call.memory != "none":
         with deadline.Dispensable(call.notices, "Lessons edited by hand were not read"):
             lessons.refresh(call)
-    parts = [_header(call, notices)]
+    parts = [header(call.settings, call.situation().project, call.memory, notices)]
 
     def room() -> int:
         return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
 
-    parts.append(rules_again(call, room() - _ROOM_FOR_WHAT_IS_LEFT_OUT))
+    parts.append(rules_again(call, room_for_rules(parts[0], call.event.client.limit)))
     with call.bookkeeping():
         card = past_work(call)
         if len(card.encode("utf-8", "replace")) < room():
@@ -109,41 +105,4 @@ def _rules(call: Call, situation: Situation, room: int) -> tuple[str, list[Rule]
         texts = instruction_texts(event.client.name, call.place.root, event.cwd, os.environ)
         loaded = already_loaded(rules, texts)
     opening = Opening(call.book, call.place, situation, call.events.use(), loaded)
-    eligible = len(opening.eligible)
-    text, shown = wording.fitted(opening.shown, eligible, room - _ROOM_FOR_WHAT_IS_LEFT_OUT)
-    if left_out := [rule.id for rule in opening.shown if rule not in shown]:
-        named = escape(", ".join(id[:40] for id in left_out[:_NAMED_WHEN_LEFT_OUT]))
-        text += (
-            f"\n{len(left_out)} more did not fit ({named}). Call byheart's `rules` tool for them."
-        )
-    return text, shown
-
-
-def _header(call: Call, notices: list[str]) -> str:
-    """Return the opening lines: the project, pages to read, and what the user has been told."""
-    if project := call.situation().project:
-        lines = [
-            f"This project is {escape(project)}. When you remember a rule with byheart, send "
-            f'scope "{escape(project)}", or "global" if it holds in every project.'
-        ]
-    else:
-        lines = [
-            'This folder is in no project. A rule remembered with byheart takes scope "global".'
-        ]
-    if call.memory != "none" and (pages := _filled_pages(call.settings.brain)):
-        lines.append(f"Before you start, read about the owner with `lookup`: {', '.join(pages)}.")
-    lines += [f"The user has been told: {escape(notice)[:400]}" for notice in notices]
-    lines += [escape(warning)[:400] for warning in call.settings.warnings()[:3]]
-    return "\n".join(lines)
-
-
-def _filled_pages(brain: str) -> list[str]:
-    """Return a vault's starter pages that hold more than their heading and their question."""
-    folder = os.path.join(brain, "01_BASE")
-    names = sorted(os.listdir(folder))[:10] if os.path.isdir(folder) else []
-    pages = []
-    for name in names:
-        lines = stash.read_lines(os.path.join(folder, name)) if name.endswith(".md") else []
-        if any(not line.startswith(("#", "<!--")) for line in lines):
-            pages.append(escape(f"01_BASE/{name.removesuffix('.md')}"))
-    return pages
+    return rules_block(opening, room)

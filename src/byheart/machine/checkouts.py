@@ -19,7 +19,7 @@ class Checkout:
 
     def __init__(self, brain: str, path: str) -> None:
         self._path = path
-        self._folder = places.state("brains", places.key(brain), "checkouts")
+        self._folder = _folder(brain)
         self._file = os.path.join(self._folder, places.key(path))
         self._saved = stash.load_dict(self._file) or self._saved_before_move()
         self.projects: list[str] = self._saved.get("projects", [])
@@ -58,3 +58,15 @@ def _identity(path: str) -> int | None:
         return os.stat(git).st_ino
     except OSError:
         return None
+
+
+def recorded_paths(brain: str) -> list[str]:
+    """Return the checkouts in which a brain has been used on this machine. Some may be gone."""
+    folder = _folder(brain)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    records = (stash.load_dict(os.path.join(folder, name)) for name in names)
+    return sorted(record["path"] for record in records if "path" in record)
+
+
+def _folder(brain: str) -> str:
+    return places.state("brains", places.key(brain), "checkouts")

@@ -26,6 +26,20 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=find(), args=["--disable-gpu"])
 
 
+def press(tab, *keys):
+    """The last key leads to another page."""
+    with tab.expect_navigation():
+        for key in keys:
+            tab.keyboard.press(key)
+
+
+def sign_in(tab, tenant, holder):
+    """Open a team server's pages with a token. They are then at `tenant.url`, under `/ui`."""
+    tab.goto(tenant.url)
+    tab.get_by_label("Token").fill(holder.token)
+    press(tab, "Enter")
+
+
 def install():
     if not find():
         apt.install("chromium")

@@ -1,9 +1,14 @@
+import re
+
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.server.ui import browser
 from tests.server.ui.client import Client
 from tests.server.ui.serving import served
+
+_LOOPBACK = "http://127.0.0.1:"
+_REFUSED = re.compile(r"status of 40[019] ")
 
 
 @pytest.fixture
@@ -29,3 +34,30 @@ def chromium(tmp_path_factory):
     yield launched
     launched.close()
     playwright.stop()
+
+
+@pytest.fixture
+def tab(chromium, local):
+    """A signed-in page, which fails its test on any error, alert or outside request."""
+    origin, troubles = f"http://127.0.0.1:{local.port}", []
+    context = chromium.new_context(base_url=origin)
+    context.request.get(local.address)
+    page = context.new_page()
+    page.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
+
+    def on_dialog(dialog):
+        troubles.extend([dialog.message] * (dialog.type != "beforeunload"))
+        dialog.accept()
+
+    def on_console(said):
+        if said.type == "error" and not _REFUSED.search(said.text):
+            troubles.append(said.text)
+
+    page.on("dialog", on_dialog)
+    page.on("console", on_console)
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda sent: sent.url.startswith(_LOOPBACK) or troubles.append(sent.url))
+    yield page
+    context.close()
+    assert troubles == []

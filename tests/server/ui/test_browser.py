@@ -1,10 +1,10 @@
 """Every page in real Chromium."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.server.hosting import shared
 from tests.server.ui import brains
+from tests.server.ui.browser import press
 from tests.world import put
 
 HTML = "<script>alert(1)</script><img src=x onerror=alert(2)>\"'></textarea><b id=injected>"
@@ -19,40 +19,6 @@ _FAULTS = """() => [
         .filter((control) => !control.labels.length && !control.ariaLabel)
         .map((control) => `${control.name} has no label`),
 ].filter(Boolean)"""
-
-
-@pytest.fixture
-def tab(chromium, local):
-    """A signed-in page, which fails its test on any error, alert or outside request."""
-    origin, troubles = f"http://127.0.0.1:{local.port}", []
-    context = chromium.new_context(base_url=origin)
-    context.request.get(local.address)
-    page = context.new_page()
-    page.set_default_timeout(60_000)
-    expect.set_options(timeout=60_000)
-
-    def on_dialog(dialog):
-        troubles.extend([dialog.message] * (dialog.type != "beforeunload"))
-        dialog.accept()
-
-    def on_console(said):
-        if said.type == "error" and "409 (Conflict)" not in said.text:
-            troubles.append(said.text)
-
-    page.on("dialog", on_dialog)
-    page.on("console", on_console)
-    page.on("pageerror", troubles.append)
-    page.on("request", lambda sent: sent.url.startswith(origin) or troubles.append(sent.url))
-    yield page
-    context.close()
-    assert troubles == []
-
-
-def press(tab, *keys):
-    """The last key leads to another page."""
-    with tab.expect_navigation():
-        for key in keys:
-            tab.keyboard.press(key)
 
 
 def test_every_page_shows_html_as_text_and_fits_a_phone(world, tab):

@@ -40,22 +40,6 @@ def test_rules_are_grouped_by_scope_with_their_health_and_their_use(world, clien
     assert all(">npm i<" in client.get(path).html for path in ("/blocked", "/items/use-pnpm"))
 
 
-def test_the_preview_shows_what_the_hook_sends_and_decides(world, client):
-    world.rule("brief", "Be brief.")
-    world.rule("pnpm", "Use pnpm.", project="shop", forbid_command=["npm install"])
-    world.rule("debug", "No debugger.", project="blog", paths=["src/**"], forbid_text=["debugger"])
-    world.json("remember", "Ours alone.", "--rule", "--repo")
-    context = world.start().context
-    block = context[context.index("<rules>") : context.index("</rules>")]
-    here = client.get("/preview?command=cd+web+%26%26+npm+i").text
-    assert " ".join(block.split()) in here and "Ours alone." in here and "Blocked Running" in here
-    there = client.get("/preview?project=blog&command=npm+i&path=src/a.js&text=debugger").text
-    assert "Goes ahead Running" in there and "holds only for project shop" in there
-    assert "Blocked Editing" in there and "Ours alone." not in there
-    assert "Goes ahead" in client.get("/preview?project=&command=npm+i").text
-    assert "Did you mean shop?" in client.get("/preview?project=shopp").text
-
-
 def test_search_filters_and_looking_is_not_counted_as_use(world, client):
     world.json("remember", "Staging is reset on Monday.", "--id", "reset")
     world.json("remember", "Never seed staging by hand.", "--rule", "--project", "blog")

@@ -64,8 +64,8 @@ class Local:
     """The `Host` headers to accept. Any other is a name that someone has pointed at loopback."""
     redeem: Callable[[str], str]
     """Exchanges a one-time ticket for the token. Anything else is returned as it is."""
-    outside: Callable[[], Caller]
-    """Returns a caller that is in no project."""
+    caller_in: Callable[[str], Caller]
+    """Returns a caller in a project's checkout, or in no folder if none is known."""
 
 
 @dataclass(frozen=True, kw_only=True)

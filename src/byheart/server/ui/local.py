@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import socket
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,12 @@ import uvicorn
 
 from byheart.clients.known import is_unattended
 from byheart.core.caller import LocalCaller
+from byheart.guard.workspace import STAND_IN_ROOT, Activity, EmptyWorkspace, Workspace
 from byheart.machine import places
+from byheart.machine.checkouts import recorded_paths
 from byheart.model.changes import Actor
 from byheart.model.refusal import Refusal
+from byheart.model.scope import slug
 from byheart.server.ui.access import Local, Site, Visitor, is_same
 from byheart.server.ui.app import pages
 
@@ -25,6 +27,13 @@ if TYPE_CHECKING:
 
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_FINISH = 3
+
+
+class _CallerWithoutFiles(LocalCaller):
+    """The owner, asking about a project that has no checkout on this machine."""
+
+    def workspace(self, activity: Callable[[], Sequence[Activity]] = tuple) -> Workspace:
+        return EmptyWorkspace(activity)
 
 
 class LocalPages:
@@ -41,7 +50,7 @@ class LocalPages:
         hosts = [f"{name}:{self.port}" for name in (_LOOPBACK, "localhost")]
         if self.port == 80:  # Browsers leave the default port out of `Host`.
             hosts += [_LOOPBACK, "localhost"]
-        local = Local(hosts=hosts, redeem=self._redeem, outside=self._outside)
+        local = Local(hosts=hosts, redeem=self._redeem, caller_in=self._caller_in)
         # Browsers share cookies between ports, and two brains may be open at once.
         site = Site(admit=self._admit, cookie=f"byheart-{self.port}", local=local)
         config = uvicorn.Config(
@@ -79,10 +88,18 @@ class LocalPages:
 
     def _caller(self, cwd: str) -> LocalCaller:
         """Return a caller that acts as the owner, even if an agent started the process."""
-        return LocalCaller(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
+        kind = _CallerWithoutFiles if cwd == STAND_IN_ROOT else LocalCaller
+        return kind(self._brain, cwd, Actor(unattended=is_unattended()), self._indexes)
 
-    def _outside(self) -> LocalCaller:
-        return self._caller(os.path.join(tempfile.gettempdir(), f"byheart-{self.port}-nowhere"))
+    def _caller_in(self, project: str) -> LocalCaller:
+        here = self._caller(self._cwd)
+        if slug(project) == slug(here.project or ""):
+            return here
+        for path in recorded_paths(here.settings.brain):
+            place = here.book.projects.locate(path)
+            if place.root == path and place.project and slug(place.project) == slug(project):
+                return self._caller(path)
+        return self._caller(STAND_IN_ROOT)
 
     @contextmanager
     def _admit(self, token: str, verb: str) -> Iterator[Visitor]:
