@@ -98,11 +98,18 @@ def test_the_python_page_runs_and_names_everything_public(world):
 def test_the_format_page_has_every_field_choice_and_folder():
     page = (DOCS / "format.md").read_text()
     section = page.partition("\n## Fields")[2].partition("\n## ")[0]
-    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)$", section, re.MULTILINE))
+    rows = {
+        name: rest
+        for names, rest in re.findall(r"^\| (`[^|]+`) \|(.*)$", section, re.MULTILINE)
+        for name in re.findall(r"\w+", names)
+    }
     assert rows.keys() == FIELDS.keys()
     for name, field in FIELDS.items():
         assert rows[name].startswith(" list") == field.is_list, name
-        assert all(choice in rows[name] for choice in field.choices), name
+        has_a_meaning_here = rows[name].count("|") > 1
+        meaning = rows[name] if has_a_meaning_here else (DOCS / "rules.md").read_text()
+        assert has_a_meaning_here or f"`{name}" in meaning, name
+        assert all(choice in meaning for choice in field.choices), name
     assert all(f"{folder}/" in page for folder in layout.FOLDERS)
     assert f"format = {layout.FORMAT}" in page
 
