@@ -3,7 +3,8 @@
     python benchmarks/hook.py [--runs N]
 
 It installs this checkout's package into an empty environment, as a user's would be, runs
-`byheart setup` in a scratch home, and times the very command line that setup wrote.
+`byheart setup` in a scratch home, and times the very command line that setup wrote. Then it
+times `byheart status --line`, interleaved with the cheapest of those calls.
 """
 
 import argparse
@@ -33,6 +34,8 @@ CASES = {
     "after a command": ("Bash", {"command": "git status --short && ls -la src"}),
 }
 RESPONSE = {"stdout": " M src/app.py\n" * 50, "stderr": "", "interrupted": False}
+LAUNCHER = "import sys\nfrom byheart.__main__ import main\nsys.exit(main())\n"
+"""The `byheart` command, as pip writes it."""
 PEAK = """
 import os, subprocess, sys
 process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
@@ -72,6 +75,8 @@ def install(folder):
     shutil.copytree(SOURCE, packages / "byheart")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     python = str(folder / "bin/python")
+    (folder / "bin/byheart").write_text(f"#!{python}\n{LAUNCHER}")
+    (folder / "bin/byheart").chmod(0o755)
     subprocess.run([python, "-I", "-m", "compileall", "-q", packages / "byheart"], check=True)
     return python
 
@@ -117,6 +122,20 @@ def measure(python, home, rules, runs):
             f"  {name:<22} {ours / python_alone:.2f} times  "
             f"({ours * 1000:.1f} ms, {python_alone * 1000:.1f} ms)  {megabytes:.0f} MB"
         )
+
+    status = ["sh", "-c", f"{Path(python).with_name('byheart')} status --line"]
+    shown = json.dumps(event | {"workspace": {"current_dir": str(project)}}).encode()
+    tool, arguments = CASES["command, no match"]
+    call = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}
+    data = json.dumps(event | call).encode()
+    answer = run(status, shown)[1]
+    assert b"rules enforced" in answer and b"blocked" in answer, answer
+    pairs = [(run(status, shown)[0], run(hook, data)[0]) for _ in range(runs)]
+    ours, hook_call = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(
+        f"  {'status --line':<22} {ours / hook_call:.2f} times a command that matches nothing  "
+        f"({ours * 1000:.1f} ms, {hook_call * 1000:.1f} ms)"
+    )
 
 
 def main():

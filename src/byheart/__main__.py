@@ -1,4 +1,4 @@
-"""The `byheart` command. A hook call is handed on before anything slow is imported."""
+"""The `byheart` command. The hook and the status line start before anything slow is imported."""
 
 import sys
 
@@ -9,6 +9,10 @@ def main() -> None:
         from byheart import hook
 
         hook.main(sys.argv[2:])
+    elif sys.argv[1:] == ["status", "--line"]:
+        from byheart.hook import status_line
+
+        status_line.main()
     else:
         import gc
 

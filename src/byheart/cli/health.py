@@ -17,9 +17,18 @@ from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
 
-@verb("status")
-def status(run: Run) -> Output:
+@verb("status", "status --line")
+@click.option(
+    "--line",
+    is_flag=True,
+    help="Print one short line for a status bar: what is enforced, was blocked and waits.",
+)
+def status(run: Run, line: bool) -> Output:
     """Show the project, the brains and the clients."""
+    if line:
+        from byheart.hook import status_line
+
+        return Output({"line": status_line.line(run.brain)}, lambda data: [data["line"]])
 
     def lines(data: Json) -> Iterator[str]:
         yield from project_lines(data)

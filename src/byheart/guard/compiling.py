@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from byheart.guard import text_sources, topics
 from byheart.guard.checks import load_check
+from byheart.guard.enforced import enforced_cues
 from byheart.guard.globs import brace_choices, compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import telling_words
@@ -218,6 +219,7 @@ def _cues(rule: Rule) -> dict[str, list[str]]:
         "moment": [*rule.moments, *watches.get("moments", ())],
         "tool": [*rule.tools, *watches.get("tools", ())],
         "mark": _marks(rule),
+        "enforced": enforced_cues(rule),
         "topic": _topics(rule),
     }
 

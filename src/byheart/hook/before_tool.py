@@ -45,6 +45,10 @@ def on_before_tool(call: Call) -> Answer:
     effects, verdict = actions.judge_in_time(call, action, words=words)
     answer = actions.decide_on(call, effects, verdict)
     if answer.decision == "block":
+        if not call.is_probe:
+            with call.bookkeeping():
+                call.conversation.count_block()
+                signals.count_block(call.settings.brain, call.place.project)
         return answer
     with call.bookkeeping():
         actions.record(call, effects)

@@ -93,9 +93,7 @@ def _team(call: Call) -> Iterator[str]:
 
 def _proposals(call: Call) -> Iterator[str]:
     """Report waiting proposals, once a day."""
-    folder = os.path.join(call.settings.brain, "proposals")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    waiting = sum(name.endswith(".md") for name in names)
+    waiting = signals.waiting_proposals(call.settings.brain)
     if waiting and signals.is_first(call.settings.brain, "proposals"):
         count = "1 proposal waits" if waiting == 1 else f"{waiting} proposals wait"
         yield f"{count} for you. `byheart proposals` lists them."

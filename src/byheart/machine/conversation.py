@@ -166,6 +166,20 @@ class Conversation:
         """How many tool calls there have been."""
         return stash.size(self._file("actions"))
 
+    def count_block(self) -> None:
+        """Count one more tool call that the hook has blocked."""
+        self._append("blocks", b".")
+
+    @property
+    def blocks(self) -> int:
+        """How many tool calls the hook has blocked."""
+        return stash.size(self._file("blocks"))
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether the hook has been called in this conversation."""
+        return os.path.exists(self._file("windows")) or self.actions > 0
+
     def record(self, rows: Iterable[tuple[str, ...]]) -> None:
         """Add edits, reads, and the runs and results of commands, to the conversation's record."""
         if lines := "".join(f"{quickjson.dumps(row)}\n" for row in rows):

@@ -135,3 +135,34 @@ def note_call(client: str) -> None:
 def last_call(client: str) -> float | None:
     """Return when a client last called the hook, or None if it never has."""
     return stash.modified_at(places.state("heard", client))
+
+
+def was_ever_called() -> bool:
+    """Return whether any client has called the hook on this machine."""
+    return os.path.isdir(places.state("heard"))
+
+
+def _blocks_file(brain: str, project: str | None) -> str:
+    """Return the file that has a byte for each block in a project, on the day of its last."""
+    return _state_file(brain, f"blocks-{places.key(project or '')}")
+
+
+def count_block(brain: str, project: str | None) -> None:
+    """Count one more tool call that the hook has blocked today in a project, or outside any."""
+    if not blocks_today(brain, project):
+        stash.remove(_blocks_file(brain, project))
+    stash.append(_blocks_file(brain, project), b".")
+
+
+def blocks_today(brain: str, project: str | None) -> int:
+    """Return how many tool calls `count_block` has counted since midnight."""
+    file = _blocks_file(brain, project)
+    last_day = time.localtime(stash.modified_at(file) or 0)[:3]
+    return stash.size(file) if last_day == time.localtime()[:3] else 0
+
+
+def waiting_proposals(brain: str) -> int:
+    """Return how many proposals wait for the owner."""
+    folder = os.path.join(brain, "proposals")
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return sum(name.endswith(".md") and not name.startswith(".") for name in names)
