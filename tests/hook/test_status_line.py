@@ -152,4 +152,4 @@ def test_it_loads_only_these_modules(ruled):
         done = run(ruled, code=code, input=json.dumps({"session_id": "one"}))
     assert done.stdout == "byheart: 1 rule enforced\n"
     loaded = {module.removeprefix("byheart.") for module in done.stderr.split()}
-    assert loaded == set(MODULES.split())
+    assert loaded - {"gc"} == set(MODULES.split())  # A start-up file may have loaded `gc` already.

@@ -23,6 +23,8 @@ def enforced_cues(rule: Rule) -> list[str]:
     """Return `PROJECT/ID` for a rule with which the hook can stop an action, and else nothing."""
     if not (rule.blocks and "hook" in rule.checked_by):
         return []
+    if rule.checks and not any(rule.checks.values()):  # None of its values could be compiled.
+        return []
     is_narrow = rule.conditions.keys() - {"project"} or rule.branch_scope
     scope = _NARROW if is_narrow else rule.conditions.get("project", _EVERYWHERE)
     return [f"{scope}/{fold(rule.id)}"]
