@@ -80,6 +80,32 @@ def test_the_to_do_lists_of_other_clients_are_kept(world):
         assert entries(world, id)[-1] == ("To do", "- [x] Schema\n- [ ] Port", ""), id
 
 
+def test_copilots_to_dos_follow_its_sql_across_readings_and_touch_no_file(world):
+    def ran(id, query, **end):
+        call = {"toolCallId": id, "toolName": "sql", "arguments": {"query": query}}
+        return histories.lines(
+            {"type": "tool.execution_start", "data": call},
+            {"type": "tool.execution_complete", "data": {"toolCallId": id, **end}},
+        )
+
+    file = histories.copilot(world.home, world.project, "Go.")
+    endless = "WITH RECURSIVE todo(n) AS (SELECT 1 UNION SELECT n + 1 FROM todo) SELECT n FROM todo"
+    steps = [
+        ran("a", "INSERT INTO todos (id, title) VALUES ('s', 'Schema'), ('p', 'Port')"),
+        ran("b", "DELETE FROM todos", error={"message": "Denied.", "code": "denied"}),
+        ran("c", f"ATTACH '{world.home}/todo.db' AS a; CREATE TABLE a.b (c)"),
+        ran("d", f"VACUUM INTO '{world.home}/todo.db'"),
+        ran("e", endless),
+        histories.lines({"type": "user.message", "data": {"content": "Go on."}}),
+    ]
+    put(file, file.read_text() + "".join(steps))
+    world.json("history", "add")
+    put(file, file.read_text() + ran("f", "UPDATE todos SET status = 'done' WHERE id = 's'"))
+    world.json("history", "add")
+    assert entries(world, "one")[-1] == ("To do", "- [x] Schema\n- [ ] Port", "")
+    assert not (world.home / "todo.db").exists()
+
+
 def add_opencode_message(file, session, role, part):
     with closing(sqlite3.connect(file)) as database, database:
         [id] = database.execute("SELECT count(*) FROM message").fetchone()

@@ -1,6 +1,7 @@
 """Send the real hook a tool call in each client's own shape."""
 
 import json
+import os
 import subprocess
 
 from tests.world import HOOK
@@ -43,3 +44,12 @@ def is_denied(world, client, tool, arguments=None, server=""):
     done = subprocess.run(HOOK, input=json.dumps(payload), capture_output=True, text=True)
     assert "could not check" not in done.stdout
     return '"deny"' in done.stdout
+
+
+def printed(payload, **environ):
+    """Each JSON object that the hook prints for a payload. The last is its answer."""
+    done = subprocess.run(
+        HOOK, input=json.dumps(payload), env=os.environ | environ, capture_output=True, text=True
+    )
+    assert "could not check" not in done.stdout
+    return [json.loads(line) for line in done.stdout.splitlines()]

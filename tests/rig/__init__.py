@@ -12,6 +12,7 @@ off, and `HTTPS_PROXY` points at the scripted server, which refuses to tunnel.
 
 from .claude_code import ClaudeCode
 from .codex import Codex
+from .copilot import Copilot
 from .driver import Driver, Run
 from .gemini import Gemini
 from .opencode import OpenCode
@@ -24,6 +25,7 @@ DRIVERS = {
     for driver in (
         ClaudeCode,
         Codex,
+        Copilot,
         Gemini,
         OpenCode,
         Pi,
@@ -38,6 +40,7 @@ __all__ = [
     "Call",
     "ClaudeCode",
     "Codex",
+    "Copilot",
     "Driver",
     "Gemini",
     "OpenCode",

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     ]
     Decision = Literal["allow", "ask", "block"]
 
+LINE_BEFORE = "line before"
+"""The key, in a reply, of an object that is printed on a line of its own before the rest."""
+
 PROBE_SESSION = "byheart-setup"
 """The session in which `setup` and `doctor` try the hook."""
 
@@ -32,6 +35,8 @@ class Traits:
         reports_subagents: bool = True,
         reports_end: bool = True,
         always_after_tool: bool = True,
+        headless_at_start_only: bool = False,
+        gives_mcp_instructions: bool = True,
         limit: int = 10_000,
     ) -> None:
         self.name = name
@@ -49,6 +54,10 @@ class Traits:
         """Whether it sends an `end` event. If not, any `stop` may be a conversation's last."""
         self.always_after_tool = always_after_tool
         """Whether even the first release's hooks are called after a shell command."""
+        self.headless_at_start_only = headless_at_start_only
+        """Whether only its `start` event says that nobody is watching."""
+        self.gives_mcp_instructions = gives_mcp_instructions
+        """Whether an MCP server's instructions reach the model. If not, the hook gives them."""
         self.limit = limit
         """The UTF-8 bytes of context that one answer may carry."""
 
@@ -85,6 +94,10 @@ class Event:
         self.agent_id = agent_id
         self.agent_type = agent_type
         self.headless = headless
+        self.shows_notice: Literal["always", "with a denial", "never"] = "always"
+        """When the answer's notice reaches the user."""
+        self.repeats_stop = False
+        """Whether the agent is ending a turn that a hook has already prolonged."""
         self.call_id = ""
         """What the events of one tool call have in common."""
         self.result: Result | None = None

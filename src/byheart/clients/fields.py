@@ -25,6 +25,7 @@ _MACHINE_TEXT = (
     "<task-notification",
     "<teammate-message",
     "<subagent_notification",
+    "<system_notification",
     "<hook_prompt",
     "<local-command-",
 )

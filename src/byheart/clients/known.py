@@ -129,6 +129,7 @@ _ROWS = (
         home_variable="COPILOT_HOME",
         plans_folder="session-state",
         memory_folder="memories",
+        uninstaller="copilot",
     ),
     Client(
         "claude-code",

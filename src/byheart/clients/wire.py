@@ -21,7 +21,9 @@ def read_event(payload: Json, hint: str, environ: Mapping[str, str]) -> Event:
     if not isinstance(payload, dict):
         raise ValueError("the hook's payload must be a JSON object")
     client = next(name for name, row in CLIENTS.items() if row.recognises(payload, hint == name))
-    return adapter(client).read(payload, environ)
+    event = adapter(client).read(payload, environ)
+    event.repeats_stop |= payload.get("stop_hook_active") is True
+    return event
 
 
 def write_answer(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

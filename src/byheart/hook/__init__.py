@@ -34,6 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments
     client = next((word for word in words if not word.startswith("-")), "")
     gc.disable()  # The process ends before collecting could pay for itself.
+    from byheart.clients.events import LINE_BEFORE
     from byheart.hook import deadline
     from byheart.machine import quickjson
 
@@ -43,9 +44,10 @@ def main(arguments: list[str] | None = None) -> None:
     except BaseException as error:
         reply = {"systemMessage": deadline.warning(_UNCHECKED, error)}
     deadline.set_to(0)
-    line = quickjson.dumps(reply) + "\n"
+    objects = [reply.pop(LINE_BEFORE), reply] if LINE_BEFORE in reply else [reply]
+    lines = "".join(quickjson.dumps(each) + "\n" for each in objects)
     try:
-        sys.stdout.write(line)
+        sys.stdout.write(lines)
         sys.stdout.flush()
     finally:
         os._exit(0)  # Tearing the interpreter down would cost a tenth of the whole call.
@@ -75,11 +77,7 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
     call = None
     output = None
     try:
-        call = Call(
-            event,
-            repeats_stop=payload.get("stop_hook_active") is True,
-            transcript=str(payload.get("transcript_path") or ""),
-        )
+        call = Call(event, transcript=str(payload.get("transcript_path") or ""))
         answer = _answer(call)
         if event.kind == "after_tool":
             from byheart.hook.after_tool import replaced_output
@@ -139,8 +137,25 @@ def _answer(call: Call) -> Answer:
 
             call.book.projects.remember_name(call.place)
             call.notices += of_project(call)
-    answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
+    _add_notices(call, answer)
     return answer
+
+
+def _add_notices(call: Call, answer: Answer) -> None:
+    """Put the notices in an answer that will show them. Otherwise those that can wait do so."""
+    from byheart.machine import signals
+
+    event = call.event
+    is_denial = answer.decision == "block" and event.shows_notice == "with a denial"
+    if event.shows_notice == "always" or is_denial:
+        answer.notice = "\n".join(f"byheart: {notice}" for notice in call.take_notices())
+        return
+    talks_to_user = not (call.unattended or event.agent_id or call.place.off)
+    takes_context = event.kind in ("start", "after_tool")
+    if talks_to_user and takes_context and signals.has_notices(call.settings.brain):
+        from byheart.hook.relaying import with_waiting_notices
+
+        answer.context = with_waiting_notices(call, answer.context)
 
 
 def _refresh_team_if_due(call: Call) -> None:

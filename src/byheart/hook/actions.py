@@ -133,7 +133,7 @@ def _with_decision(call: Call, answer: Answer, decision: Decision) -> Answer:
 
         NewRules(call.settings.brain).add(custody.added_rules)
         for file in custody.added_rules:
-            call.notices.append(f"The agent is adding the rule {stem(file)}, in {file}.")
+            call.tell_once(f"The agent is adding the rule {stem(file)}, in {file}.")
     if custody:
         answer.reason = "\n".join(filter(None, [custody.reason, answer.reason]))
     return Answer(decision.outcome, answer.reason, answer.context)

@@ -32,10 +32,8 @@ _FOLLOWS_ANOTHER_TREE = "follows the tree of another checkout"
 class Call:
     """One event, with the settings, rules, project and conversation that it belongs to."""
 
-    def __init__(self, event: Event, repeats_stop: bool = False, transcript: str = "") -> None:
+    def __init__(self, event: Event, transcript: str = "") -> None:
         self.event = event
-        self.repeats_stop = repeats_stop
-        """The agent is ending a turn that a hook has already prolonged."""
         self.transcript = transcript
         """The conversation's transcript, if the client names it."""
         self.settings = settings.load()
@@ -48,7 +46,11 @@ class Call:
         self.conversation = Conversation(event.session, event.agent_id)
         self.is_probe = event.session == PROBE_SESSION
         """`setup` or `doctor` is trying the hook, which must leave no trace."""
-        self.unattended = is_unattended(event.headless)
+        headless = event.headless
+        if event.client.headless_at_start_only:
+            at_start = headless if event.kind == "start" else None
+            headless = signals.stays_headless(event.session, at_start) or headless
+        self.unattended = is_unattended(headless)
         self.notices: list[str] = []
         """What to tell the user with the answer."""
         self._lesson_paths: dict[str, dict[str, str]] | None = None
@@ -182,6 +184,13 @@ class Call:
             return False
         with self.conversation as window:
             return window.once(where)
+
+    def tell_once(self, notice: str) -> None:
+        """Tell the user something that will not come up again, now or as soon as a call can."""
+        if self.event.shows_notice == "always":
+            self.notices.append(notice)
+        else:
+            signals.tell_user(self.settings.brain, notice)
 
     def take_notices(self) -> list[str]:
         """Return all that the user should be told now. A broken rule is reported only once."""

@@ -53,7 +53,7 @@ def _reason_to_go_on(call: Call, action: Action, verdict: Verdict, reminder: str
     verdict.breaches = _take_holds(call, failing)
     answer = answer_breaches(call, action, verdict)
     parts = [answer.reason, answer.context]
-    if not call.repeats_stop:
+    if not call.event.repeats_stop:
         parts += [show(call, unread), reminder]
     remarks = take_remarks(call, verdict)
     if any(parts):

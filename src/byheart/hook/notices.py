@@ -20,16 +20,22 @@ _NAMED = 5
 
 
 def notices_at_start(call: Call) -> list[str]:
-    """Return what has changed or gone wrong since the user was last told."""
+    """Return what has changed or gone wrong since the user was last told.
+
+    A change of the rules is found only once. If this call cannot show it, it waits for another.
+    """
+    changes = [*_removals(call), *_repository(call), *changed_files(call), *_team_removals(call)]
+    if call.event.shows_notice != "always":
+        for change in changes:
+            call.tell_once(change)
+        changes = []
     return [
-        *_removals(call),
+        *changes,
         *of_project(call),
-        *_repository(call),
-        *changed_files(call),
         *_proposals(call),
         *_rival(call),
         *sync_trouble(call),
-        *_team(call),
+        *_team_trouble(call),
     ]
 
 
@@ -76,8 +82,8 @@ def _repository(call: Call) -> Iterator[str]:
         yield f"This repository's rules have changed: {_names(changed)}. See `byheart rules`."
 
 
-def _team(call: Call) -> Iterator[str]:
-    """Report team rules that no longer block, even after a logout, and trouble with the server."""
+def _team_removals(call: Call) -> Iterator[str]:
+    """Report team rules that no longer block, even after a logout."""
     team = call.book.membership
     snapshot = call.book.team
     current = {rule.id: rule.version for rule in snapshot.marked("blocking")} if snapshot else {}
@@ -85,7 +91,11 @@ def _team(call: Call) -> Iterator[str]:
     if gone := before.keys() - current.keys():
         cause = "See `byheart log`." if team else "This machine has logged out."
         yield f"These rules of the team no longer block: {_names(gone)}. {cause}"
-    if team:
+
+
+def _team_trouble(call: Call) -> Iterator[str]:
+    """Report trouble with the team's server."""
+    if team := call.book.membership:
         from byheart.hook.team import team_trouble
 
         yield from team_trouble(team)

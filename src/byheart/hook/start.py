@@ -49,18 +49,33 @@ def on_start(call: Call) -> Answer:
     if call.event.source != "compact" and call.memory != "none":
         with deadline.Dispensable(call.notices, "Lessons edited by hand were not read"):
             lessons.refresh(call)
-    parts = [header(call.settings, call.situation().project, call.memory, notices)]
+    parts = [_opening_lines(call, notices)]
 
     def room() -> int:
         return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
 
     parts.append(rules_again(call, room_for_rules(parts[0], call.event.client.limit)))
+    if not call.event.client.gives_mcp_instructions:
+        from byheart.clients.mcp_instructions import INSTRUCTIONS
+
+        if len(INSTRUCTIONS.encode()) < room():
+            parts.append(INSTRUCTIONS)
     with call.bookkeeping():
         card = past_work(call)
         if len(card.encode("utf-8", "replace")) < room():
             parts.append(card)
     parts.append(after_rules(call, room()))
     return Answer(context="\n".join(filter(None, parts)))
+
+
+def _opening_lines(call: Call, notices: list[str]) -> str:
+    """Return the header, with the notices as told to the user or as still to be told."""
+    project = call.situation().project
+    if call.event.shows_notice == "always":
+        return header(call.settings, project, call.memory, notices)
+    from byheart.hook.relaying import to_pass_on
+
+    return "\n".join([header(call.settings, project, call.memory), *map(to_pass_on, notices)])
 
 
 def on_subagent(call: Call) -> Answer:

@@ -286,9 +286,9 @@ def troubles_of_all() -> list[str]:
 
 
 def prune() -> None:
-    """Delete the conversations, and the marks for MCP calls, that are unused for a week."""
+    """Delete the conversations, and what is kept beside them, that are unused for a week."""
     markers = places.cache("conversations")
-    for folder in (markers, places.state("conversations"), places.state("unattended")):
+    for folder in (markers, *map(places.state, ("conversations", "unattended", "links"))):
         try:
             for entry in list(os.scandir(folder)):
                 files = list(os.scandir(entry)) if entry.is_dir() else [entry]

@@ -40,6 +40,16 @@ def is_marked_unattended(tool: str, arguments: Mapping[str, object]) -> bool:
     return time.time() - marked_at < _CALL_LIFETIME
 
 
+def stays_headless(session: str, at_start: bool | None) -> bool:
+    """Return whether a conversation's latest start was headless. A start gives `at_start`."""
+    file = places.state("unattended", places.key(f"conversation {session}"))
+    if at_start:
+        stash.save(file, True)
+    elif at_start is False:
+        stash.remove(file)
+    return bool(at_start) or os.path.exists(file)
+
+
 def _state_file(brain: str, name: str) -> str:
     return places.state("brains", places.key(brain), name)
 
@@ -52,7 +62,27 @@ def tell_user(brain: str, notice: str) -> None:
 def take_notices(brain: str) -> list[str]:
     """Return the notices that `tell_user` left, and delete them so that each is shown once."""
     notices = stash.read_lines(_state_file(brain, "notices"))
-    return notices if notices and stash.remove(_state_file(brain, "notices")) else []
+    if not (notices and stash.remove(_state_file(brain, "notices"))):
+        return []
+    stash.remove(_state_file(brain, "relayed"))
+    return notices
+
+
+def has_notices(brain: str) -> bool:
+    """Return whether any notice waits to be shown."""
+    return bool(stash.size(_state_file(brain, "notices")))
+
+
+def unrelayed_notices(brain: str) -> list[str]:
+    """Return the waiting notices that no agent has been asked to pass on."""
+    relayed = set(stash.read_lines(_state_file(brain, "relayed")))
+    waiting = dict.fromkeys(stash.read_lines(_state_file(brain, "notices")))
+    return [notice for notice in waiting if notice not in relayed]
+
+
+def mark_relayed(brain: str, notice: str) -> None:
+    """Record that an agent has been asked to pass on a waiting notice."""
+    stash.append(_state_file(brain, "relayed"), f"{notice}\n".encode())
 
 
 def waive(brain: str, ref: str, until: float, once: bool = False) -> bool:

@@ -128,6 +128,27 @@ def test_copilots_commands_have_their_status_and_only_their_own_output(world):
     assert (ended.call_id, ended.result.status, ended.result.output) == ("c0", 3, "no rule")
 
 
+@pytest.mark.parametrize("is_polled", [True, False])
+def test_copilots_background_command_gets_its_status_when_it_ends(world, is_polled):
+    def ended(id, content):
+        data = {"toolCallId": id, "result": {"content": content}}
+        return {"type": "tool.execution_complete", "data": data}
+
+    notice = {"type": "shell_completed", "shellId": "1", "exitCode": 2}
+    ending = [{"type": "system.notification", "data": {"kind": notice}}]
+    if is_polled:
+        ending = [
+            {"type": "tool.execution_start", "data": {"toolCallId": "p", "toolName": "read_bash"}},
+            ended("p", "\n<shellId: 1 completed with exit code 2>"),
+        ]
+    file = histories.copilot(world.home, world.project, Ran("make"))
+    started = ended("c0", "<command started in background with shellId: 1>")
+    put(file, file.read_text() + lines(started, *ending))
+    events = table.transcript(file).format.read(Reading(file))
+    results = [(e.call_id, e.result.outcome) for e in events if isinstance(e, CommandResult)]
+    assert results == [("c0", "running"), ("c0", "failed")]
+
+
 def test_what_is_not_sure_is_left_to_the_shortlist_and_learn_says_so(world):
     doubtful = [
         "Never do that again.",

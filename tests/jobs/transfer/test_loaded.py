@@ -25,7 +25,7 @@ def loaded(shop, client, folder=""):
     [
         ("CLAUDE.md", {"claude-code", "opencode"}),
         ("CLAUDE.local.md", {"claude-code"}),
-        (".claude/rules/a.md", {"claude-code"}),
+        (".claude/rules/a.md", {"claude-code", "copilot"}),
         ("AGENTS.md", {"claude-code", "codex", "opencode", "cursor", "copilot"}),
         ("GEMINI.md", {"gemini"}),
         (".cursorrules", {"cursor"}),
@@ -40,6 +40,29 @@ def test_only_the_clients_that_read_a_file_have_its_rules(shop, path, clients):
     assert {client for client in every if loaded(shop, client)} == clients
     shop.write(path, "## Queues\n- Name every queue after a hill.\n")
     assert not any(loaded(shop, client) for client in every)
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "in_cli", "in_vs_code"),
+    [
+        (".github/instructions/deep/a.instructions.md", 'applyTo: "**"', True, True),
+        (".github/instructions/a.instructions.md", "description: Queues", True, False),
+        (".github/instructions/a.instructions.md", 'applyTo: "**/*.py"', False, False),
+        (".github/instructions/a.instructions.md", "excludeAgent: coding-agent", False, False),
+        (".github/instructions/a.md", 'applyTo: "**"', False, False),
+        (".claude/rules/a.md", "paths:\n  - src/**", False, False),
+        (".claude/CLAUDE.md", "a: b", False, False),
+        ("CLAUDE.md", "a: b", True, False),
+        ("GEMINI.md", "a: b", True, False),
+    ],
+)
+def test_which_files_copilot_reads_itself(shop, monkeypatch, path, header, in_cli, in_vs_code):
+    shop.write("notes.md", f"## Queues\n- {RULE}\n")
+    shop("import", "notes.md")
+    shop.write(path, f"---\n{header}\n---\n## Queues\n- {RULE}\n")
+    assert loaded(shop, "copilot") == in_vs_code
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    assert loaded(shop, "copilot") == in_cli
 
 
 def test_a_file_that_is_switched_off_or_cut_off_does_not_count(shop):

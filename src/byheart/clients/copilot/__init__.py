@@ -1,13 +1,13 @@
-"""GitHub Copilot's hook payloads and answers, for the CLI and VS Code, from their documents."""
+"""GitHub Copilot's hook payloads and answers: the CLI's as recorded, VS Code's as documented."""
 
 from __future__ import annotations
 
 import os
 
-from byheart.clients import claude_code, dialect, tools
-from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import decoded, home, text
-from byheart.guard.result import FAILED, REFUSED, RUNNING, UNKNOWN, Result, exited
+from byheart.clients import claude_code, dialect, process, tools
+from byheart.clients.events import LINE_BEFORE, Answer, Event, Traits
+from byheart.clients.fields import OUR_MARK, absolute, decoded, home, items, nested, text
+from byheart.machine import places, stash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,16 +17,14 @@ if TYPE_CHECKING:
 
 TITLE = "GitHub Copilot"
 PROGRAMS = ("copilot",)
-CLI = Traits(
-    "copilot",
-    can_ask=True,
-    context_before_tool=False,
-    context_at_prompt=False,
-    reports_compaction=False,
-)
+CLI = Traits("copilot", can_ask=True, reports_compaction=False, gives_mcp_instructions=False)
 VS_CODE = Traits(
     "copilot", can_ask=True, context_at_prompt=False, reports_compaction=False, reports_end=False
 )
+POLLING_TOOLS = ("read_bash", "read_powershell")
+"""The tools that give the output of a command in the background."""
+_SERVER_FLAGS = ("--acp", "--server", "--headless", "--stdio", "--ahp-host", "--environment-host")
+_FIRST_WITH_PROGRESS = [1, 0, 55]
 _MCP_NAMES = (("mcp__", "__"), ("mcp_", "_"), ("", "-"))
 _EVENT_BY_FIELD = {
     "toolResult": "PostToolUse",
@@ -51,6 +49,18 @@ def _any_edit(action: Action, arguments: Json) -> None:
         tools.edit(action, arguments)
 
 
+def _task(action: Action, arguments: Json) -> None:
+    """Read a call of VS Code's `create_and_run_task`, which quotes only arguments with spaces."""
+    task = nested(arguments, "task")
+    action.cwd = absolute(text(arguments, "workspaceFolder"), action.cwd)
+    words = [
+        "'" + word.replace("'", "'\\''") + "'" if " " in word else word
+        for word in items(task, str, "args")
+    ]
+    if command := text(task, "command"):
+        tools.shell(action, {"command": " ".join([command, *words])})
+
+
 TOOLS = {
     **claude_code.TOOLS,
     "Edit": _any_edit,
@@ -65,6 +75,8 @@ TOOLS = {
     "skill": tools.skill,
     "task": tools.spawn,
     "run_in_terminal": tools.shell,
+    "send_to_terminal": tools.shell,
+    "create_and_run_task": _task,
     "read_file": tools.read,
     "grep_search": tools.search,
     "create_file": tools.write,
@@ -78,51 +90,63 @@ TOOLS = {
 
 def read(payload: Json, environ: Environ) -> Event:
     """Return the event that a payload describes."""
-    name = text(payload, "hook_event_name", "hookEventName")
-    in_editor = bool(name) and any(
-        key in payload for key in ("hookEventName", "transcript_path", "tool_use_id")
-    )
     tool = text(payload, "tool_name", "toolName")
     standard = {
         **payload,
-        "hook_event_name": name or _event_by_field(payload),
+        "hook_event_name": text(payload, "hook_event_name", "hookEventName")
+        or _event_by_field(payload),
         "session_id": text(payload, "session_id", "sessionId"),
-        "agent_type": text(payload, "agent_type", "agentName"),
+        "agent_id": text(payload, "agent_id", "agentId"),
+        "agent_type": text(payload, "agent_type", "agentType", "agentName"),
         "tool_name": tool,
         "tool_input": decoded(payload.get("tool_input", payload.get("toolArgs"))),
     }
-    if parent := text(payload, "parentAgentId"):
-        # A subagent has a session of its own, but its work is part of its parent's.
-        is_subagents_work = tool or standard["hook_event_name"] == "SubagentStart"
-        if is_subagents_work:
-            standard |= {"session_id": parent, "agent_id": text(payload, "agentId")}
-    headless = "COPILOT_AGENT_PROMPT" in environ
-    traits = VS_CODE if in_editor else CLI
+    traits = VS_CODE if _is_from_vs_code(payload) else CLI
+    headless = "COPILOT_AGENT_PROMPT" in environ  # The agent on GitHub's own machines.
+    if traits is CLI and not headless:
+        headless = process.is_headless(PROGRAMS, _SERVER_FLAGS)
     event = dialect.read(
         traits, standard, claude_code.KINDS, TOOLS, mcp=split_mcp(tool), headless=headless
     )
-    if dialect.follows_command(event):
-        event.result = _result(payload)
+    if parent := text(payload, "parentAgentId", "parent_agent_id"):
+        _join_conversation(event, parent)
+    if traits is CLI and (headless or not _shows_progress(environ)):
+        event.shows_notice = "never"
+    if dialect.follows_command(event) or (event.kind == "after_tool" and tool in POLLING_TOOLS):
+        from byheart.clients.copilot.results import add_result
+
+        add_result(event, payload)
+    elif event.name == "Notification" or (event.kind == "prompt" and not event.prompt):
+        from byheart.clients.copilot.results import add_announced_result
+
+        # An idle agent is woken by a prompt, which comes before the notification.
+        add_announced_result(event, text(payload, "prompt", "message"))
     return event
 
 
-def _result(payload: Json) -> Result:
-    """Return the result of a shell command. The CLI gives its exit status, and VS Code does not."""
-    if error := payload.get("error"):
-        return Result(FAILED, str(error))
-    report = payload.get("toolResult")
-    if not isinstance(report, dict):
-        return Result(UNKNOWN)
-    whole = text(report, "textResultForLlm")
-    if report.get("resultType") in ("denied", "rejected"):
-        return Result(REFUSED, whole)
-    if report.get("resultType") == "failure":
-        return Result(FAILED, whole)
-    output, _, last_line = whole.rstrip().rpartition("\n")
-    if not last_line.startswith("<"):
-        return Result(UNKNOWN, whole)
-    _, has_ended, status = last_line.removesuffix(">").partition(" with exit code ")
-    return exited(status, output) if has_ended else Result(RUNNING, output)
+def _is_from_vs_code(payload: Json) -> bool:
+    """Return whether a payload is VS Code's. The CLI sends much the same to a plugin's hooks."""
+    if "hook_event_name" not in payload or "stop_reason" in payload:
+        return "hookEventName" in payload
+    return any(key in payload for key in ("hookEventName", "transcript_path", "tool_use_id"))
+
+
+def _join_conversation(event: Event, parent: str) -> None:
+    """Make a subagent's event part of the user's conversation, and not of its own session.
+
+    The payload names only the agent that started it, which may be a subagent too.
+    """
+    event.session = stash.load(places.state("links", places.key(parent))) or parent
+    if event.kind == "subagent":
+        stash.save(places.state("links", places.key(event.agent_id)), event.session)
+    elif event.kind == "stop":
+        event.kind = "other"  # The user's turn goes on.
+
+
+def _shows_progress(environ: Environ) -> bool:
+    """Return whether the CLI takes progress lines. To an older one they would spoil the answer."""
+    numbers = environ.get("COPILOT_CLI_BINARY_VERSION", "").partition("-")[0].split(".")
+    return [int(number) for number in numbers if number.isdecimal()] >= _FIRST_WITH_PROGRESS
 
 
 def _event_by_field(payload: Json) -> str:
@@ -141,17 +165,24 @@ def split_mcp(tool: str) -> tuple[str, str] | None:
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:
     """Return the JSON that gives GitHub Copilot this answer."""
+    reply: dict[str, object]
     if event.kind == "stop" and answer.decision == "block":
         # The CLI reads the top level and VS Code the wrapper; their stop payloads look alike.
-        block = {"decision": "block", "reason": answer.reason}
-        return {**block, "hookSpecificOutput": {"hookEventName": event.name, **block}}
-    if event.client is VS_CODE:
+        block = {"decision": "block", "reason": OUR_MARK + answer.reason}
+        reply = {**block, "hookSpecificOutput": {"hookEventName": event.name, **block}}
+        if event.client is VS_CODE and answer.notice:
+            reply["systemMessage"] = answer.notice
+    elif event.client is VS_CODE:
         # The reason is shown only to the user.
-        return dialect.write(event, answer, dialect.joined(answer.reason, answer.context))
-    if answer.decision != "allow":
-        reason = dialect.joined(answer.reason, answer.context)
-        return dialect.permission(Answer(answer.decision, reason))
-    return {"additionalContext": answer.context} if answer.context else {}
+        reply = dialect.write(event, answer, dialect.joined(answer.reason, answer.context))
+    else:
+        reply = dialect.permission(answer)
+        if answer.context:
+            reply["additionalContext"] = answer.context
+    if event.client is CLI and answer.notice and event.shows_notice == "always":
+        # The CLI ignores `systemMessage`, and keeps a progress line in its timeline.
+        reply[LINE_BEFORE] = {"type": "progress", "message": answer.notice}
+    return reply
 
 
 def folder(environ: Environ) -> str:

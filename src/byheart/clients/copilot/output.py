@@ -1,4 +1,7 @@
-"""Read and replace what Copilot CLI shows the model of a search or a shell command."""
+"""Read and replace what Copilot CLI shows the model of a search or a shell command.
+
+A hook whose event is named in Claude Code's way, as a plugin's is, gets the keys in snake case.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +14,11 @@ if TYPE_CHECKING:
 
 def read(payload: Json) -> str:
     """Return the output in a payload that follows a tool."""
-    return text(nested(payload, "toolResult"), "textResultForLlm")
+    report = nested(payload, "toolResult", "tool_result")
+    return text(report, "textResultForLlm", "text_result_for_llm")
 
 
 def replace(reply: dict[str, object], payload: Json, output: str) -> dict[str, object]:
     """Return the hook's reply, with this output for the model in place of the tool's."""
-    result = {**nested(payload, "toolResult"), "textResultForLlm": output}
+    result = {"resultType": "success", **nested(payload, "toolResult"), "textResultForLlm": output}
     return {**reply, "modifiedResult": result}

@@ -20,6 +20,7 @@ _EVENTS = (
     "preToolUse",
     "postToolUse",
     "postToolUseFailure",
+    "notification",
     "subagentStart",
     "agentStop",
     "sessionEnd",
@@ -72,11 +73,11 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
 INSTALLER = Installer(
     documents=_documents,
     before_tool="preToolUse",
-    result_hooks=("postToolUseFailure",),
+    result_hooks=("postToolUseFailure", "notification"),
     probe=_probe,
     transcripts=lambda environ: [(Path(folder(environ), "session-state"), "*/events.jsonl")],
     other_folders=lambda environ: [
         vs_code_folder(environ) / "globalStorage" / "github.copilot-chat"
     ],
-    notes=("Support for Copilot follows its documentation and has not been run against it.",),
+    notes=("Support for Copilot in VS Code follows its documentation and has not been run.",),
 )

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from byheart.clients import copilot, tools
+from byheart.clients.copilot import todos
+from byheart.clients.copilot.results import shell_id
 from byheart.clients.fields import decoded, nested, text
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
@@ -23,6 +25,7 @@ from byheart.clients.transcripts.events import (
     epoch_seconds,
     user_message,
 )
+from byheart.guard.action import Action
 from byheart.guard.result import FAILED, REFUSED, RUNNING, Result, exited
 from byheart.model.json_object import Json
 
@@ -33,7 +36,8 @@ _BOOKKEEPING = tuple(
 )
 _REFUSAL = "The user rejected this tool call. User feedback: "
 _OWN_ANSWER = "User responded: "
-_END_OF_OUTPUT = re.compile(r"^<(?:shellId: |exited with |command with id)", re.MULTILINE)
+_SHELLS = ("bash", "powershell")
+_END_OF_OUTPUT = re.compile(r"^<(?:shellId: |exited with |command with |command started )", re.M)
 
 
 class _Session:
@@ -49,6 +53,11 @@ class _Session:
         self._branch = str(context.get("branch") or "")
         self._running_tools: dict[str, str] = {}
         """The tool of each call that has not ended, by the call's id."""
+        self._background_calls: dict[str, str] = {}
+        """The call that started each command in the background, by its shell's id."""
+        self._todo_scripts: dict[str, str] | None = None
+        """The SQL about to-dos so far, by the call's id. None until some is met."""
+        self._todos: list[dict[str, str]] = []
         self._reason_for_holding = ""
         """What a hook said when it held a stop. It comes back as an unmarked user's message."""
 
@@ -72,6 +81,11 @@ class _Session:
             yield from self._started(position, data)
         elif kind == "tool.execution_complete":
             yield from self._ended(position, data)
+        elif kind == "system.notification":
+            notice = nested(data, "kind")
+            if notice.get("exitCode") is not None:
+                result = exited(notice["exitCode"], "")
+                yield from self._ended_in_background(position, text(notice, "shellId"), result)
         elif kind == "hook.end" and data.get("hookType") == "agentStop":
             self._reason_for_holding = text(nested(data, "output"), "reason").strip()
         elif kind in ("session.resume", "session.context_changed"):
@@ -89,6 +103,10 @@ class _Session:
             mcp = copilot.split_mcp(tool)
             action = tools.read_action(copilot.TOOLS, tool, arguments, self._cwd, mcp)
             yield ToolCall(position, action, call_id)
+        if self._reading.prose and (script := _todo_script(data)):
+            if self._todo_scripts is None:
+                self._todo_scripts = _todo_scripts_before(self._reading.path, position.mark)
+            self._todo_scripts[call_id] = script
 
     def _ended(self, position: Position, data: Json) -> Iterator[Event]:
         """Yield a command's result, and what the owner typed to refuse or answer the call."""
@@ -100,11 +118,54 @@ class _Session:
             yield from user_message(position, error.removeprefix(_REFUSAL), Channel.REFUSAL)
         elif tool == "ask_user" and content.startswith(_OWN_ANSWER):
             yield from user_message(position, content.removeprefix(_OWN_ANSWER), Channel.ANSWER)
-        is_command = tool in ("bash", "powershell") or "shellExecution" in data
-        if self._reading.actions and is_command:
-            yield CommandResult(position, call_id, _result(data))
+        if self._todo_scripts and call_id in self._todo_scripts:
+            if error:
+                del self._todo_scripts[call_id]
+            elif (listed := todos.after(self._todo_scripts.values())) != self._todos:
+                self._todos = listed
+                action = Action("todo_write", self._cwd, arguments={"todos": listed})
+                yield ToolCall(position, action)
+        if tool in copilot.POLLING_TOOLS:
+            if not error and (result := _result(data)).outcome != RUNNING:
+                yield from self._ended_in_background(position, shell_id(content), result)
+        elif self._reading.actions and (tool in _SHELLS or "shellExecution" in data):
+            result = _result(data)
+            if result.outcome == RUNNING:
+                self._background_calls[shell_id(content)] = call_id
+            yield CommandResult(position, call_id, result)
         elif self._reading.prose and error:
             yield CommandResult(position, call_id, Result(REFUSED))
+
+    def _ended_in_background(
+        self, position: Position, shell: str, result: Result
+    ) -> Iterator[CommandResult]:
+        if shell in self._background_calls:
+            yield CommandResult(position, self._background_calls.pop(shell), result)
+
+
+def _todo_script(call: Json) -> str:
+    """Return the SQL of a call that is about the to-do list, or an empty text."""
+    arguments = decoded(call.get("arguments"))
+    if call.get("toolName") != "sql" or not isinstance(arguments, dict):
+        return ""
+    script = str(arguments.get("query"))
+    return script if "todo" in script.lower() else ""
+
+
+def _todo_scripts_before(path: Path, end: Mark) -> dict[str, str]:
+    """Return the earlier SQL about to-dos, which a reading that resumes has not seen."""
+    scripts = {}
+    for mark, row in streams.rows(Reading(path)):
+        if mark >= end:
+            break
+        data = row.get("data")
+        if not isinstance(data, dict):
+            continue
+        if row.get("type") == "tool.execution_start" and (script := _todo_script(data)):
+            scripts[str(data.get("toolCallId"))] = script
+        elif row.get("type") == "tool.execution_complete" and data.get("error"):
+            scripts.pop(str(data.get("toolCallId")), None)
+    return scripts
 
 
 def _result(data: Json) -> Result:

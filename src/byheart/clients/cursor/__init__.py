@@ -6,7 +6,7 @@ import os
 
 from byheart.clients import claude_code, dialect, tools
 from byheart.clients.events import Answer, Event, Traits
-from byheart.clients.fields import OUR_MARK, decoded, home, items, text
+from byheart.clients.fields import OUR_MARK, absolute, decoded, home, items, text
 from byheart.guard.result import FAILED, REFUSED, Result, exited
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ TRAITS = Traits(
     context_at_prompt=False,
     reports_compaction=False,
     reports_subagents=False,
+    headless_at_start_only=True,
 )
 KINDS: dict[str, Kind] = {
     **claude_code.KINDS,
@@ -38,6 +39,19 @@ KINDS: dict[str, Kind] = {
 }
 
 
+def _native(path: str) -> str:
+    """Return a path as the system writes it. On Windows, Cursor gives `c:/shop` as `/c:/shop`."""
+    has_drive = path[:1] == "/" and path[1:2].isalpha() and path[2:4] in (":", ":/", ":\\")
+    return path[1:] if has_drive else path
+
+
+def _shell(action: Action, arguments: Json) -> None:
+    """Read a call of `Shell`, which may name its folder as `cwd`."""
+    folder = text(arguments, "working_directory") or text(arguments, "cwd")
+    action.cwd = absolute(_native(folder), action.cwd)
+    tools.shell(action, {"command": arguments.get("command")})
+
+
 def _write_or_edit(action: Action, arguments: Json) -> None:
     """Read a call of `Write`, which makes every change to a file and is not documented."""
     if "new_string" in arguments or "edits" in arguments:
@@ -48,7 +62,7 @@ def _write_or_edit(action: Action, arguments: Json) -> None:
 
 TOOLS = {
     **claude_code.TOOLS,
-    "Shell": tools.shell,
+    "Shell": _shell,
     "Write": _write_or_edit,
     "StrReplace": tools.edit,
     "ApplyPatch": tools.patch,
@@ -63,7 +77,7 @@ def read(payload: Json, environ: Environ) -> Event:
     standard = {
         **payload,
         "session_id": text(payload, "conversation_id", "session_id"),
-        "cwd": text(payload, "cwd") or next(iter(roots), home(environ)),
+        "cwd": _native(text(payload, "cwd") or next(iter(roots), home(environ))),
         "tool_input": decoded(payload.get("tool_input")),
     }
     if payload.get("hook_event_name") == "beforeShellExecution":
@@ -74,6 +88,10 @@ def read(payload: Json, environ: Environ) -> Event:
         mcp = text(payload, "mcp_server_name"), tool.removeprefix("MCP:")
     headless = payload.get("is_background_agent") is True
     event = dialect.read(TRAITS, standard, KINDS, TOOLS, mcp=mcp, headless=headless)
+    event.shows_notice = "with a denial" if event.kind == "before_tool" else "never"
+    event.repeats_stop = bool(payload.get("loop_count"))
+    if event.kind == "stop" and payload.get("status") in ("aborted", "error"):
+        event.kind = "other"  # A follow-up would restart a turn that the user has stopped.
     if dialect.follows_command(event):
         event.result = _result(event, payload)
     return event

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.clients import dialect, tools
+from byheart.clients import dialect, process, tools
 from byheart.clients.events import Answer, Event, Traits
 from byheart.clients.fields import OUR_MARK, home, nested, text
 from byheart.machine.places import inside
@@ -47,7 +47,8 @@ def read(payload: Json, environ: Environ) -> Event:
         mcp: tuple[str, str] | None = text(server, "server_name"), text(server, "tool_name")
     else:
         mcp = tools.split_mcp(text(payload, "tool_name"), "mcp_", "_")
-    event = dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=_is_headless())
+    headless = process.is_headless(("gemini", "gemini.js"), ("--acp", "--experimental-acp"))
+    event = dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=headless)
     if dialect.follows_command(event):
         from byheart.clients.gemini import results
 
@@ -55,26 +56,6 @@ def read(payload: Json, environ: Environ) -> Event:
         report = str(response.get("llmContent") or "")
         event.result = results.of_report(report, is_error=bool(response.get("error")))
     return event
-
-
-def _is_headless() -> bool:
-    """Return whether Gemini CLI was started with `--prompt`, which can be seen only on Linux.
-
-    Its payload does not say. It is the hook's parent, or the parent of the shell between them.
-    """
-    process = os.getppid()
-    try:
-        for _ in range(2):
-            with open(f"/proc/{process}/cmdline", "rb") as file:
-                words = file.read().split(b"\0")
-            if any(os.path.basename(word) in (b"gemini", b"gemini.js") for word in words[:4]):
-                return any(word.partition(b"=")[0] in (b"-p", b"--prompt") for word in words)
-            with open(f"/proc/{process}/stat", "rb") as file:
-                _state, parent, *_rest = file.read().rpartition(b")")[2].split()
-            process = int(parent)
-    except OSError:
-        pass
-    return False
 
 
 def write(event: Event, answer: Answer, payload: Json) -> dict[str, object]:

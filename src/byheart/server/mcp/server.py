@@ -11,10 +11,11 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from byheart import __version__
+from byheart.clients.mcp_instructions import INSTRUCTIONS
 from byheart.machine.files import disk_failure
 from byheart.model.json_object import Json
 from byheart.model.refusal import ByheartError
-from byheart.server.mcp.schemas import INSTRUCTIONS, definitions
+from byheart.server.mcp.schemas import definitions
 
 Context = ServerRequestContext[Any]
 
