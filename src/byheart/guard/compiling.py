@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from byheart.guard import text_sources, topics
 from byheart.guard.checks import load_check
-from byheart.guard.enforced import enforced_cues
 from byheart.guard.globs import brace_choices, compile_glob
 from byheart.guard.rule import Rule, compile_command
 from byheart.guard.shell.cues import telling_words
@@ -219,7 +218,7 @@ def _cues(rule: Rule) -> dict[str, list[str]]:
         "moment": [*rule.moments, *watches.get("moments", ())],
         "tool": [*rule.tools, *watches.get("tools", ())],
         "mark": _marks(rule),
-        "enforced": enforced_cues(rule),
+        "enforced": _enforced(rule),
         "topic": _topics(rule),
     }
 
@@ -240,6 +239,18 @@ def _marks(rule: Rule) -> list[str]:
     }
     enforced_elsewhere = [name for name in rule.checks if name not in rule.action_checks]
     return [mark for mark, applies in marks.items() if applies] + enforced_elsewhere
+
+
+def _enforced(rule: Rule) -> list[str]:
+    """Return `NARROW/PROJECT/ID` if the hook can stop an action with a rule, and else nothing.
+
+    NARROW is empty unless its scope is more than a project, and PROJECT is empty for a global rule.
+    """
+    has_no_usable_check = rule.checks and not any(rule.checks.values())
+    if not rule.blocks or "hook" not in rule.checked_by or has_no_usable_check:
+        return []
+    is_narrow = rule.conditions.keys() - {"project"} or rule.branch_scope
+    return [f"{'narrow' if is_narrow else ''}/{rule.conditions.get('project', '')}/{fold(rule.id)}"]
 
 
 def _topics(rule: Rule) -> list[str]:
