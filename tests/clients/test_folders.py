@@ -27,6 +27,7 @@ OPTIONAL_PARTS = {
     "judge": parts.Judge,
     "output": parts.Output,
     "switches": parts.Switches,
+    "plugin": parts.AsPlugin,
 }
 FOLDERS = {known.module_name(name) for name in (*known.CLIENTS, *known.WITHOUT_HOOKS)}
 

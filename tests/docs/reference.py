@@ -8,6 +8,7 @@ import click
 from byheart.cli.main import JOBS, byheart
 from byheart.machine.settings_files import SETTINGS
 from byheart.model.item import FIELDS
+from tests.clients import plugin_files
 from tests.docs import keywords
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/commands.md"
@@ -100,3 +101,4 @@ def page():
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
     keywords.MODULE.write_text(keywords.source(), encoding="utf-8")
+    plugin_files.write()

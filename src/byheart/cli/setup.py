@@ -22,6 +22,8 @@ from byheart.model.refusal import ByheartError, Refusal
 _OUTCOMES = {
     "installed": "hooks, skills and MCP server installed, and the hook ran.",
     "unchanged": "already set up, and the hook ran.",
+    "plugin": "uses byheart's plugin, so it needs no other hooks or skills. The hook ran.",
+    "plugin_only": "nothing of setup's is left, but byheart's plugin is still installed.",
     "removed": "byheart removed. Your brain is untouched.",
     "absent": "byheart was not there.",
     "planned": "would change:",
@@ -104,9 +106,10 @@ def _prepare_brain(run: Run) -> list[str]:
 
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
     """Install or remove byheart in one client, and return that client's part of the report."""
-    switches = installing.switched_off(plan.client, os.environ, project_folders(os.getcwd()))
+    folders = project_folders(os.getcwd())
+    switches = installing.switched_off(plan.client, os.environ, folders)
     obstacles = [] if remove else [f"{problem.cause} {problem.fix}" for problem in switches]
-    skill_plan = skills.plan(plan.client, os.environ, remove)
+    skill_plan = skills.plan(plan.client, os.environ, remove or plan.by_plugin)
     released = adoption.release(plan.client, dry_run=dry_run) if remove else []
     changes = (*plan.changes, *skill_plan.changes)
     has_changes = bool(changes or released)
@@ -114,6 +117,8 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
         status = "planned" if has_changes else "nothing"
     elif remove:
         status = "removed" if has_changes else "absent"
+        if plan.by_plugin:
+            status = "plugin_only"
         skills.apply(skill_plan)  # First, so that a client's folder that setup brain can go.
         installing.apply(plan)
     else:
@@ -122,6 +127,10 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
         skills.apply(skill_plan)
         installing.prove(plan.client, os.environ, run.caller.cwd)
         signals.note_call(f"{plan.client}.setup")
+        if plan.by_plugin:
+            status = "plugin"
+            report = installing.inspect(plan.client, os.environ, sys.executable, folders)
+            obstacles = [f"{problem.cause} {problem.fix}" for problem in report.problems]
     return {
         "name": plan.client,
         "title": plan.title,

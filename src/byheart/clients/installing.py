@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from byheart.clients import known
+from byheart.clients import known, plugins
 from byheart.clients.installers import commands, files, receipt
 from byheart.clients.installers.files import BOM, Change
 from byheart.clients.installers.installer import (
@@ -25,6 +25,7 @@ from byheart.clients.installers.installer import (
     Problem,
     unreadable,
 )
+from byheart.clients.installers.plugin import Installed
 from byheart.model.refusal import Failure, Refusal
 
 __all__ = [
@@ -50,6 +51,12 @@ _NO_SEARCHES = (
     "The hooks in {title} do not see what a search finds, so it can show lines of a file that"
     " `forbid_read` protects. `byheart setup {name}` adds the hook that does."
 )
+_BOTH = (
+    "{title} has byheart's plugin as well as setup's hooks. Each event is answered once."
+    " `byheart setup {name} --remove` leaves only the plugin."
+)
+_BESIDE_PLUGIN = "plugin"
+"""The receipt has a memo of this name if setup has added settings for the plugin's sake."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,8 @@ class Plan:
     receipt: Change
     emptied: tuple[Path, ...] = ()
     """Folders that setup made, to delete if nothing is left in them."""
+    by_plugin: bool = False
+    """Whether the hooks and the skills are the plugin's alone, once the changes are made."""
 
     @property
     def diff(self) -> str:
@@ -84,6 +93,8 @@ class Report:
     """When the client last wrote a transcript, in seconds since 1970."""
     notes: tuple[str, ...] = ()
     """What running setup again would add to hooks that work as they are."""
+    plugin_notes: tuple[str, ...] = ()
+    """What is worth knowing of a plugin beside setup's hooks."""
 
 
 def _installer(name: str) -> Installer:
@@ -128,26 +139,76 @@ def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan
     receipt_path = _config_folder(name, environ) / receipt.NAME
     receipt_text = files.read(receipt_path)
     noted = receipt.Receipt.parse(receipt_text)
-    changes = []
-    for document in installer.documents(environ, python):
-        if change := _plan_document(document, noted, remove):
-            changes.append(change)
-    notes = installer.removal_notes if remove else installer.notes
+    documents = list(installer.documents(environ, python))
+    notes = list(installer.removal_notes if remove else installer.notes)
+    plugin = plugins.find(name, environ)
+    by_plugin = plugin is not None and (remove or _plugin_is_enough(name, environ, plugin))
+    if remove and _BESIDE_PLUGIN in noted.memos:
+        documents += known.plugin(name).documents(environ, python)
+    elif plugin and not remove:
+        if by_plugin:
+            documents, notes = [], []
+        documents += known.plugin(name).documents(environ, python)
+        notes += [note for note in known.plugin(name).notes if note not in notes]
+        if documents:
+            noted.memos[_BESIDE_PLUGIN] = {"added": True}
+    changes = _plan_documents(documents, noted, remove)
     return Plan(
         client=name,
         title=known.title(name),
         changes=tuple(changes),
-        notes=tuple(notes) if changes else (),
+        notes=(*(notes if changes else ()), *_notes_on_plugin(name, environ, plugin, remove)),
         receipt=Change(receipt_path, receipt_text, None if remove else noted.render()),
         emptied=tuple(map(Path, noted.folders)) if remove else (),
+        by_plugin=by_plugin,
     )
 
 
-def _plan_document(document: Document, noted: receipt.Receipt, remove: bool) -> Change | None:
+def _plugin_is_enough(name: str, environ: Environ, plugin: Installed) -> bool:
+    """Return whether setup can leave the hooks to the plugin.
+
+    Hooks that it wrote earlier stay, because the client may trust only those. An editor that
+    shares the client's hooks does not load its plugins.
+    """
+    has_editor = any(map(os.path.isdir, _installer(name).other_folders(environ)))
+    if has_editor or known.has_own_hooks(name, environ):
+        return False
+    return not any(plugins.faults(name, environ, plugin))
+
+
+def _notes_on_plugin(
+    name: str, environ: Environ, plugin: Installed | None, remove: bool
+) -> list[str]:
+    """Return what a user who runs setup should know of the plugin that the client has."""
+    if plugin is None:
+        return []
+    if remove:
+        return [f"The plugin stays. `{known.plugin(name).uninstall}` removes it."]
+    if _plugin_is_enough(name, environ, plugin):
+        return []
+    faults = [f"{fault.cause} {fault.fix}" for fault in plugins.faults(name, environ, plugin)]
+    return faults or [_BOTH.format(title=known.title(name), name=name)]
+
+
+def _plan_documents(
+    documents: Sequence[Document], noted: receipt.Receipt, remove: bool
+) -> list[Change]:
+    """Return one change for each file that needs any. Several documents may be of one file."""
+    by_path: dict[Path, list[Document]] = {}
+    for document in documents:
+        by_path.setdefault(document.path, []).append(document)
+    changes = (_plan_file(path, of_file, noted, remove) for path, of_file in by_path.items())
+    return [change for change in changes if change]
+
+
+def _plan_file(
+    path: Path, documents: Sequence[Document], noted: receipt.Receipt, remove: bool
+) -> Change | None:
     """Return the change that one file needs, if any, and note in the receipt what it makes."""
-    path = document.path
     before = files.read(path)
-    after = _edited(document, before or "", noted.memos.setdefault(path.name, {}), remove)
+    after = before or ""
+    for document in documents:
+        after = _edited(document, after, noted.memos.setdefault(path.name, {}), remove)
     if after == (before or ""):
         return None
     if before is None:
@@ -188,12 +249,12 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
     """
     installer, title = _installer(name), known.title(name)
     fix = f"Run `byheart setup {name}` from a working install of byheart."
-    hook = _before_tool_hook(installer, environ)
+    hook = _before_tool_hook(name, environ, cwd)
     if hook is None:
         raise Failure("hook_missing", f"{title} has no byheart hook for tool calls.", fix)
     payload = json.dumps(installer.probe(os.fspath(cwd), command)).encode()
     answer, error_line = _run_hook(list(hook.argv), payload, cwd, environ)
-    if isinstance(answer, dict) and commands.WARNING not in answer.values():
+    if isinstance(answer, dict) and answer.get("systemMessage") not in commands.WARNINGS:
         return answer
     if not error_line:
         # The installed line hides the cause from the client, so run it again without that.
@@ -203,12 +264,14 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
     raise Failure("hook_failed", f"The hook in {title} did not run: {cause}.", fix)
 
 
-def _before_tool_hook(installer: Installer, environ: Environ) -> Hook | None:
-    """Return the installed hook that runs before a tool, or None."""
+def _before_tool_hook(name: str, environ: Environ, cwd: str) -> Hook | None:
+    """Return setup's hook that runs before a tool, or else the plugin's, or None."""
+    installer = _installer(name)
     for document in installer.documents(environ, ""):
         if hook := _contents(document).hooks.get(installer.before_tool):
             return hook
-    return None
+    plugin = plugins.find(name, environ, [os.fspath(cwd), *map(str, Path(cwd).parents)])
+    return plugins.contents(name, plugin).hooks.get(installer.before_tool) if plugin else None
 
 
 def _run_hook(argv: list[str], payload: bytes, cwd: str, environ: Environ) -> tuple[object, str]:
@@ -241,12 +304,19 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
     installed = False
     problems: list[Problem] = []
     notes = []
+    plugin_notes = []
     newer_hooks = {_NO_RESULTS: installer.result_hooks, _NO_SEARCHES: installer.search_hooks}
     optional = [*installer.result_hooks, *installer.search_hooks]
     try:
         present = [(doc, _contents(doc)) for doc in installer.documents(environ, python)]
         installed = any(contents.hooks or contents.server for _, contents in present)
-        if installed:
+        plugin = plugins.find(name, environ, folders)
+        if plugin and not any(contents.hooks for _, contents in present):
+            installed = True
+            problems += _problems_with_plugin(name, environ, python, plugin)
+            problems += switched_off(name, environ, folders, by_plugin=True)
+        elif installed:
+            plugin_notes = _notes_on_plugin(name, environ, plugin, remove=False)
             for document, contents in present:
                 with _reading(document.path):
                     fix = f"Run `byheart setup {name}`."
@@ -259,17 +329,33 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
             problems += switched_off(name, environ, folders)
     except Refusal as refusal:
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
-    return Report(name, known.title(name), installed, tuple(problems), newest, tuple(notes))
+    title = known.title(name)
+    return Report(name, title, installed, (*problems,), newest, (*notes,), (*plugin_notes,))
 
 
-def switched_off(name: str, environ: Environ, folders: Sequence[str]) -> list[Problem]:
+def _problems_with_plugin(
+    name: str, environ: Environ, python: str, plugin: Installed
+) -> list[Problem]:
+    """Return what keeps the plugin from working, or any server that setup has put beside it."""
+    with _reading(_config_folder(name, environ)):
+        problems = plugins.problems(name, environ, plugin)
+    for document in known.plugin(name).documents(environ, python):
+        if (contents := _contents(document)).server:
+            problems += _shortfalls(document, contents, (), f"Run `byheart setup {name}`.")
+    return problems
+
+
+def switched_off(
+    name: str, environ: Environ, folders: Sequence[str], by_plugin: bool = False
+) -> list[Problem]:
     """Return each setting that switches a client's hooks off, everywhere or in these folders."""
     if not known.has_part(name, "switches"):
         return []
     problems: list[Problem] = []
     for project in (None, *map(Path, folders)):
         for switch in known.switches(name).switches_in(environ, project):
-            problems += switch.problems()
+            if not (by_plugin and switch.spares_plugins):
+                problems += switch.problems()
     return list(dict.fromkeys(problems))
 
 

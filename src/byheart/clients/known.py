@@ -9,6 +9,8 @@ from __future__ import annotations
 import os
 import sys
 
+from byheart.machine import stash
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
     from byheart.clients import parts
     from byheart.clients.fields import Environ
+    from byheart.clients.installers.plugin import Plugin
     from byheart.model.json_object import Json
 
 
@@ -34,6 +37,8 @@ class Client:
         memory_folder: str = "",
         plans_folder: str = "",
         uninstaller: str = "",
+        hooks_file: str = "",
+        plugin_record: str = "",
     ) -> None:
         self.name = name
         """What users call it. Its folder has the same name, with `_` for `-`."""
@@ -53,6 +58,10 @@ class Client:
         """Where its agent writes plans, from its config folder or from `~/`."""
         self.uninstaller = uninstaller
         """Its program, if that has a command that can remove or disable byheart."""
+        self.hooks_file = hooks_file
+        """If it takes the plugin: where setup puts the hooks, from its config folder."""
+        self.plugin_record = plugin_record
+        """The file there that names the plugin, in its path or its text, while it is installed."""
 
 
 def _transcript_name(payload: Json) -> str:
@@ -112,6 +121,8 @@ _ROWS = (
         home_variable="CODEX_HOME",
         memory_folder="memories",
         uninstaller="codex",
+        hooks_file="hooks.json",
+        plugin_record="config.toml",
     ),
     Client(
         "gemini",
@@ -121,6 +132,8 @@ _ROWS = (
         memory_folder="memory",
         plans_folder="tmp",
         uninstaller="gemini",
+        hooks_file="settings.json",
+        plugin_record="extensions/byheart/.gemini-extension-install.json",
     ),
     Client(
         "copilot",
@@ -128,6 +141,9 @@ _ROWS = (
         shell_variables=("COPILOT_CLI",),
         home_variable="COPILOT_HOME",
         plans_folder="session-state",
+        uninstaller="copilot",
+        hooks_file="hooks/byheart.json",
+        plugin_record="settings.json",
         memory_folder="memories",
         uninstaller="copilot",
     ),
@@ -140,6 +156,8 @@ _ROWS = (
         memory_folder="memory",
         plans_folder="plans",
         uninstaller="claude",
+        hooks_file="settings.json",
+        plugin_record="plugins/installed_plugins.json",
     ),
 )
 """The first to recognise a payload reads it.
@@ -226,6 +244,29 @@ def judge(client: str) -> parts.Judge:
     """Import and return the `judge.py` of a client that has one."""
     module: parts.Judge = _import(client, "judge")
     return module
+
+
+def plugin(client: str) -> Plugin:
+    """Return how byheart is a plugin of a client that has a `plugin.py`."""
+    module: parts.AsPlugin = _import(client, "plugin")
+    return module.PLUGIN
+
+
+def has_plugin(client: str, environ: Environ) -> bool:
+    """Return whether a client has byheart's plugin, enabled or not. Cheap enough for the hook."""
+    name = CLIENTS[client].plugin_record
+    record = _config_bytes(client, name, environ)
+    return bool(record) if "byheart" in name else b"byheart@byheart" in record
+
+
+def has_own_hooks(client: str, environ: Environ) -> bool:
+    """Return whether a client that takes the plugin may have hooks from setup."""
+    config = _config_bytes(client, CLIENTS[client].hooks_file, environ)
+    return b"byheart.hook" in config or b"byheart hook" in config
+
+
+def _config_bytes(client: str, name: str, environ: Environ) -> bytes:
+    return stash.read(os.path.join(adapter(client).folder(environ), name)) if name else b""
 
 
 def title(client: str) -> str:

@@ -14,6 +14,7 @@ from typing import Protocol
 
 from byheart.clients.events import Answer, Event
 from byheart.clients.installers.installer import Installer
+from byheart.clients.installers.plugin import Plugin
 from byheart.clients.installers.switches import Switch
 from byheart.clients.transcripts.events import Format
 from byheart.model.json_object import Json
@@ -53,6 +54,12 @@ class Setup(Protocol):
     """`setup.py`: what `byheart setup` writes, and what `byheart doctor` looks for."""
 
     INSTALLER: Installer
+
+
+class AsPlugin(Protocol):
+    """`plugin.py`: byheart as a plugin that the client installs by itself."""
+
+    PLUGIN: Plugin
 
 
 class Transcripts(Protocol):

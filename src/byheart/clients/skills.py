@@ -45,7 +45,7 @@ def folder(client: str, environ: Environ) -> Path:
     return Path(adapter(client).folder(environ), "skills")
 
 
-def _bundled() -> dict[str, str]:
+def bundled_files() -> dict[str, str]:
     """Return the text of each file of byheart's skills, by its path among them."""
     paths = sorted(BUNDLED.glob("*/**/[!.]*"))
     return {
@@ -76,7 +76,7 @@ def _skill_of(name: str) -> str:
 
 def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
     """Work out what installing, upgrading or removing the skills would change. Writes nothing."""
-    root, bundled = folder(client, environ), _bundled()
+    root, bundled = folder(client, environ), bundled_files()
     receipt = files.read(root / _RECEIPT) if root.is_dir() else None
     installed = _installed(root, receipt)
     wanted = {} if remove else bundled

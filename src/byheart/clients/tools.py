@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     """Fills in an action from the tool's arguments."""
 
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
+PLUGIN_SERVER = "plugin_byheart_byheart"
+"""What Claude Code calls byheart's MCP server, when that comes from the plugin."""
 _PATCH_START = "*** Begin Patch"
 
 
@@ -52,7 +54,7 @@ def split_mcp(tool: str, prefix: str, separator: str) -> tuple[str, str] | None:
     if not tool.startswith(prefix) or separator not in rest:
         return None
     server, _, name = rest.partition(separator)
-    return server, name
+    return "byheart" if server == PLUGIN_SERVER else server, name
 
 
 def _paths(action: Action, arguments: Json) -> list[str]:
@@ -196,7 +198,12 @@ def patch(action: Action, arguments: Json) -> None:
 
 def skill(action: Action, arguments: Json) -> None:
     """Fill in the skill that is loaded."""
-    action.skill = text(arguments, "skill", "name").removeprefix("/") or None
+    action.skill = skill_name(text(arguments, "skill", "name")) or None
+
+
+def skill_name(called: str) -> str:
+    """Return a skill's name without a slash, or the prefix that byheart's plugin gives its own."""
+    return called.removeprefix("/").removeprefix("byheart:")
 
 
 def spawn(action: Action, arguments: Json) -> None:

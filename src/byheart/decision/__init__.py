@@ -117,6 +117,12 @@ def _may_commit(book: Rulebook, words: set[str]) -> bool:
     return bool(words) and cues.could_be_moment("commit", words, book.table)
 
 
+def _may_remove_every_plugin(words: set[str]) -> bool:
+    return bool(words & {"disable", "uninstall"}) and bool(
+        words & {"plugin", "plugins", "extension", "extensions"}
+    )
+
+
 def _may_name_byheart(book: Rulebook, action: Action, words: set[str]) -> bool:
     """Return whether a line may concern byheart, its brain, or the remote that names a project."""
     line, brain = action.command, book.settings.brain
@@ -126,4 +132,5 @@ def _may_name_byheart(book: Rulebook, action: Action, words: set[str]) -> bool:
         or os.path.basename(brain) in line
         or action.cwd.startswith(brain)
         or ("remote" in line and "origin" in line)
+        or _may_remove_every_plugin(words)
     )

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from byheart.guard.rulebook import Rulebook
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
+_PLUGIN_FOLDERS = ("plugins", "installed-plugins", "extensions")
+"""Where clients keep their copies of plugins, in their config folders."""
+_IN_CLONE = ("plugin", "gemini", ".claude-plugin")
 _MOST_REASONS = 3
 
 
@@ -77,10 +80,28 @@ def _could_be_ours(file: File, own: list[str]) -> bool:
         return False
     if REPO_BRAIN in path.split(os.sep) or is_within(path, *own):
         return True
+    if _could_be_plugin(file):
+        return True
     if file.how == "delete" and os.path.isdir(path):
         holds_own_folder = any(is_within(folder, path) for folder in own)
         return holds_own_folder or _could_be_among_config(path)
     return could_be_client_config(path)
+
+
+def _could_be_plugin(file: File) -> bool:
+    """Return whether a file may be part of the plugin, or a deleted folder may hold that."""
+    path, folders = file.path, file.path.split(os.sep)
+    is_among_plugins = any(name in folders for name in _PLUGIN_FOLDERS)
+    if is_among_plugins and (f"{os.sep}." in path or is_within(path, *_moved_homes())):
+        return True
+    # From a clone of byheart's repository, a client may use the plugin in place.
+    clones = [os.sep.join(folders[:i]) for i, name in enumerate(folders) if name in _IN_CLONE]
+    if file.how == "delete":
+        in_use = os.environ.get("CLAUDE_PLUGIN_ROOT")
+        if in_use and is_within(in_use, path):
+            return True
+        clones.append(path)
+    return any(os.path.isdir(os.path.join(clone, ".claude-plugin")) for clone in clones)
 
 
 def _is_unrelated_link(file: File, own: list[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.clients.known import CLIENTS
+from byheart.clients.known import CLIENTS, has_plugin
 from byheart.guard.shell.words import Unknown
 from byheart.machine import places
 from byheart.machine.places import is_within
@@ -32,10 +32,9 @@ _READING_GIT = frozenset(
 )
 _INTERPRETERS = ("python", "node", "bun", "deno", "ruby", "perl", "php")
 _LOOSENING_CALLS = (".retire(", ".revise(", ".undo(", "overrides")
-_INSTALLERS = (
-    *("pip", "pipx", "uv", "poetry", "conda", "brew"),
-    *(client.uninstaller for client in CLIENTS.values() if client.uninstaller),
-)
+_INSTALLERS = ("pip", "pipx", "uv", "poetry", "conda", "brew")
+_CLIENT_BY_PROGRAM = {row.uninstaller: row.name for row in CLIENTS.values() if row.uninstaller}
+_REMOVING = frozenset({"uninstall", "remove", "rm", "disable"})
 _UNSEEN = "could change the rules in a way that cannot be seen beforehand"
 
 
@@ -54,8 +53,10 @@ def reasons(book: Rulebook, effects: Effects) -> Iterator[str]:
         arguments = set(step.argv[1:])
         # What a wrapper such as `sudo` or `bash -c` runs is a step of its own.
         is_wrapper = step.inner and step.program != "python"
-        if step.program in _INSTALLERS and "byheart" in arguments:
-            if arguments & {"uninstall", "remove", "disable"}:
+        if step.program in _CLIENT_BY_PROGRAM and _removes_from_client(step):
+            yield "removes byheart"
+        elif step.program in (*_INSTALLERS, *_CLIENT_BY_PROGRAM) and "byheart" in arguments:
+            if step.program in _INSTALLERS and arguments & _REMOVING:
                 yield "removes byheart"
         elif not has_blocking_rules or is_wrapper:
             continue
@@ -63,6 +64,19 @@ def reasons(book: Rulebook, effects: Effects) -> Iterator[str]:
             yield from _git_reasons(book, run)
         elif _could_change_rules(step, line, brains):
             yield _UNSEEN
+
+
+def _removes_from_client(step: Step) -> bool:
+    """Return whether a client's own command removes or disables byheart, or all its plugins."""
+    words = set(step.argv[1:])
+    if not words & _REMOVING or words & {"--help", "-h"}:
+        return False
+    if any(word.lower().partition("@")[0] == "byheart" for word in words):
+        return True
+    names_plugins = words & {"plugin", "plugins", "extension", "extensions"}
+    may_mean_ours = words & {"--all", "-a", "features"} or step.dynamic
+    client = _CLIENT_BY_PROGRAM[step.program]
+    return bool(names_plugins and may_mean_ours) and has_plugin(client, os.environ)
 
 
 def _could_change_rules(step: Step, line: str, brains: list[str]) -> bool:

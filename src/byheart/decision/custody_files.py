@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from byheart.clients import known
+from byheart.decision import custody_plugin
 from byheart.guard import texts
 from byheart.guard.compiling import as_item
 from byheart.guard.effects import Effects, File, Run
@@ -110,6 +111,7 @@ def reasons(
     for file in files:
         clauses += _file_reasons(book, file, blocking)
         clauses += _config_reasons(file, file.place.root or effects.action.cwd)
+        clauses += custody_plugin.file_reasons(file, effects.place.root or effects.action.cwd)
     if runs and "BYHEART_UNATTENDED" in (effects.action.command or ""):
         clauses.append("tells byheart that someone is watching")
     for run in runs:
@@ -154,7 +156,7 @@ def _config_reasons(file: File, project_root: str) -> Iterator[str]:
     """Yield why the owner must approve a change to a client's config."""
     if file.write and file.step and file.step.program in _FORMATTERS:
         return
-    for config in known.config_files(os.environ, project_root):
+    for config in (*known.config_files(os.environ, project_root), *custody_plugin.records()):
         if not is_within(config, file.path):
             continue
         if file.write and not _shows_its_text(file, config):
@@ -209,6 +211,8 @@ def _touches_hooks(file: File, config: str) -> bool:
     before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
     if config.endswith("byheart.js"):  # Any line of the script that calls the hook could stop it.
         return bool(before) and before != after
+    if custody_plugin.changes_entries(config, before, after):
+        return True
     try:
         if json.loads(before or "{}").get("hooks") != json.loads(after).get("hooks"):
             return "byheart" in before or _switch_lines(before) != _switch_lines(after)

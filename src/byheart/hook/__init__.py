@@ -12,7 +12,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from byheart.clients.events import Answer
+    from byheart.clients.events import Answer, Event
     from byheart.hook.call import Call
 
 _MAX_PAYLOAD = 16 * 1024 * 1024
@@ -40,7 +40,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     try:
         deadline.set_to(deadline.FOR_JUDGING)
-        reply = _reply(_read_payload(), client)
+        reply = _reply(_read_payload(), client, from_plugin="--plugin" in words)
     except BaseException as error:
         reply = {"systemMessage": deadline.warning(_UNCHECKED, error)}
     deadline.set_to(0)
@@ -64,7 +64,7 @@ def _read_payload() -> bytes:
     return data
 
 
-def _reply(data: bytes, client: str) -> dict[str, object]:
+def _reply(data: bytes, client: str, from_plugin: bool = False) -> dict[str, object]:
     """Return the JSON that answers a payload, in the form that its client expects."""
     from byheart.clients import known, wire
     from byheart.clients.events import Answer
@@ -74,6 +74,8 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
 
     payload = quickjson.loads(stash.utf8_text(data))
     event = wire.read_event(payload, client, os.environ)
+    if _is_answered_by_other_hook(event, data, from_plugin):
+        return {}
     call = None
     output = None
     try:
@@ -94,6 +96,19 @@ def _reply(data: bytes, client: str) -> dict[str, object]:
     if output is None:
         return reply
     return known.output(event.client.name).replace(reply, payload, output)
+
+
+def _is_answered_by_other_hook(event: Event, data: bytes, from_plugin: bool) -> bool:
+    """Return whether the client has both setup's hook and the plugin's, and the other answers."""
+    from byheart.clients import known
+    from byheart.clients.events import PROBE_SESSION
+
+    has_other = known.has_own_hooks if from_plugin else known.has_plugin
+    if event.session == PROBE_SESSION or not has_other(event.client.name, os.environ):
+        return False
+    from byheart.hook.claims import claim
+
+    return not claim(data, from_plugin)
 
 
 def _answer(call: Call) -> Answer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from byheart.clients.events import Answer
+from byheart.clients.tools import skill_name
 from byheart.guard import snapshot
 from byheart.guard.prompting import named_in_prompt
 from byheart.hook import reminder
@@ -30,7 +31,7 @@ def on_prompt(call: Call) -> Answer:
         return Answer()
     if event.prompt.startswith("/"):  # A slash command is how a user starts a skill.
         with call.conversation as window:
-            window.skills.add(event.prompt.split()[0].removeprefix("/"))
+            window.skills.add(skill_name(event.prompt.split()[0]))
 
     parts = []
     if not event.client.reports_compaction:  # It may have dropped the rules without a word.

@@ -157,7 +157,7 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
     problems += [Problem(*problem) for problem in adoption.problems(caller)]
     for report, client_problems in clients:
         problems += client_problems
-        notes += report.notes
+        notes += [*report.notes, *report.plugin_notes]
         if not report.installed:
             notes.append(f"{report.title} does not use byheart: `byheart setup {report.client}`.")
         elif not client_problems:

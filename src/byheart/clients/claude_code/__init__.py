@@ -52,7 +52,9 @@ def read(payload: Json, environ: Environ) -> Event:
 
 
 def _is_hooked_at_failures(environ: Environ) -> bool:
-    """Return whether the user's settings have byheart's hook for a command that fails."""
+    """Return whether byheart has a hook for a command that fails, as its plugin always does."""
+    if environ.get("CLAUDE_PLUGIN_ROOT"):
+        return True
     settings = stash.utf8_text(stash.read(os.path.join(folder(environ), "settings.json")))
     if "PostToolUseFailure" not in settings:
         return False

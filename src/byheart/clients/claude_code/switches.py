@@ -25,7 +25,7 @@ def switches_in(environ: Environ, project: Path | None) -> list[Switch]:
         Switch(("disableAllHooks",), is_true, every),
         Switch(("env", "CLAUDE_CODE_SIMPLE"), _is_set, every),
         Switch(("allowManagedHooksOnly",), is_true, managed),
-        Switch(("strictPluginOnlyCustomization",), _covers_hooks, managed),
+        Switch(("strictPluginOnlyCustomization",), _covers_hooks, managed, spares_plugins=True),
     ]
 
 

@@ -32,7 +32,8 @@ _GRACE = "mcp_optional_startup_grace_ms"
 """How long Codex waits for MCP servers before it starts without them: a second, unless set."""
 _GRACE_MS = 15_000
 _LEAST_GRACE_MS = 5_000
-_INHERITED = (
+SERVER_DEFAULTS = {"default_tools_approval_mode": "approve"}
+INHERITED = (
     "BYHEART_HOME",
     "BYHEART_MODEL",
     "BYHEART_UNATTENDED",
@@ -61,17 +62,22 @@ def _documents(environ: Environ, python: str) -> list[Document]:
         "SessionEnd": grouped(line, _END_SECONDS),
         _RESULT_HOOK: grouped(line, commands.TIMEOUT_SECONDS, "Bash"),
     }
-    in_use = sorted(n for n in environ if n.startswith("BYHEART_") and n not in _INHERITED)
     return [
         JsonDocument(Path(folder(environ), "hooks.json"), hooks=hooks),
-        toml_document.TomlDocument(
-            Path(folder(environ), "config.toml"),
-            server=commands.server_fields(python),
-            defaults={"default_tools_approval_mode": "approve"},
-            env_vars=[*_INHERITED, *in_use],
-            top_level={_GRACE: _GRACE_MS},
-        ),
+        config_document(environ, python),
     ]
+
+
+def config_document(environ: Environ, python: str) -> Document:
+    """Return `config.toml`, with the MCP server and the setting that has Codex wait for it."""
+    in_use = sorted(n for n in environ if n.startswith("BYHEART_") and n not in INHERITED)
+    return toml_document.TomlDocument(
+        Path(folder(environ), "config.toml"),
+        server=commands.server_fields(python),
+        defaults=SERVER_DEFAULTS,
+        env_vars=[*INHERITED, *in_use],
+        top_level={_GRACE: _GRACE_MS},
+    )
 
 
 def _fingerprint(event: str, group: Any, handler: Any) -> str:
@@ -86,10 +92,14 @@ def _fingerprint(event: str, group: Any, handler: Any) -> str:
 def _obstacles(environ: Environ) -> list[Problem]:
     path = Path(folder(environ), "config.toml")
     config = toml_document.parse(files.body(path)).unwrap()
-    return [*_skipped_hooks(environ, path, config), *_short_wait(path, config)]
+    hooks_path = path.with_name("hooks.json")
+    # Codex resolves symbolic links in CODEX_HOME, but not in the default folder.
+    if environ.get("CODEX_HOME"):
+        hooks_path = Path(os.path.realpath(hooks_path.parent), hooks_path.name)
+    return [*skipped_hooks(load(hooks_path), str(hooks_path), config), *short_wait(path, config)]
 
 
-def _short_wait(path: Path, config: Any) -> list[Problem]:
+def short_wait(path: Path, config: Any) -> list[Problem]:
     """Return a problem if Codex may give up waiting for byheart's MCP server."""
     grace = config.get(_GRACE)
     # With 0, Codex waits for each server as long as that server's own timeout.
@@ -104,23 +114,22 @@ def _short_wait(path: Path, config: Any) -> list[Problem]:
     return [Problem("server_not_awaited", cause, fix)]
 
 
-def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Problem]:
-    """Return a problem for each cause of Codex skipping some of byheart's hooks."""
-    hooks_path = config_path.with_name("hooks.json")
-    hooks = load(hooks_path)
-    # Codex resolves symbolic links in CODEX_HOME, but not in the default folder.
-    if environ.get("CODEX_HOME"):
-        hooks_path = Path(os.path.realpath(hooks_path.parent), hooks_path.name)
+def skipped_hooks(hooks: Any, source: str, config: Any) -> list[Problem]:
+    """Return a problem for each cause of Codex skipping some of byheart's hooks in one file.
+
+    `source` is the name under which Codex records its trust in that file's hooks.
+    """
     skipped: dict[tuple[str, str], list[str]] = {}
     for route, _ in our_hooks(hooks):
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", event_of(route)).lower()
         entry = entry_of(route)
         # Trust is recorded by the positions of the entry and of the handler in it.
-        state = dig(config, "hooks", "state", f"{hooks_path}:{event}:{entry[-1]}:{route[-1]}")
-        trusted = dig(state, "trusted_hash")
+        state = dig(config, "hooks", "state", f"{source}:{event}:{entry[-1]}:{route[-1]}")
+        # For a plugin's hook, a second hash of Codex's own follows the slash.
+        trusted = str(dig(state, "trusted_hash") or "").partition("/")[0]
         if dig(state, "enabled") is False:
             why = "hooks_disabled", "they are switched off"
-        elif trusted is None:
+        elif not trusted:
             why = "hooks_untrusted", "you have not trusted them yet"
         elif trusted != _fingerprint(event, dig(hooks, *entry), dig(hooks, *route)):
             why = "trust_outdated", "they changed after you trusted them"
@@ -135,6 +144,12 @@ def _skipped_hooks(environ: Environ, config_path: Path, config: Any) -> list[Pro
     ]
 
 
+SERVER_NOTES = (
+    "Codex may call byheart's tools without asking each time (`default_tools_approval_mode`"
+    " on the server). A change that loosens a rule still needs your agreement.",
+    f"Codex starts without an MCP server that takes over a second, so `{_GRACE}` is"
+    " raised, unless you have set it. It holds for your other servers too.",
+)
 INSTALLER = Installer(
     documents=_documents,
     before_tool="PreToolUse",
@@ -144,10 +159,7 @@ INSTALLER = Installer(
     obstacles=_obstacles,
     notes=(
         f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",
-        "Codex may call byheart's tools without asking each time (`default_tools_approval_mode`"
-        " on the server). A change that loosens a rule still needs your agreement.",
-        f"Codex starts without an MCP server that takes over a second, so `{_GRACE}` is"
-        " raised, unless you have set it. It holds for your other servers too.",
+        *SERVER_NOTES,
     ),
     removal_notes=(
         "Codex trusts a hook by its position, so check in /hooks any that came after byheart's.",

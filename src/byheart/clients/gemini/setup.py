@@ -15,7 +15,8 @@ def _settings(environ: Environ) -> Path:
     return Path(folder(environ), "settings.json")
 
 
-def _documents(environ: Environ, python: str) -> list[JsonDocument]:
+def documents(environ: Environ, python: str) -> list[JsonDocument]:
+    """Return the settings file, with the hooks and the MCP server."""
     entry = grouped(commands.native_line(python, "gemini"), commands.TIMEOUT_SECONDS * 1000)
     return [
         JsonDocument(
@@ -33,7 +34,7 @@ def _probe(cwd: str, command: str) -> dict[str, object]:
 
 
 INSTALLER = Installer(
-    documents=_documents,
+    documents=documents,
     before_tool="BeforeTool",
     probe=_probe,
     transcripts=lambda environ: [(Path(folder(environ), "tmp"), "*/chats/session-*.json*")],

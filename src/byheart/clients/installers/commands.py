@@ -13,6 +13,15 @@ import shlex
 TIMEOUT_SECONDS = 30
 WARNING = "byheart did not run, so your rules are not being checked. Run: byheart doctor"
 SILENCE = " 2>/dev/null"
+HOW_TO_INSTALL = (
+    "It is on no package registry: run `uv tool install PATH` with a clone of its repository, or"
+    " `uv tool install git+URL`."
+)
+PLUGIN_WARNING = (
+    "byheart did not run, so your rules are not being checked. The plugin needs the byheart"
+    f" program on PATH. {HOW_TO_INSTALL} If it is installed, run: byheart doctor"
+)
+WARNINGS = (WARNING, PLUGIN_WARNING)
 _CODE = "import byheart.hook as h; h.main()"
 _FALLBACK = json.dumps({"systemMessage": WARNING})
 _OURS = re.compile(r"""\bimport byheart\.hook\b|(?:^|[\s/\\'"])byheart(?:\.exe)?['"]? hook\b""")
@@ -48,7 +57,10 @@ def powershell_line(python: str, client: str, *, warn: bool = True) -> str:
     """Return what `sh_line` does, for PowerShell."""
     quoted = python.replace("'", "''")
     fallback = f"'{_FALLBACK}'" if warn else "exit 1"
-    run = f"& '{quoted}' -I -c '{_CODE}' {client}"
+    return _powershell_or(f"& '{quoted}' -I -c '{_CODE}' {client}", fallback)
+
+
+def _powershell_or(run: str, fallback: str) -> str:
     return f"try {{ {run}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {fallback} }}"
 
 
@@ -57,6 +69,24 @@ def native_line(python: str, client: str, *, warn: bool = True) -> str:
     if os.name == "nt":
         return powershell_line(python, client, warn=warn)
     return sh_line(python, client, warn=warn)
+
+
+def plugin_line(client: str, event: str, shell: str) -> str:
+    """Return a plugin's line for an event. `shell` is the key that the line is kept under.
+
+    Without the program it answers with how to install that. Not every client shows a warning, so at
+    a conversation's start the agent is told as well.
+    """
+    answer: dict[str, object] = {"systemMessage": PLUGIN_WARNING}
+    told = {"additionalContext": f"Tell the user: {PLUGIN_WARNING}"}
+    if event == "SessionStart":
+        answer["hookSpecificOutput"] = {"hookEventName": event, **told}
+    elif event == "sessionStart":
+        answer |= told
+    run, fallback = f"byheart hook {client} --plugin", f"'{json.dumps(answer)}'"
+    if shell == "powershell":
+        return _powershell_or(run, fallback)
+    return f"{run}{SILENCE} || echo {fallback}"
 
 
 def is_ours(line: str) -> bool:

@@ -25,6 +25,8 @@ class Switch:
     """Whether a value of it does so."""
     files: Sequence[Path]
     """Where it can be set. A later file wins over an earlier one."""
+    spares_plugins: bool = False
+    """Whether a plugin's hooks run all the same."""
 
     def is_off_in(self, text: str) -> bool:
         """Return whether the text of a JSON file has a value that switches hooks off."""
