@@ -1,4 +1,7 @@
-"""Write docs/commands.md from the commands themselves: `python -m tests.docs.reference`."""
+"""Write docs/commands.md from the commands themselves: `python -m tests.docs.reference`.
+
+It also writes the Python API's keywords and the plugin's files.
+"""
 
 import inspect
 from pathlib import Path

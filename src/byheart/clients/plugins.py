@@ -42,8 +42,9 @@ def find(client: str, environ: Environ, folders: Sequence[str] = ()) -> Installe
     """
     if not known.has_part(client, "plugin"):
         return None
+    projects: Sequence[Path | None] = [Path(folder) for folder in folders]
     try:
-        found = [known.plugin(client).find(environ, p) for p in [*map(Path, folders)] or [None]]
+        found = [known.plugin(client).find(environ, project) for project in projects or [None]]
     except ValueError as error:
         raise unreadable(Path(known.adapter(client).folder(environ)), error) from error
     present = [installed for installed in found if installed]

@@ -1,0 +1,81 @@
+"""Each real client installs byheart as a plugin by its own command, and is then held to a rule."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from byheart.clients import known
+from tests.clients import plugin_files
+from tests.clients.test_real_clients import codex_hooks
+from tests.rig import DRIVERS, Call, Say
+
+pytestmark = pytest.mark.client
+WISH = {"id": "wish", "text": "Keep answers short.", "kind": "rule", "scope": "shop"}
+
+
+def command(client, *words):
+    options = {"env": client.env(), "cwd": client.project, "text": True, "timeout": 120}
+    # Gemini CLI asks whether to trust the folder.
+    done = subprocess.run([client.executable, *words], input="y\n", capture_output=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def install(client, clone):
+    if client.name == "gemini":
+        command(client, "extensions", "install", clone / "gemini", "--consent")
+        return
+    config = client.home / ".codex/config.toml"
+    if client.name == "codex":
+        usual = config.read_text().replace("plugins = false\n", "")
+        config.write_text(f"mcp_optional_startup_grace_ms = 15000\n{usual}")
+    command(client, "plugin", "marketplace", "add", clone)
+    command(client, *known.plugin(client.name).install.split()[1:])
+    if client.name == "codex":
+        assert problems(client) == ["hooks_untrusted"]
+        client.trust_hooks = False
+        with config.open("a") as file:
+            for hook in codex_hooks(client):
+                file.write(f"[hooks.state.{json.dumps(hook['key'])}]\n")
+                file.write(f'trusted_hash = "{hook["currentHash"]}"\n')
+
+
+def problems(client):
+    report = json.loads(client.byheart("doctor", "--json").stdout)
+    assert {entry["name"]: entry["installed"] for entry in report["clients"]}[client.name]
+    return [problem["code"] for problem in report["problems"]]
+
+
+@pytest.mark.parametrize("name", known.names_with("plugin"))
+def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(name):
+    with DRIVERS[name]() as client:
+        programs = client.root / "bin"
+        programs.mkdir()
+        (programs / "byheart").symlink_to(Path(sys.executable).with_name("byheart"))
+        path = os.pathsep.join([str(programs), client.env()["PATH"]])
+        client.extra_env |= {"PATH": path, "BYHEART_MODEL": "none"}
+        plugin_files.write(client.root / "clone")
+        install(client, client.root / "clone")
+        rule = ["Make no files.", "--rule", "--id", "no-touch", "--forbid-command", "touch"]
+        assert client.byheart("remember", *rule).returncode == 0
+        remember = client.mcp("remember", WISH)
+        if name == "claude-code":
+            client.byheart("setup", name)  # It only lets the plugin's tools through.
+            assert "hooks" not in json.loads((client.home / ".claude/settings.json").read_text())
+            remember = Call("mcp__plugin_byheart_byheart__remember", WISH)
+        assert problems(client) == []
+        uninstall = client.shell(f"false && {known.plugin(name).uninstall}")
+
+        turns = [client.shell("touch made"), uninstall, client.shell("sleep 2"), remember]
+        run = client.run("Go.", [*turns, Say("Done.")])
+
+        assert run.model_saw("rule [no-touch]"), run.stdout + run.stderr
+        assert not (client.project / "made").exists()
+        assert run.model_saw("because it removes byheart")
+        assert "byheart-recall" in run.steps_with("Go.")[0].text
+        brain = client.home / "byheart"
+        assert not (brain / "rules/wish.md").exists()
+        assert "shop" in (brain / "proposals/wish.md").read_text()
