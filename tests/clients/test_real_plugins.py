@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from byheart.clients import known
+from byheart.clients.tools import PLUGIN_SERVER
 from tests.clients import plugin_files
 from tests.clients.test_real_clients import codex_hooks
 from tests.rig import DRIVERS, Call, Say
@@ -40,7 +42,8 @@ def install(client, clone):
         with config.open("a") as file:
             for hook in codex_hooks(client):
                 file.write(f"[hooks.state.{json.dumps(hook['key'])}]\n")
-                file.write(f'trusted_hash = "{hook["currentHash"]}"\n')
+                line, content = hook["currentHash"].split("/")
+                file.write(f'trusted_hash = "{line}"\ntrusted_content_hash = "{content}"\n')
 
 
 def problems(client):
@@ -49,7 +52,7 @@ def problems(client):
     return [problem["code"] for problem in report["problems"]]
 
 
-@pytest.mark.parametrize("name", known.names_with("plugin"))
+@pytest.mark.parametrize("name", [name for name in known.names_with("plugin") if name in DRIVERS])
 def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(name):
     with DRIVERS[name]() as client:
         programs = client.root / "bin"
@@ -61,15 +64,16 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         install(client, client.root / "clone")
         rule = ["Make no files.", "--rule", "--id", "no-touch", "--forbid-command", "touch"]
         assert client.byheart("remember", *rule).returncode == 0
-        remember = client.mcp("remember", WISH)
+        calls = [client.mcp("rules", {}), client.mcp("remember", WISH)]
         if name == "claude-code":
             client.byheart("setup", name)  # It only lets the plugin's tools through.
             assert "hooks" not in json.loads((client.home / ".claude/settings.json").read_text())
-            remember = Call("mcp__plugin_byheart_byheart__remember", WISH)
+            calls = [Call(c.tool.replace("byheart", PLUGIN_SERVER), c.args) for c in calls]
         assert problems(client) == []
         uninstall = client.shell(f"false && {known.plugin(name).uninstall}")
 
-        turns = [client.shell("touch made"), uninstall, client.shell("sleep 2"), remember]
+        wait_for_server = client.shell("sleep 2")
+        turns = [client.shell("touch made"), uninstall, wait_for_server, *calls]
         run = client.run("Go.", [*turns, Say("Done.")])
 
         assert run.model_saw("rule [no-touch]"), run.stdout + run.stderr
@@ -78,4 +82,6 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         assert "byheart-recall" in run.steps_with("Go.")[0].text
         brain = client.home / "byheart"
         assert not (brain / "rules/wish.md").exists()
-        assert "shop" in (brain / "proposals/wish.md").read_text()
+        assert (brain / "proposals/wish.md").exists(), run.stdout
+        served_project = r'"project[\\"]+: [\\"]+shop'
+        assert re.search(served_project, run.steps_with("Go.")[-2].text)

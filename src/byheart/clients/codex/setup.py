@@ -125,11 +125,10 @@ def skipped_hooks(hooks: Any, source: str, config: Any) -> list[Problem]:
         entry = entry_of(route)
         # Trust is recorded by the positions of the entry and of the handler in it.
         state = dig(config, "hooks", "state", f"{source}:{event}:{entry[-1]}:{route[-1]}")
-        # For a plugin's hook, a second hash of Codex's own follows the slash.
-        trusted = str(dig(state, "trusted_hash") or "").partition("/")[0]
+        trusted = dig(state, "trusted_hash")
         if dig(state, "enabled") is False:
             why = "hooks_disabled", "they are switched off"
-        elif not trusted:
+        elif trusted is None:
             why = "hooks_untrusted", "you have not trusted them yet"
         elif trusted != _fingerprint(event, dig(hooks, *entry), dig(hooks, *route)):
             why = "trust_outdated", "they changed after you trusted them"
