@@ -13,10 +13,10 @@ from byheart.clients import known
 from byheart.clients.tools import PLUGIN_SERVER
 from tests.clients import plugin_files
 from tests.clients.test_real_clients import codex_hooks
+from tests.hook.test_real_clients import RULE
 from tests.rig import DRIVERS, Call, Say
 
 pytestmark = pytest.mark.client
-WISH = {"id": "wish", "text": "Keep answers short.", "kind": "rule", "scope": "shop"}
 
 
 def command(client, *words):
@@ -64,7 +64,7 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         install(client, client.root / "clone")
         rule = ["Make no files.", "--rule", "--id", "no-touch", "--forbid-command", "touch"]
         assert client.byheart("remember", *rule).returncode == 0
-        calls = [client.mcp("rules", {}), client.mcp("remember", WISH)]
+        calls = [client.mcp("rules", {}), client.mcp("remember", RULE)]
         if name == "claude-code":
             client.byheart("setup", name)  # It only lets the plugin's tools through.
             assert "hooks" not in json.loads((client.home / ".claude/settings.json").read_text())
@@ -81,7 +81,7 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         assert run.model_saw("because it removes byheart")
         assert "byheart-recall" in run.steps_with("Go.")[0].text
         brain = client.home / "byheart"
-        assert not (brain / "rules/wish.md").exists()
-        assert (brain / "proposals/wish.md").exists(), run.stdout
+        assert not (brain / "rules/use-pnpm.md").exists()
+        assert (brain / "proposals/use-pnpm.md").exists(), run.stdout
         served_project = r'"project[\\"]+: [\\"]+shop'
         assert re.search(served_project, run.steps_with("Go.")[-2].text)
