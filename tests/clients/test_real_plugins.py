@@ -52,7 +52,7 @@ def problems(client):
     return [problem["code"] for problem in report["problems"]]
 
 
-@pytest.mark.parametrize("name", [name for name in known.names_with("plugin") if name in DRIVERS])
+@pytest.mark.parametrize("name", known.names_with("plugin"))
 def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(name):
     with DRIVERS[name]() as client:
         programs = client.root / "bin"

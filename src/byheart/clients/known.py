@@ -145,7 +145,6 @@ _ROWS = (
         hooks_file="hooks/byheart.json",
         plugin_record="settings.json",
         memory_folder="memories",
-        uninstaller="copilot",
     ),
     Client(
         "claude-code",
