@@ -83,5 +83,5 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         brain = client.home / "byheart"
         assert not (brain / "rules/use-pnpm.md").exists()
         assert (brain / "proposals/use-pnpm.md").exists(), run.stdout
-        served_project = r'"project[\\"]+: [\\"]+shop'
+        served_project = r'"project[\\"]+: ?[\\"]+shop'
         assert re.search(served_project, run.steps_with("Go.")[-2].text)
