@@ -18,6 +18,7 @@ from byheart.core.results import Recall, Rules, Why, Written
 from byheart.core.rules import rules
 from byheart.core.why import Question, why
 from byheart.guard.rulebook import stated
+from byheart.jobs import writing
 from byheart.machine import places
 from byheart.model.item import Item
 from byheart.model.keywords import Fields, Names
@@ -113,7 +114,7 @@ class Brain:
             return server.write(
                 caller, "remember", fields, text=text, id=id, reason=reason, propose=propose
             )
-        return items.remember(
+        return writing.remember(
             caller, text, fields, id=id, reason=reason, propose=propose, repo=repo, team=team
         )
 
@@ -126,12 +127,16 @@ class Brain:
         version: str | None = None,
         reason: str = "",
         propose: bool = False,
+        repo: bool = False,
         team: bool | None = None,
         **fields: Unpack[Fields],
     ) -> Written:
-        """Replace an item's text or fields. With `version`, refuse if it has changed since."""
+        """Replace an item's text or fields. With `version`, refuse if it has changed since.
+
+        With nothing to replace, `repo` or `team` moves a personal item there.
+        """
         caller = self._caller()
-        if server := self._server_for(team):
+        if server := self._server_for(team, repo):
             return server.write(
                 caller,
                 "revise",
@@ -143,7 +148,7 @@ class Brain:
                 reason=reason,
                 propose=propose,
             )
-        return items.revise(
+        return writing.revise(
             caller,
             id,
             text,
@@ -152,6 +157,7 @@ class Brain:
             version=version,
             reason=reason,
             propose=propose,
+            repo=repo,
             team=team,
         )
 

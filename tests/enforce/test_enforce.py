@@ -161,6 +161,22 @@ def test_setup_with_yes_names_it_and_does_not_run_it(world):
     assert "`byheart enforce`" in offer and "0 enforced" in numbers
 
 
+def test_remember_with_enforce_is_one_operation(world):
+    world.json("remember", "Kept.")
+    written = world.json("remember", "Never run `git stash`.", "--enforce")
+    assert decision(world, "git stash") == "block"
+    assert [entry["op"] for entry in world.json("log", written["id"])["operations"]] == [
+        written["op"]
+    ]
+    world.json("undo")
+    assert world.json("rules", "--all")["rules"] == []
+
+    waiting = world.json("remember", "Never run `git stash`.", "--enforce", "--repo", "--propose")
+    world.json("confirm", waiting["id"])
+    assert decision(world, "git stash") == "block"
+    assert "no check" in world.json("remember", "Be kind.", "--enforce")["notes"][0]
+
+
 def test_remember_offers_a_sure_check_and_takes_it_when_told(world, type_in):
     notes = world.json("remember", "Never run `git stash`.", "--rule")["notes"]
     assert "--forbid-command 'git stash'" in notes[0]

@@ -13,6 +13,7 @@ import click
 from byheart.cli.command import Output, Run, bold, dim, harmless, one_line, verb
 from byheart.clients.known import names_with
 from byheart.clients.naming import in_prose
+from byheart.model.brains import TEAM
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 
@@ -57,11 +58,13 @@ def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool, judge: str
     """Give checks to the rules that have none.
 
     Each of this project's rules, or each ID, is offered the check that its words call for, or
-    else the moment at which to show it. One `undo` reverses a run. Run by an agent, it only
-    proposes.
+    else the moment at which to show it. One `undo` reverses a run, except that a team's rules
+    are changed one by one. Run by an agent, it only proposes.
     """
+    from byheart.core.refresh import refresh_replica
     from byheart.jobs.enforce import offering
 
+    refresh_replica(run.caller)
     rules = offering.rules_to_enforce(run.caller, ids)
     offers = offering.offers_for(run.caller, rules)
     warnings: list[str] = []
@@ -72,6 +75,11 @@ def enforce(run: Run, ids: tuple[str, ...], yes: bool, dry_run: bool, judge: str
         offers = judged.offers
         warnings = judged.warnings
     report = decide(run, offers, yes=yes, dry_run=dry_run)
+    if not ids and (left_out := offering.team_rules_left_out(run.caller)):
+        report["notes"].append(
+            f"Left out {count(len(left_out), 'rule')} of the team's with no check, as this project "
+            f"does not write to the team. Name each: `byheart enforce {offering.ref(left_out[0])}`."
+        )
     report |= {"judge": judge, "warnings": [*run.caller.warnings(), *warnings]}
     return Output(report, report_lines)
 
@@ -101,6 +109,11 @@ def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = Fals
         **entries,
         "refused": [rule.id for rule in answers.refused],
         "ops": [written.op for written in writes],
+        "notes": [
+            f"The team's {written.id} is only {written.status}. {written.effect}"
+            for written in writes
+            if written.brain == TEAM and written.status != "stored" and not proposes
+        ],
         "asked": asks,
         "coverage": offering.coverage(caller),
     }
@@ -169,7 +182,8 @@ def _edited(run: Run, offer: Offer) -> Offer:
         click.echo(harmless(f"That is not valid YAML: {error}"))
         return offer
     store = offering.store_of(run.caller, offer.rule)
-    edited = ProjectTrial(run.caller).offer(store, offer.rule, candidate)
+    trial = ProjectTrial(run.caller, offering.root_to_try(run.caller, offer.rule))
+    edited = trial.offer(store, offer.rule, candidate)
     for objection in edited.objections:
         click.echo(harmless(f"Refused: {objection}"))
     return offer if edited.objections else edited
@@ -182,7 +196,8 @@ def _show(run: Run, offer: Offer) -> None:
 
 
 def _entry_lines(entry: Json) -> Iterator[str]:
-    yield f"{bold(entry['id'])}  {one_line(entry['text'])}"
+    name = f"{TEAM}:{entry['id']}" if entry["brain"] == TEAM else entry["id"]
+    yield f"{bold(name)}  {one_line(entry['text'])}"
     yield f"  {_in_short(entry['effect'])}"
     yield from (dim(f"  {line}") for line in entry["evidence"])
     yield from (f"  {click.style('Unsure:', fg='yellow')} {doubt}" for doubt in entry["doubts"])
@@ -222,10 +237,13 @@ def summary_lines(data: Json) -> Iterator[str]:
     elif data["status"] == "preview" and has_sure_offers:
         judge = f" --judge {data['judge']}" if data.get("judge") else ""
         yield f"Nothing was changed. `byheart enforce{judge} --yes` adds {what}."
+    elif data["status"] == "queued":
+        yield f"Queued {what} for the team."
     elif has_sure_offers:
         yield f"Proposed {what}. The owner decides with `byheart proposals --review`."
-    elif not (data["unsure"] or data["asked"]):
+    elif not (data["unsure"] or data["asked"] or data["notes"]):
         yield "No rule's words call for a check or a trigger that it lacks."
+    yield from data["notes"]
     if data["unsure"]:
         left = count(len(data["unsure"]), "more check")
         yield f"`byheart enforce`, in a terminal, asks about {left}."
@@ -272,41 +290,30 @@ def offer_enforce(run: Run, *, may_ask: bool) -> list[str]:
     return [*lines, coverage_line(offering.coverage(caller))]
 
 
-def offer_check(run: Run, remembered: Written, *, is_wanted: bool) -> Written:
-    """Offer the sure check for a rule just stored, or take it unasked if it `is_wanted`.
+def offer_check(run: Run, remembered: Written) -> Written:
+    """Ask whether a rule just stored should get its sure check.
 
     Return the outcome of `remember`, with the rule's effect as it now is.
     """
-    from byheart.core.write import NOT_ENFORCED
-    from byheart.enforce.suggesting import lacks_check
-    from byheart.jobs.enforce import offering, storing
+    from byheart.jobs.enforce import offering, storing, writes
 
     del run.caller  # It is cached, and the next one must see a brain that the write has made.
     caller = run.caller
-    notes = [note for note in remembered.notes if not note.startswith(NOT_ENFORCED)]
-    stores = [store for store in caller.stores if store.name == remembered.brain]
-    if remembered.status != "stored" or not stores:
-        late = ("No check was added, since the rule is not in force in a brain on this machine.",)
-        return replace(remembered, notes=remembered.notes + late) if is_wanted else remembered
-    rule = stores[0].item(remembered.path)
-    offers = [offer for offer in offering.offers_for(caller, [rule]) if offer.candidate.is_check]
-    if not (offers and offers[0].candidate.is_sure):
-        if offers:
-            notes.append(
-                f"Its words call for a check, but not surely: `byheart enforce {rule.id}`."
-            )
-        elif is_wanted and lacks_check(rule):
-            notes.append("Its words call for no check that byheart can work out.")
+    rule = writes.rule_written(caller, remembered) if remembered.status == "stored" else None
+    offers = offering.offers_for(caller, [rule] if rule else [])
+    if not (offers and offers[0].candidate.is_check):
+        return remembered
+    notes = [note for note in remembered.notes if not note.startswith(writes.NOT_ENFORCED)]
+    if not offers[0].candidate.is_sure:
+        return replace(remembered, notes=(*notes, writes.note_on_unsure(caller, offers[0])))
+    answers = _Answers()
+    _ask_about_one(run, offers[0], answers)
+    stored = storing.store_answers(caller, answers.taken, answers.refused)
+    if not (answers.taken and stored):
         return replace(remembered, notes=tuple(notes))
-    answers = _Answers(taken=offers if is_wanted else [])
-    if not is_wanted:
-        _ask_about_one(run, offers[0], answers)
-    writes = storing.store_answers(caller, answers.taken, answers.refused)
-    if not (answers.taken and writes):
-        return replace(remembered, notes=tuple(notes))
-    check = writes[0]
+    check = stored[0]
     if check.status != "stored":
-        notes.append(f"Its check is proposed. The owner can run `byheart confirm {check.id}`.")
-        return replace(remembered, notes=tuple(notes))
+        return replace(remembered, notes=(*notes, f"Its check is {check.status}.", *check.notes))
     notes += [*check.notes, f"`byheart undo {check.op}` takes the check off again."]
+    notes = list(dict.fromkeys(notes))
     return replace(remembered, effect=check.effect, version=check.version, notes=tuple(notes))

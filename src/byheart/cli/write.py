@@ -13,6 +13,7 @@ from byheart.cli.command import Output, Run, bold, dim, verb
 from byheart.cli.enforce import offer_check
 from byheart.core import items
 from byheart.core.results import Written
+from byheart.jobs import writing
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES
 from byheart.model.json_object import Json
@@ -75,9 +76,11 @@ def remember(run: Run, text: str, rule: bool | None, enforce: bool, **options: A
     TEXT is read from standard input if it is `-`. Flags for lists can be repeated.
     """
     fields = with_kind(flags.given_fields(options), rule or enforce or None)
-    result = items.remember(run.caller, read_text_argument(text), fields, **options)
-    if result.kind == "rule" and (enforce or run.is_interactive):
-        result = offer_check(run, result, is_wanted=enforce)
+    result = writing.remember(
+        run.caller, read_text_argument(text), fields, enforce=enforce, **options
+    )
+    if result.kind == "rule" and run.is_interactive and not enforce:
+        result = offer_check(run, result)
     return written(result, "Remembered {}")
 
 
@@ -103,6 +106,7 @@ def shelve(run: Run, text: str, **options: Any) -> Output:
     'revise use-pnpm "Use pnpm, never npm or yarn."',
     'revise use-pnpm --forbid-command "npm install" --forbid-command yarn',
     "revise use-pnpm --unset severity",
+    "revise use-pnpm --repo",
     writes=True,
 )
 @click.argument("id")
@@ -110,6 +114,7 @@ def shelve(run: Run, text: str, **options: Any) -> Output:
 @click.option("--text", "new_text", help="The same as TEXT.")
 @click.option("--rule/--no-rule", default=None, help="Turn it into a rule, or into a note.")
 @click.option("--unset", multiple=True, metavar="FIELD", help="Drop this field.")
+@click.option("--repo", is_flag=True, help="Move a personal item to this repository's .byheart/.")
 @click.option("--version", help="Refuse if the item has changed since this version.")
 @flags.everywhere_option
 @flags.field_options()
@@ -122,12 +127,14 @@ def revise(
     """Change an item's text or fields.
 
     A list that is given replaces the old one. Every other byte of the file stays as it is.
+    With nothing to change, --repo or --team moves a personal item there, checks and all.
     """
     fields = with_kind(flags.given_fields(options), rule)
     options["unset"] = [name.replace("-", "_") for name in options["unset"]]
     text = new_text if text is None else text
-    result = items.revise(run.caller, id, text and read_text_argument(text), fields, **options)
-    return written(result, "Revised {}")
+    result = writing.revise(run.caller, id, text and read_text_argument(text), fields, **options)
+    has_edits = text is not None or fields or options["unset"]
+    return written(result, "Revised {}" if has_edits else "Moved {}")
 
 
 @verb('retire use-pnpm --reason "We moved to bun."', writes=True)

@@ -14,6 +14,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
+from byheart.core import moving
 from byheart.core.caller import Caller, LocalCaller
 from byheart.core.config import is_bound
 from byheart.core.refresh import refresh_replica
@@ -22,7 +23,7 @@ from byheart.core.write import as_owner, stored_fields, write
 from byheart.formats.draft import PERSONAL as PERSONAL_TAG
 from byheart.machine import places, signals
 from byheart.model import layout
-from byheart.model.brains import TEAM
+from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.changes import ChangeSet
 from byheart.model.refusal import Failure, Refusal
 from byheart.model.scope import GLOBAL, fold
@@ -87,12 +88,23 @@ def revise(
     unset: Sequence[str] = (),
     version: str | None = None,
     reason: str = "",
-    propose: bool = False,
+    propose: bool | str = False,
+    repo: bool = False,
     team: bool | None = None,
     opens: str | None = None,
 ) -> Written:
-    """Replace an item's text or fields. With `version`, refuse if it has changed since."""
+    """Replace an item's text or fields. With `version`, refuse if it has changed since.
+
+    With nothing to replace, `repo` or `team` moves a personal item there. `propose` may say why
+    the write has to wait.
+    """
     unset = [unset] if isinstance(unset, str) else list(unset)
+    has_edits = bool(text is not None or fields or unset)
+    if path := _path_to_move(caller, id, has_edits, repo, caller.team_choice(team)):
+        brain = REPO if repo else TEAM
+        return moving.move(
+            caller, path, brain, version=version, reason=reason, propose=bool(propose)
+        )
     if is_team_item(caller, id, team):
         from byheart.core.team import requests
 
@@ -105,11 +117,11 @@ def revise(
             unset=unset,
             version=version,
             reason=reason,
-            propose=propose,
+            propose=bool(propose),
             opens=opens,
         )
 
-    store, path = _find_writable(caller, id)
+    store, path = find_writable(caller, id)
     stored, problems = stored_fields(caller, fields, store.name)
     request = Revise(
         path=path,
@@ -124,6 +136,24 @@ def revise(
     return write(caller, request, store, propose=propose, problems=problems)
 
 
+def _path_to_move(
+    caller: Caller, ref: str, has_edits: bool, repo: bool, team: bool | None
+) -> str | None:
+    """Return the path of the personal item that a `revise` moves, or None if it is no move."""
+    if team and repo:
+        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
+    if repo and has_edits:
+        fix = "Move it with --repo alone. A change needs no --repo, wherever the item is."
+        raise Refusal("usage", "An item cannot be moved and changed at once.", fix)
+    if has_edits or not (repo or team):
+        return None
+    store, path = caller.resolve(ref, caller.folders())
+    if store.name != PERSONAL:
+        message = f"{ref} is in the {store.name} brain, and only a personal item can be moved."
+        raise Refusal("usage", message, "To change it where it is, give new text or a field.")
+    return path
+
+
 def retire(
     caller: Caller, id: str, *, reason: str = "", propose: bool = False, team: bool | None = None
 ) -> Written:
@@ -132,7 +162,7 @@ def retire(
         from byheart.core.team import requests
 
         return requests.change(caller, "retire", id, reason=reason, propose=propose)
-    store, path = _find_writable(caller, id)
+    store, path = find_writable(caller, id)
     return write(caller, Retire(path=path, reason=reason), store, propose=propose)
 
 
@@ -144,7 +174,7 @@ def restore(
         from byheart.core.team import requests
 
         return requests.change(caller, "restore", id, reason=reason, propose=propose)
-    store, path = _find_writable(caller, id, retired=True)
+    store, path = find_writable(caller, id, retired=True)
     return write(caller, Restore(path=path, reason=reason), store, propose=propose)
 
 
@@ -157,20 +187,25 @@ def undo(
     team: bool | None = None,
 ) -> Written:
     """Reverse the operation `op`, or with None the caller's last write in any brain."""
+    op = op and checked_text(op, "The operation").strip()
     team = caller.team_choice(team)
     if team or (team is None and caller.book.membership):
         from byheart.core.team import undoing
 
         if team or undoing.is_team_operation(caller, op):
+            meant = op or undoing.last_operation(caller)
+            if meant and moving.is_move(caller, meant):
+                return moving.undo(caller, meant, reason=reason, propose=propose)
             return undoing.undo(caller, op, reason=reason, propose=propose)
 
-    op = op and checked_text(op, "The operation").strip()
-    latest_store, latest_time = None, ""
+    latest_store, latest_time, latest_op = None, "", ""
     for store in caller.stores:
         store.settle()
         operation = store.operation(op) if op else store.last_operation(caller.actor)
         if operation and operation.at > latest_time:
-            latest_store, latest_time = store, operation.at
+            latest_store, latest_time, latest_op = store, operation.at, operation.op
+    if moving.is_move(caller, latest_op):
+        return moving.undo(caller, latest_op, reason=reason, propose=propose)
     return write(caller, Undo(op=op, reason=reason), latest_store, propose=propose)
 
 
@@ -178,7 +213,9 @@ def purge_team_item(caller: Caller, id: str, reason: str = "") -> Written:
     """Destroy an item and its history on the team's server."""
     from byheart.core.team import requests
 
-    return requests.purge(caller, id, reason)
+    purged = requests.purge(caller, id, reason)
+    notes = moving.notes_on_purge(caller, TEAM, id.strip().removeprefix(f"{TEAM}:"))
+    return replace(purged, notes=(*notes, *purged.notes))
 
 
 def is_team_item(caller: Caller, ref: str, team: bool | None, retired: bool = False) -> bool:
@@ -228,7 +265,7 @@ def _project_of(caller: Caller, fields: Mapping[str, Any]) -> str:
     return fold(str(stored.get("project") or caller.project or ""))
 
 
-def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[Store, str]:
+def find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[Store, str]:
     """Return an item's store and path. Refuse one that is in the replica or a linked brain."""
     caller.refuse_if_lost()
     for store in caller.stores:
@@ -242,7 +279,7 @@ def _find_writable(caller: Caller, ref: str, retired: bool = False) -> tuple[Sto
     brain, path = caller.resolve(ref, caller.folders())
     if brain.name == TEAM:
         id = layout.stem(path)
-        fix = f"To change it for the whole team, add --team or name it as {TEAM}:{id}."
+        fix = f"To change it for the whole team, name it as {TEAM}:{id}, or give a write --team."
         raise Refusal("team_item", f"{id} is in the team's brain.", fix)
     message = f"{path} is in the linked brain {brain.name}, which byheart never writes to."
     raise Refusal("read_only_brain", message, "Edit it yourself, or `exclude` it.")
@@ -333,7 +370,7 @@ def _find_rule(caller: Caller, ref: str) -> tuple[str, str]:
     A team's rule can be waived here too, as that changes nothing on its server.
     """
     if caller.replica is None:
-        store, path = _find_writable(caller, ref)
+        store, path = find_writable(caller, ref)
         brain_name = store.name
     else:
         brain, path = caller.resolve(ref, [each for each in caller.folders() if not each.linked])

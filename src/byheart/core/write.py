@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -30,9 +29,6 @@ from byheart.verbs.table import Planner, plan
 
 if TYPE_CHECKING:
     from byheart.verbs.store import Store
-
-NOT_ENFORCED = "It is only shown, and stops nothing."
-"""How the note starts that offers a check for a rule."""
 
 
 class Request(Protocol):
@@ -217,7 +213,8 @@ def _report(
         notes = [f"The owner can run `byheart confirm {planned.id}`."]
     elif data and layout.is_item(planned.path) and not planned.path.startswith("archive/"):
         effect, notes = _describe_item(caller, store, planned, data)
-    if caller.actor.remote and not planned.reason.strip():
+    is_new_item = planned.verb in ("remember", "shelve", "propose")
+    if caller.actor.remote and is_new_item and not planned.reason.strip():
         notes.append("The log does not say why. Send a `reason` with each write.")
     store.acknowledge_rules(planned, caller.actor)
     if caller.sees_files and caller.actor.agent and planned.verb == "remember":
@@ -260,18 +257,6 @@ def _notes_on_results(caller: Caller) -> list[str]:
     return [note for report in reports for note in report.notes]
 
 
-def _offer_of_a_check(caller: Caller, store: Store, rule: Item) -> list[str]:
-    """Return a note that gives the check which a rule's words call for, if it has none."""
-    from byheart.enforce.suggesting import sure_check  # Slow to import.
-
-    check = sure_check(rule, store.shell_table)
-    if check is None:
-        return []
-    if caller.actor.remote:
-        return [f"{NOT_ENFORCED} To enforce it, revise it with {json.dumps(check.settings)}"]
-    return [f"{NOT_ENFORCED} To enforce it: {check.command_line(rule.id)}"]
-
-
 def _describe_item(
     caller: Caller, store: Store, planned: ChangeSet, data: bytes
 ) -> tuple[str, list[str]]:
@@ -282,8 +267,6 @@ def _describe_item(
     except Refusal:  # An undo can bring back a file that was broken by hand.
         return "", []
     advice = []
-    if item.kind == "rule" and planned.verb != "enforce":
-        advice += _offer_of_a_check(caller, store, item)
     if item.kind in BINDING:
         from byheart.verbs.doubts import upgrade_note
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import filterfalse
 
+from byheart.core import moving
 from byheart.core.caller import LocalCaller
 from byheart.core.write import as_owner
 from byheart.jobs.adopt.leftovers import purge_leftovers
@@ -101,7 +102,10 @@ def purge(
         versions=len(traces.tombstone.versions),
         still_in=[*_still_in(store, traces), *copies_left],
         git=commits,
-        notes=list(_notes(store, commits, is_own_repository)),
+        notes=[
+            *moving.notes_on_purge(caller, store.name, layout.stem(paths[0])),
+            *_notes(store, commits, is_own_repository),
+        ],
     )
 
 

@@ -38,6 +38,8 @@ class ChangeSet:
     changes: tuple[Change, ...]
     reason: str = ""
     undoes: str | None = None
+    op: str | None = None
+    """The id to record it under, if it is one half of an operation on two brains."""
     notes: tuple[str, ...] = ()
     """What the caller should know, a sentence each."""
 

@@ -41,9 +41,9 @@ def digest(data: bytes | None) -> str | None:
 
 
 def operation_for(planned: ChangeSet, seq: int, actor: Actor, now: datetime) -> Operation:
-    """Return the ledger's record of a planned write, with a new random `op`."""
+    """Return the ledger's record of a planned write, as a rule with a new random `op`."""
     return Operation(
-        op=os.urandom(7).hex(),
+        op=planned.op or os.urandom(7).hex(),
         seq=seq,
         at=stamp(now, "microseconds"),
         by=actor.name,

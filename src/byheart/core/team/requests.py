@@ -114,6 +114,17 @@ def change(
     return sending.written(sending.send(caller, write, seen))
 
 
+def at_once(
+    caller: Caller, verb: str, fields: Mapping[str, Any] | None = None, **named: Any
+) -> Written:
+    """Send a write that is never queued, since another write depends on its outcome."""
+    caller.team()
+    body = write_body(caller, fields, **named)
+    actor = caller.actor
+    write = Outgoing(verb=verb, body=body, id="", by=actor.name, session=actor.session)
+    return sending.written(sending.attempt(caller, write))
+
+
 def purge(caller: Caller, ref: str, reason: str = "") -> Written:
     """Purge an item on the server. This is never queued: the caller must know that it is gone."""
     ref = ref.strip().removeprefix(f"{TEAM}:")

@@ -32,6 +32,12 @@ def is_team_operation(caller: Caller, op: str | None) -> bool:
     return all(instant(operation.at) < instant(last.at) for operation in local)
 
 
+def last_operation(caller: Caller) -> str | None:
+    """Return the `op` of the caller's last write to the team, or None if it has not arrived."""
+    last = _last_write(caller)
+    return last.op if isinstance(last, Receipt) else None
+
+
 def _last_write(caller: Caller) -> Receipt | Outgoing | None:
     """Return the caller's last write to the team that can be undone, preferring its session's."""
     arrived = receipts.every(caller.team())

@@ -69,7 +69,7 @@ class Judge:
         self._offers = {ref(offer.rule): offer for offer in offers}
         settled = {ref(offer.rule) for offer in offers if _is_sure_check(offer)}
         self._rules = [rule for rule in rules if ref(rule) not in settled]
-        self._trial = ProjectTrial(caller)
+        self._trial = ProjectTrial(caller, caller.place.root)
         self._cache = places.cache("enforcing", client)
         self._answers: dict[str, Json] = stash.load(self._cache) or {}
         self._tried: dict[tuple[str, str], Offer] = {}

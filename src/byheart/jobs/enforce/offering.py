@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
+from byheart.core.config import is_bound
+from byheart.core.items import find_writable, is_team_item
 from byheart.enforce.suggesting import lacks_check, suggest
 from byheart.jobs.consolidate.dismissals import Dismissals
 from byheart.jobs.enforce.trial import Offer, ProjectTrial
 from byheart.model import layout
-from byheart.model.brains import REPO
+from byheart.model.brains import REPO, TEAM
 from byheart.model.item import Item, blocks, lane
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
@@ -24,9 +26,26 @@ _SECONDS_OF_REPLAY = 6
 
 
 def project_rules(caller: Caller) -> list[Item]:
-    """Return the rules in use of the caller's project, or the global ones outside any project."""
+    """Return the rules in use of the caller's project, or the global ones outside any project.
+
+    The team's are among them if the project writes to the team.
+    """
+    stores = [*caller.stores]
+    if caller.replica and is_bound(caller, caller.project):
+        stores.append(store_named(caller, TEAM))
+    return _rules_in(caller, stores)
+
+
+def team_rules_left_out(caller: Caller) -> list[Item]:
+    """Return the team's rules for this project that lack a check, if it does not write there."""
+    if not caller.replica or is_bound(caller, caller.project):
+        return []
+    return list(filter(lacks_check, _rules_in(caller, [store_named(caller, TEAM)])))
+
+
+def _rules_in(caller: Caller, stores: Sequence[Store]) -> list[Item]:
     rules = []
-    for store in caller.stores:
+    for store in stores:
         store.refresh()
         for path in sorted(store.index.paths()):
             try:
@@ -61,9 +80,12 @@ def rules_to_enforce(caller: Caller, ids: Sequence[str] = ()) -> list[Item]:
 
 
 def _rule_named(caller: Caller, id: str) -> Item:
-    for store in caller.stores:
+    if is_team_item(caller, id, None):
+        store = store_named(caller, TEAM)
         store.refresh()
-    store, path = caller.resolve(id, caller.stores)
+        _, path = caller.resolve(id, [store])
+    else:
+        store, path = find_writable(caller, id)
     rule = store.item(path)
     if rule.kind != "rule" or rule.retired:
         raise Refusal("not_a_rule", f"{id} is not a rule in use.", "`byheart rules` lists them.")
@@ -84,13 +106,29 @@ def ref(rule: Item) -> str:
 
 def store_of(caller: Caller, rule: Item) -> Store:
     """Return the brain that holds a rule."""
-    return next(store for store in caller.stores if store.name == rule.brain)
+    return store_named(caller, rule.brain)
+
+
+def store_named(caller: Caller, name: str) -> Store:
+    """Return a brain by its name. The team's replica is only for planning a write on."""
+    if name == REPO:
+        return caller.repo_store()
+    if name == TEAM and caller.book.membership:
+        from byheart.core.team.screening import replica_view
+
+        return replica_view(caller) or caller.personal
+    return caller.personal
 
 
 def checkout_of(caller: Caller, rule: Item) -> str | None:
     """Return the root of the checkout that a rule is about, if the caller is in it."""
     is_this_projects = rule.brain == REPO or slug(rule.project or "") == slug(caller.project or "")
     return caller.place.root if is_this_projects and caller.sees_files else None
+
+
+def root_to_try(caller: Caller, rule: Item) -> str | None:
+    """Return the root of the caller's checkout if a rule holds there, as a global one does."""
+    return checkout_of(caller, rule) if rule.project else caller.place.root
 
 
 def count_with_candidates(caller: Caller, rules: Sequence[Item]) -> int:
@@ -107,8 +145,11 @@ def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
             suggested.append((store, rule, candidate))
     checks = sum(candidate.is_check for _, _, candidate in suggested)
     seconds = _SECONDS_OF_REPLAY / max(checks, 2)
-    trial = ProjectTrial(caller)
-    offers = [trial.offer(store, rule, candidate, seconds) for store, rule, candidate in suggested]
+    trials = {root: ProjectTrial(caller, root) for root in (caller.place.root, None)}
+    offers = [
+        trials[root_to_try(caller, rule)].offer(store, rule, candidate, seconds)
+        for store, rule, candidate in suggested
+    ]
     offers = [offer for offer in offers if not offer.objections]
     return sorted(
         offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure)

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from byheart.core import items
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import write
 from byheart.jobs.consolidate.dismissals import Dismiss, dismiss
 from byheart.jobs.enforce.offering import question, ref, store_of
 from byheart.jobs.enforce.trial import Offer
+from byheart.model.brains import TEAM
 from byheart.model.changes import Actor, ChangeSet
 from byheart.model.item import Item
+from byheart.model.refusal import Refusal
 from byheart.verbs import proposals
 from byheart.verbs.revise import Revise, revise
 from byheart.verbs.view import View
@@ -38,9 +41,14 @@ def only_proposes(caller: Caller) -> bool:
 def store_answers(
     caller: Caller, taken: Sequence[Offer], refused: Sequence[Item] = ()
 ) -> list[Written]:
-    """Write the answers as one operation in each brain. An agent's become a proposal each."""
+    """Write the answers as one operation in each brain here, and one for each rule of a team.
+
+    An agent's become a proposal each.
+    """
+    for_team = [offer for offer in taken if offer.rule.brain == TEAM and caller.book.membership]
     if only_proposes(caller):
-        return _propose(caller, taken)
+        others = [offer for offer in taken if offer not in for_team]
+        return _propose(caller, others) + _send(caller, for_team)
     writes = []
     for store in caller.stores:
         revisions = [_revision(caller, offer) for offer in taken if offer.rule.brain == store.name]
@@ -49,6 +57,30 @@ def store_answers(
             writes.append(write(caller, request, store, planner=_plan))
     if refused and caller.personal not in caller.stores:  # There is no personal brain yet.
         writes.append(write(caller, _Enforce((), refused), planner=_plan))
+    return writes + _send(caller, for_team)
+
+
+def _send(caller: Caller, offers: Sequence[Offer]) -> list[Written]:
+    """Send each offer to the team, as a revision of the version that was tried."""
+    writes = []
+    for offer in offers:
+        try:
+            written = items.revise(
+                caller,
+                ref(offer.rule),
+                None,
+                offer.candidate.fields,
+                version=offer.rule.version,
+                reason=_REASON,
+                propose=only_proposes(caller),
+            )
+        except Refusal as refusal:
+            if refusal.code == "near_duplicate":  # It has been proposed already.
+                continue
+            message = f"The team refused the change to {offer.rule.id}. {refusal.message}"
+            fix = f"{refusal.fix} `byheart log` shows what was stored before it."
+            raise Refusal(refusal.code, message, fix) from None
+        writes.append(written)
     return writes
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from byheart.core.caller import Caller
 from byheart.enforce.candidate import WORDING, Candidate
+from byheart.enforce.suggesting import sure_check
 from byheart.guard.checks import load_check
 from byheart.guard.compiling import compile_rule
 from byheart.guard.examples import Trial
@@ -25,10 +26,12 @@ from byheart.model import secrets
 from byheart.model.item import CHECKS, Item
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
+from byheart.verbs import gate
 from byheart.verbs.revise import Revise, revise
 
 if TYPE_CHECKING:
     from byheart.clients.transcripts.table import Transcript
+    from byheart.guard.shell.cues import Table
     from byheart.verbs.store import Store
 
 _MOST_FILES_LISTED = 20_000
@@ -61,13 +64,15 @@ class _Findings:
 class ProjectTrial:
     """Tries candidates against one project, whose files it reads once."""
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, root: str | None) -> None:
+        """`root` is the project's checkout, or None if its files are not at hand."""
         self._caller = caller
-        self._root = Path(caller.place.root) if caller.sees_files and caller.place.root else None
+        self._root = Path(root) if root else None
+        self.has_files = bool(root)
         self._texts: dict[str, str] = {}
 
     def offer(self, store: Store, rule: Item, candidate: Candidate, seconds: float = 1) -> Offer:
-        """Try a candidate for a stored rule. Past conversations are replayed for `seconds`."""
+        """Try a candidate for a rule. Past conversations are replayed for `seconds`."""
         candidate = self._anchored(candidate)
         if objections := self._objections(store, rule, candidate):
             return Offer(rule, candidate.doubting(*objections), objections=objections)
@@ -75,11 +80,37 @@ class ProjectTrial:
             return Offer(rule, candidate)
         checked = candidate.applied_to(rule)
         findings = _Findings(evidence=list(_example_lines(checked)))
-        self._try_on_prescribed(store, checked, candidate, findings)
+        self._try_on_prescribed(checked, findings)
         self._try_on_tree(store, checked, candidate, findings)
         self._try_on_history(checked, seconds, findings)
         doubts = map(secrets.redact, findings.doubts)
         return Offer(rule, candidate.doubting(*doubts), tuple(findings.evidence))
+
+    def sure_check(self, store: Store, rule: Item) -> Candidate | None:
+        """Return the check that a rule's words call for beyond doubt. No conversation is read."""
+        check = sure_check(rule, store.shell_table, str(self._root) if self._root else None)
+        check = check and self.offer(store, rule, check, seconds=0).candidate
+        return check if check and check.is_sure else None
+
+    def prescription_stopped_by(self, rule: Item) -> str | None:
+        """Return a phrase that names a command which the project prescribes and a rule stops."""
+        trial = _trial(self._caller.book.table, rule)
+        for command in self._commands_to_try(rule):
+            # A rule for `main` is tried as if on it, which a plain `git commit` need not be.
+            if rule.branches and not any(name.strip("*") in command.text for name in rule.branches):
+                continue
+            if trial.stops_command(command.text):
+                return secrets.redact(f"`{command.text[:100]}`, which {command.file} prescribes")
+        return None
+
+    def _commands_to_try(self, rule: Item) -> list[Prescribed]:
+        if any(getattr(rule, name) and load_check(name).ONLY_DELAYS for name in CHECKS):
+            return []
+        return [
+            entry
+            for entry in self._prescribed
+            if entry.is_command and not (entry.said_in and entry.said_in in rule.text)
+        ]
 
     @cached_property
     def _prescribed(self) -> list[Prescribed]:
@@ -116,6 +147,9 @@ class ProjectTrial:
 
     def _objections(self, store: Store, rule: Item, candidate: Candidate) -> tuple[str, ...]:
         """Return what the gate has against the revised rule. It runs the examples."""
+        if not rule.version:  # It is yet to be stored.
+            problems = gate.of_rule(store, candidate.applied_to(rule))
+            return tuple(f"{problem.message} {problem.fix}" for problem in problems)
         request = Revise(path=rule.path, fields=candidate.fields, here=self._caller.project)
         try:
             with store.planning():
@@ -124,27 +158,11 @@ class ProjectTrial:
             return (f"{refusal.message} {refusal.fix}",)
         return ()
 
-    def _try_on_prescribed(
-        self, store: Store, rule: Item, candidate: Candidate, findings: _Findings
-    ) -> None:
+    def _try_on_prescribed(self, rule: Item, findings: _Findings) -> None:
         """Doubt a check that stops a command which the project tells people to run."""
-        if any(candidate.values(name) and load_check(name).ONLY_DELAYS for name in CHECKS):
-            return
-        commands = [
-            entry
-            for entry in self._prescribed
-            if entry.is_command and not (entry.said_in and entry.said_in in rule.text)
-        ]
-        trial = _trial(store, rule)
-        for command in commands:
-            # A rule for `main` is tried as if on it, which a plain `git commit` need not be.
-            if rule.branches and not any(name.strip("*") in command.text for name in rule.branches):
-                continue
-            if trial.stops_command(command.text):
-                stopped = f"It would stop `{command.text[:100]}`, which {command.file} prescribes."
-                findings.doubts.append(stopped)
-                return
-        if commands:
+        if stopped := self.prescription_stopped_by(rule):
+            findings.doubts.append(f"It would stop {stopped}.")
+        elif commands := self._commands_to_try(rule):
             total = count(len(commands), "command")
             findings.evidence.append(f"Stops none of the {total} in instructions, scripts and CI.")
 
@@ -157,7 +175,7 @@ class ProjectTrial:
         judges_files = not rule.text_of or "files" in rule.text_of
         if not (judges_files and (rule.forbid_pattern or rule.forbid_text)):
             return
-        trial = _trial(store, rule)
+        trial = _trial(store.shell_table, rule)
         names = self._files_in(*rule.paths) if rule.paths else self._files
         left_out = set(self._files_in(*rule.except_paths))
         names = [name for name in names if name not in left_out][:_MOST_FILES_READ]
@@ -181,7 +199,7 @@ class ProjectTrial:
 
     def _try_on_history(self, rule: Item, seconds: float, findings: _Findings) -> None:
         """Replay past conversations, and doubt a check that stops everyday work."""
-        if not (self._transcripts and seconds):
+        if not (seconds and self._transcripts):
             return
         report = replaying.summary(self._caller, rule, seconds, self._transcripts)
         stops = report["blocked"] + report["asked"] + report["warned"]
@@ -198,9 +216,9 @@ def _protecting_checks() -> list[str]:
     return [name for name in CHECKS if load_check(name).PROTECTS_FILES]
 
 
-def _trial(store: Store, rule: Item) -> Trial:
-    compiled, _ = compile_rule(rule, store.shell_table)
-    return Trial(compiled, store.shell_table)
+def _trial(table: Table, rule: Item) -> Trial:
+    compiled, _ = compile_rule(rule, table)
+    return Trial(compiled, table)
 
 
 def _example_lines(rule: Item) -> Iterator[str]:

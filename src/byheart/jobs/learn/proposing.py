@@ -218,8 +218,9 @@ def _passing_the_gate(
     If the gate refuses the suggested check, the text is tried without it.
     """
     store = caller.personal
+    suggester = suggesting.Suggester(caller)
     for candidate in (candidate for candidate in shortlist if candidate.is_likely):
-        suggested = suggesting.fields(candidate.text, store.shell_table)
+        suggested = suggester.fields(candidate.text, _checkouts(caller, candidate))
         for check in (suggested, {}) if suggested else ({},):
             request = _request(caller, candidate, check)
             try:
@@ -231,6 +232,15 @@ def _passing_the_gate(
             entry = {"id": item.id, "brain": store.name, **request.fields, "text": item.text}
             yield candidate, request, entry | describe(caller, candidate) | {"effect": effect}
             break
+
+
+def _checkouts(caller: Caller, candidate: Candidate) -> list[str | None]:
+    """Return the roots of the checkouts where it was said, and of this one if it holds here."""
+    roots = {sources.place_of(caller, each.cwd).root for each in candidate.occurrences.values()}
+    project = _project(caller, candidate)
+    if project is None or slug(project) == slug(caller.project or ""):
+        roots.add(caller.place.root)
+    return sorted(roots, key=str)
 
 
 def describe(caller: Caller, candidate: Candidate) -> dict[str, Any]:

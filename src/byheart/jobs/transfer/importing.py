@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Literal
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import Rehearsed, write
-from byheart.enforce.suggesting import sure_check
 from byheart.formats import block
 from byheart.formats.draft import Skipped
+from byheart.jobs.enforce.offering import root_to_try
+from byheart.jobs.enforce.trial import ProjectTrial
 from byheart.jobs.transfer import packs
 from byheart.jobs.transfer.batch import ImportBatch, gather
 from byheart.jobs.transfer.sources import Root, real_path
@@ -152,7 +153,7 @@ def import_batch(
         retired=tuple(outcome.retired),
         skipped=(*batch.skipped, *outcome.skipped),
         notes=tuple(outcome.notes),
-        suggestions=tuple(_suggestions(outcome.items, store)),
+        suggestions=tuple(suggestions_for(caller, outcome.items, store)),
         warnings=caller.warnings(),
     )
     if written is None:
@@ -169,10 +170,12 @@ def import_batch(
     )
 
 
-def _suggestions(items: Sequence[Item], store: Store) -> Iterator[str]:
-    """Yield the command line that adds each check which a rule's words plainly call for."""
+def suggestions_for(caller: Caller, items: Sequence[Item], store: Store) -> Iterator[str]:
+    """Yield the command line that adds each check which is sure after its trial."""
+    trials = {root: ProjectTrial(caller, root) for root in (caller.place.root, None)}
     for item in items:
-        if check := sure_check(item, store.shell_table):
+        draft = replace(item, version="")  # A preview or a pack has not stored it.
+        if check := trials[root_to_try(caller, item)].sure_check(store, draft):
             yield check.command_line(item.id)
 
 

@@ -18,6 +18,7 @@ from byheart.core.write import Rehearsed
 from byheart.formats.draft import PERSONAL, Draft, Skipped
 from byheart.jobs.transfer import importing, packs
 from byheart.jobs.transfer.importing import Imported
+from byheart.model.brains import TEAM
 from byheart.model.item import FIELDS, Item
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
@@ -81,7 +82,7 @@ def import_files(
             return answer | _NOTHING_IMPORTED | {"notes": [answer["effect"]]}
         return answer
 
-    return through(
+    imported = through(
         send,
         caller,
         given,
@@ -91,6 +92,10 @@ def import_files(
         reason=reason,
         only_bound=project_decides,
     )
+    # The server's own suggestions were not tried, as it cannot see the project.
+    named = [replace(item, id=f"{TEAM}:{item.id}") for item in imported.items]
+    suggestions = importing.suggestions_for(caller, named, caller.personal)
+    return replace(imported, suggestions=tuple(suggestions))
 
 
 def _are_in_project(caller: LocalCaller, given: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from byheart.core import items, proposals
 from byheart.core.results import Written
 from byheart.core.write import stored_fields
+from byheart.jobs import writing
 from byheart.model.item import CHECKS
 from byheart.model.json_object import Json
 from byheart.server.operations.argument import Argument
@@ -91,7 +92,7 @@ def _shelve(call: Call) -> Written:
 
 
 def _add(call: Call, fields: Json) -> Written:
-    return items.remember(
+    return writing.remember(
         call.caller,
         call["text"],
         fields,
@@ -122,7 +123,7 @@ def _add(call: Call, fields: Json) -> Written:
     takes_fields=True,
 )
 def _revise(call: Call) -> Written:
-    return items.revise(
+    return writing.revise(
         call.caller,
         call["id"],
         call["text"],
