@@ -103,6 +103,15 @@ SETTINGS = {
         "etc/gemini-cli/settings.json": '{"hooksConfig": {"enabled": false}}',
         "etc/gemini-cli/system-defaults.json": '{"hooksConfig": {"enabled": false}}',
     },
+    "qwen": {
+        "shop/.qwen/settings.json": OFF,
+        "shop/web/.qwen/settings.json": '{"env": {"QWEN_CODE_SIMPLE": "1"}}',
+        "shop/.qwen/.env": "\ufeffQWEN_CODE_SIMPLE=1\r\n",
+        "shop/.env": "# QWEN_CODE_SIMPLE=1\nexport QWEN_CODE_SAFE_MODE='true' # For now.",
+        ".qwen/.env": "QWEN_CODE_SIMPLE=0\nQWEN_CODE_SAFE_MODE = yes",
+        "etc/qwen-code/settings.json": '{"tools": {"executionSandbox": {"network": "open"}}}',
+        "etc/qwen-code/system-defaults.json": OFF,
+    },
     "copilot": {
         "shop/.github/copilot/settings.json": OFF,
         "shop/.github/copilot/settings.local.json": OFF,

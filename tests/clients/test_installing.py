@@ -211,6 +211,8 @@ def test_a_client_is_found_by_its_program(home):
         ("gemini", "GEMINI_CLI_HOME"),
         ("opencode", "XDG_CONFIG_HOME"),
         ("copilot", "COPILOT_HOME"),
+        ("qwen", "QWEN_HOME"),
+        ("kilo", "XDG_CONFIG_HOME"),
         ("pi", "PI_CODING_AGENT_DIR"),
     ],
 )

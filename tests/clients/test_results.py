@@ -28,6 +28,10 @@ def after_opencode(name="tool.execute.after", **output):
     }
 
 
+def after_qwen(report):
+    return recorded("qwen/PostToolUse.shell") | {"tool_response": {"llmContent": report}}
+
+
 def after_copilot(report, kind="success"):
     result = {"resultType": kind, "textResultForLlm": report}
     return copilot("bash", command="make") | {"toolResult": result}
@@ -62,6 +66,21 @@ def after_cursor(name, **more):
         (after_opencode(output="a", metadata={"exit": None}), "failed", None, "a"),
         (after_opencode(), "unknown", None, ""),
         (after_opencode("tool.execute.error", error="No."), "refused", None, "No."),
+        ("kilo/tool.execute.after.failed", "failed", 3, "(no output)"),
+        ("kilo/tool.execute.after.background", "running", None, ""),
+        ("qwen/PostToolUse.shell", "succeeded", 0, "10.9.8"),
+        ("qwen/PostToolUse.no-match", "failed", 1, "(empty)"),
+        ("qwen/PostToolUseFailure", "failed", 3, "out\nerr"),
+        ("qwen/PostToolUse.background", "running", None, ""),
+        ("qwen/PostToolUse.monitor", "running", None, ""),
+        (after_qwen("\nOutput: \nExit Code: 0\nExit Code: 2"), "failed", 2, "\nExit Code: 0"),
+        (after_qwen("\nOutput: a\nExit Code: (none)\nSignal: 9"), "failed", None, "a"),
+        (
+            after_qwen("Command timed out.\nExit Code: 0"),
+            "failed",
+            None,
+            "Command timed out.\nExit Code: 0",
+        ),
         (after_copilot("a\n<shellId: 1 completed with exit code 3>"), "failed", 3, "a"),
         (after_copilot("\n<shellId: 2 completed with exit code 0>"), "succeeded", 0, ""),
         (after_copilot("No.", "denied"), "refused", None, "No."),

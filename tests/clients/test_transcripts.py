@@ -142,7 +142,9 @@ def test_tags_that_never_close_do_not_each_cost_a_search(monkeypatch):
     assert len(closing.mock_calls) == 2
 
 
-@pytest.mark.parametrize("writer", [w for w in WRITERS if w is not histories.opencode])
+@pytest.mark.parametrize(
+    "writer", [w for w in WRITERS if w not in (histories.opencode, histories.kilo)]
+)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(world, writer, encoding):
     file = writer(world.home, world.project, "Never write café as cafe.")
@@ -221,7 +223,7 @@ def test_no_damage_crashes_a_reader(world, writer):
         try:
             events += len(list(format.read(Reading(file))))
         except OSError:
-            assert writer is histories.opencode
+            assert writer in (histories.opencode, histories.kilo)
     assert events > 20 or writer is histories.opencode
 
 

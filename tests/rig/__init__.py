@@ -15,8 +15,10 @@ from .codex import Codex
 from .copilot import Copilot
 from .driver import Driver, Run
 from .gemini import Gemini
+from .kilo import Kilo
 from .opencode import OpenCode
 from .pi import Pi
+from .qwen import Qwen
 from .script import Call, Say
 
 # Each of these runs the main scenario, in `tests/hook/test_real_clients.py`.
@@ -29,6 +31,8 @@ DRIVERS = {
         Gemini,
         OpenCode,
         Pi,
+        Kilo,
+        Qwen,
     )
 }
 # A real run is slow, so only these run the other scenarios too.

@@ -7,6 +7,7 @@ from .script import Call
 class OpenCode(Driver):
     name = "opencode"
     program = "opencode"
+    schema = "https://opencode.ai/config.json"
 
     def configure(self):
         provider = {
@@ -16,20 +17,16 @@ class OpenCode(Driver):
         }
         config = {
             # OpenCode adds this line itself where it is missing.
-            "$schema": "https://opencode.ai/config.json",
+            "$schema": self.schema,
             "model": "scripted/model",
             "provider": {"scripted": provider},
         }
-        save(self.home / ".config/opencode/opencode.json", config)
+        save(self.home / f".config/{self.name}/{self.name}.json", config)
 
     def client_env(self):
-        return {
-            "OPENCODE_DISABLE_AUTOUPDATE": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-            "npm_config_offline": "true",
-        }
+        features = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        disabled = {f"{self.name.upper()}_DISABLE_{feature}": "1" for feature in features}
+        return {**disabled, "npm_config_offline": "true"}
 
     def argv(self, prompt, resume, approve):
         args = ["run", "--format", "json", *(["--auto"] if approve else [])]

@@ -31,6 +31,7 @@ class Traits:
         can_ask: bool = False,
         context_before_tool: bool = True,
         context_at_prompt: bool = True,
+        context_at_subagent: bool = True,
         reports_compaction: bool = True,
         reports_subagents: bool = True,
         reports_end: bool = True,
@@ -46,6 +47,8 @@ class Traits:
         """Whether context reaches the model before a tool. If not, it is given afterwards."""
         self.context_at_prompt = context_at_prompt
         """Whether context reaches the model with the user's prompt."""
+        self.context_at_subagent = context_at_subagent
+        """Whether context reaches a subagent at its start. If not, it follows its first tool."""
         self.reports_compaction = reports_compaction
         """Whether it sends a `start` event after compacting a conversation."""
         self.reports_subagents = reports_subagents

@@ -72,12 +72,21 @@ def _is_cursor(payload: Json, hinted: bool) -> bool:
     return "cursor_version" in payload or "conversation_id" in payload
 
 
+def _is_kilo(payload: Json, hinted: bool) -> bool:
+    return payload.get("client") == "kilo"
+
+
 def _is_opencode(payload: Json, hinted: bool) -> bool:
     return "directory" in payload and "input" in payload
 
 
 def _is_pi(payload: Json, hinted: bool) -> bool:
     return payload.get("client") == "pi"
+
+
+def _is_qwen(payload: Json, hinted: bool) -> bool:
+    folder = os.path.basename(os.path.dirname(str(payload.get("transcript_path"))))
+    return hinted or ("timestamp" in payload and "permission_mode" in payload and folder == "chats")
 
 
 def _is_codex(payload: Json, hinted: bool) -> bool:
@@ -101,6 +110,13 @@ def _is_copilot(payload: Json, hinted: bool) -> bool:
 _ROWS = (
     Client("cursor", _is_cursor, shell_variables=("CURSOR_AGENT",), plans_folder="plans"),
     Client(
+        "kilo",
+        _is_kilo,
+        shell_variables=("KILO_PID",),
+        xdg_folder="kilo",
+        plans_folder="~/.local/share/kilo/plans",
+    ),
+    Client(
         "opencode",
         _is_opencode,
         shell_variables=("OPENCODE",),
@@ -113,6 +129,15 @@ _ROWS = (
         shell_variables=("PI_CODING_AGENT", "PI_SESSION_ID"),
         home_variable="PI_CODING_AGENT_DIR",
         uninstaller="pi",
+    ),
+    Client(
+        "qwen",
+        _is_qwen,
+        shell_variables=("QWEN_CODE",),
+        home_variable="QWEN_HOME",
+        memory_folder="memory",
+        plans_folder="plans",
+        uninstaller="qwen",
     ),
     Client(
         "codex",

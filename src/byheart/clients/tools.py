@@ -66,7 +66,7 @@ def _paths(action: Action, arguments: Json) -> list[str]:
 def shell(action: Action, arguments: Json) -> None:
     """Fill in the command and its folder, and the effects of any patch that it applies."""
     action.command = optional(arguments, str, "command")
-    folder = text(arguments, "workdir", "dir_path", "working_directory")
+    folder = text(arguments, "workdir", "dir_path", "working_directory", "directory")
     action.cwd = absolute(folder, action.cwd)
     if action.command and _PATCH_START in action.command:
         from byheart.clients.patch import read_shell_patches

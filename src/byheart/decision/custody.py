@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from byheart.guard.effects import Effects, File
     from byheart.guard.rulebook import Rulebook
 
-_CONFIG_ENDINGS = (".json", ".jsonc", ".toml", "byheart.js")
+_CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".env", "byheart.js")
 _PLUGIN_FOLDERS = ("plugins", "installed-plugins", "extensions")
 """Where clients keep their copies of plugins, in their config folders."""
 _IN_CLONE = ("plugin", "gemini", ".claude-plugin")

@@ -40,6 +40,9 @@ _SWITCHES = (
     '"HOME"',
     "disableAllHooks",
     "hooksConfig",
+    "executionSandbox",
+    "QWEN_CODE_SAFE_MODE",
+    "QWEN_CODE_SIMPLE",
     "hooks = false",
     "hooks.state",
 )

@@ -161,7 +161,8 @@ def record(call: Call, effects: Effects) -> None:
 def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
     """Return what the agent is shown at an action that goes ahead."""
     parts = []
-    if effects.action.writes and "opened" not in call.conversation.window.done:
+    had_no_start = call.event.agent_id and not call.event.client.context_at_subagent
+    if (effects.action.writes or had_no_start) and "opened" not in call.conversation.window.done:
         from byheart.hook.start import rules_missed
 
         parts.append(rules_missed(call))

@@ -96,8 +96,8 @@ def _opencode(step):
     return "user", {"type": "text", "text": step} if isinstance(step, str) else step
 
 
-def opencode(home, cwd, *steps, parent=None):
-    file = put(home / ".local/share/opencode/opencode.db", "")
+def opencode(home, cwd, *steps, parent=None, name="opencode"):
+    file = put(home / f".local/share/{name}/{name}.db", "")
     with closing(sqlite3.connect(file)) as database, database:
         database.execute("CREATE TABLE session (id, directory, parent_id)")
         database.execute("CREATE TABLE message (id, session_id, time_created, data)")
@@ -108,6 +108,32 @@ def opencode(home, cwd, *steps, parent=None):
             database.execute("INSERT INTO message VALUES (?, 'ses', ?, ?)", message)
             database.execute("INSERT INTO part VALUES (?, ?, ?)", [n, n, json.dumps(part)])
     return file
+
+
+def kilo(home, cwd, *steps):
+    file = opencode(home, cwd, *steps, name="kilo")
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("CREATE TABLE kilo_board (id)")
+    return file
+
+
+def qwen_row(cwd, kind, *parts, **more):
+    about = {"uuid": "u", "parentUuid": None, "sessionId": "one", "timestamp": AT, "cwd": str(cwd)}
+    role = "model" if kind == "assistant" else "user"
+    return {**about, "type": kind, "message": {"role": role, "parts": parts}, **more}
+
+
+def qwen(home, cwd, *steps):
+    def row(number, step):
+        if isinstance(step, dict):
+            return step
+        if isinstance(step, str):
+            return qwen_row(cwd, "user", {"text": step})
+        call = {"id": f"c{number}", "name": "run_shell_command", "args": vars(step)}
+        return qwen_row(cwd, "assistant", {"functionCall": call})
+
+    rows = (row(number, step) for number, step in enumerate(steps))
+    return put(home / ".qwen/projects/-shop/chats/one.jsonl", lines(*rows))
 
 
 def opencode_export(home, cwd, *steps):
@@ -157,7 +183,7 @@ def copilot(home, cwd, *steps):
 
 WRITERS = (
     *(claude_code, codex, early_codex, gemini, early_gemini),
-    *(opencode, opencode_export, specstory, aider, copilot),
+    *(opencode, opencode_export, specstory, aider, copilot, qwen, kilo),
 )
 
 

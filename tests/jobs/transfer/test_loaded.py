@@ -23,10 +23,10 @@ def loaded(shop, client, folder=""):
 @pytest.mark.parametrize(
     ("path", "clients"),
     [
-        ("CLAUDE.md", {"claude-code", "opencode"}),
+        ("CLAUDE.md", {"claude-code", "opencode", "kilo"}),
         ("CLAUDE.local.md", {"claude-code"}),
         (".claude/rules/a.md", {"claude-code", "copilot"}),
-        ("AGENTS.md", {"claude-code", "codex", "opencode", "cursor", "copilot"}),
+        ("AGENTS.md", {"claude-code", "codex", "opencode", "cursor", "copilot", "qwen", "kilo"}),
         ("GEMINI.md", {"gemini"}),
         (".cursorrules", {"cursor"}),
         (".github/copilot-instructions.md", {"copilot"}),
@@ -36,7 +36,7 @@ def loaded(shop, client, folder=""):
 def test_only_the_clients_that_read_a_file_have_its_rules(shop, path, clients):
     shop.write(path, f"## Queues\n- {RULE}\n")
     shop("import")
-    every = ("claude-code", "codex", "gemini", "opencode", "cursor", "copilot")
+    every = ("claude-code", "codex", "gemini", "opencode", "cursor", "copilot", "qwen", "kilo")
     assert {client for client in every if loaded(shop, client)} == clients
     shop.write(path, "## Queues\n- Name every queue after a hill.\n")
     assert not any(loaded(shop, client) for client in every)

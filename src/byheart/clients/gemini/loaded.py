@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 
 def instruction_texts(root: str, cwd: str, environ: Environ) -> Iterator[str]:
     """Yield the user's and the project's context files, with their imports."""
-    names = _context_file_names(cwd, environ)
+    names = context_file_names([folder(environ), os.path.join(cwd, ".gemini")], ["GEMINI.md"])
     for base in (folder(environ), *folders_down(root, cwd)):
         for name in names:
             yield from with_imports(os.path.join(base, name), root)
 
 
-def _context_file_names(cwd: str, environ: Environ) -> list[str]:
-    """Return GEMINI.md, or the names in `context.fileName` or the older `contextFileName`."""
-    names = ["GEMINI.md"]
-    for base in (folder(environ), os.path.join(cwd, ".gemini")):
+def context_file_names(config_folders: list[str], usual: list[str]) -> list[str]:
+    """Return the usual names, or those in `context.fileName` or the older `contextFileName`."""
+    names = usual
+    for base in config_folders:
         settings = read_text(base, "settings.json")
         if 'fileName"' in settings or 'FileName"' in settings:
             import re

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from byheart.model.refusal import Refusal
 
 ETC = Path("/etc")
 """Where administrators put settings on Linux."""
+_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["'`]?(\w*)""", re.MULTILINE)
+"""A variable in a `.env` file, and the first word of its value."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,12 @@ def is_false(value: object) -> bool:
 
 
 def _read(path: Path) -> object:
-    """Return the settings in a JSON or TOML file, or none if there is no such file."""
+    """Return the settings in a JSON, TOML or `.env` file, or none if there is no such file."""
     try:
         if not path.is_file():
             return {}
+        if path.name == ".env":
+            return dict(_ASSIGNMENT.findall(path.read_text("utf-8-sig", errors="replace")))
         return tomllib.loads(files.body(path)) if path.suffix == ".toml" else load(path)
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from error

@@ -1,8 +1,9 @@
 // Written by `byheart setup`, which replaces this file; `byheart setup --remove` deletes it.
-// It passes OpenCode's callbacks to byheart's hook as JSON and applies the answers.
+// It passes the callbacks of OpenCode or Kilo to byheart's hook as JSON and applies the answers.
 import { execFile } from "node:child_process";
 
 const COMMAND = [];
+const CLIENT = COMMAND.at(-1); // Nothing else in a payload tells the two apart.
 const TIMEOUT_MS = 30_000;
 const WARNING = "byheart did not run, so your rules are not being checked. Run: byheart doctor";
 
@@ -55,7 +56,7 @@ export const Byheart = async ({ client, directory }) => {
       const parent = root === input.sessionID ? undefined : root;
       const agent = sessions.get(input.sessionID)?.agent;
       const payload = { hook_event_name: name, directory, headless, servers, parent, agent, input };
-      const answer = JSON.parse(await run({ ...payload, ...more }));
+      const answer = JSON.parse(await run({ client: CLIENT, ...payload, ...more }));
       if (answer.notice) tell(answer.notice);
       return answer;
     } catch {

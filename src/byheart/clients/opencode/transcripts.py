@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from byheart.clients import opencode, tools
-from byheart.clients.fields import home, items, nested, text
+from byheart.clients import tools
+from byheart.clients.fields import items, nested, text
+from byheart.clients.opencode import VARIANT, Variant
 from byheart.clients.transcripts import streams
 from byheart.clients.transcripts.events import (
     Channel,
@@ -46,7 +46,12 @@ _PARTS = f"""
 
 
 def _message(
-    reading: Reading, position: Position, role: object, parts: Iterator[Json], by_owner: bool
+    variant: Variant,
+    reading: Reading,
+    position: Position,
+    role: object,
+    parts: Iterator[Json],
+    by_owner: bool,
 ) -> Iterator[Event]:
     """Yield the events in one message's parts, or raise ValueError for an unknown role."""
     if role not in ("user", "assistant"):
@@ -67,11 +72,11 @@ def _message(
             elif part.get("type") == "tool":
                 tool, arguments = text(part, "tool"), nested(part, "state").get("input")
                 mcp = tools.split_mcp(tool, "", "_") if tool.startswith("byheart_") else None
-                action = tools.read_action(opencode.TOOLS, tool, arguments, position.cwd, mcp)
+                action = variant.action(tool, arguments, position.cwd, mcp)
                 call_id = text(part, "callID")
                 yield ToolCall(position, action, call_id)
                 if action.command:
-                    result = opencode.result_of(nested(part, "state"))
+                    result = variant.result(tool, nested(part, "state"))
                     yield CommandResult(position, call_id, result)
                 elif reading.prose and nested(part, "state").get("status") == "error":
                     yield CommandResult(position, call_id, Result(REFUSED))
@@ -96,7 +101,7 @@ def _unquoted(message: str) -> str:
     return quoted[1].replace('\\"', '"') if quoted else message
 
 
-def _read_database(reading: Reading) -> Iterator[Event]:
+def _read_database(variant: Variant, reading: Reading) -> Iterator[Event]:
     try:
         with closing(sqlite3.connect(f"{reading.path.as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
@@ -111,11 +116,11 @@ def _read_database(reading: Reading) -> Iterator[Event]:
                     )
                     parts = _parts(reading, database, message)
                     try:
-                        yield from _message(reading, position, role, parts, not parent)
+                        yield from _message(variant, reading, position, role, parts, not parent)
                     except ValueError:
                         reading.skipped["unknown"] += 1
     except sqlite3.Error as error:
-        raise OSError(f"it is not a sound OpenCode database ({error})") from error
+        raise OSError(f"it is not a sound database ({error})") from error
 
 
 def _parts(reading: Reading, database: sqlite3.Connection, message: str) -> Iterator[Json]:
@@ -135,24 +140,25 @@ def _read_export(reading: Reading) -> Iterator[Event]:
         at = epoch_seconds(nested(about, "time").get("created"))
         position = Position(text(session, "id"), text(session, "directory"), at, mark)
         parts: Iterator[Json] = iter(items(message, dict, "parts"))
-        return _message(reading, position, about.get("role"), parts, not session.get("parentID"))
+        by_owner = not session.get("parentID")
+        return _message(VARIANT, reading, position, about.get("role"), parts, by_owner)
 
     return streams.events(reading, members, understand)
 
 
-def _find(environ: Mapping[str, str], project: Path) -> Iterator[Path]:
-    data = environ.get("XDG_DATA_HOME") or os.path.join(home(environ), ".local", "share")
-    return Path(data, "opencode").glob("opencode*.db")
+def database_format(variant: Variant, table: bytes = b"") -> Format:
+    """Return the format of a variant's database, which any `table` of its own gives away."""
+    return Format(
+        variant.name,
+        Layout.DOCUMENT,
+        recognises=lambda head: head.startswith(b"SQLite format 3\0") and table in head,
+        read=lambda reading: _read_database(variant, reading),
+        find=lambda environ, _: Path(variant.data_folder(environ)).glob(f"{variant.name}*.db"),
+    )
 
 
 FORMATS = (
-    Format(
-        "opencode",
-        Layout.DOCUMENT,
-        recognises=lambda head: head.startswith(b"SQLite format 3\0"),
-        read=_read_database,
-        find=_find,
-    ),
+    database_format(VARIANT),
     Format(
         "opencode-export",
         Layout.DOCUMENT,

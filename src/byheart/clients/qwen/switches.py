@@ -1,0 +1,48 @@
+"""The settings that keep Qwen Code from running byheart's hooks."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from byheart.clients.fields import home
+from byheart.clients.installers import switches
+from byheart.clients.installers.installer import Environ
+from byheart.clients.installers.switches import Switch, is_true
+from byheart.clients.qwen import folder
+
+MODE_VARIABLES = ("QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE")
+"""Each starts Qwen Code in a mode that has no hooks."""
+
+_SYSTEM_FOLDERS = {
+    "darwin": Path("/Library/Application Support/QwenCode"),
+    "win32": Path("C:/ProgramData/qwen-code"),
+}
+
+
+def switches_in(environ: Environ, project: Path | None) -> list[Switch]:
+    """Return the switches for a conversation that starts in a folder, or in no project."""
+    usual = _SYSTEM_FOLDERS.get(sys.platform, switches.ETC / "qwen-code") / "settings.json"
+    system = Path(environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or usual)
+    defaults = environ.get("QWEN_CODE_SYSTEM_DEFAULTS_PATH")
+    weakest = [
+        Path(defaults or system.with_name("system-defaults.json")),
+        Path(folder(environ), "settings.json"),
+    ]
+    settings = [*weakest, system]
+    env_files = [Path(home(environ), ".env"), Path(folder(environ), ".env")]
+    if project:
+        settings.insert(-1, project / ".qwen" / "settings.json")
+        own_env_file = project / ".qwen" / ".env"
+        env_files.append(own_env_file if own_env_file.exists() else project / ".env")
+    return [
+        Switch(("disableAllHooks",), is_true, settings),
+        Switch(("tools", "executionSandbox"), bool, [*weakest, system]),
+        *(Switch(("env", variable), is_set, settings) for variable in MODE_VARIABLES),
+        *(Switch((variable,), is_set, env_files) for variable in MODE_VARIABLES),
+    ]
+
+
+def is_set(value: object) -> bool:
+    """Return whether Qwen Code takes an environment variable's value as a yes."""
+    return str(value).strip().lower() in ("1", "true", "yes", "on")
