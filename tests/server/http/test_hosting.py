@@ -1,5 +1,7 @@
 """The server as it is really hosted: behind a pooler, with a limited role, for years."""
 
+import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -7,14 +9,15 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Failure, Refusal
 from byheart.search.recall import Query, search
-from byheart.stores.postgres import retention
+from byheart.stores.postgres import retention, tenants
 from byheart.stores.postgres.database import Database
 from byheart.stores.postgres.index import Index
 from byheart.stores.postgres.migrating import ROLE
 from tests.server.hosting import ONES, Client, Server, cluster, shared
 from tests.server.pgbouncer import PgBouncer
+from tests.server.postgres import programs
 
 WRITERS = 32
 EACH = 3
@@ -40,12 +43,12 @@ def test_two_servers_behind_pgbouncer_take_32_writers_with_no_error_and_no_lost_
         options = ("--rate-limit=0", "--retention-days=1")
         servers = [stack.enter_context(closing(Server(pooler.url, *options))) for _ in "ab"]
         urls = [server.url for server in servers]
-        tenants = [servers[0].tenant(), servers[1].tenant()]
+        teams = [servers[0].tenant(), servers[1].tenant()]
 
         def write(number):
             written = []
             for step in range(EACH):
-                client = Client(urls[step % 2], tenants[number % 2].writer.token)
+                client = Client(urls[step % 2], teams[number % 2].writer.token)
                 text = f"Writer {number} step {step}"
                 key = {"Idempotency-Key": text}
                 written.append(client.note(text, category="fact", headers=key).ok)
@@ -55,7 +58,7 @@ def test_two_servers_behind_pgbouncer_take_32_writers_with_no_error_and_no_lost_
         with ThreadPoolExecutor(WRITERS) as pool:
             answers = list(pool.map(write, range(WRITERS)))
 
-        for number, tenant in enumerate(tenants):
+        for number, tenant in enumerate(teams):
             acknowledged = [answer for written in answers[number::2] for answer in written]
             items = tenant.reader.get("items", limit=1000).ok["items"]
             log = tenant.reader.get("log", limit=1000).ok["operations"]
@@ -71,6 +74,56 @@ def test_two_servers_behind_pgbouncer_take_32_writers_with_no_error_and_no_lost_
         )
         for _ in range(8):
             assert cluster().sql(left_behind, url=pooler.url) == [(name, "", "on", 0)]
+
+
+def test_requests_wait_their_turn_at_a_busy_pooler(monkeypatch):
+    monkeypatch.setattr("byheart.stores.postgres.database._SECONDS_TO_CONNECT", 2)
+    name = managed_database("")
+    all_taken = threading.Barrier(5)  # The pooler's four connections, and this thread.
+    with (
+        closing(PgBouncer(cluster(), name, name)) as pooler,
+        closing(Database(pooler.url, connections=5)) as database,
+        ThreadPoolExecutor(4) as pool,
+    ):
+
+        def hold_a_connection():
+            with database.transaction(None):
+                all_taken.wait(60)
+                time.sleep(2.5)
+
+        for _ in range(4):
+            pool.submit(hold_a_connection)
+        all_taken.wait(60)
+        database.check()
+
+
+def test_a_managed_hosts_role_can_back_up_and_restore(tmp_path):
+    name = managed_database(f"BYPASSRLS IN ROLE {ROLE}")
+    url, file = cluster().url(name, name), tmp_path / "backup"
+
+    def restore(*options):
+        command = [programs() / "pg_restore", "--clean", "--single-transaction", *options]
+        subprocess.run([*command, "--dbname", url, file], check=True)
+
+    with closing(Database(url)) as database:
+        tenants.add_tenant(database, "acme")
+        dump = [programs() / "pg_dump", "--format=custom", "--schema=byheart", "--file", file]
+        subprocess.run([*dump, url], check=True)
+        tenants.add_tenant(database, "lost")
+        restore()
+        database.check()
+        assert cluster().sql("SELECT name FROM byheart.tenants", url=url) == [("acme",)]
+
+        restore("--no-privileges")
+        with pytest.raises(Failure, match="lost its privileges") as failed:
+            database.check()
+        assert failed.value.code == "unavailable"
+        Database(url).close()  # As a restart does.
+        database.check()
+
+        cluster().sql("DELETE FROM byheart.migrations WHERE version > 1", url=url)
+        with pytest.raises(Failure, match="an earlier release"):
+            database.check()
 
 
 def test_a_direct_connection_keeps_its_prepared_statements(tenant):
@@ -98,10 +151,12 @@ def test_pgvector_may_be_in_a_schema_that_the_owner_only_uses(attributes):
 @pytest.mark.parametrize(("attributes", "may_use_pgvector"), [("", False), ("BYPASSRLS", True)])
 def test_a_role_that_lacks_a_privilege_is_given_the_grant_that_works(attributes, may_use_pgvector):
     name = managed_database(attributes, may_use_pgvector)
+    url = cluster().url(name, f"{name}-app")  # A name that SQL must quote.
+    cluster().sql(f'ALTER ROLE {name} RENAME TO "{name}-app"')
     with pytest.raises(Refusal) as refused:
-        Database(cluster().url(name, name))
+        Database(url)
     cluster().sql(refused.value.fix.split("`")[1], url=cluster().url(name))
-    with closing(Database(cluster().url(name, name))) as database:
+    with closing(Database(url)) as database:
         database.check()
 
 

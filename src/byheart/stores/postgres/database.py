@@ -33,9 +33,11 @@ _PLANNING = {
 }
 # Every setting lasts for one transaction, as a pooler may give the next to another connection.
 _BEGIN = (
-    "SELECT (SELECT max(version) FROM byheart.migrations),"
-    " set_config('role', %s, true), set_config('search_path', 'byheart', true),"
-    " set_config('byheart.tenant', %s, true), set_config('byheart.operator', %s, true), "
+    "SELECT (SELECT coalesce(max(version), 0) FROM byheart.migrations),"
+    " has_schema_privilege(%(role)s::text::name, 'byheart', 'USAGE'),"
+    " set_config('role', %(role)s, true), set_config('search_path', 'byheart', true),"
+    " set_config('byheart.tenant', %(tenant)s, true),"
+    " set_config('byheart.operator', %(operator)s, true), "
     + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in _PLANNING.items())
 )
 
@@ -100,31 +102,40 @@ def _as_json(rows: list[Mapping[str, object]]) -> str:
     return dump([{name: _storable(value) for name, value in row.items()} for row in rows])
 
 
-def _adapt_to_pooler(connection: psycopg.Connection) -> None:
-    """Turn prepared statements off if the connection goes through a pooler, such as PgBouncer.
+def _is_behind_pooler(connection: psycopg.Connection) -> bool:
+    """Return whether a connection goes through a pooler, such as PgBouncer.
 
-    They live in one of PostgreSQL's processes, and a pooler moves between those. It shows itself
-    by announcing a process id of its own making.
+    A pooler shows itself by announcing a process id of its own making.
     """
-    with connection.transaction():
-        [(process_id,)] = connection.execute("SELECT pg_backend_pid()")
-    if process_id != connection.info.backend_pid:
-        connection.prepare_threshold = None
+    [(process_id,)] = connection.execute("SELECT pg_backend_pid()")
+    return bool(process_id != connection.info.backend_pid)
+
+
+def _changed_by_restore(cause: str) -> Failure:
+    """Return the failure for a database that is no longer as this server set it up."""
+    fix = "If it is being restored, try again afterwards. If that lasts, restart this server."
+    return Failure("unavailable", f"The database {cause}.", fix)
 
 
 class Database:
     """A pool of connections. Creating one brings the database's schema up to date."""
 
     def __init__(self, url: str, connections: int = 1) -> None:
-        options = {"connect_timeout": _SECONDS_TO_CONNECT, "client_encoding": "UTF8"}
+        options: dict[str, Any] = {
+            "connect_timeout": _SECONDS_TO_CONNECT,
+            "client_encoding": "UTF8",
+        }
         try:
             psycopg.conninfo.conninfo_to_dict(url)
         except psycopg.ProgrammingError:  # Its message would quote the password.
             fix = "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE."
             raise Refusal("invalid_database", "That is not a PostgreSQL URL.", fix) from None
         try:
-            with psycopg.connect(url, autocommit=True, **options) as connection:  # type: ignore[arg-type]
-                _adapt_to_pooler(connection)
+            with psycopg.connect(url, autocommit=True, **options) as connection:
+                # Prepared statements live in one of PostgreSQL's processes, and a pooler moves
+                # between those. Ask only here: at a busy pooler, the question waits its turn.
+                if _is_behind_pooler(connection):
+                    connection.prepare_threshold = options["prepare_threshold"] = None
                 if connection.info.parameter_status("server_encoding") != "UTF8":
                     fix = (
                         "Make one with `CREATE DATABASE byheart ENCODING UTF8 TEMPLATE template0`."
@@ -138,7 +149,6 @@ class Database:
         self._pool = ConnectionPool(
             url,
             kwargs=options,
-            configure=_adapt_to_pooler,
             min_size=1,
             max_size=connections,
             timeout=_SECONDS_TO_CONNECT,
@@ -158,7 +168,11 @@ class Database:
 
         An `operator` also sees the list of tenants.
         """
-        settings = [self._role, str(tenant or ""), "on" if operator else ""]
+        settings = {
+            "role": self._role,
+            "tenant": str(tenant or ""),
+            "operator": "on" if operator else "",
+        }
         try:
             with self._connection(settings) as connection:
                 yield Rows(connection, tenant)
@@ -170,21 +184,25 @@ class Database:
             ) from error
 
     @contextmanager
-    def _connection(self, settings: list[str]) -> Iterator[psycopg.Connection]:
+    def _connection(self, settings: Mapping[str, str]) -> Iterator[psycopg.Connection]:
         """Yield a connection with these settings, skipping any that a restart has killed."""
         for attempts_left in reversed(range(self._pool.max_size + 1)):
             with self._pool.connection() as connection:
                 try:
-                    version = connection.execute(_BEGIN, settings).fetchall()[0][0]
+                    [(version, has_access, *_)] = connection.execute(_BEGIN, settings)
                 except psycopg.OperationalError:
                     if attempts_left and connection.broken:
                         continue
                     raise
                 except psycopg.errors.UndefinedTable:
-                    message = "The database has lost byheart's tables."
-                    fix = "If it is being restored, try again afterwards."
-                    raise Failure("unavailable", message, fix) from None
-                if version != self._version:
+                    raise _changed_by_restore("has lost byheart's tables") from None
+                except psycopg.errors.InsufficientPrivilege:
+                    raise _changed_by_restore("has lost its privileges") from None
+                if not has_access:
+                    raise _changed_by_restore("has lost its privileges")
+                if version < self._version:
+                    raise _changed_by_restore("has the schema of an earlier release")
+                if version > self._version:
                     message = "A later release has changed the database's schema."
                     raise Failure("newer_format", message, "Upgrade this server.")
                 yield connection

@@ -63,7 +63,8 @@ def _ensure_pgvector(connection: Connection) -> str:
     schema, _, may_use = extension
     if not may_use:
         message = f"pgvector is in the schema {schema}, which this role may not use."
-        fix = f"Have its owner run `GRANT USAGE ON SCHEMA {schema} TO {connection.info.user}`."
+        [(role,)] = connection.execute("SELECT quote_ident(current_user)")
+        fix = f"Have its owner run `GRANT USAGE ON SCHEMA {schema} TO {role}`."
         raise Refusal("database_privileges", message, fix)
     return str(schema)
 
