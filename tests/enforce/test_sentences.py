@@ -6,6 +6,7 @@ import re
 import pytest
 
 from byheart.enforce.common_rules import common_rules
+from byheart.enforce.places import TESTS
 from byheart.enforce.suggesting import suggest
 from byheart.guard.compiling import compile_rule
 from byheart.guard.examples import Trial
@@ -15,6 +16,7 @@ from byheart.model.item import Item
 from byheart.model.values import clean_fields
 from byheart.recipes import recipe
 from byheart.verbs.gate import of_examples
+from tests.world import put
 
 
 @pytest.fixture
@@ -61,6 +63,27 @@ STOPS_AND_ALLOWS = [
     ("Commits: keep the subject under 50 characters.", "x" * 51, "Fix the cart"),
     ("Use Conventional Commits.", "Fix the cart", "fix: the cart"),
     ("Branch names start with `feat/` or `fix/`.", "cart", "fix/cart"),
+    ("Name branches `<user>/<type>/<topic>`.", "fix/cart", "kim/fix/cart"),
+    ("Commit messages follow `area: summary`.", "Fix the cart", "cart: fix the total"),
+    ("PR titles must start with `[BOT]`.", "Fix the cart [BOT]", "[BOT] Fix the cart"),
+    ("Every PR title needs a ticket, like `SHOP-123: Title`.", "Fix it", "SHOP-7: Fix it"),
+    ("Add an `Assisted-by` trailer to every commit.", "Fix it", "Fix it\n\nAssisted-by: x"),
+    ("Do not put `WIP` in commit messages.", "wip: the cart", "Wipe the cart"),
+    ("PRs should target `next`.", "gh pr create --base main", "gh pr create -B next"),
+    ("Always use `cargo build --locked`.", "cargo build", "cargo build --locked"),
+    ("Use `cargo nextest` (not `cargo test`) for faster runs.", "cargo test", "cargo nextest run"),
+    ("Never use `npm run old` to compile the app.", "npm run old", "npm run new"),
+    ("When staging files, never `git add .`.", "git add .", "git add a.py"),
+    ("Code in `src/ui/` never imports from `src/db/`.", "import { a } from '../db/rows';",
+     "import { a } from '../ui/dbg';"),
+    ("Import from `kit/button`. Never import from `kit`.", "import { A } from 'kit';",
+     "import { A } from 'kit/button';"),
+    ("State: use context (no Redux/Zustand).", "npm install zustand", "npm install zod"),
+    ("Never use `Buffer`.", "const a = Buffer.from(b);", "const a = new ArrayBuffer(1);"),
+    ("New files need a license header.", "let a = 1;", "// Copyright Shop\nlet a = 1;"),
+    ("No `unwrap()` outside tests.", "fn a() { b.unwrap(); }",
+     "#[cfg(test)]\nmod tests {\n    fn a() { b.unwrap(); }\n}"),
+    ("Build output (don't edit): `dist/` - made by the bundler", "dist/a.js", "src/a.js"),
 ]  # fmt: skip
 
 
@@ -89,7 +112,7 @@ FIELDS = {
     },
     "After editing Rust code, run `cargo fmt`.": {
         "run_first": ["cargo fmt"],
-        "moments": ["finish"],
+        "moments": ["commit", "finish"],
         "paths": ["*.rs"],
     },
     "When editing files in `db/`, read `db/README.md` first.": {
@@ -104,6 +127,38 @@ FIELDS = {
         "run_first": ["make fmt"],
         "moments": ["commit"],
         "paths": ["*.go"],
+    },
+    "When you are done: make sure `make lint` and `make test` both pass.": {
+        "pass_first": ["make lint && make test"],
+        "moments": ["finish"],
+    },
+    "Before pushing, run `make a` (for the app) or `make b`.": {
+        "pass_first": ["make a", "make b"],
+        "moments": ["push"],
+    },
+    "Always run `just fmt` (in the `web` folder) before pushing commits.": {
+        "run_first": ["just fmt"],
+        "moments": ["push"],
+    },
+    "Run these before you commit:\n\n```sh\nmake fmt  # quick\ncd web && npm test\n```": {
+        "run_first": ["make fmt", "npm test"],
+        "moments": ["commit"],
+    },
+    "`just verify` builds it all. Do this before marking a task as complete.": {
+        "run_first": ["just verify"],
+        "moments": ["finish"],
+    },
+    "Before changing `a.js`, `b.js` or `c.js`, read the guide in `docs/flow.md`.": {
+        "read_first": ["docs/flow.md"],
+        "paths": ["a.js", "b.js", "c.js"],
+    },
+    "Before writing or updating tests, review `docs/testing.md`.": {
+        "read_first": ["docs/testing.md"],
+        "paths": [*TESTS],
+    },
+    "All new files (`.ts`, `.js`) must include the copyright header.": {
+        "require_pattern": [r"(?i)copyright|licen[sc]e|\A\s*\Z"],
+        "paths": ["*.ts", "*.js"],
     },
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
@@ -131,6 +186,12 @@ def test_provisos_hedges_timing_and_places_become_fields(table, text):
         "Never use `git`.",
         "Use `require.NoError`, not `assert.NoError`, for setup errors.",
         "Don't change the `package.json` version.",
+        "After changing the schema, run `make models`.",
+        "For large changes, run `make e2e` before committing.",
+        "Never use `git checkout` to discard work.",
+        "Never import from `db/`.",
+        "Name branches `hotfix/<topic>` for urgent fixes.",
+        "Always pass `--verbose` to `pytest` when debugging.",
     ],
 )
 def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
@@ -156,11 +217,26 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Never write to `/tmp`.",
         "In `vite.config.js` two aliases point at a stub. Don't delete those aliases.",
         "Never edit and/or move my notes.",
+        "The key is in `.key.txt` (ignored, never committed).",
+        "Never run all the tests.",
+        "Before you push: the hooks run `make check` for you.",
+        "After editing docs, run the `proofread` skill.",
+        "There is no need to run `make fmt` before committing.",
+        "Java: keep imports at the top of the file.",
     ],
 )
 def test_words_that_ban_nothing_definite_get_no_sure_check(table, text):
     candidate = suggest(rule(text), table)
     assert not (candidate and candidate.is_check and candidate.is_sure)
+
+
+def test_a_job_that_is_only_named_gets_the_projects_own_command(table, world):
+    put(world.project / "CLAUDE.md", "- `pnpm lint` - find faults\n")
+    put(world.project / "Makefile", "typecheck:\n\ttsc\n")
+    sentence = rule("Always run lint and typecheck before you commit.")
+    candidate = suggest(sentence, table, str(world.project))
+    assert candidate.is_sure and candidate.values("run_first") == ["pnpm lint", "make typecheck"]
+    assert not suggest(sentence, table).is_check
 
 
 def test_a_rule_keeps_the_paths_that_it_has(table):
@@ -174,7 +250,8 @@ def test_a_ban_on_a_package_is_unsure_where_the_paths_may_hold_no_manifest(table
 
 def test_every_common_rule_compiles_and_passes_its_examples(table):
     values = {"default_branch": "main", "limit": "72", "runner": "uv run", "mark": "ts-ignore"}
-    values |= {"alias": "List", "method": "unwrap", "prefix": "bot/"}
+    values |= {"alias": "List", "method": "unwrap", "prefix": "bot/", "base": "next"}
+    values |= {"messages": "commit", "library": "redux", "operator": "=="}
     for common in common_rules():
         assert common.recipe in (None, *recipe.names())
         filled = recipe.Recipe("", "", common.fields, {}).fill({k: [v] for k, v in values.items()})

@@ -253,3 +253,10 @@ def test_orders_about_named_code_stay_rules():
     assert rules(f"## API\n{entries}") == ["API: `wipe()` - Never call it in tests"]
     assert rules("Never call:\n- `eval()`\n- `exec()`\n- `exit()`")
     assert rules("## Naming\n- `camelCase`: variables\n- `CAPS`: constants\n- `_x`: private ones")
+
+
+def test_a_command_whose_comment_insists_is_a_rule_and_the_others_stay_reference():
+    code = "make dev  # starts the app\nmake lint  # always run before committing\n\n# Never\nrm a"
+    text = f"## Commands\n\n```sh\n{code}\n```\n"
+    assert rules(text) == ["Commands: `make lint`: always run before committing"]
+    assert code in library(text)[0]

@@ -64,6 +64,21 @@ def test_a_commit_waits_for_a_pass_that_a_later_failure_or_edit_undoes(edited):
     assert "were edited" in objection(edited)
 
 
+def test_commands_that_are_joined_must_each_pass(world):
+    world.rule("green", moments=["commit"], pass_first=["ruff check && pytest", "make all"])
+    world.write("a.py", "x")
+    run(world, "pytest")
+    assert "since `make all` last passed" in objection(world)
+    run(world, "ruff check", 1)
+    assert objection(world)
+    run(world, "ruff check")
+    assert not objection(world)
+    world.write("a.py", "y")
+    assert not objection(world, f"ruff check && pytest && {COMMIT}")
+    run(world, "make all")
+    assert not objection(world)
+
+
 def test_deleting_source_undoes_a_pass_and_deleting_build_output_does_not(world):
     commit(world, {"old/a.py": "x", "b.py": "x", "notes.md": "x"})
     put(world.project / "dist/a.py", "built")

@@ -17,8 +17,12 @@ _LIBRARIES = frozenset(
     "axios lodash underscore moment jquery enzyme requests httpx urllib unittest pandas pickle "
     "argparse anyhow chrono".split()
 )
-_FUNCTIONS = frozenset("fetch eval exec alert confirm sleep dd dump die printf".split())
-_CALL = re.compile(r"(?P<name>[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
+_FUNCTIONS = frozenset(
+    "fetch eval exec alert confirm sleep dd dump die printf sprintf strcpy strncpy strcat strncat "
+    "gets scanf atoi malloc calloc realloc alloca memcpy getattr hasattr setattr println".split()
+)
+_IMPORT = r"""(?:\b(?:import|from|require|use|using|include)\b[ (<]*|^\s*(?:\w+ )?(?="))["']?"""
+_CALL = re.compile(r"(?P<name>new \w+|[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
 _GENERIC_TYPE = re.compile(
     r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]"
 )
@@ -38,7 +42,7 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     is_file = span.is_path and not re.fullmatch(r"\.\w+|[a-z]+(?:/[a-z-]+)+", span.text)
     if is_file or len(re.findall(r"\w", span.text)) < 2:
         return None
-    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]+", span.text)
+    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}", span.text)
     word_pattern = _pattern_of_word(span.text, directive) if is_word else None
     pattern = word_pattern or _pattern(span.text)
     others = directive.spans_in(f"{directive.earlier} {directive.later}")
@@ -67,11 +71,44 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     return candidate
 
 
+def import_check(span: Span, directive: Directive, place: places.Place) -> Candidate:
+    """Return the check that stops a write from importing a package, or anything in a folder."""
+    is_folder = span.text.endswith(("/", "*"))
+    name = re.sub(r"^(?:\./|src/|@/|~/)", "", span.text).rstrip("/*")
+    escaped = re.escape(name).replace("/", "[/.]").replace(r"\-", "-")
+    others = directive.spans_in(f"{directive.earlier} {directive.later}")
+    # "Import from `lib/button`, never from `lib`" bans the package itself, and not its parts.
+    is_only_the_top = any(other.text.startswith(f"{span.text}/") for other in others)
+    start = r"(?:[\w@~./:-]*[/.:])?" if is_folder else ""
+    end = r"""["']""" if is_only_the_top else r"(?![\w-])"
+    candidate = Candidate({"forbid_pattern": [f"{NOT_IN_A_COMMENT}{_IMPORT}{start}{escaped}{end}"]})
+    paths = place.paths or places.paths_of_heading(directive)
+    candidate = place.limit(candidate.adding({"paths": paths} if paths else _NOT_PROSE))
+    if is_folder and not (paths or place.except_paths):
+        return candidate.doubting("The rule does not say which files may import it.")
+    return candidate
+
+
+def message_check(span: Span, texts: list[str]) -> Candidate | None:
+    """Return the check that keeps a span out of messages, or None if it is only a placeholder."""
+    if span.is_flag or span.is_command or re.search(r"NNN|XXX|<\w+>|^@\w+$", span.text):
+        return None
+    return Candidate({"text_of": texts, "forbid_pattern": [f"(?i){_pattern(span.text)}"]})
+
+
 def _pattern_of_word(word: str, directive: Directive) -> str | None:
     """Return the pattern for a plain word that is known to be a library or a function, or None."""
     words = directive.words.lower()
     if word in _LIBRARIES or re.search(r"^import\b|\b(?:library|package|module|crate)\b", words):
-        return rf"""(?:\b(?:import|from|require|use)\b[ (]*)["']?{word}(?![\w-])"""
+        return rf"{_IMPORT}{word}(?![\w-])"
+    if (
+        word[0].isupper()
+        and len(word) > 2
+        and "use" in f"{words} {directive.earlier.lower()}".split()
+    ):
+        return rf"""(?<![\w."'-]){word}(?=[.(\[<\]>,;)]| [=|]|$)"""  # A class, and no prose.
+    if word.islower() and re.search(r"\d classes$", words):
+        return rf"\b{word} (?:\w+ )?class\b"
     if word in _FUNCTIONS or re.search(r"^call\b|\b(?:function|method|calls)\b", words):
         return _pattern(f"{word}()")
     return None
@@ -92,6 +129,8 @@ def _pattern(code: str) -> str:
     """Return a regular expression for some code, in which `()` and `...` stand for anything."""
     if call := _CALL.fullmatch(code):
         name = call["name"]
+        if name.startswith("new "):
+            return rf"\b{name}\("
         start = r"\b" if name[0].isalnum() else ""
         if name.isalpha() and name.islower():
             # A plain `fetch()` is the function, and `client.fetch()` is something else.

@@ -14,6 +14,7 @@ from byheart.enforce import places, verbs
 from byheart.enforce.candidate import EXAMPLES, Candidate
 from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
 from byheart.enforce.directives import Directive
+from byheart.enforce.messages import texts_named
 from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK
 from byheart.model.refusal import Refusal
@@ -23,11 +24,18 @@ from byheart.recipes.values import choose_values
 Values = dict[str, list[str]]
 
 _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
-_JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)")
+_JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z])")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
+_FILLERS = re.compile(
+    r"(?i)\b(?:directly|manually|ever|new|additional|our|your|kinds? of) "
+    r"| (?:directly|manually|yourself|instead|either|too|as well|whatsoever)$"
+)
+"""Words that a ban means the same without."""
 _PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as)\b.*")
-_CONDITION = re.compile(r"(?i)\b(?:if|when|unless|except|may|can|optional\w*|only for)\b.*")
+_CONDITION = re.compile(
+    r"(?i)\b(?:if(?! statements|/)|when|unless|except|may|can|optional\w*|only for)\b.*"
+)
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
     "open create make change run post file skip bypass rewrite amend use disable".split()
 )
@@ -77,8 +85,8 @@ def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> C
 
 def from_common_order(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield the check of each common rule that an order gives."""
-    if directive.later.startswith(": §"):  # It heads a list, whose entries are the rules.
-        return
+    if directive.later.startswith(": §") and "§" not in directive.words:
+        return  # It heads a list, whose entries are the rules.
     words, place = places.take_place(directive, directive.words)
     plain = _plain(directive, words)
     for rule in (rule for rule in common_rules() if rule.orders):
@@ -98,6 +106,8 @@ def from_common_ban(directive: Directive, root: str | None) -> tuple[list[Candid
             # Examples of what is banned, as in "generated files (`a`, `b`)", still count.
             examples = _EXAMPLES.search(directive.words)
             rest = directive.words if examples and not _judges_files(candidate) else ""
+            if candidate.values("read_only") and directive.later.startswith(": §"):
+                rest = "edit these"
             return [_limited(candidate, where, directive)], replace(directive, words=rest)
 
     parts = _JOINER.split(_EXAMPLES.sub("", words))
@@ -154,12 +164,11 @@ def _plain(directive: Directive, words: str) -> str:
 def _recognised(directive: Directive, words: str, root: str | None) -> Candidate | None:
     """Return the check of the first common rule that bans just this, or None."""
     plain = _plain(directive, words)
-    if plain.endswith("Any"):  # Python's type, which a pattern in lower case cannot tell apart.
-        return None
-    for rule in common_rules():
-        match = next(filter(None, (pattern.fullmatch(plain) for pattern in rule.bans)), None)
-        if match and (candidate := _filled(rule, match, directive, root)):
-            return candidate
+    for text in dict.fromkeys([plain, _FILLERS.sub("", plain)]):
+        for rule in common_rules():
+            match = next(filter(None, (pattern.fullmatch(text) for pattern in rule.bans)), None)
+            if match and (candidate := _filled(rule, match, directive, root)):
+                return candidate
     return None
 
 
@@ -167,9 +176,10 @@ def _filled(
     rule: CommonRule, match: re.Match[str], directive: Directive, root: str | None
 ) -> Candidate | None:
     """Return a common rule's check, filled in from the sentence and the project, or None."""
-    if not rule.context.search(directive.whole_text):
+    if not rule.context.search(directive.whole_text) or _is_of_other_language(rule, directive):
         return None
     values = {name: _as_values(name, text) for name, text in match.groupdict().items() if text}
+    values["messages"] = texts_named(directive) or ["commit"]
     own = recipe.Recipe(rule.name, "", rule.fields, {})
     fields = {**own.fill(values).fields}
     if not rule.recipe:
@@ -187,11 +197,20 @@ def _filled(
     return Candidate(taken | fields, rule.recipe)
 
 
+def _is_of_other_language(rule: CommonRule, directive: Directive) -> bool:
+    """Return whether a directive names languages, and the check's files are in none of them."""
+    endings = {*re.findall(r"\w+", " ".join(rule.fields.get("paths", ())))}
+    named = " ".join(places.languages_named(f"{directive.earlier} {directive.words}"))
+    return bool(endings and named) and endings.isdisjoint(re.findall(r"\w+", named))
+
+
 def _as_values(name: str, text: str) -> list[str]:
     """Return the values in the text of a named group."""
     if name == "default_branch":
         branches = re.findall(r"\b(?!or\b|and\b)\w+", text.lower())
         return ["main", "master"] if branches[0] in ("default", "protected") else branches
+    if name == "base":
+        return [text]
     return [text.capitalize() if name == "alias" else text.lower()]
 
 

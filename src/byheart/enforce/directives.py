@@ -52,6 +52,13 @@ _RESPELLINGS = [
         (r"(^|[.:;] )(?:keep|leave) ([^.;:,]+?) out of ", r"\1Never include \2 in "),
         (r"\bhand-(?=(?:modify|change|update|write)\b)", ""),
         (r"\bha(?:s|ve) to\b", "must"),
+        (r"(^|[.:;] )(leave|add|write|use|make|create) no ", r"\1Never \2 "),
+        (r"\b(?:make sure|ensure)(?: that)? (?:there (?:is|are)|[\w ]*files have) no\b", "no"),
+        (r"\b(claude|the agent|the ai) never (commit|push|merge|deploy)e?s\b", r"\1 never \2"),
+        (r" \((?:do not|never) (?:edit|modify|touch)[\w ]*\):", ": Never edit:"),
+        (r"\bread (?:from )?or write (?:to|in)\b", "read or edit"),
+        (r"\b(?:check in|commit) (?:any )?(?:changes|edits) to (?=§\d+ files)", "edit "),
+        (r"\b(?:add|write) (?:or (?:change|modify) )?(?:any )?code that (?:\w+ )", "use "),
         (r"\bcheck in\b", "commit"),
         (r"\bforce push", "force-push"),
         (r"\bhard[- ]cod", "hardcod"),
@@ -68,11 +75,12 @@ _LIST_OF_SPANS = _pattern(
 _PERMISSION = (
     r"\b(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
     r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want"
-    r"|justif|(?:good|strong|clear|compelling) reason)"
+    r"|justif|explicit|(?:good|strong|clear|compelling) reason)"
 )
 _PROVISO = _pattern(
     rf",? ?\b(?:without|unless|until|before|except (?:when|if|on|with))\b[^,;]*?{_PERMISSION}[^,;]*"
-    r"|,? ?\b(?:on your own(?: initiative| accord)?|unprompted|unasked|proactively|automatically"
+    r"|,? ?\b(?:on (?:your|its) own(?: initiative| accord)?|unprompted|unasked|proactively"
+    r"|automatically"
     r"|autonomously|unilaterally|silently)\b"
 )
 _ASK_FIRST = _pattern(
@@ -98,8 +106,11 @@ _ADDRESSEE = _pattern(
     r"(?:^|,|\b(?:and|but|so|then))\s*(?:(?:please|you|we|the|an?|ai|coding|agents?|claude|llms?"
     r"|assistants?|contributors|absolutely|strictly|also|always|just|new|all|code)\s*)*$"
 )
+_OF_A_LAYER = _pattern(r"never (?:imports?|call|use)\b")
+"""After a subject, as in "components never call `x`", it is a ban for those files."""
 _BAN_LABEL = _pattern(
     r"(?:(?:what|things?|patterns?|commands?|files?|actions?|you|claude|agents?|to|strictly|hard"
+    r"|this|an|ai"
     r"|absolute\w*|common|must|should) )*(?:do not|never|not to|not(?= do)|(?<=must )not|avoid"
     r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns"
     r"|off[- ]limits)"
@@ -111,7 +122,8 @@ _PASSIVE = _pattern(
     r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
     r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
     r"| touched)) (?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<rest>.*)"
-    r"|(?P<nothing>nothing) (?:is|gets|may be|should be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
+    r"|(?P<nothing>nothing) (?:is|gets|(?:may|should|can"
+    r"|must) be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
 _DECLARED = _pattern(
     r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned"
@@ -129,10 +141,10 @@ _CHOICE = _pattern(
     rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
     r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b"
     r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
-    r"|\balways\b"
+    r"|\balways\b|\bwe use\b"
 )
 _END_OF_BAN = _pattern(
-    r",? \b(?:because|since|as (?:it|this|they|that)|so (?:that|it|we|the)|which|otherwise"
+    r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
     r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|even|not even|no matter"
     r"|regardless|in favou?r of)\b.*"
     r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
@@ -144,19 +156,19 @@ _LIMIT = _pattern(
     r"|outside|to|unless|except|only|with|without|at|from)\b"
 )
 _OPENING_CONDITION = _pattern(r"(?:if|when|whenever) [^,]+(?=,)")
+_SHELL_EXAMPLE = re.compile(r"(?ms)^```(?:sh|bash|shell|zsh|console|text|txt)?\n(.*?)^```")
 _TASK_HEADING = _pattern(
     r"(?:adding|creating|updating|changing|bumping|upgrading|migrating|porting|removing|reviewing"
     r"|resolving|fixing|regenerating|cutting|preparing) (?!changes|code\b|commits?|prs?\b|pull).+"
     r"|troubleshooting|debugging|releas(?:es?|ing)(?: process| checklist)?"
 )
-_UNTIL_RUN = _pattern(
-    rf"(?:never|do not) (?P<act>.+?) (?:without (?:first )?running (?P<run>.+)"
-    rf"|(?:until|unless) (?P<passes>{MARK}.* (?:pass(?:es)?|succeeds?|is (?:clean|green))))"
-)
+_ONLY_WAITS = _pattern(r"(?:never|do not) .+ (?:without (?:first )?running|(?:until|unless) §)")
+"""A ban that is an order to do something first, which `waits` reads."""
 _GIVES_ORDERS = _pattern(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
 _EXCEPTION = _pattern(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
-    r"|\b(?:is|are) (?:\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted|exempt)\b(?<!not allowed)"
+    r"|\b(?:is|are) (?:(?!never)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted"
+    r"|exempt)\b(?<!not allowed)"
     r"(?<!not permitted)|\b(?:last resort|if you must|sparingly)\b"
 )
 
@@ -183,6 +195,8 @@ class Directive:
     """Whether it starts with a verb that may mean anything, as "never forget `x`" does."""
     may_describe: bool = False
     """Whether it may only describe, as the "no `tsc`" of "a quick build, no `tsc`" does."""
+    example_lines: tuple[str, ...] = ()
+    """The lines of the example that follows a whole rule, without their comments."""
 
     def spans_in(self, words: str) -> list[Span]:
         """Return the spans whose marks are in some words."""
@@ -225,12 +239,33 @@ class _Lead:
 
 
 @lru_cache(maxsize=4096)
-def read_directives(text: str) -> tuple[Directive, ...]:
-    """Return the bans and orders in a rule's text, in order."""
+def read_whole(text: str, detail: str = "") -> Directive:
+    """Return all of a rule's text as one order. `detail` is what follows its first paragraph."""
     masked, spans = mask(text)
     for pattern, spelling in _RESPELLINGS:
         masked = pattern.sub(spelling, masked)
-    clauses = list(_clauses(masked.strip()))
+    example = _SHELL_EXAMPLE.match(detail.strip())
+    lines = example[1].replace("\\\n", " ").splitlines() if example else []
+    uncommented = (re.sub(r"(?:^|\s)#.*", "", line).strip().removeprefix("$ ") for line in lines)
+    return Directive(masked.strip(), spans, example_lines=tuple(filter(None, uncommented)))
+
+
+def sentences(words: str) -> list[str]:
+    """Split a directive's words into sentences."""
+    return _SENTENCE_END.split(words)
+
+
+def is_hedged(words: str) -> bool:
+    """Return whether some words only prefer or recommend."""
+    return bool(_HEDGE.search(words))
+
+
+@lru_cache(maxsize=4096)
+def read_directives(text: str) -> tuple[Directive, ...]:
+    """Return the bans and orders in a rule's text, in order."""
+    whole = read_whole(text)
+    spans = whole.spans
+    clauses = list(_clauses(whole.words))
     directives: list[Directive] = []
     lead = _Lead()
     for number, (before, clause, after) in enumerate(clauses):
@@ -255,7 +290,7 @@ def read_directives(text: str) -> tuple[Directive, ...]:
 
 def _clauses(text: str) -> Iterator[tuple[str, str, str]]:
     """Yield each clause between the separators before and after it. Asides follow their clause."""
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in sentences(text):
         asides: list[str] = []
 
         def set_aside(match: re.Match[str], asides: list[str] = asides) -> str:
@@ -268,9 +303,12 @@ def _clauses(text: str) -> Iterator[tuple[str, str, str]]:
 
         parts = [". ", *_SEPARATOR.split(_PARENTHESIS.sub(set_aside, sentence)), ". "]
         for before, clause, after in zip(parts[:-1:2], parts[1::2], parts[2::2], strict=True):
-            yield before, re.sub(r"¶\d+", "", clause).strip(" .!,:"), after
-            for number in re.findall(r"¶(\d+)", clause):
-                for aside in _SEPARATOR.split(asides[int(number)])[::2]:
+            own = [asides[int(number)] for number in re.findall(r"¶(\d+)", clause)]
+            contrasts = [aside for aside in own if re.fullmatch(rf"(?i)not {MARK}", aside)]
+            words = re.sub(r"¶\d+", "", clause).strip(" .!,:")
+            yield before, ", ".join([words, *contrasts]), after
+            for whole_aside in (aside for aside in own if aside not in contrasts):
+                for aside in _SEPARATOR.split(whole_aside)[::2]:
                     yield " (", aside.strip(" .!,:"), ")"
 
 
@@ -295,8 +333,7 @@ def _as_lead(clause: str, lead: _Lead) -> _Lead | None:
 
 def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterator[Directive]:
     """Yield the directives of one clause, as copies of `blank`."""
-    if until := _UNTIL_RUN.fullmatch(clause):
-        yield replace(blank, words=f"run {until['run'] or until['passes']} before {until['act']}")
+    if _ONLY_WAITS.match(clause):
         return
     if asking := _ASK_FIRST.match(clause):
         act = re.sub(r"^you ", "", asking[asking.lastgroup or 0])
@@ -356,7 +393,7 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
     addressee = _ADDRESSEE.search(opening)
     if addressee:
         opening = opening[: addressee.start()]
-    elif markers[0]["modal"]:
+    elif markers[0]["modal"] or _OF_A_LAYER.match(clause, markers[0].start()):
         opening = f"in {opening.strip()}"  # "Tests must not sleep" holds in tests.
     elif re.search(r" (?:takes?|has|have|gets?|carry|carries) $", opening) and markers[0]["no"]:
         opening = f"in {opening.rsplit(maxsplit=1)[0]}"
@@ -367,7 +404,10 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
     ends = [marker.start() for marker in markers[1:]] + [len(clause)]
     for marker, end in zip(markers, ends, strict=True):
         words = re.sub(r",? (?:and|but|or)$", "", clause[marker.end() : end].strip(" ,"))
+        words = re.sub(r"(?i)^imports\b", "import", words)
         has_verb = verbs.base_form(words.partition(" ")[0])
+        if re.fullmatch(r"\w+ed", words):
+            continue  # "A key file, never committed" describes the file.
         if opening and not limits and not has_verb and not marker["no"]:
             yield from _contrasted(opening.strip(), words, blank, says_never=True)
         elif marker[0].lower().startswith("avoid"):
@@ -401,6 +441,8 @@ def _contrasted(
     purpose = re.search(r" ((?:for|in|inside|when|if|to|on) .*)", wanted.rpartition(", ")[2])
     if purpose and not re.search(r"(?i)\bstick to\b", wanted):
         limits.append(purpose[1])
+    # What X is used "to" do is all that Y does, if X can stand in for it.
+    limits = [limit for limit in limits if not re.match(r"(?i)to (?!§)", limit)]
     contrast = replace(
         blank, limits=(*blank.limits, *limits), earlier=blank.earlier + wanted, is_contrast=True
     )

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from byheart.enforce import places, verbs
+from byheart.enforce import places, project_commands, verbs
 from byheart.enforce.candidate import Candidate
-from byheart.enforce.code_patterns import code_check
+from byheart.enforce.code_patterns import code_check, import_check, message_check
 from byheart.enforce.directives import Directive
+from byheart.enforce.messages import texts_named
 from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK, Span
 
@@ -26,7 +27,8 @@ _NEUTRAL_WORDS = frozenset(
     "prop props variable variables constant facade binary wrapper builtins utility utilities cast "
     "casts assertion assertions block blocks loop loops suppressions pragma crate gem component "
     "selectors subcommand outright lockfile "
-    "debug instead pattern script object constructor alone itself".split()
+    "debug instead pattern script object constructor alone itself argument arguments trailer "
+    "trailers line lines footer section sections prefix".split()
 )
 """Words beside an object that do not narrow it."""
 _EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
@@ -49,6 +51,14 @@ _BY_MEANS_OF = re.compile(
     r"(?:the )?(?:app|server|tests|packages|dependencies|scripts|project|anything) "
     rf"(?:directly )?(?:with|using|via) {MARK}(?:(?:,|,? or) {MARK})*(?: directly)?"
 )
+_IN_MESSAGES = re.compile(
+    r"(?i) (?:anywhere )?(?:in|to|into|on) (?:an? |the |your |any )?(?:(?:git )?commits?"
+    r"(?! (?:history|log))|prs?|pull requests?)(?:(?: or | and |/)(?:commits?|prs?"
+    r"|pull requests?))?"
+    r"(?: (?:messages?|titles?|descriptions?|bod(?:y|ies)))?(?: (?:or|and) (?:commit|pr) \w+)?$"
+)
+_IMPORT_FROM = re.compile(r"(?i)(?:(?:directly|anything|code) )*from (?=(?:the )?§)")
+_PURPOSE = re.compile(r"(?<=\d) (?:directly )?to (?!§)(?:[\w-]+ ?)+$")
 _DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
 _EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
 _COMMANDS_OF_FLAG = {
@@ -57,6 +67,9 @@ _COMMANDS_OF_FLAG = {
     "--amend": ("git commit",),
     "--force-with-lease": ("git push",),
     "--hard": ("git reset",),
+    "--release": ("cargo build", "cargo run", "cargo test"),
+    "--update-snapshots": ("playwright test",),
+    "--no-cache": ("docker build", "docker compose build"),
     "--legacy-peer-deps": ("npm install", "npm ci"),
     "--break-system-packages": ("pip install",),
 }
@@ -71,20 +84,23 @@ class _Ban:
     """Its verbs. A ban with none, such as "No `x`", has `use`."""
     words: str
     """What follows the verbs."""
+    root: str | None
+    """The checkout that it is about, if that is known."""
 
 
-def from_named_ban(directive: Directive) -> Iterator[Candidate]:
+def from_named_ban(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield a check for each thing that a ban spells out."""
     if directive.has_unknown_verb:
         return
-    ban = _take_apart(directive)
-    for candidate in [*_of_paths(ban)] or _of_commands_and_code(ban):
+    ban = _take_apart(directive, root)
+    candidates = [*_of_messages(ban)] or [*_of_imports(ban)] or [*_of_paths(ban)]
+    for candidate in candidates or _of_commands_and_code(ban):
         if directive.may_describe:
             candidate = candidate.doubting("The rule may describe, and not forbid.")
         yield candidate
 
 
-def _take_apart(directive: Directive) -> _Ban:
+def _take_apart(directive: Directive, root: str | None) -> _Ban:
     """Split off the verbs, as in "edit, move or delete", and find what "it" stands for."""
     found_verbs = set()
     words = directive.words
@@ -98,7 +114,7 @@ def _take_apart(directive: Directive) -> _Ban:
             break
     if found_verbs and _PRONOUN.fullmatch(words):
         words = _antecedent(directive)
-    return _Ban(directive, frozenset(found_verbs or ["use"]), words)
+    return _Ban(directive, frozenset(found_verbs or ["use"]), words, root)
 
 
 def _antecedent(directive: Directive) -> str:
@@ -142,6 +158,31 @@ def _objects(ban: _Ban, words: str) -> tuple[list[Span], list[str]]:
     return spans, doubts
 
 
+def _of_messages(ban: _Ban) -> Iterator[Candidate]:
+    """Yield a check for each text that a ban keeps out of commit messages or pull requests."""
+    words, count = _IN_MESSAGES.subn("", ban.words)
+    words, place = places.take_place(ban.directive, words)
+    spans, doubts = _objects(ban, words)
+    texts = texts_named(ban.directive)
+    is_trailer = spans and all(re.match(r"(?i)[\w-]+-by\b", span.text) for span in spans)
+    if not (count or is_trailer) or not ban.verbs & verbs.WRITE_CODE:
+        return
+    place.other_limits = [lim for lim in place.other_limits if not places.is_about_messages(lim)]
+    for span in spans:
+        if candidate := message_check(span, texts or ["commit"]):
+            yield place.doubt(candidate).doubting(*doubts)
+
+
+def _of_imports(ban: _Ban) -> Iterator[Candidate]:
+    """Yield a check for each module or folder that a ban says not to import from."""
+    if ban.verbs != {"import"} or not (start := _IMPORT_FROM.match(ban.words)):
+        return
+    words, place = places.take_place(ban.directive, ban.words[start.end() :])
+    spans, doubts = _objects(ban, words)
+    for span in spans:
+        yield import_check(span, ban.directive, place).doubting(*doubts)
+
+
 def _of_paths(ban: _Ban) -> Iterator[Candidate]:
     """Yield the checks for a ban on editing, reading, deleting, creating or committing paths."""
     words = places.without_emphasis(ban.words)
@@ -150,7 +191,10 @@ def _of_paths(ban: _Ban) -> Iterator[Candidate]:
     words, place = places.take_place(ban.directive, words[into.end() :] if into else words)
     spans, doubts = _objects(ban, words)
     says_folder = re.search(r"\b(?:folder|director)", words)
-    globs = [span.as_glob() for span in spans if span.is_path or says_folder]
+    edits_a_glob = ban.verbs & verbs.EDIT - {"write"} and any("*" in span.text for span in spans)
+    globs = [span.as_glob() for span in spans if span.is_path or says_folder or edits_a_glob]
+    if re.search(r"\b(?:folders|directories)\b", words) and len(globs) == 1:
+        globs = [f"**/{globs[0]}".replace("**/**/", "**/")]
     if any(re.match(r"/(?:tmp|etc|usr|var|opt|home|dev)\b", span.text) for span in spans):
         return  # A glob runs from the project's root, and these are outside it.
     if not globs or any(span.is_command and not span.is_path for span in spans):
@@ -194,7 +238,9 @@ def _checks_on_paths(
     if ban.verbs & verbs.COMMIT and not checks:
         paths = [glob.replace("/**", "/*") for glob in globs]
         paths += [glob.removesuffix("/**") for glob in globs if glob.endswith("/**")]
-        checks["forbid_command"] = [f"git add {path}" for path in paths]
+        checks["forbid_command"] = [
+            f"git {verb} {path}" for verb in ("add", "commit") for path in paths
+        ]
     return checks
 
 
@@ -216,7 +262,7 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
             fields = {"require": [flag.text], "commands": [command.as_command()]}
             yield place.doubt(Candidate(fields))
             return
-    spans, doubts = _objects(ban, words)
+    spans, doubts = _objects(ban, _without_own_purpose(ban, words))
     is_run = bool(ban.verbs & verbs.RUN)
     says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
     for span in spans:
@@ -230,13 +276,29 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
             commands = _commands_with_flag(span)
             candidate = _limited_command(commands, ban, place) if commands else None
         elif is_command and is_run:
-            candidate = _limited_command([span.as_command()], ban, place)
+            scripts = project_commands.commands_for(span.text, ban.root)  # "Never run `build`."
+            candidate = _limited_command(scripts or [span.as_command()], ban, place)
         elif _is_package(span, ban, words):
             candidate = place.doubt(Candidate({"forbid_dependency": [span.text]}))
         elif ban.verbs & verbs.WRITE_CODE and not is_command:
             candidate = code_check(span, directive, place)
         if candidate:
             yield candidate.doubting(*doubts)
+
+
+def _without_own_purpose(ban: _Ban, words: str) -> str:
+    """Return a ban's words without a "to do X" that is all that the banned thing can do.
+
+    That is so of a project's own script, and of whatever the rule replaces for that very purpose.
+    """
+    purpose = _PURPOSE.search(words)
+    if not purpose:
+        return words
+    spans = ban.directive.spans_in(words)
+    is_script = all(re.match(r"\./|(?:npm|pnpm|yarn|bun) run |make |just ", s.text) for s in spans)
+    verb = purpose[0].split("to ", 1)[1].split()[0]
+    is_replaced = re.search(rf"{MARK} to {verb}\b", ban.directive.earlier + ban.directive.later)
+    return words[: purpose.start()] if is_script or is_replaced else words
 
 
 def _is_package(span: Span, ban: _Ban, words: str) -> bool:
@@ -248,7 +310,8 @@ def _is_package(span: Span, ban: _Ban, words: str) -> bool:
 def _flag_with_command(ban: _Ban, words: str) -> list[str]:
     """Return the command of "`--flag` with `command`", in either order, or nothing."""
     pair = (
-        rf"(?:the )?{MARK}(?: flag| option)? (?:with|on|to|when running) (?:the )?{MARK}(?: \w+)?"
+        rf"(?:the )?{MARK}(?: flag| option| argument)? (?:with|on|to|for|when running) (?:the )?"
+        rf"{MARK}(?: \w+)?"
     )
     spans = ban.directive.spans_in(words) if re.fullmatch(rf"(?:pass )?{pair}", words) else []
     flags = [span.text for span in spans if span.is_flag]

@@ -14,6 +14,9 @@ TESTS = (
     *("*.{test,spec}.*", "*_{test,spec}.*", "test_*.py", "conftest.py"),
 )
 PROSE = ("*.{md,mdx,mdc,rst,txt}",)
+SOURCE_CODE = "*.{py,ts,tsx,js,jsx,rb,rs,go,swift,kt,java,scala,php,cs,c,cc,h,cpp,hpp,dart}"
+_BEFORE_RUSTS_TESTS = r"(?<!#\[cfg\(test\)\]\s*mod \w+ \{[\s\S]*)"
+"""Put after a pattern, it passes over the tests at the end of a Rust file."""
 _NOT_SHIPPED = (*TESTS, "**/{scripts,examples,benches}/**")
 LANGUAGES = {
     "typescript|ts": "*.{ts,tsx,mts,cts}",
@@ -27,6 +30,9 @@ LANGUAGES = {
     "kotlin": "*.{kt,kts}",
     "swift": "*.swift",
     "dart": "*.dart",
+    r"c\+\+|cpp": "*.{cpp,cc,cxx,h,hpp}",
+    "c#": "*.cs",
+    "scala": "*.scala",
     "elixir": "*.{ex,exs}",
     "css": "*.{css,scss}",
     "sql": "*.sql",
@@ -56,7 +62,8 @@ _PATHS = rf"{MARK}(?:(?:,|,? or|,? and) {MARK})*"
 _NOUNS = (
     r"(?: (?:source|files?|code|folders?|director(?:y|ies)|packages?|modules?|crates?|scripts?))*"
 )
-_SHIPPED = r"(?:production|prod|library|lib|application|app|non-test|shipped|runtime)(?: paths?)?"
+_SHIPPED = r"(?:production|prod|library|lib|application|app|business|non-test|shipped|runtime)"
+_SHIPPED += r"(?: paths?)?"
 _PLACE = re.compile(
     rf",? ?\b(?:(?P<outside>{_OUTSIDE})|{_INSIDE}) {_DETERMINERS}"
     rf"(?:(?P<paths>{_PATHS})|(?P<shipped>{_SHIPPED})|(?P<kind>{'|'.join(_KINDS_OF_FILE)}))"
@@ -68,7 +75,7 @@ _EVERYWHERE = re.compile(
     r"|the|our|any|all"
     r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code"
     r"|source(?: code)?"
-    r"|files?|commits?|git|version control|source control)(?=$|,)"
+    r"|files?|commits?|git|version control|source control)(?: (?:that )?you write)?(?=$|,)"
     r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself"
     r"|for any reason"
     r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)"
@@ -77,7 +84,12 @@ _EVERYWHERE = re.compile(
     r"|(?:in|from|via|through) (?:the )?(?:bash|shell|terminal)(?: tool)?$"
     r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"
     r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$"
-    r"|to (?:run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$)\b",
+    r"|to (?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
+    r"|for (?:speed|safety|security|consistency|clarity|performance|readability|simplicity|better"
+    r"|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*"
+    r"|(?:when|whenever|while) (?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod"
+    r"|install|search|mak|add)(?:e|ing)?(?: (?:on a branch|(?:new )?code|files|changes|packages"
+    r"|dependencies))?$|before (?:you )?(?:committ?|push)(?:ing)?$)\b",
     re.IGNORECASE,
 )
 
@@ -96,6 +108,9 @@ class Place:
             "paths": self.paths or candidate.values("paths"),
             "except_paths": [*candidate.values("except_paths"), *self.except_paths],
         }
+        if TESTS[0] in self.except_paths and any(".rs" in glob for glob in fields["paths"]):
+            patterns = candidate.values("forbid_pattern")
+            fields["forbid_pattern"] = [pattern + _BEFORE_RUSTS_TESTS for pattern in patterns]
         return candidate.adding(fields).doubting(*map(cannot_hold, self.other_limits))
 
     def doubt(self, candidate: Candidate) -> Candidate:
@@ -148,6 +163,22 @@ def _take_phrases(directive: Directive, words: str, place: Place) -> str:
 def without_emphasis(words: str) -> str:
     """Return the words without those that limit nothing, such as "anywhere in this project"."""
     return _EVERYWHERE.sub("", words).strip(" ,")
+
+
+def take_kinds(words: str) -> tuple[list[str], str]:
+    """Return the globs of each language or kind of file that some words name, and the rest."""
+    globs: list[str] = []
+    for names, own in _KINDS_OF_FILE.items():
+        words, count = re.subn(rf"(?i)(?<![\w-])(?:{names})(?![\w-])", "", words)
+        globs += own if count else ()
+    return globs, words
+
+
+def languages_named(words: str) -> list[str]:
+    """Return the glob of each language that some words name. "go" is also a verb, and "Go" not."""
+    words = re.sub(r"\bgo\b", "", words)
+    named = (names for names in LANGUAGES if re.search(rf"(?i)\b(?:{names})(?!\w)", words))
+    return [LANGUAGES[names] for names in named]
 
 
 def _globs_of_kind(kind: str) -> list[str]:

@@ -30,7 +30,8 @@ _UNQUOTED_COMMANDS = "|".join(
 _ONLY_PROGRAMS = (
     "npm|npx|pnpm|pnpx|yarn|bunx|pip3?|pipx|pipenv|conda|pytest|ruff|mypy|pyright|eslint|prettier"
     "|tsc|rubocop|rspec|gofmt|gofumpt|golangci-lint|phpstan|phpunit|swiftlint|swiftformat|sudo"
-    "|docker-compose|pre-commit|kubectl|pkill|killall|grep|sed|awk|curl|wget"
+    "|docker-compose|pre-commit|kubectl|pkill|killall|grep|sed|awk|curl|wget|cmake|mvn"
+    "|xcodebuild|flake8|isort|vitest|clang-format|rustfmt"
 )
 """Names of programs that are no English words, and so need no backticks."""
 _PROGRAMS = frozenset(
@@ -53,6 +54,7 @@ _EXTENSIONS = (
     "md|mdx|mdc|txt|rst|json|jsonc|jsonl|ya?ml|toml|lock|lockb|xml|ini|cfg|conf|env|sql|csv|pem|key"
     "|[cm]?[jt]sx?|pyi?|rb|go|rs|java|kts?|swift|cs|c|h|cpp|hpp|php|dart|exs?|sh|css|scss|html|vue"
     "|svelte|proto|graphql|prisma|sum|mod|gradle|plist|pbxproj|xcodeproj|snap|po|tf|tfstate|db"
+    "|config|csproj|sln|props|resx|xlf|xsd|xcstrings|arb|pot|svg|ipynb|cc|scala|lua|zig|erb|nix"
 )
 _FILE = rf"[\w*.{{}},-]*[\w*}}]\.(?:{_EXTENSIONS})|\.(?:{_EXTENSIONS})"
 _NAMED_FILES = r"Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|README|CODEOWNERS|node_modules"
@@ -73,6 +75,7 @@ _SPAN = re.compile(
         | --[a-z][\w-]+
         | {_AGENT_TOOLS}
         | (?:[\w.*~-]+/)+(?:{_FILE}|\*+|(?=[\s,.;:)]|$))
+        | (?:(?<=under\ )|(?<=inside\ ))[\w.-]+(?:/[\w-]+)+
         | \.env[\w.*]*(?<!\.) | (?!(?:Node|Next|Vue|Nuxt|Three)\.js)(?:{_FILE})
         | (?:{_ONLY_PROGRAMS})(?=(?:/(?:{_ONLY_PROGRAMS}))*(?![\w/-]))
       )(?![\w-])
@@ -143,7 +146,9 @@ class Span:
         """Return it as a glob. A folder stands for all that is in it."""
         path = re.sub(r"<[^>]*>|\{[^},]*\}", "*", self.text.removeprefix("./").lstrip("/"))
         name = path.rstrip("/").rpartition("/")[2]
-        if re.fullmatch(rf"\.(?!env$)(?:\w+\.)?(?:{_EXTENSIONS})", path):
+        if re.search(r"\.xc(?:odeproj|workspace|assets)$", name):  # These are folders.
+            return re.sub(r"^\.", "**/*.", path.rstrip("/")) + "/**"
+        if re.fullmatch(rf"\.(?!env$|config$)(?:\w+\.)?(?:{_EXTENSIONS})", path):
             return f"*{path}"
         if path in ("README", "CHANGELOG"):
             return f"{path}*"
@@ -163,5 +168,6 @@ def mask(text: str) -> tuple[str, tuple[Span, ...]]:
         spans.append(Span(match[group].strip(), is_quotation=group in ("quoted", "single")))
         return f"§{len(spans) - 1}"
 
-    without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", re.sub("[§¶]", " ", text))
+    text = re.sub("[§¶]", " ", text).replace('\\"', '"')
+    without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", text)
     return _SPAN.sub(mark, without_bold), tuple(spans)

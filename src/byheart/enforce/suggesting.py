@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from byheart.enforce.candidate import EXAMPLES, WORDING, Candidate
 from byheart.enforce.common_rules import from_common_ban, from_common_order
-from byheart.enforce.directives import Directive, read_directives
+from byheart.enforce.directives import Directive, read_directives, read_whole
+from byheart.enforce.messages import from_forms
 from byheart.enforce.named_bans import from_named_ban
 from byheart.enforce.orders import from_order
 from byheart.enforce.places import PROSE, cannot_hold
 from byheart.enforce.triggers import trigger_for
+from byheart.enforce.waits import from_waits
 from byheart.guard.compiling import compile_rule
 from byheart.model.item import CHECKS, TRIGGERS, Item
 from byheart.model.values import clean_fields
@@ -38,7 +40,12 @@ def suggest(rule: Item, table: Table, root: str | None = None) -> Candidate | No
     if not lacks_check(rule):
         return None
     directives = read_directives(rule.shown)
-    checks = [_within(rule, check) for each in directives for check in _checks(each, root)]
+    whole = read_whole(rule.shown, rule.text.partition("\n\n")[2])
+    doubts = _doubts_of_whole(directives)
+    checks = [check.doubting(*doubts) for check in from_forms(whole)]
+    checks += (check for directive in directives for check in _checks(directive, root))
+    checks += (check.doubting(*doubts) for check in from_waits(whole, root))
+    checks = [_within(rule, check) for check in checks]
     checks = [check for check in checks if _compiles(check, rule, table)]
     if checks:
         return _best(checks)
@@ -59,22 +66,30 @@ def sure_check(rule: Item, table: Table, root: str | None = None) -> Candidate |
     return candidate if candidate and candidate.is_check and candidate.is_sure else None
 
 
+def _doubts_of_whole(directives: Sequence[Directive]) -> list[str]:
+    """Return the doubts about any check that is read from all of a rule at once."""
+    doubts = [cannot_hold(last.unmasked(last.task)) for last in directives[-1:] if last.task]
+    return doubts + [_exception_doubt(first) for first in directives[:1] if first.exception]
+
+
+def _exception_doubt(directive: Directive) -> str:
+    return f'The rule goes on to make an exception ("{directive.exception}").'
+
+
 def _checks(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield the checks for one directive, each with the directive's proviso or hedge."""
     if directive.is_ban:
         candidates, rest = from_common_ban(directive, root)
-        candidates += from_named_ban(rest) if rest.words else ()
+        candidates += from_named_ban(rest, root) if rest.words else ()
     else:
         candidates = [*from_order(directive)] or [*from_common_order(directive, root)]
     for candidate in candidates:
         if directive.action:
             candidate = candidate.adding({"action": directive.action})
-        is_on_commands = any(map(candidate.values, ("forbid_command", "run_first", "pass_first")))
-        if directive.task and is_on_commands and candidate.source == WORDING:
+        if directive.task and candidate.values("forbid_command") and candidate.source == WORDING:
             candidate = candidate.doubting(cannot_hold(directive.unmasked(directive.task)))
         if directive.exception:
-            doubt = f'The rule goes on to make an exception ("{directive.exception}").'
-            candidate = candidate.doubting(doubt)
+            candidate = candidate.doubting(_exception_doubt(directive))
         yield candidate
 
 
@@ -114,6 +129,8 @@ def _best(candidates: Sequence[Candidate]) -> Candidate:
 
 def _joined(one: Candidate, other: Candidate) -> Candidate | None:
     """Return one candidate with the checks of both, or None if they hold in different ways."""
+    if one.values("pass_first") and other.values("pass_first"):
+        return None  # Any one of its values will do, so two would be weaker than one.
     names = {*one.fields, *other.fields} - {*_ADDABLE}
     differing = {name for name in names if one.values(name) != other.values(name)}
     both = {

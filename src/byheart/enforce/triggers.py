@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from byheart.enforce import places
 from byheart.enforce.candidate import Candidate, Fields
 from byheart.enforce.directives import Directive
-from byheart.enforce.orders import OPENING_A_PULL_REQUEST
 from byheart.enforce.spans import MARK
+from byheart.enforce.timing import OPENING_A_PULL_REQUEST
 
 _WHEN = r"\b(?:before|when|whenever|after|while) (?:you |we |every |each |any |an? )?"
 _TOPICS: list[tuple[str, str, Fields]] = [

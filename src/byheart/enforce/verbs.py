@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-RUN = frozenset("run execute invoke call launch start use try attempt do issue".split())
+RUN = frozenset("run execute invoke call launch start use try attempt do issue pass".split())
 EDIT = frozenset("edit modify change touch alter update overwrite hand-edit write patch".split())
 READ = frozenset("read open access view inspect cat print load".split())
 DELETE = frozenset("delete remove rename move".split())
@@ -11,11 +11,11 @@ COMMIT = frozenset("commit stage".split())
 INSTALL = frozenset("install add introduce use import".split())
 WRITE_CODE = frozenset(
     "use call add write import leave introduce include throw raise access read commit insert "
-    "reference put invoke say emit ship".split()
+    "reference put invoke say emit ship mention append".split()
 )
 _OTHERS = frozenset(
     "push force-push merge rebase amend skip bypass disable apply publish deploy hardcode mention "
-    "suppress squash reset".split()
+    "suppress squash reset work submit post approve tag mock pipe search".split()
 )
 ALL = RUN | EDIT | READ | DELETE | CREATE | COMMIT | INSTALL | WRITE_CODE | _OTHERS
 

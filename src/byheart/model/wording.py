@@ -44,9 +44,11 @@ _VERBS = frozenset(
 _INSISTS = re.compile(
     r"\b(?:must|mustn't|shall|do not|(?<!they )(?<!that )don'?t|forbidden|prohibited|banned|"
     r"mandatory|not (?:allowed|permitted|acceptable|ok|okay)|make sure|be sure|may not be \w+ed|"
-    r"you (?:may not|cannot|can't)|no circumstances)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but|should) )"
+    r"ask first|you (?:may not|cannot|can't)|no circumstances)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but"
+    r"|should) )"
     r"(?:never|always|avoid)\b|^no [\w§]|^(?:important|critical|warning)\b"
     r"|\b(?:(?:is|are) not|isn't|aren't|(?:is|are) never) to be\b|^nothing (?:is|gets) ever\b"
+    r"|^nothing (?:can|may|should) be\b|^(?:before|after) [^.;]*, (?:always )?run:$"
     r"|(?:^|[;:—–-] )run\b[^.;]{0,80} before (?:every|each|any|you|\w+ing)\b"
     r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais|toujours"
     r"|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"
@@ -59,6 +61,8 @@ _INSTRUCTS = re.compile(
     r"(?:we|i) (?:use|prefer|want|like|follow|keep|write|require)|only use)\b"
     r"|^(?:all|every|(?:if|when|whenever|before|after) you) |, not \w|[,;—–] ?no \w|\S only$"
     r"|^(?:use|prefer)(?: these| this)?:$"
+    r"|^(?:git )?(?:branch|commit|title|subject|first line)[\w /]{0,24}(?:format|nam\w+|titles?"
+    r"|line): "
     r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?|évite[rz]"
     r"|используй\w*|следует|використовуй\w*)\b"
     r"|应该|应当|优先|请|避免|确保|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
@@ -115,7 +119,8 @@ _UNSPACED = re.compile("[\\u3040-\\u9fff]")
 _WRAP_WIDTH = 60
 
 _GENERIC = re.compile(
-    r"(?:(?:general|project|core|key|important|additional|other|misc\w*|basic|global|common|repo\w*|"
+    r"(?:(?:general|project|core|key|important|additional|other|misc\w*|basic|global|common|repo\w*"
+    r"|"
     r"ai|agents?|assistant|claude|gemini|copilot|cursor|cline|windsurf|code|coding|development|"
     r"rules?|guidelines?|guidance|guide|instructions?|notes?|principles?|best|practices|overview|"
     r"conventions?|standards?|details?|tips|context|memory|md|cursorrules|local|for|and|the|my)\b"
@@ -124,7 +129,7 @@ _GENERIC = re.compile(
 _GOVERNS = re.compile(
     r"^(?:when|if|before|after|while|unless|only|during|for)\b|\b(?:never|not|don'?ts?|avoid\w*|"
     r"forbidden|prohibited|banned|anti-?patterns?|bad|wrong|mistakes|pitfalls|deprecated|ask first|"
-    r"red flags)\b|禁止|不要|避免|금지"
+    r"red flags|required reading)\b|禁止|不要|避免|금지"
 )
 _PRESCRIBES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|practices|principles?|polic(?:y|ies)|"

@@ -60,6 +60,7 @@ _LOCKFILES = (
 )
 _GENERATED_HEADER = r"^\W*(@generated|.*generated.*do not (edit|modify)|.*do not edit.*generated)"
 _HEADER_LINES = 5
+_INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "instructions.md", ".mdc", "rules")
 
 _CHANGELOG = re.compile(r"(?i)(changelog|changes|history|news)(\.(md|rst|txt))?")
 _CHANGELOG_FOLDERS = (".changeset", "changelog.d", "newsfragments")
@@ -184,7 +185,8 @@ def _files_with_header(project: Project) -> set[str]:
     matches = project.git.ask("grep", "--untracked", "-IiznE", _GENERATED_HEADER) or ""
     paths = set()
     for path, line_number in re.findall(r"^(.*?)\0(\d+)\0", matches, re.MULTILINE):
-        if int(line_number) <= _HEADER_LINES:
+        # An instruction file speaks of generated files, and is none.
+        if int(line_number) <= _HEADER_LINES and not path.endswith(_INSTRUCTION_FILES):
             paths.add(path)
     return paths.intersection(project.files)
 

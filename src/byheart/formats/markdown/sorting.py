@@ -23,6 +23,11 @@ from byheart.model.item import MAX_SHOWN
 from byheart.model.wording import Stance
 
 _MAX_LABEL = 70
+_SHELL_FENCE = re.compile(r"\s*`{3,}(?:sh|bash|shell|zsh)\n")
+_COMMENTED_COMMAND = re.compile(
+    r"^(?:(?<!.\n)# (?P<above>.+)\n)?(?P<command>[\w./][^#`\n]*?)(?: +# (?P<beside>.+))?$",
+    re.MULTILINE,
+)
 _POINTS_AHEAD = re.compile(r"\b(?:follow(?:ing|s)|below|these|this|such as|like)\b", re.IGNORECASE)
 
 
@@ -60,7 +65,7 @@ def sort_blocks(blocks: Sequence[Block], context: Context, in_list: bool) -> Par
         elif block.kind == "list":
             parts.add(_sort_list(block, context))
         else:
-            parts.rules += _rules_in_table(block, context)
+            parts.rules += _rules_in_table(block, context) + _rules_in_comments(block, context)
             parts.rest.append(block.source)
     return parts
 
@@ -152,7 +157,7 @@ def _sort_lead_and_body(lead: str, line: int, body: Block, context: Context) -> 
     if is_firm and (shown := _lead_as_rule(lead, body, context)):
         return Parts([Piece([shown, body.source], line, is_rule=True)])
     rules = _rules_in_table(body, body_context) + _rules_in_steps(body, body_context)
-    return Parts(rules, [lead, body.source])
+    return Parts(rules + _rules_in_comments(body, context), [lead, body.source])
 
 
 def _lead_as_rule(lead: str, body: Block, context: Context) -> str | None:
@@ -275,6 +280,21 @@ def _rules_in_table(block: Block, context: Context) -> list[Piece]:
             continue
         is_convention = wording.stance(row.text) >= threshold or wording.contrasts(row.text)
         if row.text and is_convention and (shown := context.show(row.text)):
+            rules.append(Piece([shown], block.line, is_rule=True))
+    return rules
+
+
+def _rules_in_comments(block: Block, context: Context) -> list[Piece]:
+    """Return a rule for each command whose comment insists. The code stays whole in the library."""
+    if block.kind != "code" or not _SHELL_FENCE.match(block.source):
+        return []
+    rules = []
+    for line in _COMMENTED_COMMAND.finditer(block.text):
+        comment = line["beside"] or line["above"] or ""
+        # A bare "# Never" marks an example of what is wrong, and is no sentence.
+        insists = wording.stance(re.sub("[()]", "; ", comment)) == Stance.INSISTS
+        shown = context.show(f"`{line['command']}`: {comment}")
+        if insists and len(comment.split()) > 3 and shown:
             rules.append(Piece([shown], block.line, is_rule=True))
     return rules
 

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
     from byheart.guard.workspace import Activity
 
+    class Awaited(Command):
+        """A command, and the value of the field that holds it, alone or joined with `&&`."""
+
+        value: str
+
+
 STOPS = "going ahead before {} has passed"
 NEEDS = ("commands", "moments")
 NEEDS_FOR = "the commands or moments that must wait for it"
@@ -41,9 +47,9 @@ _CAUSES = {
 }
 
 
-def compile(written: str, table: Table) -> list[Command]:
-    """Compile the command, so that any spelling of it matches."""
-    return [compile_command(written, table)]
+def compile(written: str, table: Table) -> list[Awaited]:
+    """Compile each of the commands that `&&` joins, so that any spelling of it matches."""
+    return [{**compile_command(part, table), "value": written} for part in written.split(" && ")]
 
 
 def watches(rule: Rule, commands: Sequence[Command]) -> Watches:
@@ -56,7 +62,7 @@ def describe(written: Sequence[str], table: Table) -> list[str]:
     return [STOPS.format(" or ".join(f"`{command}`" for command in written))]
 
 
-def breaches(case: Case, commands: Sequence[Command]) -> Iterator[Breach]:
+def breaches(case: Case, commands: Sequence[Awaited]) -> Iterator[Breach]:
     """Yield a breach if a waiting command, or the moment, would be reached without a pass."""
     for run in case.triggering_runs():
         if any(map(run.matches, commands)):
@@ -93,6 +99,27 @@ def _earlier_in_line(case: Case, commands: Sequence[Command], waiting: Run) -> I
 
 
 def _cause(
+    case: Case,
+    commands: Sequence[Awaited],
+    activities: Sequence[Activity],
+    root: str | None,
+    *,
+    needs_edit: bool,
+) -> str | None:
+    """Return why none of the field's values has passed, or None. A joined one needs each part."""
+
+    def cause_of(choices: Sequence[Command]) -> str | None:
+        return _cause_of_choices(case, choices, activities, root, needs_edit=needs_edit)
+
+    alone = [command for command in commands if command["written"] == command["value"]]
+    causes = [cause_of(alone)] if alone else []
+    for value in dict.fromkeys(command["value"] for command in commands if command not in alone):
+        of_parts = (cause_of([part]) for part in commands if part["value"] == value)
+        causes.append(next(filter(None, of_parts), None))
+    return causes[0] if all(causes) else None
+
+
+def _cause_of_choices(
     case: Case,
     commands: Sequence[Command],
     activities: Sequence[Activity],

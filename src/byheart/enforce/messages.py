@@ -1,0 +1,140 @@
+"""Build the check on the form of commit messages, pull requests' titles and branches' names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from byheart.enforce.candidate import Candidate
+from byheart.enforce.directives import Directive, is_hedged, sentences
+from byheart.enforce.places import cannot_hold
+
+_COMMITS = re.compile(r"(?i)(?<!pre-)(?<!conventional )(?<!semantic )\bcommit")
+_PULL_REQUESTS = re.compile(r"(?i)\b(?:prs?|pull requests?|mrs?)\b")
+_GIVES_A_FORM = re.compile(
+    r"(?i)\b(?:format\w*|prefix\w*|start|begin|follow|style|pattern|form|convention|needs?|must"
+    r"|always|nam(?:es?|ed|ing)|(?:titles?|messages?|branch(?:es)?|commits):)"
+)
+_LEAVES_A_CHOICE = re.compile(
+    r"(?i)\b(?:(?:no|not|never|without|drop|off|skip|remove|avoid|unless|if|may|can|only|except)\b"
+    r"|when (?!you |writing|creat|commit|open|mak))[^,;:]*"
+)
+_ABOUT_A_SUBJECT = re.compile(
+    r"(?i)\b(?:commit (?:messages?|subjects?|format|style|conventions?|prefix)|commits|titles?)\b"
+)
+_TRAILER = re.compile(r"(?i)\b[a-z]+(?:-[a-z]+)*-by\b")
+_ADDS = re.compile(r"(?i)\b(?:add|include|append|end|contain|carry|with an?|must have)\b")
+_TICKET = re.compile(r"\b(?P<key>[A-Z]{2,})-(?:\d+|[xXN#]+|<\w+>|ID)(?!\w)")
+_MADE_UP_KEYS = ("ABC", "JIRA", "PROJ", "PROJECT", "TICKET", "ISSUE", "XXX", "TASK", "EPIC")
+_TYPES = "feat|fix|docs|chore|refactor|test|type"
+_WRITTEN_BY_GIT = r'|\A(Merge |Revert "|(fixup|squash|amend)! )'
+_BRANCH_PREFIXES = (
+    "feat|feature|fix|bugfix|bug|hotfix|chore|docs|refactor|test|release|perf|ci|build|style"
+    "|claude|codex|copilot|cursor|agent|ai|bot"
+)
+
+
+def texts_named(directive: Directive) -> list[str]:
+    """Return which of `commit` and `pull_request` a directive is about, by its nearest words."""
+    for words in (directive.words, *reversed(directive.headings), directive.earlier):
+        if texts := _texts_in(words):
+            return texts
+    return []
+
+
+def _texts_in(words: str) -> list[str]:
+    patterns = {"commit": _COMMITS, "pull_request": _PULL_REQUESTS}
+    return [name for name, pattern in patterns.items() if pattern.search(words)]
+
+
+def from_forms(rule: Directive) -> Iterator[Candidate]:
+    """Yield the check for the form that a whole rule gives a subject, a title or a branch."""
+    sentence = sentences(rule.words)[0]
+    if not _GIVES_A_FORM.search(sentence):
+        return
+    spans = rule.spans_in(re.split(r"(?i)\b(?:not|never|instead of)\b", sentence)[0])
+    examples = [span.text for span in spans if not span.is_command] or [*rule.example_lines[:1]]
+    if re.search(r"(?i)\bbranch(?:es)?\b", sentence):
+        candidate = _branch_form(sentence, examples)
+    else:
+        candidate = _subject_form(sentence, examples) if examples else None
+    if not candidate:
+        return
+    first_example = sentence.find("§")
+    if choice := _LEAVES_A_CHOICE.search(sentence, 0, max(first_example, 0) or len(sentence)):
+        candidate = candidate.doubting(cannot_hold(rule.unmasked(choice[0])))
+    yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
+
+
+def _subject_form(sentence: str, examples: list[str]) -> Candidate | None:
+    """Return the check that a subject or a title has the shape of the rule's first example."""
+    texts = next(filter(None, map(_texts_in, reversed(sentence.split(": ")))), [])
+    example = examples[0]
+    if not (texts and _ABOUT_A_SUBJECT.search(sentence)) or _TRAILER.search(example):
+        return None
+    is_the_only_one = len(examples) == 1 and not re.search(r"\blike\b", sentence)
+    if re.search(
+        r"(?i)\b(?:body|bodies|description|footer)\b[^§]*§", sentence.partition("§")[0] + "§"
+    ):
+        return None
+    if ticket := _TICKET.search(example):
+        key = "[A-Z][A-Z0-9]+" if ticket["key"] in _MADE_UP_KEYS else ticket["key"]
+        pattern = rf"\A.*\b{key}-\d+"
+    elif re.search(r"#(?:\d+|<\w+>|N+)", example) and re.search(r"(?i)\bissue", sentence):
+        pattern = r"#\d+"
+    elif re.fullmatch(r"\[[\w -]+\]", example) and is_the_only_one:
+        pattern = rf"\A{re.escape(example)}"
+    elif re.match(r"\[[^\]]+\](?! ?:)(?!\()", example):
+        pattern = r"\A\[[^\]\n]+\]"
+    elif re.match(rf"\W?(?:{_TYPES})\W?(?:\W?\(.*?\)\W?)?!?:", example):
+        needs_scope = re.search(r"(?i)\b(?:include|have|with|needs?|requires?) a scope", sentence)
+        pattern = rf"\A[a-z]+(\([^()\n]+\)){'' if needs_scope else '?'}!?: \S"
+    elif re.match(r"[^\s:]+(?: \S+)?: \S", example):
+        pattern = r"\A[^\s:][^:\n]{0,60}: \S"
+    else:
+        return None
+    pattern += _WRITTEN_BY_GIT if "commit" in texts else ""
+    return Candidate({"text_of": texts, "require_pattern": [pattern]})
+
+
+def _branch_form(sentence: str, examples: list[str]) -> Candidate | None:
+    """Return the check for "name branches `feat/...` or `fix/...`", or `<user>/<topic>`."""
+    forms = [example for example in examples if re.fullmatch(r"[^\s/]+/\S*", example)]
+    if not forms or forms != examples or any(form.startswith("origin/") for form in forms):
+        return None
+    prefixes = [form.partition("/")[0] for form in forms]
+    is_listed = all(re.fullmatch(_BRANCH_PREFIXES, prefix) for prefix in prefixes)
+    has_placeholder = re.search(r"(?i)[<{\[]|user|name|type|initials", prefixes[0])
+    if is_listed and not re.search(r"\blike\b", sentence):
+        pattern = rf"\A({'|'.join(dict.fromkeys(prefixes))})/"
+    elif all(form.endswith("/") for form in forms) and not has_placeholder:
+        pattern = rf"\A({'|'.join(map(re.escape, dict.fromkeys(prefixes)))})/"
+    elif is_listed or has_placeholder:
+        pattern = r"\A" + "[^/]+/" * min(form.rstrip("/").count("/") or 1 for form in forms)
+    else:
+        return None
+    candidate = Candidate({"text_of": ["branch"], "require_pattern": [pattern]})
+    is_for_one_kind = re.search(
+        r"(?i)\bfor (?!all|any|every)|\b(?:fix|release|bug)\w* branch", sentence
+    )
+    if len(forms) == 1 and is_for_one_kind and not has_placeholder:
+        return candidate.doubting("Other kinds of branch may have other names.")
+    return candidate
+
+
+def required_trailer(directive: Directive) -> Candidate | None:
+    """Return the check for "add an `Assisted-by` trailer to every commit"."""
+    words = directive.unmasked(directive.words)
+    trailer = _TRAILER.search(words)
+    is_order = _ADDS.search(directive.words) and "commit" in texts_named(directive)
+    if not (trailer and is_order) or trailer[0].lower() == "signed-off-by":
+        return None
+    candidate = Candidate({"text_of": ["commit"], "require_pattern": [f"(?i)^{trailer[0]}:"]})
+    conditions = re.findall(r"(?i)\b(?:if|when|unless|may|can)\b.*", directive.words)
+    # A condition that AI wrote it holds for all that an agent writes.
+    limits = [
+        limit
+        for limit in (*conditions, *directive.limits)
+        if not re.search(r"(?i)\b(?:ai|llm|agent|commit\w*)\b", limit)
+    ]
+    return candidate.doubting(*(cannot_hold(directive.unmasked(limit)) for limit in limits))

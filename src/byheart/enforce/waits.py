@@ -1,0 +1,182 @@
+"""Build the check for an order that something else waits for: run this, read that, update that.
+
+Such an order is often spread over a heading, a sentence and a list, so the whole rule is read.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from byheart.enforce import project_commands
+from byheart.enforce.candidate import Candidate
+from byheart.enforce.directives import Directive, is_hedged, sentences
+from byheart.enforce.places import cannot_hold
+from byheart.enforce.spans import MARK, Span
+from byheart.enforce.timing import Timing, read_timing, with_plain_timing
+
+_BAN = re.compile(r"(?i)\b(?:never|do not|no need|not need|avoid|skip|instead of)\b[^.;)]*")
+_RUNS = re.compile(
+    r"(?i)\b(?:run|running|re-?run|execute|call|invoke|pass\w*|succe\w+|clean|green|do this"
+    rf"|requires? {MARK}|(?:check|verify|validate|format|lint|test|regenerate|build)\b.*"
+    rf"(?:(?:with|using|via) |: |\(){MARK})"
+)
+_EXPLANATION = re.compile(
+    r"(?i)\b(?:to|which|so|because|that) (?!be clean|pass|run|make sure|ensure|§)[^:;(]*"
+    r"|\b(?:it|they|this|ci|hooks?) (?:also |will )*runs? [^:;(]*"
+    rf"|\b(?:in|from|inside|under|for|without) (?:the )?{MARK}|\((?!(?:or )?{MARK}\)|\d\))[^()]*\)"
+)
+_MUST_PASS = re.compile(
+    r"(?i)\b(?:pass(?:es|ing)?|succe(?:eds?|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
+    r"|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)|(?:fix|resolve|address)\b"
+    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what|them|offenses"
+    r"|findings))\b"
+)
+_MUST_BE_CLEAN = re.compile(
+    rf"(?i)(?:^|: )(?:(?:(?:all|each|every|new) )*(?:code|changes?|commits?) must pass {MARK}"
+    rf"(?: and {MARK})?|{MARK}(?: and {MARK})? must (?:always )?(?:pass|be clean))"
+    r"(?: with(?:out| no| zero) \w+)?\.?$"
+)
+_CONDITION = re.compile(
+    r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|optional\w*|may|can"
+    r"|relevant|affected|appropriate|major|significant|large|big|substantial|non-trivial|like)\b"
+    r"[^,;:]*"
+)
+_JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
+_AROUND_JOBS = frozenset(
+    "always you your the all full whole entire and then run must should make sure ensure that to "
+    "pass passes succeed succeeds successfully code locally first please they it suite".split()
+)
+_READS = re.compile(
+    rf"(?i)(?:\b(?:read|consult|review)\b(?: [\w'-]+){{0,6}}:? |\bread(?:ing)?\b[^§]*: )"
+    rf"(?:\(1\) )?(?P<files>{MARK}(?:(?:[,;]|,? and)(?: the)? {MARK})*)"
+)
+_UPDATES = re.compile(
+    r"(?i)\b(?:updat(?:e|ing)|regenerate|bump|add (?:an? )?(?:\w+ )?(?:entry|note|line) (?:to|in))"
+    rf"(?: the(?: top of)?)? (?P<first>{MARK})(?! (?:or|if|when|with (?:the|any) ))"
+    rf"|(?P<second>{MARK}) (?:must|should) (?:also )?be updated"
+)
+
+
+def from_waits(rule: Directive, root: str | None) -> Iterator[Candidate]:
+    """Yield a check for each sentence of a whole rule that says what to do first."""
+    parts = sentences(_BAN.sub("", with_plain_timing(rule.words)))
+    for number, sentence in enumerate(parts):
+        timing = read_timing(rule, sentence)
+        before, after = " ".join(parts[:number]), " ".join(parts[number + 1 : number + 2])
+        candidate = (
+            _read_first(rule, timing)
+            or _run_first(rule, timing, before, after, root)
+            or _change_with(rule, timing)
+        )
+        if not candidate:
+            continue
+        order = _EXPLANATION.sub("", re.sub(r"; (?:if|when) .*", "", timing.words))
+        limits = [*timing.unread, *_CONDITION.findall(order)]
+        limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before)
+        candidate = candidate.doubting(*(cannot_hold(rule.unmasked(limit)) for limit in limits))
+        yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
+
+
+def _run_first(
+    rule: Directive, timing: Timing, before: str, after: str, root: str | None
+) -> Candidate | None:
+    """Return the check for "run X before committing", or "after each change, run X"."""
+    trigger = timing.trigger
+    if not timing.has_event and timing.is_after_change:
+        trigger = {"moments": ["commit", "finish"]}
+    elif not timing.has_event:
+        if not _MUST_BE_CLEAN.search(timing.words):
+            return None
+        trigger = {"moments": ["commit"]}
+    words = timing.words
+    is_list = re.search(rf",\)?: (?:\(1\) )?(?:[\w ]{{1,20}}: )?{MARK}", words)
+    commands = _commands_in(rule, words) if is_list or _RUNS.search(words) else []
+    if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b", words):
+        commands = _commands_in(rule, before)[-1:]
+    if not commands and re.search(rf"(?:^|: |, )(?:Always )?[rR]un:? {MARK}", after):
+        words += f" {after}"
+        commands = _commands_in(rule, after)
+    is_choice = bool(re.search(rf"{MARK}(?: \([^()]*\))?(?:,? \(?or| ?/) (?:\w+ )?{MARK}", words))
+    if not commands and (_RUNS.search(words) or _MUST_PASS.search(words)):
+        commands = _plain_commands(rule.example_lines)
+        if not commands:
+            commands, is_choice = _commands_of_jobs(words, root)
+    if not commands:
+        return None
+    checks = {"run_first": commands}
+    if is_choice:
+        checks = {"pass_first": commands}
+    elif _MUST_PASS.search(f"{words} {after}"):
+        checks = {"pass_first": [" && ".join(commands)]}
+    candidate = Candidate(checks).adding({**trigger, "paths": timing.paths})
+    if any(re.match(r"git (?:status|diff|log)|.* (?:dev|start|serve)$", line) for line in commands):
+        return candidate.doubting("Not every command in the rule is one to wait for.")
+    if len(commands) > 1 and re.search(r"(?i)\b(?:backend|frontend)\W+§|§\d+ \(?for\b", words):
+        return candidate if is_choice else candidate.doubting("Each may be for other changes.")
+    return candidate
+
+
+def _commands_in(rule: Directive, words: str) -> list[str]:
+    """Return the commands that some words say to run, and not those that they only mention."""
+    words = _EXPLANATION.sub("", words)
+    lines = []
+    for mark in re.finditer(
+        rf"(?i)(?P<run>\brun:? (?:the )?)?(?P<mark>{MARK})(?P<next> \w+)?", words
+    ):
+        [span] = rule.spans_in(mark["mark"])
+        noun = (mark["next"] or "").strip().lower()
+        is_other_thing = noun in ("skill", "agent", "subagent", "tool", "targets", "workflow")
+        is_said_to_run = mark["run"] or noun in ("has", "passes", "succeeds")
+        has_arguments = " " in span.text and not span.is_quotation
+        is_command = span.could_be_command and (is_said_to_run or has_arguments)
+        if (span.is_command or is_command) and not is_other_thing:
+            lines.append(span.text)
+    return _plain_commands(tuple(lines))
+
+
+def _plain_commands(lines: tuple[str, ...]) -> list[str]:
+    """Return each command of some shell lines, without any `cd`, pipe or redirection."""
+    parts = (part for line in lines for part in re.sub(r" (?:\||\d?>).*", "", line).split("&&"))
+    spans = (Span(part.strip()) for part in parts)
+    commands = [span.as_command() for span in spans if span.could_be_command]
+    return list(dict.fromkeys(line for line in commands if not re.match(r"(?:cd|source) ", line)))
+
+
+def _commands_of_jobs(words: str, root: str | None) -> tuple[list[str], bool]:
+    """Return the project's commands for "run lint and tests", and whether any one will do."""
+    order = _EXPLANATION.sub("", re.sub(r" to ensure .*", "", words.rpartition(": ")[2]))
+    others = re.findall(r"[^\W\d]+", _JOB.sub("", order).lower())
+    choices = [project_commands.commands_for(job, root) for job in _JOB.findall(order)]
+    if not (choices and all(choices) and _AROUND_JOBS.issuperset(others)):
+        return [], False
+    if len(choices) == 1:
+        return choices[0], len(choices[0]) > 1
+    return [commands[0] for commands in choices], False
+
+
+def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
+    """Return the check for "read X before working in Y", or before a moment."""
+    reads = _READS.search(timing.words)
+    spans = rule.spans_in(reads["files"]) if reads else []
+    if not (spans and all(span.is_path and "*" not in span.as_glob() for span in spans)):
+        return None
+    is_when_changing = timing.is_after_change and not re.search(r"(?i)\bafter\b", rule.words)
+    if not (timing.has_event or timing.is_before_change or is_when_changing):
+        return None
+    paths = timing.paths or ([] if timing.has_event else ["**"])
+    files = [span.as_glob() for span in spans]
+    return Candidate({"read_first": files}).adding({**timing.trigger, "paths": paths})
+
+
+def _change_with(rule: Directive, timing: Timing) -> Candidate | None:
+    """Return the check for "when you change X, update Y", or "update Y before you finish"."""
+    updates = _UPDATES.search(timing.words)
+    moments = [moment for moment in timing.moments if moment in ("commit", "finish")]
+    if not (updates and (timing.is_after_change or moments)):
+        return None
+    [companion] = rule.spans_in(updates["first"] or updates["second"])
+    if not companion.is_path:
+        return None
+    fields = {"change_with": [companion.as_glob()], "paths": timing.paths or ["**"]}
+    return Candidate(fields).adding({"moments": moments})
