@@ -259,4 +259,4 @@ def test_a_command_whose_comment_insists_is_a_rule_and_the_others_stay_reference
     code = "make dev  # starts the app\nmake lint  # always run before committing\n\n# Never\nrm a"
     text = f"## Commands\n\n```sh\n{code}\n```\n"
     assert rules(text) == ["Commands: `make lint`: always run before committing"]
-    assert code in library(text)[0]
+    assert code in library(text)

@@ -89,7 +89,7 @@ _EVERYWHERE = re.compile(
     r"|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*"
     r"|(?:when|whenever|while) (?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod"
     r"|install|search|mak|add)(?:e|ing)?(?: (?:on a branch|(?:new )?code|files|changes|packages"
-    r"|dependencies))?$|before (?:you )?(?:committ?|push)(?:ing)?$)\b",
+    r"|dependencies))?$)\b",
     re.IGNORECASE,
 )
 
@@ -134,6 +134,8 @@ def take_place(directive: Directive, words: str) -> tuple[str, Place]:
     """Return some of a directive's words without those on where it holds, and that place."""
     place = Place()
     for limit in directive.limits:
+        if directive.is_ban and re.fullmatch(r"(?i)before (?:you )?(?:commit|push)\w*", limit):
+            continue  # A ban in such a checklist holds at other times too.
         if rest := _take_phrases(directive, limit, place):
             place.other_limits.append(directive.unmasked(rest))
     return _take_phrases(directive, words, place), place

@@ -50,9 +50,9 @@ def test_it_previews_then_imports_as_one_operation_and_leaves_the_file(shop):
     assert texts(result) == texts(preview)
     assert shop.rules() == RULES
     assert "orders for a day" in shop("recall", "queue")["hits"][0]["text"]
-    assert result["suggestions"] == [
-        "byheart revise never-run-npm-install --forbid-command 'npm install'"
-    ]
+    tabs, npm = result["suggestions"]
+    assert tabs.startswith("byheart revise use-tabs-for-indentation --forbid-pattern ")
+    assert npm == "byheart revise never-run-npm-install --forbid-command 'npm install'"
     assert shop("why", "npm install")["decision"] == "allow"
     shop("undo")
     assert (shop.rules(), shop("recall", "queue")["hits"]) == ([], [])
