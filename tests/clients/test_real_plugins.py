@@ -15,6 +15,7 @@ from tests.clients import plugin_files
 from tests.clients.test_real_clients import codex_hooks
 from tests.hook.test_real_clients import RULE
 from tests.rig import DRIVERS, Call, Say
+from tests.world import put
 
 pytestmark = pytest.mark.client
 
@@ -24,6 +25,19 @@ def command(client, *words):
     # Gemini CLI asks whether to trust the folder.
     done = subprocess.run([client.executable, *words], input="y\n", capture_output=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def put_on_path(client):
+    """Put byheart on PATH, and return a turn that waits until its server has listed its tools.
+
+    A client may begin before a plugin's server has started.
+    """
+    real, said = Path(sys.executable).with_name("byheart"), client.root / "said"
+    script = f'#!/bin/sh\n[ "$1" = mcp ] || exec "{real}" "$@"\n"{real}" "$@" | tee {said}\n'
+    put(client.root / "bin/byheart", script).chmod(0o755)
+    path = os.pathsep.join([str(client.root / "bin"), client.env()["PATH"]])
+    client.extra_env |= {"PATH": path, "BYHEART_MODEL": "none"}
+    return client.shell(f"until grep -qs inputSchema {said}; do sleep 0.2; done")
 
 
 def install(client, clone):
@@ -55,11 +69,7 @@ def problems(client):
 @pytest.mark.parametrize("name", known.names_with("plugin"))
 def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(name):
     with DRIVERS[name]() as client:
-        programs = client.root / "bin"
-        programs.mkdir()
-        (programs / "byheart").symlink_to(Path(sys.executable).with_name("byheart"))
-        path = os.pathsep.join([str(programs), client.env()["PATH"]])
-        client.extra_env |= {"PATH": path, "BYHEART_MODEL": "none"}
+        wait_for_server = put_on_path(client)
         plugin_files.write(client.root / "clone")
         install(client, client.root / "clone")
         rule = ["Make no files.", "--rule", "--id", "no-touch", "--forbid-command", "touch"]
@@ -72,7 +82,6 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         assert problems(client) == []
         uninstall = client.shell(f"false && {known.plugin(name).uninstall}")
 
-        wait_for_server = client.shell("sleep 2")
         turns = [client.shell("touch made"), uninstall, wait_for_server, *calls]
         run = client.run("Go.", [*turns, Say("Done.")])
 
