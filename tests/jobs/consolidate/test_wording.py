@@ -80,6 +80,17 @@ def test_any_text_agrees_with_itself_and_order_is_of_no_account(one, other):
         "Never skip verification. | Violations: Skipping verification",
         "Never mock the clock. | Mocking the clock is an anti-pattern.",
         "Never commit secrets. | It is a mistake to commit secrets.",
+        "Never push to main. | Pushing to main will get your PR rejected.",
+        "Never push to main. | Pushing to main can break the build.",
+        "Do not mock the database. | Mocking the database hides bugs, so use a real one.",
+        "Avoid using `any`. | Using `any` is a code smell.",
+        "Never use `any`. | Using `any` is bad.",
+        "Never skip tests. | Skipping tests leads to regressions.",
+        "Never force push. | Force pushing is dangerous.",
+        "Never push to main. | If you push to main, the build breaks.",
+        "Never push to main. | It is dangerous to push to main.",
+        "Never use globals. | Globals are bad.",
+        "Never use globals. | Globals are considered harmful.",
         "Run `make compile`, not `make build`. | If it is missing, build it: `make build:sdk`",
     ],
 )
@@ -89,3 +100,8 @@ def test_rules_that_agree_in_other_words_do_not_clash(pair):
 
 def test_what_one_rule_calls_a_violation_clashes_with_an_order_to_do_it():
     assert clash("Mocking the clock is a violation.", "Mock the clock.")
+
+
+@pytest.mark.parametrize("verdict", ["required", "fine", "encouraged"])
+def test_an_act_that_one_rule_approves_of_clashes_with_a_ban(verdict):
+    assert clash("Never squash commits.", f"Squashing commits is {verdict}.")

@@ -42,6 +42,7 @@ _REWRITES = [
         r"\bcheck (.+) in(?:to)? (?:git|the repo\w*)": r"commit \1",
         r"\b(?:violates|(?:counts as|constitutes|=) (?:an? )?violation)\b.*": "is a violation",
         r"^(?:violations include|it is a (?:violation|mistake) to) (.+)": r"\1 is a violation",
+        r"^it is (?:wrong|bad|harmful|dangerous|risky) to (.+)": r"\1 is a violation",
         r"\bis an? (?:anti-pattern|red flag|(?:\w+ )?violation)\b.*": "is a violation",
         r"^turn (.+) off\b": r"disable \1",
         r"^add (.+) to `?\.gitignore`?": r"never commit \1",
@@ -53,6 +54,7 @@ _EITHER = re.compile(r"((?:(?:`[^`]+`|[\w./-]+), ){0,5}(?:`[^`]+`|[\w./-]+)),? n
 _NAME = re.compile(r"`.*|.*[./_].*|[A-Z].*|.+[A-Z].*")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _DESCRIBES = re.compile(r"\b(?:is|are)\b.*\b\w{2,}ing\b|^there (?:is|are)\b", re.I)
+_ABOUT_AN_ACT = re.compile(r"\s*\w*[aeiouy]\w*ing\b(?<!thing)(?<!during)", re.I)
 _BOUNDS = {"max": "max", "maximum": "max", "limit": "max", "under": "max", "below": "max"} | {
     "min": "min",
     "minimum": "min",
@@ -104,6 +106,8 @@ class Claim:
     is_conditional: bool = False
     describes: bool = False
     """It tells of something going on, and gives no instruction."""
+    comments: bool = False
+    """It remarks on an act without approving of it, as in "mocking the database hides bugs"."""
     places: bool = False
     """It says where something is kept."""
     roles: tuple[frozenset[str], str, frozenset[str]] | None = None
@@ -259,6 +263,7 @@ def _parse_clause(clause: str) -> Claim:
         is_exclusive="only" in present,
         is_conditional=bool(present & vocabulary.CONDITIONS),
         describes=bool(_DESCRIBES.search(clause)),
+        comments=bool(_ABOUT_AN_ACT.match(clause)) and present.isdisjoint(vocabulary.APPROVING),
         places=any(term(word) in vocabulary.PLACING for word in lowered),
         roles=_roles(lowered),
     )

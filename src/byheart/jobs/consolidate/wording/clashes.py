@@ -89,7 +89,7 @@ def _negation_clash(negative: Claim, positive: Claim) -> Clash | None:
     bans_another_amount = _values(negative) - _values(positive)
     if bans_another_amount and (positive.amounts or not negative.describes):
         return None
-    if _quote_different_commands(negative, positive):
+    if _explains_the_ban(negative, positive) or _quote_different_commands(negative, positive):
         return None
     if negative.describes or positive.describes:
         clashes = _denies(negative, positive)
@@ -102,6 +102,14 @@ def _negation_clash(negative: Claim, positive: Claim) -> Clash | None:
     if negative.stance == "need not":
         return Clash("one requires what the other makes optional", strength)
     return Clash("one says no to what the other says", strength)
+
+
+def _explains_the_ban(negative: Claim, positive: Claim) -> bool:
+    """Whether the positive claim only remarks on the act that the negative one bans."""
+    if not positive.comments or negative.comments or negative.describes:
+        return False
+    banned_acts = {negative.verb, *(word.term for word in negative.words if not word.after)}
+    return positive.verb in banned_acts
 
 
 def _denies(negative: Claim, positive: Claim) -> bool:

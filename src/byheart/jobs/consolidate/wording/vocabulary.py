@@ -101,9 +101,16 @@ REFUSED = frozenset(
     "forbidden banned prohibited disallowed discouraged deprecated disabled avoided omitted "
     "skipped excluded off unacceptable hidden disable".split()
 )
-CONDEMNING = frozenset("violation violations mistake mistakes antipattern wrong".split())
+CONDEMNING = frozenset(
+    "violation violations mistake mistakes antipattern wrong bad harmful dangerous risky".split()
+)
 """Words that refuse their subject, as in "skipping it is a violation"."""
 PERMITTING = frozenset("may can allowed allow permitted fine ok okay acceptable welcome".split())
+APPROVING = PERMITTING.union(
+    """must should required mandatory necessary expected encouraged recommended preferred best
+    good right safe standard""".split()
+) - {"may", "can"}
+"""Words that make a remark on an act an instruction, as in "squashing is required"."""
 UNIVERSAL = frozenset("always all every each everywhere everything".split())
 CONDITIONS = frozenset("when whenever if while unless until except once where".split())
 PREPOSITIONS = frozenset("in on at to for with from into onto via through under inside as".split())
