@@ -10,7 +10,7 @@ import pytest
 from byheart.machine import places
 from byheart.machine.events import EventLog
 from byheart.model.sync_copies import is_conflicted_copy, possible_original
-from tests.world import put
+from tests.world import git, put
 
 
 @pytest.fixture
@@ -35,6 +35,7 @@ def test_what_is_one_persons_is_closed_to_others_also_after_an_upgrade(usual_uma
     world.json("remember", "Use pnpm.", "--rule", "--forbid-command=npm", "--id=pnpm")
     world.json("remember", "Deploy on Tuesdays.", "--rule", "--repo", "--id=deploys")
     world.json("revise", "pnpm", "Use pnpm, always.")
+    (world.brain / ".git").mkdir(0o700)
     world.start()
     assert open_to_others([world.brain, *private_paths(world)]) == []
     shared = [world.project / ".byheart/rules", world.project / ".byheart/rules/deploys.md"]
@@ -48,10 +49,19 @@ def test_what_is_one_persons_is_closed_to_others_also_after_an_upgrade(usual_uma
     assert open_to_others(shared) == shared
 
 
+def test_the_history_that_sync_keeps_is_closed_in_an_open_folder(usual_umask, world):
+    world.json("shelve", "Rye needs a longer proof.", "--shelf=baking")
+    world.brain.chmod(0o755)
+    git(world.home, "init", "-q", "--bare", "remote.git")
+    world.json("sync", world.home / "remote.git")
+    assert open_to_others([world.brain / ".git"]) == []
+
+
 def test_no_command_reads_a_huge_file(world):
     world.json("remember", "Use pnpm.", "--rule")
     rows = put(world.home / "rows.jsonl", "")
-    for file in (put(world.brain / "memory/shop/huge.md", "A lesson."), rows):
+    paths = ("memory/shop/huge.md", "rules/vast.md", "01_BASE/me.md")
+    for file in (rows, *(put(world.brain / path, "Some text.") for path in paths)):
         os.truncate(file, 2**29)
     notes = put(world.project / "AGENTS.md", "- Never commit to main.\n")
     tracemalloc.start()
@@ -62,6 +72,8 @@ def test_no_command_reads_a_huge_file(world):
         assert "256 MiB" in world.run("--json", "import", rows).out
         world.json("import", notes)
         world.json("remember", "Refunds take five days.")
+        assert "01_BASE/me" in world.start().context
+        assert world.json("why", f"rm {world.brain}/rules/vast.md")["decision"] == "allow"
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -19,13 +19,13 @@ from byheart.guard.rulebook import Rulebook
 from byheart.guard.shell.reading import Step
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.wording import escape
-from byheart.machine import places
+from byheart.machine import places, stash
 from byheart.machine.new_rules import NewRules
 from byheart.machine.places import is_within
 from byheart.model import layout, secrets
 from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Change
-from byheart.model.item import Item
+from byheart.model.item import MAX_BYTES, Item
 from byheart.model.scope import slug
 from byheart.verbs.approval import needs_owner
 
@@ -191,7 +191,8 @@ def _brain_file_reasons(
             if rule.brain == brain and rule.path.startswith(folder):
                 yield f"{act} the blocking rule {rule.id}"
     elif path.startswith("rules/") and layout.is_item(path):
-        before = Path(file.path).read_bytes() if os.path.isfile(file.path) else None
+        could_be_a_rule = os.path.isfile(file.path) and stash.size(file.path) <= MAX_BYTES
+        before = Path(file.path).read_bytes() if could_be_a_rule else None
         text = texts.before_and_after(file, root)[1]
         if file.write and not (file.is_shown and text):
             yield f"writes the rule {layout.stem(path)} without showing its text"

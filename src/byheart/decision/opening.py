@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _ROOM_FOR_WHAT_IS_LEFT_OUT = 400
 _NAMED_WHEN_LEFT_OUT = 4
+_LARGEST_EMPTY_PAGE = 64 * 1024
 
 
 def header(
@@ -66,7 +67,14 @@ def _filled_pages(brain: str) -> list[str]:
     names = sorted(os.listdir(folder))[:10] if os.path.isdir(folder) else []
     pages = []
     for name in names:
-        lines = stash.read_lines(os.path.join(folder, name)) if name.endswith(".md") else []
-        if any(not line.startswith(("#", "<!--")) for line in lines):
+        if name.endswith(".md") and _is_filled(os.path.join(folder, name)):
             pages.append(escape(f"01_BASE/{name.removesuffix('.md')}"))
     return pages
+
+
+def _is_filled(page: str) -> bool:
+    if not os.path.isfile(page):
+        return False
+    if stash.size(page) > _LARGEST_EMPTY_PAGE:
+        return True
+    return any(not line.startswith(("#", "<!--")) for line in stash.read_lines(page))

@@ -53,6 +53,7 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
 }
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
+_HOW_TO_TRUST = re.compile(r"git config --global --add safe\.directory .+")
 
 
 def without_user(text: str) -> str:
@@ -64,6 +65,12 @@ class GitFailure(Failure):
     """A git command failed. `said` is its error output, on one line and without secrets."""
 
     def __init__(self, verb: str, said: str, fix: str) -> None:
+        trust = _HOW_TO_TRUST.search(said)
+        self.is_distrusted = trust is not None
+        """Whether git refuses the repository because another user owns it."""
+        if trust:
+            said = said.partition("\n")[0]
+            fix = f"Another user owns it. If you trust it, run `{trust[0].strip()}`."
         self.said = redact(without_user(" ".join(said.split())))[:500].rstrip(".")
         super().__init__("git_failed", f"`git {verb}` failed: {self.said}.", fix)
 

@@ -24,6 +24,8 @@ def close_earlier_files(brain: str) -> None:
         if _is_open(folder):
             _close_tree(folder)
     if _is_open(os.path.join(brain, ".ledger", "local")):
+        for name in (".git", layout.EXCLUDED):  # Git has every text that was ever synced.
+            _close(os.path.join(brain, name))
         for name in layout.FOLDERS:  # The ledger comes last.
             _close_tree(os.path.join(brain, name))
 

@@ -1,6 +1,7 @@
 """Sync under the settings of a careful git user."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -44,6 +45,15 @@ def test_the_first_sync_works_where_bare_repositories_must_be_named(tmp_path):
     laptop.note("deploys", "Deploys go out on Tuesdays.")
     assert laptop.join()["sent"]
     assert git(laptop.remote, "branch", "--format=%(refname:short)") == "trunk\n"
+
+
+def test_a_brain_of_another_users_gets_the_fix_that_works(world, monkeypatch):
+    world.json("remember", "Deploys go out on Tuesdays.")
+    git(world.brain, "init", "-q")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    fix = world.json("sync", code=3)["error"]["fix"]
+    git(world.home, *shlex.split(fix.split("`")[1])[1:])
+    assert world.json("sync")["status"] == "committed"
 
 
 def test_every_commit_and_merge_is_signed_when_git_is_set_to(laptop, desk, tmp_path):

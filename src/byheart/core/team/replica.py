@@ -15,7 +15,7 @@ from byheart.core.team import purges
 from byheart.core.team.connection import Server
 from byheart.core.team.turns import turn
 from byheart.machine import places, settings, stash
-from byheart.machine.files import write_durably
+from byheart.machine.files import MAX_FILE_BYTES, write_durably
 from byheart.machine.membership import Membership, membership
 from byheart.model.item import instant
 from byheart.model.json_object import Json
@@ -84,7 +84,7 @@ def _apply_feed(team: Membership, server: Server, cursor: str | None, on_disk: S
         cursor = page["cursor"]
     for path in seen - stamps.keys():
         file = Path(team.replica, path)
-        if file.is_file():
+        if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
             replaced[path] = file.read_bytes()
         stash.remove(str(file))
     return _Update(str(cursor), stamps, replaced)

@@ -28,6 +28,7 @@ from byheart.machine import places
 from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.changes import ChangeSet
+from byheart.model.item import MAX_BYTES
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.verbs.view import View
@@ -283,7 +284,7 @@ def _restore_folder(record: Record) -> dict[str, str]:
         if file.is_file() and not os.path.lexists(link / name):
             (link / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file, link / name)
-            if name in lessons:
+            if name in lessons and file.stat().st_size <= MAX_BYTES:  # No lesson is larger.
                 copies[name] = layout.digest(file.read_bytes())
     return copies
 

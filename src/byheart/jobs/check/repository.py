@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -71,24 +70,15 @@ class Message:
 @contextmanager
 def opened(folder: str) -> Iterator[Repository]:
     """Open the repository that a folder is in."""
+    git = Git(Path(folder), isolated=False, fix="Run it in the working tree of a git repository.")
     try:
-        root = Git(Path(folder), isolated=False).text("rev-parse", "--show-toplevel")
+        root = git.text("rev-parse", "--show-toplevel")
     except GitFailure as failure:
         complaint = failure.said.removeprefix("fatal: ")
         message = f"This folder is in no checkout that git can read: {complaint}."
-        raise Refusal("no_repository", message, _fix_for(complaint, folder)) from None
+        raise Refusal("no_repository", message, failure.fix) from None
     with ExitStack() as closing:
         yield Repository(os.path.normpath(root), closing)
-
-
-def _fix_for(complaint: str, folder: str) -> str:
-    """Return what to do about git's refusal to open the repository that a folder is in."""
-    start = Path(folder).resolve()
-    root = next((path for path in (start, *start.parents) if (path / ".git").exists()), None)
-    if not (root and "safe.directory" in complaint):
-        return "Run it in the working tree of a git repository."
-    command = f"git config --global --add safe.directory {shlex.quote(root.as_posix())}"
-    return f"Another user owns it. If you trust it, run `{command}`."
 
 
 class Repository:

@@ -96,7 +96,7 @@ def _change(store: FolderStore, path: str, before: bytes | None, after: bytes | 
     """Return the change to one file. Refuse a new file if something else is in its place."""
     file = store.file(path)
     if before is None and after is not None:
-        if file.is_file() and file.read_bytes() == after:
+        if file.is_file() and file.stat().st_size == len(after) and file.read_bytes() == after:
             return Change(path, after, after)
         in_the_way = [parent for parent in file.parents if parent.is_file()]
         if os.path.lexists(file):

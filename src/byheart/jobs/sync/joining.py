@@ -39,11 +39,9 @@ def checked_url(url: str, cwd: str) -> str:
 
 def unreachable(url: str, failure: GitFailure) -> Failure:
     """Return the error for a remote that git could not reach."""
-    return Failure(
-        "remote_unreachable",
-        f"{without_user(url)} cannot be reached: {failure.said}. Nothing is lost.",
-        "Check the URL, the network and your access, then run `byheart sync` at a terminal.",
-    )
+    message = f"{without_user(url)} cannot be reached: {failure.said}. Nothing is lost."
+    fix = "Check the URL, the network and your access, then run `byheart sync` at a terminal."
+    return Failure("remote_unreachable", message, failure.fix if failure.is_distrusted else fix)
 
 
 def refuse_newer(clone: Clone, theirs: str | None) -> None:
@@ -81,6 +79,7 @@ def join(root: Path, url: str, may_prompt: bool) -> None:
         if clone is None or clone.prefix:
             git.run("init", "-q", f"--initial-branch={branch}")
             rollback.callback(shutil.rmtree, root / ".git", ignore_errors=True)
+            (root / ".git").chmod(0o700)  # It will hold every text, and the folder may be open.
         clone = Clone(root)
         clone.refuse_if_busy()
         config = clone.git_folder / "config"
