@@ -26,6 +26,16 @@ def entries(world, id="one"):
     return [(entry["kind"], entry["text"], entry["outcome"]) for entry in shown]
 
 
+def test_a_title_cannot_control_the_terminal(world):
+    title = "Fix the \x1b]0;title\x07 \x9b31m \u202ecart"
+    Talk(world).owner(title).agent(DECISION)
+    world.json("history", "add")
+    for options in ([], ["--json"]):
+        printed = world.run("history", "list", *options).out
+        assert "cart" in printed and printed.replace("\n", "").isprintable()
+    assert json.loads(printed)["conversations"][0]["title"] == title
+
+
 def test_it_keeps_words_commands_and_paths_but_no_code_or_output(world):
     talk = Talk(world).owner("Store the invoices.\n2026-01-06 10:00:00 INFO pasted")
     talk.agent(f"{DECISION}\n```python\ncode = 1\n```\n## Owner · 2026-01-06T10:00:00Z")

@@ -21,7 +21,9 @@ Asks = str | Callable[[Json], str | Literal[False] | None] | None
 """Why a command needs the owner's approval, or a function that works that out from its options."""
 
 DONE, FINDING, REFUSED, FAILED = 0, 1, 2, 3
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_LEFT_RAW_BY_JSON = "\x7f-\x9f\u202d\u202e"
+"""The second range of control characters, and the two that override the direction of text."""
+_CONTROL = re.compile(f"[\x00-\x08\x0b-\x1f\ud800-\udfff{_LEFT_RAW_BY_JSON}]")
 
 
 @dataclass
@@ -136,8 +138,9 @@ def show(run: Run, output: Output) -> int:
 
 
 def print_json(data: Json) -> None:
-    """Print data as indented JSON."""
-    click.echo(json.dumps(data, indent=2, ensure_ascii=False, default=str))
+    """Print data as indented JSON, with every control character escaped."""
+    text = json.dumps(data, indent=2, ensure_ascii=False, default=str)
+    click.echo(re.sub(f"[{_LEFT_RAW_BY_JSON}]", lambda raw: f"\\u{ord(raw[0]):04x}", text))
 
 
 def harmless(value: Any) -> Any:

@@ -45,7 +45,7 @@ def login(run: Run, url: str, token: str | None) -> Output:
 
 @verb("logout", asks="turns off the team's rules on this machine")
 def logout(run: Run) -> Output:
-    """Leave the team: drop its token and its replica from this machine."""
+    """Leave the team: drop its token and its local copy from this machine."""
     from byheart.core.team import joining
 
     def lines(data: Json) -> Iterator[str]:

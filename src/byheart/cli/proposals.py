@@ -78,7 +78,7 @@ def _selected_ids(run: Run, ids: Sequence[str], everything: bool) -> list[str]:
 def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) -> Output:
     """Carry out proposals, with any edits.
 
-    Each passes the gate again, and is refused if its item has changed since. With no ID, at a
+    Each is checked again, and is refused if its item has changed since. With no ID, at a
     terminal, it goes through them one by one.
     """
     ids = list(words)

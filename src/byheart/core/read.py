@@ -147,7 +147,7 @@ def log(
     from byheart.core.team import history
 
     if not online:
-        caller.remark("The replica holds no history, so the team's operations are left out.")
+        caller.remark("The local copy holds no history, so the team's operations are left out.")
     entries = history.log(caller, ref, limit) if online else []
     is_only_about_team = bool(entries) and (ref or "").startswith(f"{TEAM}:")
     if not is_only_about_team:

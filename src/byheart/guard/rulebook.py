@@ -103,7 +103,7 @@ class Rulebook:
         problems = list(dict.fromkeys(p for s in self._snapshots.values() for p in s.problems))
         if self.membership and not os.path.isdir(self.membership.replica):
             problems.append(
-                "The team's replica is missing, so its rules do not apply until it is fetched."
+                "The team's rules are missing here, and do not apply until they are fetched."
             )
         return problems
 

@@ -105,7 +105,7 @@ def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome
                 planner.import_part(draft, item, history)
         except Refusal as problem:
             if problem.code in ("missing_falsifier", "missing_delivery"):
-                message = f"{draft.origin}: {problem.message} The gate is strict."
+                message = f"{draft.origin}: {problem.message} The setting `gate` is strict."
                 fix = "Give each rule what it lacks, or run `byheart config gate lenient`."
                 raise Refusal(problem.code, message, fix) from None
             planner.skip(draft, problem)

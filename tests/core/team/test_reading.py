@@ -64,7 +64,7 @@ def test_without_the_server_reads_use_the_replica_and_say_so(world, team, fault,
     ]
     assert answers[0]["hits"][0]["id"] == answers[1]["id"] == answers[2]["rules"][0]["id"]
     assert answers[3]["decision"] == "block"
-    assert all("come from the replica, refreshed" in each["warnings"][0] for each in answers)
+    assert all("come from the local copy, refreshed" in each["warnings"][0] for each in answers)
     assert len(team.relay.seen) <= 1  # A server that hangs is waited for once.
 
 
@@ -86,7 +86,7 @@ def test_a_refresh_repairs_whatever_else_has_touched_the_replica(world, team):
     assert world.json("why", "npm i")["decision"] == "block"
     assert contents(team.replica) == whole
     shutil.rmtree(team.replica)
-    assert "replica is missing" in world.shell("ls").notice
+    assert "rules are missing here" in world.shell("ls").notice
     assert len(world.json("rules")["rules"]) == 2
 
 

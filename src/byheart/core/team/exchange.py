@@ -100,7 +100,7 @@ def catch_up_for_read(caller: Caller) -> bool:
         problem = catch_up(caller, READ_SECONDS)
         cause = f"{problem.message} {problem.fix}" if problem else ""
     if cause:
-        caller.remark(f"The team's items come from the replica, {freshness(team)}. {cause}")
+        caller.remark(f"The team's items come from the local copy, {freshness(team)}. {cause}")
     remark_on_refusals(caller)
     caller.team_answered = not cause
     return caller.team_answered

@@ -49,7 +49,7 @@ def login(caller: LocalCaller, url: str, token: str | None) -> Json:
             f"{tokens.VARIABLE} holds another token, and takes precedence while it is set."
         )
     if problem := exchange.catch_up(caller, _SECONDS):
-        warnings.append(f"The replica is not up to date. {problem.message} {problem.fix}")
+        warnings.append(f"The local copy is not up to date. {problem.message} {problem.fix}")
     exchange.prepare_for_the_hook(caller.settings.brain)
     exchange.remark_on_refusals(caller)
     return status.describe(caller) | {"notes": notes, "warnings": [*warnings, *caller.remarks]}

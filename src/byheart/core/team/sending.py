@@ -34,7 +34,7 @@ def attempt(caller: Caller, write: Outgoing, seconds: float | None = None) -> Js
     if write.error:  # It had been refused, and has now gone through.
         outbox.drop(team, write)
     if problem := exchange.catch_up(caller, exchange.READ_SECONDS):
-        caller.remark(f"This machine's replica does not have it yet. {problem.message}")
+        caller.remark(f"This machine's copy does not have it yet. {problem.message}")
     exchange.remark_on_refusals(caller)
     return answer | {"warnings": [*answer.get("warnings", ()), *caller.warnings()]}
 

@@ -46,7 +46,7 @@ def team_status(caller: Caller) -> TeamStatus:
     failure = exchange.catch_up(caller, exchange.READ_SECONDS)
     caller.team_answered = failure is None
     if failure:
-        message = f"{failure.message} The replica applies, {exchange.freshness(team)}."
+        message = f"{failure.message} The local copy applies, {exchange.freshness(team)}."
         problems.append(TeamProblem(failure.code, message, failure.fix))
     try:
         for write in outbox.refused(team):
@@ -70,7 +70,10 @@ def describe(caller: Caller) -> Json:
     queued = len(entries(team.queued))
     role = f", as {login.role}" if login else ""
     summary = f"Team {team.tenant} at {team.url}{role}. "
-    summary += f"Its replica was {exchange.freshness(team)}." if refreshed else "No replica yet."
+    if refreshed:
+        summary += f"Its local copy was {exchange.freshness(team)}."
+    else:
+        summary += "It has no local copy yet."
     if queued:
         summary += f" {count(queued, 'queued write')}."
     return {

@@ -77,7 +77,7 @@ class _TenantSession(TokenSession):
             path="",
             status="stored",
             brain=store.name,
-            effect="Its history is gone too, and replicas drop it when they next refresh.",
+            effect="Its history is gone too, and members' copies drop it at their next refresh.",
             notes=(
                 "The database's backups, its write-ahead log and pages not yet vacuumed may still "
                 "hold it. If it was a secret, change the secret.",

@@ -32,7 +32,7 @@ _HEADERS = {
         "schema": {"type": "string", "maxLength": 200},
     },
     "Byheart-Caller": {
-        "description": "`person` has the terminal's gate. `agent` is held to what MCP is.",
+        "description": "`person` may write what a terminal may, and `agent` what MCP may.",
         "schema": {"type": "string", "enum": ["person", "agent"]},
     },
 }
