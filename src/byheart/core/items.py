@@ -31,7 +31,7 @@ from byheart.model.values import checked_text, clean_fields
 from byheart.stores.folder import Folder
 from byheart.verbs.exclude import Exclude
 from byheart.verbs.remember import Remember
-from byheart.verbs.retire import Restore, Retire
+from byheart.verbs.retire import Restore, Retire, RetireRules, retire_rules
 from byheart.verbs.revise import Revise
 from byheart.verbs.undo import Undo
 
@@ -164,6 +164,17 @@ def retire(
         return requests.change(caller, "retire", id, reason=reason, propose=propose)
     store, path = find_writable(caller, id)
     return write(caller, Retire(path=path, reason=reason), store, propose=propose)
+
+
+def retire_together(caller: Caller, rule_refs: Sequence[str], *, reason: str) -> list[Written]:
+    """Retire rules of the caller's own brains, as one operation in each. None is proposed."""
+    found = [_find_writable(caller, ref) for ref in rule_refs]
+    writes = []
+    for store in caller.stores:
+        if paths := [path for its_store, path in found if its_store.name == store.name]:
+            request = RetireRules(paths=paths, reason=reason)
+            writes.append(write(caller, request, store, planner=retire_rules))
+    return writes
 
 
 def restore(

@@ -183,15 +183,7 @@ def confirm(
     """Carry out a proposal. `seen` is the version of it that the owner was shown."""
     as_owner(caller, "confirm a proposal")
     decision = Decide(id=id, reason=reason, edits=edits, seen=seen)
-    proposal = proposals.proposal_to_decide(caller.personal, decision)
-    store = _store_of(caller, proposal)
-    if drift := _drift(store, proposal, edits):
-        target = layout.stem(proposal.request.path)
-        raise Refusal(
-            "stale_version",
-            f"{target} has changed since this was proposed.\n{drift.changed}",
-            f"If it still applies, run `byheart confirm {id} --version {drift.version}`.",
-        )
+    proposal, store = _to_confirm(caller, decision)
     if not proposal.repo:
         return write(caller, decision, planner=proposals.confirm)
     request = replace(_request(caller, store, proposal, edits), reason=reason or proposal.reason)
@@ -203,6 +195,34 @@ def confirm(
     written = write(caller, request, store, planner=planner)
     write(caller, decision, planner=proposals.drop)
     return written
+
+
+def amend(caller: Caller, id: str, reason: str, edits: Edits, seen: str) -> Written:
+    """Save the owner's edits in a proposal, so that undoing its confirmation keeps them."""
+    as_owner(caller, "edit a proposal")
+    decision = Decide(id=id, reason=reason, edits=edits, seen=seen)
+
+    def planner(*_: object) -> ChangeSet:
+        proposal, store = _to_confirm(caller, decision)
+        request = _request(caller, store, proposal, edits)
+        planned = proposals.plan_as_owner(store, proposal, request, caller.actor, datetime.now(UTC))
+        return proposals.amend(caller.personal, proposal, request, planned, reason)
+
+    return write(caller, decision, planner=planner)
+
+
+def _to_confirm(caller: Caller, decision: Decide) -> tuple[Proposal, Store]:
+    """Return a proposal and its store. Refuse if it, or its item, has changed since it was seen."""
+    proposal = proposals.proposal_to_decide(caller.personal, decision)
+    store = _store_of(caller, proposal)
+    if drift := _drift(store, proposal, decision.edits):
+        target = layout.stem(proposal.request.path)
+        raise Refusal(
+            "stale_version",
+            f"{target} has changed since this was proposed.\n{drift.changed}",
+            f"If it still applies, run `byheart confirm {proposal.id} --version {drift.version}`.",
+        )
+    return proposal, store
 
 
 def confirm_each(

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from difflib import SequenceMatcher
 
 from byheart.model import frontmatter
 from byheart.model.encoding import decode
 from byheart.model.frontmatter import Document, fold_key
+
+_BEFORE_A_SENTENCE = re.compile(r"(?<=[.!?])(?=\s)|(?<=[。！？])|(?=\n)")
 
 
 class Conflict(Exception):
@@ -22,6 +25,11 @@ def merge_item(base: bytes, wanted: bytes, current: bytes) -> bytes:
     spans = _merge_fields(_spans(base_document), _spans(wanted_document), _spans(current_document))
     body = _merge_lines(_lines(base_document), _lines(wanted_document), _lines(current_document))
     return saved.encode(frontmatter.splice(current_document, spans, body, saved.newline))
+
+
+def merge_text(base: str, wanted: str, current: str) -> str:
+    """Merge a text sentence by sentence, or raise `Conflict`."""
+    return _merge_lines(*(_BEFORE_A_SENTENCE.split(text) for text in (base, wanted, current)))
 
 
 def _spans(document: Document) -> dict[str, str]:

@@ -28,6 +28,7 @@ _TEXTS = {
     "command": "those commands",
     "tool": "that tool's input",
 }
+_WITHHELD = "It is shown when a prompt or an action is about it."
 _OWN_TRIGGERS = ("commit", "pull_request", "branch")
 
 
@@ -35,8 +36,11 @@ def _quoted(values: tuple[str, ...]) -> str:
     return ", ".join(f"`{value}`" for value in values)
 
 
-def effect(item: Item, table: Table) -> str:
-    """Return one line on when an item is shown and what it blocks."""
+def effect(item: Item, table: Table, is_withheld: bool = False) -> str:
+    """Return one line on when an item is shown and what it blocks.
+
+    `is_withheld` says that a conversation's start has no room for it.
+    """
     if not item.enabled:
         return "It is disabled, so it is never shown."
     if item.path.startswith("context/"):
@@ -47,6 +51,8 @@ def effect(item: Item, table: Table) -> str:
         times = " and ".join(_when_a_note_is_shown(item))
         return f"Found {how} {where}, and {f'shown {times}' if times else 'never pushed'}."
     shown = f"Shown {where}, {_when(item)}."
+    if is_withheld:
+        shown = f"Holds {where}, but there is no room for it at a conversation's start. {_WITHHELD}"
     if stops := _stops(item, table):
         verb = {"ask": "Asks you before", "warn": "Warns of"}.get(item.action or "", "Blocks")
         if item.checked_by == ("check",):

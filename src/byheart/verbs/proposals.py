@@ -99,23 +99,37 @@ def propose(
     header = {key: value for key, value in header.items() if value}
     repo = header.get("repo", "")
     if isinstance(request, Remember):
-        item = read_item(planned.path, planned.changes[0].after or b"")
-        _refuse_repeat(view, repo, item)
+        _refuse_repeat(view, repo, _planned_item(planned))
         id = free_id(view, planned.id)
-        data = write_item(item, header, with_kind=True)
     else:
         id = free_id(view, layout.id_from(f"{planned.verb} {planned.id}"))
-        fields = {"verb": verb_of(request), "created": stamp(now), **header}
-        stored = _request_to_store(request, planned)
-        request_json = json.dumps(stored, indent=2, ensure_ascii=False, default=str)
-        _refuse_repeat(view, repo, type(request)(**json.loads(request_json)))
-        text = f"{planned.verb.capitalize()} {planned.id}.\n\n```json\n{request_json}\n```"
-        data = frontmatter.render(fields, text).encode()
+        _refuse_repeat(view, repo, type(request)(**json.loads(_request_json(request, planned))))
     path = f"{WAITING}/{id}.md"
-    changes = (Change(path, None, data),)
+    changes = (Change(path, None, _proposal_file(request, planned, header, stamp(now))),)
     return replace(
         planned, verb="propose", id=id, path=path, changes=changes, undoes=None, notes=()
     )
+
+
+def _proposal_file(
+    request: Any, planned: ChangeSet, header: Mapping[str, str], created: str
+) -> bytes:
+    """Return the file that holds a proposal of this request. An item has its own `created`."""
+    if isinstance(request, Remember):
+        return write_item(_planned_item(planned), header, with_kind=True)
+    fields = {"verb": verb_of(request), "created": created, **header}
+    block = f"```json\n{_request_json(request, planned)}\n```"
+    text = f"{planned.verb.capitalize()} {planned.id}.\n\n{block}"
+    return frontmatter.render(fields, text).encode()
+
+
+def _planned_item(planned: ChangeSet) -> Item:
+    return read_item(planned.path, planned.changes[0].after or b"")
+
+
+def _request_json(request: Any, planned: ChangeSet) -> str:
+    stored = _request_to_store(request, planned)
+    return json.dumps(stored, indent=2, ensure_ascii=False, default=str)
 
 
 def _request_to_store(request: Any, planned: ChangeSet) -> dict[str, Any]:
@@ -354,6 +368,23 @@ def confirm(view: View, request: Decide, actor: Actor, now: datetime) -> ChangeS
     changes = (*planned.changes, Change(proposal.path, view.read(proposal.path), None))
     return replace(
         planned, verb="confirm", changes=changes, reason=request.reason or proposal.reason
+    )
+
+
+def amend(
+    view: View, proposal: Proposal, request: Any, planned: ChangeSet, reason: str
+) -> ChangeSet:
+    """Plan putting the owner's edited request, which has been `planned`, in a proposal's file."""
+    header = {key: proposal.extra[key] for key in _PROPOSAL_KEYS if key in proposal.extra}
+    data = _proposal_file(request, planned, header, proposal.at)
+    changes = (Change(proposal.path, view.read(proposal.path), data),)
+    return ChangeSet(
+        verb="revise",
+        id=proposal.id,
+        kind="proposal",
+        path=proposal.path,
+        changes=changes,
+        reason=reason,
     )
 
 

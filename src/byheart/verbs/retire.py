@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -34,10 +35,30 @@ class Restore:
     reason: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class RetireRules:
+    """A request to retire several rules of one brain as one operation."""
+
+    paths: Sequence[str]
+    reason: str = ""
+
+
 def retire(view: View, request: Retire, actor: Actor, now: datetime) -> ChangeSet:
     """Plan moving an item to the archive, where `restore` can find it."""
     item, data = live_item(view, request.path, request.version)
     return _move(view, "retire", item, data, f"archive/{item.path}", request.reason)
+
+
+def retire_rules(view: View, request: RetireRules, actor: Actor, now: datetime) -> ChangeSet:
+    """Plan moving each of the rules to the archive."""
+    requests = (Retire(path=path, reason=request.reason) for path in request.paths)
+    plans = [retire(view, each, actor, now) for each in requests]
+    if len(plans) == 1:
+        return plans[0]
+    changes = tuple(change for plan in plans for change in plan.changes)
+    return ChangeSet(
+        verb="retire", id="rules", kind="files", path="", changes=changes, reason=request.reason
+    )
 
 
 def restore(view: View, request: Restore, actor: Actor, now: datetime) -> ChangeSet:

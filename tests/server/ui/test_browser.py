@@ -137,6 +137,6 @@ def test_a_draft_outlives_a_reload_and_still_yields_to_a_newer_edit(world, tab):
 
     press(tab, "e")
     expect(tab.locator("[data-restored]")).to_be_hidden()
-    expect(tab.get_by_text("What it stops")).to_be_visible()
+    expect(tab.get_by_text("What it stops", exact=True)).to_be_visible()
     tab.get_by_label("Kind").select_option("note")
-    expect(tab.get_by_text("What it stops")).to_be_hidden()
+    expect(tab.get_by_text("What it stops", exact=True)).to_be_hidden()

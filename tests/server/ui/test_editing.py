@@ -100,9 +100,9 @@ def test_an_item_is_retired_restored_and_taken_back_from_its_history(world, clie
     retired = client.send(client.get("/items/tabs"), "/retire")
     assert world.json("open", "tabs")["path"].startswith("archive/")
     restored = client.send(retired, "/restore")
-    undone = client.send(restored, "/undo", number=2)
+    undone = client.send(restored, "/undo", number=3)
     assert world.json("open", "tabs")["text"] == "Indent with tabs." and "undone" in undone.text
-    assert client.send(restored, "/undo", number=2).status == 400
+    assert client.send(restored, "/undo", number=3).status == 400
     assert client.send(restored, "/undo", {"op": ""}).status == 400
 
 

@@ -62,7 +62,7 @@ def test_a_reader_sees_every_page_and_changes_nothing(tenant):
         seen = reader.get(path)
         assert seen.status == 200 and said in seen.text, (path, seen.text)
         assert not any(name == "csrf" for _, form in seen.forms for name in form), path
-        assert "0 shown" not in seen.text and "Never shown" not in seen.text
+        assert "tally" not in seen.html and "Never shown" not in seen.text
         links = [attrs.get("href") or attrs.get("action") or "" for _, attrs in seen.tags]
         assert all(link.startswith("/ui/") for link in links if link.startswith("/")), path
     assert reader.get("/edit/pnpm").status == reader.get("/new").status == 403
@@ -86,16 +86,14 @@ def test_a_proposer_proposes_a_writer_decides_and_only_an_admin_goes_global(tena
     assert not writer.send(writer.get("/"), "/reject").has_form("/confirm")  # Undo brought it back.
 
     everywhere = {"text": "Be brief.", "project": ""}
-    refused = writer.send(writer.get("/new?kind=rule"), "/new", everywhere)
-    assert refused.status == 403 and "admin" in refused.text
-    proposed = writer.send(refused, "/new", {"propose": "yes"})
+    proposed = writer.send(writer.get("/new?kind=rule"), "/new", everywhere)
     assert "Proposed be-brief" in proposed.text
     assert writer.send(proposed, "/confirm").status == 403
     assert "Confirmed be-brief" in admin.send(admin.get("/"), "/confirm").text
-    assert writer.send(writer.get("/items/be-brief"), "/retire").status == 403
+    assert writer.get("/items/be-brief").status == 200
 
-    logged = tenant.admin.get("access", verb="POST /retire").ok["accesses"]
-    assert [(line["name"], line["outcome"]) for line in logged] == [("writer", "forbidden")]
+    logged = tenant.admin.get("access", verb="POST /confirm").ok["accesses"]
+    assert ("writer", "forbidden") in [(line["name"], line["outcome"]) for line in logged]
     logged = tenant.admin.get("access", id="be-brief").ok["accesses"]
     assert "GET /items/be-brief" in [line["verb"] for line in logged]
 

@@ -21,7 +21,7 @@ def imported(world):
 
 def test_the_sure_checks_are_taken_at_once_counted_and_undone(world, imported, client):
     rules = client.get("/rules")
-    assert "0 enforced 0 shown at their moment 4 only listed in shop" in rules.text
+    assert "In shop 0 enforced 0 shown at their moment 4 only listed" in rules.text
     assert rules.text.count("has a suggestion") == 3
 
     page = client.get("/suggestions")
@@ -29,7 +29,7 @@ def test_the_sure_checks_are_taken_at_once_counted_and_undone(world, imported, c
     assert "Unsure: It would stop make clean '<b>', which build.sh prescribes." in page.text
     after = client.send(page, "/suggestions")
     assert "Took 2 suggestions" in after.text
-    assert "2 enforced 0 shown at their moment 2 only listed" in after.text
+    assert "2 enforced blocks: 2 0 shown at their moment 2 only listed" in after.text
     assert client.get("/rules?only=enforced").rows == 2
     decisions = [world.json("why", line)["decision"] for line in ("git stash", "make clean")]
     assert decisions == ["block", "allow"]

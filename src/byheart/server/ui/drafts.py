@@ -9,15 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from byheart.model import frontmatter
-from byheart.model.item import FIELDS, Item, default
-from byheart.model.merging import Conflict, merge_item
+from byheart.model.item import CHECKS, FIELDS, Field, Item, default
+from byheart.model.merging import Conflict, merge_text
 from byheart.model.scope import GLOBAL
-from byheart.model.values import as_list
+from byheart.model.values import as_list, clean_fields
 from byheart.verbs.proposals import Edits
 
 _NAMES = ("text", *FIELDS)
-_NO_FIELDS = "---\n---\n"
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,11 @@ class Draft:
         """The names of the fields that differ from their defaults."""
         return [name for name in FIELDS if self.typed[name] != _as_typed(name, default(name))]
 
+    @property
+    def has_check(self) -> bool:
+        """Whether one of its checks is filled in."""
+        return any(self.typed[name].strip() for name in CHECKS)
+
 
 def of_item(item: Item) -> Draft:
     """Return the draft of an item that has not been edited yet."""
@@ -54,6 +57,9 @@ def _as_typed(name: str, value: object) -> str:
     if isinstance(value, tuple):
         value = "\n".join(sorted(value) if FIELDS[name].choices else value)
     return "" if value is None else str(value).replace("\r\n", "\n").replace("\r", "\n")
+
+
+BLANK = of_item(Item(id="", text=""))
 
 
 def of_form(form: Mapping[str, str]) -> Draft:
@@ -82,15 +88,21 @@ def edits(draft: Draft) -> Edits:
             fields[name] = bool(typed)
         elif not typed.strip():
             unset.append(name)
-        elif field.shape in ("names", "globs"):
-            fields[name] = [part for line in typed.split("\n") for part in as_list(field, line)]
         else:
-            fields[name] = typed.split("\n") if field.is_list else typed
+            fields[name] = _entries(field, typed) if field.is_list else typed
     if "project" in unset:
         unset.remove("project")
         fields["project"] = GLOBAL
     text = draft.typed["text"] if "text" in draft.changed else None
     return Edits(text=text, fields=fields, unset=unset)
+
+
+def _entries(field: Field, typed: str) -> list[str]:
+    """Return the entries of a list: its lines, and for names and globs the parts between commas."""
+    lines = typed.split("\n")
+    if field.shape in ("names", "globs"):
+        return [str(part) for line in lines for part in as_list(field, line)]
+    return lines
 
 
 def rebased(draft: Draft, newer: Draft) -> tuple[Draft, list[str]]:
@@ -105,20 +117,37 @@ def rebased(draft: Draft, newer: Draft) -> tuple[Draft, list[str]]:
         typed[name] = ours
         if theirs in (base, ours):
             continue
-        if name == "text" and (merged := _merge_text(base, ours, theirs)):
-            typed[name] = merged
-        else:
+        try:
+            typed[name] = _merged(name, base, ours, theirs)
+        except Conflict:
             clashes.append(name)
     return replace(newer, typed=typed), clashes
 
 
-def _merge_text(base: str, ours: str, theirs: str) -> str | None:
-    """Return the three-way merge of an item's text, or None if the changes conflict."""
-    try:
-        merged = merge_item(*(f"{_NO_FIELDS}{text}\n".encode() for text in (base, ours, theirs)))
-    except Conflict:
-        return None
-    return frontmatter.parse(merged.decode()).body
+def _merged(name: str, base: str, ours: str, theirs: str) -> str:
+    """Return a value with both changes: a text by sentences, and a list by entries."""
+    if name == "text" or FIELDS[name].shape == "text":
+        return merge_text(base, ours, theirs)
+    field = FIELDS[name]
+    if not field.is_list:
+        raise Conflict(name)
+    old, mine, others = (
+        [entry for entry in _entries(field, value) if entry] for value in (base, ours, theirs)
+    )
+    my_new, their_new = ({*entries} - {*old} for entries in (mine, others))
+    both_removed = {*old} - {*mine, *others}
+    if both_removed and my_new != their_new:  # Each has changed one entry in their own way.
+        raise Conflict(name)
+    kept = [entry for entry in others if entry in mine or entry not in old]
+    added = [entry for entry in mine if entry in my_new - their_new]
+    return _as_typed(name, (*kept, *added))
+
+
+def as_item(draft: Draft) -> Item:
+    """Return the item that a form describes, less any field whose value is wrong."""
+    typed = edits(replace(draft, was=BLANK.was)).fields
+    fields: dict[str, Any] = clean_fields(typed)[0]
+    return Item(id="", text=draft.typed["text"], **fields)
 
 
 def as_text(values: Mapping[str, str]) -> bytes:

@@ -9,6 +9,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import astuple, dataclass
 
 from byheart.server.ui.access import is_same, signature
+from byheart.server.ui.advice import reworded
 from byheart.server.ui.request import Redirect
 
 _LONGEST_DETAIL = 600
@@ -17,11 +18,13 @@ _LONGEST_DETAIL = 600
 
 @dataclass(frozen=True)
 class Notice:
-    """What a write did, with the id of its operation, for the Undo button."""
+    """What a write did."""
 
     headline: str
     detail: str
-    op: str
+    ops: str
+    """The ids of its operations, for the Undo button: latest first, with spaces between."""
+    is_undo: bool = False
 
 
 def pack(redirect: Redirect, token: str) -> str:
@@ -30,8 +33,10 @@ def pack(redirect: Redirect, token: str) -> str:
     headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(
         written.status, redirect.headline
     )
-    detail = textwrap.shorten(" ".join([written.effect, *written.notes]), _LONGEST_DETAIL)
-    notice = Notice(headline.format(written.id), detail, written.op)
+    parts = [redirect.detail, written.effect, *map(reworded, written.notes)]
+    detail = textwrap.shorten(" ".join(parts), _LONGEST_DETAIL)
+    ops = " ".join([written.op, *reversed(redirect.other_ops)]).strip()
+    notice = Notice(headline.format(written.id), detail, ops, redirect.is_undo)
     text = urlsafe_b64encode(zlib.compress(json.dumps(astuple(notice)).encode())).decode()
     return f"{signature(token, text)}.{text}"
 

@@ -22,6 +22,9 @@ _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]|\n]{0,300}(?:\|([^\[\]\n
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e01ef]"
 )
+_CODE = re.compile("<code>[^<]*</code>")
+_BOLD = re.compile(r"(?<![A-Za-z0-9/*])\*\*(?![\s/])([^*\n]+)(?<![\s/])\*\*(?![/*])")
+"""Markdown's own rule would also take the stars of `src/**/*.py` and of `2**8`."""
 _LONGEST = 100_000
 """Past this a text is shown as it is, since parsing it would hold up the page."""
 
@@ -101,9 +104,12 @@ def markdown(text: str, prefix: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """Render code spans and no other Markdown, so that a reviewer sees what an agent will."""
+    """Render code spans and bold, and no Markdown that would hide something from a reviewer."""
     text = visible(text)
-    return Markup(_line_parser().renderInline(text)) if len(text) <= _LONGEST else escape(text)
+    if len(text) > _LONGEST:
+        return escape(text)
+    html = _CODE.sub(lambda code: code[0].replace("*", "&#42;"), _line_parser().renderInline(text))
+    return Markup(_BOLD.sub(r"<b>\1</b>", html))
 
 
 def inline(text: str, length: int = 400) -> Markup:

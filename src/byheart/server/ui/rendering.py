@@ -16,7 +16,7 @@ from byheart.model import layout
 from byheart.model.item import instant, set_fields
 from byheart.model.plurals import count
 from byheart.model.refusal import ByheartError, Failure
-from byheart.server.ui import charts, diffs, prose
+from byheart.server.ui import advice, charts, diffs, marks, prose
 from byheart.server.ui.access import Site, signature
 from byheart.server.ui.notices import Notice
 from byheart.server.ui.request import Page, PageRequest, link_to, ref
@@ -135,12 +135,19 @@ def _templates() -> Environment:
         "markdown": prose.markdown,
         "inline": prose.inline,
         "sentence": prose.sentence,
+        "advice": lambda text: prose.sentence(advice.reworded(text)),
+        "steps": advice.steps,
+        "label": advice.label,
         "visible": prose.visible,
         "set_fields": set_fields,
         "diff_rows": diffs.rows,
         "bars": charts.bars,
     }
-    environment.globals["ref"] = ref
+    environment.globals |= {
+        "ref": ref,
+        "check_labels": marks.CHECK_LABELS,
+        "start_labels": marks.START_LABELS,
+    }
     return environment
 
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from byheart.core.caller import Caller
 from byheart.core.results import Written
-from byheart.model.refusal import ByheartError
+from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import fold
 from byheart.server.ui.access import Site, Visitor
 
 T = TypeVar("T")
+
+_WAITS_FOR_ADMIN = "Your role cannot make this change, so it waits for an admin to confirm it."
 
 
 def link_to(path: str, **query: object) -> str:
@@ -86,6 +88,16 @@ class PageRequest:
         """Whether a write is to be a proposal, by the visitor's choice or by their role."""
         return bool(self.posted("propose")) or not self.visitor.may_decide
 
+    def write(self, verb: Callable[..., Written]) -> Written:
+        """Call a write with `propose`. What is beyond the token's role becomes a proposal."""
+        try:
+            return verb(propose=self.proposes)
+        except Refusal as refusal:
+            if refusal.code != "forbidden" or self.proposes:
+                raise
+        # It has no `op` to offer, since withdrawing the proposal is beyond the role too.
+        return replace(verb(propose=True), op="", effect=_WAITS_FOR_ADMIN)
+
     def log_shown(self, ids: Iterable[str]) -> None:
         """Note for a server's access log that the page shows these items."""
         self.visitor.seen.extend(ids)
@@ -129,3 +141,9 @@ class Redirect:
     headline: str
     """`{}` in it stands for the item's id."""
     written: Written
+    detail: str = ""
+    """Said before the write's own effect and notes."""
+    other_ops: Sequence[str] = ()
+    """Earlier operations of the same act, which Undo takes back with it."""
+    is_undo: bool = False
+    """Whether taking it back is to redo something."""

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 from byheart.core import items, read
 from byheart.core.caller import Caller
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.server.ui.request import Page, PageRequest, Redirect, link_to
+from byheart.verbs.store import Store
 
 _PAGE_SIZE = 40
 _MOST_LISTED = 1000
 
 
 def with_undo_state(caller: Caller, entries: list[Json]) -> list[Json]:
-    """Return log entries with `undone`, the operation that undid each, and `can_undo`."""
+    """Return log entries with `can_undo`, `is_undo` and `undone`, the operation that undid each."""
     stores = {store.name: store for store in caller.stores}
     marked = []
     for entry in entries:
@@ -21,8 +25,20 @@ def with_undo_state(caller: Caller, entries: list[Json]) -> list[Json]:
         undone = store.undone_by(entry["op"]) if store else None
         is_change = entry["verb"] != "found" and entry["file_count"] > 0
         can_undo = store is not None and is_change and not undone
-        marked.append(entry | {"undone": undone, "can_undo": can_undo})
+        is_undo = store is not None and _is_undo(store, entry["op"])
+        marked.append(entry | {"undone": undone, "can_undo": can_undo, "is_undo": is_undo})
     return marked
+
+
+def _is_undo(store: Store, op: str) -> bool:
+    """Return whether an operation takes a change back. Undoing an undo makes it again."""
+    is_undo = False
+    seen = set()
+    while op not in seen and (operation := store.operation(op)) and operation.undoes:
+        seen.add(op)
+        is_undo = not is_undo
+        op = operation.undoes
+    return is_undo
 
 
 def changes(request: PageRequest) -> Page:
@@ -55,13 +71,20 @@ def blocked(request: PageRequest) -> Page:
 
 
 def undo(request: PageRequest) -> Redirect:
-    """Undo the operation that the form names: by now the last one may be someone else's."""
-    if not request.posted("op").strip():
+    """Undo the operations that the form names: by now the last one may be someone else's."""
+    if not (ops := request.posted("op").split()):
         raise Refusal("usage", "No operation was named.", "Choose one under Activity.")
-    reason = request.reason("Undone on the review page.")
-    written = items.undo(
-        request.caller, request.posted("op"), reason=reason, propose=request.proposes
+    is_redo = bool(request.posted("redo"))
+    reason = request.reason(f"{'Redone' if is_redo else 'Undone'} on the review page.")
+    *earlier, written = (
+        request.write(partial(items.undo, request.caller, op, reason=reason)) for op in ops
     )
     is_in_our_log = any(store.name == written.brain for store in request.caller.stores)
-    next_page = link_to(f"/log/{written.op}") if is_in_our_log else "/"
-    return Redirect(request.back(next_page), "Undid the change to {}", written)
+    has_page = is_in_our_log and written.status == "stored"
+    return Redirect(
+        request.back(link_to(f"/log/{written.op}") if has_page else "/"),
+        f"{'Redid' if is_redo else 'Undid'} the change to {'several items' if earlier else '{}'}",
+        replace(written, notes=()),
+        other_ops=[each.op for each in earlier],
+        is_undo=not is_redo,
+    )

@@ -5,29 +5,34 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from byheart.core import items, proposals
 from byheart.core.read import unified
 from byheart.core.results import Written
+from byheart.enforce.candidate import EXAMPLES
 from byheart.machine.files import disk_failure
 from byheart.model.brains import REPO
-from byheart.model.item import FIELDS, MAX_SHOWN, Item
+from byheart.model.item import FIELDS, MAX_SHOWN, Field
 from byheart.model.refusal import ByheartError, Refusal
 from byheart.model.scope import GLOBAL
 from byheart.server.ui import drafts
 from byheart.server.ui.drafts import Draft
+from byheart.server.ui.pages.inbox import confirmed
 from byheart.server.ui.pages.item import is_writable, named_item
 from byheart.server.ui.request import Page, PageRequest, Redirect, link_to, ref
+from byheart.server.ui.suggested_check import suggestion_for
+from byheart.verbs.proposals import Edits
 
-_FIRST_FIELDS = ("kind", "project", "tags")
+_FIRST_FIELDS = ("kind", "project")
+_EDITED = "Edited on the review page."
 _SECTIONS = {
     "What it stops": ("check", "enforcement"),
     "When it is shown": ("delivery", "trigger"),
     "Where it holds": ("scope",),
     "About it": ("about",),
 }
-_BLANK = drafts.of_item(Item(id="", text=""))
 
 
 def show_new(request: PageRequest) -> Page:
@@ -35,8 +40,8 @@ def show_new(request: PageRequest) -> Page:
     request.visitor.refuse_if_reader()
     names = ("kind", "project", "text")
     preset = {name: request.param(name) for name in names if request.param(name)}
-    typed = {**_BLANK.typed, "project": request.caller.project or "", **preset}
-    return _form(request, replace(_BLANK, typed=typed), mode="new")
+    typed = {**drafts.BLANK.typed, "project": request.caller.project or "", **preset}
+    return _form(request, replace(drafts.BLANK, typed=typed), mode="new")
 
 
 def remember(request: PageRequest) -> Page | Redirect:
@@ -44,16 +49,17 @@ def remember(request: PageRequest) -> Page | Redirect:
     draft = drafts.of_form(request.form)
 
     def write() -> Written:
-        fields = {**drafts.edits(draft).fields}
+        fields = {**_edits(request, draft).fields}
         if "shelf" not in fields:
             fields.setdefault("project", GLOBAL)
-        return items.remember(
+        verb = partial(
+            items.remember,
             request.caller,
             draft.typed["text"],
             fields,
             reason=request.reason("Added on the review page."),
-            propose=request.proposes,
         )
+        return request.write(verb)
 
     return _save(request, draft, write, "Remembered {}", None, mode="new")
 
@@ -75,20 +81,21 @@ def revise(request: PageRequest) -> Page | Redirect:
 
     def write() -> Written:
         item = named_item(request)
-        edits = drafts.edits(draft)
+        edits = _edits(request, draft)
         fields = dict(edits.fields)
         if "kind" in fields and item.brain != REPO and not draft.typed["project"].strip():
             fields["project"] = GLOBAL
-        return items.revise(
+        verb = partial(
+            items.revise,
             request.caller,
             ref(item.brain, item.path),
             edits.text,
             fields,
             unset=edits.unset,
             version=draft.version,
-            reason=request.reason("Edited on the review page."),
-            propose=request.proposes,
+            reason=request.reason(_EDITED),
         )
+        return request.write(verb)
 
     def reload() -> tuple[Draft, dict[str, Any]]:
         return drafts.of_item(named_item(request)), {}
@@ -120,12 +127,41 @@ def confirm(request: PageRequest) -> Page | Redirect:
     target_version = request.posted("target_version") or None
 
     def write() -> Written:
-        edits = replace(drafts.edits(draft), version=target_version)
-        reason = request.reason("Edited and confirmed on the review page.")
-        return proposals.confirm(request.caller, request.name, reason, edits, draft.version)
+        caller, seen = request.caller, draft.version
+        edits = replace(_edits(request, draft), version=target_version)
+        if edits != Edits(version=target_version):
+            amended = proposals.amend(caller, request.name, _EDITED, edits, seen)
+            edits, seen = proposals.NO_EDITS, amended.version or ""
+        reason = request.reason("Confirmed on the review page.")
+        return proposals.confirm(caller, request.name, reason, edits, seen)
 
     values = {"mode": "proposal", "target_version": target_version}
     return _save(request, draft, write, "Confirmed {}", lambda: _proposal_draft(request), **values)
+
+
+def suggested_check(request: PageRequest) -> Page:
+    """Return the part of the form that offers a check, for the words typed so far."""
+    return Page("suggested_check.html", _offer(request, drafts.of_form(request.form)))
+
+
+def _offer(request: PageRequest, draft: Draft) -> dict[str, Any]:
+    """Return the values of the template that offers a check."""
+    suggestion = suggestion_for(request.caller, draft)
+    return {"draft": draft, "suggestion": suggestion, "taken": request.posted("suggestion")}
+
+
+def _edits(request: PageRequest, draft: Draft) -> Edits:
+    """Return what was changed in the form, with the suggested check if that was ticked."""
+    edits = drafts.edits(draft)
+    if not request.posted("suggestion") or draft.typed["kind"] != "rule":
+        return edits
+    suggestion = suggestion_for(request.caller, draft)
+    if suggestion is None or suggestion.fingerprint != request.posted("suggestion"):
+        message = "The check that you ticked no longer follows from the words."
+        raise Refusal("conflict", message, "Look at what is suggested now, and save again.")
+    added = suggestion.candidate.fields
+    unset = [name for name in edits.unset if name not in added]
+    return replace(edits, fields={**edits.fields, **added}, unset=unset)
 
 
 def _save(
@@ -140,6 +176,8 @@ def _save(
 
     If someone else saved first, `reload` gives their version, and the draft is carried onto it.
     """
+    if request.posted("suggest"):  # Without JavaScript, a button asks for the suggestion.
+        return _form(request, draft, **values)
     try:
         written = write()
     except ByheartError as error:
@@ -149,6 +187,8 @@ def _save(
     else:
         is_item = written.status == "stored" and not written.path.startswith("proposals/")
         next_page = link_to(f"/items/{ref(written.brain, written.path)}") if is_item else "/"
+        if values["mode"] == "proposal":
+            return confirmed(request, written, next_page)
         return Redirect(request.back(next_page), headline, written)
     if problem.code == "stale_version" and reload:
         with suppress(ByheartError):
@@ -162,12 +202,15 @@ def _save(
 def _form(
     request: PageRequest, draft: Draft, problem: ByheartError | None = None, **values: Any
 ) -> Page:
-    """Return the editor's page, with the fields sorted into sections."""
+    """Return the editor's page. Fields that make it act are in view, and the rest are folded."""
     rest = [field for field in FIELDS.values() if field.name not in _FIRST_FIELDS]
+    in_use = [field for field in rest if _is_in_view(field, draft)]
+    rest = [field for field in rest if field not in in_use]
     layout = {
-        "draft": draft,
+        **_offer(request, draft),
         "name": request.name,
         "first": [FIELDS[name] for name in _FIRST_FIELDS],
+        "in_use": sorted(in_use, key=lambda field: field.group != "check"),
         "sections": {
             heading: [field for field in rest if field.group in groups]
             for heading, groups in _SECTIONS.items()
@@ -178,3 +221,10 @@ def _form(
         "back": request.back(""),
     }
     return Page("editor.html", layout | values, problem)
+
+
+def _is_in_view(field: Field, draft: Draft) -> bool:
+    """Return whether a field has been edited, or is filled in and says how the item acts."""
+    if field.name in draft.changed:
+        return True
+    return field.name in draft.filled and field.group != "about" and field.name not in EXAMPLES

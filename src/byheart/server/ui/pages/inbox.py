@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from byheart.core import proposals
+from byheart.core.results import Written
+from byheart.model.brains import REPO
 from byheart.model.refusal import Refusal
 from byheart.server.ui.request import Page, PageRequest, Redirect
 from byheart.verbs.proposals import Edits
@@ -30,7 +34,16 @@ def confirm(request: PageRequest) -> Redirect:
             raise
         message = f"{id}, or its item, has changed since it was shown."
         raise Refusal(refusal.code, message, "Go back to see what it would now do.") from None
-    return Redirect(request.back("/"), "Confirmed {}", written)
+    return confirmed(request, written, "/")
+
+
+def confirmed(request: PageRequest, written: Written, next_page: str) -> Redirect:
+    """Return the way on from a confirmation, whose Undo brings the proposal back."""
+    redirect = Redirect(request.back(next_page), "Confirmed {}", written)
+    caller = request.caller
+    if written.brain == REPO and (dropped := caller.personal.last_operation(caller.actor)):
+        return replace(redirect, other_ops=[dropped.op])  # The proposal was in the other brain.
+    return redirect
 
 
 def reject(request: PageRequest) -> Redirect:

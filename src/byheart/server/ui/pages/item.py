@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from byheart.core import items, read
@@ -10,6 +11,7 @@ from byheart.model.brains import TEAM
 from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation
+from byheart.server.ui.marks import marks
 from byheart.server.ui.pages.activity import with_undo_state
 from byheart.server.ui.request import Page, PageRequest, Redirect, link_to, ref
 from byheart.verbs import hints
@@ -57,27 +59,21 @@ def show(request: PageRequest) -> Page:
         "history": history,
         "is_writable": is_writable(request, item.brain),
     }
+    name = f"{item.brain}:{item.id}"
+    mark = values["mark"] = marks(caller).get(name) if item.path.startswith("rules/") else None
     if store and not item.retired and not item.path.startswith("context/"):
-        values["effect"] = hints.effect(item, store.shell_table)
+        is_withheld = mark is not None and mark.start == "withheld"
+        values["effect"] = hints.effect(item, store.shell_table, is_withheld)
     if item.kind in BINDING and not item.retired and request.site.local:
-        name = f"{item.brain}:{item.id}"
         values["health"] = {health.ref: health for health in rule_health.of_rules(caller)}.get(name)
         values["days"] = rule_health.by_day(caller, ref=name)
         values["stopped"] = read.blocked(caller, name, _BLOCKS_SHOWN)
     return Page("item.html", values)
 
 
-def retire(request: PageRequest) -> Redirect:
-    """Move an item to the archive."""
-    item_ref = request.posted("ref")
-    reason = request.reason("Retired on the review page.")
-    written = items.retire(request.caller, item_ref, reason=reason, propose=request.proposes)
-    return Redirect(request.back(link_to(f"/items/{item_ref}")), "Retired {}", written)
-
-
 def restore(request: PageRequest) -> Redirect:
     """Bring an item back from the archive."""
     item_ref = request.posted("ref")
     reason = request.reason("Restored on the review page.")
-    written = items.restore(request.caller, item_ref, reason=reason, propose=request.proposes)
+    written = request.write(partial(items.restore, request.caller, item_ref, reason=reason))
     return Redirect(request.back(link_to(f"/items/{item_ref}")), "Restored {}", written)

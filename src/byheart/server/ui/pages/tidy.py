@@ -6,6 +6,7 @@ from collections import Counter
 from functools import partial
 
 from byheart.jobs.consolidate import consolidating
+from byheart.server.ui.marks import marks
 from byheart.server.ui.pages.item import is_writable
 from byheart.server.ui.request import Page, PageRequest, Redirect
 
@@ -30,6 +31,7 @@ def show(request: PageRequest) -> Page:
         "report": report,
         "detectors": Counter(candidate.detector for candidate in candidates),
         "paged": paged,
+        "marks": marks(request.caller),
         "is_writable": partial(is_writable, request),
     }
     return Page("tidy.html", values)
