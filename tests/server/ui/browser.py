@@ -33,6 +33,12 @@ def press(tab, *keys):
             tab.keyboard.press(key)
 
 
+def click(tab, name, within=None):
+    """Press a button that leads to another page."""
+    with tab.expect_navigation():
+        (within or tab).get_by_role("button", name=name).click()
+
+
 def sign_in(tab, tenant, holder):
     """Open a team server's pages with a token. They are then at `tenant.url`, under `/ui`."""
     tab.goto(tenant.url)

@@ -135,3 +135,13 @@ def test_an_old_checkin_is_not_offered_as_todays(world, client):
     put(world.brain / "context/today.md", "---\ndate: 2020-02-03\n---\nDentist.\n")
     page = client.get("/checkin")
     assert "3 Feb 2020, no longer given" in page.text and page.forms[0][1]["text"] == ""
+
+
+def test_a_check_is_suggested_without_a_script_and_stored_only_as_it_was_shown(world, client):
+    typed = {"text": "Never run `git gc`.", "suggest": "yes"}
+    offered = client.send(client.get("/new?kind=rule"), "/new", typed)
+    [ticked] = [attrs["value"] for _, attrs in offered.tags if attrs.get("name") == "suggestion"]
+    changed = client.send(offered, "/new", {"text": "Never run `git am`.", "suggestion": ticked})
+    assert "no longer follows" in changed.text and not world.brain.exists()
+    client.send(offered, "/new", {"suggestion": ticked})
+    assert world.json("why", "git gc")["decision"] == "block"

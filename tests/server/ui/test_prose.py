@@ -63,3 +63,9 @@ def test_characters_that_would_be_hidden_from_a_reviewer_are_spelled_out():
     added = diffs.rows(unified("a.md", b"", text.encode()))[-1].parts[0][0]
     for shown in (prose.sentence(text), prose.markdown(text, ""), added):
         assert "Sign.⟨U+202E⟩⟨U+E0041⟩" in shown
+
+
+def test_a_sentence_shows_bold_and_leaves_other_stars_alone():
+    assert prose.sentence("**Never `a**b`**: no") == "<b>Never <code>a&#42;&#42;b</code></b>: no"
+    for text in ("src/**/*.py and lib/**", "2**8 or 3**4", "__init__", "**/a and b/**"):
+        assert prose.sentence(text) == text

@@ -34,6 +34,7 @@ CHECK_LABELS = {
     "commits": "checked only in commits",
     "warns": "only warns",
     "let_off": "let off",
+    "broken": "check is broken",
 }
 START_LABELS = {"start": "given at the start", "withheld": "withheld", "overridden": "overridden"}
 
@@ -61,7 +62,7 @@ def marks(caller: Caller) -> dict[str, Mark]:
         if not is_triggered and not rule.branch_scope:
             start = starts_in(rule.conditions.get("project")).get(rule.ref, "overridden")
         check = _check(rule)
-        if check not in ("", "commits") and (until := _let_off_until(rule, waivers)):
+        if check not in ("", "commits", "broken") and (until := _let_off_until(rule, waivers)):
             return Mark(group, "let_off", start, until)
         return Mark(group, check, start)
 
@@ -69,6 +70,8 @@ def marks(caller: Caller) -> dict[str, Mark]:
 
 
 def _check(rule: Rule) -> str:
+    if rule.checks and not any(rule.checks.values()):  # None of its values could be compiled.
+        return "broken"
     if rule.checks and "hook" not in rule.checked_by:
         return "commits"
     if not rule.blocks:

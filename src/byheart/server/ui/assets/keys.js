@@ -90,7 +90,7 @@ function listenForKeys() {
       else focusRow(rows[Math.max(at + (key === "j" ? 1 : -1), 0)]);
     } else if (!event.repeat) {
       // A key that is held down must not confirm a whole inbox.
-      const control = targetOf(key === "Enter" && target.matches("[data-row]") ? "o" : key);
+      const control = targetOf(key === "Enter" && target.matches("[data-row], [data-row] input") ? "o" : key);
       if (!control) return;
       event.preventDefault();
       const row = control.closest("[data-row]");
