@@ -166,7 +166,7 @@ def test_advice_names_no_flag_or_header(world, tab):
         tab.goto(path)
         assert_plain(advice)
     tab.goto("/new?kind=rule&text=Never+run+`git+stash`.")
-    press(tab, "Control+Enter")
+    click(tab, "Save")
     assert_plain("Edit it to add the suggested check.")
     tab.goto(shared().url)
     tab.get_by_label("Token").fill("wrong")

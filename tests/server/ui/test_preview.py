@@ -1,6 +1,7 @@
 """Preview says what the real hook does, for each client, and says what it cannot see."""
 
 import json
+import re
 import shutil
 import subprocess
 from urllib.parse import urlencode
@@ -44,12 +45,19 @@ def hook_at_start(client, folder):
     return next(text for text in hook(client, payload) if "<rules>" in text)
 
 
-def hook_decides(client, folder, readers, arguments):
-    """The hook's decision on a call of the client's own tool that one of `readers` reads."""
-    tool = next(name for name, read in known.adapter(client).TOOLS.items() if read in readers)
+def hook_decides(client, folder, reader, arguments):
+    """The hook's decision on a call of the client's tool that `reader` reads, and who stops it."""
+    tool = next(name for name, read in known.adapter(client).TOOLS.items() if read is reader)
     said = hook(client, before_tool(client, str(folder), tool, arguments))
     assert not any("could not check" in text or "No command or file" in text for text in said)
-    return next((decision for decision in ("deny", "ask") if decision in said), "")
+    decision = next((decision for decision in ("deny", "ask") if decision in said), "")
+    return decision, set(re.findall(r"rule \[([^\]]+)\]", "".join(said)))
+
+
+def page_decides(verdict):
+    heading = verdict.locator("h2 b").inner_text()
+    stopping = verdict.locator(".meta:has(.red, .amber) > code").all_inner_texts()
+    return OUTCOMES[heading.partition(",")[0]], set(stopping)
 
 
 def compare(tab, address, client, project, folder, commands):
@@ -63,18 +71,15 @@ def compare(tab, address, client, project, folder, commands):
             lines = hook_at_start(client, folder).splitlines()
             lines = [line for line in lines if not line.startswith("The user has been told")]
             assert "\n".join(lines).startswith(opening), client
-        on_command, on_path = (
-            OUTCOMES[heading.partition(",")[0]]
-            for heading in tab.locator(".verdict h2 b").all_inner_texts()
-        )
-        assert on_command == hook_decides(client, folder, [tools.shell], {"command": command})
-        decisions.append(on_command)
+        on_command, on_path = map(page_decides, tab.locator(".verdict").all())
+        assert on_command == hook_decides(client, folder, tools.shell, {"command": command})
+        decisions.append(on_command[0])
     file = str(folder / "all.lock")
     patch = f"*** Begin Patch\n*** Add File: {file}\n+a\n*** End Patch"
     write = {"file_path": file, "content": "a"}
     has_write = tools.write in known.adapter(client).TOOLS.values()
     reader, arguments = (tools.write, write) if has_write else (tools.patch, {"command": patch})
-    assert on_path == hook_decides(client, folder, [reader], arguments) == "deny"
+    assert on_path == hook_decides(client, folder, reader, arguments) == ("deny", {"lock"})
     return opening, decisions
 
 

@@ -29,7 +29,7 @@ def test_each_rule_is_marked_with_what_it_does(world, tab):
         "let off until": {"forbid_command": ["make d"]},
         "blocks once": {"commands": ["make e"], "severity": "irreversible"},
         "checked only in commits": {"forbid_text": ["TODO"], "checked_by": ["check"]},
-        "check is broken": {"forbid_pattern": ["("]},
+        "check is broken": {"forbid_command": ["a | b"]},
         "shown at its moment": {"moments": ["push"]},
         "disabled": {"forbid_command": ["make f"], "enabled": False},
     }
@@ -66,7 +66,7 @@ def test_several_are_retired_or_enforced_at_once_and_one_undo_takes_it_back(worl
     def files():
         return contents(world.brain), contents(world.project / ".byheart")
 
-    before, operations = files(), len(world.json("log")["log"])
+    before, operations = files(), len(world.json("log")["operations"])
     tab.goto("/rules")
     expect(tab.get_by_role("button", name="Retire")).to_be_hidden()
     tab.keyboard.type("jx")
@@ -74,7 +74,7 @@ def test_several_are_retired_or_enforced_at_once_and_one_undo_takes_it_back(worl
     click(tab, "Retire")
     expect(tab.get_by_role("status")).to_contain_text("Retired 4 rules This ends the check of no-")
     assert world.json("rules", "--all")["rules"] == []
-    assert len(world.json("log")["log"]) == operations + 2  # One in each brain.
+    assert len(world.json("log")["operations"]) == operations + 2  # One in each brain.
     press(tab, "u")
     assert files() == before
 
