@@ -168,7 +168,7 @@ def retire(
 
 def retire_together(caller: Caller, rule_refs: Sequence[str], *, reason: str) -> list[Written]:
     """Retire rules of the caller's own brains, as one operation in each. None is proposed."""
-    found = [_find_writable(caller, ref) for ref in rule_refs]
+    found = [find_writable(caller, ref) for ref in rule_refs]
     writes = []
     for store in caller.stores:
         if paths := [path for its_store, path in found if its_store.name == store.name]:

@@ -167,7 +167,7 @@ def test_advice_names_no_flag_or_header(world, tab):
         assert_plain(advice)
     tab.goto("/new?kind=rule&text=Never+run+`git+stash`.")
     click(tab, "Save")
-    assert_plain("Edit it to add the suggested check.")
+    assert_plain("Remembered")
     tab.goto(shared().url)
     tab.get_by_label("Token").fill("wrong")
     press(tab, "Enter")

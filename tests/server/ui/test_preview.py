@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from urllib.parse import urlencode
 
 import pytest
@@ -35,7 +36,7 @@ def hook(client, payload):
     """Every string in the real hook's answer to one of this client's payloads."""
     assert read_event(payload, client, {}).client.name == client
     done = subprocess.run([*HOOK, client], input=json.dumps(payload).encode(), capture_output=True)
-    return texts_in(json.loads(done.stdout))
+    return texts_in(json.loads(done.stdout.splitlines()[-1]))
 
 
 def hook_at_start(client, folder):
@@ -45,10 +46,29 @@ def hook_at_start(client, folder):
     return next(text for text in hook(client, payload) if "<rules>" in text)
 
 
-def hook_decides(client, folder, reader, arguments):
-    """The hook's decision on a call of the client's tool that `reader` reads, and who stops it."""
-    tool = next(name for name, read in known.adapter(client).TOOLS.items() if read is reader)
-    said = hook(client, before_tool(client, str(folder), tool, arguments))
+def calls(client, folder, arguments):
+    """Yield a payload for each of the client's tools that can be read with these arguments."""
+    for tool in known.adapter(client).TOOLS:
+        payload = before_tool(client, str(folder), tool, arguments)
+        with suppress(ValueError):
+            yield read_event(payload, client, {}).action, payload
+
+
+def running(client, folder, command):
+    found = calls(client, folder, {"command": command})
+    return next(payload for action, payload in found if action.command == command)
+
+
+def writing(client, folder, name):
+    file = str(folder / name)
+    patch = f"*** Begin Patch\n*** Add File: {file}\n+a\n*** End Patch"
+    arguments = {"file_path": file, "path": file, "content": "a", "command": patch}
+    return next(payload for action, payload in calls(client, folder, arguments) if action.writes)
+
+
+def hook_decides(client, payload):
+    """The hook's decision, and the ids of the rules that it gives as the reason."""
+    said = hook(client, payload)
     assert not any("could not check" in text or "No command or file" in text for text in said)
     decision = next((decision for decision in ("deny", "ask") if decision in said), "")
     return decision, set(re.findall(r"rule \[([^\]]+)\]", "".join(said)))
@@ -72,14 +92,9 @@ def compare(tab, address, client, project, folder, commands):
             lines = [line for line in lines if not line.startswith("The user has been told")]
             assert "\n".join(lines).startswith(opening), client
         on_command, on_path = map(page_decides, tab.locator(".verdict").all())
-        assert on_command == hook_decides(client, folder, tools.shell, {"command": command})
+        assert on_command == hook_decides(client, running(client, folder, command))
         decisions.append(on_command[0])
-    file = str(folder / "all.lock")
-    patch = f"*** Begin Patch\n*** Add File: {file}\n+a\n*** End Patch"
-    write = {"file_path": file, "content": "a"}
-    has_write = tools.write in known.adapter(client).TOOLS.values()
-    reader, arguments = (tools.write, write) if has_write else (tools.patch, {"command": patch})
-    assert on_path == hook_decides(client, folder, reader, arguments) == ("deny", {"lock"})
+    assert on_path == hook_decides(client, writing(client, folder, "all.lock")) == ("deny", {"lock"})
     return opening, decisions
 
 

@@ -29,7 +29,7 @@ def test_each_rule_is_marked_with_what_it_does(world, tab):
         "let off until": {"forbid_command": ["make d"]},
         "blocks once": {"commands": ["make e"], "severity": "irreversible"},
         "checked only in commits": {"forbid_text": ["TODO"], "checked_by": ["check"]},
-        "check is broken": {"forbid_command": ["a | b"]},
+        "check is broken": {"forbid_command": ["make a && make b"]},
         "shown at its moment": {"moments": ["push"]},
         "disabled": {"forbid_command": ["make f"], "enabled": False},
     }
@@ -58,6 +58,7 @@ def test_each_rule_is_marked_with_what_it_does(world, tab):
 
 
 def test_several_are_retired_or_enforced_at_once_and_one_undo_takes_it_back(world, tab):
+    put(world.project / "all.lock", "")
     world.json("remember", "Never run `git stash`.", "--rule", "--id", "stash")
     world.json("remember", "Never edit `all.lock`.", "--rule", "--id", "lock", "--global")
     world.json("remember", "Be brief.", "--rule", "--id", "brief")
@@ -85,7 +86,7 @@ def test_several_are_retired_or_enforced_at_once_and_one_undo_takes_it_back(worl
     for box in tab.get_by_role("checkbox").all():
         box.check()
     click(tab, "Enforce the ticked rules")
-    assert {world.json("why", line)["decision"] for line in ("git stash", "rm all.lock")} == {
+    assert {world.json("why", line)["decision"] for line in ("git stash", "echo a > all.lock")} == {
         "block"
     }
     press(tab, "u")
@@ -138,3 +139,11 @@ def test_a_writers_retiring_of_a_global_rule_is_a_proposal(world, tab):
     expect(tab.get_by_role("status")).to_contain_text("Proposed retire-sign")
     waiting = {proposal["id"] for proposal in world.json("proposals")["proposals"]}
     assert waiting == {"retire-brief", "retire-tabs", "retire-sign"}
+
+    assert tenant.writer.rule("Never run `git stash`.", id="stash").ok
+    world.json("sync")
+    tab.goto("/rules")
+    tick(tab, "stash")
+    click(tab, "Enforce…")
+    click(tab, "Enforce the ticked rules")
+    assert world.json("why", "git stash")["decision"] == "block"

@@ -71,21 +71,10 @@ class ProjectTrial:
         self.has_files = bool(root)
         self._texts: dict[str, str] = {}
 
-    def offer(
-        self,
-        store: Store,
-        rule: Item,
-        candidate: Candidate,
-        seconds: float = 1,
-        *,
-        is_stored: bool = True,
-    ) -> Offer:
-        """Try a candidate for a rule. Past conversations are replayed for `seconds`.
-
-        A rule that is not stored yet meets the gate when it is.
-        """
+    def offer(self, store: Store, rule: Item, candidate: Candidate, seconds: float = 1) -> Offer:
+        """Try a candidate for a rule. Past conversations are replayed for `seconds`."""
         candidate = self._anchored(candidate)
-        if is_stored and (objections := self._objections(store, rule, candidate)):
+        if objections := self._objections(store, rule, candidate):
             return Offer(rule, candidate.doubting(*objections), objections=objections)
         if not candidate.is_check:
             return Offer(rule, candidate)

@@ -8,7 +8,6 @@ import shlex
 from byheart.model.item import FIELDS
 
 _REWORDINGS = {
-    r"To enforce it(: byheart revise|, revise it with) .*": "Edit it to add the suggested check.",
     r"A --falsifier would say when this rule should go\.": "",
     r"The owner can run `byheart confirm [^`]*`\.": "",
     r"\S+ (would share it|raises it|keeps one personal)\.": "",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from byheart.core.caller import Caller
 from byheart.enforce.candidate import Candidate
 from byheart.enforce.suggesting import suggest
-from byheart.jobs.enforce.offering import checkout_of
+from byheart.jobs.enforce.offering import checkout_of, root_to_try
 from byheart.jobs.enforce.trial import ProjectTrial
 from byheart.model import layout
 from byheart.model.item import MAX_SHOWN
@@ -42,6 +42,8 @@ def suggestion_for(caller: Caller, draft: Draft) -> Suggestion | None:
     candidate = suggest(rule, store.shell_table, checkout_of(caller, rule))
     if candidate is None:
         return None
-    offer = ProjectTrial(caller).offer(store, rule, candidate, seconds=0, is_stored=False)
+    offer = ProjectTrial(caller, root_to_try(caller, rule)).offer(store, rule, candidate, seconds=0)
+    if offer.objections:
+        return None
     effect = hints.effect(offer.candidate.applied_to(rule), store.shell_table)
     return Suggestion(offer.candidate, effect, offer.evidence)

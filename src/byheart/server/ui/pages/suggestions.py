@@ -54,12 +54,12 @@ def show_for(request: PageRequest, ticked: Sequence[Rule]) -> Page:
     return _page(request.caller, _lacking_checks(request.caller, ticked), ticked)
 
 
-def _lacking_checks(caller: Caller, rules: Iterable[Rule]) -> list[Item]:
-    """Return the items of those rules that are in the caller's own brains, and have no check."""
-    stores = {store.name: store for store in caller.stores}
+def _lacking_checks(caller: Caller, rules: Sequence[Rule]) -> list[Item]:
+    """Return the items of those rules that are in use, and have no check."""
+    stores = {name: offering.store_named(caller, name) for name in {rule.brain for rule in rules}}
     for store in stores.values():
         store.refresh()
-    found = (stores[rule.brain].item(rule.path) for rule in rules if rule.brain in stores)
+    found = (stores[rule.brain].item(rule.path) for rule in rules)
     return [item for item in found if item.enabled and lacks_check(item)]
 
 
