@@ -16,6 +16,8 @@ def mcp_name(client, server, tool):
         "opencode": f"{server}_{tool}",
         "copilot": f"{server}-{tool}",
         "cursor": f"MCP:{tool}",
+        "pi": f"mcp__{server}__{tool}",
+        "qwen": f"mcp__{server}__{tool}",
     }[client]
 
 
@@ -26,6 +28,14 @@ def before_tool(client, cwd, tool, arguments, server=""):
         "codex": usual | {"hook_event_name": "PreToolUse", "turn_id": "1"},
         "gemini": usual | {"hook_event_name": "BeforeTool"},
         "cursor": usual | {"hook_event_name": "preToolUse", "conversation_id": "one"},
+        "pi": usual | {"hook_event_name": "tool_call", "client": "pi"},
+        "qwen": usual
+        | {
+            "hook_event_name": "PreToolUse",
+            "timestamp": "2026-01-01T00:00:00Z",
+            "permission_mode": "default",
+            "transcript_path": f"{cwd}/chats/one.jsonl",
+        },
         "copilot": {"sessionId": "one", "cwd": cwd, "toolName": tool, "toolArgs": arguments},
         "opencode": {
             "hook_event_name": "tool.execute.before",

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from byheart.clients import dialect, known, tools
+from byheart.clients import dialect, known
 from byheart.clients.wire import read_event
 from tests.hook.payloads import before_tool
 from tests.server.hosting import shared
@@ -94,7 +94,9 @@ def compare(tab, address, client, project, folder, commands):
         on_command, on_path = map(page_decides, tab.locator(".verdict").all())
         assert on_command == hook_decides(client, running(client, folder, command))
         decisions.append(on_command[0])
-    assert on_path == hook_decides(client, writing(client, folder, "all.lock")) == ("deny", {"lock"})
+    assert (
+        on_path == hook_decides(client, writing(client, folder, "all.lock")) == ("deny", {"lock"})
+    )
     return opening, decisions
 
 
