@@ -14,6 +14,7 @@ def mcp_name(client, server, tool):
         "codex": f"mcp__{server.replace('-', '_')}__{tool}",
         "gemini": f"mcp_{server}_{tool}",
         "opencode": f"{server}_{tool}",
+        "kilo": f"{server}_{tool}",
         "copilot": f"{server}-{tool}",
         "cursor": f"MCP:{tool}",
         "pi": f"mcp__{server}__{tool}",
@@ -22,6 +23,8 @@ def mcp_name(client, server, tool):
 
 
 def before_tool(client, cwd, tool, arguments, server=""):
+    if client == "kilo":
+        return before_tool("opencode", cwd, tool, arguments, server) | {"client": "kilo"}
     usual = {"session_id": "one", "cwd": cwd, "tool_name": tool, "tool_input": arguments}
     return {
         "claude-code": usual | {"hook_event_name": "PreToolUse"},

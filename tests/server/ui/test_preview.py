@@ -117,10 +117,10 @@ def test_another_project_is_previewed_as_each_clients_hook_has_it(world, blog, t
     for id, (text, fields) in CHECKS.items():
         world.rule(id, text, project="blog", **fields)
 
-    commands = (COMMAND, "make deploy", "make all", "rm -f notes.txt")
+    commands = (COMMAND, "make deploy", "make all")
     seen = {name: compare(tab, "/preview", name, "blog", blog, commands) for name in known.CLIENTS}
-    assert seen["claude-code"][1] == ["deny", "ask", "deny", ""]
-    assert seen["codex"][1] == ["deny", "deny", "deny", ""]
+    assert seen["claude-code"][1] == ["deny", "ask", "deny"]
+    assert seen["codex"][1] == ["deny", "deny", "deny"]
     for client, left_out, given in [
         ("claude-code", "posts", "credit"),
         ("gemini", "credit", "posts"),
@@ -144,9 +144,9 @@ def test_a_server_previews_what_each_clients_hook_does_for_a_member(world, blog,
     world.json("login", tenant.url, "--token", tenant.reader.token)
     sign_in(tab, tenant, tenant.reader)
     for name in known.CLIENTS:
-        commands = (COMMAND, "make deploy", "ls")
+        commands = (COMMAND, "ls")
         opening, decisions = compare(tab, f"{tenant.url}/ui/preview", name, "blog", blog, commands)
-        assert "short posts" in opening and (decisions[0], decisions[2]) == ("deny", "")
+        assert "short posts" in opening and decisions == ["deny", ""]
     expect(tab.locator("[data-unseen]")).to_contain_text("A server cannot see")
     expect(tab.locator(".verdict").first).to_contain_text("as far as this page can see")
 

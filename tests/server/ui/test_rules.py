@@ -141,7 +141,6 @@ def test_a_writers_retiring_of_a_global_rule_is_a_proposal(world, tab):
     assert waiting == {"retire-brief", "retire-tabs", "retire-sign"}
 
     assert tenant.writer.rule("Never run `git stash`.", id="stash").ok
-    world.json("sync")
     tab.goto("/rules")
     tick(tab, "stash")
     click(tab, "Enforce…")
