@@ -65,10 +65,12 @@ _FILTERS_WITHOUT_CHIPS: dict[str, Callable[[Row], bool]] = {
 
 def _all_rows(caller: Caller) -> list[Row]:
     """Return every rule: global ones, this project's, this repository's, and then the rest."""
+    listed = rules.rules(caller, caller.situation(Situation()), everything=True).rules
+    # That has fetched the team's latest, so it comes first.
     health_by_ref = {health.ref: health for health in rule_health.of_rules(caller)}
     mark_by_ref = marks(caller)
     rows = []
-    for rule in rules.rules(caller, caller.situation(Situation()), everything=True).rules:
+    for rule in listed:
         if health := health_by_ref.get(f"{rule.brain}:{rule.id}"):
             rows.append(Row(rule, health, mark_by_ref[health.ref]))
     first = [GLOBAL, slug(caller.project or GLOBAL), _THIS_REPOSITORY]
