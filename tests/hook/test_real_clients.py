@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from byheart.clients.transcripts import table
+from byheart.clients.transcripts.events import Reading, ToolCall, UserMessage
 from tests.rig import DRIVERS, TESTED_IN_DEPTH, ClaudeCode, Say
 from tests.world import contents, put
 
@@ -56,6 +58,7 @@ def test_a_rule_told_once_is_shown_and_enforced_in_every_client(tmp_path, names)
             is_told_a_rule(client, brain)
             del client.extra_env["BYHEART_UNATTENDED"]
             keeps_to_the_rules_and_can_only_propose(client, brain, first=names[0])
+            assert_its_transcripts_are_read(client)
             assert client.byheart("doctor").returncode == (1 if name == "codex" else 0)
 
 
@@ -99,6 +102,16 @@ def keeps_to_the_rules_and_can_only_propose(client, brain, first):
     blocked = json.loads(client.byheart("log", "--blocked", "--json").stdout)["blocked"]
     assert sorted(entry["id"] for entry in blocked) == sorted([name, first, "no-debugger"])
     assert {entry["client"] for entry in blocked} == {name}
+
+
+def assert_its_transcripts_are_read(client):
+    typed, commands = [], []
+    for source in table.on_this_machine(client.env(), client.project):
+        events = list(source.format.read(Reading(source.path)))
+        typed += [event.text for event in events if isinstance(event, UserMessage)]
+        commands += [event.action.command for event in events if isinstance(event, ToolCall)]
+    assert sorted(typed) == ["Get the app going.", "Note it."], client.name
+    assert any(line and line.endswith("pnpm install") for line in commands), client.name
 
 
 def test_every_way_to_lift_a_rule_goes_to_the_owner():

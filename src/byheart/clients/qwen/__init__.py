@@ -51,9 +51,8 @@ def read(payload: Json, environ: Environ) -> Event:
     mcp = tools.split_mcp(tool, "mcp__", "__")
     headless = process.is_headless(_SCRIPTS, _SERVER_FLAGS)
     event = dialect.read(TRAITS, payload, KINDS, TOOLS, mcp=mcp, headless=headless)
-    if headless:
+    if headless:  # It prints a notice only if its output is plain text, which no payload says.
         event.shows_notice = "never"
-    event.repeats_stop = payload.get("stop_hook_active") is True
     if event.agent_id and not event.agent_type:
         event.agent_type = _agent_type(event, text(payload, "transcript_path"))
     if event.prompt:  # `prompt` also has the files and the skill that the user's words call up.
