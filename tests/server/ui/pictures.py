@@ -55,7 +55,7 @@ def terminal():
 def screenshot(chromium, world):
     brains.small(world)
     with chdir(world.project), served() as local:
-        page = chromium.new_page(viewport={"width": 1080, "height": 709}, device_scale_factor=1.5)
+        page = chromium.new_page(viewport={"width": 1080, "height": 880}, device_scale_factor=1.5)
         page.goto(local.address.replace("/?", "/rules?"), timeout=120_000)
         return page.screenshot()
 

@@ -71,7 +71,7 @@ def test_several_are_retired_or_enforced_at_once_and_one_undo_takes_it_back(worl
     tab.goto("/rules")
     expect(tab.get_by_role("button", name="Retire")).to_be_hidden()
     tab.keyboard.type("jx")
-    tab.get_by_role("button", name="Tick all 4").click()
+    tab.get_by_role("button", name="All 4").click()
     click(tab, "Retire")
     expect(tab.get_by_role("status")).to_contain_text("Retired 4 rules This ends the check of no-")
     assert world.json("rules", "--all")["rules"] == []

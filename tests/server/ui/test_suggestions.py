@@ -21,7 +21,7 @@ def imported(world):
 
 def test_the_sure_checks_are_taken_at_once_counted_and_undone(world, imported, client):
     rules = client.get("/rules")
-    assert "In shop 0 enforced 0 shown at their moment 4 only listed" in rules.text
+    assert "of shop alone 0 enforced 0 shown at their moment 4 only listed" in rules.text
     assert rules.text.count("has a suggestion") == 3
 
     page = client.get("/suggestions")

@@ -59,7 +59,7 @@ def marks(caller: Caller) -> dict[str, Mark]:
         is_triggered = rule.lane == "triggered"
         group = "enforced" if rule.blocks else "shown" if is_triggered else "listed"
         start = ""
-        if not is_triggered and not rule.branch_scope:
+        if not (is_triggered or rule.branch_scope or caller.place.off):
             start = starts_in(rule.conditions.get("project")).get(rule.ref, "overridden")
         check = _check(rule)
         if check not in ("", "commits", "broken") and (until := _let_off_until(rule, waivers)):

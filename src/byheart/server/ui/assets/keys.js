@@ -130,7 +130,11 @@ function keepDraft(form) {
   if (unsaved) {
     save();
   } else if (draft) {
-    for (const control of controls) control[property(control)] = draft[control.name] ?? control[property(control)];
+    for (const control of controls) {
+      const typed = draft[control.name] ?? control[property(control)];
+      if (typed !== control[property(control)]) control.closest("details")?.setAttribute("open", "");
+      control[property(control)] = typed;
+    }
     one("[data-restored]", form).hidden = false;
     form.dispatchEvent(new Event("input"));
   }
