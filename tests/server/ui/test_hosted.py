@@ -137,3 +137,13 @@ def test_a_members_own_pages_write_to_the_team_as_the_command_line_does(world, t
         assert "Undid" in own.send(retired, "/undo").text
     theirs = signed_in(tenant.reader).get("/rules").text
     assert "Indent by two." in theirs and "Lint first." in theirs
+
+
+def test_a_proposal_keeps_its_edits_when_its_confirmation_is_undone(tenant):
+    assert tenant.proposer.rule("Sign tags.", id="sign").ok
+    writer = signed_in(tenant.writer)
+    done = writer.send(writer.get("/proposals/sign"), "/proposals", {"text": "Sign every tag."})
+    assert "Confirmed sign" in done.text
+    writer.send(done, "/undo")
+    inbox = writer.get("/").text
+    assert "Sign every tag." in inbox and "by proposer" in inbox
