@@ -1,4 +1,4 @@
-"""Install a Debian package that the tests need, where this user can."""
+"""Install Debian packages that the tests need, where this user can."""
 
 import os
 import shutil
@@ -9,13 +9,13 @@ from pathlib import Path
 from filelock import FileLock
 
 
-def install(package):
-    """Install it if this is root on a machine with apt. Callers check that it has arrived."""
+def install(*packages):
+    """Install them if this is root on a machine with apt. Callers check that they arrived."""
     if not (shutil.which("apt-get") and os.geteuid() == 0):
         return
     environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
     # The installers run side by side, and a second apt would fail rather than wait.
     with FileLock(Path(tempfile.gettempdir(), "byheart-apt.lock")):
         subprocess.run(["apt-get", "update", "-qq"], env=environment)
-        command = ["apt-get", "install", "-qq", "--no-install-recommends", package]
+        command = ["apt-get", "install", "-qq", "--no-install-recommends", *packages]
         subprocess.run(command, stdout=subprocess.DEVNULL, env=environment)
