@@ -6,6 +6,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from tests import warm
 from tests.world import World
 
 settings.register_profile(
@@ -23,6 +24,16 @@ _PATH = os.pathsep.join(dict.fromkeys([*map(os.path.dirname, _PROGRAMS), "/usr/b
 
 OUTER_ENVIRONMENT = dict(os.environ)
 """For the few tests that install packages, which need the machine's registry settings."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="start a new Python for each hook call")
+
+
+@pytest.fixture(autouse=True)
+def cold_start(request, monkeypatch):
+    if request.config.getoption("cold") or request.node.get_closest_marker("cold"):
+        monkeypatch.setattr(warm, "is_on", False)
 
 
 @pytest.fixture(autouse=True)

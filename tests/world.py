@@ -4,7 +4,6 @@ import io
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -16,8 +15,9 @@ from byheart.clients.wire import read_event
 from byheart.core.caller import LocalCaller
 from byheart.core.why import Question, explain
 from byheart.hook.call import Call
+from tests import warm
 
-HOOK = [sys.executable, "-I", "-c", "import byheart.hook as h; h.main()"]
+HOOK = [*warm.PYTHON, "import byheart.hook as h; h.main()"]
 DECISIONS = {"deny": "block", "ask": "ask", "": "allow"}
 """What `why` calls each of the hook's decisions."""
 
@@ -122,15 +122,8 @@ class World:
         """The real hook, as a process, with a payload in Claude Code's shape."""
         payload = {"hook_event_name": event, "session_id": session, **more}
         payload["cwd"] = str(cwd or self.project)
-        done = subprocess.run(
-            HOOK,
-            input=json.dumps(payload).encode(),
-            env=os.environ | (env or {}),
-            cwd=self.home,
-            capture_output=True,
-            timeout=60,
-        )
-        assert (done.returncode, done.stderr) == (0, b"")
+        done = warm.run(HOOK, json.dumps(payload), os.environ | (env or {}), self.home)
+        assert (done.returncode, done.stderr) == (0, "")
         said = Said(json.loads(done.stdout))
         assert "could not check this" not in said.notice
         return said

@@ -2,13 +2,13 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 
 from byheart.clients import installing, known
 from byheart.clients.transcripts import table
 from byheart.clients.transcripts.events import CommandResult, Reading, ToolCall, UserMessage
+from tests import warm
 from tests.clients.test_wire import SHOP, event_of, recorded, reply
 from tests.jobs.learn import histories
 from tests.jobs.learn.histories import qwen_row
@@ -19,7 +19,9 @@ def answer(world, name, **changes):
     """The real hook's answer to a recorded payload, moved to this world's home."""
     payload = json.dumps(recorded(f"qwen/{name}") | changes).replace(SHOP, str(world.project))
     payload = payload.replace("/home/dev", str(world.home))
-    return json.loads(subprocess.check_output(HOOK, input=payload, text=True))
+    done = warm.run(HOOK, payload)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
 @pytest.mark.parametrize("spell", [dict, json.dumps])

@@ -1,11 +1,11 @@
 """Each check, through the real hook, with the payloads of the clients other than Claude Code."""
 
 import json
-import subprocess
 
 import pytest
 
 from byheart.guard.checks import load_check
+from tests import warm
 from tests.clients.test_wire import SHOP, copilot, cursor, recorded, vs_code
 from tests.guard.test_every_check import ON_ACTIONS, ROWS, commit_files, remember
 from tests.world import HOOK
@@ -74,17 +74,9 @@ def calls_of(action):
 
 
 def stopped(world, calls):
-    """Return whether the hook names the rule in a denial, for each call. They run side by side."""
-    hooks = []
-    for call in calls:
-        hook = subprocess.Popen(HOOK, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        with hook.stdin:
-            hook.stdin.write(json.dumps(call).replace(SHOP, str(world.project)))
-        hooks.append(hook)
-    answers = []
-    for hook in hooks:
-        with hook:
-            answers.append(hook.stdout.read())
+    """Return whether the hook names the rule in a denial, for each call."""
+    payloads = [json.dumps(call).replace(SHOP, str(world.project)) for call in calls]
+    answers = [warm.run(HOOK, payload).stdout for payload in payloads]
     return ["Blocked by the owner's rule [it]" in answer for answer in answers]
 
 

@@ -2,8 +2,8 @@
 
 import json
 import os
-import subprocess
 
+from tests import warm
 from tests.world import HOOK
 
 
@@ -54,15 +54,13 @@ def is_denied(world, client, tool, arguments=None, server=""):
     """Whether the hook denies a call. With a `server`, the tool is that MCP server's."""
     name = mcp_name(client, server, tool) if server else tool
     payload = before_tool(client, str(world.project), name, arguments or {}, server)
-    done = subprocess.run(HOOK, input=json.dumps(payload), capture_output=True, text=True)
+    done = warm.run(HOOK, json.dumps(payload))
     assert "could not check" not in done.stdout
     return '"deny"' in done.stdout
 
 
 def printed(payload, **environ):
     """Each JSON object that the hook prints for a payload. The last is its answer."""
-    done = subprocess.run(
-        HOOK, input=json.dumps(payload), env=os.environ | environ, capture_output=True, text=True
-    )
+    done = warm.run(HOOK, json.dumps(payload), os.environ | environ)
     assert "could not check" not in done.stdout
     return [json.loads(line) for line in done.stdout.splitlines()]

@@ -133,6 +133,7 @@ def test_no_rule_is_starved_when_its_action_happens_once_a_conversation(world):
     assert len({id for turn in turns for id in turn}) == 10
 
 
+@pytest.mark.cold
 def test_twenty_parallel_calls_deliver_a_rule_once(world):
     world.rule("make", commands=["make"])
     world.shell("ls")

@@ -8,7 +8,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+from tests import warm
 from tests.tools import node_folder
 
 from .model import Request, ScriptedModel
@@ -127,10 +127,7 @@ class Driver(ABC):
 
     def byheart(self, *args: str) -> subprocess.CompletedProcess[str]:
         """Run the command line as this client's user, in the project."""
-        command = [sys.executable, "-m", "byheart", *args]
-        return subprocess.run(
-            command, cwd=self.project, env=self.env(), input="", capture_output=True, text=True
-        )
+        return warm.run([*warm.BYHEART, *args], env=self.env(), cwd=self.project)
 
     def run(
         self,
