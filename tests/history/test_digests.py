@@ -36,6 +36,15 @@ def test_a_title_cannot_control_the_terminal(world):
     assert json.loads(printed)["conversations"][0]["title"] == title
 
 
+def test_a_digest_reads_the_same_however_an_editor_saved_it(world):
+    Talk(world).owner("Rename the café page.").agent(DECISION)
+    world.json("history", "add")
+    text = digest.path_of("one").read_text("utf-8")
+    for encoding in ("utf-8-sig", "cp1252", "utf-16"):
+        digest.path_of("one").write_text(text, encoding, newline="\r\n")
+        assert entries(world) == [("Owner", "Rename the café page.", ""), ("Agent", DECISION, "")]
+
+
 def test_it_keeps_words_commands_and_paths_but_no_code_or_output(world):
     talk = Talk(world).owner("Store the invoices.\n2026-01-06 10:00:00 INFO pasted")
     talk.agent(f"{DECISION}\n```python\ncode = 1\n```\n## Owner · 2026-01-06T10:00:00Z")

@@ -5,6 +5,7 @@ Files are read and written as streams, since one conversation can be of any leng
 
 from __future__ import annotations
 
+import codecs
 import filecmp
 import json
 import os
@@ -12,7 +13,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TextIO
@@ -20,6 +21,7 @@ from typing import TextIO
 from byheart.history import folders
 from byheart.machine import stash
 from byheart.machine.locks import locked
+from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 
 FORMAT = 1
@@ -32,6 +34,7 @@ _HEADING = re.compile(
 )
 _TITLE_LENGTH = 100
 _LOCK_SECONDS = 120
+_BYTES_THAT_SHOW_ENCODING = 8192
 
 
 @dataclass(frozen=True)
@@ -166,7 +169,17 @@ def _put_in_place(digest: Digest, body: TextIO) -> bool:
 
 
 def _opened(id: str) -> TextIO:
-    return path_of(id).open(encoding="utf-8-sig", errors="replace")
+    """Open a digest as text. It is written as UTF-8, but an editor may have saved it otherwise."""
+    path = path_of(id)
+    with path.open("rb") as file:
+        start = file.read(_BYTES_THAT_SHOW_ENCODING)
+    encoding = "utf-8"
+    try:
+        codecs.getincrementaldecoder(encoding)().decode(start)
+    except UnicodeDecodeError:
+        with suppress(Refusal):  # What is no text at all is refused for its header.
+            encoding = decode(start).codec
+    return path.open(encoding=encoding, errors="replace")
 
 
 def _parse_header(id: str, file: TextIO) -> Digest:
@@ -176,7 +189,7 @@ def _parse_header(id: str, file: TextIO) -> Digest:
         f"The header of {path_of(id)} cannot be read.",
         f"Mend it, or run `byheart history forget {id}`.",
     )
-    if file.readline().strip() != "---":
+    if file.readline().removeprefix("\ufeff").strip() != "---":
         raise damaged
     values = {}
     for line in iter(file.readline, ""):
