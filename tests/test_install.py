@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.conftest import OUTER_ENVIRONMENT
 from tests.world import contents, git
@@ -59,3 +61,20 @@ def test_the_installed_package_runs_the_demo(tmp_path, scratch_home, source):
     said = {step["input"]: step["output"] for step in steps}
     assert "Use pnpm, not npm" in said["agent> cd web && npm i"]
     assert list(scratch_home.iterdir()) == []
+
+
+def test_the_lowest_declared_versions_can_be_installed_together(tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    declared = map(
+        Requirement, project["dependencies"] + project["optional-dependencies"]["server"]
+    )
+    lowest = [
+        f"{requirement.name}=={bound.version}"
+        for requirement in declared
+        for bound in requirement.specifier
+        if bound.operator == ">=" and (not requirement.marker or requirement.marker.evaluate())
+    ]
+    oldest_python = project["requires-python"].removeprefix(">=")
+    options = ["--dry-run", "--ignore-installed", "--only-binary=:all:", "--target", tmp_path]
+    pip = (sys.executable, "-m", "pip", "install", "--python-version", oldest_python)
+    run(*pip, *options, *lowest, cwd=tmp_path, env=OUTER_ENVIRONMENT)
