@@ -7,6 +7,8 @@ import tracemalloc
 
 import pytest
 
+from byheart.core.caller import LocalCaller
+from byheart.jobs.transfer.team_bundle import shareable
 from byheart.machine import places
 from byheart.machine.events import EventLog
 from byheart.model.sync_copies import is_conflicted_copy, possible_original
@@ -105,6 +107,30 @@ def test_a_sync_tools_copy_of_a_retired_rule_is_named_and_does_not_block(world):
     assert "does not apply" in world.start().notice
     assert world.shell("npm i").decision == ""
     assert world.run("--json", "lint").out.count('"conflicted_copy"') == len(copies)
+    assert world.json("export", "--format=agents", "--personal")["rules"] == []
+    assert "forbid_command" not in world.run("export", "--format=jsonl").out
+    bundle, left_behind = shareable(LocalCaller())
+    assert left_behind.keys() == {f"rules/{name}.md" for name in copies}
+    assert bundle.files.keys() == {"archive/rules/pnpm.md"}
+
+
+def test_check_passes_over_a_sync_tools_copy_as_the_hook_does(world):
+    brain = world.project / ".byheart"
+    world.rule("todo (conflicted copy)", folder=brain, forbid_text=["TODO"])
+    git(world.project, "add", ".")
+    git(world.project, "commit", "-qm", "Add a rule")
+    put(world.project / "app.py", "# TODO")
+    git(world.project, "add", ".")
+    answer = world.run("--json", "check").out
+    assert json.loads(answer)["findings"] == [] and "sync tool's copy" in answer
+
+
+def test_a_conflicted_copy_of_a_lesson_is_not_added_to_the_index(world):
+    world.json("remember", "Deploys go out on Tuesdays.", "--id=deploys")
+    put(world.brain / "memory/shop/deploys (conflicted copy).md", "Deploys go out on Fridays.")
+    world.run("lint", "--fix")
+    context = world.start().context
+    assert "Tuesdays" in context and "Fridays" not in context
 
 
 def test_conflicted_copies_are_known_by_name():

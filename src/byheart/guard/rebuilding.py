@@ -108,12 +108,15 @@ def _as_sync_copy(folder: str, name: str) -> _SyncCopy | None:
     """Return how a file in a rules folder is treated if it is a sync tool's copy, or else None."""
     if sync_copies.is_conflicted_copy(name):
         return _SyncCopy("is a sync tool's conflicted copy, so it does not apply.")
-    if original := sync_copies.possible_original(name):
-        if os.path.exists(os.path.join(folder, original)):
-            cause = f"looks like a sync tool's copy of {original}, and both apply."
-            return _SyncCopy(cause, applies=True)
-        if os.path.exists(os.path.join(os.path.dirname(folder), "archive", "rules", original)):
-            return _SyncCopy(f"looks like a copy of the retired {original}, so it does not apply.")
+    original = sync_copies.possible_original(name)
+    if original is None:
+        return None
+    brain = os.path.dirname(folder)
+    if sync_copies.is_ignored_copy(f"rules/{name}", lambda path: os.path.exists(f"{brain}/{path}")):
+        return _SyncCopy(f"looks like a copy of the retired {original}, so it does not apply.")
+    if os.path.exists(os.path.join(folder, original)):
+        cause = f"looks like a sync tool's copy of {original}, and both apply."
+        return _SyncCopy(cause, applies=True)
     return None
 
 

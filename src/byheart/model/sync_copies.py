@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 _CONFLICT_MARK = re.compile(
     r"""
@@ -31,3 +32,16 @@ def possible_original(path: str) -> str | None:
     """
     original = _COPY_ENDING.sub("", path)
     return None if original == path else original
+
+
+def is_ignored_copy(path: str, exists: Callable[[str], bool]) -> bool:
+    """Return whether a file is a conflicted copy, or looks like a copy of a retired rule.
+
+    `exists` says whether the brain has a file at a path.
+    """
+    if is_conflicted_copy(path):
+        return True
+    original = possible_original(path)
+    if original is None or not original.startswith("rules/"):
+        return False
+    return not exists(original) and exists(f"archive/{original}")

@@ -13,7 +13,7 @@ from byheart.guard.snapshot import Snapshot
 from byheart.jobs.check.repository import Entry, Repository
 from byheart.machine.projects import REPO_BRAIN
 from byheart.machine.settings_files import check_format
-from byheart.model import layout
+from byheart.model import layout, sync_copies
 from byheart.model.brains import REPO
 from byheart.model.codec import read_item
 from byheart.model.encoding import decode
@@ -60,8 +60,12 @@ class Editions:
             problems[_RULES] = f"It holds over {MAX_RULES:,} rules; the rest do not apply."
 
         rules = []
+        paths = {_in_brain(entry) for entry in brain}
         for entry in sorted(files, key=lambda entry: entry.path)[:MAX_RULES]:
-            if entry.is_file:
+            if sync_copies.is_ignored_copy(_in_brain(entry), paths.__contains__):
+                cause = "It is a sync tool's copy, so it does not apply."
+                problems[entry.path] = f"{cause} {sync_copies.FIX}"
+            elif entry.is_file:
                 if entry not in self._compiled:
                     self._compiled[entry] = self._compile(entry)
                 rule, problem = self._compiled[entry]
@@ -75,7 +79,7 @@ class Editions:
         """Return a file's rule, if it has one, and what is wrong with it."""
         try:
             data = self._repository.read(entry, MAX_BYTES + 1)
-            item = read_item(entry.path.removeprefix(f"{REPO_BRAIN}/"), data, REPO)
+            item = read_item(_in_brain(entry), data, REPO)
         except Refusal as problem:
             return None, f"{problem.message} {problem.fix}"
         except OSError as error:
@@ -94,6 +98,11 @@ class Editions:
         except Refusal as problem:
             return f"{problem.message} {problem.fix}"
         return None
+
+
+def _in_brain(entry: Entry) -> str:
+    """Return a file's path from the root of the repo brain."""
+    return entry.path.removeprefix(f"{REPO_BRAIN}/")
 
 
 def _is_rule(entry: Entry) -> bool:

@@ -12,6 +12,7 @@ from byheart.jobs.lint.finding import Finding
 from byheart.model import layout
 from byheart.model.encoding import tidy
 from byheart.model.item import Item
+from byheart.model.sync_copies import is_conflicted_copy
 from byheart.verbs.index_page import is_generated_for, listed_file, targets
 from byheart.verbs.lesson_index import UNTAGGED_KEPT
 
@@ -56,7 +57,11 @@ def unlisted(folder: ReadableBrain, pages: Mapping[str, str], items: Collection[
             linked = {path for _, paths in _links_in(folder, page, line) for path in paths}
             to_visit += (linked & pages.keys()) - reached
             reached |= linked
-    lessons = [item.path for item in items if item.path.startswith("memory/") and item.enabled]
+    lessons = [
+        item.path
+        for item in items
+        if item.path.startswith("memory/") and item.enabled and not is_conflicted_copy(item.path)
+    ]
     return [
         path for path in (*pages, *lessons) if tidy(path) not in reached and path not in reached
     ]

@@ -18,6 +18,7 @@ from byheart.model.encoding import decode
 from byheart.model.item import Item, conditions, priority
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold, slug
+from byheart.model.sync_copies import is_ignored_copy
 from byheart.stores.folder_store import FolderStore
 
 STREAMS = ("jsonl", "triples")
@@ -138,11 +139,15 @@ def _items(store: FolderStore, folders: tuple[str, ...], notes: list[str]) -> It
     """Yield the items in these folders that are not excluded, noting each unreadable one."""
     hidden = store.excluded
     for path in store.index.paths():
-        if path.startswith(folders) and not snapshot.is_hidden(path, hidden):
-            try:
-                yield store.item(path)
-            except Refusal as problem:
-                notes.append(f"{problem.message} It is left out.")
+        if not path.startswith(folders) or snapshot.is_hidden(path, hidden):
+            continue
+        if is_ignored_copy(path, store.has):
+            notes.append(f"{path} is a sync tool's copy. It is left out.")
+            continue
+        try:
+            yield store.item(path)
+        except Refusal as problem:
+            notes.append(f"{problem.message} It is left out.")
 
 
 def _reason_to_omit(rule: Item) -> str | None:

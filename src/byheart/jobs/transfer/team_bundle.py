@@ -15,6 +15,7 @@ from byheart.model.codec import read_item
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
+from byheart.model.sync_copies import is_ignored_copy
 from byheart.stores.bundle import Bundle, is_safe_path
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs.index_page import targets
@@ -65,6 +66,7 @@ class _PrivacyFilter:
     ) -> None:
         self._hidden = store.excluded
         self._shelves = store.shelves()
+        self._exists = store.has
         self._known = texts
         self.texts: dict[str, bytes] = {}
         """The cleaned texts that the shared history needs, by digest."""
@@ -95,6 +97,8 @@ class _PrivacyFilter:
             return "it is not a rule, lesson or library item"
         if is_hidden(path, self._hidden):
             return "it is excluded"
+        if is_ignored_copy(path, self._exists):
+            return "it is a sync tool's copy"
         try:
             item = read_item(path, data)
         except Refusal:
