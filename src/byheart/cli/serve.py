@@ -107,9 +107,10 @@ def serve(
     With no database it serves your own brain, on loopback, and prints the token to use.
     """
     need_extra()
+    from byheart.core.team.connection import is_loopback
     from byheart.server.http import app, hosted, local, running
     from byheart.server.http.host import Host
-    from byheart.server.http.origins import checked_origin, is_loopback
+    from byheart.server.http.origins import checked_origin
     from byheart.stores.postgres.database import Database
 
     if not (database or is_loopback(address)):

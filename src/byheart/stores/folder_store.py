@@ -24,7 +24,7 @@ from byheart.stores import commit
 from byheart.stores.base import BaseStore
 from byheart.stores.commit import digest
 from byheart.stores.folder import Folder
-from byheart.stores.ledger import CARRIED, Ledger
+from byheart.stores.ledger import CARRIED, Ledger, Recorded
 from byheart.stores.purge import tombstones
 
 if TYPE_CHECKING:
@@ -151,9 +151,10 @@ class FolderStore(Folder, BaseStore):
         for path in paths:
             self.file(path)  # Refuses a path that leads out of the brain.
         # The id may have been that of a file since deleted by hand. Record that deletion first.
-        last = self.ledger.latest(1, planned.id) if planned.id else []
-        known = (f.path for op in last for f in op.files if layout.stem(f.path) == planned.id)
-        self._record_edits(list(dict.fromkeys([*known, *paths])))
+        latest = self.ledger.latest(1, planned.id) if planned.id else []
+        touched = [file.path for earlier in latest for file in earlier.files]
+        former_paths = [path for path in touched if layout.stem(path) == planned.id]
+        self._record_edits(list(dict.fromkeys([*former_paths, *paths])))
         operation = self.draft(planned, actor, now)
         return self.carry_out(operation, planned.changes)
 
@@ -212,8 +213,8 @@ class FolderStore(Folder, BaseStore):
 
     def _record_edits(self, paths: Sequence[str] | None, verb: str = "edit") -> None:
         """Record each of these files, or of all, that differs from what the ledger last has."""
-        heads = self.ledger.heads(paths)
-        recorded = {path: head[0] for path, head in heads.items()}
+        last = self.ledger.last_recorded(paths)
+        recorded = {path: each.digest for path, each in last.items()}
         if paths is None:
             paths = self._changed_paths(recorded)
         edits = {}
@@ -223,10 +224,10 @@ class FolderStore(Folder, BaseStore):
                 if digest(data) != recorded.get(path):
                     edits[path] = data
         if edits and (verb == CARRIED or len(edits) > _EDITS_ONE_BY_ONE):
-            self._record(verb, edits, heads)
+            self._record(verb, edits, last)
         else:
             for path, data in edits.items():
-                self._record(verb, {path: data}, heads)
+                self._record(verb, {path: data}, last)
 
     def _changed_paths(self, recorded: Mapping[str, str | None]) -> list[str]:
         """Return the paths whose digest in the index is not the one recorded."""
@@ -242,18 +243,18 @@ class FolderStore(Folder, BaseStore):
         return paths
 
     def _record(
-        self, verb: str, edits: dict[str, bytes | None], heads: dict[str, tuple[str | None, str]]
+        self, verb: str, edits: dict[str, bytes | None], last: Mapping[str, Recorded]
     ) -> None:
-        """Append one operation for these edits. `heads` is what the ledger last had for each."""
+        """Append one operation for these edits. `last` is what the ledger last had for each."""
         texts = {layout.digest(data): data for data in edits.values() if data is not None}
-        earlier: dict[str, list[str | None]] = {}
+        former_digests_by_op: dict[str, list[str | None]] = {}
         touches = []
         for path, data in edits.items():
-            before, recorded_by = heads.get(path, (None, ""))
+            before, recorded_by = last.get(path, Recorded())
             touches.append(Touch(path, before, digest(data)))
             if recorded_by and verb != CARRIED:
-                earlier.setdefault(recorded_by, []).append(before)
-        for op, digests in earlier.items():
+                former_digests_by_op.setdefault(recorded_by, []).append(before)
+        for op, digests in former_digests_by_op.items():
             texts |= self.ledger.texts(op, digests)
         first = next(iter(edits))
         if len(edits) == 1:

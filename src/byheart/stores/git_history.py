@@ -53,7 +53,7 @@ def _purges(root: Path) -> Iterator[Traces]:
     notes = {note.relative_to(root).as_posix(): b"" for note in root.rglob("*.md")}
     for file in files:
         tombstone = tombstones.decode(f"{tombstones.FOLDER}/{file.name}", file.read_bytes())
-        yield Traces(tombstone, set(), (), notes)
+        yield Traces(tombstone, paths=set(), texts=(), files=notes)
 
 
 def versions(git: Git, paths: Collection[str], *revisions: str) -> Iterator[tuple[str, str, bytes]]:

@@ -15,6 +15,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from byheart.machine import stash
 from byheart.machine.files import replace_private_file, write_durably
@@ -39,6 +40,13 @@ _LAST_IN_UNDO_CHAIN = """
     SELECT op, depth FROM chain JOIN ops USING (op) ORDER BY n DESC LIMIT 1
 """
 """Follows an operation's undo, that undo's undo, and so on. An odd depth means it is undone."""
+
+
+class Recorded(NamedTuple):
+    """What the ledger last had for a path. The default is for one that it never had."""
+
+    digest: str | None = None
+    op: str = ""
 
 
 class Ledger:
@@ -263,15 +271,15 @@ class Ledger:
         op = self._index.using(find)
         return self.operation(op) if op else None
 
-    def heads(self, paths: Iterable[str] | None = None) -> dict[str, tuple[str | None, str]]:
-        """Return, by path, the hash that was last recorded and the `op` that recorded it."""
+    def last_recorded(self, paths: Iterable[str] | None = None) -> dict[str, Recorded]:
+        """Return what was last recorded for each of these paths, or for all."""
         query = "SELECT path, after, op, max(n) FROM touches JOIN ops USING (n) {} GROUP BY path"
         if paths is None:
             rows = self._index.rows(query.format(""))
         else:
             where = "WHERE path IN (SELECT value FROM json_each(?))"
             rows = self._index.rows(query.format(where), json.dumps(list(paths)))
-        return {path: (after, op) for path, after, op, _ in rows}
+        return {path: Recorded(after, op) for path, after, op, _ in rows}
 
 
 def _paths_by_digest(operation: Operation) -> dict[str, str]:

@@ -73,18 +73,17 @@ def checked_token(given: str | None) -> str:
     return token
 
 
-def is_loopback(url: str) -> bool:
-    """Return whether the address is on this machine."""
-    host = urlsplit(url).hostname or ""
+def is_loopback(host: str | None) -> bool:
+    """Return whether a host's name or address is one that only this machine can reach."""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return host == "localhost"
 
 
 def in_the_clear(url: str) -> list[str]:
     """Return a warning if others on the network could read what is sent, or else nothing."""
-    if url.startswith("https:") or is_loopback(url):
+    if url.startswith("https:") or is_loopback(urlsplit(url).hostname):
         return []
     return [f"{url} is plain HTTP, so the token and the team's items travel unencrypted."]
 
@@ -143,7 +142,8 @@ class Server:
 
         # With no handler for redirects, the token goes to this address alone.
         opener = request.OpenerDirector()
-        opener.add_handler(request.ProxyHandler({} if is_loopback(self.url) else None))
+        is_local = is_loopback(urlsplit(self.url).hostname)
+        opener.add_handler(request.ProxyHandler({} if is_local else None))  # {} is no proxy.
         is_secure = self.url.startswith("https:")
         opener.add_handler(request.HTTPSHandler() if is_secure else request.HTTPHandler())
         opener.add_handler(request.UnknownHandler())

@@ -108,9 +108,9 @@ def catch_up_for_read(caller: Caller) -> bool:
 
 def remark_on_refusals(caller: Caller) -> None:
     """Warn the caller if the server has refused any queued write."""
-    if count := len(entries(caller.team().refused)):
+    if refused := len(entries(caller.team().refused)):
         caller.remark(
-            f"The team's server refused {count} of the writes made offline. "
+            f"The team's server refused {refused} of the writes made offline. "
             "`byheart proposals` shows why."
         )
 

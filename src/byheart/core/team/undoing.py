@@ -89,7 +89,7 @@ def undo(caller: Caller, op: str | None, *, reason: str = "", propose: bool = Fa
         return sending.written(sending.send(caller, write))
     except Refusal as refusal:
         if isinstance(target, Receipt) and refusal.code in ("already_undone", "unknown_operation"):
-            # Someone else has undone it. Note that, so that the next `undo` goes further back.
+            # Someone else has undone it, or a restore has lost it. The next `undo` goes past it.
             receipt = Receipt(
                 key=write.key,
                 op=None,

@@ -83,12 +83,11 @@ def _tree_on_disk(store: FolderStore, clone: Clone, old: Tree, paths: Iterable[s
         was_file = is_file(old.get(path))
         is_included = file.is_file() and (was_file or not file.is_symlink())
         data = read(file) if is_included else None
-        if data is not None and _stays_here(path, data, old):
-            continue
-        if data is not None:
+        if data is None:
+            if was_file:
+                del new[path]
+        elif not _stays_here(path, data, old):
             new[path] = clone.entry(data, old.get(path))
-        elif was_file:
-            del new[path]
     return new
 
 

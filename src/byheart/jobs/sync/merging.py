@@ -218,7 +218,7 @@ class Merge:
                 path = live_path
 
         try:
-            moved_apart = len({base_path, our_path, their_path} - {None}) == 3
+            moved_apart = base_path not in (None, our_path, their_path) and our_path != their_path
             if moved_apart and ours_is_live and theirs_is_live:
                 raise Conflict("place")
             if base_path is None and layout.live_path(our_path) != layout.live_path(their_path):

@@ -123,8 +123,13 @@ class _Sync:
                 if not (attempts_left and may_work_now):
                     raise
                 theirs = latest
-        links = [path for path in uncommitted(self.clone) if (self.store.root / path).is_symlink()]
-        if links := sorted(set(links) - self.clone.tree(self.record.shared).keys()):
+        self._note_symlinks()
+
+    def _note_symlinks(self) -> None:
+        """Tell the owner of symlinks that the remote lacks, since sync never sends one."""
+        shared = self.clone.tree(self.record.shared)
+        unsent = (path for path in uncommitted(self.clone) if path not in shared)
+        if links := [path for path in unsent if (self.store.root / path).is_symlink()]:
             self.outcome.notes.append(f"Symlinks stay on this machine: {', '.join(links[:5])}.")
 
     def _fetch(self) -> str | None:

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
+from byheart.core.team.connection import is_loopback
 from byheart.model.refusal import Refusal
-
-
-def is_loopback(address: str) -> bool:
-    """Return whether only this machine can reach the address."""
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def checked_origin(text: str) -> str:
@@ -49,6 +41,6 @@ def _is_own(origin: str, host: str) -> bool:
     if origin == f"https://{host}":
         return True
     try:
-        return origin == f"http://{host}" and is_loopback(urlsplit(origin).hostname or "")
+        return origin == f"http://{host}" and is_loopback(urlsplit(origin).hostname)
     except ValueError:
         return False

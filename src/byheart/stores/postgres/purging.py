@@ -13,6 +13,7 @@ from datetime import datetime
 
 from byheart.model.changes import Actor, Change, Operation
 from byheart.model.item import stamp
+from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.stores import ledger_format
 from byheart.stores.postgres import rules
@@ -117,17 +118,20 @@ def _clean_logs(rows: Rows, traces: Traces) -> None:
     # The key stays used, or a queued write that is sent again would bring the item back.
     for key, answer in rows.all(f"SELECT key, answer FROM answers WHERE {OURS}"):
         if traces.mentions(json.dumps(answer, ensure_ascii=False)):
-            emptied = {
-                name: type(value)()
-                for name, value in answer.items()
-                if isinstance(value, str | list)
-            }
-            kept = {name: answer[name] for name in ("op", "status", "brain") if name in answer}
             rows.run(
                 f"UPDATE answers SET answer = %(answer)s::json WHERE {OURS} AND key = %(key)s",
                 key=key,
-                answer=json.dumps(answer | emptied | kept | {"id": PURGED}),
+                answer=json.dumps(_emptied(answer)),
             )
     rows.run(f"DELETE FROM uploads WHERE {OURS}")
     orphans = f"NOT EXISTS (SELECT FROM passages WHERE {OURS} AND id = passage)"
     rows.run(f"DELETE FROM vectors WHERE {OURS} AND {orphans}")
+
+
+def _emptied(answer: Json) -> Json:
+    """Return a saved answer with the same keys, and nothing in them that could name the item."""
+    emptied = dict(answer)
+    for name, value in answer.items():
+        if name not in ("op", "status", "brain") and isinstance(value, str | list):
+            emptied[name] = "" if isinstance(value, str) else []
+    return emptied | {"id": PURGED}

@@ -60,6 +60,7 @@ class Head:
     """Changes whenever a rule does."""
     index_version: int
     passages: int
+    """How many passages the index has. Ranking needs this and their total `length`."""
     length: int
 
 
