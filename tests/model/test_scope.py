@@ -24,4 +24,4 @@ def test_conditions_are_listed_widest_first():
 def test_a_caller_can_state_each_condition(condition):
     assert condition.help
     assert Where.__annotations__.keys() & set(condition.spellings)
-    assert condition.variable in codex_setup._INHERITED  # Codex passes on no others.
+    assert condition.variable in codex_setup.INHERITED  # Codex passes on no others.
