@@ -107,7 +107,7 @@ def serve(
     With no database it serves your own brain, on loopback, and prints the token to use.
     """
     need_extra()
-    from byheart.core.team.connection import is_loopback
+    from byheart.model.hosts import is_loopback
     from byheart.server.http import app, hosted, local, running
     from byheart.server.http.host import Host
     from byheart.server.http.origins import checked_origin

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import re
 import time
@@ -12,6 +11,7 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from byheart.model import VERSION
+from byheart.model.hosts import is_loopback
 from byheart.model.json_object import Json
 from byheart.model.limits import MAX_REQUEST
 from byheart.model.refusal import Failure, Refusal
@@ -71,14 +71,6 @@ def checked_token(given: str | None) -> str:
         message = "The token holds a space or another character that no token has."
         raise Refusal("invalid_token", message, "Copy it again.")
     return token
-
-
-def is_loopback(host: str | None) -> bool:
-    """Return whether a host's name or address is one that only this machine can reach."""
-    try:
-        return ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def in_the_clear(url: str) -> list[str]:

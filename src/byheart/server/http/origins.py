@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
-from byheart.core.team.connection import is_loopback
+from byheart.model.hosts import is_loopback
 from byheart.model.refusal import Refusal
 
 
