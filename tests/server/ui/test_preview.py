@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from contextlib import suppress
 from urllib.parse import urlencode
 
@@ -12,6 +11,7 @@ from playwright.sync_api import expect
 
 from byheart.clients import dialect, known
 from byheart.clients.wire import read_event
+from tests import warm
 from tests.hook.payloads import before_tool
 from tests.server.hosting import shared
 from tests.server.ui.browser import press, sign_in
@@ -35,7 +35,7 @@ def texts_in(value):
 def hook(client, payload):
     """Every string in the real hook's answer to one of this client's payloads."""
     assert read_event(payload, client, {}).client.name == client
-    done = subprocess.run([*HOOK, client], input=json.dumps(payload).encode(), capture_output=True)
+    done = warm.run([*HOOK, client], json.dumps(payload))
     return texts_in(json.loads(done.stdout.splitlines()[-1]))
 
 
