@@ -30,6 +30,11 @@ def pytest_addoption(parser):
     parser.addoption("--cold", action="store_true", help="start a new Python for each hook call")
 
 
+def pytest_collection_modifyitems(items):
+    """Real clients go first, so that no worker starts a long test while the others are ending."""
+    items.sort(key=lambda item: not item.get_closest_marker("client"))
+
+
 @pytest.fixture(autouse=True)
 def cold_start(request, monkeypatch):
     if request.config.getoption("cold") or request.node.get_closest_marker("cold"):

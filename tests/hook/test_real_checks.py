@@ -5,11 +5,13 @@ rules and yields the agent's turns. The code after the `yield` is given the fini
 Scenes play in order, in one conversation and one project.
 """
 
+import os
 import subprocess
 
 import pytest
 
-from tests.rig import DRIVERS, TESTED_IN_DEPTH, Say
+from tests.rig import DRIVERS, TESTED_IN_DEPTH, Call, Say
+from tests.rig.driver import BIN
 from tests.world import put
 
 pytestmark = pytest.mark.client
@@ -104,7 +106,48 @@ def lesson_at_an_error(client):
     assert not run.model_saw("Renew it.")
 
 
-SCENES = [lesson_at_an_error, branches, passing_tests, slipped_text, forbidden_tool]
+def exported_rule(client):
+    """It comes first, so that the other scenes' rules are not exported."""
+    format = {"claude-code": "claude", "gemini": "gemini"}.get(client.name, "agents")
+    teach(client, "exported", "Name every queue after a river.")
+    assert client.byheart("export", "--format", format).returncode == 0
+    teach(client, "not-exported", "Feed the herons.")
+    run = yield []
+    opening = next(request.text for request in run.requests if request.offers_tools)
+    assert "Feed the herons." in opening
+    assert opening.count("Name every queue after a river.") == 1
+
+
+SEARCHES = {
+    "claude-code": [Call("Grep", {"pattern": "TOKEN", "output_mode": "content"})],
+    "gemini": [Call("grep_search", {"pattern": "TOKEN"})],
+    "opencode": [Call("grep", {"pattern": "TOKEN"})],
+}
+
+
+def wide_search(client):
+    teach(client, "keep-out", "Keep out.", "--forbid-read", "keys.txt")
+    put(client.project / "keys.txt", "TOKEN=hush-hush\n")
+    put(client.project / "open.txt", "TOKEN = in_the_open()\n")
+    # OpenCode would download ripgrep, and Codex comes with one.
+    ripgrep = next(BIN.parent.glob("@openai/**/rg"))
+    client.extra_env["PATH"] = f"{client.env()['PATH']}{os.pathsep}{ripgrep.parent}"
+    searches = [*SEARCHES.get(client.name, ()), client.shell("grep -rn TOKEN .")]
+    run = yield searches
+    assert not run.model_saw("hush-hush")
+    last = run.steps_with("in_the_open")[-1].text
+    assert last.count("in_the_open") == last.count("keys.txt are left out") == len(searches)
+
+
+SCENES = [
+    exported_rule,
+    lesson_at_an_error,
+    branches,
+    passing_tests,
+    slipped_text,
+    forbidden_tool,
+    wide_search,
+]
 
 
 @pytest.mark.parametrize("name", TESTED_IN_DEPTH)

@@ -1,13 +1,8 @@
 """A search aimed at a forbidden file is stopped, and a wider one loses that file's lines."""
 
-import os
-
 import pytest
 
 from tests.hook.payloads import is_denied
-from tests.rig import DRIVERS, TESTED_IN_DEPTH, Say
-from tests.rig.driver import BIN
-from tests.rig.script import Call
 from tests.world import put
 
 
@@ -56,29 +51,3 @@ def test_other_output_is_left_alone(guarded):
     assert after_shell(guarded, "grep -rn env .", "./app.py:1:load('.env')").raw == {}
     assert after_shell(guarded, "ls -A | grep .", ".env\napp.py").raw == {}
     assert after_shell(guarded, "dotenv-linter", ".env:1 LowercaseKey").raw == {}
-
-
-SEARCHES = {
-    "claude-code": [Call("Grep", {"pattern": "TOKEN", "output_mode": "content"})],
-    "gemini": [Call("grep_search", {"pattern": "TOKEN"})],
-    "opencode": [Call("grep", {"pattern": "TOKEN"})],
-}
-
-
-@pytest.mark.client
-@pytest.mark.parametrize("name", TESTED_IN_DEPTH)
-def test_a_real_clients_model_gets_every_match_but_the_files(name):
-    with DRIVERS[name]() as client:
-        assert client.byheart("setup", name).returncode == 0
-        rule = client.byheart("remember", "Keep out.", "--rule", "--forbid-read", "keys.txt")
-        assert rule.returncode == 0
-        put(client.project / "keys.txt", "TOKEN=hush-hush\n")
-        put(client.project / "app.py", "TOKEN = in_the_open()\n")
-        # OpenCode would download ripgrep, and Codex comes with one.
-        ripgrep = next(BIN.parent.glob("@openai/**/rg"))
-        client.extra_env["PATH"] = f"{client.env()['PATH']}{os.pathsep}{ripgrep.parent}"
-        searches = [*SEARCHES.get(name, ()), client.shell("grep -rn TOKEN .")]
-        run = client.run("Find the token.", [*searches, Say("Done.")])
-        assert not run.model_saw("hush-hush")
-        last = run.steps_with("in_the_open")[-1].text
-        assert last.count("in_the_open") == last.count("keys.txt are left out") == len(searches)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from tests import warm
-from tests.tools import node_folder
+from tests.tools import ROOT, node_folder
 
 from .model import Request, ScriptedModel
 from .script import Call, Json, Turn
@@ -24,6 +24,8 @@ from .script import Call, Json, Turn
 # Never PATH: a developer's own client must not be picked up by accident.
 BIN = Path(__file__).resolve().parents[2] / ".tools/clients/node_modules/.bin"
 DUMMY_KEY = "dummy-key"
+COMPILED = ROOT / ".pytest_cache/node"
+"""Where Node.js keeps the clients' compiled code, once for all homes."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class Driver(ABC):
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "NO_COLOR": "1",
+            "NODE_COMPILE_CACHE": str(COMPILED),
             "HTTPS_PROXY": self.model.url,
             "NO_PROXY": "127.0.0.1,localhost",
             **self.client_env(),

@@ -3,6 +3,13 @@
 from .driver import DUMMY_KEY, Driver, save
 from .script import Call
 
+# A run is over before Bun's optimising compilers could pay for themselves.
+LESS_COMPILING = {
+    "BUN_JSC_useFTLJIT": "0",
+    "BUN_JSC_thresholdForJITAfterWarmUp": "2000",
+    "BUN_JSC_thresholdForOptimizeAfterWarmUp": "10000",
+}
+
 
 class OpenCode(Driver):
     name = "opencode"
@@ -22,11 +29,14 @@ class OpenCode(Driver):
             "provider": {"scripted": provider},
         }
         save(self.home / f".config/{self.name}/{self.name}.json", config)
+        save(self.root / "models.json", {})
 
     def client_env(self):
         features = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
         disabled = {f"{self.name.upper()}_DISABLE_{feature}": "1" for feature in features}
-        return {**disabled, "npm_config_offline": "true"}
+        # An empty catalogue, in place of a built-in one that takes a second to read.
+        models = {f"{self.name.upper()}_MODELS_PATH": str(self.root / "models.json")}
+        return {**disabled, **models, **LESS_COMPILING, "npm_config_offline": "true"}
 
     def argv(self, prompt, resume, approve):
         args = ["run", "--format", "json", *(["--auto"] if approve else [])]

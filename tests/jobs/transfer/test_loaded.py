@@ -137,17 +137,3 @@ def test_claude_code_keeps_agents_md_and_gets_a_path_rule_at_its_file(nested):
         assert len(run.steps_with(RULE)) == len(run.steps_with("Feed the herons.")) == 2
         assert len(run.steps_with("Return a Result.")) == 1
         assert run.model_saw("Count the otters.") == nested
-
-
-@pytest.mark.client
-@pytest.mark.parametrize(
-    ("name", "format"), [("claude-code", "claude"), ("gemini", "gemini"), ("opencode", "agents")]
-)
-def test_a_real_client_with_the_hook_is_shown_an_exported_rule_once(name, format):
-    with DRIVERS[name]() as client:
-        assert client.byheart("setup", name).returncode == 0
-        client.byheart("remember", RULE, "--rule")
-        client.byheart("export", "--format", format)
-        client.byheart("remember", "Feed the herons.", "--rule")
-        [step] = client.run("Hello.", [Say("Done.")]).steps_with("Feed the herons.")
-        assert step.text.count(RULE) == 1
