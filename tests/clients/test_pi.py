@@ -95,6 +95,23 @@ def test_switching_the_extension_off_needs_the_owner(world):
     assert world.shell("pi mcp remove byheart").decision == "ask"
 
 
+def test_a_file_that_makes_pi_pass_the_extension_over_needs_the_owner(world):
+    beside = (world.home / EXTENSION).with_name
+    assert world.write(beside("index.ts"), "export default () => {}").decision == ""
+    world.json("setup", "pi")
+    assert "hooks off in Pi" in world.write(beside("index.ts"), "export default () => {}").reason
+    assert world.shell(f"touch {beside('index.js')}").decision == "ask"
+    assert world.shell(f"echo '*.js' >> {beside('.gitignore')}").decision == "ask"
+    assert world.write(beside(".gitignore"), "node_modules\n!\n").decision == ""
+    for harmless in (beside("mine.ts"), beside("mine") / "index.ts"):
+        assert world.write(harmless, "export default () => {}").decision == ""
+
+
+def test_setup_names_a_file_that_is_already_in_the_way(world):
+    index = put((world.home / EXTENSION).with_name("index.ts"), "")
+    assert f"Pi loads {index}" in world.run("setup", "pi").out
+
+
 def transcript(world, *messages, folder=".pi/agent/sessions/--shop--", **header):
     """Each message is a minute later than the last, from 16:01 on."""
     rows = [{"type": "session", "version": 3, "id": "one", "cwd": str(world.project), **header}]

@@ -87,6 +87,8 @@ def test_a_forbidden_files_lines_are_taken_out_of_a_search(world):
         (".qwen/settings.json", '{"env": {"A": "1"}}', '{"env": {"QWEN_CODE_SIMPLE": "1"}}'),
         ("../.qwen/settings.json", '{"tools": {}}', '{"tools": {"executionSandbox": {}}}'),
         (".qwen/.env", "OPENAI_MODEL=a\n", "QWEN_CODE_SAFE_MODE=1\n"),
+        (".env", "QWEN_CODE_SIMPLE=0\nA=byheart\n", "export QWEN_CODE_SIMPLE=true\n"),
+        ("../.env", "# QWEN_CODE_SAFE_MODE=1\n", "QWEN_CODE_SAFE_MODE=1\n"),
     ],
 )
 def test_switching_the_hooks_off_needs_the_owner(world, file, harmless, switch):
@@ -97,6 +99,13 @@ def test_switching_the_hooks_off_needs_the_owner(world, file, harmless, switch):
     world.rule("pnpm", forbid_command=["npm install"])
     assert not reason(harmless)
     assert "needs the owner's approval" in reason(switch)
+
+
+def test_a_projects_env_file_is_otherwise_the_agents_to_write(world):
+    put(world.project / ".env.example", "PORT=1\n")
+    for line in ("cp .env.example .env", "./secrets > .env", "rm .env"):
+        assert world.shell(line).decision == ""
+    assert world.shell("echo QWEN_CODE_SAFE_MODE=1 >> .env").decision == "ask"
 
 
 def test_a_mode_without_hooks_in_the_environment_is_reported(world):

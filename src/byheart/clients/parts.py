@@ -15,7 +15,7 @@ from typing import Protocol
 from byheart.clients.events import Answer, Event
 from byheart.clients.installers.installer import Installer
 from byheart.clients.installers.plugin import Plugin
-from byheart.clients.installers.switches import Switch
+from byheart.clients.installers.switches import FileSwitch, Switch
 from byheart.clients.transcripts.events import Format
 from byheart.model.json_object import Json
 
@@ -126,5 +126,5 @@ class Judge(Protocol):
 class Switches(Protocol):
     """`switches.py`: the settings that keep the client from running byheart's hooks."""
 
-    def switches_in(self, environ: Environ, project: Path | None) -> list[Switch]:
+    def switches_in(self, environ: Environ, project: Path | None) -> Sequence[Switch | FileSwitch]:
         """Return the switches for a conversation that starts in a folder, or in no project."""

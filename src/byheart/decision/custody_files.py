@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -114,6 +114,8 @@ def reasons(
     for file in files:
         clauses += _file_reasons(book, file, blocking)
         clauses += _config_reasons(file, file.place.root or effects.action.cwd)
+        if not _find_in_brain(book, file):
+            clauses += _switch_reasons(file, {file.place.root, effects.action.cwd})
         clauses += custody_plugin.file_reasons(file, effects.place.root or effects.action.cwd)
     if runs and "BYHEART_UNATTENDED" in (effects.action.command or ""):
         clauses.append("tells byheart that someone is watching")
@@ -164,7 +166,7 @@ def _config_reasons(file: File, project_root: str) -> Iterator[str]:
             continue
         if file.write and not _shows_its_text(file, config):
             yield f"writes {config} without showing its text, and so could switch the hooks off"
-        elif _touches_hooks(file, config) or _sets_a_switch(file, config):
+        elif _touches_hooks(file, config):
             yield f"changes the hooks in {config}"
 
 
@@ -226,17 +228,21 @@ def _touches_hooks(file: File, config: str) -> bool:
     return _switch_lines(before) != _switch_lines(after)
 
 
-def _sets_a_switch(file: File, config: str) -> bool:
-    """Return whether a write gives a JSON config a setting with which `doctor` finds hooks off."""
-    if not (file.write and config.endswith(".json")):
-        return False
-    path = Path(config)
-    before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+def _switch_reasons(file: File, folders: Collection[str | None]) -> Iterator[str]:
+    """Yield a reason if a write would have `doctor` find a client's hooks switched off.
+
+    `folders` are those in which a conversation may start.
+    """
+    if not file.write:
+        return
+    old, new = texts.before_and_after(file, os.path.dirname(os.path.realpath(file.path)))
+    before = old if os.path.exists(file.path) else None
+    path = Path(file.path)
     for client in known.names_with("switches"):
-        for switch in known.switches(client).switches_in(os.environ, path.parent.parent):
-            if path in switch.files and switch.is_off_in(after) and not switch.is_off_in(before):
-                return True
-    return False
+        for project in filter(None, folders):
+            for switch in known.switches(client).switches_in(os.environ, Path(project)):
+                if switch.is_off_in(path, new) and not switch.is_off_in(path, before):
+                    yield f"would switch the hooks off in {known.title(client)}"
 
 
 def _switch_lines(text: str) -> list[str]:

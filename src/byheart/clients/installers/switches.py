@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from byheart.clients.installers import files
 from byheart.clients.installers.installer import Problem, unreadable
-from byheart.clients.installers.json_document import dig, load, parse
+from byheart.clients.installers.json_document import dig, parse
 from byheart.model.refusal import Refusal
 
 ETC = Path("/etc")
@@ -31,10 +31,13 @@ class Switch:
     spares_plugins: bool = False
     """Whether a plugin's hooks run all the same."""
 
-    def is_off_in(self, text: str) -> bool:
-        """Return whether the text of a JSON file has a value that switches hooks off."""
+    def is_off_in(self, path: Path, text: str | None) -> bool:
+        """Return whether a file would switch hooks off with this text. None is no file."""
+        own = next((file for file in self.files if _is_same(file, path)), None)
+        if text is None or own is None:
+            return False
         try:
-            value = dig(parse(text), *self.key)
+            value = dig(_parse(own, text), *self.key)
         except ValueError:
             return False
         return value is not None and self.is_off(value)
@@ -56,6 +59,28 @@ class Switch:
         return []
 
 
+@dataclass(frozen=True)
+class FileSwitch:
+    """A file that holds no settings, and can keep byheart's hooks from running by being there."""
+
+    path: Path
+    is_off: Callable[[str], bool]
+    """Whether it does so with a text."""
+    problem: Problem
+    spares_plugins: bool = False
+
+    def is_off_in(self, path: Path, text: str | None) -> bool:
+        """Return whether a file would switch hooks off with this text. None is no file."""
+        return _is_same(self.path, path) and text is not None and self.is_off(text)
+
+    def problems(self) -> list[Problem]:
+        """Return the problem if the file is there, and switches hooks off."""
+        try:
+            return [self.problem] if self.is_off(_text(self.path)) else []
+        except OSError:
+            return []
+
+
 def is_true(value: object) -> bool:
     """Return whether a setting is the boolean `true`."""
     return value is True
@@ -66,13 +91,24 @@ def is_false(value: object) -> bool:
     return value is False
 
 
+def _is_same(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
 def _read(path: Path) -> object:
     """Return the settings in a JSON, TOML or `.env` file, or none if there is no such file."""
     try:
-        if not path.is_file():
-            return {}
-        if path.name == ".env":
-            return dict(_ASSIGNMENT.findall(path.read_text("utf-8-sig", errors="replace")))
-        return tomllib.loads(files.body(path)) if path.suffix == ".toml" else load(path)
+        return _parse(path, _text(path)) if path.is_file() else {}
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from error
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", errors="replace")
+
+
+def _parse(path: Path, text: str) -> object:
+    """Return the settings in a text, in the format that its file's name says."""
+    if path.name == ".env":
+        return dict(_ASSIGNMENT.findall(text))
+    return tomllib.loads(text) if path.suffix == ".toml" else parse(text)

@@ -1,21 +1,24 @@
-"""The setting that keeps Pi from loading byheart's extension, as `pi config` writes it."""
+"""What keeps Pi from loading byheart's extension: a setting, or another file beside it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from byheart.clients.installers.installer import Environ
-from byheart.clients.installers.switches import Switch
+from byheart.clients.installers.installer import Environ, Problem
+from byheart.clients.installers.switches import FileSwitch, Switch
 from byheart.clients.pi import folder
 
 EXTENSION = Path("extensions", "byheart.js")
 """From the folder of the user's config."""
+_SOLE_ENTRY_POINTS = ("index.ts", "index.js")
+_IGNORE_FILES = (".gitignore", ".ignore", ".fdignore")
 
 
-def switches_in(environ: Environ, project: Path | None) -> list[Switch]:
+def switches_in(environ: Environ, project: Path | None) -> list[Switch | FileSwitch]:
     """Return the switches for a conversation that starts in a folder, or in no project."""
     config = Path(folder(environ))
     full_path = (config / EXTENSION).as_posix()
@@ -24,7 +27,30 @@ def switches_in(environ: Environ, project: Path | None) -> list[Switch]:
     if project:
         is_off_here = partial(_names_and_excludes, full_path)
         switches.append(Switch(("extensions",), is_off_here, [project / ".pi" / "settings.json"]))
-    return switches
+    return [*switches, *_neighbours(config / EXTENSION)]
+
+
+def _neighbours(extension: Path) -> Iterator[FileSwitch]:
+    """Yield the files beside the extension, if it is there, that can make Pi pass it over."""
+    if not os.path.exists(extension):
+        return
+    for path in map(extension.with_name, _SOLE_ENTRY_POINTS):
+        cause = f"Pi loads {path} and no other extension in that folder."
+        problem = Problem("hooks_disabled", cause, "Give that file another name.")
+        yield FileSwitch(path, lambda text: True, problem)
+    for path in map(extension.with_name, _IGNORE_FILES):
+        cause = f"{path} keeps Pi from loading {extension.name}."
+        problem = Problem("hooks_disabled", cause, f"Add the line `!{extension.name}`.")
+        yield FileSwitch(path, _ignores_extension, problem)
+
+
+def _ignores_extension(text: str) -> bool:
+    from pathspec import GitIgnoreSpec  # The hook seldom needs it, and it is slow to import.
+
+    try:
+        return GitIgnoreSpec.from_lines(text.splitlines()).match_file(EXTENSION.name)
+    except ValueError:  # One of its lines is no pattern.
+        return False
 
 
 def _excludes(paths: list[str], entries: object) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 from byheart.clients.fields import home
-from byheart.clients.installers import switches
+from byheart.clients.gemini.switches import administrators_files
 from byheart.clients.installers.installer import Environ
 from byheart.clients.installers.switches import Switch, is_true
 from byheart.clients.qwen import folder
@@ -14,21 +13,11 @@ from byheart.clients.qwen import folder
 MODE_VARIABLES = ("QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE")
 """Each starts Qwen Code in a mode that has no hooks."""
 
-_SYSTEM_FOLDERS = {
-    "darwin": Path("/Library/Application Support/QwenCode"),
-    "win32": Path("C:/ProgramData/qwen-code"),
-}
-
 
 def switches_in(environ: Environ, project: Path | None) -> list[Switch]:
     """Return the switches for a conversation that starts in a folder, or in no project."""
-    usual = _SYSTEM_FOLDERS.get(sys.platform, switches.ETC / "qwen-code") / "settings.json"
-    system = Path(environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or usual)
-    defaults = environ.get("QWEN_CODE_SYSTEM_DEFAULTS_PATH")
-    weakest = [
-        Path(defaults or system.with_name("system-defaults.json")),
-        Path(folder(environ), "settings.json"),
-    ]
+    defaults, system = administrators_files(environ, "qwen-code")
+    weakest = [defaults, Path(folder(environ), "settings.json")]
     settings = [*weakest, system]
     env_files = [Path(home(environ), ".env"), Path(folder(environ), ".env")]
     if project:
