@@ -2,12 +2,15 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
 from byheart.clients import installing, known
 from byheart.clients.transcripts import table
 from tests.jobs.learn import histories
+from tests.tools import node_folder
 from tests.world import put
 
 CONFIG = ".config/kilo/kilo.json"
@@ -41,6 +44,19 @@ def test_its_own_variable_switches_its_plugins_off(world):
     for variable, codes in (("OPENCODE_PURE", []), ("KILO_PURE", ["hooks_disabled"])):
         report = installing.inspect("kilo", os.environ | {variable: "1"}, "/bin/sh")
         assert [problem.code for problem in report.problems] == codes
+
+
+def test_the_plugin_that_it_shares_with_opencode_shows_why_the_hook_failed(world):
+    installing.apply(installing.plan("kilo", os.environ, sys.executable))
+    script = (world.home / ".config/kilo/plugins/byheart.js").rename(world.home / "byheart.mjs")
+    call = f"""
+        const {{ Byheart }} = await import({json.dumps(script.as_uri())});
+        const client = {{ tui: {{ showToast: ({{ body }}) => console.log(body.message) }} }};
+        const plugin = await Byheart({{ client, directory: "/" }});
+        await plugin["tool.execute.before"]({{ tool: 3, sessionID: "one" }}, {{}});
+    """
+    node = [node_folder() / "node", "--input-type=module", "-e", call]
+    assert "could not check this" in subprocess.check_output(node, text=True)
 
 
 def test_deleting_its_plugin_needs_the_owner(world):

@@ -57,7 +57,9 @@ export const Byheart = async ({ client, directory }) => {
       const agent = sessions.get(input.sessionID)?.agent;
       const payload = { hook_event_name: name, directory, headless, servers, parent, agent, input };
       const answer = JSON.parse(await run({ client: CLIENT, ...payload, ...more }));
-      if (answer.notice) tell(answer.notice);
+      // The hook answers with `systemMessage` if it fails before it knows the client.
+      const notice = answer.notice ?? answer.systemMessage;
+      if (notice) tell(notice);
       return answer;
     } catch {
       tell(WARNING);
