@@ -41,3 +41,10 @@ def test_each_fault_is_named_with_its_file_and_line_and_nothing_changes(world):
         ("context/today.md", "undated", None),
     }
     assert token not in str(report) and contents(world.brain) == before
+
+
+def test_what_an_import_writes_passes(world):
+    put(world.project / "AGENTS.md", "- Always sign tags.\n- Never rebase main.\n")
+    world.json("import")
+    assert any(b"position:" in data for data in contents(world.brain / "rules").values())
+    assert "unknown_field" not in world.run("--json", "lint").out

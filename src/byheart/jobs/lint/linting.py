@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 _FIELDS_BY_KEY = {fold_key(name): declared for name, declared in FIELDS.items()}
 _KEYS_OF_OTHER_TOOLS = {
     *map(fold_key, ("id", "name", "description", "type", "metadata", "aliases", "cssclasses")),
-    *map(fold_key, ("date", "updated", "modified", FINGERPRINT_KEY)),
+    *map(fold_key, ("date", "updated", "modified", "position", FINGERPRINT_KEY)),
 }
 """What editors, clients and `import` put in frontmatter. It says nothing of a rule's effect."""
 _ITEM_FOLDERS = ("rules/", "memory/", "library/")
