@@ -81,6 +81,8 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
         "checks": {name: compiled(name, load_check(name).compile) for name in checks},
     }
     fields |= _summary_of_checks(Rule(fields))
+    working = [name for name in checks if fields["checks"][name] and _can_run(item, name)]
+    fields["is_broken"] = bool(checks) and not working
     for name, values in Rule(fields).checks.items():
         for fault in load_check(name).faults(Rule(fields), values):
             problems.append(Refusal("invalid_field", fault, "Correct it, or the rule's `paths`."))
@@ -114,11 +116,21 @@ def _as_commands(written: str, table: Table) -> Sequence[object]:
     return [compile_command(written, table)]
 
 
+def _can_run(item: Item, name: str) -> bool:
+    """Return whether a check knows where it applies, and this machine can run it."""
+    return _has_what_it_needs(item, name) and not load_check(name).why_off()
+
+
+def _has_what_it_needs(item: Item, name: str) -> bool:
+    needs = load_check(name).NEEDS
+    return not needs or any(getattr(item, field) for field in needs)
+
+
 def _incomplete_checks(item: Item, names: Sequence[str]) -> Iterator[Refusal]:
     """Yield a problem for each check whose rule has none of the fields that it needs."""
     for name in names:
         check = load_check(name)
-        if check.NEEDS and not any(getattr(item, field) for field in check.NEEDS):
+        if not _has_what_it_needs(item, name):
             fields = " or ".join(f"`{field}`" for field in check.NEEDS)
             message = f"`{name}` does not say where it applies."
             yield Refusal("incomplete_check", message, f"Add {fields}: {check.NEEDS_FOR}.")
@@ -246,8 +258,7 @@ def _enforced(rule: Rule) -> list[str]:
 
     NARROW is empty unless its scope is more than a project, and PROJECT is empty for a global rule.
     """
-    has_no_usable_check = rule.checks and not any(rule.checks.values())
-    if not rule.blocks or "hook" not in rule.checked_by or has_no_usable_check:
+    if not rule.blocks or "hook" not in rule.checked_by or rule.is_broken:
         return []
     is_narrow = rule.conditions.keys() - {"project"} or rule.branch_scope
     return [f"{'narrow' if is_narrow else ''}/{rule.conditions.get('project', '')}/{fold(rule.id)}"]

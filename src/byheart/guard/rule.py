@@ -96,6 +96,8 @@ class Rule:
     """What its text has in backticks, where it has no check and no trigger but `paths`."""
     checks: Mapping[str, Sequence[Any]] = {}
     """The compiled values of each of its checks, by name."""
+    is_broken: bool = False
+    """Whether it has checks, and none of them can run."""
     action_checks: Sequence[str] = ()
     """The names of the checks that judge an action, cheapest first."""
     content_checks: Sequence[str] = ()

@@ -46,6 +46,7 @@ def test_each_rule_is_marked_with_what_it_does(world, tab):
     counts = world.json("status")["coverage"]
     numbers = [str(counts[group]) for group in ("enforced", "shown", "listed")]
     assert tab.locator(".coverage b").all_inner_texts() == numbers
+    expect(tab.locator(".coverage > div").first).not_to_contain_text("check is broken")
 
     withheld = {rule["id"] for rule in world.json("rules", "--all")["withheld"]}
     tab.get_by_role("link", name=f"withheld: {len(withheld)}").click()

@@ -62,8 +62,12 @@ def _rules_in(caller: Caller, stores: Sequence[Store]) -> list[Item]:
 def coverage(caller: Caller) -> dict[str, int]:
     """Count the project's rules that are enforced, shown at their moment, or only listed."""
     counts = {"enforced": 0, "shown": 0, "listed": 0}
+    compiled = {rule.ref: rule for rule in caller.book.rules(caller.place)}
     for rule in project_rules(caller):
-        if blocks(rule):
+        as_run = compiled.get(ref(rule))
+        if as_run and not as_run.enabled:  # None of its paths or branches could be read.
+            continue
+        if blocks(rule) and not (as_run and as_run.is_broken):
             counts["enforced"] += 1
         else:
             counts["shown" if lane(rule) == "triggered" else "listed"] += 1

@@ -57,7 +57,9 @@ def marks(caller: Caller) -> dict[str, Mark]:
         if not rule.enabled:
             return Mark("disabled", "", "")
         is_triggered = rule.lane == "triggered"
-        group = "enforced" if rule.blocks else "shown" if is_triggered else "listed"
+        group = "shown" if is_triggered else "listed"
+        if rule.blocks and not rule.is_broken:
+            group = "enforced"
         start = ""
         if not (is_triggered or rule.branch_scope or caller.place.off):
             start = starts_in(rule.conditions.get("project")).get(rule.ref, "overridden")
@@ -70,7 +72,7 @@ def marks(caller: Caller) -> dict[str, Mark]:
 
 
 def _check(rule: Rule) -> str:
-    if rule.checks and not any(rule.checks.values()):  # None of its values could be compiled.
+    if rule.is_broken:
         return "broken"
     if rule.checks and "hook" not in rule.checked_by:
         return "commits"
