@@ -187,7 +187,7 @@ class Call:
 
     def tell_once(self, notice: str) -> None:
         """Tell the user something that will not come up again, now or as soon as a call can."""
-        if self.event.shows_notice == "always":
+        if self.event.shows_notice == "always" and not self.unattended:
             self.notices.append(notice)
         else:
             signals.tell_user(self.settings.brain, notice)
@@ -198,7 +198,7 @@ class Call:
         if self.place.off:  # The action may still have reached into another project.
             return [*self.notices, *register]
         notices = [*self.settings.warnings(), *self.notices]
-        if not self.is_probe:
+        if not (self.is_probe or self.unattended):  # They wait until somebody is watching.
             notices += signals.take_notices(self.settings.brain)
         reported = self.conversation.window.done
         problems = [p for p in (*self.book.problems(), *register) if p not in reported]

@@ -31,6 +31,8 @@ def read(payload: Json, environ: Environ) -> Event:
     mcp = tools.split_mcp(text(payload, "tool_name"), "mcp__", "__")
     headless = _from_exec(text(payload, "transcript_path"))
     event = dialect.read(TRAITS, payload, dialect.KINDS, TOOLS, mcp=mcp, headless=headless)
+    if headless:  # `codex exec` prints no hook's message.
+        event.shows_notice = "never"
     if dialect.follows_command(event):
         from byheart.clients.codex import results
 
