@@ -1,7 +1,9 @@
 """When a rename, a missing `trust` or a client's setting turns rules off, the owner is told."""
 
 import json
+import os
 import shutil
+import time
 
 import pytest
 
@@ -140,6 +142,44 @@ def test_a_switch_that_a_later_file_turns_back_on_is_no_problem(world):
     assert "disableAllHooks" in world.run("setup", "claude-code").out
     put(world.project / ".claude/settings.local.json", '{"disableAllHooks": false}')
     assert codes(world) == []
+
+
+def test_a_client_that_is_used_without_the_hook_is_reported_unless_the_owner_took_it_out(world):
+    world.json("setup", "claude-code")
+    transcript = put(world.home / ".claude/projects/shop/one.jsonl", "")
+    assert codes(world) == []
+    os.utime(transcript, (0, time.time() + 3600))
+    assert codes(world) == ["hook_silent"]
+    world.json("setup", "claude-code", "--remove")
+    assert codes(world) == []
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"forbid_command": ["make a && make b"]},
+        {"run_first": ["pytest"]},
+        {"forbid_text": ["debugger"], "branches": ["no such branch"]},
+    ],
+    ids=["no usable value", "applies nowhere", "no usable branch"],
+)
+def test_a_rule_whose_checks_cannot_run_is_not_counted_as_enforced(world, fields):
+    world.rule("broken", project="shop", **fields)
+    world.rule("half", project="shop", forbid_command=["make a && make b", "yarn"])
+    assert world.json("status")["coverage"]["enforced"] == 1
+    assert " 1 rule," in world.json("status", "--line")["line"]
+
+
+@pytest.mark.parametrize("watched", ["", "0"])
+def test_a_notice_outlasts_a_run_in_which_nobody_sees_it(world, monkeypatch, watched):
+    with monkeypatch.context() as agents_shell:
+        agents_shell.setenv("CLAUDECODE", "1")
+        world.json("remember", "Indent with tabs.", "--rule", "--id", "tabs")
+    transcript = put(world.home / "rollout-1.jsonl", '{"payload":{"source":"exec"}}\n')
+    in_codex_exec = {"transcript_path": str(transcript), "env": {"BYHEART_UNATTENDED": watched}}
+    assert world.start(session="codex", **in_codex_exec).notice == ""
+    assert world.start(session="claude", env={"CLAUDE_CODE_SESSION_ATTENDED": "0"}).notice == ""
+    assert "added the rule tabs" in world.start().notice
 
 
 def test_without_onnxruntime_recall_is_by_words_and_says_why(world, monkeypatch):

@@ -241,3 +241,21 @@ def test_other_settings_of_a_client_with_the_plugin_may_be_edited(world):
     assert world.write(".claude/settings.local.json", off).decision == "ask"
     put(world.project / ".claude/settings.local.json", off)
     assert problems(world) == ["plugin_disabled"]
+
+
+@every_client
+@pytest.mark.parametrize("flags", [(), ("--remove",)])
+def test_the_owner_is_told_when_the_plugin_that_setup_relied_on_is_gone(world, name, flags):
+    install(world, name)
+    assert "If you uninstall the plugin" in world.run("setup", name).out
+    record = Path(known.adapter(name).folder(os.environ), known.CLIENTS[name].plugin_record)
+    if name == "gemini":
+        shutil.rmtree(record.parent)
+    else:
+        put(record, record.read_text().replace(ID, "other@market"))
+
+    assert problems(world) == ["hooks_missing"]
+    assert "left the hooks to byheart's plugin" in " ".join(world.json("status")["warnings"])
+    world.json("setup", name, *flags)
+    assert problems(world) == []
+    assert known.has_own_hooks(name, os.environ) == (not flags)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
@@ -107,8 +107,6 @@ def _prepare_brain(run: Run) -> list[str]:
 def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> Json:
     """Install or remove byheart in one client, and return that client's part of the report."""
     folders = project_folders(os.getcwd())
-    switches = installing.switched_off(plan.client, os.environ, folders)
-    obstacles = [] if remove else [f"{problem.cause} {problem.fix}" for problem in switches]
     skill_plan = skills.plan(plan.client, os.environ, remove or plan.by_plugin)
     released = adoption.release(plan.client, dry_run=dry_run) if remove else []
     changes = (*plan.changes, *skill_plan.changes)
@@ -119,8 +117,10 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
         status = "removed" if has_changes else "absent"
         if plan.by_plugin:
             status = "plugin_only"
-        skills.apply(skill_plan)  # First, so that a client's folder that setup brain can go.
+        skills.apply(skill_plan)  # First, so that a client's folder that setup made can go.
         installing.apply(plan)
+        if not plan.by_plugin:
+            signals.forget_calls(plan.client)
     else:
         status = "installed" if has_changes else "unchanged"
         installing.apply(plan)
@@ -129,8 +129,12 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
         signals.note_call(f"{plan.client}.setup")
         if plan.by_plugin:
             status = "plugin"
-            report = installing.inspect(plan.client, os.environ, sys.executable, folders)
-            obstacles = [f"{problem.cause} {problem.fix}" for problem in report.problems]
+    problems: Sequence[installing.Problem] = ()
+    if status == "plugin":
+        problems = installing.inspect(plan.client, os.environ, sys.executable, folders).problems
+    elif not remove:
+        problems = installing.switched_off(plan.client, os.environ, folders)
+    obstacles = [f"{problem.cause} {problem.fix}" for problem in problems]
     return {
         "name": plan.client,
         "title": plan.title,

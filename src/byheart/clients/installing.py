@@ -57,6 +57,8 @@ _BOTH = (
 )
 _BESIDE_PLUGIN = "plugin"
 """The receipt has a memo of this name if setup has added settings for the plugin's sake."""
+_LEFT_TO_PLUGIN = "left to plugin"
+"""The receipt has a memo of this name if setup wrote no hooks, because the plugin had them."""
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,14 @@ def _config_folder(name: str, environ: Environ) -> Path:
     return Path(known.adapter(name).folder(environ))
 
 
+def _receipt_path(name: str, environ: Environ) -> Path:
+    return _config_folder(name, environ) / receipt.NAME
+
+
 def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan:
     """Work out the changes, writing nothing. Refuses a config that cannot be parsed."""
     installer = _installer(name)
-    receipt_path = _config_folder(name, environ) / receipt.NAME
+    receipt_path = _receipt_path(name, environ)
     receipt_text = files.read(receipt_path)
     noted = receipt.Receipt.parse(receipt_text)
     documents = list(installer.documents(environ, python))
@@ -152,6 +158,7 @@ def plan(name: str, environ: Environ, python: str, remove: bool = False) -> Plan
         notes += [note for note in known.plugin(name).notes if note not in notes]
         if documents:
             noted.memos[_BESIDE_PLUGIN] = {"added": True}
+    noted.memos[_LEFT_TO_PLUGIN] = {"hooks": True} if by_plugin else {}
     changes = _plan_documents(documents, noted, remove)
     return Plan(
         client=name,
@@ -185,7 +192,7 @@ def _notes_on_plugin(
     if remove:
         return [f"The plugin stays. `{known.plugin(name).uninstall}` removes it."]
     if _plugin_is_enough(name, environ, plugin):
-        return []
+        return [f"If you uninstall the plugin, run `byheart setup {name}` again to keep the hooks."]
     faults = [f"{fault.cause} {fault.fix}" for fault in plugins.faults(name, environ, plugin)]
     return faults or [_BOTH.format(title=known.title(name), name=name)]
 
@@ -311,10 +318,14 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
         present = [(doc, _contents(doc)) for doc in installer.documents(environ, python)]
         installed = any(contents.hooks or contents.server for _, contents in present)
         plugin = plugins.find(name, environ, folders)
-        if plugin and not any(contents.hooks for _, contents in present):
+        has_hooks = any(contents.hooks for _, contents in present)
+        if plugin and not has_hooks:
             installed = True
             problems += _problems_with_plugin(name, environ, python, plugin)
             problems += switched_off(name, environ, folders, by_plugin=True)
+        elif not has_hooks and _was_left_to_plugin(name, environ):
+            installed = False
+            problems.append(_plugin_gone(name))
         elif installed:
             plugin_notes = _notes_on_plugin(name, environ, plugin, remove=False)
             for document, contents in present:
@@ -331,6 +342,20 @@ def inspect(name: str, environ: Environ, python: str, folders: Sequence[str] = (
         problems.append(Problem(refusal.code, refusal.message, refusal.fix))
     title = known.title(name)
     return Report(name, title, installed, (*problems,), newest, (*notes,), (*plugin_notes,))
+
+
+def _was_left_to_plugin(name: str, environ: Environ) -> bool:
+    noted = receipt.Receipt.parse(files.read(_receipt_path(name, environ)))
+    return _LEFT_TO_PLUGIN in noted.memos
+
+
+def _plugin_gone(name: str) -> Problem:
+    return Problem(
+        "hooks_missing",
+        f"No rule is checked in {known.title(name)}: setup left the hooks to byheart's plugin,"
+        " which is gone.",
+        f"Run `byheart setup {name}`, with `--remove` if you no longer want it there.",
+    )
 
 
 def _problems_with_plugin(

@@ -64,7 +64,8 @@ def _clients(caller: LocalCaller) -> list[tuple[installing.Report, list[Problem]
         last_call = max(signals.last_call(name) or 0, signals.last_call(f"{name}.setup") or 0)
         if last_call and (report.newest_transcript or 0) > last_call + _TRANSCRIPT_LAG:
             message = f"{report.title} has been used since it last called byheart's hook."
-            problems.append(Problem("hook_silent", message, f"Run `byheart setup {name}`."))
+            fix = f"Run `byheart setup {name}`, with `--remove` if you no longer want it there."
+            problems.append(Problem("hook_silent", message, fix))
         clients.append((report, problems))
     return clients
 

@@ -167,9 +167,16 @@ def last_call(client: str) -> float | None:
     return stash.modified_at(places.state("heard", client))
 
 
+def forget_calls(client: str) -> None:
+    """Forget a client's calls, and setup's trial of its hook, once byheart is taken out of it."""
+    for name in (client, f"{client}.setup"):
+        stash.remove(places.state("heard", name))
+
+
 def was_ever_called() -> bool:
-    """Return whether any client has called the hook on this machine."""
-    return os.path.isdir(places.state("heard"))
+    """Return whether any client has called the hook on this machine, and is not forgotten."""
+    folder = places.state("heard")
+    return os.path.isdir(folder) and bool(os.listdir(folder))
 
 
 def _blocks_file(brain: str, project: str | None) -> str:
