@@ -44,6 +44,11 @@ def exempts(
             left_by_each.append(uncovered)
     if left_by_each and not set.intersection(*left_by_each):
         return True
+    # An exception for `pnpm acme` also covers the step that is `acme` itself.
+    if step.outer and step.outer.call.command == step.outer.call.tool.get("implicit"):
+        unwrapped = [exception for exception in exceptions if not exception["via"]]
+        if exempts(unwrapped, step.outer, roots, named):
+            return True
     # An exception for `sudo apt-get update` also covers the step that is `sudo` itself.
     wrapped = [e for e in exceptions if any(matching.fits(wrapper, step) for wrapper in e["via"])]
     if not wrapped or not step.inner:
