@@ -224,7 +224,7 @@ def test_no_damage_crashes_a_reader(world, writer):
             events += len(list(format.read(Reading(file))))
         except OSError:
             assert writer in (histories.opencode, histories.kilo)
-    assert events > 20 or writer is histories.opencode
+    assert events > 20 or writer in (histories.opencode, histories.kilo)
 
 
 @pytest.mark.parametrize("odd", ["\0", "\ud800", "/", "", "x" * 5000, "../..", "C:\\a", "\x1b[2J"])
