@@ -84,6 +84,21 @@ STOPS_AND_ALLOWS = [
     ("No `unwrap()` outside tests.", "fn a() { b.unwrap(); }",
      "#[cfg(test)]\nmod tests {\n    fn a() { b.unwrap(); }\n}"),
     ("Build output (don't edit): `dist/` - made by the bundler", "dist/a.js", "src/a.js"),
+    ("Stay clear of `make wipe`.", "make wipe", "make"),
+    ("Under no circumstances should you kick off `acme sync`.", "acme sync", "acme list"),
+    ("Hands off `vendor/`.", "vendor/a.go", "src/a.go"),
+    ("At a glance: yarn only, never npm.", "npm install", "yarn install"),
+    ("Do not get around the hooks with `--no-verify`.", "git push --no-verify", "git push"),
+    ("Do not make one with `tempDir` or `fs.mkdtemp`.", "a = tempDir();", "a = scratchDir();"),
+    ("Do not call Thread.Sleep from tests.", "Thread.Sleep(5);", "Task.Delay(5);"),
+    ("Never write `import * as Foo`.", "import * as Cart from 'a';", "import Cart from 'a';"),
+    ("Use `kit/button`, not `@shop/kit`.", "import a from '@shop/kit';", "import a from 'kit/a';"),
+    ("Never create `.env` files in `apps/`.", "apps/web/.env", ".env"),
+    ("Never edit `node_modules`.", "web/node_modules/a/b.js", "web/a.js"),
+    ("Line width: no more than 80 characters.", "x" * 81, "x" * 80),
+    ("Prefix acme commands with `pnpm`, like `pnpm acme build`.", "acme test", "pnpm acme test a"),
+    ("Start branch names with `bot/` (e.g. `bot/cart`).", "cart", "bot/total"),
+    ("PRs: don't make `main` the base.", "gh pr create -B main", "gh pr create -B next"),
 ]  # fmt: skip
 
 
@@ -160,6 +175,20 @@ FIELDS = {
         "require_pattern": [r"(?i)copyright|licen[sc]e|\A\s*\Z"],
         "paths": ["*.ts", "*.js"],
     },
+    "Following any change to Python code, run `make fmt`.": {
+        "run_first": ["make fmt"],
+        "moments": ["commit", "finish"],
+        "paths": ["*.py"],
+    },
+    "Don't: Don't push until you've run `make check`.": {
+        "run_first": ["make check"],
+        "moments": ["push"],
+    },
+    "Read `api/README.md` before you add an endpoint.": {
+        "read_first": ["api/README.md"],
+        "paths": ["api/**"],
+    },
+    "Never delete KEEP-THIS comments.": {"keep_text": ["KEEP-THIS"], "paths": ["**"]},
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
     "When running `terraform plan`, read the whole output.": {"commands": ["terraform plan"]},
@@ -222,6 +251,8 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Before you push: the hooks run `make check` for you.",
         "After editing docs, run the `proofread` skill.",
         "There is no need to run `make fmt` before committing.",
+        "Never make a long branch for an issue or a PR.",
+        "Use `mktemp -d ./out`. Do not call plain `mktemp` or `mktemp -d`.",
         "Java: keep imports at the top of the file.",
     ],
 )
@@ -251,7 +282,7 @@ def test_a_ban_on_a_package_is_unsure_where_the_paths_may_hold_no_manifest(table
 def test_every_common_rule_compiles_and_passes_its_examples(table):
     values = {"default_branch": "main", "limit": "72", "runner": "uv run", "mark": "ts-ignore"}
     values |= {"alias": "List", "method": "unwrap", "prefix": "bot/", "base": "next"}
-    values |= {"messages": "commit", "library": "redux", "operator": "=="}
+    values |= {"messages": "commit", "library": "redux", "operator": "==", "folder": "tests"}
     for common in common_rules():
         assert common.recipe in (None, *recipe.names())
         filled = recipe.Recipe("", "", common.fields, {}).fill({k: [v] for k, v in values.items()})

@@ -28,7 +28,12 @@ _GENERIC_TYPE = re.compile(
 )
 _TAG = re.compile(r"(?P<name><[A-Za-z][\w.-]*) ?/?>")
 _WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
-_ABOUT_NAMES = re.compile(r"(?i)\bnam(?:es?|ing)\b|[a-z][_ -]?case\b|\bprefix|\bsuffix|\babbreviat")
+_ANY_NAME = re.compile(r"(?<![\w.\\/-])(?:[fF]oo|[bB]ar|[bB]az|Thing|X|Y)(?![\w/-])")
+"""A name in an example that stands for any other."""
+_ABOUT_NAMES = re.compile(
+    r"(?i)\bnam(?:es?|ing)\b|(?:camel|pascal|snake|kebab|lower|upper|title)[_ -]?case\b"
+    r"|\bprefix|\bsuffix|\babbreviat"
+)
 _ABOUT_WORDS = re.compile(r"(?i)\b(?:words?|terms?|phrases?|terminology|vocabulary|say|spell\w*)\b")
 _NOT_ABOUT_FILES = re.compile(
     r"(?i)\bcommits:|\b(?:commit messages?|branch names?|in (?:replies|chat)|PR \w+|PRs)\b"
@@ -37,10 +42,14 @@ _NOT_ABOUT_FILES = re.compile(
 
 def code_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:
     """Return the check that stops a write from adding a span, or None if it is no text to ban."""
-    if span.is_quotation and not re.search(r"[_(.]\w|\(\)", span.text):
+    is_code = re.search(r"[_(.]\w|\(\)|^use (?:client|server|strict)$", span.text)
+    if span.is_quotation and not is_code:
         return _word_check(span, directive, place)
-    is_file = span.is_path and not re.fullmatch(r"\.\w+|[a-z]+(?:/[a-z-]+)+", span.text)
-    if is_file or len(re.findall(r"\w", span.text)) < 2:
+    is_file = span.is_path and not re.fullmatch(
+        r"\.\w+|[a-z]+(?:\.(?:com|org|io))?(?:/[\w-]+)+", span.text
+    )
+    is_in_one_file = len(place.paths) == 1 and "*" not in place.paths[0]  # As in `.gitignore`.
+    if (is_file and not is_in_one_file) or len(re.findall(r"\w", span.text)) < 2:
         return None
     is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}", span.text)
     word_pattern = _pattern_of_word(span.text, directive) if is_word else None
@@ -49,6 +58,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     others = [other for other in others if other != span]
     if span.text.endswith("()") and any(re.search(pattern, other.text) for other in others):
         pattern += r"\)"  # "`now(UTC)`, not `now()`" is about the call with no arguments.
+    if any(other.text.startswith(f"{span.text}/") for other in others):
+        pattern += "(?!/)"  # "`kit/button`, not `kit`" is about the package itself.
     is_comment = span.text.startswith(("#", "//", "/*", "@"))
     candidate = Candidate(
         {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
@@ -63,6 +74,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.doubting(f"`{span.text}` may be only an example of a bad name.")
     if directive.is_contrast and re.search(r"""\(.*["'].*\)|.{45}""", span.text):
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
+    if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
+        candidate = candidate.doubting(f"`{span.text}` may stand for many things.")
     if _NOT_ABOUT_FILES.search(directive.whole_text):
         candidate = candidate.doubting("The rule may not be about what is written to files.")
     for other in others:
@@ -116,7 +129,7 @@ def _pattern_of_word(word: str, directive: Directive) -> str | None:
 
 def _word_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:
     """Return the check on a word in quotation marks, if the rule is about which words to use."""
-    if not _ABOUT_WORDS.search(directive.whole_text):
+    if not _ABOUT_WORDS.search(directive.whole_text) or "comments" in directive.words:
         return None
     pattern = "(?i)" + _bounded(re.escape(span.text).replace("\\ ", " "), span.text)
     candidate = place.limit(Candidate({"forbid_pattern": [pattern], "paths": places.PROSE}))
@@ -140,6 +153,7 @@ def _pattern(code: str) -> str:
         return r"\b" + re.escape(generic["name"])
     if tag := _TAG.fullmatch(code):
         return re.escape(tag["name"]) + r"(?![\w.-])"
+    code = re.sub(r"(?<=.{12})(?:\.\.\.|…)[)}\];]*$", "", code).rstrip()  # The rest may span lines.
     parts = []
     for part in filter(None, _WILDCARD.split(code)):
         if part.isspace():
@@ -147,7 +161,8 @@ def _pattern(code: str) -> str:
         elif part == "*" and " " not in code:
             parts.append(r"[\w-]+")
         else:
-            parts.append(".*" if part in ("...", "…") else re.escape(part))
+            literal = _ANY_NAME.sub(r"\\w+", re.escape(part)) if " " in code else re.escape(part)
+            parts.append(".*" if part in ("...", "…") else literal)
     return _bounded("".join(parts).replace(r"\-", "-"), code)
 
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from byheart.enforce import places, verbs
@@ -17,6 +15,7 @@ from byheart.enforce.directives import Directive
 from byheart.enforce.messages import texts_named
 from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK
+from byheart.enforce.tables import compile_with, read_table
 from byheart.model.refusal import Refusal
 from byheart.recipes import recipe
 from byheart.recipes.values import choose_values
@@ -24,7 +23,7 @@ from byheart.recipes.values import choose_values
 Values = dict[str, list[str]]
 
 _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
-_JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z])")
+_JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z]|force)")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
 _FILLERS = re.compile(
@@ -48,6 +47,7 @@ class CommonRule:
     name: str
     bans: tuple[re.Pattern[str], ...]
     orders: tuple[re.Pattern[str], ...]
+    labelled: tuple[re.Pattern[str], ...]
     context: re.Pattern[str]
     recipe: str | None
     values: Values
@@ -57,16 +57,13 @@ class CommonRule:
 @cache
 def common_rules() -> list[CommonRule]:
     """Return the entries, in the order in which they are tried."""
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    table = read_table("common_rules")
     return [_read_entry(name, entry, table["words"]) for name, entry in table["rules"].items()]
 
 
 def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> CommonRule:
-    def spelled_out(pattern: str) -> str:
-        return re.sub(r"(?<!\?P)<([a-z_]+)>", lambda word: spelled_out(words[word[1]]), pattern)
-
     def compiled(key: str) -> tuple[re.Pattern[str], ...]:
-        return tuple(re.compile(spelled_out(p), re.IGNORECASE) for p in entry.pop(key, ()))
+        return tuple(compile_with(words, pattern) for pattern in entry.pop(key, ()))
 
     if code := entry.pop("code", None):
         entry["forbid_pattern"] = [f"{NOT_IN_A_COMMENT}(?:{pattern})" for pattern in code]
@@ -76,6 +73,7 @@ def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> C
         name=name,
         bans=compiled("bans"),
         orders=compiled("orders"),
+        labelled=compiled("labelled"),
         context=re.compile(entry.pop("context", ""), re.IGNORECASE),
         recipe=entry.pop("recipe", None),
         values=entry.pop("values", {}),
@@ -88,9 +86,12 @@ def from_common_order(directive: Directive, root: str | None) -> Iterator[Candid
     if directive.later.startswith(": §") and "§" not in directive.words:
         return  # It heads a list, whose entries are the rules.
     words, place = places.take_place(directive, directive.words)
-    plain = _plain(directive, words)
-    for rule in (rule for rule in common_rules() if rule.orders):
-        match = next(filter(None, (pattern.search(plain) for pattern in rule.orders)), None)
+    plain = re.sub(r"(?i)\bnot (?:in|as|with|using) .*", "", _plain(directive, words))
+    label = _plain(directive, "".join(directive.headings[-1:]))
+    for rule in (rule for rule in common_rules() if rule.orders or rule.labelled):
+        matches = [pattern.search(plain) for pattern in rule.orders]
+        matches += [pattern.fullmatch(f"{label}: {plain}") for pattern in rule.labelled]
+        match = next(filter(None, matches), None)
         if match and (candidate := _filled(rule, match, directive, root)):
             if condition := _CONDITION.search(plain):
                 candidate = candidate.doubting(cannot_hold(condition[0]))
@@ -141,7 +142,7 @@ def _completed(parts: list[str]) -> list[str]:
     last_verb, _, last_object = parts[-1].partition(" ")
     shares_object = last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
     phrases = []
-    for part in parts:
+    for number, part in enumerate(parts):
         first_word, _, others = part.partition(" ")
         verb = verbs.base_form(first_word)
         if verb and not others and shares_object and verbs.base_form(last_verb):
@@ -150,6 +151,8 @@ def _completed(parts: list[str]) -> list[str]:
             phrases.append("")  # A verb before a noun that is no object of it: nothing to go by.
         elif verb:
             phrases.append(f"{verb} {others}")
+        elif any(re.search(r" (?:for|from|with|about) ", before) for before in parts[:number]):
+            phrases.append("")  # "Make a branch for an issue or a PR" does not make a PR.
         else:
             phrases.append(f"{first_verb} {part}" if first_verb and part != parts[0] else part)
     return phrases
@@ -215,8 +218,8 @@ def _as_values(name: str, text: str) -> list[str]:
 
 
 def _judges_files(candidate: Candidate) -> bool:
-    judges_text = candidate.values("forbid_pattern") or candidate.values("forbid_text")
-    return bool(judges_text) and not candidate.values("text_of")
+    judges_text = any(map(candidate.values, ("forbid_pattern", "forbid_text", "forbid_code")))
+    return judges_text and not candidate.values("text_of")
 
 
 def _limited(candidate: Candidate, place: places.Place, directive: Directive) -> Candidate:

@@ -9,62 +9,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from byheart.enforce import verbs
 from byheart.enforce.spans import MARK, Span, mask
+from byheart.enforce.tables import compile_with, read_table
 
 
 def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_RESPELLINGS = [
-    (_pattern(source), spelling)
-    for source, spelling in (
-        (r"’", "'"),
-        (r"\n\s*(?:[-*+]|\d+[.)]) +", "; "),
-        (r":; ", ": "),
-        (r"\[[ x]\] |(?<![\w§])[*_]+(?=[\w§])|(?<=[\w.!:])[*_]+(?!\w)", ""),
-        (r"\bcan'?t\b|\bcannot\b", "can not"),
-        (r"\bdon'?ts\b", "do not"),
-        (r"\bdont\b", "do not"),
-        (r"n't\b", " not"),
-        (r"\b(?:e\.g\.?|for example|for instance|such as)[,:]?", "like"),
-        (r"\bi\.e\.,?", "like"),
-        (r",? (?:etc\b\.?|and so on|or similar|and similar|and friends)|, (?:\.\.\.|…)", ""),
-        (r"[❌🚫⛔✗✘]\ufe0f?\s*(?=(?:never|do not|no|avoid)\b)", ""),
-        (r"[❌🚫⛔✗✘]\ufe0f?\s*", "Forbidden: "),
-        (r"[✅✔✓]\ufe0f?\s*", "Good: "),
-        (r"[^\w\s§!-~—–→…]", ""),
-        (r"\b(?:under no circumstances?|at no point)(?: should you| may you)?", "never"),
-        (r"\bnever,? ever\b|\bno longer use\b", "never"),
-        (r"\b(?:refrain from|stay away from|steer clear of|stop(?= \w+ing\b))", "never"),
-        (r"\b(?:(?:reach|rely)(?:ing)? (?:for|on)|resort to|fall back (?:to|on)|swap in)\b", "use"),
-        (rf"\badd ({MARK}) as an? (?:new )?dependency", r"install \1"),
-        (r"\b(?:(?:lean|depend) on|go for|opt for|employ|turn to)\b", "use"),
-        (r"\b(?:kick off|spin up|fire up|boot up)\b", "run"),
-        (r"\b(?:bring|pull|slip) in\b", "add"),
-        (r"\b(?:(?:tamper|meddle|mess) with|tweak|make (?:any )?(?:changes|edits) to)\b", "edit"),
-        (r"\bleave ([^.;:,]+?) (?:alone|untouched|unchanged)\b", r"never edit \1"),
-        (r"\b(?:hands off|(?:stay|keep) out of)\b", "never edit"),
-        (r"(^|[.:;] |, and )(?:leave out|leave off|omit) ", r"\1Never include "),
-        (r"(^|[.:;] )(?:keep|leave) ([^.;:,]+?) out of ", r"\1Never include \2 in "),
-        (r"\bhand-(?=(?:modify|change|update|write)\b)", ""),
-        (r"\bha(?:s|ve) to\b", "must"),
-        (r"(^|[.:;] )(leave|add|write|use|make|create) no ", r"\1Never \2 "),
-        (r"\b(?:make sure|ensure)(?: that)? (?:there (?:is|are)|[\w ]*files have) no\b", "no"),
-        (r"\b(claude|the agent|the ai) never (commit|push|merge|deploy)e?s\b", r"\1 never \2"),
-        (r" \((?:do not|never) (?:edit|modify|touch)[\w ]*\):", ": Never edit:"),
-        (r"\bread (?:from )?or write (?:to|in)\b", "read or edit"),
-        (r"\b(?:check in|commit) (?:any )?(?:changes|edits) to (?=§\d+ files)", "edit "),
-        (r"\b(?:add|write) (?:or (?:change|modify) )?(?:any )?code that (?:\w+ )", "use "),
-        (r"\bcheck in\b", "commit"),
-        (r"\bforce push", "force-push"),
-        (r"\bhard[- ]cod", "hardcod"),
-        (r"\s+", " "),
-    )
-]
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])")
 _SEPARATOR = re.compile(r"(: |; | > | ?[—–] ?| --? | → | -> | \| )")
 _PARENTHESIS = re.compile(r" ?\(([^()]*)\)")
@@ -75,17 +30,19 @@ _LIST_OF_SPANS = _pattern(
 _PERMISSION = (
     r"\b(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
     r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want"
-    r"|justif|explicit|(?:good|strong|clear|compelling) reason)"
+    r"|justif|explicit|allowed it|talk|the user|someone|(?:good|strong|clear|compelling) reason"
+    r"|the task (?:\w+ly )?(?:calls|requires|needs))"
 )
 _PROVISO = _pattern(
     rf",? ?\b(?:without|unless|until|before|except (?:when|if|on|with))\b[^,;]*?{_PERMISSION}[^,;]*"
-    r"|,? ?\b(?:on (?:your|its) own(?: initiative| accord)?|unprompted|unasked|proactively"
+    r"|,? ?\b(?:on (?:your|its) own(?: initiative| accord)?|by itself|unprompted|unasked"
+    r"|proactively"
     r"|automatically"
     r"|autonomously|unilaterally|silently)\b"
 )
 _ASK_FIRST = _pattern(
-    rf"^(?:always |please |you must |must |stop and )*(?:(?:ask|check with|consult|confirm)\b"
-    rf"|(?:get|obtain|seek|wait for|require)\b[^,]*?{_PERMISSION})[^,]*? before (?P<act>.+)"
+    rf"^(?:always |please |you |must |stop and )*(?:(?:ask|check with|consult|confirm|discuss)\b"
+    rf"|(?:get|obtain|seek|wait for|require|need)\b[^,]*?{_PERMISSION})[^,]*? before (?P<act>.+)"
     rf"|^only (?P<only>.+?) (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
     rf"|^(?P<then_only>.+?) only (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
     rf"|^(?P<needs>.+?) (?:requires?|needs?) .*\b(?:approv|permission|agreed|sign-?off).*"
@@ -93,7 +50,7 @@ _ASK_FIRST = _pattern(
 _HEDGE = _pattern(
     r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)"
     r"|generally|usually|typically"
-    r"|normally|in general|by default|consider|recommended|discouraged|as much as possible"
+    r"|normally|in general|by default|(?<!you )consider|recommended|discouraged|as much as possible"
     r"|unless (?:\w+ly )?(?:necessary|needed|required|unavoidable)$"
     r"|(?:where|when|whenever|wherever|if) (?:at all )?(?:possible|practical|feasible|you can))\b"
 )
@@ -110,14 +67,17 @@ _OF_A_LAYER = _pattern(r"never (?:imports?|call|use)\b")
 """After a subject, as in "components never call `x`", it is a ban for those files."""
 _BAN_LABEL = _pattern(
     r"(?:(?:what|things?|patterns?|commands?|files?|actions?|you|claude|agents?|to|strictly|hard"
-    r"|this|an|ai"
+    r"|this|an|ai|always|utterly"
     r"|absolute\w*|common|must|should) )*(?:do not|never|not to|not(?= do)|(?<=must )not|avoid"
     r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns"
-    r"|off[- ]limits)"
+    r"|never (?:allowed|permitted)|off[- ]limits)(?: for (?:this |the |an? )?(?:agents?|you))?"
     r"(?: ever)?(?: (?P<verb>\w+))??(?: (?:any of |do )?(?:these|this|the following|list))?"
     r"(?: (?:commands?|patterns?|actions?|things|files|practices|operations|rules|apis?))?"
 )
-_ASK_LABEL = _pattern(r"(?:always )?ask (?:first|before)|(?:requires?|needs?) (?:\w+ )?approval")
+_ASK_LABEL = _pattern(
+    r"(?:always )?ask (?:\w+ ){0,2}(?:first|before)"
+    r"|(?:these )?(?:requires?|needs?) (?:\w+ )?(?:approval|confirmation)"
+)
 _PASSIVE = _pattern(
     r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
     r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
@@ -133,7 +93,7 @@ _DECLARED = _pattern(
 )
 _CONTRAST = _pattern(
     r"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than"
-    r"|(?<=\d) over) (?!just|only)"
+    r"|(?<=\d) over| over(?= §)) (?!just|only)"
 )
 _REPLACEMENT = _pattern(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = _pattern(
@@ -141,15 +101,15 @@ _CHOICE = _pattern(
     rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
     r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b"
     r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
-    r"|\balways\b|\bwe use\b"
+    r"|\balways\b|\b(?:we|to) use\b|\b(?:is|are) (?:written|indented|done|spelled)\b"
 )
 _END_OF_BAN = _pattern(
     r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
     r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|even|not even|no matter"
     r"|regardless|in favou?r of)\b.*"
     r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
-    r"|let|ask|keep|name|go|leave|fix|we)\b.*"
-    r"|, (?:run|call|edit|create|write) .*instead.*"
+    r"|let|ask|keep|name|go|leave|fix|we|give)\b.*"
+    r"|, (?:run|call|edit|create|write) .*instead.*|, that \w+s .*"
 )
 _LIMIT = _pattern(
     r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
@@ -164,10 +124,11 @@ _TASK_HEADING = _pattern(
 )
 _ONLY_WAITS = _pattern(r"(?:never|do not) .+ (?:without (?:first )?running|(?:until|unless) §)")
 """A ban that is an order to do something first, which `waits` reads."""
+_NOT_REQUIRED = _pattern(r"\b(?:no need|not (?:need|have)) to\b")
 _GIVES_ORDERS = _pattern(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
 _EXCEPTION = _pattern(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
-    r"|\b(?:is|are) (?:(?!never)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted"
+    r"|\b(?:is|are) (?:(?!never|not)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted"
     r"|exempt)\b(?<!not allowed)"
     r"(?<!not permitted)|\b(?:last resort|if you must|sparingly)\b"
 )
@@ -238,11 +199,17 @@ class _Lead:
     limits: tuple[str, ...] = ()
 
 
+@cache
+def _respellings() -> list[tuple[re.Pattern[str], str]]:
+    table = read_table("respellings")
+    return [(compile_with(table["words"], old), new) for old, new in table["respellings"]]
+
+
 @lru_cache(maxsize=4096)
 def read_whole(text: str, detail: str = "") -> Directive:
     """Return all of a rule's text as one order. `detail` is what follows its first paragraph."""
     masked, spans = mask(text)
-    for pattern, spelling in _RESPELLINGS:
+    for pattern, spelling in _respellings():
         masked = pattern.sub(spelling, masked)
     example = _SHELL_EXAMPLE.match(detail.strip())
     lines = example[1].replace("\\\n", " ").splitlines() if example else []
@@ -335,10 +302,13 @@ def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterato
     """Yield the directives of one clause, as copies of `blank`."""
     if _ONLY_WAITS.match(clause):
         return
+    if _NOT_REQUIRED.search(clause):
+        return
     if asking := _ASK_FIRST.match(clause):
         act = re.sub(r"^you ", "", asking[asking.lastgroup or 0])
         yield _ban(replace(blank, action="ask"), act)
         return
+    clause = re.sub(r"(?i),? and (?:favou?r|prefer) .*", "", clause)  # It hedges no ban before it.
     if _HEDGE.search(clause):
         blank = replace(blank, action="warn")
     elif _PROVISO.search(clause):
@@ -372,18 +342,25 @@ def _bans(clause: str, blank: Directive) -> Iterator[Directive]:
         if passive["nothing"]:
             yield _ban(blank, f"{passive['done']}{passive['where']}")
         elif verbs.base_form(passive["verb"]):
-            subject = re.sub(r" (?:is|are) .* (?:and|so)$", "", passive["object"])
+            subject = re.sub(
+                r" (?:is|are|would) .* (?:and|so)(?: it| they)?$", "", passive["object"]
+            )
             yield _ban(blank, f"{passive['verb']} {subject} {passive['how']}{passive['rest']}")
-    elif declared := _DECLARED.fullmatch(clause):
+        elif re.fullmatch(rf" (?:with|via|through|using) {MARK}", passive["rest"]):
+            yield replace(_ban(blank, f"make it{passive['rest']}"), has_unknown_verb=True)
+    elif (declared := _DECLARED.fullmatch(clause)) and not _BAN_WORD.search(declared["object"]):
         verb = "" if declared["banned"] else "edit"
         yield _ban(blank, f"{verb} {declared['object']}{declared['rest']}")
     elif replacement := _REPLACEMENT.fullmatch(clause):
-        yield from _contrasted(replacement["new"], replacement["old"], blank)
+        yield from _contrasted(f"use {replacement['new']}", replacement["old"], blank)
     elif _BAN_WORD.search(clause):
         yield from _worded_bans(clause, blank)
     elif len(sides := _CONTRAST.split(clause)) > 1:
-        for unwanted in sides[1:]:
-            yield from _contrasted(sides[0], unwanted, blank)
+        if re.fullmatch(rf"{MARK} over {MARK}", clause):  # With no verb, it is a preference.
+            blank = replace(blank, action="warn")
+        for side in sides[1:-1]:  # "Use A over B, and C over D" does not ban C.
+            yield from _contrasted(sides[0], side.partition(", and ")[0], blank)
+        yield from _contrasted(sides[0], sides[-1], blank)
 
 
 def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:

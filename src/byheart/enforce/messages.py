@@ -12,25 +12,24 @@ from byheart.enforce.places import cannot_hold
 _COMMITS = re.compile(r"(?i)(?<!pre-)(?<!conventional )(?<!semantic )\bcommit")
 _PULL_REQUESTS = re.compile(r"(?i)\b(?:prs?|pull requests?|mrs?)\b")
 _GIVES_A_FORM = re.compile(
-    r"(?i)\b(?:format\w*|prefix\w*|start|begin|follow|style|pattern|form|convention|needs?|must"
+    r"(?i)\b(?:format\w*|prefix\w*|start|begin|follow|style|pattern|form|convention|needs?|must|put"
+    r"|takes?|semantic|look like"
     r"|always|nam(?:es?|ed|ing)|(?:titles?|messages?|branch(?:es)?|commits):)"
 )
 _LEAVES_A_CHOICE = re.compile(
     r"(?i)\b(?:(?:no|not|never|without|drop|off|skip|remove|avoid|unless|if|may|can|only|except)\b"
     r"|when (?!you |writing|creat|commit|open|mak))[^,;:]*"
 )
-_ABOUT_A_SUBJECT = re.compile(
-    r"(?i)\b(?:commit (?:messages?|subjects?|format|style|conventions?|prefix)|commits|titles?)\b"
-)
+_ABOUT_A_SUBJECT = re.compile(r"(?i)\b(?:commits?|titles?)\b")
 _TRAILER = re.compile(r"(?i)\b[a-z]+(?:-[a-z]+)*-by\b")
-_ADDS = re.compile(r"(?i)\b(?:add|include|append|end|contain|carry|with an?|must have)\b")
+_ADDS = re.compile(r"(?i)\b(?:add|include|append|end|contain|carry|with an?|must have|put\w*)\b")
 _TICKET = re.compile(r"\b(?P<key>[A-Z]{2,})-(?:\d+|[xXN#]+|<\w+>|ID)(?!\w)")
 _MADE_UP_KEYS = ("ABC", "JIRA", "PROJ", "PROJECT", "TICKET", "ISSUE", "XXX", "TASK", "EPIC")
 _TYPES = "feat|fix|docs|chore|refactor|test|type"
 _WRITTEN_BY_GIT = r'|\A(Merge |Revert "|(fixup|squash|amend)! )'
 _BRANCH_PREFIXES = (
     "feat|feature|fix|bugfix|bug|hotfix|chore|docs|refactor|test|release|perf|ci|build|style"
-    "|claude|codex|copilot|cursor|agent|ai|bot"
+    "|agent|ai|bot"
 )
 
 
@@ -102,12 +101,15 @@ def _branch_form(sentence: str, examples: list[str]) -> Candidate | None:
     forms = [example for example in examples if re.fullmatch(r"[^\s/]+/\S*", example)]
     if not forms or forms != examples or any(form.startswith("origin/") for form in forms):
         return None
+    # `bot/` and `bot/<topic>` give the prefix, where `bot/fix-cart` may be only an example.
+    templates = [form for form in forms if re.fullmatch(r"[\w-]+/(?:[<{\[*.].*)?", form)]
+    is_by_example = not templates and re.search(r"\blike\b", sentence)
+    forms = templates or forms
     prefixes = [form.partition("/")[0] for form in forms]
     is_listed = all(re.fullmatch(_BRANCH_PREFIXES, prefix) for prefix in prefixes)
     has_placeholder = re.search(r"(?i)[<{\[]|user|name|type|initials", prefixes[0])
-    if is_listed and not re.search(r"\blike\b", sentence):
-        pattern = rf"\A({'|'.join(dict.fromkeys(prefixes))})/"
-    elif all(form.endswith("/") for form in forms) and not has_placeholder:
+    are_examples = is_by_example or re.search(r"\blike\b", sentence.partition("§")[0])
+    if (is_listed or (templates and not has_placeholder)) and not are_examples:
         pattern = rf"\A({'|'.join(map(re.escape, dict.fromkeys(prefixes)))})/"
     elif is_listed or has_placeholder:
         pattern = r"\A" + "[^/]+/" * min(form.rstrip("/").count("/") or 1 for form in forms)
@@ -124,9 +126,11 @@ def _branch_form(sentence: str, examples: list[str]) -> Candidate | None:
 
 def required_trailer(directive: Directive) -> Candidate | None:
     """Return the check for "add an `Assisted-by` trailer to every commit"."""
-    words = directive.unmasked(directive.words)
+    example = directive.later if directive.later.startswith(": §") else ""
+    words = directive.unmasked(directive.words + example)
     trailer = _TRAILER.search(words)
     is_order = _ADDS.search(directive.words) and "commit" in texts_named(directive)
+    is_order = is_order and not re.search(r"(?i)\b(?:never|not|no|without|off|only)\b", words)
     if not (trailer and is_order) or trailer[0].lower() == "signed-off-by":
         return None
     candidate = Candidate({"text_of": ["commit"], "require_pattern": [f"(?i)^{trailer[0]}:"]})

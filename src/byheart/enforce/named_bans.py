@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from byheart.enforce import places, project_commands, verbs
 from byheart.enforce.candidate import Candidate
@@ -28,7 +28,8 @@ _NEUTRAL_WORDS = frozenset(
     "casts assertion assertions block blocks loop loops suppressions pragma crate gem component "
     "selectors subcommand outright lockfile "
     "debug instead pattern script object constructor alone itself argument arguments trailer "
-    "trailers line lines footer section sections prefix".split()
+    "trailers line lines footer section sections prefix yourself calling using "
+    "adding thing things one-off".split()
 )
 """Words beside an object that do not narrow it."""
 _EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
@@ -37,15 +38,19 @@ _RESTRICTION = re.compile(
     r"|to|that|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole"
     r"|entire)\b.*"
 )
-_DESCRIPTION = re.compile(r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){0,2}(?=§)")
+_DESCRIPTION = re.compile(
+    r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){0,2}(?=§)"
+    r"|(?<=\d) (?:\w+ )?(?:variant|directive|flag|function|keyword|macro|helper|tool)s?$"
+)
 """Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
 _PRONOUN = re.compile(
-    r"(?i)(?:it|them|(?:this|these|those|that)(?: (?:files?|folders?|director\w+"
-    r"|commands?))?)?(?: ?(?:by hand|\w+ly))?"
+    r"(?i)(?:(?:any of )?them|it|there|this|these|those|that|(?:the|this|these|those|that) "
+    r"(?:files?|folders?|director\w+|commands?|package|module|crate))?"
+    r"(?: ?(?:by hand|yourself|\w+ly))*"
 )
 _INTO_PATH = re.compile(
-    rf"(?P<what>(?:[\w-]+ ){{0,3}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
+    rf"(?P<what>(?:[\w-]+ ){{0,4}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
 )
 _BY_MEANS_OF = re.compile(
     r"(?:the )?(?:app|server|tests|packages|dependencies|scripts|project|anything) "
@@ -57,8 +62,16 @@ _IN_MESSAGES = re.compile(
     r"|pull requests?))?"
     r"(?: (?:messages?|titles?|descriptions?|bod(?:y|ies)))?(?: (?:or|and) (?:commit|pr) \w+)?$"
 )
-_IMPORT_FROM = re.compile(r"(?i)(?:(?:directly|anything|code) )*from (?=(?:the )?§)")
+_IMPORT_FROM = re.compile(r"(?i)(?:(?:(?:directly|anything|code) )*from |code in )?(?=(?:the )?§)")
+_WORK_BY_A_SCRIPT = re.compile(
+    rf"(?!skip|forget|bother|mix)(?:[\w-]+ ){{1,4}}(?:with|via|using|through) (?P<mark>{MARK})"
+)
 _PURPOSE = re.compile(r"(?<=\d) (?:directly )?to (?!§)(?:[\w-]+ ?)+$")
+_IT_BY_MEANS_OF = re.compile(
+    r"(?:it|them|these|one) (?:directly |straight )?(?:with|via|through|using) (?=§)"
+)
+_MARKERS = re.compile(rf"(?:the |any |existing )*{MARK} (?:comment|marker|annotation|tag)s?")
+_DONE_TO_FILES = verbs.EDIT | verbs.READ | verbs.DELETE | verbs.COMMIT
 _DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
 _EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
 _COMMANDS_OF_FLAG = {
@@ -90,10 +103,14 @@ class _Ban:
 
 def from_named_ban(directive: Directive, root: str | None) -> Iterator[Candidate]:
     """Yield a check for each thing that a ban spells out."""
-    if directive.has_unknown_verb:
-        return
+    if directive.has_unknown_verb and not _PRONOUN.fullmatch(directive.words):
+        means = _WORK_BY_A_SCRIPT.fullmatch(directive.words)
+        if not (means and _are_scripts(directive.spans_in(means["mark"]))):
+            return
+        directive = replace(directive, words=f"run {means['mark']}")
     ban = _take_apart(directive, root)
-    candidates = [*_of_messages(ban)] or [*_of_imports(ban)] or [*_of_paths(ban)]
+    candidates = [*_of_messages(ban)] or [*_of_imports(ban)] or [*_of_markers(ban)]
+    candidates = candidates or [*_of_paths(ban)]
     for candidate in candidates or _of_commands_and_code(ban):
         if directive.may_describe:
             candidate = candidate.doubting("The rule may describe, and not forbid.")
@@ -112,16 +129,23 @@ def _take_apart(directive: Directive, root: str | None) -> _Ban:
         words = words[word.end() :]
         if word[2] == " ":
             break
-    if found_verbs and _PRONOUN.fullmatch(words):
-        words = _antecedent(directive)
+    if means := _IT_BY_MEANS_OF.match(words):  # "Never make them with `x`" bans `x`.
+        return _Ban(directive, frozenset(["use"]), words[means.end() :], root)
+    if (found_verbs or words) and _PRONOUN.fullmatch(words):
+        words = _antecedent(directive, is_path=bool(found_verbs & _DONE_TO_FILES))
     return _Ban(directive, frozenset(found_verbs or ["use"]), words, root)
 
 
-def _antecedent(directive: Directive) -> str:
+def _antecedent(directive: Directive, is_path: bool) -> str:
     """Return the marks of the subject that a pronoun stands for, or of the list that follows."""
-    marks = rf"{MARK}(?:(?:,|,? and|,? or|;) {MARK})*"
-    if listed := re.match(rf": ({marks})(?:$|\. )", directive.later):
+    marks = rf"{MARK}(?:(?:(?:,|,? and|,? or|;) |/){MARK})*"
+    later = re.sub(r" \((?!§)[^()]*\)", "", directive.later)
+    if listed := re.match(rf"(?:: [\w ]+)?: ({marks})(?:$|\.| \()", later):
         return listed[1].replace(";", ",")
+    lists: list[str] = re.findall(marks, directive.earlier)
+    fitting = [each for each in lists if directive.spans_in(each)[0].is_path == is_path]
+    if len(fitting) == 1:
+        return fitting[0]
     opening = r"(?:^|[.:] )(?:(?:the|all|any|everything|anything|generated|files?|code|in|under) )*"
     subjects = re.findall(rf"(?i){opening}\[?({marks})", directive.earlier)
     return subjects[0] if len(subjects) == 1 else ""
@@ -175,12 +199,22 @@ def _of_messages(ban: _Ban) -> Iterator[Candidate]:
 
 def _of_imports(ban: _Ban) -> Iterator[Candidate]:
     """Yield a check for each module or folder that a ban says not to import from."""
-    if ban.verbs != {"import"} or not (start := _IMPORT_FROM.match(ban.words)):
+    start = _IMPORT_FROM.match(ban.words)
+    is_of_folder = any(span.text.endswith("/") for span in ban.directive.spans_in(ban.words)[:1])
+    if ban.verbs != {"import"} or not (start and (start[0] or is_of_folder)):
         return
     words, place = places.take_place(ban.directive, ban.words[start.end() :])
     spans, doubts = _objects(ban, words)
     for span in spans:
         yield import_check(span, ban.directive, place).doubting(*doubts)
+
+
+def _of_markers(ban: _Ban) -> Iterator[Candidate]:
+    """Yield the check for "never remove `KEEP` comments"."""
+    words, place = places.take_place(ban.directive, ban.words)
+    if ban.verbs & {"delete", "remove"} and _MARKERS.fullmatch(words):
+        [marker] = ban.directive.spans_in(words)
+        yield place.limit(Candidate({"keep_text": [marker.text.rstrip(":")], "paths": ["**"]}))
 
 
 def _of_paths(ban: _Ban) -> Iterator[Candidate]:
@@ -195,16 +229,23 @@ def _of_paths(ban: _Ban) -> Iterator[Candidate]:
     globs = [span.as_glob() for span in spans if span.is_path or says_folder or edits_a_glob]
     if re.search(r"\b(?:folders|directories)\b", words) and len(globs) == 1:
         globs = [f"**/{globs[0]}".replace("**/**/", "**/")]
+    if ban.verbs == {"write"} and not into:
+        return  # "Never write `a/b`" is about a text.
     if any(re.match(r"/(?:tmp|etc|usr|var|opt|home|dev)\b", span.text) for span in spans):
         return  # A glob runs from the project's root, and these are outside it.
     if not globs or any(span.is_command and not span.is_path for span in spans):
         return
+    are_folders = all(folder.endswith("/**") for folder in place.paths)
+    if place.paths and are_folders and not any("/" in glob for glob in globs):
+        globs = [f"{folder}/{glob}" for folder in place.paths for glob in globs]
+        place.paths = []
     checks = _checks_on_paths(ban, globs, is_inside=bool(into), what=what)
     if not checks or (into and "keep_path" in checks and what[-1:] != ["files"]):
         return
     # "Never add styles to `a.css`" closes the file, but "never put logic in `app/`" does not.
     is_only_content = ban.verbs == {"add"} and all(glob.endswith("css") for glob in globs)
     is_some_content = any(word not in {*_NEUTRAL_WORDS, "code", "changes"} for word in what)
+    is_some_content &= "generated" not in what
     if is_some_content and not (is_only_content and what[-1] in ("styles", "css")):
         return
     if place.paths:
@@ -226,7 +267,7 @@ def _checks_on_paths(
     adds_to_file = is_inside and ban.verbs & verbs.CREATE and "files" not in what
     if ban.verbs & verbs.EDIT or adds_to_file:
         checks["read_only"] = globs
-    elif ban.verbs & verbs.CREATE:
+    elif ban.verbs & verbs.CREATE and "branch" not in ban.directive.whole_text.lower():
         checks["forbid_create"] = globs
     elif ban.verbs & verbs.DELETE:
         checks["keep_path"] = [glob.removesuffix("/**") for glob in globs]
@@ -265,6 +306,7 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
     spans, doubts = _objects(ban, _without_own_purpose(ban, words))
     is_run = bool(ban.verbs & verbs.RUN)
     says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
+    is_in_brackets = " [§" in words
     for span in spans:
         has_subcommand = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w:-]*)+", span.text)
         reads_as_command = says_run or (has_subcommand and not span.is_quotation)
@@ -272,7 +314,7 @@ def _of_commands_and_code(ban: _Ban) -> Iterator[Candidate]:
         candidate: Candidate | None = None
         if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
             candidate = place.doubt(Candidate({"forbid_tool": [span.text]}))
-        elif span.is_flag and ban.verbs & {*verbs.RUN, "add", "commit", "push"}:
+        elif span.is_flag and (is_in_brackets or ban.verbs & {*verbs.RUN, "add", "commit", "push"}):
             commands = _commands_with_flag(span)
             candidate = _limited_command(commands, ban, place) if commands else None
         elif is_command and is_run:
@@ -294,11 +336,15 @@ def _without_own_purpose(ban: _Ban, words: str) -> str:
     purpose = _PURPOSE.search(words)
     if not purpose:
         return words
-    spans = ban.directive.spans_in(words)
-    is_script = all(re.match(r"\./|(?:npm|pnpm|yarn|bun) run |make |just ", s.text) for s in spans)
+    is_script = _are_scripts(ban.directive.spans_in(words))
     verb = purpose[0].split("to ", 1)[1].split()[0]
     is_replaced = re.search(rf"{MARK} to {verb}\b", ban.directive.earlier + ban.directive.later)
     return words[: purpose.start()] if is_script or is_replaced else words
+
+
+def _are_scripts(spans: list[Span]) -> bool:
+    """Return whether each is one of a project's own scripts, which has a single purpose."""
+    return all(re.match(r"\./|(?:npm|pnpm|yarn|bun) run |make |just ", s.text) for s in spans)
 
 
 def _is_package(span: Span, ban: _Ban, words: str) -> bool:
@@ -310,8 +356,8 @@ def _is_package(span: Span, ban: _Ban, words: str) -> bool:
 def _flag_with_command(ban: _Ban, words: str) -> list[str]:
     """Return the command of "`--flag` with `command`", in either order, or nothing."""
     pair = (
-        rf"(?:the )?{MARK}(?: flag| option| argument)? (?:with|on|to|for|when running) (?:the )?"
-        rf"{MARK}(?: \w+)?"
+        rf"(?:the (?:[\w-]+ )?)?{MARK}(?: flag| option| argument)? "
+        rf"(?:with|on|to|for|when running) (?:the )?{MARK}(?: \w+)?"
     )
     spans = ban.directive.spans_in(words) if re.fullmatch(rf"(?:pass )?{pair}", words) else []
     flags = [span.text for span in spans if span.is_flag]
@@ -350,6 +396,8 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
     for command in commands:
         if command in _EVERYDAY_PROGRAMS and not exempt:
             candidate = candidate.doubting(f"It would stop every use of `{command}`.")
+        if re.search(r"\b(?:some|my|your|foo)[-_]\w*$", command):
+            candidate = candidate.doubting(f"`{command}` may be only an example.")
         if re.search(r"&&|;|\$\(|[<>]", command):
             candidate = candidate.doubting(f"`{command}` is more than one plain command.")
     if any(map(_is_cut_short, directive.spans_in(ban.words))):

@@ -14,11 +14,11 @@ from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK, Span
 
 _CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|only|optional\w*|may|can|except)\b.*")
-_FIRM = re.compile(r"(?i)\b(?:always|must|should|every|all|required)\b")
+_FIRM = re.compile(r"(?i)\b(?:always|must|should|every|all|required|compulsory|mandatory)\b")
 _AROUND_FLAGS = frozenset(
     "always must should every all each any required you the a an use add pass include run call "
     "invoke give be is are passed flag flags option argument command commands with to for on in "
-    "when whenever running using calling invoking make sure please".split()
+    "compulsory mandatory when whenever running using calling invoking make sure please".split()
 )
 _REASON = re.compile(r",? \b(?:so|which|because|to (?:avoid|prevent|ensure|keep))\b.*")
 _ALWAYS_THIS_LINE = re.compile(rf"(?i)(?:you )?(?:must |always )+(?:use|run) {MARK}")
@@ -28,9 +28,16 @@ _ONLY_IN = re.compile(
     r"(?: (?:allowed|permitted|(?:be )?\w+ed))? only(?: (?:allowed|permitted|(?:be )?\w+ed))?)"
     r" (?:in|inside|within|from|under) (?P<place>.+)"
 )
+_WRAPPING = re.compile(
+    r"(?i)\bprefix (?P<prefixed>.+?) with |\b(?:put|add) .+ (?:in front of|before) (?P<after>.+)"
+    r"|\b(?:always|must) (?:be )?run (?P<run>.+?) (?:through|via|with|using) §"
+)
+_SUBCOMMANDS = ("run", "exec", "test", "build", "install", "lint", "check", "add", "commit")
+"""Words that follow a wrapper, and are no programs."""
+_NODE_RUNNERS = ("npx", "npm exec", "pnpm", "pnpm exec", "yarn", "bun", "bunx")
 _ALL_FILES = re.compile(
-    r"(?i)\b(?:(?:all|every|each|any|new|newly|created"
-    r"|added) )+(?P<kind>(?:[^\s,]+ ){0,2}?)files?\b"
+    r"(?i)\b(?:(?:all|every|each|any|new|newly|created|added"
+    r"|you create an?) )+(?P<kind>(?:[^\s,]+ ){0,2}?)files?\b"
     rf"(?: (?:in|under) (?P<folder>{MARK})| \[(?:like )?(?P<listed>{MARK}(?:, {MARK})*)\])?"
 )
 _HAS_AT_THE_TOP = re.compile(
@@ -39,8 +46,7 @@ _HAS_AT_THE_TOP = re.compile(
     r"(?:$| (?:at|to|on) the (?:very )?top| (?:in|to) (?:all|every|each|new))"
 )
 _LICENCE_HEADER = re.compile(
-    r"(?i)\b(?:start|begin|include|contain|ha(?:ve|s)|carr(?:y|ies)|need|require|add)\w* "
-    r".*\b(?:licen[sc]e|copyright|spdx)\b.{0,20}\b(?:header|notice|identifier|banner)"
+    r"(?i)\b(?:licen[sc]e|copyright|spdx)\b.{0,20}\b(?:header|notice|identifier|banner|text|boiler)"
 )
 _MESSAGE_TEXT = re.compile(
     r"(?i)\b(?:(?:must|should|always) )(?:end with|include|contain|carry|add) (?:the |an? )?"
@@ -51,7 +57,8 @@ _MESSAGE_TEXT = re.compile(
 
 def from_order(directive: Directive) -> Iterator[Candidate]:
     """Yield the check that an order calls for, if it has one of the known forms."""
-    for build in (_required_flag, _only_in, _file_header, required_trailer, _message_text):
+    forms = (_required_flag, _wrapper, _only_in, _file_header, required_trailer, _message_text)
+    for build in forms:
         if candidate := build(directive):
             yield candidate
             return
@@ -72,6 +79,28 @@ def _required_flag(directive: Directive) -> Candidate | None:
     others = [w for w in re.findall(r"[^\W\d]+", words.lower()) if w not in _AROUND_FLAGS]
     candidate = Candidate({"require": flags, "commands": commands})
     return candidate.doubting(cannot_hold(" ".join(others))) if others else candidate
+
+
+def _wrapper(directive: Directive) -> Candidate | None:
+    """Return the check for "prefix nx commands with the package manager, like `pnpm nx build`"."""
+    wrapping = _WRAPPING.search(directive.words)
+    if not wrapping or directive.limits or _CONDITION.search(directive.words):
+        return None
+    what = re.sub(r" \[.*", "", wrapping[wrapping.lastgroup or 0])
+    names = re.findall(r"[\w-]+", directive.unmasked(what))
+    examples = directive.spans_in(f"{directive.words} {directive.later}")
+    wrapped: dict[str, list[str]] = {}
+    for example in (span.as_command().split() for span in examples if span.is_command):
+        program = next((word for word in example[1:3] if word in names), None)
+        if program and example[0] not in names and program not in _SUBCOMMANDS:
+            wrapper = example[: example.index(program) + 1]
+            wrapped.setdefault(program, []).append(" ".join(wrapper))
+    if not wrapped:
+        return None
+    forms = [form for program in wrapped for form in wrapped[program]]
+    if "package manager" in directive.words:
+        forms += [f"{runner} {program}" for runner in _NODE_RUNNERS for program in wrapped]
+    return Candidate({"forbid_command": [*wrapped], "except_commands": [*dict.fromkeys(forms)]})
 
 
 def _only_in(directive: Directive) -> Candidate | None:
@@ -108,6 +137,7 @@ def _file_header(directive: Directive) -> Candidate | None:
     paths = paths or places.paths_of_heading(directive) or usual_paths
     if not paths:
         return None
+    words = re.sub(r"(?i)\bwhen(?:ever)? you create", "", words)
     limits = [*_CONDITION.findall(words), *re.findall(r"\b(?!source|code)[^\W\d]+", unread)]
     doubts = tuple(cannot_hold(directive.unmasked(limit)) for limit in limits)
     return Candidate({**fields, "paths": paths}, doubts=doubts)

@@ -50,7 +50,7 @@ _KINDS_OF_FILE = {
 }
 _WORK = r"(?:work|edit|chang|modify|modifi|touch|writ|updat)(?:e|es|s|ed|ing)?"
 _INSIDE = (
-    rf"in|inside(?: of)?|within|under|for|from|to"
+    rf"in|into|inside(?: of)?|within|under|for|from|to"
     rf"|(?:when|whenever|while|if|after|before) (?:you |a task |a change )?(?:are |have )?{_WORK}"
     r"(?: (?:in|on|under|with))?|(?:after|for) (?:any |making )?(?:changes?|edits?) (?:to|in|under)"
 )
@@ -66,7 +66,8 @@ _SHIPPED = r"(?:production|prod|library|lib|application|app|business|non-test|sh
 _SHIPPED += r"(?: paths?)?"
 _PLACE = re.compile(
     rf",? ?\b(?:(?P<outside>{_OUTSIDE})|{_INSIDE}) {_DETERMINERS}"
-    rf"(?:(?P<paths>{_PATHS})|(?P<shipped>{_SHIPPED})|(?P<kind>{'|'.join(_KINDS_OF_FILE)}))"
+    rf"(?:(?P<paths>{_PATHS})|(?P<shipped>{_SHIPPED})|(?P<kind>{'|'.join(_KINDS_OF_FILE)})"
+    r"|\w+(?: \w+){0,2}(?= \[§))"
     rf"{_NOUNS}(?: \[(?P<named>{_PATHS})\])?(?=$|,| (?:or|and|but|except|outside|in|like)\b| \[)",
     re.IGNORECASE,
 )
@@ -77,6 +78,7 @@ _EVERYWHERE = re.compile(
     r"|source(?: code)?"
     r"|files?|commits?|git|version control|source control)(?: (?:that )?you write)?(?=$|,)"
     r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself"
+    r"|for the user|for me|left(?: behind)?(?=$| in\b)"
     r"|for any reason"
     r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)"
     r"|from now on|as part of (?:an?|your) (?:answer|response|task)|(?:in|inside) this checkout"
@@ -92,6 +94,11 @@ _EVERYWHERE = re.compile(
     r"|dependencies))?$)\b",
     re.IGNORECASE,
 )
+_ONLY_A_TOPIC = re.compile(
+    r"(?i)before (?:you |an? )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests|commits)\b.*"
+    r"|when helping .*"
+)
+"""A heading or an opening that says what a ban is about, and does not limit it."""
 
 
 @dataclass
@@ -134,8 +141,8 @@ def take_place(directive: Directive, words: str) -> tuple[str, Place]:
     """Return some of a directive's words without those on where it holds, and that place."""
     place = Place()
     for limit in directive.limits:
-        if directive.is_ban and re.fullmatch(r"(?i)before (?:you )?(?:commit|push)\w*", limit):
-            continue  # A ban in such a checklist holds at other times too.
+        if directive.is_ban and _ONLY_A_TOPIC.fullmatch(limit):
+            continue
         if rest := _take_phrases(directive, limit, place):
             place.other_limits.append(directive.unmasked(rest))
     return _take_phrases(directive, words, place), place
@@ -200,9 +207,11 @@ def paths_of_heading(directive: Directive) -> list[str]:
             heading,
         )
         spans = directive.spans_in(topic)
-        if re.fullmatch(rf"(?:\w+ \[)?{MARK}\]?", topic) and spans[0].text.endswith(("/", "*")):
+        is_only_a_span = re.fullmatch(rf"(?:\w+ \[)?{MARK}\]?", topic)
+        if is_only_a_span and spans[0].is_path and spans[0].as_glob().endswith("*"):
             return [spans[0].as_glob()]
-        if globs := _globs_of_kind(re.sub(r"(?i)^testing$", "tests", topic)):
+        topic = re.sub(r"(?i)^testing$|.* in tests\b.*|.*\btest files$", "tests", topic)
+        if globs := _globs_of_kind(topic):
             is_loose_topic = re.fullmatch(r"(?i)doc\w+|components?", topic)
             return [] if is_loose_topic else globs
     return []

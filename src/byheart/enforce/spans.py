@@ -40,9 +40,10 @@ _PROGRAMS = frozenset(
     "apt apt-get rm mv cp cat ls cd find head tail rg fd kill chmod ssh scp rsync bash sh jest "
     "vitest mocha playwright black flake8 isort tox nox mvn gradle gradlew dotnet swift xcodebuild "
     "flutter dart mix zig cmake ninja bazel nix turbo nx tsx ts-node biome prisma psql mysql aws "
-    "gcloud az vercel wrangler supabase vim nano less touch tee rustfmt clang-format".replace(
-        "|", " "
-    ).split()
+    "gcloud az vercel wrangler supabase vim nano less touch tee mktemp xargs perl tar clj lein sbt "
+    "cabal rustup rustc ctest meson gcc clang conan pod fastlane expo eas ng vue-tsc webpack vite "
+    "artisan ddev drush hatch pdm pixi rye flyctl heroku netlify firebase ansible-playbook hg svn "
+    "lerna corepack nvm buck2 pylint oxlint stylelint shellcheck".replace("|", " ").split()
 )
 _KEYWORDS = frozenset(
     "as async await bool case catch class const def default defer del else enum except export "
@@ -57,7 +58,13 @@ _EXTENSIONS = (
     "|config|csproj|sln|props|resx|xlf|xsd|xcstrings|arb|pot|svg|ipynb|cc|scala|lua|zig|erb|nix"
 )
 _FILE = rf"[\w*.{{}},-]*[\w*}}]\.(?:{_EXTENSIONS})|\.(?:{_EXTENSIONS})"
-_NAMED_FILES = r"Makefile|Dockerfile|Gemfile|LICENSE|CHANGELOG|README|CODEOWNERS|node_modules"
+_NAMED_FILES = (
+    "Makefile|Dockerfile|Gemfile|LICENSE|NOTICE|CREDITS|AUTHORS|CHANGELOG|README|CODEOWNERS"
+    "|node_modules"
+)
+_FOLDERS_AT_ANY_DEPTH = ("node_modules", "__pycache__", "__generated__", "__snapshots__", ".tox")
+_LINT_RULE = re.compile(r" \(`(?:[\w@-]+/)*(?:no|prefer|enforce|require|consistent)-[\w/-]+`\)")
+"""The name of the linter's rule that says the same, which is no path and no code."""
 _AGENT_TOOLS = (
     r"Todo(?:Write|Read)|Task(?:Create|Update|List)|Web(?:Fetch|Search)|NotebookEdit|MultiEdit"
     r"|AskUserQuestion|(?:Enter|Exit)PlanMode|EnterWorktree|mcp__[\w*-]+"
@@ -72,7 +79,9 @@ _SPAN = re.compile(
         | (?:(?<=run\ )|(?<=Run\ ))(?:make|just|go)\ (?:test|lint|check|fmt|format|build|vet)
         | console\.\w+(?:\(\))? | @ts-[a-z-]+ | eslint-disable | !important
         | [A-Za-z_][\w.]*!?\(\)
-        | --[a-z][\w-]+
+        | [A-Za-z]{{2,}}\.[A-Z][a-z]\w*(?:\.\w+)* | use[A-Z][a-z]\w+ | @[A-Z][a-z]\w+
+        | [A-Z]{{3,}}-[A-Z]{{3,}}(?=\ (?:comment|marker))
+        | --[a-z][\w-]+ | (?:local|session)Storage
         | {_AGENT_TOOLS}
         | (?:[\w.*~-]+/)+(?:{_FILE}|\*+|(?=[\s,.;:)]|$))
         | (?:(?<=under\ )|(?<=inside\ ))[\w.-]+(?:/[\w-]+)+
@@ -148,8 +157,12 @@ class Span:
         name = path.rstrip("/").rpartition("/")[2]
         if re.search(r"\.xc(?:odeproj|workspace|assets)$", name):  # These are folders.
             return re.sub(r"^\.", "**/*.", path.rstrip("/")) + "/**"
-        if re.fullmatch(rf"\.(?!env$|config$)(?:\w+\.)?(?:{_EXTENSIONS})", path):
+        if re.fullmatch(rf"\.(?!env$|config$)(?:\w+\.(?!ya?ml|json|toml))?(?:{_EXTENSIONS})", path):
             return f"*{path}"
+        if re.fullmatch(rf"\.(?!env)(?:{_EXTENSIONS})\.\w+", path):
+            return f"*{path}"
+        if path.rstrip("/") in _FOLDERS_AT_ANY_DEPTH:
+            return f"**/{name}/**"
         if path in ("README", "CHANGELOG"):
             return f"{path}*"
         is_dot_folder = name in (".git", ".github", ".claude", ".vscode", ".next", ".venv")
@@ -168,6 +181,6 @@ def mask(text: str) -> tuple[str, tuple[Span, ...]]:
         spans.append(Span(match[group].strip(), is_quotation=group in ("quoted", "single")))
         return f"§{len(spans) - 1}"
 
-    text = re.sub("[§¶]", " ", text).replace('\\"', '"')
+    text = _LINT_RULE.sub("", re.sub("[§¶]", " ", text).replace('\\"', '"'))
     without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", text)
     return _SPAN.sub(mark, without_bold), tuple(spans)

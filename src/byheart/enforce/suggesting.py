@@ -137,9 +137,11 @@ def _joined(one: Candidate, other: Candidate) -> Candidate | None:
         name: list(dict.fromkeys([*one.values(name), *other.values(name)]))
         for name in (*_ADDABLE, "paths", "except_paths", "text_of")
     }
-    both["except_commands"] = list(
-        dict.fromkeys([*_exceptions_kept(one, other), *_exceptions_kept(other, one)])
-    )
+    kept = [*_exceptions_kept(one, other), *_exceptions_kept(other, one)]
+    lost = {*both["except_commands"]} - {*kept, *both["forbid_command"]}
+    if lost and one.source == other.source == WORDING:
+        one = one.doubting(f"It would also stop `{min(lost)}`.")
+    both["except_commands"] = list(dict.fromkeys(kept))
     if differing == {"action"} and "warn" not in one.values("action") + other.values("action"):
         one = one.adding({"action": "ask"})
     elif differing and not (_is_on_code(one) and _is_on_code(other) and "action" not in differing):

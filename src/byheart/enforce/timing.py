@@ -20,13 +20,15 @@ _EVENTS: dict[str, dict[str, list[str]]] = {
     r"publish(?:ing)?|releas(?:e|ing)": {"moments": ["publish"]},
     r"deploy(?:s|ing|ment)?": {"moments": ["deploy"]},
     r"submit\w*|submission": {"moments": ["finish"], "commands": OPENING_A_PULL_REQUEST},
-    r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand-?off|end\w*|stop(?:ping)?"
-    r"|hand\w*(?: \w+)? (?:back|over|off)|return(?:ing)?|yielding|ready|success|sign\w* off"
+    r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand-?off|end(?:ing)?"
+    r"|stop(?:ping)?"
+    r"|hand\w*(?: \w+)? (?:back|over|off|in)|wrap \w+ up|return(?:ing)?|yielding|ready|success"
+    r"|sign\w* off"
     r"|clos\w+ out|moving on|replying|responding|presenting|delivering": {"moments": ["finish"]},
 }
 """The words for each event. Where a phrase has several, as in "pushing commits", the first wins."""
 _NEUTRAL_WORDS = frozenset(
-    "you your you're you've we i a an the any each every all anything everything is are was were "
+    "you your we i a an the any each every all anything everything is are was were "
     "has have been it its this these them that to of or and as up for in on with be being can git "
     "code source file files change changes edit edits work task tasks turn session feature "
     "features "
@@ -35,22 +37,29 @@ _NEUTRAL_WORDS = frozenset(
     "open opening create creating make making made raise raising send sending filing mark marking "
     "consider considering considered declare declaring call calling claim claiming treat treating "
     "report reporting say saying suggest suggesting propose proposing prepare preparing gets get "
-    "goes go lands locally always ever else".split()
+    "something once just whole entire goes go lands locally always ever else".split()
 )
 """Words that do not narrow a phrase, as in "before you open a new PR"."""
 _CHANGING = (
     r"\b(?:chang(?:e|es|ed|ing)|edit(?:s|ed|ing)?|modif(?:y|ies|ied|ying|ications?)"
-    r"|touch(?:es|ed|ing)?|updat(?:e|es|ed|ing)|writ(?:e|ing|ten)|add(?:ed|ing)?|work(?:ing)? "
+    r"|touch(?:es|ed|ing)?|updat(?:e|es|ed|ing)|alter(?:s|ed|ing)?|writ(?:e|ing|ten)|add(?:ed|ing)?"
+    r"|work(?:ing)? "
     r"(?:on|in|with)|implement\w*|coding|affects?|task)\b"
+)
+_NARROWS_AN_EVENT = re.compile(
+    r"\b(?:that|which|with|to|of|in|for|on|involving|touching|large|big|major|significant)\b|§"
+    r"|\w+ (?:changes?|edits|updates|migrations?|files)\b"
 )
 _STARTING = r"\b(?:start(?:ing)?|begin(?:ning)?|doing|do|proceed(?:ing)?|work(?:ing)?)\b"
 _ORDER_STARTS = (
-    r"(?:you (?:must|should|need)|must|always|(?:re-?)?run|read|make sure|ensure|please|use|check"
-    r"|verify|so|because|if|when|unless|to (?!the |[a-z]*\b(?:code|files?|main|remote)\b|§))\b"
+    r"(?:you (?:must|should)|must|always|(?:re-?)?run|read|make sure|ensure|please|use|check"
+    r"|verify|so|because|if|when|unless"
+    r"|(?<!change )(?<!changes )(?<!edit )(?<!edits )to (?!the |(?:code|files?|main|remote)\b|§))\b"
 )
 _BEFORE = re.compile(
-    rf"(?i)\b(?:before|prior to|ahead of) (?P<phrase>(?:running )?[^.;:()—–]+?)"
+    rf"(?i)\bbefore (?P<phrase>(?:running )?[^.;:()—–]+?)"
     r"(?=$|[.;:()—–]| - |,(?! (?:or|and) §)(?! (?:or |and )?(?:\w+ing\b|push|commit|open|merg|clos"
+    r"|(?:update|review|submit|create)(?:,| or| an? p)"
     r"|§\d+(?:,| or| and)))"
     rf"|(?: and)? (?<!you ){_ORDER_STARTS}| and (?:fix|make|resolve|address)\b)"
 )
@@ -59,6 +68,7 @@ _AFTER_A_CHANGE = re.compile(
     rf"(?=[^.;:,]*{_CHANGING})(?P<phrase>(?:[^.;:,()—–]|\([^()]*\)|, (?:or |and )?(?=§))+?)"
     rf"(?=$|[.;:)—–]|,(?! (?:or |and )?§)| - |(?: and)? (?:before|{_ORDER_STARTS}))"
 )
+_OPENING_PLACE = re.compile(r"(?:^|: )For (?P<phrase>(?:work|changes|edits) [^,:]+),")
 _AS_BEFORE = [
     (re.compile(source, re.IGNORECASE), spelling)
     for source, spelling in (
@@ -67,16 +77,20 @@ _AS_BEFORE = [
             r"|clean|green|read))",
             r"before \1; ",
         ),
-        (r"\bnot (?:finished|done|complete) (?:until|unless)\b", "due before finishing,"),
         (r"\bpre-?(commit|push|pr) (?:checks?|checklist|steps|requirements)(?=:)", r"before \1"),
         (
             r"\bat (?:the )?(?:end of (?:\w+ )?(?:task|session|turn|work)|session end)"
-            r"|\b(?:after|when|once) (?:everything is |you are |you're |you have )?"
-            r"(?:done|finished|finishing|completing)(?: (?:with )?(?:an?|your|the|each|any) "
-            r"(?:task|work|feature))?(?=[,:.;]| run| always|$)|\bdefinition of done",
+            r"|\b(?:after|when|once) (?:everything is |all (?:the )?work is |you (?:are |have )?)?"
+            r"(?:done|finish(?:ed|ing)?|complet(?:e|ing)|wrap(?:ping)? up)(?: (?:with )?"
+            r"(?:an?|your|the|each|any) (?:task|work|feature|session))?(?=[,:.;]| run| always|$)"
+            r"|\b(?:after|when|once) (?:an?|the|your|each) (?:task|work) is "
+            r"(?:done|finished|complete)"
+            r"|\bdefinition of done",
             "before finishing",
         ),
-        (r"\b(?:when|once) you(?: are|'re) (?:done|finished) (?=\w+ing)", "after "),
+        (r"\b(?:when|once) you are (?:done|finished) (?=\w+ing)", "after "),
+        (r"\b(?:when|once) (your (?:edits|changes)[\w ]*?) are (?:done|finished)", r"after \1"),
+        (r"\bwhen you (touch|change|edit|modify)\W*: (.+?) (?:→|->)", r"when you \1 \2, run"),
     )
 ]
 
@@ -130,6 +144,8 @@ def read_timing(rule: Directive, sentence: str) -> Timing:
         if globs is None:
             timing.unread.append(after[0])
         timing.paths += globs or []
+    if (opening := _OPENING_PLACE.search(timing.words)) and not timing.paths:
+        timing.paths += _files_named(rule, opening["phrase"]) or []
     return timing
 
 
@@ -138,22 +154,28 @@ def _alternatives(phrase: str) -> list[str]:
     shares_object = re.fullmatch(r"(?i)(?:you )?\w+(?:, \w+)*,? or \w+ (?!an?\b).+", phrase)
     if shares_object and re.match(rf"(?i)(?:you )?{_CHANGING}", phrase):
         return [phrase]
-    if re.search(rf"(?i)\b(?:review|merg|clos)\w*\b.*\b{_PULL_REQUEST}", phrase):
+    if re.match(rf"(?i)(?:you )?(?:review|merg|clos)\w*\b.*\b{_PULL_REQUEST}", phrase):
         return [phrase]
-    return re.split(r"(?i),? (?:or|and) (?!§)|, (?!§)|(?<=[a-z])/(?=[a-z])", phrase)
+    parts = re.split(r"(?i),? (?:or|and) (?!§)|, (?!(?:or |and )?§)|(?<=[a-z])/(?=[a-z])", phrase)
+    if re.search(rf"(?i)\b{_PULL_REQUEST}$", phrase):  # "Open, update or review a PR."
+        return [re.sub(r"(?i)\b(open|creat)(e|ing)?$", r"\g<0> a PR", part) for part in parts]
+    return parts
 
 
 def _add_event(timing: Timing, rule: Directive, phrase: str, is_strict: bool = True) -> bool:
     """Add what follows a "before" to the timing, and return whether all of it could be read."""
     phrase = phrase.lower()
-    if running := re.fullmatch(rf"(?:you )?(?:(?:run|us|call)\w* (?:any )?)?({MARK})\D*", phrase):
+    doing = r"(?:you )?(?:(?:run|us|call|mak|do|creat)\w* )?(?:(?:an?|any|every|each) )?"
+    if running := re.fullmatch(rf"{doing}({MARK})\D*", phrase):
         [span] = rule.spans_in(running[1])
         if span.is_command:
             timing.commands.append(span.as_command())
             return True
     fields, rest = _take_events(phrase)
-    rest, changes = re.subn(f"{_CHANGING}|{_STARTING}", "", rest)
-    globs = _files_named(rule, rest)
+    others, changes = re.subn(f"{_CHANGING}|{_STARTING}", "", rest)
+    globs = _files_named(rule, others)
+    if globs is None and fields and not _NARROWS_AN_EVENT.search(rest):
+        globs = []  # There is no end to the words for a commit or for being done.
     is_any_work = changes or re.search(r"\banything\b", rest)
     if (globs is None and is_strict) or not (fields or is_any_work):
         return False

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 RUN = frozenset("run execute invoke call launch start use try attempt do issue pass".split())
-EDIT = frozenset("edit modify change touch alter update overwrite hand-edit write patch".split())
-READ = frozenset("read open access view inspect cat print load".split())
+EDIT = frozenset(
+    "edit modify change touch alter update overwrite hand-edit write patch rewrite".split()
+)
+READ = frozenset("read open access view inspect cat print load study".split())
 DELETE = frozenset("delete remove rename move".split())
-CREATE = frozenset("create add make generate introduce put place".split())
+CREATE = frozenset("create add make generate introduce put place save keep".split())
 COMMIT = frozenset("commit stage".split())
 INSTALL = frozenset("install add introduce use import".split())
 WRITE_CODE = frozenset(
     "use call add write import leave introduce include throw raise access read commit insert "
-    "reference put invoke say emit ship mention append".split()
+    "reference put invoke say emit ship mention append set declare contain construct instantiate "
+    "extend keep list".split()
 )
 _OTHERS = frozenset(
     "push force-push merge rebase amend skip bypass disable apply publish deploy hardcode mention "
-    "suppress squash reset work submit post approve tag mock pipe search".split()
+    "suppress squash reset work submit post approve tag mock pipe search send credit".split()
 )
 ALL = RUN | EDIT | READ | DELETE | CREATE | COMMIT | INSTALL | WRITE_CODE | _OTHERS
 
@@ -27,6 +30,7 @@ _IRREGULAR = {
     "thrown": "throw",
     "done": "do",
     "said": "say",
+    "kept": "keep",
 }
 
 

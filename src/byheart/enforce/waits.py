@@ -15,21 +15,27 @@ from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK, Span
 from byheart.enforce.timing import Timing, read_timing, with_plain_timing
 
-_BAN = re.compile(r"(?i)\b(?:never|do not|no need|not need|avoid|skip|instead of)\b[^.;)]*")
-_RUNS = re.compile(
-    r"(?i)\b(?:run|running|re-?run|execute|call|invoke|pass\w*|succe\w+|clean|green|do this"
-    rf"|requires? {MARK}|(?:check|verify|validate|format|lint|test|regenerate|build)\b.*"
-    rf"(?:(?:with|using|via) |: |\(){MARK})"
+_BAN = re.compile(
+    r"(?i)\b(?:(?:may |can )?never|do not|no need|not need|avoid|skip|instead of)\b[^.;)]*"
+)
+_RUNS = re.compile(r"(?i)\b(?:run|running|re-?run|call|invoke|do this|must)\b")
+_ONLY_ONCE = re.compile(
+    r"(?i)\b(?:once(?! (?:you|an?|the)\b)|a single time|one time|first time|or just|^or)\b"
+)
+_GUIDE_TO_A_FOLDER = re.compile(r"(?P<folder>(?!docs?/|\.git).+)/(?:README|AGENTS|CLAUDE)\.md")
+_DESCRIBES = re.compile(
+    rf"{MARK} (?:\w+ly )?(?:is (?!clean|green|run)|can|will|(?!passes|succeeds|has)\w+s\b)"
 )
 _EXPLANATION = re.compile(
-    r"(?i)\b(?:to|which|so|because|that) (?!be clean|pass|run|make sure|ensure|§)[^:;(]*"
+    r"(?i)\b(?:to|which|so|because|that) (?!be clean|pass|run|make sure|ensure|§)[^:;(,]*"
     r"|\b(?:it|they|this|ci|hooks?) (?:also |will )*runs? [^:;(]*"
-    rf"|\b(?:in|from|inside|under|for|without) (?:the )?{MARK}|\((?!(?:or )?{MARK}\)|\d\))[^()]*\)"
+    rf"|\b(?:in|from|inside|under|for|without) (?:the )?{MARK}"
+    rf"|\((?!(?:or )?{MARK}(?: \w+s)?\)|\d\))[^()]*\)"
 )
 _MUST_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ing)?|succe(?:eds?|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
     r"|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)|(?:fix|resolve|address)\b"
-    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what|them|offenses"
+    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|them|offenses"
     r"|findings))\b"
 )
 _MUST_BE_CLEAN = re.compile(
@@ -41,6 +47,9 @@ _CONDITION = re.compile(
     r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|optional\w*|may|can"
     r"|relevant|affected|appropriate|major|significant|large|big|substantial|non-trivial|like)\b"
     r"[^,;:]*"
+)
+_EACH_FOR_ITS_OWN = re.compile(
+    r"(?i)§\d+.*\b(?:backend|frontend|edits|changes): (?:run )?§|§\d+ \(?for\b"
 )
 _JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
 _AROUND_JOBS = frozenset(
@@ -73,7 +82,7 @@ def from_waits(rule: Directive, root: str | None) -> Iterator[Candidate]:
             continue
         order = _EXPLANATION.sub("", re.sub(r"; (?:if|when) .*", "", timing.words))
         limits = [*timing.unread, *_CONDITION.findall(order)]
-        limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before)
+        limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before) + _ONLY_ONCE.findall(order)
         candidate = candidate.doubting(*(cannot_hold(rule.unmasked(limit)) for limit in limits))
         yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
 
@@ -90,14 +99,18 @@ def _run_first(
             return None
         trigger = {"moments": ["commit"]}
     words = timing.words
-    is_list = re.search(rf",\)?: (?:\(1\) )?(?:[\w ]{{1,20}}: )?{MARK}", words)
-    commands = _commands_in(rule, words) if is_list or _RUNS.search(words) else []
+    only_describes = _DESCRIBES.search(words) and not _RUNS.search(words)
+    commands = [] if only_describes else _commands_in(rule, words)
     if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b", words):
         commands = _commands_in(rule, before)[-1:]
-    if not commands and re.search(rf"(?:^|: |, )(?:Always )?[rR]un:? {MARK}", after):
+    if not commands and re.search(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}", after):
         words += f" {after}"
         commands = _commands_in(rule, after)
-    is_choice = bool(re.search(rf"{MARK}(?: \([^()]*\))?(?:,? \(?or| ?/) (?:\w+ )?{MARK}", words))
+    is_choice = bool(
+        re.search(
+            rf"{MARK}(?: \([^()]*\)| (?:for|in) [\w /]+?)?(?:,? \(?or| ?/) (?:\w+ )?{MARK}", words
+        )
+    )
     if not commands and (_RUNS.search(words) or _MUST_PASS.search(words)):
         commands = _plain_commands(rule.example_lines)
         if not commands:
@@ -112,8 +125,8 @@ def _run_first(
     candidate = Candidate(checks).adding({**trigger, "paths": timing.paths})
     if any(re.match(r"git (?:status|diff|log)|.* (?:dev|start|serve)$", line) for line in commands):
         return candidate.doubting("Not every command in the rule is one to wait for.")
-    if len(commands) > 1 and re.search(r"(?i)\b(?:backend|frontend)\W+§|§\d+ \(?for\b", words):
-        return candidate if is_choice else candidate.doubting("Each may be for other changes.")
+    if len(commands) > 1 and not is_choice and _EACH_FOR_ITS_OWN.search(words):
+        return candidate.doubting("Each may be for other changes.")
     return candidate
 
 
@@ -127,7 +140,7 @@ def _commands_in(rule: Directive, words: str) -> list[str]:
         [span] = rule.spans_in(mark["mark"])
         noun = (mark["next"] or "").strip().lower()
         is_other_thing = noun in ("skill", "agent", "subagent", "tool", "targets", "workflow")
-        is_said_to_run = mark["run"] or noun in ("has", "passes", "succeeds")
+        is_said_to_run = mark["run"] or noun in ("has", "passes", "succeeds", "run")
         has_arguments = " " in span.text and not span.is_quotation
         is_command = span.could_be_command and (is_said_to_run or has_arguments)
         if (span.is_command or is_command) and not is_other_thing:
@@ -140,7 +153,9 @@ def _plain_commands(lines: tuple[str, ...]) -> list[str]:
     parts = (part for line in lines for part in re.sub(r" (?:\||\d?>).*", "", line).split("&&"))
     spans = (Span(part.strip()) for part in parts)
     commands = [span.as_command() for span in spans if span.could_be_command]
-    return list(dict.fromkeys(line for line in commands if not re.match(r"(?:cd|source) ", line)))
+    return list(
+        dict.fromkeys(line for line in commands if not re.match(r"(?:cd|source|git add)\b", line))
+    )
 
 
 def _commands_of_jobs(words: str, root: str | None) -> tuple[list[str], bool]:
@@ -166,6 +181,10 @@ def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
         return None
     paths = timing.paths or ([] if timing.has_event else ["**"])
     files = [span.as_glob() for span in spans]
+    guide = _GUIDE_TO_A_FOLDER.fullmatch(files[0])
+    if guide and not timing.has_event and not any("/" in glob for glob in timing.paths):
+        paths = [f"{guide['folder']}/**"]
+        timing.unread.clear()  # However the sentence describes the work, it is the folder's.
     return Candidate({"read_first": files}).adding({**timing.trigger, "paths": paths})
 
 

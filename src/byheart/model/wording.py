@@ -48,7 +48,10 @@ _INSISTS = re.compile(
     r"|should) )"
     r"(?:never|always|avoid)\b|^no [\w§]|^(?:important|critical|warning)\b"
     r"|\b(?:(?:is|are) not|isn't|aren't|(?:is|are) never) to be\b|^nothing (?:is|gets) ever\b"
-    r"|^nothing (?:can|may|should) be\b|^(?:before|after) [^.;]*, (?:always )?run:$"
+    r"|\b(?:stay|steer|keep) (?:clear of|away from)\b"
+    r"|\bmay ever\b|\bso (?:neither|leave it)\b|\b(?:isn't|is not) (?:finished|done) until\b"
+    r"|^nothing (?:can|may|should) be\b|(?:^|: )nothing gets\b|^(?:before"
+    r"|after) [^.;]*, (?:always )?run:$"
     r"|(?:^|[;:—–-] )run\b[^.;]{0,80} before (?:every|each|any|you|\w+ing)\b"
     r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais|toujours"
     r"|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"
@@ -59,7 +62,10 @@ _INSTRUCTS = re.compile(
     r"(?:is|are) (?:required|expected|discouraged)|requires|required (?:for|on|in|before)|"
     r"(?<!was )(?<!were )(?<!has )(?<!have )(?:never|always)|"
     r"(?:we|i) (?:use|prefer|want|like|follow|keep|write|require)|only use)\b"
-    r"|^(?:all|every|(?:if|when|whenever|before|after) you) |, not \w|[,;—–] ?no \w|\S only$"
+    r"|^(?:all|every|(?:if|when|whenever|before|after) you) |, not \w|(?:[,;—–]| -) ?no \w|\S only$"
+    r"|^§ (?:passes|succeeds|is (?:green|clean))\.?$"
+    r"|\b(?:is|are) to be\b|^(?:each (?:commit|pr|pull request)|an? (?:pr|pull request) title) "
+    r"|^(?:commit messages|(?:pr|pull request) titles|branch names) (?:are|take|follow|use|start)\b"
     r"|^(?:use|prefer)(?: these| this)?:$"
     r"|^(?:git )?(?:branch|commit|title|subject|first line)[\w /]{0,24}(?:format|nam\w+|titles?"
     r"|line): "
@@ -67,6 +73,7 @@ _INSTRUCTS = re.compile(
     r"|используй\w*|следует|використовуй\w*)\b"
     r"|应该|应当|优先|请|避免|确保|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
 )
+_ORDER_AFTER_A_COMMA = re.compile(r", (?:so )?(?:run|execute|read)\b[^.;]*§")
 _DESCRIBES = re.compile(
     r"^(?:the|this|these|that|it|its|there|an?|our|they|here|see|e\.g|for example|example)\b"
     r"|^(?:\S+ ){1,5}?(?:is|are|was|were|has|have|can|will|uses|provides|contains|lives?|handles|"
@@ -129,7 +136,7 @@ _GENERIC = re.compile(
 _GOVERNS = re.compile(
     r"^(?:when|if|before|after|while|unless|only|during|for)\b|\b(?:never|not|don'?ts?|avoid\w*|"
     r"forbidden|prohibited|banned|anti-?patterns?|bad|wrong|mistakes|pitfalls|deprecated|ask first|"
-    r"red flags|required reading)\b|禁止|不要|避免|금지"
+    r"red flags|required reading|hands off|off[ -]limits|leave these)\b|禁止|不要|避免|금지"
 )
 _PRESCRIBES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|practices|principles?|polic(?:y|ies)|"
@@ -218,7 +225,7 @@ def _sentence_stance(sentence: str) -> Stance:
     rest = words[label.end() :] if label else words
     if words.endswith("?"):
         return Stance.DESCRIBES
-    if _INSTRUCTS.search(words):
+    if _INSTRUCTS.search(words) or _ORDER_AFTER_A_COMMA.search(words):
         return Stance.INSTRUCTS
     if any(map(_opens_with_verb, words.split("; ")[1:])):
         return Stance.INSTRUCTS
