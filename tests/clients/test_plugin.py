@@ -11,6 +11,7 @@ import pytest
 
 from byheart import __version__
 from byheart.clients import installing, known, plugins
+from byheart.clients.codex.app_server import listed_hooks
 from byheart.clients.installers import commands
 from byheart.clients.wire import read_event
 from tests.clients import plugin_files
@@ -176,6 +177,12 @@ def test_with_both_installed_whichever_hook_comes_first_answers_alone(world, nam
 
     world.json("setup", name, "--remove")
     assert blocks(world, name, plugin, "one")
+
+
+@pytest.mark.parametrize("script", ["exit 2", "echo Not JSON.", 'echo \'{"id": 2, "error": 1}\''])
+def test_a_codex_that_cannot_list_its_hooks_lists_none(world, script):
+    put(world.home / "bin/codex", f"#!/bin/sh\n{script}\ncat > /dev/null\n").chmod(0o755)
+    assert listed_hooks(os.environ, str(world.project)) == []
 
 
 def test_its_tools_and_skills_are_known_under_the_plugins_names():

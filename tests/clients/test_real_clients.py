@@ -1,6 +1,7 @@
 """What each real client does with the config that setup writes and with each kind of answer."""
 
 import json
+import os
 import shlex
 import subprocess
 import time
@@ -9,6 +10,7 @@ import urllib.request
 import pytest
 
 from byheart.clients import installing
+from byheart.clients.codex.app_server import listed_hooks
 from tests.rig import DRIVERS, TESTED_IN_DEPTH, Call, Say
 from tests.rig.stand_in import StandIn
 
@@ -175,17 +177,8 @@ def test_an_opencode_that_stays_open_is_held_back_and_starts_anew_on_compaction(
 
 def codex_hooks(client):
     """Codex's own account of its hooks."""
-    messages = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "t", "version": "1"}}},
-        {"method": "initialized"},
-        {"id": 2, "method": "hooks/list", "params": {}},
-    ]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    command = [client.executable, "app-server"]
-    with subprocess.Popen(command, env=client.env(), cwd=client.project, **pipes) as server:
-        print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
-        reply = next(row for row in map(json.loads, server.stdout) if row.get("id") == 2)
-    return reply["result"]["data"][0]["hooks"]
+    path = os.pathsep.join([str(client.executable.parent), client.env()["PATH"]])
+    return listed_hooks(client.env() | {"PATH": path}, client.project)
 
 
 @pytest.mark.parametrize("name", ["codex"])

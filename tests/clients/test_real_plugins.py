@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from byheart.clients import known
+from byheart.clients import known, plugins
 from byheart.clients.tools import PLUGIN_SERVER
 from tests.clients import plugin_files
 from tests.clients.test_real_clients import codex_hooks
@@ -94,3 +94,9 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         assert (brain / "proposals/use-pnpm.md").exists(), run.stdout
         served_project = r'"project[\\"]+: ?[\\"]+shop'
         assert re.search(served_project, run.steps_with("Go.")[-2].text)
+
+        if name == "codex":
+            (client.root / "bin/codex").symlink_to(client.executable)
+            assert problems(client) == []
+            put(plugins.find(name, client.env()).root / "skills/byheart-recall/SKILL.md", "New.")
+            assert problems(client) == ["trust_outdated"]

@@ -35,6 +35,7 @@ __all__ = [
     "Problem",
     "Report",
     "apply",
+    "ask_client",
     "found",
     "inspect",
     "plan",
@@ -269,6 +270,13 @@ def prove(name: str, environ: Environ, cwd: str, command: str = "true") -> dict[
         _, error_line = _run_hook(unsilenced, payload, cwd, environ)
     cause = error_line.rstrip(".") or "it gave no answer"
     raise Failure("hook_failed", f"The hook in {title} did not run: {cause}.", fix)
+
+
+def ask_client(name: str, environ: Environ, cwd: str) -> Sequence[Problem]:
+    """Return why a client that has only the plugin's hooks skips them, by its own account."""
+    if known.has_own_hooks(name, environ) or not known.has_plugin(name, environ):
+        return ()
+    return known.plugin(name).ask_client(environ, cwd)
 
 
 def _before_tool_hook(name: str, environ: Environ, cwd: str) -> Hook | None:

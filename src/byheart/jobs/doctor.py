@@ -162,6 +162,8 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
         if not report.installed:
             notes.append(f"{report.title} does not use byheart: `byheart setup {report.client}`.")
         elif not client_problems:
+            said = installing.ask_client(report.client, os.environ, caller.cwd)
+            problems += [Problem(each.code, each.cause, each.fix) for each in said]
             try:
                 installing.prove(report.client, os.environ, caller.cwd)
             except ByheartError as failure:

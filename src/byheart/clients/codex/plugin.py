@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from byheart.clients.codex import folder, setup, toml_document
+from byheart.clients.codex import app_server, folder, setup, toml_document
 from byheart.clients.installers import files
 from byheart.clients.installers.installer import Environ, Problem
 from byheart.clients.installers.json_document import dig, load
@@ -46,6 +46,19 @@ def _obstacles(environ: Environ, installed: Installed) -> list[Problem]:
     return [*skipped, *setup.short_wait(path, config)]
 
 
+def _ask_codex(environ: Environ, cwd: str) -> list[Problem]:
+    """Return a problem if a file of the plugin has changed since the user trusted its hooks.
+
+    Codex keeps a hash of all those files, and does not document how it is made.
+    """
+    hooks = app_server.listed_hooks(environ, cwd)
+    states = {dig(hook, "trustStatus") for hook in hooks if dig(hook, "pluginId") == ID}
+    if states.isdisjoint({"modified", "untrusted"}):
+        return []
+    cause = "Codex skips byheart's hooks: the plugin's files changed after you trusted them."
+    return [Problem("trust_outdated", cause, setup.HOW_TO_TRUST)]
+
+
 PLUGIN = Plugin(
     folder=FOLDER,
     hooks_file=_HOOKS_FILE,
@@ -58,4 +71,5 @@ PLUGIN = Plugin(
     documents=lambda environ, python: [setup.config_document(environ, python)],
     notes=setup.SERVER_NOTES,
     obstacles=_obstacles,
+    ask_client=_ask_codex,
 )

@@ -23,7 +23,7 @@ from byheart.clients.installers.json_document import (
     our_hooks,
 )
 
-_TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
+HOW_TO_TRUST = "Start Codex, type /hooks, and trust and enable each of byheart's hooks."
 _RESULT_HOOK = "PostToolUse:Bash"
 """An entry of its own, because Codex would stop trusting the earlier one if that were widened."""
 _END_SECONDS = 3
@@ -138,7 +138,7 @@ def skipped_hooks(hooks: Any, source: str, config: Any) -> list[Problem]:
         if event_of(route) not in events:
             events.append(event_of(route))
     return [
-        Problem(code, f"Codex skips byheart's hooks for {', '.join(events)}: {why}.", _TRUST)
+        Problem(code, f"Codex skips byheart's hooks for {', '.join(events)}: {why}.", HOW_TO_TRUST)
         for (code, why), events in skipped.items()
     ]
 
@@ -157,7 +157,7 @@ INSTALLER = Installer(
     transcripts=lambda environ: [(Path(folder(environ), "sessions"), "*/*/*/rollout-*.jsonl")],
     obstacles=_obstacles,
     notes=(
-        f"Codex skips a new or changed hook, in silence, until you trust it. {_TRUST}",
+        f"Codex skips a new or changed hook, in silence, until you trust it. {HOW_TO_TRUST}",
         *SERVER_NOTES,
     ),
     removal_notes=(

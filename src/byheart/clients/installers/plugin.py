@@ -55,3 +55,5 @@ class Plugin:
     """Turns one of setup's matchers into the plugin's."""
     obstacles: Callable[[Environ, Installed], Sequence[Problem]] = lambda environ, installed: ()
     """What keeps the hooks of a plugin that is enabled from running."""
+    ask_client: Callable[[Environ, str], Sequence[Problem]] = lambda environ, cwd: ()
+    """Starts the client in a folder, to learn of any more that its files do not show."""
