@@ -28,3 +28,11 @@ def test_skills_that_a_later_release_installed_are_left_alone(world):
     put(folder / ".byheart-skills", '{"format": 2}')
     assert "Upgrade byheart" in world.run("setup", "claude-code").out
     assert list(contents(folder)) == [".byheart-skills"]
+
+
+def test_an_empty_folder_of_skills_that_was_there_stays(world):
+    folder = world.home / ".claude/skills"
+    folder.mkdir(parents=True)
+    for flags in ((), (), ("--remove",)):
+        world.json("setup", "claude-code", *flags)
+    assert list(folder.iterdir()) == []

@@ -16,6 +16,7 @@ from pathlib import Path
 from byheart.clients.installers import files
 from byheart.clients.installers.files import Change
 from byheart.clients.installers.installer import Environ
+from byheart.clients.installers.json_document import dig
 from byheart.clients.known import adapter
 from byheart.model.layout import digest
 from byheart.model.refusal import Refusal
@@ -33,6 +34,8 @@ class Plan:
     """Empty when the skills are as they should be."""
     notes: tuple[str, ...]
     receipt: Change
+    had_folder: bool
+    """Whether the client's folder of skills was there before byheart's were."""
 
     @property
     def diff(self) -> str:
@@ -69,6 +72,13 @@ def _installed(root: Path, receipt: str | None) -> dict[str, str]:
         return {}
 
 
+def _had_folder(receipt: str) -> bool:
+    try:
+        return dig(json.loads(receipt), "had_folder") is True
+    except ValueError:
+        return False
+
+
 def _skill_of(name: str) -> str:
     """Return the skill that a file's path belongs to."""
     return name.partition("/")[0]
@@ -91,11 +101,13 @@ def plan(client: str, environ: Environ, remove: bool = False) -> Plan:
             continue
         changes += [Change(root / name, present[name], wanted.get(name)) for name in names]
         digests |= {name: digest(wanted[name].encode()) for name in names if name in wanted}
+    had_folder = root.is_dir() if receipt is None else _had_folder(receipt)
     written = None
     if digests:
-        written = json.dumps({"format": _FORMAT, "files": digests}, indent=2) + "\n"
+        saved = {"format": _FORMAT, "files": digests, "had_folder": had_folder}
+        written = json.dumps(saved, indent=2) + "\n"
     needed = tuple(change for change in changes if change.is_needed)
-    return Plan(needed, tuple(notes), Change(root / _RECEIPT, receipt, written))
+    return Plan(needed, tuple(notes), Change(root / _RECEIPT, receipt, written), had_folder)
 
 
 def _unedited_files(
@@ -117,10 +129,12 @@ def _unedited_files(
 
 
 def apply(plan: Plan) -> None:
-    """Make every change or none, and leave no empty folder behind."""
+    """Make every change or none, and leave behind no empty folder that was made for skills."""
     changes = [change for change in (*plan.changes, plan.receipt) if change.is_needed]
     files.carry_out(changes)
-    for emptied in sorted(_emptied_folders(changes, plan.receipt.path.parent), reverse=True):
+    root = plan.receipt.path.parent
+    kept = {root} if plan.had_folder else set()
+    for emptied in sorted(set(_emptied_folders(changes, root)) - kept, reverse=True):
         with contextlib.suppress(OSError):
             emptied.rmdir()
 
