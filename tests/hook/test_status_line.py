@@ -103,6 +103,7 @@ def test_it_counts_blocks_by_conversation_or_by_day_and_what_waits(ruled):
 
 def test_it_claims_nothing_where_the_hook_has_not_run(world):
     world.rule("use-pnpm", **NPM)
+    world.json("setup", "codex")
     assert line(world) == "no hook call yet for 1 rule"
     world.start()
     assert in_conversation(world, "another") == "no hook call yet for 1 rule"

@@ -174,9 +174,10 @@ def forget_calls(client: str) -> None:
 
 
 def was_ever_called() -> bool:
-    """Return whether any client has called the hook on this machine, and is not forgotten."""
+    """Return whether any client has called the hook on this machine, apart from setup's trial."""
     folder = places.state("heard")
-    return os.path.isdir(folder) and bool(os.listdir(folder))
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return any(not name.endswith(".setup") for name in names)
 
 
 def _blocks_file(brain: str, project: str | None) -> str:
