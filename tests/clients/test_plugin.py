@@ -179,6 +179,13 @@ def test_with_both_installed_whichever_hook_comes_first_answers_alone(world, nam
     assert blocks(world, name, plugin, "one")
 
 
+def test_copilots_setting_is_no_plugin_once_its_marketplace_is_removed(world):
+    install(world, "copilot")
+    merge(world.home / ".copilot/settings.json", {"extraKnownMarketplaces": {}})
+    assert problems(world) == []
+    assert world.json("status")["clients"][0]["installed"] is False
+
+
 @pytest.mark.parametrize("script", ["exit 2", "echo Not JSON.", 'echo \'{"id": 2, "error": 1}\''])
 def test_a_codex_that_cannot_list_its_hooks_lists_none(world, script):
     put(world.home / "bin/codex", f"#!/bin/sh\n{script}\ncat > /dev/null\n").chmod(0o755)

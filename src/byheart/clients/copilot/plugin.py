@@ -23,6 +23,8 @@ def _find(environ: Environ, project: Path | None) -> Installed | None:
         settings += [project / ".github" / "copilot" / name for name in names]
     live = live_folder(dig(own, "extraKnownMarketplaces", "byheart"))
     copy = Path(folder(environ), "installed-plugins", "byheart", "byheart")
+    if not (live or copy.is_dir()):  # The setting outlasts the removal of its marketplace.
+        return None
     return with_settings(live or copy, settings)
 
 
@@ -33,6 +35,10 @@ PLUGIN = Plugin(
     find=_find,
     records=lambda environ: [Path(folder(environ), "config.json")],
     install=f"copilot plugin install {ID}",
-    enable=f"Run `copilot plugin enable {ID}`.",
+    # Uninstalling only disables a plugin that is used in place.
+    enable=(
+        f"Run `copilot plugin enable {ID}`, or `copilot plugin marketplace remove byheart` if you"
+        " have uninstalled it."
+    ),
     uninstall=f"copilot plugin uninstall {ID}",
 )
