@@ -15,7 +15,7 @@ from byheart.core.recall import time_filter
 from byheart.core.write import as_owner
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 
 _EMBEDDED_BY_ADD = 5000
 _BRANCH_STATES = {"open": " (not checked out)", "merged": " (merged)", "gone": " (gone)"}
@@ -71,7 +71,7 @@ def _add(run: Run, paths: tuple[str, ...]) -> Json:
                 if progress:
                     progress("Embedding (search works already, so you may stop this)", done, total)
         except ByheartError as problem:
-            added.notes.append(f"{problem.message} {problem.fix}")
+            added.notes.append(cause_and_fix(problem))
     if skipped := added.skipped["torn"] + added.skipped["huge"]:
         added.notes.append(f"Skipped {count(skipped, 'damaged or oversized record')}.")
     return {

@@ -20,7 +20,7 @@ from byheart.core.results import as_json
 from byheart.guard.renames import untrusted
 from byheart.jobs.transfer.discovery import instruction_files
 from byheart.jobs.transfer.importing import Imported, import_files
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 
 _FILES_NAMED = 4
 
@@ -101,5 +101,5 @@ def make_offers(run: Run, yes: bool) -> list[str]:
         try:
             notes += offer(run, agree)
         except Refusal as refusal:  # The clients are set up all the same.
-            notes.append(f"{name} would be refused. {refusal.message} {refusal.fix}")
+            notes.append(f"{name} would be refused. {cause_and_fix(refusal)}")
     return notes

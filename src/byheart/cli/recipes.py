@@ -13,7 +13,7 @@ from byheart.core.write import Rehearsed
 from byheart.jobs import recipes
 from byheart.jobs.recipes import Destination
 from byheart.model.json_object import Json
-from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.refusal import Refusal, about, refuse_if_any
 from byheart.recipes.recipe import load, load_all
 from byheart.recipes.values import KEYS, Values
 
@@ -113,7 +113,7 @@ def _add_recipes(run: Run, names: Sequence[str], given: Values, destination: Des
         try:
             results.append(recipes.add(run.caller, prepared, destination))
         except Refusal as refusal:
-            refusals.append(recipes.naming(prepared.name, refusal))
+            refusals.append(about(prepared.name, refusal))
     if not any(result.written for result in results):
         refuse_if_any(refusals)
     report = {"recipes": results, "errors": [refusal.as_json() for refusal in refusals]}

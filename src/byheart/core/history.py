@@ -20,7 +20,7 @@ from byheart.history.question import Question
 from byheart.history.ranking import Match, rank
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 from byheart.search.budget import fit
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ def _model(caller: Caller, notes: list[str]) -> Model | None:
     try:
         return models.model(caller)
     except ByheartError as problem:
-        notes.append(f"{problem.message} {problem.fix}")
+        notes.append(cause_and_fix(problem))
         return None
 
 

@@ -57,8 +57,7 @@ def remember(
 ) -> Written:
     """Add an item. `opens` is a new project or shelf that the owner has named for it."""
     team = caller.team_choice(team)
-    if team and repo:
-        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
+    refuse_repo_with_team(repo, team)
     project_decides = team is None and not repo and caller.book.membership is not None
     if team or (project_decides and _is_new_team_item(caller, fields)):
         from byheart.core.team import requests
@@ -140,8 +139,7 @@ def _path_to_move(
     caller: Caller, ref: str, has_edits: bool, repo: bool, team: bool | None
 ) -> str | None:
     """Return the path of the personal item that a `revise` moves, or None if it is no move."""
-    if team and repo:
-        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
+    refuse_repo_with_team(repo, team)
     if repo and has_edits:
         fix = "Move it with --repo alone. A change needs no --repo, wherever the item is."
         raise Refusal("usage", "An item cannot be moved and changed at once.", fix)
@@ -227,6 +225,12 @@ def purge_team_item(caller: Caller, id: str, reason: str = "") -> Written:
     purged = requests.purge(caller, id, reason)
     notes = moving.notes_on_purge(caller, TEAM, id.strip().removeprefix(f"{TEAM}:"))
     return replace(purged, notes=(*notes, *purged.notes))
+
+
+def refuse_repo_with_team(repo: bool, team: bool | None) -> None:
+    """Refuse a write that is meant for both the repository's brain and the team's."""
+    if team and repo:
+        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
 
 
 def is_team_item(caller: Caller, ref: str, team: bool | None, retired: bool = False) -> bool:

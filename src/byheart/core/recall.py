@@ -15,7 +15,7 @@ from byheart.core.refresh import refresh_replica
 from byheart.core.results import Hit, Passage, Recall
 from byheart.machine import cited_paths
 from byheart.model.item import FIELDS, Item, instant
-from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 from byheart.model.scope import Situation, slug
 from byheart.model.values import clean
 from byheart.search.budget import at_detail, fit, spent
@@ -84,7 +84,7 @@ def recall(
         loaded = model(caller)
     except ByheartError as problem:
         loaded = None
-        notes.append(f"{problem.message} {problem.fix}")
+        notes.append(cause_and_fix(problem))
     caller.events.compact()
     ranking = search([f.index for f in brains.values()], query, loaded, caller.events.use())
     if model_name(caller).lower() == "none":
@@ -152,7 +152,7 @@ def _passages(
             until=query.until,
         ).hits
     except ByheartError as problem:  # The hits are good all the same.
-        caller.remark(f"{problem.message} {problem.fix}")
+        caller.remark(cause_and_fix(problem))
         return ()
 
 
@@ -244,7 +244,7 @@ def reindex(
         loaded = model(caller, fetch=True, progress=progress is not None)
     except ByheartError as problem:
         loaded = None
-        notes.append(f"{problem.message} {problem.fix} Until then recall is by words.")
+        notes.append(f"{cause_and_fix(problem)} Until then recall is by words.")
     for brain in brains:
         if loaded and embed:
             brain.index.embed(loaded, progress)

@@ -19,7 +19,7 @@ from byheart.model.brains import PERSONAL, REPO
 from byheart.model.changes import Actor, ChangeSet, Operation
 from byheart.model.codec import read_item
 from byheart.model.item import BINDING, Item
-from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.refusal import Refusal, cause_and_fix, refuse_if_any
 from byheart.model.scope import slug
 from byheart.verbs import gate, hints, proposals
 from byheart.verbs.approval import needs_owner
@@ -270,7 +270,7 @@ def _describe_item(
     if item.kind in BINDING:
         from byheart.verbs.doubts import upgrade_note
 
-        advice += [f"{doubt.message} {doubt.fix}" for doubt in doubts_about(caller, store, item)]
+        advice += [cause_and_fix(doubt) for doubt in doubts_about(caller, store, item)]
         if store.name != PERSONAL and (note := upgrade_note(item)):
             advice.append(note)
     if item.pass_first or item.run_first:

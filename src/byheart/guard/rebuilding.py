@@ -22,7 +22,7 @@ from byheart.model.brains import REPO, TEAM
 from byheart.model.codec import read_item
 from byheart.model.item import CHECKS, MAX_BYTES, MAX_RULES
 from byheart.model.layout import is_item
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 
 if TYPE_CHECKING:
     from byheart.guard.shell.cues import Table
@@ -135,7 +135,7 @@ def shell_table(settings: Settings) -> tuple[Table, list[str]]:
     try:
         return load_table(additions), []
     except Refusal as problem:
-        return load_table({}), [f"{problem.message} {problem.fix}"]
+        return load_table({}), [cause_and_fix(problem)]
 
 
 class Parts:
@@ -173,7 +173,7 @@ def rebuild(
     stamps = dict(sorted(listing.stamps.items())[:MAX_RULES])
     problems = [*parts.table_problems, *listing.problems]
     if brain == REPO and (problem := _format_problem(folder)):
-        problems.append(f"{problem.message} {problem.fix}")
+        problems.append(cause_and_fix(problem))
         if problem.code == "newer_format":
             stamps = {}
     if len(listing.stamps) > MAX_RULES:
@@ -294,10 +294,10 @@ def _compile_file(
             item = read_item(f"rules/{source.name}", data, brain)
             rule, refusals = compile_rule(item, table, modified_ns / 1e9)
         except Refusal as problem:
-            return None, [f"{problem.message} {problem.fix}"]
+            return None, [cause_and_fix(problem)]
         except Exception as error:  # One file must not keep the others from being compiled.
             return None, [f"It cannot be compiled: {error!r:.200}."]
-        return vars(rule), [*item.problems, *(f"{r.message} {r.fix}" for r in refusals)]
+        return vars(rule), [*item.problems, *map(cause_and_fix, refusals)]
 
     rule, problems = (None, [source.error]) if source.error else compile_bytes(source.data)
     if not problems:

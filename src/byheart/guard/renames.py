@@ -13,9 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.guard.rulebook import Rulebook
     from byheart.machine.projects import Place
-
-    Fault = tuple[str, str, str]
-    """A code, what is wrong, and the fix."""
+    from byheart.model.refusal import Fault
 
 
 def renamed(book: Rulebook, place: Place) -> list[Fault]:

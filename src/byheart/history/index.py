@@ -15,7 +15,7 @@ from byheart.history import digest, endings, folders
 from byheart.history.passages import Passage, passages_of
 from byheart.history.summary import ending_of
 from byheart.machine import stash
-from byheart.model.refusal import Failure, Refusal
+from byheart.model.refusal import Failure, Refusal, cause_and_fix
 from byheart.search.words import terms
 
 _FILE = "index-1.sqlite"
@@ -176,7 +176,7 @@ class Index:
         except FileNotFoundError:
             self._delete_passages(id, 0)
         except (Refusal, OSError) as error:
-            problem = f"{error.message} {error.fix}" if isinstance(error, Refusal) else str(error)
+            problem = cause_and_fix(error) if isinstance(error, Refusal) else str(error)
             self._delete_passages(id, 0)
             self.db.execute(
                 "REPLACE INTO conversations (id, stamp, problem, site) VALUES (?, ?, ?, 0)",

@@ -137,7 +137,7 @@ def _answer(call: Call) -> Answer:
         names_an_event = event.name.isidentifier() or "." in event.name
         notice = "" if names_an_event else "byheart did not recognise this hook payload."
         return Answer(notice=notice)
-    if any(code == "newer_format" for code, _, _ in call.settings.problems):
+    if call.settings.is_too_new:
         return Answer(notice=f"byheart: {' '.join(call.settings.warnings())}")
 
     call.load_rules()

@@ -95,7 +95,7 @@ def _parts(brain: str | None, folder: str, session: str) -> Iterator[str]:
     brain = book.settings.brain
     place = book.projects.locate(folder)
     conversation = Conversation(session) if session else None
-    if any(code == "newer_format" for code, _, _ in book.settings.problems):
+    if book.settings.is_too_new:
         yield "OFF until byheart is upgraded"
         return
     if place.off:

@@ -12,7 +12,7 @@ from byheart.core.results import Written
 from byheart.model import layout
 from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.item import Item
-from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.refusal import Refusal, about, refuse_if_any
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import did_you_mean
 from byheart.recipes.recipe import FilledRule, Recipe, is_outdated
@@ -71,14 +71,9 @@ def prepare(
             values = choose_values(recipe.keys, root, given)
             prepared.append(Prepared(recipe.name, values, recipe.fill(values)))
         except Refusal as refusal:
-            problems.append(naming(recipe.name, refusal))
+            problems.append(about(recipe.name, refusal))
     refuse_if_any(problems)
     return prepared
-
-
-def naming(name: str, refusal: Refusal) -> Refusal:
-    """Return a refusal that also says which recipe it is about."""
-    return Refusal(refusal.code, f"{name}: {refusal.message}", refusal.fix)
 
 
 def _unused_keys(recipes: Sequence[Recipe], given: Mapping[str, object]) -> Iterator[Refusal]:

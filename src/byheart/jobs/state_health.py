@@ -6,9 +6,7 @@ import os
 
 from byheart.core.caller import LocalCaller
 from byheart.machine import conversation, places, stash
-
-Fault = tuple[str, str, str]
-"""A code, what is wrong, and the fix."""
+from byheart.model.refusal import Fault
 
 
 def faults(caller: LocalCaller) -> list[Fault]:

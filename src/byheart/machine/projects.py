@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.machine.checkouts import Checkout
     from byheart.machine.settings import Settings
+    from byheart.model.refusal import Fault
     from byheart.model.scope import Situation
 
 REGISTER = ".ledger/projects.tsv"
@@ -160,7 +161,7 @@ class Projects:
         self._damaged = ""
         return True
 
-    def faults(self) -> list[tuple[str, str, str]]:
+    def faults(self) -> list[Fault]:
         """Return the code, cause and fix of any damage to the register."""
         fix = "A project may have lost its name: run `byheart project NAME` in it."
         return [("register_damaged", self._damaged, fix)] if self._damaged else []

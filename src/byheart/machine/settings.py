@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from byheart.model.refusal import Fault
+
 _CACHE_VERSION = (VERSION, 2)
 """Raise the number to have every machine read its settings afresh."""
 
@@ -24,8 +26,8 @@ class Settings:
     """`argument`, `BYHEART_HOME`, `config.toml` or `default`."""
     values: dict[str, Any]
     origins: dict[str, str]
-    problems: list[tuple[str, str, str]]
-    """The code, cause and fix of each thing that could not be read."""
+    problems: list[Fault]
+    """Each thing that could not be read."""
 
     def __init__(self, loaded: dict[str, Any]) -> None:
         self.__dict__ = loaded
@@ -47,6 +49,11 @@ class Settings:
         """Whether the brain is gone from where it was, as opposed to not made yet."""
         has_existed = self.chosen_by == CONFIG or os.path.exists(marker(self.brain))
         return has_existed and not os.path.isdir(self.brain)
+
+    @property
+    def is_too_new(self) -> bool:
+        """Whether the brain has a format that only a later release can read."""
+        return any(code == "newer_format" for code, _, _ in self.problems)
 
     def warnings(self) -> list[str]:
         """Return the faults in the settings and the missing brains, for every answer to mention."""

@@ -16,7 +16,7 @@ from byheart.machine.places import BRAIN_SETTINGS, CONFIG
 from byheart.model.encoding import Saved, decode
 from byheart.model.frontmatter import split_commas
 from byheart.model.layout import FORMAT
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 from byheart.model.values import did_you_mean
 
 
@@ -192,7 +192,7 @@ def read(chosen_brain: str | None, chosen_by: str, last_good: Mapping[str, Any])
                 if name != "format" and (local or not declared(name).local):
                     values[name] = clean(declared(name), raw)
             except Refusal as problem:
-                problems.append(Refusal(problem.code, f"{file}: {problem.message}", problem.fix))
+                problems.append(about(file, problem))
         return values
 
     local = values_of(places.config(CONFIG), local=True)

@@ -10,7 +10,7 @@ from byheart.model import frontmatter, layout
 from byheart.model.encoding import decode
 from byheart.model.frontmatter import Document, Value, fold_key
 from byheart.model.item import BINDING, FIELDS, MAX_BYTES, Item, set_fields
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.model.scope import GLOBAL, fold
 from byheart.model.values import clean, likely_field
 
@@ -130,7 +130,7 @@ def _fields(document: Document, in_rules: bool, linked: bool) -> tuple[dict[str,
             except Refusal as problem:
                 # Other tools use keys such as `source` in their own way, which harms no rule.
                 if in_rules and (field.group != "about" or field.name == "enabled"):
-                    problems.append(f"{problem.message} {problem.fix}")
+                    problems.append(cause_and_fix(problem))
                 continue
             if isinstance(value, tuple):
                 fields[field.name] = fields.get(field.name, ()) + value

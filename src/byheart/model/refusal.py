@@ -6,6 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+Fault = tuple[str, str, str]
+"""An error that is reported and not raised: its code, its cause and its fix."""
+
 
 class ByheartError(Exception):
     """Something that a user can cause and fix. It has a stable code, the cause and the fix."""
@@ -37,6 +40,16 @@ class Refusal(ByheartError):
 
     def as_json(self) -> dict[str, object]:
         return {**super().as_json(), "problems": [ByheartError.as_json(p) for p in self.problems]}
+
+
+def cause_and_fix(error: ByheartError) -> str:
+    """Return an error as the sentences of a note or a warning."""
+    return f"{error.message} {error.fix}"
+
+
+def about(subject: object, refusal: Refusal) -> Refusal:
+    """Return a refusal that starts by naming the file or other thing that it is about."""
+    return Refusal(refusal.code, f"{subject}: {refusal.message}", refusal.fix)
 
 
 def refuse_if_any(problems: Sequence[Refusal]) -> None:

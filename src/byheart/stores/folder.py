@@ -14,7 +14,7 @@ from byheart.machine import places
 from byheart.model.brains import PERSONAL, REPO, TEAM
 from byheart.model.codec import read_item
 from byheart.model.item import MAX_BYTES, Item
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 from byheart.search.index import Index
 from byheart.stores.commit import read
 
@@ -91,7 +91,7 @@ class Folder:
             projects = self.projects() if "library/" in path and not self.linked else ()
             return read_item(path, data, self.name, linked=self.linked, projects=projects)
         except Refusal as problem:
-            raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
+            raise about(path, problem) from None
 
     def names_in(self, folder: str) -> list[str]:
         """Return the sorted paths of the visible Markdown files directly in a folder."""

@@ -20,7 +20,7 @@ from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, write_item
 from byheart.model.imported import ASIDE, without_aside
 from byheart.model.item import BINDING, CHECKS, Item, blocks, default, stamp
-from byheart.model.refusal import Refusal, refuse_if_any
+from byheart.model.refusal import Refusal, cause_and_fix, refuse_if_any
 from byheart.model.scope import GLOBAL, fold, slug
 from byheart.model.values import checked_text, clean_fields
 from byheart.verbs import collections, gate
@@ -242,7 +242,7 @@ class _ImportPlanner:
 
     def skip(self, draft: Draft, problem: Refusal) -> None:
         """Record that a draft was not imported, and why."""
-        cause = secrets.redact(f"{problem.message} {problem.fix}".strip())
+        cause = secrets.redact(cause_and_fix(problem).strip())
         self.result.skipped.append(Skipped(draft.origin, cause, draft.line or None))
 
     def items_of(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, Item]]:

@@ -15,7 +15,7 @@ from byheart.model import layout
 from byheart.model.changes import Change
 from byheart.model.encoding import decode, tidy
 from byheart.model.item import Item
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 
 _LINK = re.compile(
     r"\]\((?:<(?P<spaced>[^<>\n]+)>|(?P<plain>[^()\s]+(?: [^()\s\"]+)*))(?: \"[^\"\n]*\")?\)"
@@ -111,7 +111,7 @@ class Page:
         try:
             self._saved = decode(now or b"")
         except Refusal as problem:
-            raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
+            raise about(path, problem) from None
         self.path = path
         self.is_lesson = not layout.is_listing(path, now)
         self._before = before

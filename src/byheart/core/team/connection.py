@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urlsplit
 from byheart.model import VERSION
 from byheart.model.hosts import is_loopback
 from byheart.model.json_object import Json
-from byheart.model.limits import MAX_REQUEST
+from byheart.model.limits import check_request_size
 from byheart.model.refusal import Failure, Refusal
 
 UNAUTHORIZED = "unauthorized"
@@ -219,6 +219,5 @@ def encoded(body: Mapping[str, Any]) -> bytes:
         data = json.dumps(body, ensure_ascii=False, default=str).encode()
     except UnicodeEncodeError:
         raise Refusal("invalid_text", "The text is not valid Unicode.", "Send UTF-8.") from None
-    if len(data) > MAX_REQUEST:
-        raise Refusal("too_large", "The request is over 4 MiB.", "Send less at a time.")
+    check_request_size(len(data))
     return data

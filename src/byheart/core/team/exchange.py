@@ -12,7 +12,7 @@ from byheart.core.team.connection import UNAUTHORIZED, Server, Unreachable, chec
 from byheart.machine.files import disk_failure
 from byheart.machine.membership import Membership, entries
 from byheart.model.plurals import count
-from byheart.model.refusal import ByheartError, Failure, Refusal
+from byheart.model.refusal import ByheartError, Failure, Refusal, cause_and_fix
 
 READ_SECONDS = 3
 """A read would rather be a little out of date than keep someone waiting."""
@@ -61,7 +61,7 @@ def noting_trouble(team: Membership) -> Iterator[None]:
         has_failed = isinstance(error, Failure) and error.code != "busy"
         if has_failed or error.code == UNAUTHORIZED:
             team.note(
-                problem=f"{error.message} {error.fix}",
+                problem=cause_and_fix(error),
                 turned_away=error.code == UNAUTHORIZED,
                 hung=time.time() if isinstance(error, Unreachable) and error.hung else None,
             )
@@ -98,7 +98,7 @@ def catch_up_for_read(caller: Caller) -> bool:
         cause = str(record["problem"])
     else:
         problem = catch_up(caller, READ_SECONDS)
-        cause = f"{problem.message} {problem.fix}" if problem else ""
+        cause = cause_and_fix(problem) if problem else ""
     if cause:
         caller.remark(f"The team's items come from the local copy, {freshness(team)}. {cause}")
     remark_on_refusals(caller)

@@ -13,7 +13,7 @@ from byheart.core.write import as_owner
 from byheart.machine import places, settings_files, signals
 from byheart.machine.membership import Membership, entries
 from byheart.model.json_object import Json
-from byheart.model.refusal import ByheartError, Failure
+from byheart.model.refusal import ByheartError, Failure, cause_and_fix
 
 _SECONDS = 30
 
@@ -49,7 +49,7 @@ def login(caller: LocalCaller, url: str, token: str | None) -> Json:
             f"{tokens.VARIABLE} holds another token, and takes precedence while it is set."
         )
     if problem := exchange.catch_up(caller, _SECONDS):
-        warnings.append(f"The local copy is not up to date. {problem.message} {problem.fix}")
+        warnings.append(f"The local copy is not up to date. {cause_and_fix(problem)}")
     exchange.prepare_for_the_hook(caller.settings.brain)
     exchange.remark_on_refusals(caller)
     return status.describe(caller) | {"notes": notes, "warnings": [*warnings, *caller.remarks]}

@@ -29,7 +29,7 @@ from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.changes import ChangeSet
 from byheart.model.item import MAX_BYTES
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Fault, Refusal
 from byheart.model.scope import slug
 from byheart.verbs.view import View
 
@@ -289,7 +289,7 @@ def _restore_folder(record: Record) -> dict[str, str]:
     return copies
 
 
-def problems(caller: LocalCaller) -> Iterator[tuple[str, str, str]]:
+def problems(caller: LocalCaller) -> Iterator[Fault]:
     """Yield the code, cause and fix of each adoption that no longer works."""
     for client in ADOPTABLE:
         try:

@@ -18,7 +18,7 @@ from byheart.model.brains import REPO
 from byheart.model.codec import read_item
 from byheart.model.encoding import decode
 from byheart.model.item import MAX_BYTES, MAX_RULES
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 
 _RULES = f"{REPO_BRAIN}/rules"
 _SETTINGS = f"{REPO_BRAIN}/{layout.SETTINGS}"
@@ -81,11 +81,11 @@ class Editions:
             data = self._repository.read(entry, MAX_BYTES + 1)
             item = read_item(_in_brain(entry), data, REPO)
         except Refusal as problem:
-            return None, f"{problem.message} {problem.fix}"
+            return None, cause_and_fix(problem)
         except OSError as error:
             return None, f"It cannot be read: {error.strerror}."
         rule, problems = compile_rule(item, self._table)
-        return rule, " ".join([*item.problems, *(f"{p.message} {p.fix}" for p in problems)])
+        return rule, " ".join([*item.problems, *map(cause_and_fix, problems)])
 
     def _too_new(self, settings: Entry) -> str | None:
         """Return why the brain cannot be read, if its settings name a newer format."""
@@ -96,7 +96,7 @@ class Editions:
         try:
             check_format(settings.path, table)
         except Refusal as problem:
-            return f"{problem.message} {problem.fix}"
+            return cause_and_fix(problem)
         return None
 
 

@@ -16,7 +16,7 @@ from byheart.jobs.consolidate.candidate import Candidate, Detection, as_candidat
 from byheart.jobs.consolidate.detectors.table import DETECTORS
 from byheart.jobs.consolidate.inventory import PAIR_BUDGET, Entry, Inventory, build_inventory
 from byheart.model.layout import DISMISSED
-from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 from byheart.model.values import did_you_mean
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def _load_inventory(
     try:
         model = models.model(caller)
     except ByheartError as problem:
-        model, cause = None, f"{problem.message} {problem.fix}"
+        model, cause = None, cause_and_fix(problem)
     if models.model_name(caller).lower() == "none":
         cause = "It is set to `none`."
     sources: list[ReadableBrain] = [*caller.stores, *filter(None, [caller.replica])]

@@ -19,7 +19,7 @@ from byheart.model import layout, secrets
 from byheart.model.item import FIELDS, Item, set_fields
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import Failure, Refusal
+from byheart.model.refusal import Failure, Refusal, cause_and_fix
 
 MOST_RULES = 200
 _BATCH = 25
@@ -88,7 +88,7 @@ class Judge:
                     progress("Judging", start, len(rules))
                 self._ask_twice(ask, rules[start : start + _BATCH])
         except Failure as failure:
-            warnings.append(f"{failure.message} {failure.fix}")
+            warnings.append(cause_and_fix(failure))
         judged = self.from_cache()
         if left := self.unanswered():
             rules_left = count(len(left), "rule")
@@ -153,7 +153,7 @@ class Judge:
         try:
             candidate = read_written_check(rule, fields)
         except Refusal as refusal:
-            objections = tuple(secrets.redact(f"{p.message} {p.fix}") for p in refusal.problems)
+            objections = tuple(secrets.redact(cause_and_fix(p)) for p in refusal.problems)
             return Offer(rule, Candidate({}, doubts=objections), objections=objections)
         # It is tried as one read from the rule's wording, which is the strictest trial.
         offer = self._trial.offer(store_of(self._caller, rule), rule, candidate, _SECONDS_OF_REPLAY)

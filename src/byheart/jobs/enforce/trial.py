@@ -25,7 +25,7 @@ from byheart.jobs.transfer.discovery import files_under
 from byheart.model import secrets
 from byheart.model.item import CHECKS, Item
 from byheart.model.plurals import count
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.verbs import gate
 from byheart.verbs.revise import Revise, revise
 
@@ -149,13 +149,13 @@ class ProjectTrial:
         """Return what the gate has against the revised rule. It runs the examples."""
         if not rule.version:  # It is yet to be stored.
             problems = gate.of_rule(store, candidate.applied_to(rule))
-            return tuple(f"{problem.message} {problem.fix}" for problem in problems)
+            return tuple(map(cause_and_fix, problems))
         request = Revise(path=rule.path, fields=candidate.fields, here=self._caller.project)
         try:
             with store.planning():
                 revise(store, request, self._caller.actor, datetime.now(UTC))
         except Refusal as refusal:
-            return (f"{refusal.message} {refusal.fix}",)
+            return (cause_and_fix(refusal),)
         return ()
 
     def _try_on_prescribed(self, rule: Item, findings: _Findings) -> None:

@@ -34,7 +34,7 @@ from byheart.jobs.history.condensing import Condenser
 from byheart.jobs.learn.sources import Progress, folder_of, place_of
 from byheart.machine import stash
 from byheart.machine.disk import Disk
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.model.secrets import holds_phrase
 
 _CLOCK_SLACK_SECONDS = 60
@@ -124,7 +124,7 @@ class _Digester:
             try:
                 self._read(source, bookmark)
             except Refusal as refusal:
-                self.added.notes.append(f"{refusal.message} {refusal.fix}")
+                self.added.notes.append(cause_and_fix(refusal))
             except OSError as error:
                 self.added.notes.append(f"{source.path} was skipped: {error.strerror or error}.")
 

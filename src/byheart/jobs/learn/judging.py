@@ -14,7 +14,7 @@ from byheart.jobs.learn.sources import Progress
 from byheart.machine import places, stash
 from byheart.model import layout
 from byheart.model.item import MAX_SHOWN
-from byheart.model.refusal import Failure
+from byheart.model.refusal import Failure, cause_and_fix
 
 _BATCH = 40
 _SHORTEST_QUOTE = 8
@@ -65,7 +65,7 @@ def judge(
         try:
             answer = list_in(ask(_TASK + as_data(batch)), "verdicts")
         except Failure as failure:
-            warnings.append(f"{failure.message} {failure.fix}")
+            warnings.append(cause_and_fix(failure))
             break
         if answer is None:
             warnings.append("The judge answered with no verdicts that could be read.")

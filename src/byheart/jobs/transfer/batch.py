@@ -15,7 +15,7 @@ from byheart.formats.draft import Draft, Reading, Skipped, Source
 from byheart.jobs.transfer.discovery import files_under, instruction_files
 from byheart.jobs.transfer.routes import Route, RouteFinder
 from byheart.jobs.transfer.sources import Root, real_path
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 
 
 @dataclass
@@ -50,7 +50,7 @@ def gather(paths: Sequence[Path], root: Root, batch: ImportBatch) -> None:
                 starts.append(finder.start(path))
         except Refusal as problem:
             if path in paths:
-                raise Refusal(problem.code, f"{name}: {problem.message}", problem.fix) from None
+                raise about(name, problem) from None
             batch.skipped.append(Skipped(name, problem.message))
 
     # A file gets the same scope whichever of the files that load it were named.

@@ -21,7 +21,7 @@ from byheart.model import frontmatter
 from byheart.model.encoding import Saved, decode
 from byheart.model.item import Item
 from byheart.model.layout import id_from, is_valid_id
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 
 _CLAUDE_PAGES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _CLAUDE_RULES_PAGE = ".claude/rules/byheart.md"
@@ -115,7 +115,7 @@ def _read_text(path: Path) -> Saved:
     try:
         return decode(_read_bytes(path) or b"")
     except Refusal as problem:
-        raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
+        raise about(path, problem) from None
 
 
 def _choose_page(format: Format, root: Path) -> Path | None:

@@ -15,7 +15,7 @@ from byheart.formats.delivery import Delivery
 from byheart.formats.draft import Skipped, Source
 from byheart.formats.includes import Include, IncludeSyntax
 from byheart.jobs.transfer.sources import Root, read_text, real_path
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 
 _SECRET_FILE = re.compile(
     r"\.env(\.(?!example|sample)\w+)?|.*\.(pem|key)|\.(npm|net|pypi)rc|\.?credentials(\.json)?"
@@ -79,7 +79,7 @@ class RouteFinder:
                 try:
                     next_routes = list(self._routes_to(target, route))
                 except Refusal as problem:
-                    cause = f"`{include.path}` is not followed. {problem.message} {problem.fix}"
+                    cause = f"`{include.path}` is not followed. {cause_and_fix(problem)}"
                     failures[mention] = Skipped(self._root.origin_of(route.path), cause)
                     if problem.code == "too_deep":
                         too_deep[mention] = real_path(target)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from byheart.core.caller import LocalCaller
 from byheart.core.config import is_bound
+from byheart.core.items import refuse_repo_with_team
 from byheart.core.team import exchange, sending
 from byheart.core.team.answers import typed
 from byheart.core.team.outbox import Outgoing
@@ -50,8 +51,7 @@ def import_files(
     prune: bool = False,
 ) -> Imported:
     """Import to the team or to a brain on this machine, choosing as `remember` does."""
-    if team and repo:
-        raise Refusal("usage", "--repo and --team cannot be used together.", "Keep one of them.")
+    refuse_repo_with_team(repo, team)
     project_decides = team is None and not repo
     if project_decides:
         team = is_bound(caller, project or caller.project) and _are_in_project(caller, given)

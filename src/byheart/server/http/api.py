@@ -15,7 +15,7 @@ from byheart.core.results import as_json
 from byheart.machine.files import disk_failure
 from byheart.model import layout
 from byheart.model.json_object import Json
-from byheart.model.limits import MAX_REQUEST
+from byheart.model.limits import MAX_REQUEST, check_request_size
 from byheart.model.refusal import ByheartError, Failure, Refusal
 from byheart.server.http.host import CallerKind, Host
 from byheart.server.http.limits import Limits, RateLimited
@@ -85,8 +85,7 @@ async def read_body(request: Request) -> bytes:
             chunks.append(chunk)
         elif size > _MOST_BYTES_DRAINED:
             break
-    if size > MAX_REQUEST:
-        raise Refusal("too_large", "The request is over 4 MiB.", "Send less at a time.")
+    check_request_size(size)
     return b"".join(chunks)
 
 

@@ -14,7 +14,7 @@ from byheart.guard.snapshot import Snapshot
 from byheart.model import layout
 from byheart.model.brains import TEAM
 from byheart.model.codec import read_item
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.stores.postgres.database import SEEN, Rows
 
 if TYPE_CHECKING:
@@ -88,9 +88,9 @@ def _compile(path: str, data: bytes, changed: float) -> tuple[Rule | None, str]:
     try:
         item = read_item(path, data, TEAM)
     except Refusal as problem:
-        return None, f"{problem.message} {problem.fix}"
+        return None, cause_and_fix(problem)
     rule, faults = compile_rule(item, shell_table(), changed)
-    return rule, " ".join([*item.problems, *(f"{p.message} {p.fix}" for p in faults)])
+    return rule, " ".join([*item.problems, *map(cause_and_fix, faults)])
 
 
 _compile_cached = lru_cache(maxsize=20_000)(_compile)

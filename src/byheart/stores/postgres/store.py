@@ -17,7 +17,7 @@ from byheart.model.brains import TEAM
 from byheart.model.changes import Actor, Change, ChangeSet, Operation
 from byheart.model.codec import read_item
 from byheart.model.item import Item
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, about
 from byheart.model.scope import slug
 from byheart.search.schema import VERSION
 from byheart.stores.base import BaseStore
@@ -292,7 +292,7 @@ class PostgresStore(BaseStore):
         try:
             return self.parse(path, data)
         except Refusal as problem:
-            raise Refusal(problem.code, f"{path}: {problem.message}", problem.fix) from None
+            raise about(path, problem) from None
 
     def parse(self, path: str, data: bytes) -> Item:
         """Return the item in these bytes. It is cached, as a write asks several times."""
