@@ -55,7 +55,7 @@ def init(caller: LocalCaller, path: str | None, vault_layout: bool = False) -> d
 def _link_vault(caller: LocalCaller, vault: str) -> str | None:
     """Link the notes around a new brain and return the link's name, unless they are linked."""
     linked = caller.settings.table("links").values()
-    if any(places.inside(vault, folder) is not None for folder in linked):
+    if any(places.is_inside(vault, folder) for folder in linked):
         return None
     for folder in linked:
         if places.inside(folder, vault):  # It is about to be linked with the rest.
@@ -178,7 +178,7 @@ def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, A
     links = caller.settings.table("links")
     if not os.path.isdir(folder):
         raise Refusal("not_a_folder", f"{folder} is not a folder.", "Name a folder of notes.")
-    if places.inside(os.path.realpath(folder), os.path.realpath(caller.settings.brain)) is not None:
+    if places.is_inside(os.path.realpath(folder), os.path.realpath(caller.settings.brain)):
         raise Refusal("in_brain", f"{folder} is part of the brain.", "It is searched already.")
     wanted = slug(name or os.path.basename(folder) or "notes")
     real = os.path.realpath(folder)
@@ -186,7 +186,7 @@ def link(caller: LocalCaller, path: str, name: str | None = None) -> dict[str, A
         other_real = os.path.realpath(linked)
         if other_real == real and (name is None or wanted == other):
             return {"name": other, "path": linked}
-        if places.inside(real, other_real) is not None or places.inside(other_real, real):
+        if places.is_inside(real, other_real) or places.inside(other_real, real):
             message = f"{folder} overlaps {linked}, so its notes would be loaded twice."
             raise Refusal("already_linked", message, f"Run `byheart link --remove {other}` first.")
     taken = (*links, *_RESERVED_NAMES)

@@ -64,7 +64,7 @@ class Listed:
 
 def is_available(caller: Caller) -> bool:
     """Return whether the caller may see history, and there is any."""
-    profile = next(iter(caller.situation().names.get("profile", ())), None)
+    profile = caller.situation().profile
     may_see = caller.sees_history and caller.settings.memory(profile) != "none"
     return may_see and os.path.isdir(folders.digests())
 

@@ -62,10 +62,9 @@ def recall(
     if budget is not None and budget <= 0:
         raise _invalid("budget", budget, "a number of tokens above 0")
     refresh_replica(caller, local)
-    profile = next(iter(situation.names.get("profile", ())), None)
-    memory = caller.settings.memory(profile)
+    memory = caller.settings.memory(situation.profile)
     if memory == "none":
-        notes: list[str] = [f"The profile {profile} recalls nothing."]
+        notes: list[str] = [f"The profile {situation.profile} recalls nothing."]
         return Recall(mode="lexical", hits=(), notes=tuple(notes), warnings=caller.warnings())
     brains = {brain.name: brain for brain in caller.folders()}
     projects = caller.personal.projects() if caller.personal.name in brains else {}

@@ -113,7 +113,7 @@ def _is_unrelated_link(file: File, own: list[str]) -> bool:
     if path in step.paths(*followed):  # `rm -r link/` empties the folder that it leads to.
         return False
     may_be_clients = f"{os.sep}." in path or _names_xdg_folder(path)
-    leads_to_ours = any(places.inside(folder, path) is not None for folder in own + _moved_homes())
+    leads_to_ours = any(places.is_inside(folder, path) for folder in own + _moved_homes())
     is_among_ours = is_within(os.path.dirname(path), *own, *_moved_homes())
     return not (may_be_clients or leads_to_ours or is_among_ours)
 

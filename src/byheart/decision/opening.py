@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _ROOM_FOR_WHAT_IS_LEFT_OUT = 400
 _NAMED_WHEN_LEFT_OUT = 4
+_MOST_PAGES = 10
 _LARGEST_EMPTY_PAGE = 64 * 1024
 
 
@@ -46,7 +47,7 @@ def header(
 
 def room_for_rules(opening_lines: str, limit: int) -> int:
     """Return the bytes that rules may take after the opening lines, of a client's `limit`."""
-    return limit - len(opening_lines.encode("utf-8", "replace")) - 1 - _ROOM_FOR_WHAT_IS_LEFT_OUT
+    return limit - stash.utf8_size(opening_lines) - 1 - _ROOM_FOR_WHAT_IS_LEFT_OUT
 
 
 def rules_block(opening: Opening, room: int) -> tuple[str, list[Rule]]:
@@ -64,7 +65,7 @@ def rules_block(opening: Opening, room: int) -> tuple[str, list[Rule]]:
 def _filled_pages(brain: str) -> list[str]:
     """Return a vault's starter pages that hold more than their heading and their question."""
     folder = os.path.join(brain, "01_BASE")
-    names = sorted(os.listdir(folder))[:10] if os.path.isdir(folder) else []
+    names = sorted(stash.names_in(folder))[:_MOST_PAGES]
     pages = []
     for name in names:
         if name.endswith(".md") and _is_filled(os.path.join(folder, name)):

@@ -6,7 +6,7 @@ import os
 
 from byheart.guard import topics
 from byheart.guard.shell import cues
-from byheart.machine.places import inside
+from byheart.machine.places import is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
             numbers += snapshot.cued_by("moment", file.moments())
         if file.how != "read":
             numbers += snapshot.cued_by("mark", ["changes"])
-            if inside(file.real_path, effects.place.root or effects.action.cwd) is None:
+            if not is_inside(file.real_path, effects.place.root or effects.action.cwd):
                 numbers += snapshot.cued_by("mark", ["changes_outside"])
         if file.how == "delete":
             numbers += snapshot.cued_by("mark", ["deletes"])

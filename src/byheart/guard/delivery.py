@@ -45,8 +45,7 @@ class Opening:
         """Those in force here."""
         self.elsewhere = [r for r in rules if r.enabled and is_elsewhere(r, situation)]
         """Those whose conditions do not hold here."""
-        profile = next(iter(situation.names.get("profile", ())), None)
-        self.is_given = book.settings.memory(profile) != "none"
+        self.is_given = book.settings.memory(situation.profile) != "none"
         """Whether an agent in this profile is shown any rules."""
         offered = [rule for rule in self.eligible if self.is_given and rule.ref not in loaded]
         self.shown = _shown_at_start(offered, book.settings, use)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from byheart.machine.places import inside
+from byheart.machine.places import is_inside
 from byheart.machine.projects import REPO_BRAIN
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ def is_scratch(effects: Effects, file: File) -> bool:
     is_device = file.path.startswith("/dev/") and not file.path.startswith("/dev/shm/")
     if is_device or REPO_BRAIN in path.split(os.sep):
         return True
-    if workspace.brain and inside(path, workspace.realpath(workspace.brain)) is not None:
+    if workspace.brain and is_inside(path, workspace.realpath(workspace.brain)):
         return True
     if workspace.is_clients_own(file.path):
         return True
@@ -35,8 +35,8 @@ def is_temporary(workspace: Workspace, real_path: str) -> bool:
     """Return whether a path is in a temporary folder, and not in a home folder inside that."""
     home = workspace.realpath(workspace.home())
     for folder in map(workspace.realpath, workspace.temporary_folders()):
-        is_at_home = inside(home, folder) is not None and inside(real_path, home) is not None
-        if inside(real_path, folder) is not None and not is_at_home:
+        is_at_home = is_inside(home, folder) and is_inside(real_path, home)
+        if is_inside(real_path, folder) and not is_at_home:
             return True
     return False
 
@@ -47,5 +47,5 @@ def _is_of_project(effects: Effects, real_path: str) -> bool:
     if not project.root:
         return workspace.place(real_path).root is not None
     root = workspace.realpath(project.root)
-    overlaps = inside(real_path, root) is not None or inside(root, real_path) is not None
+    overlaps = is_inside(real_path, root) or is_inside(root, real_path)
     return overlaps or workspace.place(real_path).main == project.main

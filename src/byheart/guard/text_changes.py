@@ -25,9 +25,7 @@ def text_changes(case: Case) -> Iterator[tuple[File, str, str]]:
     workspace = case.workspace
     deleted = {file.path for file in case.files("delete")}
     for file in case.files("write"):
-        in_personal_brain = (
-            workspace.brain and places.inside(file.path, workspace.brain) is not None
-        )
+        in_personal_brain = workspace.brain and places.is_inside(file.path, workspace.brain)
         if in_personal_brain or REPO_BRAIN in file.path.split(os.sep):
             continue
         if file.write and file.write.source in deleted and not workspace.lexists(file.path):

@@ -16,7 +16,7 @@ _LARGEST = 16 * 1024 * 1024
 def read_text(path: str, root: str) -> str | None:
     """Return the text of a file on disk, or None if it has none or a link leads out of `root`."""
     real = os.path.realpath(path)
-    if places.inside(real, os.path.realpath(root)) is None or not os.path.isfile(real):
+    if not places.is_inside(real, os.path.realpath(root)) or not os.path.isfile(real):
         return None
     try:
         with open(real, "rb") as file:

@@ -47,7 +47,7 @@ def _matches_in_folder(case: Case, globs: Sequence[Glob], folder: File) -> Itera
     """Yield the paths in a folder that match, from the project's root or from the home folder."""
     effects, disk = case.effects, case.workspace
     project = effects.place.root or effects.action.cwd
-    holds_project = places.inside(project, folder.path) is not None
+    holds_project = places.is_inside(project, folder.path)
     yield from matching_paths(disk, globs, project if holds_project else folder.root, folder.path)
     at_home = [_without_tilde(glob) for glob in globs if glob["start"].startswith("~/")]
     yield from matching_paths(disk, at_home, disk.home(), folder.path)
@@ -72,8 +72,8 @@ def matching_paths(
     """
     folder = folder or root
     starts = {os.path.normpath(os.path.join(root, glob["start"])) for glob in globs}
-    tops = {start for start in starts if places.inside(start, folder) is not None}
-    if any(places.inside(folder, start) is not None for start in starts):
+    tops = {start for start in starts if places.is_inside(start, folder)}
+    if any(places.is_inside(folder, start) for start in starts):
         tops.add(folder)
     queue = [top for top in sorted(tops) if disk.lexists(top)]
     yield from (top for top in queue if first_match(globs, [places.inside(top, root) or ""]))

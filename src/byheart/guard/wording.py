@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from byheart.machine.stash import utf8_size
 from byheart.model.brains import REPO, TEAM
 
 TYPE_CHECKING = False
@@ -80,7 +81,7 @@ def fitted(rules: Sequence[Rule], eligible: int, room: int) -> tuple[str, list[R
     """Return the block, and the rules that fit in `room` bytes. Earlier ones come first."""
     kept: list[Rule] = []
     for rule in rules:
-        if len(block([*kept, rule], eligible).encode("utf-8", "replace")) <= room:
+        if utf8_size(block([*kept, rule], eligible)) <= room:
             kept.append(rule)
     return block(kept, eligible), kept
 

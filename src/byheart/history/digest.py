@@ -83,8 +83,9 @@ def path_of(id: str) -> Path:
 
 def all_ids() -> list[str]:
     """Return the id of every digest."""
-    names = os.listdir(folders.digests()) if os.path.isdir(folders.digests()) else []
-    return [name[:-3] for name in names if name.endswith(".md") and ID.fullmatch(name[:-3])]
+    names = stash.names_in(folders.digests())
+    stems = (name.removesuffix(".md") for name in names if name.endswith(".md"))
+    return list(filter(ID.fullmatch, stems))
 
 
 def title_of(first: Entry) -> str:

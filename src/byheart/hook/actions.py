@@ -14,6 +14,7 @@ from byheart.guard.verdict import Verdict
 from byheart.guard.workspace import Activity, DiskWorkspace
 from byheart.hook import deadline
 from byheart.machine import signals
+from byheart.machine.stash import utf8_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -176,7 +177,7 @@ def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
         from byheart.hook.private_memory import notice
 
         parts.append(notice(call, effects))
-    if len("\n".join(parts).encode()) > call.event.client.limit:
+    if utf8_size("\n".join(parts)) > call.event.client.limit:
         parts = parts[:1]
     if call.may_have_lessons(effects.action, effects.files):
         from byheart.hook.lessons import at_files
@@ -188,10 +189,10 @@ def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
 
 def _with_warnings(call: Call, warnings: str, context: str) -> str:
     """Return the context, after as many lines of the warnings as the client has room for."""
-    room = call.event.client.limit - len(context.encode("utf-8", "replace"))
+    room = call.event.client.limit - utf8_size(context)
     kept = []
     for line in warnings.splitlines():
-        size = len(line.encode("utf-8", "replace")) + 1
+        size = utf8_size(line) + 1
         if size <= room:
             kept.append(line)
             room -= size

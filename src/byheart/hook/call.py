@@ -87,8 +87,7 @@ class Call:
     @property
     def memory(self) -> str:
         """How much memory the agent's profile is given: `all`, `project` or `none`."""
-        profiles = stated().names.get("profile", ())
-        return self.settings.memory(next(iter(profiles), None))
+        return self.settings.memory(stated().profile)
 
     def brain_folders(self) -> dict[str, str]:
         """Return the folder of each brain whose lessons may be shown here, by the brain's name."""

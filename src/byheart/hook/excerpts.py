@@ -6,6 +6,7 @@ import os
 
 from byheart.guard import snapshot
 from byheart.guard.wording import escape
+from byheart.machine.stash import utf8_size
 from byheart.model.brains import REPO
 from byheart.model.encoding import decode
 from byheart.model.plain_frontmatter import split_page
@@ -18,11 +19,6 @@ if TYPE_CHECKING:
     from byheart.machine.settings import Settings
 
 _MOST_BYTES = 1024 * 1024
-
-
-def size(text: str) -> int:
-    """Return a text's length in bytes of UTF-8, in which the clients' limits are counted."""
-    return len(text.encode("utf-8", "replace"))
 
 
 class Pages:
@@ -90,15 +86,15 @@ class Excerpt:
     def within(self, room: int) -> str:
         """Return as many lines as fit in `room` bytes, always with the heading and what was cut."""
         whole = self.whole()
-        if size(whole) <= room:
+        if utf8_size(whole) <= room:
             return whole
-        room -= size("\n".join([self.heading, *self._left_out(len(self.lines))]))
+        room -= utf8_size("\n".join([self.heading, *self._left_out(len(self.lines))]))
         kept = []
         for line in self.lines:
-            if size(line) >= room:
+            if utf8_size(line) >= room:
                 break
             kept.append(line)
-            room -= size(line) + 1
+            room -= utf8_size(line) + 1
         return "\n".join([self.heading, *kept, *self._left_out(len(self.lines) - len(kept))])
 
 
@@ -113,13 +109,15 @@ def fitted(tag: str, excerpts: Sequence[Excerpt], closing: Sequence[str], room: 
     def block() -> str:
         return "\n".join([f"<{tag}>", *texts.values(), *closing, f"</{tag}>"])
 
-    texts = {excerpt: min(excerpt.within(0), excerpt.whole(), key=size) for excerpt in excerpts}
-    if size(block()) > room:
-        return named(excerpts) if size(named(excerpts)) <= room else ""
-    smallest_first = sorted(excerpts, key=lambda excerpt: size(excerpt.whole()))
+    texts = {
+        excerpt: min(excerpt.within(0), excerpt.whole(), key=utf8_size) for excerpt in excerpts
+    }
+    if utf8_size(block()) > room:
+        return named(excerpts) if utf8_size(named(excerpts)) <= room else ""
+    smallest_first = sorted(excerpts, key=lambda excerpt: utf8_size(excerpt.whole()))
     for position, excerpt in enumerate(smallest_first):
-        share = (room - size(block())) // (len(excerpts) - position)
-        texts[excerpt] = excerpt.within(size(texts[excerpt]) + share)
+        share = (room - utf8_size(block())) // (len(excerpts) - position)
+        texts[excerpt] = excerpt.within(utf8_size(texts[excerpt]) + share)
     return block()
 
 

@@ -6,6 +6,7 @@ import os
 
 from byheart.guard import snapshot
 from byheart.guard.wording import escape
+from byheart.machine.stash import utf8_size
 from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
@@ -41,7 +42,7 @@ class Budget:
         entries = [line for line in context.splitlines() if line.startswith("- ")]
         self.items: int = call.settings["budget.action_rules"] - len(entries)
         self.characters: int = call.settings["budget.action_characters"] - sum(map(len, entries))
-        self.bytes = call.event.client.limit - len(context.encode("utf-8", "replace")) - 1
+        self.bytes = call.event.client.limit - utf8_size(context) - 1
 
     def take(self, text: str) -> bool:
         """Make room for one more rule or lesson with this text. Return False if there is none."""
@@ -57,10 +58,7 @@ def show(call: Call, lessons: Iterable[Lesson], budget: Budget | None = None) ->
     lines: dict[str, str] = {}
     for lesson in lessons:
         line = _line(call, lesson)
-        if (
-            budget
-            and len(_block([*lines.values(), line]).encode("utf-8", "replace")) > budget.bytes
-        ):
+        if budget and utf8_size(_block([*lines.values(), line])) > budget.bytes:
             continue
         if lesson.ref not in lines and (not budget or budget.take(line)):
             lines[lesson.ref] = line

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from byheart.clients import known
-from byheart.hook.excerpts import Excerpt, Pages, fitted, named, size
+from byheart.hook.excerpts import Excerpt, Pages, fitted, named
 from byheart.hook.owner_context import context_block
+from byheart.machine.stash import utf8_size
 from byheart.model import scope
 from byheart.model.brains import PERSONAL, REPO, TEAM
 
@@ -32,11 +33,11 @@ def after_rules(call: Call, room: int) -> str:
         return ""
     personal = Pages(PERSONAL, call.settings.brain, call.settings)
     indexes = list(_indexes(call, personal))
-    context = context_block(call, personal, room - size(named(indexes)) - 1)
+    context = context_block(call, personal, room - utf8_size(named(indexes)) - 1)
     if not indexes:
         return context
     how = _HOW_TO_OPEN.format(indexes[0].key.removesuffix("MEMORY"))
-    lessons = fitted("lessons", indexes, [how], room - size(context) - 1)
+    lessons = fitted("lessons", indexes, [how], room - utf8_size(context) - 1)
     return "\n".join(filter(None, [context, lessons]))
 
 

@@ -22,7 +22,7 @@ def notice(call: Call, effects: Effects) -> str:
         if client is None or call.place.off or call.memory == "none":
             continue
         brain = os.path.realpath(call.settings.brain)
-        if places.inside(os.path.realpath(file.path), brain) is not None:
+        if places.is_inside(os.path.realpath(file.path), brain):
             continue
         with call.conversation as window:
             return _wording(call, client) if window.once("private memory") else ""

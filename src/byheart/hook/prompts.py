@@ -9,6 +9,7 @@ from byheart.guard.prompting import named_in_prompt
 from byheart.hook import reminder
 from byheart.machine import places
 from byheart.machine.new_rules import NewRules
+from byheart.machine.stash import utf8_size
 from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
@@ -55,7 +56,7 @@ def on_prompt(call: Call) -> Answer:
 
         with call.bookkeeping():
             parts.append(late_card(call))
-    while len("\n".join(parts).encode("utf-8", "replace")) > event.client.limit:
+    while utf8_size("\n".join(parts)) > event.client.limit:
         parts.pop()
     return Answer(context="\n".join(filter(None, parts)))
 

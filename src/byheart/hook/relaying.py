@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.wording import escape
 from byheart.machine import signals
+from byheart.machine.stash import utf8_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def with_waiting_notices(call: Call, context: str) -> str:
     """
     for notice in signals.unrelayed_notices(call.settings.brain):
         longer = "\n".join(filter(None, [context, to_pass_on(notice)]))
-        if len(longer.encode("utf-8", "replace")) <= call.event.client.limit:
+        if utf8_size(longer) <= call.event.client.limit:
             context = longer
             signals.mark_relayed(call.settings.brain, notice)
     return context

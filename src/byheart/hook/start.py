@@ -16,6 +16,7 @@ from byheart.hook.notices import notices_at_start
 from byheart.hook.showing import mark_seen
 from byheart.hook.syncing import start_sync
 from byheart.machine import conversation
+from byheart.machine.stash import utf8_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,17 +53,17 @@ def on_start(call: Call) -> Answer:
     parts = [_opening_lines(call, notices)]
 
     def room() -> int:
-        return call.event.client.limit - len("\n".join(parts).encode("utf-8", "replace")) - 1
+        return call.event.client.limit - utf8_size("\n".join(parts)) - 1
 
     parts.append(rules_again(call, room_for_rules(parts[0], call.event.client.limit)))
     if not call.event.client.gives_mcp_instructions:
         from byheart.clients.mcp_instructions import INSTRUCTIONS
 
-        if len(INSTRUCTIONS.encode()) < room():
+        if utf8_size(INSTRUCTIONS) < room():
             parts.append(INSTRUCTIONS)
     with call.bookkeeping():
         card = past_work(call)
-        if len(card.encode("utf-8", "replace")) < room():
+        if utf8_size(card) < room():
             parts.append(card)
     parts.append(after_rules(call, room()))
     return Answer(context="\n".join(filter(None, parts)))

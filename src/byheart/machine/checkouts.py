@@ -11,6 +11,7 @@ from byheart.machine import places, stash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
 
@@ -28,10 +29,9 @@ class Checkout:
     def _saved_before_move(self) -> dict[str, Any]:
         """Return the record of this same repository at a path that it has left, if any."""
         identity = _identity(self._path)
-        if not (identity and os.path.isdir(self._folder)):
+        if not identity:
             return {}
-        for name in os.listdir(self._folder):
-            saved = stash.load_dict(os.path.join(self._folder, name))
+        for saved in _records(self._folder):
             if saved.get("identity") == identity and _identity(saved["path"]) != identity:
                 return saved
         return {}
@@ -62,10 +62,11 @@ def _identity(path: str) -> int | None:
 
 def recorded_paths(brain: str) -> list[str]:
     """Return the checkouts in which a brain has been used on this machine. Some may be gone."""
-    folder = _folder(brain)
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    records = (stash.load_dict(os.path.join(folder, name)) for name in names)
-    return sorted(record["path"] for record in records if "path" in record)
+    return sorted(record["path"] for record in _records(_folder(brain)) if "path" in record)
+
+
+def _records(folder: str) -> Iterator[dict[str, Any]]:
+    return (stash.load_dict(os.path.join(folder, name)) for name in stash.names_in(folder))
 
 
 def _folder(brain: str) -> str:

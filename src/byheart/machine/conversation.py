@@ -276,7 +276,7 @@ def _holds_every_line(record: bytes, copy: bytes) -> bool:
 def troubles_of_all() -> list[str]:
     """Return what is damaged or locked in the saved state of every conversation."""
     parent = places.state("conversations")
-    names = os.listdir(parent) if os.path.isdir(parent) and os.access(parent, os.R_OK) else []
+    names = stash.names_in(parent) if os.access(parent, os.R_OK) else []
     troubles: list[str] = []
     for name in sorted(names):
         conversation = Conversation("", folder=os.path.join(parent, name))

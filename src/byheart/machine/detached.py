@@ -31,6 +31,12 @@ def start_detached(module: str, *arguments: str) -> None:
         )
 
 
+def lower_priority() -> None:
+    """Let other processes, such as the agent's own action, go ahead of this one."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
 def _run(module: str, *arguments: str) -> None:
     """Let go of the parent's pipes and working folder, then call the module's `main`."""
     os.closerange(3, _MOST_DESCRIPTORS)  # A client waits for every pipe that it gave the hook.

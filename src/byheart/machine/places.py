@@ -82,12 +82,17 @@ def inside(path: str, folder: str) -> str | None:
     return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """Return whether a path is at or under a folder, as written. It does not look at the disk."""
+    return inside(path, folder) is not None
+
+
 def is_within(path: str, *folders: str) -> bool:
     """Return whether a path is at or under any folder, as written or with links resolved."""
-    if any(inside(path, folder) is not None for folder in folders):
+    if any(is_inside(path, folder) for folder in folders):
         return True
     real = os.path.realpath(path)
-    return any(inside(real, os.path.realpath(folder)) is not None for folder in folders)
+    return any(is_inside(real, os.path.realpath(folder)) for folder in folders)
 
 
 def machine_folders() -> list[str]:

@@ -201,6 +201,5 @@ def blocks_today(brain: str, project: str | None) -> int:
 
 def waiting_proposals(brain: str) -> int:
     """Return how many proposals wait for the owner."""
-    folder = os.path.join(brain, "proposals")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
+    names = stash.names_in(os.path.join(brain, "proposals"))
     return sum(name.endswith(".md") and not name.startswith(".") for name in names)

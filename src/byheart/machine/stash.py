@@ -105,6 +105,11 @@ def read_lines(path: str) -> list[str]:
     return [line.removesuffix("\r") for line in lines if line.strip()]
 
 
+def names_in(folder: str) -> list[str]:
+    """Return the names in a folder, in any order, or none if there is no such folder."""
+    return os.listdir(folder) if os.path.isdir(folder) else []
+
+
 def skipped_lines(path: str, numbers: list[int]) -> str:
     """Return the sentence that names the damaged lines of a file."""
     if len(numbers) == 1:
@@ -118,6 +123,11 @@ def utf8_text(data: bytes) -> str:
     Files that people edit go through `model.encoding.decode` instead.
     """
     return data.decode("utf-8", "replace").removeprefix("\ufeff")
+
+
+def utf8_size(text: str) -> int:
+    """Return a text's length in bytes of UTF-8, in which the clients' limits are counted."""
+    return len(text.encode("utf-8", "replace"))
 
 
 def stamp(path: str) -> Stamp | None:

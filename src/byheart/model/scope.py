@@ -155,6 +155,11 @@ class Situation:
         return self.names["project"][0] if "project" in self.names else None
 
     @property
+    def profile(self) -> str | None:
+        """The caller's profile, or None if it has none."""
+        return self.names["profile"][0] if "profile" in self.names else None
+
+    @property
     def stated_branch(self) -> str | None:
         """The branch that the caller says is checked out, or None."""
         return self.names["branch"][0] if "branch" in self.names else None

@@ -37,8 +37,9 @@ def refresh_lessons(root: str, brain: str, follow_links: bool) -> None:
 
 def main(root: str, brain: str, follow_links: str) -> None:
     """Do in the background what the hook had no time for, unless another process is at it."""
-    if hasattr(os, "nice"):
-        os.nice(10)
+    from byheart.machine.detached import lower_priority
+
+    lower_priority()
     lock = stash.Lock(f"{places.index_file(root)}.lessons.lock", seconds=0)
     with lock:
         if not lock.timed_out:

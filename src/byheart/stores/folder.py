@@ -61,7 +61,7 @@ class Folder:
     def file(self, path: str) -> Path:
         """Return the file at a path in the brain. Refuse a path that leads out of it."""
         file = self.root / path
-        escapes = places.inside(os.path.normpath(file), str(self.root)) is None
+        escapes = not places.is_inside(os.path.normpath(file), str(self.root))
         if escapes or (self.name == REPO and file.resolve() != self.root.resolve() / path):
             fix = "Name a file of the brain. A repository's symlinks are not followed."
             raise Refusal("outside_brain", f"{path} leads out of the {self.name} brain.", fix)

@@ -61,8 +61,9 @@ def test_git_gets_no_terminal_and_no_program_to_ask_with(pair):
     git(laptop.brain, "remote", "set-url", "origin", "git@127.0.0.1:brain.git")
     git(laptop.brain, "config", "core.askPass", askpass)
     leader, follower = pty.openpty()
+    detached = [sys.executable, "-m", "byheart.machine.detached"]
     subprocess.run(
-        [sys.executable, "-m", "byheart.jobs.sync.background", laptop.brain],
+        [*detached, "byheart.jobs.sync.background", laptop.brain],
         env=os.environ
         | {"HOME": str(laptop.home), "GIT_SSH": str(ssh), "SSH_ASKPASS": str(askpass)},
         preexec_fn=lambda: os.login_tty(follower),

@@ -13,7 +13,7 @@ from byheart.guard.rule import compile_command
 from byheart.guard.scratch import is_scratch
 from byheart.guard.verdict import Breach
 from byheart.guard.walking import paths_in
-from byheart.machine.places import inside
+from byheart.machine.places import inside, is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def _is_forbidden(case: Case, file: File, globs: Sequence[Glob]) -> bool:
 def _is_renamed(case: Case, source: str | None, file: File, globs: Sequence[Glob]) -> bool:
     """Return whether the file is only moved, from a place in its project that the globs match."""
     deleted = [other.path for other in case.effects.files if other.how == "delete"]
-    if source is None or all(inside(source, path) is None for path in deleted):
+    if source is None or not any(is_inside(source, path) for path in deleted):
         return False
     old = case.effects.file(source, "delete")
     return old.place.root == file.place.root and _is_forbidden(case, old, globs)

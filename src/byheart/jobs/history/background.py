@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from byheart.history import folders
 from byheart.machine import stash
+from byheart.machine.detached import lower_priority
 
 if TYPE_CHECKING:
     from byheart.clients.transcripts.table import Transcript
@@ -19,8 +20,7 @@ _EMBEDDED_PER_RUN = 200
 
 def main(brain: str) -> None:
     """Serve the hook's requests until there are none, unless another process is doing so."""
-    if hasattr(os, "nice"):
-        os.nice(10)
+    lower_priority()
     # A request that comes while the lock is held is seen by the holder after it lets go.
     while _requests():
         lock = stash.Lock(folders.state("background.lock"), seconds=0)

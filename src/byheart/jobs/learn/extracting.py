@@ -87,7 +87,7 @@ def gather(
 def forget_all_but(transcripts: Iterable[Transcript]) -> None:
     """Delete the cache of every transcript but these, so that none outlives its transcript."""
     wanted, folder = set(map(_cache_file, transcripts)), places.cache("learning", "transcripts")
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+    for name in stash.names_in(folder):
         if os.path.join(folder, name) not in wanted:
             stash.remove(os.path.join(folder, name))
 

@@ -1,8 +1,7 @@
-"""The sync that a hook starts: `python -m byheart.jobs.sync.background BRAIN`."""
+"""The sync that a hook starts, and does not wait for."""
 
 from __future__ import annotations
 
-import sys
 from contextlib import ExitStack
 
 from byheart.core.caller import LocalCaller
@@ -48,7 +47,3 @@ def _sync(caller: LocalCaller) -> None:
         ids = ", ".join(conflict.id for conflict in outcome.conflicts[:5])
         kept = "Both sides are kept, and `byheart proposals` shows them."
         signals.tell_user(brain, f"Two of your machines disagree about {ids}. {kept}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
