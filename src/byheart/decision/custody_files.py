@@ -170,9 +170,14 @@ def _config_reasons(file: File, project_root: str) -> Iterator[str]:
             yield f"changes the hooks in {config}"
 
 
+def _real_folder(config: str) -> str:
+    """Return the folder that a config is really in, as it is often a link to elsewhere."""
+    return os.path.dirname(os.path.realpath(config))
+
+
 def _shows_its_text(file: File, config: str) -> bool:
     """Return whether what a write leaves in a config is known beforehand."""
-    before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+    before, after = texts.before_and_after(file, _real_folder(config))
     is_copy_of_unknown = file.write and file.write.source and before == after
     return file.is_shown and not is_copy_of_unknown
 
@@ -211,10 +216,8 @@ def _touches_hooks(file: File, config: str) -> bool:
     Clients keep much else in these files, which is none of byheart's business.
     """
     if file.write is None:
-        return "byheart" in (
-            texts.read_text(config, os.path.dirname(os.path.realpath(config))) or ""
-        )
-    before, after = texts.before_and_after(file, os.path.dirname(os.path.realpath(config)))
+        return "byheart" in (texts.read_text(config, _real_folder(config)) or "")
+    before, after = texts.before_and_after(file, _real_folder(config))
     if config.endswith("byheart.js"):  # Any line of the script that calls the hook could stop it.
         return bool(before) and before != after
     if custody_plugin.changes_entries(config, before, after):
@@ -235,7 +238,7 @@ def _switch_reasons(file: File, folders: Collection[str | None]) -> Iterator[str
     """
     if not file.write:
         return
-    old, new = texts.before_and_after(file, os.path.dirname(os.path.realpath(file.path)))
+    old, new = texts.before_and_after(file, _real_folder(file.path))
     before = old if os.path.exists(file.path) else None
     path = Path(file.path)
     for client in known.names_with("switches"):

@@ -45,10 +45,10 @@ def from_rows(rows: Iterable[Sequence[str]]) -> list[Activity]:
         if activity.kind == ENDED and activity.outcome != RUNNING:
             outcomes[activity.call_id] = activity.outcome
         elif activity.kind == RAN and reported_calls:
-            is_unreported = activity.outcome == RUNNING and activity.call_id not in reported_calls
-            activity.outcome = (
-                UNREPORTED if is_unreported else outcomes.get(activity.call_id, RUNNING)
-            )
+            if activity.outcome == RUNNING and activity.call_id not in reported_calls:
+                activity.outcome = UNREPORTED
+            else:
+                activity.outcome = outcomes.get(activity.call_id, RUNNING)
     return [activity for activity in stored if activity.kind != ENDED]
 
 

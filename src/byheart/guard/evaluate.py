@@ -9,6 +9,7 @@ from byheart.guard import topics
 from byheart.guard.candidates import candidates, new_text, on_topic, quoted_by
 from byheart.guard.shell import cues
 from byheart.guard.verdict import NAMED, QUOTED, RELATED, Breach, CannotRun, Verdict
+from byheart.machine.signals import EVERY_RULE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def _judge_by_every_brain(
 
 def is_waived(rule: Rule, waived: Collection[str]) -> bool:
     """Return whether the owner has waived this rule, or all rules."""
-    return rule.ref in waived or "*" in waived
+    return rule.ref in waived or EVERY_RULE in waived
 
 
 def _judge_by(
@@ -106,12 +107,13 @@ def _judge_by(
             verdict.fire(rule, "the action is about it", RELATED)
 
 
-def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
+def _judge_case(case: Case, is_rule_waived: bool, verdict: Verdict) -> None:
+    """Add what one rule's checks find, and the trigger that fires, to the verdict."""
     rule = case.rule
+    breaches = verdict.waived if is_rule_waived else verdict.breaches
     if _has_check_to_run(case):
         from byheart.guard.checks import find_breaches
 
-        breaches = verdict.waived if is_let_off else verdict.breaches
         try:
             for breach in find_breaches(case):
                 breaches.append(breach)
@@ -127,9 +129,8 @@ def _judge_case(case: Case, is_let_off: bool, verdict: Verdict) -> None:
         stops_without_check = rule.blocks and not rule.checks and trigger.is_act
         if stops_without_check and rule.action == "ask":
             if _is_asked_about(case, trigger):
-                breach = Breach(rule, "action", trigger.cause)
-                (verdict.waived if is_let_off else verdict.breaches).append(breach)
-        elif stops_without_check and not is_let_off:
+                breaches.append(Breach(rule, "action", trigger.cause))
+        elif stops_without_check and not is_rule_waived:
             verdict.pauses.append(rule)
 
 

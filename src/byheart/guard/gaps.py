@@ -1,4 +1,4 @@
-"""Makes up for the limits on reading an action, or reports them, so that none hides a breach."""
+"""Make up for the limits on reading an action, or report them, so that none hides a breach."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ def with_watched_files(effects: Effects, snapshots: list[Snapshot]) -> Effects |
     globs = []
     for snapshot in set(snapshots):
         for rule in snapshot.rules(snapshot.cued_by("path", snapshot.cues("path"))):
-            globs += rule.named_globs if rule.action_checks else []
+            if rule.action_checks:
+                globs += rule.named_globs
     if not globs:
         return None
     again = Effects(effects.table, effects.workspace, effects.action, effects.stated)
@@ -30,8 +31,8 @@ def with_watched_files(effects: Effects, snapshots: list[Snapshot]) -> Effects |
 def describe_gaps(readings: list[Effects]) -> str | None:
     """Return a sentence for the owner about the first limit that a reading reached, or None."""
     for effects in readings:
-        for gap in _gaps(effects):
-            return f"Some rules may not have been checked against this action: {gap}."
+        if gaps := _gaps(effects):
+            return f"Some rules may not have been checked against this action: {gaps[0]}."
     return None
 
 

@@ -19,11 +19,13 @@ def relevance(rules: Sequence[Rule], written: str) -> dict[Rule, float]:
     The fewer of the rules have a word, the more it counts. One that all have counts for nothing.
     """
     wanted = _stems(written) - topics.stems(topics.COMMON)
+    scores = dict.fromkeys(rules, 0.0)
+    if not wanted:
+        return scores
     rules_by_stem: dict[str, list[Rule]] = {}
-    for rule in rules if wanted else ():
+    for rule in rules:
         for stem in wanted & _stems(rule.text):
             rules_by_stem.setdefault(stem, []).append(rule)
-    scores = dict.fromkeys(rules, 0.0)
     for _, sharing in sorted(rules_by_stem.items()):  # A fixed order keeps equal sums equal.
         for rule in sharing:
             scores[rule] += 1 / len(sharing) - 1 / len(rules)

@@ -142,6 +142,11 @@ class Rule:
         return not self.text_of or "files" in self.text_of
 
     @property
+    def judges_new_files(self) -> bool:
+        """Whether what it requires must be in each new file of its `paths`."""
+        return bool(self.paths) and self.judges_files
+
+    @property
     def named_commands(self) -> list[Command]:
         """The commands that it is about: those that a check watches, and those that trigger it."""
         return [*self.watches.get("commands", ()), *self.commands]

@@ -48,7 +48,7 @@ def new_files(case: Case) -> Iterator[tuple[File, list[str]]]:
     A line may build a file in parts, so there may be several. A file that is renamed within the
     paths is not new, and a folder that is copied or moved has no text.
     """
-    if not (case.rule.paths and case.rule.judges_files):
+    if not case.rule.judges_new_files:
         return
     deleted = {file.path for file in case.files("delete")}
     for file in case.files("write"):

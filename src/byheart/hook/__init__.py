@@ -44,7 +44,9 @@ def main(arguments: list[str] | None = None) -> None:
     except BaseException as error:
         reply = {"systemMessage": deadline.warning(_UNCHECKED, error)}
     deadline.set_to(0)
-    objects = [reply.pop(LINE_BEFORE), reply] if LINE_BEFORE in reply else [reply]
+    objects: list[object] = [reply]
+    if LINE_BEFORE in reply:
+        objects.insert(0, reply.pop(LINE_BEFORE))
     lines = "".join(quickjson.dumps(each) + "\n" for each in objects)
     try:
         sys.stdout.write(lines)

@@ -27,13 +27,14 @@ if TYPE_CHECKING:
 
 def on_start(call: Call) -> Answer:
     """Give a new, resumed or compacted conversation its rules, context and lessons."""
-    if call.event.source != "compact":
+    is_after_compaction = call.event.source == "compact"
+    if not is_after_compaction:
         start_sync(call)
     if call.place.off:
         return Answer()
     call.book.projects.note(call.place)
     notices = []
-    if call.event.source != "compact":
+    if not is_after_compaction:
         conversation.prune()
         with call.bookkeeping():
             call.events.compact()
@@ -42,12 +43,12 @@ def on_start(call: Call) -> Answer:
     with call.conversation as window:
         if call.event.source != "resume":
             window.empty()
-    if call.follows_tree() and call.event.source != "compact":
+    if call.follows_tree() and not is_after_compaction:
         from byheart.hook.baselines import note_new_turn
 
         with call.bookkeeping():
             note_new_turn(call)
-    if call.event.source != "compact" and call.memory != "none":
+    if not is_after_compaction and call.memory != "none":
         with deadline.Dispensable(call.notices, "Lessons edited by hand were not read"):
             lessons.refresh(call)
     parts = [_opening_lines(call, notices)]

@@ -5,7 +5,6 @@ A conversation's start waits for little of this. The rest is left to a short-liv
 
 from __future__ import annotations
 
-import os
 import time
 
 from byheart.machine import places, stash
@@ -15,7 +14,6 @@ from byheart.search.triggered import LOCK_WAIT_SECONDS, save_summary
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Callable
 
 _SECONDS_IN_HOOK = 1
 _MOST_LESSONS_IN_HOOK = 5000
@@ -23,8 +21,6 @@ _MOST_LESSONS_IN_HOOK = 5000
 
 def refresh_lessons(root: str, brain: str, follow_links: bool) -> None:
     """Take in every lesson that was edited by hand, and write the summary again if it is lost."""
-    if not os.path.isdir(os.path.join(root, "memory")):
-        return
     started = time.monotonic()
     if not _has_many_lessons(root):
         _refresh(root, brain, follow_links, _SECONDS_IN_HOOK)
@@ -53,25 +49,7 @@ def _has_many_lessons(root: str) -> bool:
         query = "SELECT 1 FROM lessons LIMIT 1 OFFSET ?"
         return db.execute(query, (_MOST_LESSONS_IN_HOOK,)).fetchone() is not None
 
-    return _ask_index(root, ask)
-
-
-def _ask_index(root: str, ask: Callable[[sqlite3.Connection], bool]) -> bool:
-    """Return an answer from a brain's index, or False if that is missing or cannot be read."""
-    import _sqlite3
-
-    file = places.index_file(root)
-    if not os.path.isfile(file):
-        return False
-    try:
-        db = _sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
-        try:
-            db.execute("BEGIN")
-            return ask(db)
-        finally:
-            db.close()
-    except (_sqlite3.Error, ValueError):
-        return False  # `Index` rebuilds it.
+    return bool(schema.ask_index(places.index_file(root), ask, LOCK_WAIT_SECONDS))
 
 
 def _refresh(root: str, brain: str, follow_links: bool, seconds: float) -> None:
@@ -83,15 +61,15 @@ def _refresh(root: str, brain: str, follow_links: bool, seconds: float) -> None:
             save_summary(db, root)
         return is_current
 
-    if _ask_index(root, summarise_if_current):
+    file = places.index_file(root)
+    if schema.ask_index(file, summarise_if_current, LOCK_WAIT_SECONDS):
         return
     from pathlib import Path
 
     from byheart.search.index import Index
 
-    file = Path(places.index_file(root))
     index = Index(
-        Path(root), file, brain=brain, follow_links=follow_links, patience=LOCK_WAIT_SECONDS
+        Path(root), Path(file), brain=brain, follow_links=follow_links, patience=LOCK_WAIT_SECONDS
     )
     try:
         index.read_lessons(lambda db: save_summary(db, root), seconds)

@@ -66,23 +66,12 @@ def relevant_lessons(
                 chosen.append((path, stamp, shown, conditions.get("project")))
         return chosen[:_MAX_LESSONS]
 
-    # The `sqlite3` package also imports `datetime`, which costs as much as the search.
-    import _sqlite3
+    def choose_if_current(db: sqlite3.Connection) -> Lessons | None:
+        return choose(db) if schema.are_lessons_current(db, root) else None
 
-    lessons = None
-    if os.path.isfile(file):
-        try:
-            db = _sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
-            try:
-                db.execute("BEGIN")
-                lessons = choose(db) if schema.are_lessons_current(db, root) else None
-            finally:
-                db.close()
-        except (_sqlite3.Error, ValueError):
-            lessons = None
-    if lessons is None or not schema.are_unchanged(
-        root, [(path, stamp) for path, stamp, *_ in lessons]
-    ):
+    lessons = schema.ask_index(file, choose_if_current, _LOCK_WAIT_SECONDS)
+    stamps = [(path, stamp) for path, stamp, *_ in lessons or ()]
+    if lessons is None or not schema.are_unchanged(root, stamps):
         from pathlib import Path
 
         from byheart.search.index import Index

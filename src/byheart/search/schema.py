@@ -8,7 +8,10 @@ import time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
+
+    Answer = TypeVar("Answer")
 
 VERSION = 4
 """Raise it with any change to the tables, or to the terms or passages that a text gives."""
@@ -102,6 +105,28 @@ def settled_stamp(status: os.stat_result) -> int:
     now = time.time_ns()
     fresh = abs(now - status.st_ctime_ns) < tick or abs(now - status.st_mtime_ns) < tick
     return UNSETTLED if fresh else stamp(status)
+
+
+def ask_index(
+    file: str, ask: Callable[[sqlite3.Connection], Answer], patience: float
+) -> Answer | None:
+    """Return an answer from the index in a file, or None if that is missing or cannot be read.
+
+    `patience` is how many seconds to wait for a process that is writing to it.
+    """
+    import _sqlite3  # The `sqlite3` package imports `datetime`, which costs as much as a search.
+
+    if not os.path.isfile(file):
+        return None
+    try:
+        db = _sqlite3.connect(file, timeout=patience, isolation_level=None)
+        try:
+            db.execute("BEGIN")
+            return ask(db)
+        finally:
+            db.close()
+    except (_sqlite3.Error, ValueError):
+        return None  # The next prompt or start rebuilds an index that is old or damaged.
 
 
 def are_lessons_current(db: sqlite3.Connection, root: str, check_all: bool = False) -> bool:

@@ -60,30 +60,22 @@ def _candidates(
     root: str, sorts: Collection[str], matches: Callable[[str], bool]
 ) -> list[Candidate]:
     """Return the current lessons with a cue that matches: by sort, then the longest cue first."""
-    import _sqlite3  # The `sqlite3` package also imports `datetime`.
-
-    file = places.index_file(root)
-    if not os.path.isfile(file):
-        return []
     lessons = (
         "SELECT path, scope, sort, cue FROM lesson_cues CROSS JOIN files ON id = file"
         f" WHERE sort = ? AND cue = ? AND {schema.IS_IN_FORCE} ORDER BY created DESC, path"
     )
-    candidates = []
-    try:
-        db = _sqlite3.connect(file, timeout=LOCK_WAIT_SECONDS)
-        try:
-            for sort in sorts:
-                rows = db.execute("SELECT DISTINCT cue FROM lesson_cues WHERE sort = ?", (sort,))
-                cues = [cue for (cue,) in rows if matches(cue)]
-                for cue in sorted(cues, key=len, reverse=True):
-                    rows = db.execute(lessons, (sort, cue, time.time()))
-                    candidates += [Candidate(*row) for row in rows]
-        finally:
-            db.close()
-    except _sqlite3.Error:  # The next prompt or start rebuilds an index that is old or damaged.
-        return []
-    return candidates
+
+    def find(db: sqlite3.Connection) -> list[Candidate]:
+        candidates = []
+        for sort in sorts:
+            rows = db.execute("SELECT DISTINCT cue FROM lesson_cues WHERE sort = ?", (sort,))
+            cues = [cue for (cue,) in rows if matches(cue)]
+            for cue in sorted(cues, key=len, reverse=True):
+                rows = db.execute(lessons, (sort, cue, time.time()))
+                candidates += [Candidate(*row) for row in rows]
+        return candidates
+
+    return schema.ask_index(places.index_file(root), find, LOCK_WAIT_SECONDS) or []
 
 
 def save_summary(db: sqlite3.Connection, root: str) -> None:

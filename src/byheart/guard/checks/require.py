@@ -28,7 +28,7 @@ def compile(literal: str, table: Table) -> list[str]:
 
 def watches(rule: Rule, literals: Sequence[str]) -> Watches:
     """Watch nothing more: the rule's own commands, moments and paths bring the actions."""
-    return {"contents": bool(rule.paths) and rule.judges_files}
+    return {"contents": rule.judges_new_files}
 
 
 def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
@@ -54,7 +54,7 @@ def breaches(case: Case, literals: Sequence[str]) -> Iterator[Breach]:
 
 def judges_commits(rule: Rule) -> bool:
     """Judge a commit's message, or its new files if the rule names any."""
-    return "commit" in rule.text_of or (bool(rule.paths) and rule.judges_files)
+    return "commit" in rule.text_of or rule.judges_new_files
 
 
 def stops_example(rule: Rule, literals: Sequence[str], example: str) -> bool:

@@ -29,7 +29,7 @@ def compile(pattern: str, table: Table) -> list[str]:
 
 def watches(rule: Rule, patterns: Sequence[str]) -> Watches:
     """Watch nothing more: the rule's own texts, commands and paths bring the actions."""
-    return {"contents": bool(rule.paths) and rule.judges_files}
+    return {"contents": rule.judges_new_files}
 
 
 def breaches(case: Case, patterns: Sequence[str]) -> Iterator[Breach]:
@@ -48,7 +48,7 @@ def breaches(case: Case, patterns: Sequence[str]) -> Iterator[Breach]:
 
 def judges_commits(rule: Rule) -> bool:
     """Judge a commit's message, or its new files if the rule names any."""
-    return "commit" in rule.text_of or (bool(rule.paths) and rule.judges_files)
+    return "commit" in rule.text_of or rule.judges_new_files
 
 
 def stops_example(rule: Rule, patterns: Sequence[str], example: str) -> bool:

@@ -101,7 +101,9 @@ def _new_folders(case: Case, mkdir: Command) -> Iterator[File]:
         if step.program == "git" and step.call.command == "worktree add":
             worktrees += step.paths(*step.call.operands[:1])
     for run in effects.runs:
-        for path in run.step.paths(*run.step.call.operands) if run.matches(mkdir) else ():
+        if not run.matches(mkdir):
+            continue
+        for path in run.step.paths(*run.step.call.operands):
             holds_worktree = any(is_within(worktree, path) for worktree in worktrees)
             if not (holds_worktree or case.workspace.lexists(path)):
                 yield effects.file(path, "write", run.step)

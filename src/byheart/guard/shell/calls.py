@@ -25,6 +25,12 @@ def program_name(word: str) -> str:
     return name[:-4] if name.lower().endswith(PROGRAM_SUFFIXES) else str(name)
 
 
+def is_shell_script(text: str) -> bool:
+    """Return whether a script's `#!` line names a shell."""
+    first_line_words = text.partition("\n")[0].replace("/", " ").split()
+    return text.startswith("#!") and not SHELLS.isdisjoint(first_line_words)
+
+
 def long_flag(word: str) -> str:
     """Return `--name` for both `-name` and `--name`. A single letter gets one dash."""
     name = word.lstrip("-")

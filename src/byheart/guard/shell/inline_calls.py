@@ -146,8 +146,8 @@ class _Reader:
             for call in calls:
                 by_position = [value for value in call.arguments if not value.keyword]
                 by_name = [value for value in call.arguments if value.keyword == name]
-                default = self._variables.get(name, Value())
-                passed.append([*by_name, *by_position[position:], default][0])
+                given = by_name or by_position[position:]
+                passed.append(given[0] if given else self._variables.get(name, Value()))
             # A list is kept whole, as it may be the words of a command.
             lists = [value for value in passed if value.is_list]
             texts = [text for value in passed for text in value.texts]
@@ -195,6 +195,7 @@ class _Reader:
         return value
 
     def _simple_value(self, token: Token) -> Value:
+        """Return the value of one string, one pair of brackets or one name."""
         if token.kind == STRING:
             value = self._interpolated(token)
             if token.quote == "`" and self._language != "javascript":
@@ -204,9 +205,9 @@ class _Reader:
             items = self.read_all(token.inside)
             if token.text == "(" and len(items) == 1:
                 return items[0]
-            texts = [text for item in items for text in item.texts or [_UNKNOWN]]
             if token.text == "{":  # Of an object, only the words of a command are of use.
                 return self._variables.pop(_COMMAND_WORDS, Value())
+            texts = [text for item in items for text in item.texts or [_UNKNOWN]]
             return Value(texts, is_list=True)
         variable = self._variables.get(token.text, Value())
         value = Value(variable.texts, is_list=variable.is_list)
@@ -238,6 +239,7 @@ class _Reader:
         return arguments
 
     def _is_call_without_brackets(self, value: Value, tokens: list[Token]) -> bool:
+        """Return whether arguments follow a name directly, as in Perl's `unlink "a"`."""
         if self._language not in ("ruby", "perl") or not value.name.isidentifier() or not tokens:
             return False
         return not value.texts and tokens[-1].kind in (STRING, NAME)
@@ -253,10 +255,11 @@ class _Reader:
             return module
         if call.name in _FOLDERS:
             return Value([_FOLDERS[call.name]])
-        if call.name == "split" and (words := [*call.arguments[:1], *owner][-1:]):
-            return Value([word for text in words[0].texts for word in text.split()], is_list=True)
-        if call.name in _SAME_VALUES and (same := [*owner, *call.arguments]):
-            return Value(same[0].texts, is_list=same[0].is_list)
+        subject = next(iter(owner or call.arguments), None)  # As in `a.split()` or `split(a)`.
+        if subject and call.name == "split":
+            return Value([word for text in subject.texts for word in text.split()], is_list=True)
+        if subject and call.name in _SAME_VALUES:
+            return Value(subject.texts, is_list=subject.is_list)
         if call.name in ("glob", "iglob", "globSync"):
             pattern = _concatenated([*owner, *call.arguments[:1]], "/")
             return Value([joined([Glob(""), text], "") for text in pattern.texts])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from byheart.guard.shell import statuses, syntax
-from byheart.guard.shell.calls import SHELLS, Call
+from byheart.guard.shell.calls import SHELLS, Call, is_shell_script
 from byheart.guard.shell.checkouts import Checkouts
 from byheart.guard.shell.expansion import COST_OF_ITEM, Expander
 from byheart.guard.shell.files import note_files, with_earlier_writes
@@ -492,8 +492,7 @@ class Interpreter:
         if not is_given_to_shell and "/" not in step.argv[0]:
             return []
         text = self._text_written(absolute(step.argv[0], step.cwd))
-        first_line_words = text.partition("\n")[0].replace("/", " ").split()
-        names_other_language = text.startswith("#!") and SHELLS.isdisjoint(first_line_words)
+        names_other_language = text.startswith("#!") and not is_shell_script(text)
         if not text or (names_other_language and not is_given_to_shell):
             return []
         return [InnerCommand(step.argv[1:], line=text)]

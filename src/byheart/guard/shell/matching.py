@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from byheart.guard.globs import fits_glob, globs_overlap
-from byheart.guard.shell.calls import SHELLS, Call, without_version
+from byheart.guard.shell.calls import Call, is_shell_script, without_version
 from byheart.guard.shell.words import Glob, Unknown, absolute
 
 TYPE_CHECKING = False
@@ -44,9 +44,7 @@ def _ignores_dry_run(step: Step) -> bool:
         return False
     path = step.disk.realpath(absolute(step.argv[0], step.cwd))
     text = step.disk.read_text(path, os.path.dirname(path)) or ""
-    first_line_words = text.partition("\n")[0].replace("/", " ").split()
-    names_shell = text.startswith("#!") and not SHELLS.isdisjoint(first_line_words)
-    if not text or not (names_shell or path.endswith(".sh")):
+    if not text or not (is_shell_script(text) or path.endswith(".sh")):
         return False
     return not any(sign in text.lower() for sign in _SIGNS_OF_DRY_RUN)
 

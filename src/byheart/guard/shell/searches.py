@@ -80,8 +80,11 @@ def _searched_operands(call: Call) -> list[str]:
 
 def _targets(call: Call) -> list[str]:
     """Return what is searched: the operands, or else the working folder."""
-    is_recursive = call.program != "grep" or call.has("--recursive")
-    return _searched_operands(call) or (["."] if is_recursive else [])
+    return _searched_operands(call) or (["."] if _is_recursive(call) else [])
+
+
+def _is_recursive(call: Call) -> bool:
+    return call.program != "grep" or call.has("--recursive")
 
 
 def _prints_only_names(call: Call) -> bool:
@@ -113,7 +116,6 @@ def _searched(step: Step) -> Iterator[str]:
     globs = _file_globs(call)
     included = [glob for glob in globs if not glob.startswith("!")]
     excluded = [glob[1:] for glob in globs if glob.startswith("!")]
-    is_recursive = call.program != "grep" or call.has("--recursive")
     is_visible = _visibility(step, included)
     queue = [(name, True) for word in _targets(call) for name in expand_glob(word, step.cwd, disk)]
     for name, is_operand in queue:  # The queue grows as folders are entered.
@@ -124,7 +126,7 @@ def _searched(step: Step) -> Iterator[str]:
             is_chosen = not included or _fits_any(name, included)
             if is_chosen and (is_operand or is_visible(name)):
                 yield name
-        elif is_recursive and os.path.basename(path) != ".git":
+        elif _is_recursive(call) and os.path.basename(path) != ".git":
             queue += [(os.path.join(name, entry), False) for entry in list_folder(path, disk)]
 
 

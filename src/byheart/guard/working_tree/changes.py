@@ -46,7 +46,7 @@ class TreeChanges:
         """Return the files that the conversation's own calls changed."""
         if self._checkout.being_merged():
             return []
-        changes = self.of(dict.fromkeys(self.paths, True))
+        changes = self.changes_to(dict.fromkeys(self.paths, True))
         return [
             change.path
             for change in changes
@@ -54,7 +54,7 @@ class TreeChanges:
             and not (change.after and change.after in self.texts_from_elsewhere(change))
         ]
 
-    def of(self, is_on_disk: Mapping[str, bool]) -> Iterator[FileChange]:
+    def changes_to(self, is_on_disk: Mapping[str, bool]) -> Iterator[FileChange]:
         """Yield the change to each of these files, as it is on disk or else as it is staged."""
         baseline = self._baseline
         paths = [path for path in is_on_disk if not is_as_found(baseline, path)]
@@ -95,10 +95,15 @@ class TreeChanges:
     def may_have_moved(self, deleted: FileChange) -> bool:
         """Return whether a file is gone because it was renamed, or because a merge removes it."""
         lines = set(deleted.before.splitlines())
-        added = (path for path in self.paths if path not in self._other_versions[0])
+        added = (path for path in self.paths if path not in self._base_texts)
         texts = (read_text(path, self._checkout.root) or "" for path in added)
         is_renamed = any(_is_mostly_in(lines, set(text.splitlines())) for text in texts)
         return is_renamed or bool(self._checkout.being_merged())
+
+    @property
+    def _base_texts(self) -> dict[str, str | None]:
+        """The changed files' texts in the base commit."""
+        return self._other_versions[0]
 
     @cached_property
     def _other_versions(self) -> list[dict[str, str | None]]:
@@ -114,7 +119,7 @@ class TreeChanges:
     def _removed_texts(self) -> list[tuple[str, set[str]]]:
         """The text and the lines of each file that is gone, and so may have been renamed."""
         removed = []
-        for texts in (self._baseline.texts, self._other_versions[0]):
+        for texts in (self._baseline.texts, self._base_texts):
             for path, text in texts.items():
                 if text and not os.path.lexists(path):
                     removed.append((text, set(text.splitlines())))

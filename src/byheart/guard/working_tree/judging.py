@@ -75,20 +75,32 @@ class TreeJudge:
     def _judge_files(self, tree: TreeChanges, is_on_disk: dict[str, bool]) -> None:
         # What the line itself rewrites has been judged, and is not on disk yet.
         rewritten = {file.path for file in self._effects.files if file.how != "read"}
-        for change in tree.of({p: is_on_disk[p] for p in is_on_disk if p not in rewritten}):
-            breaches = self._breaches(change)
-            for text in tree.texts_from_elsewhere(change) if breaches else ():
-                breaches = self._remaining(breaches, change, text)
-            if breaches and change.is_deleted and tree.may_have_moved(change):
-                breaches = [each for each in breaches if each.check in each.rule.path_checks]
-            by_the_agent = []
-            if breaches and self._history.changed_in_a_call(change.path):
-                outside = tree.text_from_outside(change)
-                by_the_agent = breaches
-                if outside is not None:
-                    by_the_agent = self._remaining(breaches, change, outside)
-            for breach in breaches:
-                self._add(breach, breach in by_the_agent)
+        files = {path: on_disk for path, on_disk in is_on_disk.items() if path not in rewritten}
+        for change in tree.changes_to(files):
+            if breaches := self._made_here(tree, change):
+                by_the_agent = self._by_the_agent(tree, change, breaches)
+                for breach in breaches:
+                    self._add(breach, breach in by_the_agent)
+
+    def _made_here(self, tree: TreeChanges, change: FileChange) -> list[Breach]:
+        """Return a change's breaches, less those that git or a rename brought from elsewhere."""
+        breaches = self._breaches(change)
+        if not breaches:
+            return []
+        for text in tree.texts_from_elsewhere(change):
+            breaches = self._remaining(breaches, change, text)
+        if breaches and change.is_deleted and tree.may_have_moved(change):
+            return [breach for breach in breaches if breach.check in breach.rule.path_checks]
+        return breaches
+
+    def _by_the_agent(
+        self, tree: TreeChanges, change: FileChange, breaches: list[Breach]
+    ) -> list[Breach]:
+        """Return those of a change's breaches that the conversation's own calls made."""
+        if not self._history.changed_in_a_call(change.path):
+            return []
+        outside = tree.text_from_outside(change)
+        return breaches if outside is None else self._remaining(breaches, change, outside)
 
     def _remaining(self, breaches: list[Breach], change: FileChange, text: str) -> list[Breach]:
         """Return the breaches that a change would still have, had the file started as `text`."""
@@ -139,7 +151,11 @@ class TreeJudge:
         places = ", ".join(f"{breach.path}:{line}" for line in breach.lines[:_MOST_LINES])
         breach.detail = f"a change in the working tree, at {places or breach.path}: {breach.detail}"
         breach.is_in_tree = True
-        if is_by_the_agent and breach.check in rule.content_checks:
-            (verdict.waived if is_waived(rule, self._waived) else verdict.breaches).append(breach)
-        elif not is_waived(rule, self._waived):
+        is_agents_fault = is_by_the_agent and breach.check in rule.content_checks
+        if is_waived(rule, self._waived):
+            if is_agents_fault:
+                verdict.waived.append(breach)
+        elif is_agents_fault:
+            verdict.breaches.append(breach)
+        else:
             verdict.remarks.append(wording.remark(breach, is_by_the_agent))
