@@ -10,7 +10,8 @@ from typing import Any
 from byheart.model.changes import Actor, ChangeSet
 from byheart.verbs.checkin import Checkin, checkin
 from byheart.verbs.exclude import Exclude, exclude
-from byheart.verbs.importing import Import, import_drafts
+from byheart.verbs.importing.planning import import_drafts
+from byheart.verbs.importing.request import Import
 from byheart.verbs.remember import Remember, remember
 from byheart.verbs.resolve import Resolve, resolve
 from byheart.verbs.retire import Restore, Retire, restore, retire

@@ -2,7 +2,7 @@
 
 import re
 
-from byheart.jobs.learn.cues import FORMS, SIGNS
+from byheart.jobs.learn.cue_tables import FORMS, SIGNS
 
 
 def test_each_cue_matches_its_example():

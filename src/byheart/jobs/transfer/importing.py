@@ -26,8 +26,9 @@ from byheart.model.item import FIELDS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import slug
 from byheart.model.values import clean
-from byheart.verbs import importing, proposals
-from byheart.verbs.importing import Import, Outcome
+from byheart.verbs import proposals
+from byheart.verbs.importing import planning, screening
+from byheart.verbs.importing.request import Import, Outcome
 from byheart.verbs.view import View
 
 if TYPE_CHECKING:
@@ -130,13 +131,13 @@ def import_batch(
     store = store or caller.personal
     is_pack = request.waiting is not None
     if propose or caller.actor.unattended:
-        drafts, skipped = importing.screened(store, request)
+        drafts, skipped = screening.screened(store, request)
         request = replace(request, drafts=drafts)
         batch.skipped = batch.skipped + skipped
 
     if dry_run:
         store.refresh()
-        outcome = importing.outcome(store, request, caller.actor, datetime.now(UTC))
+        outcome = planning.outcome(store, request, caller.actor, datetime.now(UTC))
         written = None
     else:
         outcome, written = _write(caller, store, request, propose)
@@ -268,7 +269,7 @@ def _write(
         # A first write is planned twice. If the brain stayed empty, the first plan still holds.
         brain_was_empty.append(not any(store.index.counts().values()))
         if not (outcomes and all(brain_was_empty)):
-            outcomes.append(importing.outcome(view, request, actor, now))
+            outcomes.append(planning.outcome(view, request, actor, now))
         if propose or actor.unattended:
             _refuse_if_waiting(caller, request)
         return outcomes[-1].as_change_set(view, request)

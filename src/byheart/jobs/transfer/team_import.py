@@ -25,7 +25,8 @@ from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 from byheart.model.values import as_list
-from byheart.verbs.importing import Import, screened
+from byheart.verbs.importing.request import Import
+from byheart.verbs.importing.screening import screened
 
 _SECONDS = 120
 _NOTHING_IMPORTED = {

@@ -19,7 +19,7 @@ from byheart.model.values import checked_text
 from byheart.server.operations.argument import Argument
 from byheart.server.operations.operation import Call, Route, operation
 from byheart.server.operations.shared_arguments import HERE, LIMIT, PROPOSE, REASON, limit_of
-from byheart.verbs.importing import Import
+from byheart.verbs.importing.request import Import
 
 _DRAFT_SCHEMA = {
     "type": "object",

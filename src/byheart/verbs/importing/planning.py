@@ -1,13 +1,9 @@
-"""The `import` verb: add many drafts in one operation.
-
-A draft that cannot be imported is skipped and reported, and does not stop the others. Each
-imported item carries a fingerprint of its source, so importing again only applies what changed.
-"""
+"""Plan an import: decide for each draft whether to add, revise or skip it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal, cast
 
@@ -15,75 +11,23 @@ from byheart.formats.draft import PERSONAL, Draft, Skipped
 from byheart.formats.fingerprint import FINGERPRINT_KEY, Earlier, History, fingerprint_of
 from byheart.formats.reversal import undercuts_checks
 from byheart.model import frontmatter, layout, likeness, secrets
-from byheart.model.brains import REPO
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, write_item
-from byheart.model.imported import ASIDE, without_aside
-from byheart.model.item import BINDING, CHECKS, Item, blocks, default, stamp
+from byheart.model.imported import without_aside
+from byheart.model.item import BINDING, CHECKS, Item, blocks, default
 from byheart.model.refusal import Refusal, cause_and_fix, refuse_if_any
-from byheart.model.scope import GLOBAL, fold, slug
-from byheart.model.values import checked_text, clean_fields
-from byheart.verbs import collections, gate
-from byheart.verbs.lesson_index import with_indexes
-from byheart.verbs.remember import free_id, hash_never_store_phrases, is_taken
+from byheart.model.scope import fold
+from byheart.verbs import gate
+from byheart.verbs.importing.earlier import earlier_imports
+from byheart.verbs.importing.items import ItemMaker
+from byheart.verbs.importing.request import Import, Outcome
+from byheart.verbs.importing.screening import screened
+from byheart.verbs.remember import free_id, is_taken
 from byheart.verbs.view import View
 
 _FIELDS_THE_SOURCE_OWNS = ("paths", "except_paths", "standing", "title")
 _POSITION_STEP = 100
 """The gap between the positions of a file's rules, so that a new one seldom moves the others."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Import:
-    """A request to import drafts."""
-
-    name: str
-    """The operation's name in the log."""
-    drafts: Sequence[Draft]
-    project: str | None = None
-    """The project that the caller named, or `global`."""
-    here: str | None = None
-    waiting: Mapping[str, str] | None = None
-    """If given, each item becomes a proposal of its own, with these fields."""
-    reason: str = ""
-    prune: bool = False
-    """Whether to retire the rules that their files no longer hold, if the owner added nothing."""
-
-    def __post_init__(self) -> None:
-        # A proposal holds its request as JSON.
-        drafts = [Draft(**d) if isinstance(d, dict) else d for d in cast(Any, self.drafts)]
-        object.__setattr__(self, "drafts", drafts)
-
-
-@dataclass
-class Outcome:
-    """What an import does, draft by draft."""
-
-    changes: list[Change] = field(default_factory=list)
-    items: list[Item] = field(default_factory=list)
-    revised: list[str] = field(default_factory=list)
-    unchanged: int = 0
-    skipped: list[Skipped] = field(default_factory=list)
-    gone: list[str] = field(default_factory=list)
-    """Items from these files that the files no longer hold."""
-    retired: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """What is left for the owner to decide, a sentence each."""
-
-    def as_change_set(self, view: View, request: Import) -> ChangeSet:
-        """Return the changes and their edits to the lesson indexes, or refuse if there are none."""
-        if not self.changes:
-            raise Refusal(
-                "no_change", "All of it is in the brain already.", "There is no more to do."
-            )
-        return ChangeSet(
-            verb="import",
-            id=request.name,
-            kind="files",
-            path=self.changes[0].path.rpartition("/")[0],
-            changes=tuple(with_indexes(view, self.changes)),
-            reason=request.reason,
-        )
 
 
 def import_drafts(view: View, request: Import, actor: Actor, now: datetime) -> ChangeSet:
@@ -94,9 +38,9 @@ def import_drafts(view: View, request: Import, actor: Actor, now: datetime) -> C
 def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome:
     """Work out what an import would add, revise and skip. Nothing is written."""
     drafts, skipped = screened(view, request)
-    planner = _ImportPlanner(view, request, actor, now, Outcome(skipped=skipped))
-    pairs = list(planner.items_of(drafts))
-    history = History(_earlier_imports(view, request, pairs), pairs)
+    planner = _ImportPlanner(view, request, actor, Outcome(skipped=skipped))
+    pairs = list(ItemMaker(view, request, actor, now, planner.skip).items_of(drafts))
+    history = History(earlier_imports(view, request, pairs), pairs)
     for draft, item in pairs:
         try:
             if draft.record:
@@ -113,95 +57,6 @@ def outcome(view: View, request: Import, actor: Actor, now: datetime) -> Outcome
     for stored in history.gone():
         planner.settle_gone(stored)
     return planner.result
-
-
-def screened(view: View, request: Import) -> tuple[list[Draft], list[Skipped]]:
-    """Return the drafts that are safe to store, even as proposals, and notes on the others.
-
-    Never-store phrases are hashed. A credential is redacted from a part of a document. Any other
-    draft that holds a secret is skipped.
-    """
-    kept, skipped = [], []
-    has_phrases = any("never_store" in draft.fields for draft in request.drafts)
-    known_hashes = _stored_phrase_hashes(view) if has_phrases else []
-    for draft in request.drafts:
-        problems: list[Refusal] = []
-        if "never_store" in draft.fields:
-            fields = dict(draft.fields)
-            phrases = cast(Sequence[str], fields["never_store"])
-            fields["never_store"] = [
-                _known_hash(phrase, known_hashes) or phrase for phrase in phrases
-            ]
-            known_hashes += hash_never_store_phrases(fields, problems)
-            draft = replace(draft, fields=fields)
-        if not draft.record and (credential := secrets.find_credential(draft.text)):
-            draft = replace(draft, text=secrets.redact_credentials(draft.text))
-            cause = f"What looks like {credential} is replaced by [redacted]."
-            skipped.append(Skipped(draft.origin, cause, draft.line or None))
-        values = (*draft.fields.items(), *draft.extra.items())
-        others = [f"{name}: {value}" for name, value in values if name != "never_store"]
-        inputs = {"item": [draft.text, draft.id, draft.origin, *others]}
-        projects = (str(draft.fields.get("project", "")), request.project, request.here)
-        if not problems:
-            problems = list(gate.secrets_in(view, inputs, projects))
-        if problems:
-            skipped.append(Skipped(draft.origin, problems[0].message, draft.line or None))
-        else:
-            kept.append(draft)
-    return kept, skipped
-
-
-def _stored_phrase_hashes(view: View) -> list[str]:
-    """Return the hashes in every never-store rule, in use or not, those of imported rules first."""
-    stored = [
-        earlier
-        for folder in ("rules", "proposals")
-        for earlier in _items_holding(view, folder, b"never_store")
-    ]
-    stored.sort(key=lambda earlier: not earlier.fingerprint)
-    return [sealed for earlier in stored for sealed in earlier.item.never_store]
-
-
-def _known_hash(phrase: str, hashes: Sequence[str]) -> str | None:
-    """Return the hash that a phrase already has, or None.
-
-    A new hash has a new salt, and would make an unchanged rule look like another one.
-    """
-    return next((sealed for sealed in hashes if secrets.is_seal_of(phrase, sealed)), None)
-
-
-def _items_holding(view: View, folder: str, word: bytes) -> Iterator[Earlier]:
-    """Yield the readable items of a folder, in use or retired, whose files hold a word."""
-    for path in (*view.names_in(folder), *view.names_in(f"archive/{folder}")):
-        try:
-            data = view.read(path) or b""
-        except Refusal:
-            continue
-        if word in data:
-            yield from Earlier.read(path, data, view.name)
-
-
-def _earlier_imports(
-    view: View, request: Import, pairs: Sequence[tuple[Draft, Item]]
-) -> Iterator[Earlier]:
-    """Yield the items imported before, from each folder that the owner may have moved them to.
-
-    Only parts of documents need this search. Records are found by their id.
-    """
-    folders = set()
-    places = {(item.project, draft.collection) for draft, item in pairs if not draft.record}
-    for project, collection in places:
-        folders.add("rules")
-        if project and view.name != REPO and slug(project):
-            folders |= {f"library/{slug(project)}", f"memory/{slug(project)}"}
-        else:
-            folders |= {f"library/{GLOBAL}", "memory"}
-        if collection:
-            folders.add(f"library/{slug(collection)}")
-    if request.waiting is not None:
-        folders.add("proposals")
-    for folder in sorted(folders):
-        yield from _items_holding(view, folder, b"imported")
 
 
 class _ViewWithAddedRules:
@@ -224,15 +79,11 @@ class _ViewWithAddedRules:
 class _ImportPlanner:
     """Plans one import a draft at a time, and collects the changes in `result`."""
 
-    def __init__(
-        self, view: View, request: Import, actor: Actor, now: datetime, result: Outcome
-    ) -> None:
+    def __init__(self, view: View, request: Import, actor: Actor, result: Outcome) -> None:
         self._added_rules = _ViewWithAddedRules(view)
         self._view = cast(View, self._added_rules)
         self._request = request
         self._actor = actor
-        self._now = stamp(now)
-        self._projects: dict[str | None, str | None] = {}
         self._fingerprints_by_id: dict[str, str] = {}
         self._keys: set[tuple[str, str | None]] = set()
         self._rules_by_likeness: dict[int, list[Item]] = {}
@@ -244,74 +95,6 @@ class _ImportPlanner:
         """Record that a draft was not imported, and why."""
         cause = secrets.redact(cause_and_fix(problem).strip())
         self.result.skipped.append(Skipped(draft.origin, cause, draft.line or None))
-
-    def items_of(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, Item]]:
-        """Yield each draft with the item that it becomes. Invalid drafts are skipped."""
-        self._project(self._request.project)  # A wrong project refuses the whole import.
-        for draft in drafts:
-            try:
-                yield draft, self._item(draft)
-            except Refusal as problem:
-                if problem.code == "missing_scope":
-                    raise
-                self.skip(draft, problem)
-
-    def _item(self, draft: Draft) -> Item:
-        """Return the item that a draft becomes, still without an id, or refuse."""
-        fields: dict[str, Any] = {"source": "imported", "created": self._now}
-        cleaned, problems = clean_fields(draft.fields)
-        fields |= cleaned
-        text = checked_text(draft.text, "The text")
-        if problems and not draft.record:  # As with a glob that leads out of the project.
-            unusable = [
-                f"{name}: {value}" for name, value in draft.fields.items() if name not in cleaned
-            ]
-            kept = ("source", "created", "project", "tags")
-            fields = {name: value for name, value in fields.items() if name in kept}
-            fields |= {"kind": "chunk", "category": "fact"}
-            text = "\n".join([f"{text}\n\n{ASIDE}", *unusable])
-            self.skip(draft, Refusal("", f"{problems[0].message} It goes to the library.", ""))
-        kind = fields.setdefault("kind", "lookup" if "key" in fields else "note")
-        if kind in BINDING or not draft.record:
-            fields.setdefault("origin", checked_text(draft.origin, "The file's name"))
-        if kind == "rule":
-            fields.setdefault("category", "decision")
-        if self._view.name == REPO and (PERSONAL in fields.get("tags", ()) or "shelf" in fields):
-            raise Refusal("personal", "It is personal.", "Import it without --repo.")
-
-        request = self._request
-        project = fields.get("project") or None
-        if not project and "shelf" not in fields:
-            project = request.project
-        if not project:
-            project = None if kind == "note" else request.here
-        if kind in BINDING and not project:
-            raise Refusal(
-                "missing_scope",
-                "A rule needs a scope, and this folder is not in a project.",
-                "Add --project NAME, or --global if the rules hold everywhere.",
-            )
-        fields["project"] = self._project(project)
-        if kind == "chunk" and not fields["project"]:
-            fields |= {"kind": "note", "category": "fact"}
-        if self._view.name == REPO:  # All that it holds is the repository's.
-            fields |= {"project": None, "kind": "note" if kind == "chunk" else kind}
-        if shelf := fields.get("shelf"):
-            refuse_if_any(
-                [*collections.of_shelf(self._view, shelf, request.here, self._actor, None)]
-            )
-        return Item(id="", text=text, brain=self._view.name, **fields)
-
-    def _project(self, named: str | None) -> str | None:
-        """Return a project as the brain spells it, or refuse if the actor may not write to it."""
-        if named not in self._projects:
-            here = self._request.here
-            if project := collections.project_name(self._view, named, here):
-                refuse_if_any(
-                    [*collections.of_project(self._view, project, here, self._actor, None)]
-                )
-            self._projects[named] = project
-        return self._projects[named]
 
     def import_part(self, draft: Draft, item: Item, history: History) -> None:
         """Add, revise or skip a part of a document. Earlier imports are matched by their words."""
@@ -333,14 +116,16 @@ class _ImportPlanner:
                 item = replace(item, supersedes=(earlier.item.id,))
             else:
                 self._refuse_repeat(item)
-            if draft.id and layout.is_valid_id(draft.id):
-                wanted = draft.id
-            else:
-                wanted = layout.id_from(draft.id or item.title or item.shown)
-            self._add(
-                draft, replace(item, id=free_id(self._view, wanted[:56], self._fingerprints_by_id))
-            )
+            self._add(draft, replace(item, id=self._new_id(draft, item)))
             history.add(draft, item)
+
+    def _new_id(self, draft: Draft, item: Item) -> str:
+        """Return an id that is not in use: the draft's own, or else one made from its words."""
+        if draft.id and layout.is_valid_id(draft.id):
+            wanted = draft.id
+        else:
+            wanted = layout.id_from(draft.id or item.title or item.shown)
+        return free_id(self._view, wanted[:56], self._fingerprints_by_id)
 
     def _next_position(self, draft: Draft, stored: int, history: History) -> int:
         """Return the position of a file's next rule: the `stored` one, if that keeps the order."""
