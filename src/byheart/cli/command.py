@@ -39,10 +39,14 @@ class Run:
 
     @cached_property
     def caller(self) -> LocalCaller:
-        """The caller that commands act as. Delete it to have the settings read again."""
+        """The caller that commands act as."""
         from byheart.core.caller import LocalCaller
 
         return LocalCaller(self.brain, rehearsing=self.rehearsing)
+
+    def reload(self) -> None:
+        """Make `caller` afresh when it is next used, so that it sees new settings and brains."""
+        del self.caller
 
     @property
     def is_interactive(self) -> bool:

@@ -99,13 +99,15 @@ def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = Fals
     is_preview = dry_run or not (yes or asks or proposes)
     writes = [] if is_preview else storing.store_answers(caller, answers.taken, answers.refused)
     status = "preview" if is_preview else "unchanged"
+    if writes:
+        status = writes[0].status
     entries: dict[str, list[Json]] = {name: [] for name in _HEADINGS}
     for offer in answers.taken:
         name = "enforced" if offer.candidate.is_check else "shown_only"
         entries[name].append(offering.as_entry(caller, offer))
     entries["unsure"] = [offering.as_entry(caller, offer) for offer in answers.left]
     return {
-        "status": writes[0].status if writes else status,
+        "status": status,
         **entries,
         "refused": [rule.id for rule in answers.refused],
         "ops": [written.op for written in writes],
@@ -297,17 +299,17 @@ def offer_check(run: Run, remembered: Written) -> Written:
     """
     from byheart.jobs.enforce import offering, storing, writes
 
-    del run.caller  # It is cached, and the next one must see a brain that the write has made.
+    run.reload()
     caller = run.caller
     rule = writes.rule_written(caller, remembered) if remembered.status == "stored" else None
-    offers = offering.offers_for(caller, [rule] if rule else [])
-    if not (offers and offers[0].candidate.is_check):
+    offer = next(iter(offering.offers_for(caller, [rule] if rule else [])), None)
+    if not (offer and offer.candidate.is_check):
         return remembered
     notes = [note for note in remembered.notes if not note.startswith(writes.NOT_ENFORCED)]
-    if not offers[0].candidate.is_sure:
-        return replace(remembered, notes=(*notes, writes.note_on_unsure(caller, offers[0])))
+    if not offer.candidate.is_sure:
+        return replace(remembered, notes=(*notes, writes.note_on_unsure(caller, offer)))
     answers = _Answers()
-    _ask_about_one(run, offers[0], answers)
+    _ask_about_one(run, offer, answers)
     stored = storing.store_answers(caller, answers.taken, answers.refused)
     if not (answers.taken and stored):
         return replace(remembered, notes=tuple(notes))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import click
@@ -242,7 +242,7 @@ def _confirms(question: str) -> bool:
         return False
 
 
-def offer_history(run: Run, agree: Callable[[str], bool]) -> list[str]:
+def offer_history(run: Run) -> list[str]:
     """Ask during `setup` whether to keep history. `--yes` is no answer to this."""
     from byheart.jobs.learn.sources import transcripts
 
@@ -255,7 +255,7 @@ def offer_history(run: Run, agree: Callable[[str], bool]) -> list[str]:
     if not (run.is_interactive and _confirms(question)):
         return ["`byheart config history on` keeps conversations, to search and resume them."]
     config.change_setting(run.caller, "history", "on", local=True)
-    del run.caller  # It is cached, and the next one must see the setting.
+    run.reload()
     notes = ["History is on."]
     existing = len(transcripts(run.caller))
     if existing and _confirms(f"Read the {count(existing, 'transcript')} already here?"):

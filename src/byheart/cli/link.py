@@ -25,10 +25,10 @@ def link(run: Run, path: str, name: str | None, remove: bool) -> Output:
     """Search a folder of your notes too. It is never written to."""
     if remove:
         unlinked = config.unlink(run.caller, path)
-        del run.caller
+        run.reload()
         return Output(unlinked, lambda data: [f"Unlinked {bold(data['name'])}."])
     linked = config.link(run.caller, path, name)
-    del run.caller  # Settings are read again, now with the link.
+    run.reload()
     folder = next(folder for folder in run.caller.linked if folder.name == linked["name"])
     folder.refresh()
     linked |= {"items": sum(folder.index.counts().values()), "skipped": recall.skipped([folder])}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -33,6 +34,7 @@ class Agree(Protocol):
 
 
 def _offer_import(run: Run, agree: Agree) -> list[str]:
+    """Offer to import the project's instruction files, if they hold anything new."""
     root = run.caller.place.root
     if not (root and instruction_files(Path(root))):
         return []
@@ -53,7 +55,8 @@ def _skipped_lines(imported: Imported) -> list[str]:
     return [line for line in imported_lines(as_json(imported)) if line.startswith("Skipped ")]
 
 
-def _offer_trust(run: Run, agree: Agree) -> list[str]:
+def _offer_trust(run: Run) -> list[str]:
+    """Offer to trust the repository's own rules, if they are off for want of that."""
     caller = run.caller
     faults = untrusted(caller.book, caller.place)
     # `--yes` is given before the rules are seen, so it cannot stand for trusting them.
@@ -61,23 +64,13 @@ def _offer_trust(run: Run, agree: Agree) -> list[str]:
         listed = "\n".join(rule_lines(harmless(trust.review(caller))))
         if click.confirm(f"\n{listed}\nApply these rules to your agents here?"):
             trust.set_trust(caller, True)
-            del run.caller  # It is cached, and the next one must see the trust.
+            run.reload()
             return ["This repository's rules are trusted."]
     return [f"{message} {fix}" for _, message, fix in faults]
 
 
-def _fetch_model(run: Run, agree: Agree) -> list[str]:
+def _fetch_model(run: Run) -> list[str]:
     return list(reindex_with_progress(run, embed=False)["notes"])
-
-
-OFFERS = {
-    "Starter rules": offer_starter_rules,
-    "`byheart trust`": _offer_trust,
-    "`byheart import`": _offer_import,
-    "`byheart reindex`": _fetch_model,
-    "`byheart learn`": offer_first_learn,  # After `reindex`, so that it has the model.
-    "`byheart history`": offer_history,
-}
 
 
 def make_offers(run: Run, yes: bool) -> list[str]:
@@ -88,18 +81,21 @@ def make_offers(run: Run, yes: bool) -> list[str]:
 
     if run.caller.settings.is_lost:
         return []
-
-    def offer_updates(run: Run, agree: Agree) -> list[str]:
-        return offer_starter_updates(run, may_ask=run.is_interactive and not yes)
-
-    def offer_checks(run: Run, agree: Agree) -> list[str]:
-        return offer_enforce(run, may_ask=not yes)
-
-    offers = {"Newer starter rules": offer_updates, **OFFERS, "`byheart enforce`": offer_checks}
+    may_ask = run.is_interactive and not yes
+    offers: dict[str, Callable[[], list[str]]] = {
+        "Newer starter rules": lambda: offer_starter_updates(run, may_ask),
+        "Starter rules": lambda: offer_starter_rules(run, agree),
+        "`byheart trust`": lambda: _offer_trust(run),
+        "`byheart import`": lambda: _offer_import(run, agree),
+        "`byheart reindex`": lambda: _fetch_model(run),
+        "`byheart learn`": lambda: offer_first_learn(run, agree),  # It can use the model now.
+        "`byheart history`": lambda: offer_history(run),
+        "`byheart enforce`": lambda: offer_enforce(run, may_ask=may_ask),
+    }
     notes = []
     for name, offer in offers.items():
         try:
-            notes += offer(run, agree)
+            notes += offer()
         except Refusal as refusal:  # The clients are set up all the same.
             notes.append(f"{name} would be refused. {cause_and_fix(refusal)}")
     return notes

@@ -99,7 +99,7 @@ def config_command(run: Run, words: tuple[str, ...], unset: bool, local: bool) -
         raise Refusal("usage", "--unset names no setting.", "Write `byheart config NAME --unset`.")
     if values or unset:
         config.change_setting(run.caller, name, None if unset else " ".join(values), local)
-        del run.caller  # Settings are read again, now with the new value.
+        run.reload()
 
     def lines(data: Json) -> Iterator[str]:
         rows = [(s["name"], json.dumps(s["value"]), dim(s["origin"])) for s in data["settings"]]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,13 +14,14 @@ from byheart.core.results import Passage
 from byheart.core.write import as_owner
 from byheart.guard.wording import escape
 from byheart.history import digest, erasing, folders
-from byheart.history.index import Index, opened_index
+from byheart.history.index import Index, Listed, opened_index
 from byheart.history.question import Question
 from byheart.history.ranking import Match, rank
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
+from byheart.model.refusal import Refusal
 from byheart.search.budget import fit
+from byheart.search.query import refuse_if_empty
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
@@ -48,20 +48,6 @@ class Search:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Listed:
-    """One conversation in a list."""
-
-    id: str
-    project: str
-    branch: str
-    client: str
-    title: str
-    started: str
-    ended: str
-    origin: str
-
-
 def is_available(caller: Caller) -> bool:
     """Return whether the caller may see history, and there is any."""
     profile = caller.situation().profile
@@ -85,6 +71,12 @@ def _sites(caller: Caller, index: Index, project: str | None, all_projects: bool
     ]
 
 
+def remark_on_damage(caller: Caller, index: Index) -> None:
+    """Have the caller's answer name each digest that cannot be read."""
+    for problem in index.problems():
+        caller.remark(problem)
+
+
 def search(
     caller: Caller,
     text: str,
@@ -98,8 +90,7 @@ def search(
     escaped: bool = True,
 ) -> Search:
     """Search a project's conversations. Unless `escaped`, texts are not safe to show an agent."""
-    if not text.strip():
-        raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
+    refuse_if_empty(text)
     if not is_available(caller):
         return Search()
     notes: list[str] = []
@@ -110,14 +101,14 @@ def search(
             question = replace(question, since=_as_stored(since))
         if until:
             question = replace(question, until=_as_stored(until))
-        model = _model(caller, notes) if question.sites else None
+        model = models.model_or_note(caller, notes) if question.sites else None
         matches, used_meaning = rank(index, question, model)
         if not index.are_current({match.conversation for match in matches}):
             index.refresh()
             matches, used_meaning = rank(index, question, model)
-        notes += _on_embedding(index, model) if question.sites else []
-        for problem in index.problems():
-            caller.remark(problem)
+        if question.sites:
+            notes += _notes_on_embedding(index, model)
+        remark_on_damage(caller, index)
     texts = fit([_escaped(m.text) if escaped else m.text for m in matches], budget)
     if len(texts) < len(matches):
         notes.append(f"Cut to {budget} tokens, from {count(len(matches), 'passage')}.")
@@ -127,21 +118,11 @@ def search(
     return Search(mode="hybrid" if used_meaning else "lexical", hits=hits, notes=tuple(notes))
 
 
-def _model(caller: Caller, notes: list[str]) -> Model | None:
-    """Return the embedding model, or None. A damaged one adds a note."""
-    try:
-        return models.model(caller)
-    except ByheartError as problem:
-        notes.append(cause_and_fix(problem))
-        return None
-
-
-def _on_embedding(index: Index, model: Model | None) -> list[str]:
+def _notes_on_embedding(index: Index, model: Model | None) -> list[str]:
     """Return a note if any passage could be searched by its words only."""
     if model is None:
         return ["Conversations were searched by words only, as there is no embedding model."]
-    is_same_model = index.value("SELECT value FROM meta WHERE name = 'model'") == model.name
-    if is_same_model and not index.value("SELECT 1 FROM unembedded LIMIT 1"):
+    if index.is_for_model(model.name) and not index.has_unembedded():
         return []
     return ["Some passages were searched by words only. `byheart reindex` embeds them."]
 
@@ -188,19 +169,8 @@ def conversations(
         return []
     with opened_index() as index:
         index.refresh()
-        for problem in index.problems():
-            caller.remark(problem)
-        return _listed(index, _sites(caller, index, project, all_projects))
-
-
-def _listed(index: Index, sites: Sequence[int]) -> list[Listed]:
-    rows = index.db.execute(
-        """SELECT conversations.id, project, branch, client, title, started, ended, origin
-        FROM conversations JOIN sites ON sites.id = site
-        WHERE site IN (SELECT value FROM json_each(?)) ORDER BY ended DESC, conversations.id""",
-        [json.dumps(sites)],
-    )
-    return [Listed(*row) for row in rows]
+        remark_on_damage(caller, index)
+        return index.conversations(_sites(caller, index, project, all_projects))
 
 
 def show(caller: Caller, ref: str) -> Json:
@@ -236,17 +206,20 @@ def _surrounding(id: str, number: str) -> list[dict[str, str]]:
     with opened_index() as index:
         if not index.are_current([id]):
             index.refresh()
-        rows = index.db.execute(
-            "SELECT number, speaker, at, text FROM passages"
-            " WHERE conversation = ? AND number BETWEEN ? AND ? ORDER BY number",
-            [id, middle - _SURROUNDING_PASSAGES, middle + _SURROUNDING_PASSAGES],
-        ).fetchall()
-    if not any(near == middle for near, *_ in rows):
+        passages = index.passages(
+            id, middle - _SURROUNDING_PASSAGES, middle + _SURROUNDING_PASSAGES
+        )
+    if middle not in passages:
         message = f"The conversation {id} has no passage {number[:20]!r}."
         raise Refusal("unknown_passage", message, "Use the `ref` of a passage that was found.")
     return [
-        {"kind": speaker.title(), "at": at, "text": text, "ref": f"{REF_PREFIX}{id}#{near}"}
-        for near, speaker, at, text in rows
+        {
+            "kind": passage.speaker.title(),
+            "at": passage.at,
+            "text": passage.text,
+            "ref": f"{REF_PREFIX}{id}#{near}",
+        }
+        for near, passage in passages.items()
     ]
 
 
@@ -287,7 +260,7 @@ def to_forget(
             for site in index.sites()
             if project is None or wanted.holds(site.project, site.repository)
         ]
-        listed = _listed(index, sites)
+        listed = index.conversations(sites)
     return [one.id for one in listed if before is None or one.ended < _as_stored(before)]
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from byheart.core.caller import Caller
 from byheart.machine import places
+from byheart.model.refusal import ByheartError, cause_and_fix
 
 if TYPE_CHECKING:
     from byheart.search.embedding import Model
@@ -23,6 +24,15 @@ def model_name(caller: Caller) -> str:
 def model(caller: Caller, fetch: bool = False, progress: bool = False) -> Model | None:
     """Return the caller's embedding model, or None if there is none on this machine."""
     return model_named(model_name(caller), fetch, progress)
+
+
+def model_or_note(caller: Caller, notes: list[str]) -> Model | None:
+    """Return what `model` does. For one that is damaged, add a note and return None."""
+    try:
+        return model(caller)
+    except ByheartError as problem:
+        notes.append(cause_and_fix(problem))
+        return None
 
 
 def model_named(name: str, fetch: bool = False, progress: bool = False) -> Model | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from byheart.core import history, read
 from byheart.core.caller import Caller
-from byheart.core.models import model, model_name
+from byheart.core.models import model, model_name, model_or_note
 from byheart.core.refresh import refresh_replica
 from byheart.core.results import Hit, Passage, Recall
 from byheart.machine import cited_paths
@@ -19,7 +19,7 @@ from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 from byheart.model.scope import Situation, slug
 from byheart.model.values import clean
 from byheart.search.budget import at_detail, fit, spent
-from byheart.search.query import INCLUDABLE, Match, Query
+from byheart.search.query import INCLUDABLE, Match, Query, refuse_if_empty
 from byheart.search.recall import search
 
 if TYPE_CHECKING:
@@ -53,8 +53,7 @@ def recall(
     Unless `counted`, the hits gain no rank from it, as when a person is only browsing. The best
     passages of past `conversations` come too, in what the hits leave of the budget.
     """
-    if not text.strip():
-        raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")
+    refuse_if_empty(text)
     if not 1 <= limit <= MAX_LIMIT:
         raise _invalid("limit", limit, f"a number from 1 to {MAX_LIMIT}")
     if detail not in DETAILS:
@@ -68,22 +67,17 @@ def recall(
         return Recall(mode="lexical", hits=(), notes=tuple(notes), warnings=caller.warnings())
     brains = {brain.name: brain for brain in caller.folders()}
     projects = caller.personal.projects() if caller.personal.name in brains else {}
+    other_projects = projects.keys() - situation.keys.get("project", ())
     query = Query(
         text,
         limit,
         None if all_projects else situation,
-        hidden_collections=()
-        if all_projects
-        else projects.keys() - situation.keys.get("project", ()),
+        hidden_collections=() if all_projects else other_projects,
         global_lessons=memory == "all",
         **_filters(filters or {}),
     )
     notes = []
-    try:
-        loaded = model(caller)
-    except ByheartError as problem:
-        loaded = None
-        notes.append(cause_and_fix(problem))
+    loaded = model_or_note(caller, notes)
     caller.events.compact()
     ranking = search([f.index for f in brains.values()], query, loaded, caller.events.use())
     if model_name(caller).lower() == "none":

@@ -26,8 +26,7 @@ def resume(caller: Caller) -> Json:
     if history.is_available(caller) and not caller.place.off:
         with opened_index() as index:
             index.refresh()
-            for problem in index.problems():
-                caller.remark(problem)
+            history.remark_on_damage(caller, index)
         latest = endings.concurrent(endings.latest(history.here(caller)))
     notes = [history.LABEL] if latest else ["No conversation of this project is kept."]
     if len(latest) > 1:
@@ -38,9 +37,11 @@ def resume(caller: Caller) -> Json:
 def _checked(caller: Caller, ending: Ending) -> Json:
     """Return an ending, escaped, with what git says has happened since."""
     root = ending["checkout"]
-    dirty = dirty_files(root) if os.path.isdir(root) else set()
-    if not os.path.isdir(root):
-        root = caller.place.root or caller.cwd  # A worktree has been removed.
+    dirty: set[str] = set()
+    if os.path.isdir(root):
+        dirty = dirty_files(root)
+    else:  # A worktree has been removed.
+        root = caller.place.root or caller.cwd
     branch_state = _branch_state(root, ending["branch"])
     tip = f"refs/heads/{ending['branch']}" if branch_state == "open" else "HEAD"
     commits = Disk().ask_git(

@@ -186,7 +186,7 @@ def _make(caller: Caller, store: Store) -> None:
 def _reasons_for_approval(caller: Caller, store: Store, planned: ChangeSet) -> list[str]:
     """Return why the changes need the owner's approval, where that is in question."""
     paths = [change.path for change in planned.changes]
-    affects_rules = any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths)
+    affects_rules = any(map(layout.affects_rules, paths))
     is_in_question = caller.rehearsing or _cannot_get_approval(caller.actor)
     if not (affects_rules and is_in_question):
         return []

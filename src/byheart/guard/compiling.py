@@ -17,7 +17,7 @@ from byheart.guard.shell.cues import telling_words
 from byheart.guard.tool_names import normalised
 from byheart.model import imported
 from byheart.model import item as model
-from byheart.model.item import CHECKS, TEXT_CHECKS, TRIGGERS, Item
+from byheart.model.item import TEXT_CHECKS, TRIGGERS, Item
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold
 
@@ -41,7 +41,7 @@ def compile_rule(item: Item, table: Table, changed: float = 0) -> tuple[Rule, li
 
     `changed` is when its file was last written.
     """
-    checks = [name for name in CHECKS if getattr(item, name)]
+    checks = model.checks_in(item)
     problems = [*_incomplete_checks(item, checks), *_incomplete_texts(item)]
 
     def compiled(field: str, compile_value: Callable[[str, Table], Sequence[Any]]) -> list[Any]:

@@ -31,8 +31,8 @@ def purge(texts: Collection[str]) -> None:
         return
     with digest.lock():
         known = withheld.purged_phrases()
-        is_new = {text: not any(holds_phrase(text, phrase) for phrase in known) for text in texts}
-        withheld.add_purged_phrases(filter(None, (seal(text) for text in texts if is_new[text])))
+        new = [text for text in texts if not any(holds_phrase(text, phrase) for phrase in known)]
+        withheld.add_purged_phrases(filter(None, map(seal, new)))
         remove_phrases(withheld.purged_phrases())
 
 

@@ -6,8 +6,9 @@ import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +55,20 @@ class Site(NamedTuple):
     id: int
     project: str
     repository: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One conversation in a list."""
+
+    id: str
+    project: str
+    branch: str
+    client: str
+    title: str
+    started: str
+    ended: str
+    origin: str
 
 
 @contextmanager
@@ -161,6 +176,33 @@ class Index:
     def sites(self) -> list[Site]:
         """Return every project and repository that has had a conversation."""
         return [Site(*row) for row in self.db.execute("SELECT id, project, repository FROM sites")]
+
+    def conversations(self, sites: Sequence[int]) -> list[Listed]:
+        """Return the conversations that were held at these sites, the latest first."""
+        rows = self.db.execute(
+            """SELECT conversations.id, project, branch, client, title, started, ended, origin
+            FROM conversations JOIN sites ON sites.id = site
+            WHERE site IN (SELECT value FROM json_each(?)) ORDER BY ended DESC, conversations.id""",
+            [json.dumps(sites)],
+        )
+        return [Listed(*row) for row in rows]
+
+    def passages(self, conversation: str, first: int, last: int) -> dict[int, Passage]:
+        """Return a conversation's passages from one number to another, in order and by number."""
+        rows = self.db.execute(
+            "SELECT number, speaker, at, line, text FROM passages"
+            " WHERE conversation = ? AND number BETWEEN ? AND ? ORDER BY number",
+            [conversation, first, last],
+        )
+        return {number: Passage(*passage) for number, *passage in rows}
+
+    def is_for_model(self, name: str) -> bool:
+        """Return whether its vectors were made by the embedding model of this name."""
+        return bool(self.value("SELECT value FROM meta WHERE name = 'model'") == name)
+
+    def has_unembedded(self) -> bool:
+        """Return whether any passage has no vector yet."""
+        return bool(self.value("SELECT 1 FROM unembedded LIMIT 1"))
 
     def problems(self) -> list[str]:
         """Return the cause and fix for each digest that cannot be read."""

@@ -37,7 +37,7 @@ def embed(index: Index, model: Model, most: int | None = None) -> Iterator[tuple
 def _use_model(index: Index, model: Model) -> None:
     """Drop the vectors of any other model."""
     with index.writing():
-        if index.value("SELECT value FROM meta WHERE name = 'model'") != model.name:
+        if not index.is_for_model(model.name):
             index.db.execute("INSERT OR IGNORE INTO unembedded SELECT passage FROM vectors")
             index.db.execute("DELETE FROM vectors")
             index.db.execute("DELETE FROM centres")
@@ -88,7 +88,7 @@ def cosines(
     index: Index, model: Model, question: Question, also: Collection[int]
 ) -> dict[int, float]:
     """Return the question's cosine with the nearest conversations' passages, and with `also`."""
-    if index.value("SELECT value FROM meta WHERE name = 'model'") != model.name:
+    if not index.is_for_model(model.name):
         return {}
     query = model.embed_query(question.text)
     nearest = json.dumps(_nearest_conversations(index, query, question))

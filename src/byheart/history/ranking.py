@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from byheart.history.index import Index
 from byheart.history.passages import excerpt
 from byheart.history.question import Question
+from byheart.search.schema import any_of
 from byheart.search.words import telling_terms, terms
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def _term_weights(index: Index, text: str) -> dict[str, float]:
     return weights
 
 
-def _word_scores(index: Index, question: Question, wanted: Sequence[str]) -> dict[int, float]:
+def _word_scores(index: Index, question: Question, wanted: list[str]) -> dict[int, float]:
     """Return the BM25 scores of the best passages, as shares of the best one's."""
     if not wanted:
         return {}
@@ -89,7 +90,7 @@ def _word_scores(index: Index, question: Question, wanted: Sequence[str]) -> dic
         WHERE words MATCH ? AND site IN (SELECT value FROM json_each(?)) AND at BETWEEN ? AND ?
         ORDER BY score DESC LIMIT ?""",
         [
-            " OR ".join(f'"{term}"' for term in wanted),
+            any_of(wanted),
             json.dumps(question.sites),
             question.since,
             question.until,

@@ -17,7 +17,7 @@ from byheart.model.values import clean, likely_field
 _BY_KEY = {fold_key(name): field for name, field in FIELDS.items()}
 _ITEM_DEFAULTS = vars(Item(id="", text=""))
 _LINKED_FIELDS = ("title", "tags", "created", "category", "realm")
-_CONFLICT = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
+CONFLICT_MARKERS = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"# +(.+)")
 _FENCE = re.compile(r"[-+–—]+[ \t]*\n|```ya?ml\n")
 _ASSIGNMENT = re.compile(r"^[ \t]*([\w-]+)[ \t]*[:=]", re.MULTILINE)
@@ -95,7 +95,7 @@ def _misreadings(document: Document, text: str) -> Iterator[str]:
     """Yield a problem for each way in which a rule parses, but not as its author meant it."""
     if not text:
         yield "It has no text."
-    if "<<<<<<< " in document.raw and _CONFLICT.search(document.raw):
+    if "<<<<<<< " in document.raw and CONFLICT_MARKERS.search(document.raw):
         yield "It holds merge conflict markers."
     if document.closing is None and not document.damage:
         for name in _ASSIGNMENT.findall(text.partition("\n\n")[0]):

@@ -254,6 +254,11 @@ def default(name: str) -> object:
     return _DEFAULTS[name]
 
 
+def checks_in(item: Item) -> list[str]:
+    """Return the names of the checks that an item has."""
+    return [name for name in CHECKS if getattr(item, name)]
+
+
 def conditions(item: Item) -> dict[str, str]:
     """Return an item's scope as `Situation.unmet` takes it, without its globs."""
     names = [name for name in scope.PRIORITIES if getattr(item, name) and name != "paths"]

@@ -13,6 +13,8 @@ from byheart.model.scope import GLOBAL, is_device, slug
 
 FORMAT = 1
 FOLDERS = ("rules", "memory", "library", "context", "proposals", "archive", ".ledger")
+ITEM_FOLDERS = ("rules/", "memory/", "library/")
+"""How the path of a rule, a lesson or a library item starts."""
 SETTINGS = "byheart.toml"
 LESSON_INDEX = "MEMORY.md"
 HUB = "hub-"
@@ -132,6 +134,11 @@ def id_from(text: str) -> str:
         words.pop()
     name = "-".join(words)[:_SLUG_LENGTH]
     return name if is_valid_id(name) else f"{name or 'item'}-{digest(text.encode())[:6]}"
+
+
+def affects_rules(path: str) -> bool:
+    """Return whether a change to this file can change which rules apply."""
+    return path.startswith("rules/") or path == EXCLUDED
 
 
 def digest(data: bytes) -> str:

@@ -44,7 +44,7 @@ class Database:
 
     def connect(self) -> sqlite3.Connection:
         """Return a connection to the file that is at the path now, or to a copy in memory."""
-        if self._connection and not self._in_memory and self._opened_identity != self._identity():
+        if self._is_replaced():
             self.close()
         if not self._connection:
             try:
@@ -83,9 +83,7 @@ class Database:
 
     def recover(self, error: Exception, last_chance: bool) -> None:
         """Prepare to try again after an error: with a new file, or else in memory."""
-        replaced = (
-            self._connection and not self._in_memory and self._opened_identity != self._identity()
-        )
+        replaced = self._is_replaced()
         if last_chance or self._in_memory:
             self._switch_to_memory(copy=False)
         elif replaced:
@@ -104,6 +102,11 @@ class Database:
         if self._connection:
             self._connection.close()
         self._connection, self._in_memory = None, False
+
+    def _is_replaced(self) -> bool:
+        """Return whether the open connection is to a file that is no longer the one at the path."""
+        is_on_file = self._connection is not None and not self._in_memory
+        return is_on_file and self._opened_identity != self._identity()
 
     def _identity(self) -> tuple[int, int, int] | None:
         """Return a value that changes if the file is replaced or the process forks."""

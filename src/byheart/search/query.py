@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
+from byheart.model.refusal import Refusal
 from byheart.model.scope import Situation, fold, slug
 
 # The states of items that a search leaves out unless it is asked to include them.
@@ -71,3 +72,9 @@ class Ranking:
     mode: Literal["hybrid", "lexical"]
     notice: str | None
     matches: tuple[Match, ...]
+
+
+def refuse_if_empty(text: str) -> None:
+    """Refuse a query that has nothing to look for."""
+    if not text.strip():
+        raise Refusal("empty_query", "The query is empty.", "Say what you are looking for.")

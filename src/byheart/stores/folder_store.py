@@ -177,7 +177,7 @@ class FolderStore(Folder, BaseStore):
         """Write the files and the ledger line of a drafted operation. Call with the lock held."""
         paths = [change.path for change in changes]
         commit.commit(self.root, self.ledger, operation, changes, self._is_private)
-        if any(path.startswith("rules/") or path == layout.EXCLUDED for path in paths):
+        if any(map(layout.affects_rules, paths)):
             self._forget_rules()
         # The write has committed. What follows only spares later calls some work.
         with suppress(OSError, ByheartError):

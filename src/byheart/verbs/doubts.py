@@ -84,7 +84,9 @@ def _of_checker(rule: Rule) -> Iterator[Refusal]:
 
 def _of_globs(item: Item, workspace: Workspace, root: str | None) -> Iterator[Refusal]:
     for name, field in FIELDS.items():
-        for glob in getattr(item, name) if field.shape == "globs" else ():
+        if field.shape != "globs":
+            continue
+        for glob in getattr(item, name):
             if glob in ("/*", "/**", "/**/*") and field.group == "check":
                 yield Refusal(
                     "whole_project",

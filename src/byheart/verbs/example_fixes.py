@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from byheart.model.item import CHECKS, Item
+from byheart.model.item import Item, checks_in
 
 _EITHER = "Correct the check or the example."
 _COMMAND_LINE = "a command line"
@@ -10,7 +10,7 @@ _COMMAND_LINE = "a command line"
 
 def why_no_example_fits(rule: Item) -> str | None:
     """Return the reason why no example can show a rule's checks at work, or None if one can."""
-    checks = {name for name in CHECKS if getattr(rule, name)}
+    checks = set(checks_in(rule))
     waits_for_a_command = checks and checks <= {"run_first", "pass_first", "read_first"}
     is_only_at_finish = rule.moments == ("finish",) and not rule.commands
     if waits_for_a_command and is_only_at_finish:

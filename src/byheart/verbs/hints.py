@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from byheart.guard.checks import load_check
 from byheart.model.brains import REPO
-from byheart.model.item import BINDING, CHECKS, TEXT_CHECKS, Item, asks_at_triggers, lane
+from byheart.model.item import BINDING, TEXT_CHECKS, Item, asks_at_triggers, checks_in, lane
 from byheart.model.scope import PRIORITIES
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def effect(item: Item, table: Table, is_withheld: bool = False) -> str:
     if item.kind not in BINDING:
         how = "by recall or by its key" if item.key else "by recall"
         times = " and ".join(_when_a_note_is_shown(item))
-        return f"Found {how} {where}, and {f'shown {times}' if times else 'never pushed'}."
+        pushed = f"shown {times}" if times else "never pushed"
+        return f"Found {how} {where}, and {pushed}."
     shown = f"Shown {where}, {_when(item)}."
     if is_withheld:
         shown = f"Holds {where}, but there is no room for it at a conversation's start. {_WITHHELD}"
@@ -61,7 +62,7 @@ def effect(item: Item, table: Table, is_withheld: bool = False) -> str:
         exceptions = (*item.except_paths, *item.except_commands)
         spared = f" It makes an exception for {_quoted(exceptions)}." if exceptions else ""
         effect = f"{shown} {verb} {'; '.join(stops)}.{spared}{unchecked}"
-        causes = (load_check(name).why_off() for name in CHECKS if getattr(item, name))
+        causes = (load_check(name).why_off() for name in checks_in(item))
         return effect + "".join(f" On this machine {cause}." for cause in causes if cause)
     return f"{shown} Blocks nothing."
 
@@ -106,10 +107,10 @@ def _when(item: Item) -> str:
 def _stops(item: Item, table: Table) -> list[str]:
     """Return a phrase for each thing that an item stops."""
     phrases = []
-    for name in CHECKS:
-        if values := getattr(item, name):
-            place = _judged_texts(item, name) if name in TEXT_CHECKS else ""
-            phrases += [phrase + place for phrase in load_check(name).describe(values, table)]
+    for name in checks_in(item):
+        place = _judged_texts(item, name) if name in TEXT_CHECKS else ""
+        described = load_check(name).describe(getattr(item, name), table)
+        phrases += [phrase + place for phrase in described]
     if asks_at_triggers(item):
         return ["each matching action"]
     if not phrases and item.severity == "irreversible" and lane(item) == "triggered":
@@ -134,4 +135,5 @@ def _judged_texts(item: Item, check: str) -> str:
             places.append("a new file there")
     if not places:
         return ""
-    return f" {'to' if not is_required else 'in'} {' or '.join(places)}"
+    preposition = "in" if is_required else "to"
+    return f" {preposition} {' or '.join(places)}"

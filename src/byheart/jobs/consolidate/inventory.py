@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 PAIR_BUDGET = 50_000
 
-_FOLDERS = ("rules/", "memory/", "library/")
 _MOST_CHARACTERS = 600
 
 
@@ -152,7 +151,11 @@ def build_inventory(
             if not path.startswith("archive/"):
                 stem = fold(layout.stem(path))
                 stems[stem] = stems.get(stem, 0) + 1
-            if not path.startswith(_FOLDERS) or is_hidden(path, hidden) or layout.is_hub(path):
+            if (
+                not path.startswith(layout.ITEM_FOLDERS)
+                or is_hidden(path, hidden)
+                or layout.is_hub(path)
+            ):
                 continue
             try:
                 if layout.is_lesson_index(path):

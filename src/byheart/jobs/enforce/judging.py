@@ -10,7 +10,7 @@ from byheart.clients.skills import BUNDLED
 from byheart.core.caller import Caller
 from byheart.enforce.candidate import Candidate
 from byheart.jobs.enforce.offering import ref, store_of
-from byheart.jobs.enforce.trial import Offer, ProjectTrial
+from byheart.jobs.enforce.trial import Offer, ProjectTrial, in_order
 from byheart.jobs.enforce.written_checks import read_written_check
 from byheart.jobs.learn.headless import as_data, list_in
 from byheart.jobs.learn.sources import Progress
@@ -67,7 +67,7 @@ class Judge:
         self._caller = caller
         self._client = client
         self._offers = {ref(offer.rule): offer for offer in offers}
-        settled = {ref(offer.rule) for offer in offers if _is_sure_check(offer)}
+        settled = {ref(offer.rule) for offer in offers if offer.is_sure_check}
         self._rules = [rule for rule in rules if ref(rule) not in settled]
         self._trial = ProjectTrial(caller, caller.place.root)
         self._cache = places.cache("enforcing", client)
@@ -105,11 +105,7 @@ class Judge:
                 warnings.append(f"The check for {rule.id} was dropped: {offer.objections[0]}")
             elif offer:
                 offers[ref(rule)] = offer
-
-        def rank(offer: Offer) -> tuple[bool, bool]:
-            return not offer.candidate.is_check, not offer.candidate.is_sure
-
-        return Judged(sorted(offers.values(), key=rank), warnings)
+        return Judged(in_order(offers.values()), warnings)
 
     def _ask_twice(self, ask: Callable[[str], str], rules: Sequence[Item]) -> None:
         """Ask about some rules, and again about those whose checks met an objection."""
@@ -161,10 +157,6 @@ class Judge:
 
     def _key(self, rule: Item) -> str:
         return layout.digest(f"{self._caller.project} {as_data(_describe(rule))}".encode())
-
-
-def _is_sure_check(offer: Offer) -> bool:
-    return offer.candidate.is_check and offer.candidate.is_sure
 
 
 def _describe(rule: Item) -> Json:

@@ -10,7 +10,7 @@ from byheart.core.config import is_bound
 from byheart.core.items import find_writable, is_team_item
 from byheart.enforce.suggesting import lacks_check, suggest
 from byheart.jobs.consolidate.dismissals import Dismissals
-from byheart.jobs.enforce.trial import Offer, ProjectTrial
+from byheart.jobs.enforce.trial import Offer, ProjectTrial, in_order
 from byheart.model import layout
 from byheart.model.brains import REPO, TEAM
 from byheart.model.item import Item, blocks, lane
@@ -52,11 +52,14 @@ def _rules_in(caller: Caller, stores: Sequence[Store]) -> list[Item]:
                 rule = store.item(path) if path.startswith("rules/") else None
             except Refusal:  # `lint` reports a file that cannot be read.
                 continue
-            if not (rule and rule.enabled and rule.kind == "rule"):
-                continue
-            if store.name == REPO or slug(rule.project or "") == slug(caller.project or ""):
+            if rule and rule.enabled and rule.kind == "rule" and _is_this_projects(caller, rule):
                 rules.append(rule)
     return rules
+
+
+def _is_this_projects(caller: Caller, rule: Item) -> bool:
+    """Return whether a rule is of the caller's project or, outside any, is global."""
+    return rule.brain == REPO or slug(rule.project or "") == slug(caller.project or "")
 
 
 def coverage(caller: Caller) -> dict[str, int]:
@@ -69,8 +72,10 @@ def coverage(caller: Caller) -> dict[str, int]:
             continue
         if blocks(rule) and not (as_run and as_run.is_broken):
             counts["enforced"] += 1
+        elif lane(rule) == "triggered":
+            counts["shown"] += 1
         else:
-            counts["shown" if lane(rule) == "triggered" else "listed"] += 1
+            counts["listed"] += 1
     return counts
 
 
@@ -126,8 +131,7 @@ def store_named(caller: Caller, name: str) -> Store:
 
 def checkout_of(caller: Caller, rule: Item) -> str | None:
     """Return the root of the checkout that a rule is about, if the caller is in it."""
-    is_this_projects = rule.brain == REPO or slug(rule.project or "") == slug(caller.project or "")
-    return caller.place.root if is_this_projects and caller.sees_files else None
+    return caller.place.root if _is_this_projects(caller, rule) and caller.sees_files else None
 
 
 def root_to_try(caller: Caller, rule: Item) -> str | None:
@@ -154,10 +158,7 @@ def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
         trials[root_to_try(caller, rule)].offer(store, rule, candidate, seconds)
         for store, rule, candidate in suggested
     ]
-    offers = [offer for offer in offers if not offer.objections]
-    return sorted(
-        offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure)
-    )
+    return in_order(offer for offer in offers if not offer.objections)
 
 
 def as_entry(caller: Caller, offer: Offer) -> dict[str, Any]:

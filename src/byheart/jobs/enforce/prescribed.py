@@ -21,9 +21,9 @@ _SCRIPTS = (
 )
 _FENCE = re.compile(r"(?ms)^[ \t]*```+[ \t]*(?P<language>[\w+-]*)[^\n]*\n(?P<body>.*?)^[ \t]*```")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "text")
-_BAD = re.compile(
-    r"(?i)[❌🚫⛔✗]|\b(?:bad|wrong|incorrect|never|don['’]?t|do not|avoid|forbidden)\b"
-)
+_WARNING = r"[❌🚫⛔✗]|\b(?:bad|wrong|incorrect|never|don['’]?t|do not|avoid|forbidden)\b"
+_BAD = re.compile(_WARNING, re.IGNORECASE)
+_MARKED_BAD = re.compile(rf"(?:#|//|^)\W*(?:{_WARNING})", re.IGNORECASE)
 _GOOD = re.compile(r"(?i)[✅✓]|\b(?:good|correct|right|instead|prefer\w*)\b")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|<!--|--\s)")
 
@@ -83,7 +83,7 @@ def _good_lines(code: str, is_bad: bool) -> Iterator[str]:
     for line in filter(None, map(str.strip, code.replace("\\\n", " ").splitlines())):
         if _COMMENT.match(line):
             is_bad = _is_warning(line) or (is_bad and not _GOOD.search(line))
-        elif not (is_bad or re.search(rf"(?:#|//|^)\W*(?:{_BAD.pattern[4:]})", line, re.I)):
+        elif not (is_bad or _MARKED_BAD.search(line)):
             yield line
 
 
@@ -93,8 +93,10 @@ def _in_prose(paragraph: str, file: str) -> Iterator[Prescribed]:
         return
     directives = read_directives(paragraph)
     for directive in directives:
+        if directive.is_ban:
+            continue
         is_order = re.search(r"(?i)\b(?:run|use)\b", directive.words)
-        for span in directive.spans_in(directive.words) if not directive.is_ban else ():
+        for span in directive.spans_in(directive.words):
             is_a_line = " " in span.text or (is_order and f"`{span.text}`" in paragraph)
             if span.could_be_command and is_a_line:
                 yield Prescribed(span.as_command(), file, said_in="" if is_order else paragraph)

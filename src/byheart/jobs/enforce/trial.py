@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -23,7 +23,7 @@ from byheart.jobs.learn import sources
 from byheart.jobs.replay import replaying
 from byheart.jobs.transfer.discovery import files_under
 from byheart.model import secrets
-from byheart.model.item import CHECKS, Item
+from byheart.model.item import CHECKS, Item, checks_in
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.verbs import gate
@@ -54,11 +54,29 @@ class Offer:
     objections: tuple[str, ...] = ()
     """Why the gate would refuse it, such as an example that it gets wrong. It cannot be taken."""
 
+    @property
+    def is_sure_check(self) -> bool:
+        """Whether it is a check, as opposed to a trigger, and nothing puts it in doubt."""
+        return self.candidate.is_check and self.candidate.is_sure
+
+
+def in_order(offers: Iterable[Offer]) -> list[Offer]:
+    """Return offers with the checks before the triggers, and the sure ones of each first."""
+    return sorted(
+        offers, key=lambda offer: (not offer.candidate.is_check, not offer.candidate.is_sure)
+    )
+
 
 @dataclass
 class _Findings:
     evidence: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+
+    def add(self, line: str, *, is_doubt: bool) -> None:
+        if is_doubt:
+            self.doubts.append(line)
+        else:
+            self.evidence.append(line)
 
 
 class ProjectTrial:
@@ -104,7 +122,8 @@ class ProjectTrial:
         return None
 
     def _commands_to_try(self, rule: Item) -> list[Prescribed]:
-        if any(getattr(rule, name) and load_check(name).ONLY_DELAYS for name in CHECKS):
+        """Return the prescribed commands that a rule must not stop."""
+        if any(load_check(name).ONLY_DELAYS for name in checks_in(rule)):
             return []
         return [
             entry
@@ -184,10 +203,15 @@ class ProjectTrial:
         if holding:
             line = f"Already in {count(len(holding), 'file')}, such as {holding[0]}."
             is_habit = is_read_from_wording and len(holding) > _FILES_OF_A_HABIT
-            (findings.doubts if is_habit else findings.evidence).append(line)
+            findings.add(line, is_doubt=is_habit)
         elif names:
             findings.evidence.append(f"In none of {count(len(names), 'file')} today.")
-        for code in self._prescribed if is_read_from_wording else ():
+        if is_read_from_wording:
+            self._try_on_example_code(trial, findings)
+
+    def _try_on_example_code(self, trial: Trial, findings: _Findings) -> None:
+        """Doubt a check that stops code which the project's instructions hold up as an example."""
+        for code in self._prescribed:
             if not code.is_command and trial.stops_text(code.text):
                 findings.doubts.append(f"It would stop `{code.text[:100]}`, as {code.file} has it.")
                 break
@@ -208,7 +232,7 @@ class ProjectTrial:
         if examples and examples[0]:
             line += f", such as `{' '.join(examples[0].split())[:80]}`"
         is_habit = stops >= max(_STOPS_OF_A_HABIT, _SHARE_OF_A_HABIT * report["actions"])
-        (findings.doubts if is_habit else findings.evidence).append(f"{line}.")
+        findings.add(f"{line}.", is_doubt=is_habit)
 
 
 def _protecting_checks() -> list[str]:

@@ -6,7 +6,6 @@ Files that people write by hand do not pass through the gate, so its tests are a
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,7 @@ from byheart.machine import cited_paths
 from byheart.model import frontmatter, layout, secrets, sync_copies
 from byheart.model.brains import REPO
 from byheart.model.changes import ChangeSet
+from byheart.model.codec import CONFLICT_MARKERS
 from byheart.model.days import day_of
 from byheart.model.encoding import decode
 from byheart.model.frontmatter import Entry, fold_key
@@ -43,8 +43,6 @@ _KEYS_OF_OTHER_TOOLS = {
     *map(fold_key, ("date", "updated", "modified", "position", FINGERPRINT_KEY)),
 }
 """What editors, clients and `import` put in frontmatter. It says nothing of a rule's effect."""
-_ITEM_FOLDERS = ("rules/", "memory/", "library/")
-_CONFLICT = re.compile(r"^<{7} (?=.*^={7}\s*$.*^>{7} )", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
@@ -107,7 +105,7 @@ def lint(caller: Caller) -> list[Finding]:
         for path, text in contents.texts.items():
             in_brain += _check_text(store, path, text)
         for item in contents.items:
-            if item.path.startswith(_ITEM_FOLDERS):
+            if item.path.startswith(layout.ITEM_FOLDERS):
                 in_brain += _check_item(caller, store, item, contents.texts[item.path])
         findings += sorted(
             dict.fromkeys(in_brain), key=lambda finding: (finding.path, finding.line or 0)
@@ -158,7 +156,7 @@ def _check_text(store: Store, path: str, text: str) -> Iterator[Finding]:
         yield Finding(
             store.name, path, "credential", f"It holds what looks like {credential}.", fix, number
         )
-    if marker := _CONFLICT.search(text):
+    if marker := CONFLICT_MARKERS.search(text):
         cause = "It holds merge conflict markers."
         fix = "Keep one side, and delete the markers."
         yield Finding(

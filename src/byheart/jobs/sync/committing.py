@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -11,6 +10,7 @@ from byheart.jobs.sync.clone import Clone, Commit, Tree, difference, is_file
 from byheart.machine.git import fields, listed
 from byheart.model import layout
 from byheart.model.changes import Operation
+from byheart.model.codec import CONFLICT_MARKERS
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal, refuse_if_any
 from byheart.model.secrets import find_credential, redact
@@ -22,7 +22,6 @@ from byheart.verbs.proposals import is_learned
 
 SUBJECT = "byheart: sync"
 _MAX_SEPARATE_COMMITS = 2000
-_MARKERS = re.compile(r"^<{7} .*^={7}\s*$.*^>{7} ", re.MULTILINE | re.DOTALL)
 
 
 def has_markers(path: str, data: bytes | None) -> bool:
@@ -31,7 +30,7 @@ def has_markers(path: str, data: bytes | None) -> bool:
     Other files never count, since markers may be the subject of a note.
     """
     matters = path.startswith("rules/") or layout.is_lesson_index(path)
-    return matters and b"<<<<<<< " in (data or b"") and bool(_MARKERS.search(_text(data)))
+    return matters and b"<<<<<<< " in (data or b"") and bool(CONFLICT_MARKERS.search(_text(data)))
 
 
 def is_shareable(path: str) -> bool:

@@ -20,8 +20,6 @@ from byheart.stores.bundle import Bundle, is_safe_path
 from byheart.stores.folder_store import FolderStore
 from byheart.verbs.index_page import targets
 
-_SHARED = ("rules/", "memory/", "library/")
-
 
 def shareable(caller: LocalCaller) -> tuple[Bundle, dict[str, str]]:
     """Return the bundle to send, and by path why each other file stays behind."""
@@ -93,7 +91,11 @@ class _PrivacyFilter:
     def _cause(self, path: str, data: bytes) -> str | None:
         """Return why a file may not be shared, or None if it may."""
         is_page = layout.is_item(path) or layout.is_lesson_index(path)
-        if not (is_page and layout.live_path(path).startswith(_SHARED) and is_safe_path(path)):
+        if not (
+            is_page
+            and layout.live_path(path).startswith(layout.ITEM_FOLDERS)
+            and is_safe_path(path)
+        ):
             return "it is not a rule, lesson or library item"
         if is_hidden(path, self._hidden):
             return "it is excluded"

@@ -14,7 +14,7 @@ from byheart.model import frontmatter, layout, likeness, secrets
 from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.codec import edit_item, read_item, write_item
 from byheart.model.imported import without_aside
-from byheart.model.item import BINDING, CHECKS, Item, blocks, default
+from byheart.model.item import BINDING, Item, blocks, checks_in, default
 from byheart.model.refusal import Refusal, cause_and_fix, refuse_if_any
 from byheart.model.scope import fold
 from byheart.verbs import gate
@@ -149,7 +149,7 @@ class _ImportPlanner:
         archived = f"archive/{item.path}"
         is_as_imported = stored.fingerprint and not (stored.is_edited or item.always)
         may_prune = self._request.prune and item.kind in BINDING and is_as_imported
-        if _has_checks(item) or blocks(item):
+        if checks_in(item) or blocks(item):
             self.result.notes.append(
                 f"{item.origin} no longer says {item.id}, which is still enforced. "
                 f"`byheart retire {item.id}` ends that."
@@ -274,7 +274,7 @@ class _ImportPlanner:
             names: Collection[str] = _FIELDS_THE_SOURCE_OWNS
             if draft.record:
                 names = {*draft.fields, *names}
-            elif _has_checks(old):  # Other paths could leave files unchecked.
+            elif checks_in(old):  # Other paths could leave files unchecked.
                 names = ()
                 if (item.paths, item.except_paths) != (old.paths, old.except_paths):
                     self.result.notes.append(
@@ -306,10 +306,6 @@ def _reaches_further(rule: Item, other: Item) -> bool:
     """Return whether a rule holds for files, or for people, that the other leaves out."""
     only_other_is_personal = PERSONAL in other.tags and PERSONAL not in rule.tags
     return only_other_is_personal or not set(other.except_paths) <= set(rule.except_paths)
-
-
-def _has_checks(item: Item) -> bool:
-    return any(getattr(item, name) for name in CHECKS)
 
 
 def _as_id(source_id: str) -> str:
