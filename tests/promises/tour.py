@@ -149,7 +149,8 @@ def _tools(world):
         "undo": {},
         "proposals": {},
     }.items():
-        arguments |= {} if tool in schemas.READ_ONLY else {"reason": "The owner said so."}
+        if schemas.TOOLS[tool].writes:
+            arguments["reason"] = "The owner said so."
         caller = Caller(cwd=str(world.project), actor=actor)
         yield f"mcp/{tool}", tools.call(caller, tool, arguments)
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 from byheart.guard.verdict import CannotRun
 from byheart.machine.git import Git
-from byheart.machine.places import inside
+from byheart.machine.places import has_git, inside
 from byheart.model.refusal import Failure
 
 _SECONDS = 3
@@ -15,7 +14,7 @@ _SECONDS = 3
 
 def committed_names(root: str | None, folder: str) -> set[str]:
     """Return the names that HEAD has in a folder of a checkout. Raises `CannotRun`."""
-    if root is None or not os.path.exists(os.path.join(root, ".git")):
+    if root is None or not has_git(root):
         return set()
     git = Git(Path(root), seconds=_SECONDS)
     try:

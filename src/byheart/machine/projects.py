@@ -63,7 +63,7 @@ class Projects:
         """Return the checkout or named folder that a folder is in."""
         if folder not in self._places:
             parent = os.path.dirname(folder)
-            if os.path.exists(os.path.join(folder, ".git")):
+            if places.has_git(folder):
                 place = self._identify(_checkout(folder))
             elif self._folders and os.path.realpath(folder) in self._folders:
                 place = self._identify(Place(folder, os.path.realpath(folder)))

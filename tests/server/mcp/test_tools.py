@@ -12,7 +12,7 @@ RULE = {"kind": "rule", "scope": "shop", "falsifier": "We change our minds."}
 
 
 def call(tool, **arguments):
-    if tool not in schemas.READ_ONLY:
+    if schemas.TOOLS[tool].writes:
         arguments.setdefault("reason", "The owner said so.")
     actor = Actor("mcp:test", "one", agent=True, remote=True)
     return tools.call(LocalCaller(actor=actor), tool, arguments)

@@ -242,13 +242,14 @@ class _Auditor:
 
     def _record(self, breach: Breach, path: str, commit: str | None = None) -> None:
         rule = breach.rule
-        is_let_off = is_waived(rule, self._waived)
-        level = "warning" if rule.action == "warn" or is_let_off else "error"
-        if is_let_off:
+        is_rule_waived = is_waived(rule, self._waived)
+        level = "warning" if rule.action == "warn" or is_rule_waived else "error"
+        if is_rule_waived:
             self._warnings.append(f"The owner has waived the rule {rule.id} for now.")
         if self._was_standing(rule) and self._is_changed(rule) and not self._subject.is_tree:
             self._warnings.append(f"The rule {rule.id} applies as it stood before this change.")
-        message = f"{rule.text} ({f'in {commit[:7]}, ' if commit else ''}{breach.detail}.)"
+        detail = f"in {commit[:7]}, {breach.detail}" if commit else breach.detail
+        message = f"{rule.text} ({detail}.)"
         lines: Sequence[int | None] = breach.lines or [None]
         for line in lines:
             key = _FindingKey(rule.ref, breach.check, commit or path, line, breach.detail)

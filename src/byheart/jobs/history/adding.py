@@ -31,7 +31,7 @@ from byheart.history.withheld import fingerprint
 from byheart.jobs.history import bookmarks
 from byheart.jobs.history.bookmarks import Bookmark, Bookmarks
 from byheart.jobs.history.condensing import Condenser
-from byheart.jobs.learn.sources import Progress, folder_of, place_of
+from byheart.jobs.learn.sources import Progress, folder_of, never_store_phrases, place_of
 from byheart.machine import stash
 from byheart.machine.disk import Disk
 from byheart.model.refusal import Refusal, cause_and_fix
@@ -95,8 +95,7 @@ class _Digester:
         self.bookmarks = Bookmarks()
         self._caller = caller
         self._since = since
-        rules = [rule for store in caller.stores for rule in store.never_store_rules()]
-        self._never_store = [phrase for rule in rules for phrase in rule.never_store]
+        self._never_store = never_store_phrases(caller)
         self._phrases = self._never_store
         self._forgotten = withheld.forgotten()
         self._last_turn = START

@@ -91,8 +91,7 @@ def find_instructions(
     caller.refuse_if_lost()
     transcripts = sources.transcripts(caller, files)
     reader = sources.TranscriptReader(transcripts, progress)
-    rules = [rule for store in caller.stores for rule in store.never_store_rules()]
-    never_store = [phrase for rule in rules for phrase in rule.never_store]
+    never_store = sources.never_store_phrases(caller)
     all_extracted, messages = extracting.gather(transcripts, reader, never_store)
     if not files:
         extracting.forget_all_but(transcripts)

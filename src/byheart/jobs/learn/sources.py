@@ -107,3 +107,9 @@ class TranscriptReader:
     def _advance(self, size: int) -> None:
         if self._progress:
             self._progress("Reading", min(self._bytes_done + size, self._total), self._total)
+
+
+def never_store_phrases(caller: Caller) -> list[str]:
+    """Return the sealed phrases that the caller's rules keep out of all that is stored."""
+    rules = [rule for store in caller.stores for rule in store.never_store_rules()]
+    return [phrase for rule in rules for phrase in rule.never_store]

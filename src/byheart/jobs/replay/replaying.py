@@ -96,14 +96,16 @@ def replay(
             actions[source] = read["actions"]
     skipped = dict(reader.skipped)
     unseen = list(blind_spots(actions, skipped.pop("unshown", 0)))
-    return {
+    report = {
         "transcripts": len(transcripts),
         **tally.result(),
         "complete": not (is_out_of_time or unseen),
         "skipped": skipped,
         "warnings": [*caller.warnings(), *reader.unreadable, *unseen],
-        **({} if deadline is None else {"is_out_of_time": is_out_of_time}),
     }
+    if deadline is not None:
+        report["is_out_of_time"] = is_out_of_time
+    return report
 
 
 def _book_with(caller: Caller, item: Item) -> Rulebook:

@@ -9,8 +9,6 @@ from byheart.server.operations.operation import Operation, declared_in
 TOOLS = {operation.name: operation for operation in declared_in(writes, reads) if operation.tool}
 """Each tool by its name. The other modules of operations have none, and are slow to import."""
 
-READ_ONLY = tuple(name for name, operation in TOOLS.items() if not operation.writes)
-
 
 def definitions() -> list[Json]:
     """Return the tools as `tools/list` describes them."""
