@@ -6,7 +6,7 @@ from itertools import count
 from unittest import mock
 
 from byheart.hook import _reply
-from tests.world import Said, put
+from tests.world import HookAnswer, put
 
 
 class Agent:
@@ -78,10 +78,11 @@ class Agent:
     def _send(self, event, **more):
         payload = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.project)}
         with mock.patch("byheart.hook.deadline.set_to"):  # Its alarm is for a process of its own.
-            said = Said(_reply(json.dumps(payload | more).encode(), "claude-code"))
+            said = HookAnswer(_reply(json.dumps(payload | more).encode(), "claude-code"))
         assert "could not check this" not in said.notice, said.notice
         return said
 
 
 def _save(file, text):
+    """Write a file and return nothing, since `Agent.tool` takes a result for an exit status."""
     put(file, text)

@@ -14,9 +14,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.conftest import OUTER_ENVIRONMENT
+from tests.tools import ROOT
 from tests.world import contents, git
-
-ROOT = Path(__file__).resolve().parent.parent
 
 
 def run(*command, cwd, env=None):

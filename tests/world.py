@@ -30,7 +30,7 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Said:
+class HookAnswer:
     """The hook's answer to Claude Code."""
 
     raw: dict
@@ -124,7 +124,7 @@ class World:
         payload["cwd"] = str(cwd or self.project)
         done = warm.run(HOOK, json.dumps(payload), os.environ | (env or {}), self.home)
         assert (done.returncode, done.stderr) == (0, "")
-        said = Said(json.loads(done.stdout))
+        said = HookAnswer(json.loads(done.stdout))
         assert "could not check this" not in said.notice
         return said
 

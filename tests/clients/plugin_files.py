@@ -2,12 +2,11 @@
 
 import json
 import shutil
-from pathlib import Path
 
 from byheart.clients import known, plugins, skills
 from byheart.clients.installers.plugin import DESCRIPTION, FOLDER, MARKETPLACE_FILE
+from tests.tools import ROOT
 
-ROOT = Path(__file__).parents[2]
 FOLDERS = (".claude-plugin", FOLDER, "gemini")
 LINKS = {name: f"gemini/{name}" for name in ("gemini-extension.json", "hooks", "skills")}
 """From a git URL, Gemini CLI looks for an extension only at the repository's root."""

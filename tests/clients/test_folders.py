@@ -16,8 +16,8 @@ from byheart.clients import known, parts
 from byheart.clients.wire import read_event
 from byheart.decision.custody import could_be_client_config
 from tests.rig import DRIVERS
+from tests.tools import ROOT
 
-ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src/byheart"
 SHARED_FOLDERS = {"installers", "transcripts"}
 OPTIONAL_PARTS = {

@@ -15,7 +15,7 @@ from byheart.clients.codex.app_server import listed_hooks
 from byheart.clients.installers import commands
 from byheart.clients.wire import read_event
 from tests.clients import plugin_files
-from tests.clients.plugin_files import ROOT
+from tests.tools import ROOT
 from tests.world import contents, put
 
 CLIENTS = known.names_with("plugin")

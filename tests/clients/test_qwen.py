@@ -12,7 +12,7 @@ from tests import warm
 from tests.clients.test_wire import SHOP, event_of, recorded, reply
 from tests.jobs.learn import histories
 from tests.jobs.learn.histories import qwen_row
-from tests.world import HOOK, Said, put
+from tests.world import HOOK, HookAnswer, put
 
 
 def answer(world, name, **changes):
@@ -31,7 +31,7 @@ def test_a_wrapped_call_is_judged_as_the_call_inside(world, spell):
     def decision(command):
         inner = {"name": "monitor", "arguments": spell({"command": command})}
         said = answer(world, "PreToolUse.shell", tool_name="tool_call", tool_input=inner)
-        return Said(said).decision
+        return HookAnswer(said).decision
 
     assert decision("npm install") == "deny"
     assert decision("pnpm install") != "deny"
@@ -58,7 +58,7 @@ def test_a_subagent_gets_its_rules_once_with_its_first_result(world):
     answer(world, "SessionStart")
     assert answer(world, "SubagentStart") == answer(world, "PreToolUse.shell-in-subagent") == {}
     first, second = (answer(world, "PostToolUse.shell-in-subagent") for _ in range(2))
-    assert "Write British English." in Said(first).context
+    assert "Write British English." in HookAnswer(first).context
     assert second == {}
 
 
@@ -94,7 +94,7 @@ def test_a_forbidden_files_lines_are_taken_out_of_a_search(world):
 def test_switching_the_hooks_off_needs_the_owner(world, file, harmless, switch):
     def reason(content):
         arguments = {"file_path": f"{SHOP}/{file}", "content": content}
-        return Said(answer(world, "PreToolUse.write", tool_input=arguments)).reason
+        return HookAnswer(answer(world, "PreToolUse.write", tool_input=arguments)).reason
 
     world.rule("pnpm", forbid_command=["npm install"])
     assert not reason(harmless)

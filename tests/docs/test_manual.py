@@ -1,7 +1,6 @@
 """The manual's examples run, and what it names exists."""
 
 import re
-from pathlib import Path
 
 import click
 import pytest
@@ -11,8 +10,8 @@ from byheart.cli.main import JOBS, byheart
 from byheart.model.codec import read_item
 from tests.docs import reference
 from tests.docs.examples import Reader, steps, words
+from tests.tools import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 SKILLS = sorted(ROOT.glob("src/byheart/skills/*/SKILL.md"))

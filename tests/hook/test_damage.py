@@ -18,7 +18,7 @@ from byheart.guard.checks import forbid_text
 from byheart.hook import actions, deadline
 from byheart.hook.call import Call
 from byheart.machine import conversation, signals, stash
-from tests.world import Said, git, put
+from tests.world import HookAnswer, git, put
 
 HOLD = """
 import os, sys
@@ -38,7 +38,7 @@ def shell(world, command):
     """The hook's answer, in this process."""
     payload = {"hook_event_name": "PreToolUse", "session_id": "one", "cwd": str(world.project)}
     payload |= {"tool_name": "Bash", "tool_input": {"command": command}}
-    return Said(hook._reply(json.dumps(payload).encode(), "claude-code"))
+    return HookAnswer(hook._reply(json.dumps(payload).encode(), "claude-code"))
 
 
 @pytest.fixture

@@ -1,3 +1,6 @@
+"""Read shell lines for a user whose home is not this machine's."""
+
+from byheart.guard.shell.reading import read_line
 from byheart.machine.disk import Disk
 
 
@@ -9,3 +12,8 @@ class DiskWithHome(Disk):
 
     def home(self):
         return self._home
+
+
+def read(line, table):
+    """Return the steps of a line that is run in `/shop`."""
+    return read_line(line, "/shop", table, DiskWithHome())

@@ -6,9 +6,9 @@ import pytest
 from byheart.guard.shell import cues
 from byheart.guard.shell.exceptions import exempts
 from byheart.guard.shell.patterns import compile_pattern
-from byheart.guard.shell.reading import carries, matches, moments, read_line, read_words
+from byheart.guard.shell.reading import carries, matches, moments, read_words
 from byheart.guard.shell.table_settings import MOMENTS
-from tests.guard.shell.homes import DiskWithHome
+from tests.guard.shell.homes import DiskWithHome, read
 
 
 def listed_cases():
@@ -17,10 +17,6 @@ def listed_cases():
             rule = row.removeprefix("rule: ")
         elif row[:2] in ("+ ", "- "):
             yield rule, row[2:].replace("<NL>", "\n"), row[0] == "+"
-
-
-def read(line, table):
-    return read_line(line, "/shop", table, DiskWithHome())
 
 
 @pytest.mark.parametrize(("rule", "line", "runs"), list(listed_cases()))

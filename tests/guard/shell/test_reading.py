@@ -9,11 +9,7 @@ from byheart.guard.shell import cues
 from byheart.guard.shell.exceptions import exempts
 from byheart.guard.shell.patterns import compile_pattern
 from byheart.guard.shell.reading import carries, matches, moments, read_line, read_words
-from tests.guard.shell.homes import DiskWithHome
-
-
-def read(line, table):
-    return read_line(line, "/shop", table, DiskWithHome())
+from tests.guard.shell.homes import DiskWithHome, read
 
 
 @pytest.mark.parametrize(

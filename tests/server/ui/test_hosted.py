@@ -1,20 +1,11 @@
 """The same pages on a team server, under its roles and tenants."""
 
-import pytest
-
 from byheart.server.ui.access import signature
 from tests.server.hosting import shared
 from tests.server.ui.client import Client
 from tests.server.ui.serving import served
 
 _LISTS = ("/", "/candidates", "/rules", "/preview?project=shop", "/search", "/log", "/blocked")
-
-
-@pytest.fixture
-def tenant():
-    logged = shared().log
-    yield shared().tenant()
-    assert shared().log == logged
 
 
 def signed_in(holder):
