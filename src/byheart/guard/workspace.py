@@ -167,7 +167,6 @@ class DiskWorkspace(Workspace):
         return self._is_clients_own(path)
 
     def uncommitted(self, root: str) -> dict[str, bool] | None:
-        from byheart.guard.working_tree.commits import is_staged
         from byheart.model.refusal import Failure
 
         checkout = self.checkout(root)
@@ -177,7 +176,7 @@ class DiskWorkspace(Workspace):
             status = checkout.status
         except Failure:
             return None
-        return {path: is_staged(letters) for path, letters in status.items()}
+        return {path: letters[0] not in " ?" for path, letters in status.items()}
 
     def checkout(self, root: str | None) -> Checkout | None:
         from byheart.guard.working_tree.checkout import Checkout

@@ -15,11 +15,6 @@ if TYPE_CHECKING:
 UNTRACKED = "??"
 
 
-def is_staged(letters: str) -> bool:
-    """Return whether git's two letters for a file's status say that a change to it is staged."""
-    return letters[0] not in " ?"
-
-
 def commits_of(effects: Effects) -> list[Run]:
     """Return the commands of a line that make a commit."""
     commits = [run for run in effects.runs if "commit" in run.moments()]
@@ -47,7 +42,7 @@ def taken_in(effects: Effects, commit: Run, status: Mapping[str, str]) -> dict[s
     The others are taken as they are staged now. `status` is `Checkout.status` before the line.
     """
     changed = dict(status)
-    staged = {path: False for path, letters in status.items() if is_staged(letters)}
+    staged = {path: False for path, letters in status.items() if letters[0] not in " ?"}
     for run in effects.runs:
         if run.place.root != commit.place.root:
             continue
