@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from uuid import uuid4
 
 import pytest
@@ -9,6 +10,9 @@ import pytest
 from tests.world import git, put
 
 SLIP = "printf 'let a\\ndebug%s\\n' ger"
+CLOCK_MARGIN = 0.02
+"""Seconds. The hook cannot tell whose a change is if it is within 10 ms of a call's start or end.
+A new Python takes longer than that to start, but a forked hook may not."""
 
 
 @pytest.fixture
@@ -26,9 +30,11 @@ def world(world):
 def act(world, line, really=None, reports_end=True, **more):
     """Have the agent run a line. `really` is what happens, if the line does not show that."""
     call = {"tool_use_id": uuid4().hex, **more}
+    time.sleep(CLOCK_MARGIN)
     said = world.shell(line, **call)
     assert said.decision == "", said.reason
     subprocess.run(["bash", "-c", really or line], cwd=world.project, check=True)
+    time.sleep(CLOCK_MARGIN)
     if reports_end:
         world.hook("PostToolUse", tool_name="Bash", tool_input={"command": line}, **call)
     return said
