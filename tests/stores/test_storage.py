@@ -125,12 +125,14 @@ def test_check_passes_over_a_sync_tools_copy_as_the_hook_does(world):
     assert json.loads(answer)["findings"] == [] and "sync tool's copy" in answer
 
 
-def test_a_conflicted_copy_of_a_lesson_is_not_added_to_the_index(world):
+def test_a_conflicted_copy_of_a_lesson_is_not_listed_or_found(world):
     world.json("remember", "Deploys go out on Tuesdays.", "--id=deploys")
     put(world.brain / "memory/shop/deploys (conflicted copy).md", "Deploys go out on Fridays.")
     world.run("lint", "--fix")
     context = world.start().context
     assert "Tuesdays" in context and "Fridays" not in context
+    assert [hit["id"] for hit in world.json("recall", "deploys Fridays")["hits"]] == ["deploys"]
+    assert "Fridays" in world.json("open", "deploys (conflicted copy)")["text"]
 
 
 def test_conflicted_copies_are_known_by_name():

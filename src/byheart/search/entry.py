@@ -6,7 +6,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from byheart.model import frontmatter, layout, likeness
@@ -15,6 +15,7 @@ from byheart.model.encoding import decode
 from byheart.model.item import BINDING, Item, conditions, instant, lapses
 from byheart.model.refusal import Refusal
 from byheart.model.scope import fold, slug
+from byheart.model.sync_copies import is_conflicted_copy
 from byheart.search import words
 from byheart.search.lesson_cues import cues_of
 from byheart.search.outline import Outline, outline
@@ -75,6 +76,8 @@ def read_entry(path: str, data: bytes, linked: bool) -> Entry:
         item = read_item(path, data, linked=linked)
     except Refusal as refusal:
         return unreadable(path, refusal.message, layout.digest(data), linked)
+    if not linked and is_conflicted_copy(path):
+        item = replace(item, enabled=False, key=None)  # It still opens, and `lint` names it.
     structure = outline(item.text)
     document = _frontmatter(item, data)
     aliases = _values_of(document, "alias", "aliases")

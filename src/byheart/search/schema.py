@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     Answer = TypeVar("Answer")
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to the tables, or to the terms or passages that a text gives."""
 
 UNSETTLED = 0
