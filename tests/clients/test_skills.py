@@ -7,7 +7,8 @@ from tests.world import contents, put
 def test_setup_installs_upgrades_and_removes_its_skills_and_leaves_the_users(world, monkeypatch):
     folder = world.home / ".claude/skills"
     put(folder / "mine/SKILL.md", "Mine.")
-    world.json("setup", "claude-code")
+    said = world.run("setup", "claude-code").out
+    assert said.count(str(folder)) == 1 and "SKILL.md" not in said
     assert contents(skills.BUNDLED).items() <= contents(folder).items()
 
     put(folder / "byheart-checkin/SKILL.md", "Edited.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import click
 
@@ -145,13 +146,21 @@ def _carry_out(run: Run, plan: installing.Plan, dry_run: bool, remove: bool) -> 
     }
 
 
+def _with_skills_as_one(files: list[str]) -> list[str]:
+    """Return the paths, with their common folder in place of the skills' own files."""
+    paths = map(Path, files)
+    return list(
+        dict.fromkeys(str(path.parents[1] if path.name == "SKILL.md" else path) for path in paths)
+    )
+
+
 def _client_lines(data: Json) -> Iterator[str]:
     for client in data["clients"]:
         yield f"{bold(client['title'])}: {_OUTCOMES[client['status']]}"
         if client["diff"]:
             yield client["diff"]
         else:
-            yield from (f"  {dim(file)}" for file in client["files"])
+            yield from (f"  {dim(file)}" for file in _with_skills_as_one(client["files"]))
         yield from (f"  {note}" for note in client["notes"])
     for error in data["errors"]:
         yield f"{click.style('Not set up:', fg='red')} {error['message']}\nFix: {error['fix']}"
