@@ -180,7 +180,9 @@ class Brain:
         """Reverse your last operation, or the one named."""
         if server := self._server_for(team):
             return server.write(self._caller(), "undo", op=op, reason=reason, propose=propose)
-        return items.undo(self._caller(), op, reason=reason, propose=propose, team=team)
+        caller = self._caller()
+        written = items.undo(caller, op, reason=reason, propose=propose, team=team)
+        return writing.advised(caller, written)
 
     def get(self, id: str, **where: Unpack[Where]) -> Item:
         """Return one item, by its id or its key."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -198,21 +197,13 @@ def _show(run: Run, offer: Offer) -> None:
 
 
 def _entry_lines(entry: Json) -> Iterator[str]:
+    from byheart.jobs.enforce.offering import in_short
+
     name = f"{TEAM}:{entry['id']}" if entry["brain"] == TEAM else entry["id"]
     yield f"{bold(name)}  {one_line(entry['text'])}"
-    yield f"  {_in_short(entry['effect'])}"
+    yield f"  {in_short(entry['effect'])}"
     yield from (dim(f"  {line}") for line in entry["evidence"])
     yield from (f"  {click.style('Unsure:', fg='yellow')} {doubt}" for doubt in entry["doubts"])
-
-
-def _in_short(effect: str) -> str:
-    """Return a rule's effect without the parts that are the same in every offer."""
-    from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
-
-    short = re.sub(r" \(also [^)]*\)", "", effect)
-    if NOT_IN_A_COMMENT in short:
-        return f"{short.replace(NOT_IN_A_COMMENT, '')} Comment lines are passed over."
-    return short
 
 
 def report_lines(data: Json) -> Iterator[str]:

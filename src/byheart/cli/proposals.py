@@ -15,6 +15,7 @@ from byheart.cli.team import confirm_team_proposals, reject_team_proposals
 from byheart.cli.write import read_text_argument, with_kind, written
 from byheart.core import proposals
 from byheart.core.results import as_json
+from byheart.jobs import writing
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
 from byheart.model.refusal import Refusal
@@ -114,7 +115,7 @@ def confirm(run: Run, words: tuple[str, ...], everything: bool, **options: Any) 
 
 def _confirm_one(run: Run, id: str, reason: str, edits: Edits) -> Output:
     item = proposals.preview(run.caller, proposals.find(run.caller, id), edits).item
-    result = proposals.confirm(run.caller, id, reason, edits)
+    result = writing.advised(run.caller, proposals.confirm(run.caller, id, reason, edits))
     output = written(result, "Confirmed {}")
     past = past_of(run.caller, item)
 

@@ -152,7 +152,8 @@ def retire(run: Run, id: str, **options: Any) -> Output:
 @flags.write_options
 def restore(run: Run, id: str, **options: Any) -> Output:
     """Bring a retired item back."""
-    return written(items.restore(run.caller, id, **options), "Restored {}")
+    result = items.restore(run.caller, id, **options)
+    return written(writing.advised(run.caller, result), "Restored {}")
 
 
 @verb("exclude ~/vault/Diary", "exclude --remove ~/vault/Diary", writes=True)
@@ -174,4 +175,5 @@ def exclude(run: Run, target: str, **options: Any) -> Output:
 @flags.write_options
 def undo(run: Run, op: str | None, **options: Any) -> Output:
     """Reverse your last write, or the one named."""
-    return written(items.undo(run.caller, op, **options), "Undid the change to {}")
+    result = items.undo(run.caller, op, **options)
+    return written(writing.advised(run.caller, result), "Undid the change to {}")

@@ -277,7 +277,7 @@ def _describe_item(
         advice += _notes_on_results(caller)
     if planned.verb == "remember" and item.kind in BINDING:
         if not (item.falsifier or item.never_store):
-            advice.append("A --falsifier would say when this rule should go.")
+            advice.append("Optional: --falsifier records what would make this rule obsolete.")
         if caller.actor.agent:
             notice = f"The agent added the rule {item.id}: {item.shown}"
             caller.tell_owner(f"{notice} (`byheart retire {item.id}` drops it.)")

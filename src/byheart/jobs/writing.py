@@ -1,4 +1,4 @@
-"""`remember` and `revise` as the doors offer them: the write, with advice on a rule.
+"""Writes as the doors offer them: with advice on the rule that they store.
 
 The advice reads the project's files and the other rules, which the write path does not.
 """
@@ -23,7 +23,7 @@ def remember(
         from byheart.jobs.enforce import writes
 
         fields = {**fields, **writes.check_for_new_rule(caller, text, fields, options["repo"])}
-    return _advised(caller, items.remember(caller, text, fields, **options), enforce)
+    return advised(caller, items.remember(caller, text, fields, **options), enforce)
 
 
 def revise(
@@ -39,10 +39,10 @@ def revise(
             written = items.revise(caller, id, text, fields, **options)
             note = f"The check would stop {stopped}. If that is not meant, send a narrower one."
             return replace(written, notes=(note, *written.notes))
-    return _advised(caller, items.revise(caller, id, text, fields, **options))
+    return advised(caller, items.revise(caller, id, text, fields, **options))
 
 
-def _advised(caller: Caller, written: Written, wants_check: bool = False) -> Written:
+def advised(caller: Caller, written: Written, wants_check: bool = False) -> Written:
     """Return the outcome of a write, with notes on the check and the rivals of a stored rule."""
     if written.status != "stored" or written.kind != "rule":
         return written
@@ -50,7 +50,7 @@ def _advised(caller: Caller, written: Written, wants_check: bool = False) -> Wri
     from byheart.jobs.enforce import writes
 
     rule = writes.rule_written(caller, written)
-    if rule is None or not rule.enabled:
+    if rule is None or rule.retired or not rule.enabled:
         return written
     advice = [*rivals.notes_on(caller, rule), *writes.notes_on(caller, rule, wants_check)]
     # A team's server gives this advice too, but sees neither the project nor the other brains.

@@ -145,3 +145,18 @@ def test_a_check_is_suggested_without_a_script_and_stored_only_as_it_was_shown(w
     assert "no longer follows" in changed.text and not world.brain.exists()
     client.send(offered, "/new", {"suggestion": ticked})
     assert world.json("why", "git gc")["decision"] == "block"
+
+
+def test_each_write_of_a_rule_names_its_suggested_check_and_its_rival(world, client):
+    world.json("remember", "Always run `git gc`.", "--rule", "--id=gc")
+    world.json("remember", "Never run `git am`.", "--rule", "--id=am", "--propose")
+    advice = "It is only shown, and stops nothing. Edit it to see the suggested check."
+    saved = client.send(client.get("/new?kind=rule"), "/new", {"text": "Never run `git gc`."})
+    assert advice in saved.text and "It seems to contradict gc" in saved.text
+    assert advice in client.send(client.get("/"), "/confirm").text
+    assert advice in client.send(client.get("/edit/am"), "/edit", {"tags": "git"}).text
+    retired = client.send(client.get("/items/am"), "/retire")
+    restored = client.send(retired, "/restore")
+    retired_again = client.send(restored, "/undo")
+    assert advice in restored.text and advice not in retired_again.text
+    assert advice in client.send(retired_again, "/undo").text

@@ -2,6 +2,7 @@
 
 import pytest
 
+from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
 from tests.world import contents, put
 
 INSTRUCTIONS = """\
@@ -47,3 +48,10 @@ def test_only_what_was_on_the_screen_is_stored(world, imported, client):
     assert "has changed since" in client.send(page, "/suggestions").text
     assert "No rule was ticked" in client.send(page, "/suggestions", dict.fromkeys(boxes)).text
     assert contents(world.brain) == before
+
+
+def test_a_pattern_is_shown_without_the_part_that_skips_comments(world, client):
+    world.json("remember", "Never call `eval()`.", "--rule", "--id=no-eval")
+    for path in ("/suggestions", "/edit/no-eval"):
+        text = client.get(path).text
+        assert "Comment lines are passed over." in text and NOT_IN_A_COMMENT not in text

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
 from byheart.core.config import is_bound
 from byheart.core.items import find_writable, is_team_item
+from byheart.enforce.code_patterns import NOT_IN_A_COMMENT
 from byheart.enforce.suggesting import lacks_check, suggest
 from byheart.jobs.consolidate.dismissals import Dismissals
 from byheart.jobs.enforce.trial import Offer, ProjectTrial, in_order
@@ -159,6 +161,14 @@ def offers_for(caller: Caller, rules: Sequence[Item]) -> list[Offer]:
         for store, rule, candidate in suggested
     ]
     return in_order(offer for offer in offers if not offer.objections)
+
+
+def in_short(effect: str) -> str:
+    """Return a rule's effect without the parts that are the same in every offer."""
+    short = re.sub(r" \(also [^)]*\)", "", effect)
+    if NOT_IN_A_COMMENT in short:
+        return f"{short.replace(NOT_IN_A_COMMENT, '')} Comment lines are passed over."
+    return short
 
 
 def as_entry(caller: Caller, offer: Offer) -> dict[str, Any]:

@@ -164,7 +164,8 @@ def _retire(call: Call) -> Written:
     writes=True,
 )
 def _restore(call: Call) -> Written:
-    return items.restore(call.caller, call["id"], reason=call["reason"], propose=call["propose"])
+    written = items.restore(call.caller, call["id"], reason=call["reason"], propose=call["propose"])
+    return writing.advised(call.caller, written)
 
 
 @operation(
@@ -179,9 +180,10 @@ def _restore(call: Call) -> Written:
     writes=True,
 )
 def _undo(call: Call) -> Written:
-    return items.undo(
+    written = items.undo(
         call.caller, call["op"], reason=call["reason"], propose=call["propose"], team=call["team"]
     )
+    return writing.advised(call.caller, written)
 
 
 @operation(
@@ -202,7 +204,8 @@ def _confirm(call: Call) -> Written:
     if problems:
         raise problems[0]
     edits = Edits(text=call["text"], fields=fields, unset=call["unset"], version=call["version"])
-    return proposals.confirm(call.caller, call["id"], call["reason"], edits, call["seen"])
+    written = proposals.confirm(call.caller, call["id"], call["reason"], edits, call["seen"])
+    return writing.advised(call.caller, written)
 
 
 @operation(

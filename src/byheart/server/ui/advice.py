@@ -8,12 +8,14 @@ import shlex
 from byheart.model.item import FIELDS
 
 _REWORDINGS = {
-    r"A --falsifier would say when this rule should go\.": "",
+    r"\S+ --falsifier (records|would say) [^.]*\.": "",
     r"The owner can run `byheart confirm [^`]*`\.": "",
     r"\S+ (would share it|raises it|keeps one personal)\.": "",
     r"Add --project NAME, or --global if .*": "Name its project, or leave that empty.",
     r"Send `Authorization: .*": "Sign in with a live token. Your admin can make one.",
     r"A write that has an Idempotency-Key .*": "",
+    r"To enforce it(: byheart|, revise it) (?s:.*)": "Edit it to see the suggested check.",
+    r"`byheart enforce [^`]*` asks about it\.": "Edit it to see that check.",
     r"Correct it with `byheart revise [^`]*`": "Edit it",
     r"If the name is wrong: `byheart revise .*": "If the name is wrong, edit its project.",
     r": `byheart revise --help`": "",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from byheart.core.caller import Caller
 from byheart.enforce.candidate import Candidate
 from byheart.enforce.suggesting import suggest
-from byheart.jobs.enforce.offering import checkout_of, root_to_try
+from byheart.jobs.enforce.offering import checkout_of, in_short, root_to_try
 from byheart.jobs.enforce.trial import ProjectTrial
 from byheart.model import layout
 from byheart.model.item import MAX_SHOWN
@@ -46,4 +46,4 @@ def suggestion_for(caller: Caller, draft: Draft) -> Suggestion | None:
     if offer.objections:
         return None
     effect = hints.effect(offer.candidate.applied_to(rule), store.shell_table)
-    return Suggestion(offer.candidate, effect, offer.evidence)
+    return Suggestion(offer.candidate, in_short(effect), offer.evidence)

@@ -7,6 +7,7 @@ from functools import partial
 
 from byheart.core import items, read
 from byheart.core.caller import Caller
+from byheart.jobs import writing
 from byheart.model.json_object import Json
 from byheart.model.refusal import Refusal
 from byheart.server.ui.request import Page, PageRequest, Redirect, link_to
@@ -84,7 +85,7 @@ def undo(request: PageRequest) -> Redirect:
     return Redirect(
         request.back(link_to(f"/log/{written.op}") if has_page else "/"),
         f"{'Redid' if is_redo else 'Undid'} the change to {'several items' if earlier else '{}'}",
-        replace(written, notes=()),
+        writing.advised(request.caller, replace(written, notes=())),
         other_ops=[each.op for each in earlier],
         is_undo=not is_redo,
     )

@@ -12,6 +12,7 @@ from byheart.core import items, proposals
 from byheart.core.read import unified
 from byheart.core.results import Written
 from byheart.enforce.candidate import EXAMPLES
+from byheart.jobs import writing
 from byheart.machine.files import disk_failure
 from byheart.model.brains import REPO
 from byheart.model.item import FIELDS, MAX_SHOWN, Field
@@ -189,7 +190,7 @@ def _save(
         next_page = link_to(f"/items/{ref(written.brain, written.path)}") if is_item else "/"
         if values["mode"] == "proposal":
             return confirmed(request, written, next_page)
-        return Redirect(request.back(next_page), headline, written)
+        return Redirect(request.back(next_page), headline, writing.advised(request.caller, written))
     if problem.code == "stale_version" and reload:
         with suppress(ByheartError):
             latest, latest_values = reload()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from byheart.core import proposals
 from byheart.core.results import Written
+from byheart.jobs import writing
 from byheart.model.brains import REPO
 from byheart.model.refusal import Refusal
 from byheart.server.ui.request import Page, PageRequest, Redirect
@@ -39,8 +40,8 @@ def confirm(request: PageRequest) -> Redirect:
 
 def confirmed(request: PageRequest, written: Written, next_page: str) -> Redirect:
     """Return the way on from a confirmation, whose Undo brings the proposal back."""
-    redirect = Redirect(request.back(next_page), "Confirmed {}", written)
     caller = request.caller
+    redirect = Redirect(request.back(next_page), "Confirmed {}", writing.advised(caller, written))
     if written.brain == REPO and (dropped := caller.personal.last_operation(caller.actor)):
         return replace(redirect, other_ops=[dropped.op])  # The proposal was in the other brain.
     return redirect

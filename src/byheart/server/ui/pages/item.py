@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from byheart.core import items, read
-from byheart.jobs import rule_health
+from byheart.jobs import rule_health, writing
 from byheart.model.brains import TEAM
 from byheart.model.item import BINDING, Item
 from byheart.model.refusal import Refusal
@@ -76,4 +76,5 @@ def restore(request: PageRequest) -> Redirect:
     item_ref = request.posted("ref")
     reason = request.reason("Restored on the review page.")
     written = request.write(partial(items.restore, request.caller, item_ref, reason=reason))
-    return Redirect(request.back(link_to(f"/items/{item_ref}")), "Restored {}", written)
+    next_page = request.back(link_to(f"/items/{item_ref}"))
+    return Redirect(next_page, "Restored {}", writing.advised(request.caller, written))

@@ -30,6 +30,11 @@ class Row:
     """The offer as `enforce --json` describes it."""
 
     @property
+    def effect(self) -> str:
+        """What the rule would do with it."""
+        return offering.in_short(self.entry["effect"])
+
+    @property
     def box_name(self) -> str:
         """The name of its tick box."""
         return _TICKED + offering.ref(self.offer.rule)
