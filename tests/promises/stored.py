@@ -1,17 +1,21 @@
-"""Keep a brain of the current format as a fixture: `python -m tests.promises.stored`.
+"""Keep a brain of this release as a fixture: `python -m tests.promises.stored`.
 
 Beside its files is what byheart said of it then. A kept brain is never made again.
 """
 
 import json
+import shlex
 import zipfile
 from pathlib import Path
 
+from byheart.model import VERSION
 from byheart.model.layout import FORMAT
+from tests.guard.test_every_check import ROWS
 from tests.promises.tour import writes
 from tests.world import contents, put, scratch_world
 
 FOLDER = Path(__file__).with_name("brains")
+CURRENT = FOLDER / f"format-{FORMAT}-release-{VERSION.rpartition('.')[0]}.zip"
 
 
 def account(world):
@@ -44,6 +48,25 @@ def fill(world):
     world.json("revise", "pnpm", "--forbid-command=yarn", "--propose")
     world.json("reject", world.json("remember", "Not wanted.", "--propose")["id"])
     world.json("consolidate", "--dismiss", world.json("consolidate")["candidates"][0]["id"])
+    _fill_with_checks(world)
+
+
+def _fill_with_checks(world):
+    """Each check, with an example that `lint` tries, and each other way of getting one."""
+    for name, row in ROWS.items():
+        id = name.replace("_", "-")
+        flags = [*shlex.split(row.rule), f"--example={row.example}", f"--project={id}-project"]
+        world.json("remember", f"Obey {name}.", "--rule", f"--id={id}", *flags)
+    world.json("enforce", "--yes")
+    world.json("recipes", "add", "no-commits-on-main", "--set=default_branch=main")
+    world.json("recipes", "add", "conventional-commits")
+    world.json("remember", "Stop the server first.", "--error-text=database is locked")
+    limits = "--read-only=*.snap", "--checked-by=hook", "--except-branch=wip/*"
+    world.json("remember", "Leave snapshots alone.", "--rule", "--id=snapshots", *limits)
+    world.json("remember", "Keep the licence.", "--rule", "--id=licence", "--keep-path=LICENSE")
+    world.json("revise", "licence", "--repo")
+    world.json("undo")
+    world.json("config", "mcp.mcp__notes__save.writes", "file")
 
 
 if __name__ == "__main__":
@@ -51,7 +74,7 @@ if __name__ == "__main__":
     with scratch_world() as scratch:
         fill(scratch)
         said = json.dumps(account(scratch), ensure_ascii=False, indent=1)
-        with zipfile.ZipFile(FOLDER / f"format-{FORMAT}.zip", "x", zipfile.ZIP_DEFLATED) as kept:
+        with zipfile.ZipFile(CURRENT, "x", zipfile.ZIP_DEFLATED) as kept:
             kept.writestr("account.json", said)
             for path, data in sorted(contents(scratch.brain, without=()).items()):
                 kept.writestr(f"byheart/{path}", data)

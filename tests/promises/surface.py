@@ -5,6 +5,8 @@ It never drops a line: one that no longer holds is a broken promise.
 
 import dataclasses
 import inspect
+import os
+import re
 from pathlib import Path
 
 import click
@@ -12,16 +14,22 @@ import click
 import byheart
 from byheart.brain import Fields, Where
 from byheart.cli import main
+from byheart.clients import known, plugins, skills
 from byheart.machine.settings_files import SETTINGS
 from byheart.model.item import FIELDS
+from byheart.recipes import recipe
 from byheart.server.http.routes import ROUTES
 from byheart.server.mcp.schemas import definitions
+from byheart.server.ui.app import LOCAL_PAGES, PAGES
 from tests.docs.reference import commands
 from tests.promises.tour import tour
 from tests.world import scratch_world
 
 RECORD = Path(__file__).with_name("surface.txt")
 KEYED_BY_DATA = {
+    "enforce enforced[].fields",
+    "enforce shown_only[].fields",
+    "enforce unsure[].fields",
     "status brains[].items",
     "status allowed",
     "status team.items",
@@ -35,7 +43,8 @@ def recorded():
 
 
 def surface(world):
-    return {*_command_line(), *_keys(world), *_tools(), *_routes(), *_python(), *_files()}
+    doors = {*_command_line(), *_keys(world), *_tools(), *_routes(), *_pages(), *_python()}
+    return doors | {*_hooks(), *_variables(), *_files()}
 
 
 def _command_line():
@@ -89,6 +98,33 @@ def _routes():
             yield from (f"http {route.method} {route.path} gives {name}" for name in names)
 
 
+def _pages():
+    for route in PAGES | LOCAL_PAGES:
+        if route.startswith("GET "):
+            yield f"page {route.removeprefix('GET ')}"
+
+
+def _hooks():
+    """Clients keep these lines in their configs, and may stop trusting one that has changed."""
+    for name in known.CLIENTS:
+        for document in known.setup(name).INSTALLER.documents(os.environ, "PYTHON"):
+            contents = document.contents(document.install("", {}))
+            for event, hook in contents.hooks.items():
+                yield f"hook {name} at {event}"
+                yield f"hook {name} runs {' '.join(hook.argv)}"
+            if contents.server:
+                yield f"hook {name} serves {' '.join(contents.server)}"
+    for name in known.names_with("plugin"):
+        for line in re.findall(r"byheart hook [\w -]+?(?= 2>)", str(plugins.hooks_config(name))):
+            yield f"hook {name} as a plugin runs {line}"
+
+
+def _variables():
+    for file in Path(byheart.__file__).parent.rglob("*.py"):
+        names = re.findall(r"\bBYHEART_[A-Z_]+", file.read_text(encoding="utf-8"))
+        yield from (f"variable {name}" for name in names)
+
+
 def _fields(shape):
     return [f.name for f in dataclasses.fields(shape)] if dataclasses.is_dataclass(shape) else []
 
@@ -116,7 +152,11 @@ def _python():
 
 def _files():
     yield from (f"field {name}" for name in FIELDS)
+    for name, field in FIELDS.items():
+        yield from (f"field {name}={choice}" for choice in field.choices)
     yield from (f"setting {setting.name}" for setting in SETTINGS)
+    yield from (f"recipe {name}" for name in recipe.names())
+    yield from (f"skill {file.parent.name}" for file in skills.BUNDLED.glob("*/SKILL.md"))
 
 
 if __name__ == "__main__":

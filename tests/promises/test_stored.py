@@ -1,18 +1,17 @@
-"""A brain of every format that was ever released opens whole."""
+"""The brain of every release opens whole."""
 
 import json
 import zipfile
 
 import pytest
 
-from byheart.model.layout import FORMAT
-from tests.promises.stored import FOLDER, account
+from tests.promises.stored import CURRENT, FOLDER, account
 from tests.world import contents
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted({*FOLDER.glob("*.zip"), CURRENT}), ids=lambda file: file.stem)
 def said_then(world, request):
-    with zipfile.ZipFile(FOLDER / f"format-{request.param}.zip") as kept:
+    with zipfile.ZipFile(request.param) as kept:
         kept.extractall(world.home)
     return json.loads((world.home / "account.json").read_text(encoding="utf-8"))
 
@@ -35,6 +34,8 @@ def test_its_items_history_and_proposals_read_as_they_did(world, said_then):
 def test_its_rules_bind(world, said_then):
     assert world.shell("cd web && npm i").decision == "deny"
     assert world.refused("remember", "The client is Blue Heron.")["code"] == "never_store"
+    findings = json.loads(world.run("--json", "lint").out)["findings"]
+    assert [each for each in findings if each["path"].startswith("rules/")] == []
 
 
 def test_its_proposals_can_be_confirmed_and_its_history_undone(world, said_then):
