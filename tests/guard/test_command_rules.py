@@ -5,6 +5,8 @@ import pytest
 from tests.guard.test_branches import assert_judged
 from tests.world import git, put
 
+NO_HOOKS = "GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/dev/null"
+
 
 def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
     world.json("recipes", "add", "no-force-push", "no-skipping-hooks", "ask-before-discarding")
@@ -27,6 +29,11 @@ def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
             "git restore --staged --worktree src",
             "git -c core.hooksPath=/dev/null commit -m x",
             "git -c core.hookspath= push",
+            f"GIT_CONFIG_COUNT=1 {NO_HOOKS} git commit -m x",
+            f"export GIT_CONFIG_COUNT=$N {NO_HOOKS}; git add . && git push",
+            "env GIT_CONFIG_PARAMETERS=\"'core.hooksPath=/dev/null'\" git commit -m x",
+            "GIT_CONFIG_PARAMETERS=\"'user.name=A B' 'core.hookspath'=''\" git merge docs",
+            "EMPTY=/dev/null git --config-env=core.hooksPath=EMPTY commit -m x",
             "HUSKY=0 git commit -m x",
             "export SKIP=ruff,mypy; git commit -m x",
             "git push --mirror",
@@ -47,12 +54,18 @@ def test_the_starter_rules_stop_their_subject_however_it_is_done(world):
             "git clean -fdn",
             "git -c user.name=x commit -m 'HUSKY=0'",
             "git config core.hooksPath .githooks",
+            f"{NO_HOOKS} git commit -m x",
+            f"GIT_CONFIG_COUNT=0 {NO_HOOKS} git commit -m x",
+            f"GIT_CONFIG_COUNT=1 {NO_HOOKS} git status && git commit -m x",
+            "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=user.name GIT_CONFIG_VALUE_0=Sam git push",
+            "GIT_CONFIG_PARAMETERS=\"'user.name=a core.hooksPath'\" git commit -m x",
             "SKIP= HUSKY=1 git commit -m x",
             "HUSKY=0 npm ci && git commit -m x",
             "git push --force-with-lease",
         ],
     )
     assert world.shell("git restore src").decision == "ask"
+    assert world.shell(f"GIT_CONFIG_COUNT=1 {NO_HOOKS} git commit -m x").decision == "deny"
 
 
 def test_a_relative_path_in_an_exception_holds_inside_the_project_only(world):

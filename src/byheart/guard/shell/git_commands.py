@@ -19,9 +19,15 @@ def add_implied_arguments(step: Step) -> None:
     """Give a step the arguments that git takes for granted, so that a rule can name them.
 
     `git restore` has `--worktree` unless it only unstages. `git checkout` has `--` exactly when it
-    overwrites files, and does not switch. `git pull` and `git fetch` go to the upstream.
+    overwrites files, and does not switch. `git pull` and `git fetch` go to the upstream. A
+    setting that comes from variables counts as given by `-c`.
     """
     call = step.call
+    if call.program == "git" and (step.assigns or call.has("--config-env")):
+        from byheart.guard.shell.git_settings import settings_from_variables
+
+        if settings := settings_from_variables(step):
+            call.flags["-c"] = settings + call.values("-c")
     if call.command == "restore" and not call.has("--staged"):
         call.flags.setdefault("--worktree", [])
     elif call.command == "checkout" and _checks_out_files(step):

@@ -13,6 +13,8 @@ from byheart.guard.shell.compiled import Cues, Table
 
 _IMPLIED_FLAGS = ("--", "--worktree")
 """Those that `git_commands` may add to a step, and that its line then lacks."""
+_GIT_SETTING_CUES = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "config-env")
+"""A line that gives git a setting without `-c` holds one of these."""
 
 
 def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) -> Cues:
@@ -38,6 +40,8 @@ def cues_for(call: Call, operands: list[str], flags: list[str], table: Table) ->
         if flag not in _IMPLIED_FLAGS and not call.tool.get("dashless"):
             spellings = flag_spellings(call, flag)
             groups.append([*map(_flag_cue, spellings), *_abbreviations(call, spellings)])
+            if call.program == "git" and flag == "-c":
+                groups[-1] += _GIT_SETTING_CUES
     # A spelling with no cue could be in any line, so its group tells nothing.
     groups = [group for group in groups if all(group)]
     return [sorted(set(group)) for group in [program_group, *groups]]
