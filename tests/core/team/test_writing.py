@@ -1,5 +1,8 @@
 """Which writes go to the team, and what never does."""
 
+import json
+import shutil
+
 import pytest
 
 from byheart.core.caller import LocalCaller
@@ -171,3 +174,16 @@ def test_a_recipe_goes_to_the_team_once_and_holds_here(world, team):
     assert world.json("why", "git commit -m x")["decision"] == "block"
     (again,) = world.json("recipes", "add", "no-commits-on-main", "--team")["recipes"]
     assert again["outcome"] == "present"
+
+
+def test_a_never_store_rule_without_an_id_reaches_the_team_once(world, team):
+    rule = {"kind": "rule", "text": "Keep a client's name out.", "never_store": ["Blue Heron"]}
+    file = put(world.project / "rules.jsonl", json.dumps(rule))
+    world.json("import", file, "--no-team")  # This copy has a salt of its own.
+    other = put(world.project / "other.jsonl", json.dumps(rule | {"never_store": ["Red Kite"]}))
+    for path in (file, other):
+        assert len(world.json("import", path, "--team")["items"]) == 1
+        shutil.rmtree(team.replica)  # As on a machine that has not caught up.
+        again = world.json("import", path, "--team")
+        assert (again["items"], again["unchanged"]) == ([], 1)
+    assert b"Heron" not in team.relay.sent()

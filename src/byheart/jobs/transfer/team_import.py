@@ -10,6 +10,7 @@ from pathlib import Path
 from byheart.core.caller import LocalCaller
 from byheart.core.config import is_bound
 from byheart.core.items import refuse_repo_with_team
+from byheart.core.refresh import refresh_replica
 from byheart.core.team import exchange, sending
 from byheart.core.team.answers import typed
 from byheart.core.team.outbox import Outgoing
@@ -132,7 +133,11 @@ def through(
     request = Import(
         name=importing.name_of(given), drafts=drafts, project=project, here=caller.project
     )
-    for view in filter(None, (caller.personal, replica_view(caller))):
+    if any("never_store" in draft.fields for draft in drafts):
+        refresh_replica(caller)
+    # The replica goes first, so that a never-store phrase gets the hash that the team has for it.
+    # The server sees no phrase, and would take a hash with a new salt for a new rule.
+    for view in filter(None, (replica_view(caller), caller.personal)):
         drafts, with_secrets = screened(view, replace(request, drafts=drafts))
         skipped += with_secrets
     body = write_body(
