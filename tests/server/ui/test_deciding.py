@@ -29,7 +29,7 @@ def test_a_key_never_decides_on_a_proposal_that_is_off_the_screen(world, tab):
     propose(world, 10)
     tab.goto("/")
     first, focused = tab.get_by_role("article").first, tab.locator("article:focus")
-    tab.keyboard.press("PageDown")
+    tab.evaluate("scrollBy(0, innerHeight)")  # A PageDown just after loading is sometimes lost.
     expect(first).not_to_be_in_viewport()
     tab.keyboard.press("y")
     expect(focused).to_be_in_viewport()
