@@ -4,6 +4,7 @@ It also writes the Python API's keywords and the plugin's files.
 """
 
 import inspect
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -18,7 +19,7 @@ PAGE = Path(__file__).resolve().parents[2] / "docs/commands.md"
 OPENING = """\
 # Commands
 
-This page is made from `--help`. Every verb takes `--json`, and `--brain PATH` to use another
+This page is made from `--help`. Every command takes `--json`, and `--brain PATH` to use another
 personal brain.
 
 | exit status | means |
@@ -44,6 +45,8 @@ VARIABLES = """\
 | `BYHEART_DATABASE_URL` | the database of `serve` and `admin` |
 | `BYHEART_DEBUG` | `1` prints a traceback for a bug |
 """  # noqa: E501
+SHARED_FROM = 4
+"""A flag that so many commands take, in the same sense, is explained once."""
 SITUATION = {"project", "profile", "subtree", "agent_class", "agent", "skill", "instance"}
 
 
@@ -61,33 +64,55 @@ def cell(text):
     return text.replace("|", "\\|")
 
 
-def section(words, command):
-    context = click.Context(command)
-    arguments = " ".join(command.collect_usage_pieces(context)[1:])
-    yield f"### `{f'{words} {arguments}'.strip()}`\n\n{inspect.cleandoc(command.help)}\n"
+def table(rows):
+    lines = "".join(f"| `{cell(flag)}` | {cell(text)} |\n" for flag, text in rows)
+    return f"| flag | |\n|---|---|\n{lines}"
+
+
+def flags_of(command):
+    """A sentence on any family of flags that a command takes, and the help of each other flag."""
     options = {p.name: p for p in command.params if isinstance(p, click.Option) and not p.hidden}
-    hidden = {"brain", "as_json"}
+    hidden, family = {"brain", "as_json"}, ""
     if FIELDS.keys() <= options.keys():
         hidden |= FIELDS.keys()
-        yield "It takes each [field](reference/format.md#fields) as a flag.\n"
+        family = "It takes each [field](reference/format.md#fields) as a flag.\n"
     elif options.keys() >= SITUATION:
         hidden |= SITUATION
         flags = ", ".join(f"`{o.opts[0]}`" for name, o in options.items() if name in SITUATION)
-        yield f"To ask as if from elsewhere: {flags}.\n"
-    rows = [o.get_help_record(context) for name, o in options.items() if name not in hidden]
-    if rows:
-        lines = "".join(f"| `{cell(flag)}` | {cell(text)} |\n" for flag, text in rows)
-        yield f"| flag | |\n|---|---|\n{lines}"
+        family = f"To ask as if from elsewhere: {flags}.\n"
+    context = click.Context(command)
+    return family, [o.get_help_record(context) for name, o in options.items() if name not in hidden]
+
+
+def shared_flags():
+    every = commands(byheart, [name for names in JOBS.values() for name in names])
+    counts = Counter(row for _, command in every for row in flags_of(command)[1])
+    return [row for row, number in counts.items() if number >= SHARED_FROM]
+
+
+def section(words, command, shared):
+    arguments = " ".join(command.collect_usage_pieces(click.Context(command))[1:])
+    yield f"### `{f'{words} {arguments}'.strip()}`\n\n{inspect.cleandoc(command.help)}\n"
+    family, rows = flags_of(command)
+    if family:
+        yield family
+    if own := [row for row in rows if row not in shared]:
+        yield table(own)
+    if names := [
+        f"`{flag.split()[0].rstrip(',')}`" for flag, text in rows if (flag, text) in shared
+    ]:
+        yield f"[Shared flags](#shared-flags): {', '.join(names)}.\n"
     if command.epilog:
         examples = "".join(f"{line.strip()}\n" for line in command.epilog.splitlines()[2:])
         yield f"```sh\n{examples}```\n"
 
 
 def page():
-    parts = [OPENING]
+    shared = shared_flags()
+    parts = [OPENING, f"## Shared flags\n\n{table(shared)}"]
     for job, names in JOBS.items():
         parts.append(f"## {job}\n")
-        parts += [part for found in commands(byheart, names) for part in section(*found)]
+        parts += [part for found in commands(byheart, names) for part in section(*found, shared)]
     rows = "".join(
         f"| `{s.name}` | {f'`{s.default}`' if s.default else ''} | {s.help}"
         f"{' This machine only.' * s.local} |\n"
