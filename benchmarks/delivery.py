@@ -33,7 +33,8 @@ from imports import FENCE, scratch_project, squeezed
 HOOK = [sys.executable, "-I", "-m", "byheart", "hook"]
 CONVERSATIONS, TASKS = 3, 5
 RULES_AT_START, RULES_AT_A_CALL = 10, 4
-"""The default budgets."""
+"""The default budgets, without the one for the rules that were imported for a file."""
+LONG_ANSWER = 2500
 GROUNDS = ("quote", "example", "glob")
 PROGRAMS = "bun cargo docker dotnet gh git go make npm npx pip pnpm pytest ruff uv yarn zig".split()
 QUOTES = {
@@ -203,6 +204,7 @@ def run(project, session, rules, calls):
         text, denied = ask_hook(project, session, **as_event(project, call))
         seen |= ids_in(text)
         tally["characters"] += len(text)
+        tally["long answers"] += len(text) > LONG_ANSWER
         tally["attempts"] += call.forbidden
         tally["ran"] += call.forbidden and not denied
         tally["wrongly denied"] += denied and not call.forbidden
@@ -233,7 +235,7 @@ def share(tally, whole, part):
 def report(total):
     for ground in (*GROUNDS, "any"):
         print(f"apply by {ground}, and shown in time: {share(total, ground, 'shown')}")
-    print(f"the most that any choice could show in time: {share(total, 'any', 'fit')}")
+    print(f"the most that four rules a call could show in time: {share(total, 'any', 'fit')}")
     for when in ("at the start", "at calls"):
         print(
             f"shown {when}, and apply to no call: {share(total, when, 'needless')}; "
@@ -244,6 +246,7 @@ def report(total):
         f"of a file of all the rules; {total['ran']} of {total['attempts']} forbidden commands "
         f"ran; {total['wrongly denied']} other calls denied"
     )
+    print(f"{total['long answers']} calls brought over {LONG_ANSWER:,} characters")
 
 
 def main():

@@ -40,6 +40,52 @@ def test_rules_that_bear_on_what_is_written_come_first(world):
     assert "[retry," in world.write("a.py", "maxRetries = 3\n").context
 
 
+def rules_for_python(world, count, name="PYTHON.md", words="tidy"):
+    lines = [f"- Keep widget{n} {words}.\n" for n in range(count)]
+    imported(world, '---\npaths: ["**/*.py"]\n---\n' + "".join(lines), name)
+
+
+def test_the_rules_imported_for_a_file_arrive_together_and_once(world):
+    rules_for_python(world, 30)
+    world.json("config", "budget.repeat_after", "2")
+    assert not shown(world.prompt("Tidy the widgets in a.py.").context)[4:]
+    assert world.read("a.js", session="two").raw == {}
+    counts = [len(shown(world.read("a.py", session="two").context)) for _ in range(4)]
+    assert counts == [30, 0, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("settings", "count"),
+    [
+        ({"action_rules": 2}, 2),
+        ({"action_characters": 2000}, 4),
+        ({"file_characters": 0}, 4),
+        ({"action_rules": 2, "file_characters": 60}, 5),
+    ],
+)
+def test_the_owners_budgets_limit_the_rules_of_a_file(world, settings, count):
+    rules_for_python(world, 9)
+    for name, value in settings.items():
+        world.json("config", f"budget.{name}", str(value))
+    assert len(shown(world.read("a.py").context)) == count
+
+
+def test_a_file_that_the_client_loads_is_not_sent_whole_again(world):
+    rules_for_python(world, 9, ".claude/rules/python.md")
+    assert len(shown(world.read("a.py").context)) == 4
+    (world.project / ".claude/rules/python.md").unlink()
+    assert len(shown(world.read("a.py", session="two").context)) == 9
+
+
+def test_rules_past_the_clients_limit_come_next_and_leave_room_for_a_warning(world):
+    rules_for_python(world, 60, words="整頓" * 35)
+    world.rule("no-print", f"No printing, {FILLER * 8}.", forbid_text=["print"], action="warn")
+    first, second = (world.write("a.py", text).context for text in ("print", "pass"))
+    assert "This goes against" in first and len(first.encode()) <= 10_000
+    assert len(shown(first)) < 60
+    assert len([text for text in shown(first) + shown(second) if "widget" in text]) == 60
+
+
 def test_a_shown_rule_holds_its_answer(world):
     statement = f"Never edit the schema by hand, {FILLER} and {FILLER}."
     exception = f"Except during a release, when it is frozen, {FILLER}."

@@ -38,6 +38,7 @@ class Traits:
         always_after_tool: bool = True,
         headless_at_start_only: bool = False,
         gives_mcp_instructions: bool = True,
+        loads_at_files: tuple[str, ...] = (),
         limit: int = 10_000,
     ) -> None:
         self.name = name
@@ -61,6 +62,8 @@ class Traits:
         """Whether only its `start` event says that nobody is watching."""
         self.gives_mcp_instructions = gives_mcp_instructions
         """Whether an MCP server's instructions reach the model. If not, the hook gives them."""
+        self.loads_at_files = loads_at_files
+        """Its instruction files, and folders of them, that it loads by the time they apply."""
         self.limit = limit
         """The UTF-8 bytes of context that one answer may carry."""
 

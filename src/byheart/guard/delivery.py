@@ -11,7 +11,7 @@ from byheart.model.brains import REPO
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping
+    from collections.abc import Callable, Collection, Mapping
 
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
@@ -119,6 +119,7 @@ def in_turn(
     waited: Mapping[str, float],
     distances: Mapping[Rule, int] | None = None,
     written: str = "",
+    client_has: Callable[[Rule], bool] = lambda rule: False,
 ) -> list[Rule]:
     """Return the rules to show at one action: unseen first, then the nearest, then by priority.
 
@@ -126,6 +127,9 @@ def in_turn(
     So do the top two and those that quote the action, but for the last place. The other places go
     to the rules that have waited longest. `waited` gives the time of each one's last turn in any
     conversation, so a rule comes up even if its action is rare.
+
+    Then come the other unseen rules that were imported for the action's files, in a budget of
+    their own, unless the `client_has` the instruction file that says them.
     """
     distance = {rule: (distances or {}).get(rule, IN_PATHS) for rule in rules}
 
@@ -154,7 +158,14 @@ def in_turn(
             break
         fixed_places += 1
     rest = sorted(ranked[fixed_places:], key=by_wait)
-    return within_budget(ranked[:fixed_places] + rest, settings)
+    chosen = within_budget(ranked[:fixed_places] + rest, settings)
+    for_the_files = [
+        rule
+        for rule in ranked
+        if rule.is_imported and rule.paths and (distances or {}).get(rule) in (QUOTED, IN_PATHS)
+    ]
+    new = [r for r in for_the_files if not (r.ref in seen or r in chosen or client_has(r))]
+    return chosen + _within(new, len(new), settings["budget.file_characters"])
 
 
 def written_text(effects: Effects) -> str:

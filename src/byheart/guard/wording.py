@@ -79,10 +79,16 @@ def block(rules: Sequence[Rule], eligible: int) -> str:
 
 def fitted(rules: Sequence[Rule], eligible: int, room: int) -> tuple[str, list[Rule]]:
     """Return the block, and the rules that fit in `room` bytes. Earlier ones come first."""
+    whole = block(rules, eligible)
+    if utf8_size(whole) <= room:
+        return whole, list(rules)
+    sizes = {rule: utf8_size(_line(rule)) + 1 for rule in rules}
+    room -= utf8_size(whole) - sum(sizes.values())  # The block's other lines.
     kept: list[Rule] = []
     for rule in rules:
-        if utf8_size(block([*kept, rule], eligible)) <= room:
+        if sizes[rule] <= room:
             kept.append(rule)
+            room -= sizes[rule]
     return block(kept, eligible), kept
 
 

@@ -58,7 +58,7 @@ def with_context(call: Call, effects: Effects, verdict: Verdict, answer: Answer)
         answer.context = for_subagent(call, action.spawns)
     elif client.context_before_tool:
         warnings = "\n".join([*_take_pending(call), answer.context]).strip()
-        answer.context = _with_warnings(call, warnings, _context(call, effects, verdict))
+        answer.context = _context(call, effects, verdict, warnings)
     elif answer.context:
         with call.conversation as window:
             window.pending.append(answer.context)
@@ -70,7 +70,7 @@ def late_context(call: Call, action: Action) -> str:
     """Return the warnings and rules of an action that has run, where none could be given before."""
     warnings = "\n".join(_take_pending(call))
     effects, verdict = judge_in_time(call, action)
-    return _with_warnings(call, warnings, _context(call, effects, verdict))
+    return _context(call, effects, verdict, warnings)
 
 
 def _take_pending(call: Call) -> list[str]:
@@ -159,32 +159,32 @@ def record(call: Call, effects: Effects) -> None:
         call.conversation.record(activity.as_row() for activity in activities)
 
 
-def _context(call: Call, effects: Effects, verdict: Verdict) -> str:
-    """Return what the agent is shown at an action that goes ahead."""
+def _context(call: Call, effects: Effects, verdict: Verdict, warnings: str) -> str:
+    """Return what the agent is shown at an action that goes ahead, after any warnings."""
     parts = []
     had_no_start = call.event.agent_id and not call.event.client.context_at_subagent
     if (effects.action.writes or had_no_start) and "opened" not in call.conversation.window.done:
         from byheart.hook.start import rules_missed
 
         parts.append(rules_missed(call))
-    if verdict.fired:
-        from byheart.hook.showing import show
-
-        breached = {breach.rule for breach in verdict.breaches}
-        parts.append(show(call, verdict.fired, breached, verdict.distances, effects))
     line_and_paths = [effects.action.command or "", *(file.path for file in effects.files)]
     if any(MEMORY_CUE in text for text in line_and_paths):
         from byheart.hook.private_memory import notice
 
         parts.append(notice(call, effects))
-    if utf8_size("\n".join(parts)) > call.event.client.limit:
-        parts = parts[:1]
+    if verdict.fired:
+        from byheart.hook.showing import show
+
+        breached = {breach.rule for breach in verdict.breaches}
+        others = "\n".join([warnings, *parts, ""])
+        taken = min(utf8_size(others), call.event.client.limit * 3 // 4)
+        parts.append(show(call, verdict.fired, breached, verdict.distances, effects, taken))
     if call.may_have_lessons(effects.action, effects.files):
         from byheart.hook.lessons import at_files
 
         with deadline.Dispensable(call.notices, "Lessons were not looked up"):
             parts.append(at_files(call, effects, "\n".join(parts)))
-    return "\n".join(filter(None, parts))
+    return _with_warnings(call, warnings, "\n".join(filter(None, parts)))
 
 
 def _with_warnings(call: Call, warnings: str, context: str) -> str:

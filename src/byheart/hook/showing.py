@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from byheart.machine import places, stash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Mapping
 
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
@@ -22,10 +23,12 @@ def show(
     except_for: Collection[Rule] = (),
     distances: Mapping[Rule, int] | None = None,
     effects: Effects | None = None,
+    taken: int = 0,
 ) -> str:
     """Return the block of those fired rules that are due, which then count as seen.
 
-    `effects` are those of the action that fired them, if one did.
+    `effects` are those of the action that fired them, if one did. `taken` is how many bytes of the
+    client's room are needed for something else.
     """
     if not fired or call.memory == "none":
         return ""
@@ -44,13 +47,26 @@ def show(
             return ""
         turns = stash.load(turns_file) or {}
         written = delivery.written_text(effects) if effects else ""
-        chosen = delivery.in_turn(due, window.seen, call.settings, turns, distances, written)
-        text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit)
+        chosen = delivery.in_turn(
+            due, window.seen, call.settings, turns, distances, written, _client_has(call)
+        )
+        text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit - taken)
         if len(chosen) < len(due):
             stash.save(turns_file, turns | {rule.ref: time.time() for rule in chosen})
         mark_seen(call, window, chosen)
     call.log("shown", (rule.ref for rule in chosen))
     return text
+
+
+def _client_has(call: Call) -> Callable[[Rule], bool]:
+    """Return a test of whether a rule's instruction file is there, and is one the client loads."""
+
+    def has(rule: Rule) -> bool:
+        origin = rule.origin or ""
+        is_own = any(f"/{name}" in f"/{origin}" for name in call.event.client.loads_at_files)
+        return is_own and os.path.isfile(os.path.join(call.place.root or "", origin))
+
+    return has
 
 
 def mark_seen(call: Call, window: Window, rules: Iterable[Rule]) -> None:

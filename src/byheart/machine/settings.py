@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from byheart.model.refusal import Fault
 
-_CACHE_VERSION = (VERSION, 2)
+_CACHE_VERSION = (VERSION, 3)
 """Raise the number to have every machine read its settings afresh."""
 
 

@@ -42,6 +42,12 @@ SETTINGS = (
     Setting("budget.pinned_characters", 4000, "All pinned rules that hold in one place."),
     Setting("budget.action_rules", 4, "Rules shown at one action."),
     Setting("budget.action_characters", 1200, "The text of the rules shown at one action."),
+    Setting(
+        "budget.file_characters",
+        6000,
+        "More text at one action, for unseen rules that were imported for its files. "
+        "It is 0 if you set only the two above.",
+    ),
     Setting("budget.repeat_after", 50, "Actions after which a triggered rule is shown again."),
     Setting("model", "default", "The embedding model: a hub name, a folder, or `none`."),
     Setting(
@@ -207,6 +213,8 @@ def read(chosen_brain: str | None, chosen_by: str, last_good: Mapping[str, Any])
         own = nested
     shared = values_of(own, local=False)
     defaults = {setting.name: setting.default for setting in SETTINGS if "*" not in setting.name}
+    if (shared | local).keys() & {"budget.action_rules", "budget.action_characters"}:
+        defaults["budget.file_characters"] = 0  # An owner's limit on an action holds for all rules.
     values = defaults | shared | local
     for name in values:
         if name.startswith("links."):

@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 TITLE = "Claude Code"
 PROGRAMS = ("claude",)
-TRAITS = Traits("claude-code", can_ask=True, always_after_tool=False)
+TRAITS = Traits(
+    "claude-code",
+    can_ask=True,
+    always_after_tool=False,
+    loads_at_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/"),
+)
 KINDS: dict[str, Kind] = {**dialect.KINDS, "PostToolUseFailure": "after_tool"}
 TOOLS = {
     "Bash": tools.shell,

@@ -22,6 +22,7 @@ TRAITS = Traits(
     "cursor",
     context_before_tool=False,
     context_at_prompt=False,
+    loads_at_files=(".cursor/rules/", "AGENTS.md"),
     reports_compaction=False,
     reports_subagents=False,
     headless_at_start_only=True,

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 TITLE = "Gemini CLI"
 PROGRAMS = ("gemini",)
 TRAITS = Traits(
-    "gemini", context_before_tool=False, reports_compaction=False, reports_subagents=False
+    "gemini",
+    context_before_tool=False,
+    reports_compaction=False,
+    reports_subagents=False,
+    loads_at_files=("GEMINI.md",),
 )
 KINDS: dict[str, Kind] = {
     "SessionStart": "start",
