@@ -46,7 +46,7 @@ SETTINGS = (
         "budget.file_characters",
         6000,
         "More text at one action, for unseen rules that were imported for its files. "
-        "It is 0 if you set only the two above.",
+        "It is 0 if you set an action budget and not this.",
     ),
     Setting("budget.repeat_after", 50, "Actions after which a triggered rule is shown again."),
     Setting("model", "default", "The embedding model: a hub name, a folder, or `none`."),
