@@ -1,6 +1,7 @@
 """`byheart enforce`, and its offers in other commands."""
 
 import io
+import shlex
 
 import click
 import pytest
@@ -74,12 +75,28 @@ def test_a_no_is_remembered_until_the_rule_is_named(imported, type_in):
     assert len(imported.json("enforce", "never-run-git-stash")["enforced"]) == 1
 
 
+@pytest.mark.parametrize("answers", [("y", "q"), ("y",)], ids=["quit", "end of input"])
+def test_stopping_part_way_keeps_the_answers_given(imported, type_in, answers):
+    type_in(*answers)
+    out = imported.run("enforce").out
+    assert "Added 1 check and 0 triggers" in out and "asks about 1 more check" in out
+    assert decision(imported, "git stash") == "block"
+
+
+def test_undoing_a_run_speaks_of_no_single_rule(imported):
+    imported.json("enforce", "--yes")
+    undone = imported.json("undo")
+    assert (undone["path"], undone["effect"]) == ("", "")
+
+
 def test_an_edit_is_tried_before_it_is_taken(imported, type_in, monkeypatch):
     edits = iter(["[", "forbid_comand: x", "forbid_command: [find /]\nmust_allow: [find .]"])
-    monkeypatch.setattr(click, "edit", lambda *_, **__: next(edits))
+    opened = []
+    monkeypatch.setattr(click, "edit", lambda text, **_: opened.append(text) or next(edits))
     type_in("s", "e", "e", "e", "y", "s")
     out = imported.run("enforce").out
-    assert "not valid YAML" in out and "Refused:" in out
+    assert "not valid YAML" in out and "no field `forbid_comand`" in out
+    assert opened == ["forbid_command:\n- find\n", "[", "forbid_comand: x"]
     assert (decision(imported, "find / -name x"), decision(imported, "find .")) == (
         "block",
         "allow",
@@ -97,6 +114,35 @@ def test_an_agent_only_proposes_and_only_once(imported, monkeypatch):
     for proposal in waiting:
         imported.json("confirm", proposal["id"])
     assert decision(imported, "git stash") == "block"
+
+
+def test_the_owners_answer_settles_an_agents_proposal(imported, monkeypatch):
+    def as_agent():
+        with monkeypatch.context() as patch:
+            patch.setenv("CLAUDECODE", "1")
+            return imported.json("enforce")
+
+    as_agent()
+    imported.json("reject", "revise-never-run-git-stash")
+    report = as_agent()
+    assert (ids(report, "enforced"), len(report["shown_only"])) == ([], 1)
+    imported.json("enforce", "--yes")
+    assert imported.json("proposals")["proposals"] == []
+    imported.json("undo")
+    assert len(imported.json("proposals")["proposals"]) == 1
+
+
+def test_import_tells_of_a_reworded_rule_that_has_outgrown_its_check(imported):
+    imported.json("enforce", "--yes")
+
+    def notes(words):
+        put(imported.project / "CLAUDE.md", PAGE.replace("`git stash`", words))
+        return imported.json("import")["notes"]
+
+    assert notes("`git stash`, ever") == []
+    [note] = notes("`git stash` or `git gc`")
+    imported.json(*shlex.split(note.partition(": byheart ")[2]))
+    assert [decision(imported, line) for line in ("git stash", "git gc")] == ["block", "block"]
 
 
 @pytest.mark.parametrize(

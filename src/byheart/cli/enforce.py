@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from byheart.clients.naming import in_prose
 from byheart.model.brains import TEAM
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
+from byheart.model.refusal import Refusal
 
 if TYPE_CHECKING:
     from byheart.core.results import Written
@@ -26,6 +28,7 @@ _HEADINGS = {
     "unsure": "Checks that need your eye",
     "shown_only": "Rules to show at their moment",
 }
+_ANSWERS = ("yes", "no", "edit", "skip", "quit")
 
 
 @dataclass
@@ -89,6 +92,8 @@ def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = Fals
 
     caller = run.caller
     proposes = storing.only_proposes(caller)
+    if proposes:
+        offers = storing.not_rejected(caller, offers)
     asks = run.is_interactive and not (yes or dry_run or proposes)
     if asks:
         answers = _ask_about(run, offers)
@@ -121,73 +126,89 @@ def decide(run: Run, offers: Sequence[Offer], *, yes: bool, dry_run: bool = Fals
 
 
 def _ask_about(run: Run, offers: Sequence[Offer]) -> _Answers:
-    """Ask about each check, and then about all the triggers at once."""
+    """Ask about each check, and then about all the triggers at once.
+
+    If the owner quits or interrupts, the answers given so far stand.
+    """
     answers = _Answers()
-    triggers = [offer for offer in offers if not offer.candidate.is_check]
     checks = [offer for offer in offers if offer.candidate.is_check]
-    for number, offer in enumerate(checks, 1):
-        click.echo(dim(f"\n{number} of {len(checks)}"))
-        _ask_about_one(run, offer, answers)
-    if len(triggers) > 1:
+    try:
+        for number, offer in enumerate(checks, 1):
+            click.echo(dim(f"\n{number} of {len(checks)}"))
+            _ask_about_one(run, offer, answers)
+        _ask_about_triggers(run, [offer for offer in offers if offer not in checks], answers)
+    except click.Abort:
+        click.echo()
+    answered = [*(offer.rule for offer in answers.taken), *answers.refused]
+    answers.left = [offer for offer in checks if offer.rule not in answered]
+    return answers
+
+
+def _ask_about_triggers(run: Run, offers: Sequence[Offer], answers: _Answers) -> None:
+    if len(offers) > 1:
         click.echo(f"\n{bold(_HEADINGS['shown_only'])}")
-        for offer in triggers:
+        for offer in offers:
             _show(run, offer)
-        if click.confirm("Take them all? (No asks about each.)", default=True):
-            answers.taken += triggers
-            return answers
-    for offer in triggers:
+        if click.confirm("Take them all? Answer no to be asked about each.", default=True):
+            answers.taken += offers
+            return
+    for offer in offers:
         click.echo()
         _ask_about_one(run, offer, answers)
-    return answers
 
 
 def _ask_about_one(run: Run, offer: Offer, answers: _Answers) -> None:
     """Ask until the owner takes, refuses or skips an offer. An edited one is tried again."""
+    import yaml
+
+    from byheart.core.results import as_json
+
+    draft = yaml.safe_dump(as_json(offer.candidate.fields), sort_keys=False, width=1000)
     while True:
         _show(run, offer)
         answer = click.prompt(
-            "Take it? [y]es, [n]o, [e]dit, [s]kip",
-            type=click.Choice(["y", "n", "e", "s", "yes", "no", "edit", "skip"], False),
+            "Take it? [y]es, [n]o, [e]dit, [s]kip, [q]uit",
+            type=click.Choice([*(word[0] for word in _ANSWERS), *_ANSWERS], False),
             default="y" if offer.candidate.is_sure else "s",
             show_choices=False,
         )[0]
         if answer != "e":
             break
-        offer = _edited(run, offer)
+        if edited := click.edit(draft, extension=".yaml"):
+            draft = edited
+            try:
+                offer = _tried(run, offer.rule, draft)
+            except Refusal as refusal:
+                click.echo(harmless(f"Refused: {refusal.message} {refusal.fix}"))
     if answer == "y":
         answers.taken.append(offer)
     elif answer == "n":
         answers.refused.append(offer.rule)
-    elif offer.candidate.is_check:
-        answers.left.append(offer)
+    elif answer == "q":
+        raise click.Abort
 
 
-def _edited(run: Run, offer: Offer) -> Offer:
-    """Open an offer's fields in the editor. Return the result, or the offer if that is unusable."""
+def _tried(run: Run, rule: Item, draft: str) -> Offer:
+    """Return the offer that the owner's YAML makes, after its trial. Refuse an unusable one."""
     import yaml
 
-    from byheart.core.results import as_json
     from byheart.enforce.candidate import Candidate
     from byheart.jobs.enforce import offering
     from byheart.jobs.enforce.trial import ProjectTrial
 
-    fields = as_json(offer.candidate.fields)
-    text = click.edit(yaml.safe_dump(fields, sort_keys=False, width=1000), extension=".yaml")
-    if not text:
-        return offer
+    fix = "The offer is as it was, and `e` opens your text again."
     try:
-        candidate = Candidate(yaml.load(text, yaml.BaseLoader), source="owner")
-        if not isinstance(candidate.fields, dict):
-            raise yaml.YAMLError("each line must be `field: value`")
+        fields = yaml.load(draft, yaml.BaseLoader)
+        if not isinstance(fields, dict):
+            raise yaml.YAMLError("each line must be `field: value`.")
     except yaml.YAMLError as error:
-        click.echo(harmless(f"That is not valid YAML: {error}"))
-        return offer
-    store = offering.store_of(run.caller, offer.rule)
-    trial = ProjectTrial(run.caller, offering.root_to_try(run.caller, offer.rule))
-    edited = trial.offer(store, offer.rule, candidate)
-    for objection in edited.objections:
-        click.echo(harmless(f"Refused: {objection}"))
-    return offer if edited.objections else edited
+        raise Refusal("invalid_field", f"That is not valid YAML: {error}", fix) from None
+    store = offering.store_of(run.caller, rule)
+    trial = ProjectTrial(run.caller, offering.root_to_try(run.caller, rule))
+    offer = trial.offer(store, rule, Candidate(fields, source="owner"))
+    if offer.objections:
+        raise Refusal("invalid_field", " ".join(offer.objections), fix)
+    return offer
 
 
 def _show(run: Run, offer: Offer) -> None:
@@ -300,7 +321,8 @@ def offer_check(run: Run, remembered: Written) -> Written:
     if not offer.candidate.is_sure:
         return replace(remembered, notes=(*notes, writes.note_on_unsure(caller, offer)))
     answers = _Answers()
-    _ask_about_one(run, offer, answers)
+    with suppress(click.Abort):  # The rule is stored all the same.
+        _ask_about_one(run, offer, answers)
     stored = storing.store_answers(caller, answers.taken, answers.refused)
     if not (answers.taken and stored):
         return replace(remembered, notes=tuple(notes))

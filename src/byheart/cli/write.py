@@ -26,7 +26,8 @@ def written(result: Written, template: str) -> Output:
     def lines(data: Json) -> Iterator[str]:
         headline = {"proposed": "Proposed {}", "queued": "Queued {}"}.get(data["status"], template)
         where = data["path"] if data["brain"] == "personal" else f"{data['brain']}:{data['path']}"
-        yield f"{headline.format(bold(data['id']))}  {dim(where)}  {dim('op ' + data['op'])}"
+        details = [where, f"op {data['op']}"] if data["path"] else [f"op {data['op']}"]
+        yield "  ".join([headline.format(bold(data["id"])), *map(dim, details)])
         yield from filter(None, [data["effect"], *data["notes"]])
 
     return Output(result, lines)

@@ -70,6 +70,8 @@ def _refuse_half_a_move(
 
 def _path_to_report(operation: Operation, changes: Sequence[Change]) -> str:
     """Return the path of the operation's item, preferring a file that exists after the undo."""
+    if operation.verb == "enforce" and operation.kind == "files":  # It changed several rules.
+        return ""
     own = [change for change in changes if layout.stem(change.path) == operation.id]
     candidates = own or changes
     surviving = [change for change in candidates if change.after is not None]

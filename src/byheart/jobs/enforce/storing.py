@@ -14,7 +14,7 @@ from byheart.jobs.consolidate.dismissals import Dismiss, dismiss
 from byheart.jobs.enforce.offering import question, ref, store_of
 from byheart.jobs.enforce.trial import Offer
 from byheart.model.brains import TEAM
-from byheart.model.changes import Actor, ChangeSet
+from byheart.model.changes import Actor, Change, ChangeSet
 from byheart.model.item import Item
 from byheart.model.refusal import Refusal
 from byheart.verbs import proposals
@@ -30,12 +30,29 @@ class _Enforce:
 
     revisions: Sequence[Revise]
     refused: Sequence[Item]
+    settled: Sequence[str] = ()
+    """The paths of waiting proposals that these answers make needless."""
     reason: str = _REASON
 
 
 def only_proposes(caller: Caller) -> bool:
     """Return whether the caller may not take offers, as an agent or with nobody watching."""
     return caller.actor.agent or caller.actor.unattended
+
+
+def not_rejected(caller: Caller, offers: Sequence[Offer]) -> list[Offer]:
+    """Return the offers, less those for which the owner has rejected a proposal."""
+    rejected = _proposals_by_version(caller, proposals.REJECTED)
+    return [offer for offer in offers if (offer.rule.path, offer.rule.version) not in rejected]
+
+
+def _proposals_by_version(caller: Caller, folder: str) -> dict[tuple[str, str | None], str]:
+    """Return the paths of the proposals that `enforce` made, by their rule's path and version."""
+    return {
+        (proposal.request.path, proposal.request.version): proposal.path
+        for proposal in proposals.in_folder(caller.personal, folder)
+        if proposal.verb == "revise" and proposal.reason == _REASON
+    }
 
 
 def store_answers(
@@ -49,11 +66,15 @@ def store_answers(
     if only_proposes(caller):
         others = [offer for offer in taken if offer not in for_team]
         return _propose(caller, others) + _send(caller, for_team)
+    waiting = _proposals_by_version(caller, proposals.WAITING)
+    answered = {(rule.path, rule.version) for rule in (*(offer.rule for offer in taken), *refused)}
+    settled = [path for rule, path in waiting.items() if rule in answered]
     writes = []
     for store in caller.stores:
         revisions = [_revision(caller, offer) for offer in taken if offer.rule.brain == store.name]
-        request = _Enforce(revisions, refused if store is caller.personal else ())
-        if request.revisions or request.refused:
+        is_personal = store is caller.personal
+        request = _Enforce(revisions, refused, settled) if is_personal else _Enforce(revisions, ())
+        if request.revisions or request.refused or request.settled:
             writes.append(write(caller, request, store, planner=_plan))
     if refused and caller.personal not in caller.stores:  # There is no personal brain yet.
         writes.append(write(caller, _Enforce((), refused), planner=_plan))
@@ -112,11 +133,13 @@ def _plan(view: View, request: _Enforce, actor: Actor, now: datetime) -> ChangeS
         refusals = {rule.id: (question(rule), [ref(rule)]) for rule in request.refused}
         plans.append(dismiss(view, Dismiss(candidates=refusals), actor, now))
     is_one_rule = len(plans) == len(request.revisions) == 1
+    changes = [change for plan in plans for change in plan.changes]
+    changes += [Change(path, view.read(path), None) for path in request.settled]
     return ChangeSet(
         verb="enforce",
         id=plans[0].id if is_one_rule else "rules",
         kind="rule" if is_one_rule else "files",
         path=plans[0].path if is_one_rule else "",
-        changes=tuple(change for plan in plans for change in plan.changes),
+        changes=tuple(changes),
         reason=request.reason,
     )

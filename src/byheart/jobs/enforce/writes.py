@@ -5,21 +5,24 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from byheart.core.caller import Caller
 from byheart.core.results import Written
 from byheart.core.write import stored_fields
-from byheart.enforce.candidate import Fields
+from byheart.enforce.candidate import EXAMPLES, Candidate, Fields
 from byheart.enforce.suggesting import lacks_check, suggest, sure_check
 from byheart.jobs.enforce import offering
 from byheart.jobs.enforce.trial import Offer, ProjectTrial
 from byheart.model.brains import PERSONAL, REPO, TEAM
-from byheart.model.item import FIELDS, Item, blocks
+from byheart.model.item import CHECKS, FIELDS, Item, blocks
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import clean_fields
 from byheart.verbs.gate import stored_text
+
+if TYPE_CHECKING:
+    from byheart.verbs.store import Store
 
 NOT_ENFORCED = "It is only shown, and stops nothing."
 """How the note starts that speaks of the check which a rule lacks."""
@@ -90,6 +93,24 @@ def notes_on(caller: Caller, rule: Item, wants_check: bool) -> list[str]:
     else:
         how = f"To enforce it: {check.command_line(_name(caller, rule))}"
     return [f"{NOT_ENFORCED}{untried} {how}"]
+
+
+def notes_on_reworded(caller: Caller, store: Store, rule: Item) -> list[str]:
+    """Return a note if a rule's new words call for more values than its check has."""
+    own = {name: getattr(rule, name) for name in CHECKS if getattr(rule, name)}
+    if not own:
+        return []
+    cleared: dict[str, Any] = dict.fromkeys([*own, *EXAMPLES], ())
+    check = _trial_for(caller, rule).sure_check(store, replace(rule, version="", **cleared))
+    wider = {
+        name: list(dict.fromkeys([*values, *check.values(name)]))
+        for name, values in own.items()
+        if check and not set(values).issuperset(check.values(name))
+    }
+    if not wider:
+        return []
+    line = Candidate(wider).command_line(_name(caller, rule))
+    return [f"{rule.id} now says more than its check stops. To add that: {line}"]
 
 
 def note_on_unsure(caller: Caller, offer: Offer) -> str:

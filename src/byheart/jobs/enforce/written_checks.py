@@ -14,7 +14,8 @@ _WHERE_AND_WHEN = (
     *("paths", "except_paths", "branches", "except_branches"),
     *("commands", "moments", "tools"),
 )
-_ALLOWED = {*CHECKS, *EXAMPLES, *_WHERE_AND_WHEN, "except_commands", "text_of", "action"}
+_HOW = ("except_commands", "text_of", "checked_by", "action")
+_ALLOWED = {*CHECKS, *EXAMPLES, *_WHERE_AND_WHEN, *_HOW}
 _ALLOWED.remove("never_store")
 
 

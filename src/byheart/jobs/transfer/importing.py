@@ -16,6 +16,7 @@ from byheart.formats import block
 from byheart.formats.draft import Skipped
 from byheart.jobs.enforce.offering import root_to_try
 from byheart.jobs.enforce.trial import ProjectTrial
+from byheart.jobs.enforce.writes import notes_on_reworded
 from byheart.jobs.transfer import packs
 from byheart.jobs.transfer.batch import ImportBatch, gather
 from byheart.jobs.transfer.sources import Root, real_path
@@ -142,6 +143,10 @@ def import_batch(
     else:
         outcome, written = _write(caller, store, request, propose)
     needs_approval = is_pack or bool(written and written.status == "proposed")
+    notes = list(outcome.notes)
+    for item in outcome.items:
+        if item.id in outcome.revised:
+            notes += notes_on_reworded(caller, store, item)
     result = Imported(
         status="preview" if dry_run else "unchanged",
         id=request.name,
@@ -153,7 +158,7 @@ def import_batch(
         gone=tuple(outcome.gone),
         retired=tuple(outcome.retired),
         skipped=(*batch.skipped, *outcome.skipped),
-        notes=tuple(outcome.notes),
+        notes=tuple(notes),
         suggestions=tuple(suggestions_for(caller, outcome.items, store)),
         warnings=caller.warnings(),
     )
@@ -167,7 +172,7 @@ def import_batch(
         seq=written.seq,
         path=written.path,
         brain=written.brain,
-        notes=tuple(filter(None, (written.effect, *written.notes, *outcome.notes))),
+        notes=tuple(filter(None, (written.effect, *written.notes, *notes))),
     )
 
 

@@ -44,7 +44,7 @@ _LISTED_FOR_REVISE = (
     *("scope", "tags", "always", "falsifier", "paths", "except_paths"),
     *("branches", "except_branches", "commands", "moments", "tools"),
     *(name for name in CHECKS if name != "never_store"),
-    *("except_commands", "text_of", "action", "must_stop", "must_allow"),
+    *("except_commands", "text_of", "checked_by", "action", "must_stop", "must_allow"),
 )
 """What an agent most often changes, and all that the `byheart-enforce` skill has it set."""
 
