@@ -30,6 +30,11 @@ _TAG = re.compile(r"(?P<name><[A-Za-z][\w.-]*) ?/?>")
 _WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
 _ANY_NAME = re.compile(r"(?<![\w.\\/-])(?:[fF]oo|[bB]ar|[bB]az|Thing|X|Y)(?![\w/-])")
 """A name in an example that stands for any other."""
+_ONE_CASE = re.compile(
+    r"""\(.*["'].*\)|.{45}|\w!?[(\[](?:[a-z]|value|condition|expr|data|obj|item|arr)[,)\]]"""
+    r"|\b(?:func|fn|arr|obj)[.(]"
+)
+"""Code with made-up values or names in it, which shows a form that no literal can find."""
 _ABOUT_NAMES = re.compile(
     r"(?i)\bnam(?:es?|ing)\b|(?:camel|pascal|snake|kebab|lower|upper|title)[_ -]?case\b"
     r"|\bprefix|\bsuffix|\babbreviat"
@@ -72,7 +77,10 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.doubting(f"`{span.text}` is a word that other code may well use.")
     if directive.is_contrast and _ABOUT_NAMES.search(directive.whole_text):
         candidate = candidate.doubting(f"`{span.text}` may be only an example of a bad name.")
-    if directive.is_contrast and re.search(r"""\(.*["'].*\)|.{45}""", span.text):
+    is_elaborate = len(span.text.split()) > 4 and not re.search(
+        r"\.\.\.|…|\\w", span.text + pattern
+    )
+    if is_elaborate or (directive.is_contrast and _ONE_CASE.search(span.text)):
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
         candidate = candidate.doubting(f"`{span.text}` may stand for many things.")
@@ -86,7 +94,7 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
 
 def import_check(span: Span, directive: Directive, place: places.Place) -> Candidate:
     """Return the check that stops a write from importing a package, or anything in a folder."""
-    is_folder = span.text.endswith(("/", "*"))
+    is_folder = span.text.endswith(("/", "*")) and not re.match(r"@\w", span.text)
     name = re.sub(r"^(?:\./|src/|@/|~/)", "", span.text).rstrip("/*")
     escaped = re.escape(name).replace("/", "[/.]").replace(r"\-", "-")
     others = directive.spans_in(f"{directive.earlier} {directive.later}")
@@ -106,7 +114,8 @@ def message_check(span: Span, texts: list[str]) -> Candidate | None:
     """Return the check that keeps a span out of messages, or None if it is only a placeholder."""
     if span.is_flag or span.is_command or re.search(r"NNN|XXX|<\w+>|^@\w+$", span.text):
         return None
-    return Candidate({"text_of": texts, "forbid_pattern": [f"(?i){_pattern(span.text)}"]})
+    text = re.sub(r"(?i)(?<=^signed-off-by):.*", "", span.text)  # Whoever it names.
+    return Candidate({"text_of": texts, "forbid_pattern": [f"(?i){_pattern(text)}"]})
 
 
 def _pattern_of_word(word: str, directive: Directive) -> str | None:
@@ -131,6 +140,8 @@ def _word_check(span: Span, directive: Directive, place: places.Place) -> Candid
     """Return the check on a word in quotation marks, if the rule is about which words to use."""
     if not _ABOUT_WORDS.search(directive.whole_text) or "comments" in directive.words:
         return None
+    if len(span.text.split()) > 3:
+        return None  # So much is something said to the user, and no term.
     pattern = "(?i)" + _bounded(re.escape(span.text).replace("\\ ", " "), span.text)
     candidate = place.limit(Candidate({"forbid_pattern": [pattern], "paths": places.PROSE}))
     if _NOT_ABOUT_FILES.search(directive.whole_text):
@@ -170,4 +181,6 @@ def _bounded(pattern: str, text: str) -> str:
     """Return a pattern that does not match in the middle of a longer name."""
     start = r"\b" if re.match(r"\w", text) else ""
     end = r"\b" if text[-1].isalnum() else ""
+    if re.fullmatch(r"[a-z]+:", text):  # A prefix such as `dark:`, and not a key.
+        end = r"(?=\S)"
     return start + pattern + end

@@ -28,13 +28,15 @@ _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
 _FILLERS = re.compile(
     r"(?i)\b(?:directly|manually|ever|new|additional|our|your|kinds? of) "
-    r"| (?:directly|manually|yourself|instead|either|too|as well|whatsoever)$"
+    r"| (?:directly|manually|yourself|itself|instead|either|too|as well|whatsoever)$"
 )
 """Words that a ban means the same without."""
 _PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as)\b.*")
 _CONDITION = re.compile(
     r"(?i)\b(?:if(?! statements|/)|when|unless|except|may|can|optional\w*|only for)\b.*"
 )
+_NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|non|instead of|rather than|unlike)\b[^,]*$")
+_GIT_VERBS = frozenset("commit amend push stage merge rebase tag".split())
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
     "open create make change run post file skip bypass rewrite amend use disable".split()
 )
@@ -74,7 +76,7 @@ def _read_entry(name: str, entry: dict[str, Any], words: Mapping[str, str]) -> C
         bans=compiled("bans"),
         orders=compiled("orders"),
         labelled=compiled("labelled"),
-        context=re.compile(entry.pop("context", ""), re.IGNORECASE),
+        context=compile_with(words, entry.pop("context", "")),
         recipe=entry.pop("recipe", None),
         values=entry.pop("values", {}),
         fields=entry,
@@ -92,6 +94,8 @@ def from_common_order(directive: Directive, root: str | None) -> Iterator[Candid
         matches = [pattern.search(plain) for pattern in rule.orders]
         matches += [pattern.fullmatch(f"{label}: {plain}") for pattern in rule.labelled]
         match = next(filter(None, matches), None)
+        if match and _NEGATION.search(match.string, 0, match.start()):
+            continue  # "A subject without conventional commit prefixes" orders no such thing.
         if match and (candidate := _filled(rule, match, directive, root)):
             if condition := _CONDITION.search(plain):
                 candidate = candidate.doubting(cannot_hold(condition[0]))
@@ -141,6 +145,8 @@ def _completed(parts: list[str]) -> list[str]:
     first_verb = verbs.base_form(parts[0].partition(" ")[0])
     last_verb, _, last_object = parts[-1].partition(" ")
     shares_object = last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
+    if len(parts) > 2 and _GIT_VERBS.issuperset(parts[:-1]) and last_verb not in _GIT_VERBS:
+        shares_object = False
     phrases = []
     for number, part in enumerate(parts):
         first_word, _, others = part.partition(" ")

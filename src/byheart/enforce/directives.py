@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from byheart.enforce import verbs
 from byheart.enforce.spans import MARK, Span, mask
 from byheart.enforce.tables import compile_with, read_table
+from byheart.model import wording
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -42,6 +43,7 @@ _PROVISO = _pattern(
 )
 _ASK_FIRST = _pattern(
     rf"^(?:always |please |you |must |stop and )*(?:(?:ask|check with|consult|confirm|discuss)\b"
+    r"(?! (?:which|what|where|how|whether|that|for (?!\w* ?(?:approv|permi|conf(?!ig)))))"
     rf"|(?:get|obtain|seek|wait for|require|need)\b[^,]*?{_PERMISSION})[^,]*? before (?P<act>.+)"
     rf"|^only (?P<only>.+?) (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
     rf"|^(?P<then_only>.+?) only (?:when|if|after|once|with|on)\b[^,]*?{_PERMISSION}.*"
@@ -99,7 +101,7 @@ _REPLACEMENT = _pattern(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = _pattern(
     rf"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*(?:use|prefer|favou?r|run|call|write"
     rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
-    r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b"
+    r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b|\btakes? §|\b(?:it|them) with (?:the )?§"
     r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
     r"|\balways\b|\b(?:we|to) use\b|\b(?:is|are) (?:written|indented|done|spelled)\b"
 )
@@ -115,7 +117,9 @@ _LIMIT = _pattern(
     r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
     r"|outside|to|unless|except|only|with|without|at|from)\b"
 )
-_OPENING_CONDITION = _pattern(r"(?:if|when|whenever) [^,]+(?=,)")
+_OPENING_CONDITION = _pattern(r"(?:if|when|whenever|in|inside) [^,]+(?=,)")
+_NO_VERB = _pattern(r"plain|bare|raw|direct|just|the|an?")
+"""Words that start the object of a ban with no verb, as in "never plain `python`"."""
 _SHELL_EXAMPLE = re.compile(r"(?ms)^```(?:sh|bash|shell|zsh|console|text|txt)?\n(.*?)^```")
 _TASK_HEADING = _pattern(
     r"(?:adding|creating|updating|changing|bumping|upgrading|migrating|porting|removing|reviewing"
@@ -271,7 +275,7 @@ def _clauses(text: str) -> Iterator[tuple[str, str, str]]:
         parts = [". ", *_SEPARATOR.split(_PARENTHESIS.sub(set_aside, sentence)), ". "]
         for before, clause, after in zip(parts[:-1:2], parts[1::2], parts[2::2], strict=True):
             own = [asides[int(number)] for number in re.findall(r"¶(\d+)", clause)]
-            contrasts = [aside for aside in own if re.fullmatch(rf"(?i)not {MARK}", aside)]
+            contrasts = [aside for aside in own if re.fullmatch(rf"(?i)not {MARK}(?: \w+)?", aside)]
             words = re.sub(r"¶\d+", "", clause).strip(" .!,:")
             yield before, ", ".join([words, *contrasts]), after
             for whole_aside in (aside for aside in own if aside not in contrasts):
@@ -391,13 +395,17 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
             yield _ban(replace(ban, action=ban.action or "ask"), words)
         elif marker["no"]:
             lead_up = re.split(r"\. |: ", blank.earlier + clause[: marker.start()])[-1]
-            may_describe = bool(lead_up.strip()) and not _GIVES_ORDERS.search(lead_up)
+            may_describe = bool(lead_up.strip()) and not _is_an_order(lead_up)
             yield _ban(replace(ban, may_describe=may_describe), words)
         else:
             worded = _ban(ban, words)
-            first_word = re.match(r"[\w-]*", worded.words)
-            is_unknown = first_word and first_word[0] and not verbs.base_form(first_word[0])
-            yield replace(worded, has_unknown_verb=bool(is_unknown))
+            first = re.split(r"[^\w-]", worded.words)[0]
+            is_known = not first or verbs.base_form(first) or _NO_VERB.fullmatch(first)
+            yield replace(worded, has_unknown_verb=not is_known)
+
+
+def _is_an_order(words: str) -> bool:
+    return bool(_GIVES_ORDERS.search(words)) or wording.stance(words) >= wording.Stance.INSTRUCTS
 
 
 def _contrasted(
@@ -408,8 +416,14 @@ def _contrasted(
     unwanted = re.sub(r"^(?:with|through|via|from|by) ", "", unwanted)
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
     is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
-    if not (is_aside or is_firm or _CHOICE.search(wanted)):
+    is_chosen = is_aside or is_firm or _CHOICE.search(wanted)
+    if not (is_chosen or _is_an_order(wanted)):
         return
+    # "Log with X, not Y" is a choice of means. "Name the error, not Y" may be about one case.
+    is_one_of_many = re.search(rf", .*, {MARK}$", wanted)
+    if is_one_of_many or not (is_chosen or re.search(r" (?:with|through|via|using) ", wanted)):
+        blank = replace(blank, may_describe=True)
+    unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)
     if re.search(
         rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted
     ):

@@ -8,21 +8,26 @@ from collections.abc import Iterator
 from byheart.enforce.candidate import Candidate
 from byheart.enforce.directives import Directive, is_hedged, sentences
 from byheart.enforce.places import cannot_hold
+from byheart.enforce.spans import MARK
 
 _COMMITS = re.compile(r"(?i)(?<!pre-)(?<!conventional )(?<!semantic )\bcommit")
 _PULL_REQUESTS = re.compile(r"(?i)\b(?:prs?|pull requests?|mrs?)\b")
 _GIVES_A_FORM = re.compile(
     r"(?i)\b(?:format\w*|prefix\w*|start|begin|follow|style|pattern|form|convention|needs?|must|put"
-    r"|takes?|semantic|look like"
+    r"|call the branch|takes?|semantic|look like"
     r"|always|nam(?:es?|ed|ing)|(?:titles?|messages?|branch(?:es)?|commits):)"
 )
 _LEAVES_A_CHOICE = re.compile(
     r"(?i)\b(?:(?:no|not|never|without|drop|off|skip|remove|avoid|unless|if|may|can|only|except)\b"
+    r"|\b(?:append|suffix)\b|(?:^|(?<=: ))for (?!all|every|each|commit|prs?\b|pull)"
     r"|when (?!you |writing|creat|commit|open|mak))[^,;:]*"
 )
+_ALTERNATIVES = re.compile(rf"{MARK}(?:, {MARK})*,? or {MARK}")
 _ABOUT_A_SUBJECT = re.compile(r"(?i)\b(?:commits?|titles?)\b")
 _TRAILER = re.compile(r"(?i)\b[a-z]+(?:-[a-z]+)*-by\b")
-_ADDS = re.compile(r"(?i)\b(?:add|include|append|end|contain|carry|with an?|must have|put\w*)\b")
+_ADDS = re.compile(
+    r"(?i)\b(?:add|include|append|end|contain|carry|with an?|must have|put\w*|trailer)\b"
+)
 _TICKET = re.compile(r"\b(?P<key>[A-Z]{2,})-(?:\d+|[xXN#]+|<\w+>|ID)(?!\w)")
 _MADE_UP_KEYS = ("ABC", "JIRA", "PROJ", "PROJECT", "TICKET", "ISSUE", "XXX", "TASK", "EPIC")
 _TYPES = "feat|fix|docs|chore|refactor|test|type"
@@ -62,6 +67,11 @@ def from_forms(rule: Directive) -> Iterator[Candidate]:
     first_example = sentence.find("§")
     if choice := _LEAVES_A_CHOICE.search(sentence, 0, max(first_example, 0) or len(sentence)):
         candidate = candidate.doubting(cannot_hold(rule.unmasked(choice[0])))
+    [pattern] = candidate.values("require_pattern")
+    if alternatives := _ALTERNATIVES.match(sentence, first_example):
+        others = [s.text for s in rule.spans_in(alternatives[0]) if s.text.isalpha()]
+        if others and not re.search(pattern, others[0]):
+            candidate = candidate.doubting(f"It would also stop `{others[0]}`.")
     yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
 
 

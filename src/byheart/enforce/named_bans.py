@@ -74,6 +74,11 @@ _MARKERS = re.compile(rf"(?:the |any |existing )*{MARK} (?:comment|marker|annota
 _DONE_TO_FILES = verbs.EDIT | verbs.READ | verbs.DELETE | verbs.COMMIT
 _DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
 _EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
+_RUNNERS = {
+    spelling: runner
+    for runner in ("uv run", "poetry run", "pdm run", "pixi run", "hatch run", "bundle exec")
+    for spelling in (runner, runner.split()[0])
+}
 _COMMANDS_OF_FLAG = {
     "--no-verify": ("git commit", "git push"),
     "--no-gpg-sign": ("git commit",),
@@ -142,6 +147,10 @@ def _antecedent(directive: Directive, is_path: bool) -> str:
     later = re.sub(r" \((?!§)[^()]*\)", "", directive.later)
     if listed := re.match(rf"(?:: [\w ]+)?: ({marks})(?:$|\.| \()", later):
         return listed[1].replace(";", ",")
+    # Each entry of a list may say more: "`a.ts` - made by the bundler; `b/` - vendored".
+    entries = re.findall(rf"(?:^[^:;§]*: |; )(?:\w+ \(|)({marks})(?=\)?(?: [—–-] |:))", later)
+    if is_path and entries:
+        return ", ".join(entries).replace(";", ",")
     lists: list[str] = re.findall(marks, directive.earlier)
     fitting = [each for each in lists if directive.spans_in(each)[0].is_path == is_path]
     if len(fitting) == 1:
@@ -389,6 +398,9 @@ def _limited_command(commands: list[str], ban: _Ban, place: places.Place) -> Can
         for form in longer_forms
         if is_bare_form or _is_wrapped(form, commands)
     ]
+    # "Go through `uv`, never plain `python`".
+    runners = [_RUNNERS[other] for other in prescribed if other in _RUNNERS]
+    exempt += [f"{runner} {name}" for runner in runners for name in commands if name[:3] != "pip"]
     # "`./bin/tool`, never the system's `tool`".
     programs = (other.partition(" ")[0] for other in prescribed)
     exempt += [path for path in programs if "/" in path and path.rpartition("/")[2] in commands]

@@ -48,6 +48,7 @@ _HAS_AT_THE_TOP = re.compile(
 _LICENCE_HEADER = re.compile(
     r"(?i)\b(?:licen[sc]e|copyright|spdx)\b.{0,20}\b(?:header|notice|identifier|banner|text|boiler)"
 )
+_HEADER_UNDER_A_LABEL = re.compile(r"(?i)\b(?:licen[sc]e|copyright): [^:]*\bheader\b")
 _MESSAGE_TEXT = re.compile(
     r"(?i)\b(?:(?:must|should|always) )(?:end with|include|contain|carry|add) (?:the |an? )?"
     rf"(?:line |trailer |footer )?(?P<text>{MARK})(?: line| trailer| footer)?"
@@ -125,7 +126,7 @@ def _file_header(directive: Directive) -> Candidate | None:
             return None
         fields = {"require": [text.text]}
         usual_paths = ["*.rb"] if "frozen_string_literal" in text.text else []
-    elif _LICENCE_HEADER.search(words):
+    elif _LICENCE_HEADER.search(words) or _HEADER_UNDER_A_LABEL.search(directive.whole_text):
         word = "SPDX-" if "spdx" in words.lower() else "(?i)copyright|licen[sc]e"
         fields = {"require_pattern": [rf"{word}|\A\s*\Z"]}
         usual_paths = [places.SOURCE_CODE]

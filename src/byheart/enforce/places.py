@@ -45,6 +45,8 @@ _KINDS_OF_FILE = {
     r"migrations?": ("**/{migrations,migrate}/**",),
     r"controllers?": ("**/{controllers,Controllers}/**", "*.controller.*"),
     r"(?:react |ui )?components?": ("**/components/**", "*.{jsx,tsx,vue,svelte}"),
+    r"(?:ci |github )?workflows?": (".github/workflows/**",),
+    r"proto(?:buf)?s?(?: definitions?)?": ("*.proto",),
     r"views|templates": ("**/{views,templates}/**",),
     **{names: (glob,) for names, glob in LANGUAGES.items()},
 }
@@ -87,6 +89,7 @@ _EVERYWHERE = re.compile(
     r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"
     r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$"
     r"|to (?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
+    r"|for (?:every|all) (?:package-related )?commands?(?: in (?:the|this) (?:\w+ )?project)?$"
     r"|for (?:speed|safety|security|consistency|clarity|performance|readability|simplicity|better"
     r"|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*"
     r"|(?:when|whenever|while) (?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod"
@@ -95,7 +98,7 @@ _EVERYWHERE = re.compile(
     re.IGNORECASE,
 )
 _ONLY_A_TOPIC = re.compile(
-    r"(?i)before (?:you |an? )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests|commits)\b.*"
+    r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests|commits)\b.*"
     r"|when helping .*"
 )
 """A heading or an opening that says what a ban is about, and does not limit it."""
@@ -212,6 +215,6 @@ def paths_of_heading(directive: Directive) -> list[str]:
             return [spans[0].as_glob()]
         topic = re.sub(r"(?i)^testing$|.* in tests\b.*|.*\btest files$", "tests", topic)
         if globs := _globs_of_kind(topic):
-            is_loose_topic = re.fullmatch(r"(?i)doc\w+|components?", topic)
+            is_loose_topic = re.fullmatch(r"(?i)doc\w+|components?|workflows?", topic)
             return [] if is_loose_topic else globs
     return []

@@ -22,8 +22,9 @@ JOBS = {
 _INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".github/copilot-instructions.md")
 _RUNNERS = (
     r"(?:(?:npm|pnpm|yarn|bun|pixi|composer)(?: run)?|make|just|task|cargo|go|dotnet|mix|flutter"
-    r"|swift|gradle|mvn|\./gradlew|\./mvnw)"
+    r"|swift|gradle|mvn|\./gradlew|\./mvnw|(?:uv run )?poe)"
 )
+_LINTERS = r"(?:golangci-lint run|cargo clippy|(?:uv run )?ruff check)"
 _TEST_PROGRAMS = r"(?:(?:uv|poetry) run |bundle exec )?(?:pytest|rspec)"
 
 
@@ -39,8 +40,10 @@ def _commands(names: tuple[str, ...], root: str) -> tuple[str, ...]:
     command = rf"{_RUNNERS} (?:{'|'.join(names)})"
     if "test" in names:
         command += f"|{_TEST_PROGRAMS}"
+    if "lint" in names:
+        command += f"|{_LINTERS}"
     instructions = "\n".join(map(checkout.read, _INSTRUCTION_FILES))
-    found = re.findall(rf"(?m)(?:`|^)({command})(?=`|$| +#)", instructions)
+    found = re.findall(rf"(?m)(?:`|^)({command})(?=`|$| +#| --)", instructions)
     if "test" in names:
         return tuple(dict.fromkeys(found + project.test_commands(checkout)))
     in_use = project.package_managers_in_use(checkout)

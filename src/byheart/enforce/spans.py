@@ -65,6 +65,9 @@ _NAMED_FILES = (
 _FOLDERS_AT_ANY_DEPTH = ("node_modules", "__pycache__", "__generated__", "__snapshots__", ".tox")
 _LINT_RULE = re.compile(r" \(`(?:[\w@-]+/)*(?:no|prefer|enforce|require|consistent)-[\w/-]+`\)")
 """The name of the linter's rule that says the same, which is no path and no code."""
+_ENDING_OF_FILES = re.compile(
+    r"`\.(?!env|git|\w*rc`)\w{1,5}`(?:(?:,|,? or|,? and) `\.\w+`)* (?:source )?files?\b"
+)
 _AGENT_TOOLS = (
     r"Todo(?:Write|Read)|Task(?:Create|Update|List)|Web(?:Fetch|Search)|NotebookEdit|MultiEdit"
     r"|AskUserQuestion|(?:Enter|Exit)PlanMode|EnterWorktree|mcp__[\w*-]+"
@@ -84,6 +87,7 @@ _SPAN = re.compile(
         | --[a-z][\w-]+ | (?:local|session)Storage
         | {_AGENT_TOOLS}
         | (?:[\w.*~-]+/)+(?:{_FILE}|\*+|(?=[\s,.;:)]|$))
+        | (?:\./)?(?:scripts?|bin)/[a-z][\w-]+(?![\w/.]*[./]\w)
         | (?:(?<=under\ )|(?<=inside\ ))[\w.-]+(?:/[\w-]+)+
         | \.env[\w.*]*(?<!\.) | (?!(?:Node|Next|Vue|Nuxt|Three)\.js)(?:{_FILE})
         | (?:{_ONLY_PROGRAMS})(?=(?:/(?:{_ONLY_PROGRAMS}))*(?![\w/-]))
@@ -149,6 +153,9 @@ class Span:
     def as_command(self) -> str:
         """Return it as a rule names a command: up to its first placeholder."""
         words = re.sub(r"(?<=\w/)\.\.\.$", "*", self.text.removeprefix("$ ")).split()
+        words = [re.sub(r"=(?:\.\.\.|…|<.*>)$", "", word) for word in words]
+        if words and re.fullmatch(_SUBCOMMANDS["git"], words[0]) and not {words[0]} & _PROGRAMS:
+            words.insert(0, "git")  # As in "never `push --force`".
         return " ".join(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 
     def as_glob(self) -> str:
@@ -178,9 +185,13 @@ def mask(text: str) -> tuple[str, tuple[Span, ...]]:
 
     def mark(match: re.Match[str]) -> str:
         group = match.lastgroup or ""
-        spans.append(Span(match[group].strip(), is_quotation=group in ("quoted", "single")))
+        spelled = match[group].strip()
+        if _ENDING_OF_FILES.match(match.string, match.start()):
+            spelled = f"*{spelled}"
+        spans.append(Span(spelled, is_quotation=group in ("quoted", "single")))
         return f"§{len(spans) - 1}"
 
     text = _LINT_RULE.sub("", re.sub("[§¶]", " ", text).replace('\\"', '"'))
+    text = re.sub(r'(?<=\w)\.(["”])(?= |$)', r"\1.", text)  # The full stop ends the sentence.
     without_bold = re.sub(r"(`[^`\n]*`)|(?<![/*])\*\*(?![/*])", r"\1", text)
     return _SPAN.sub(mark, without_bold), tuple(spans)

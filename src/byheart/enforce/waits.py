@@ -33,9 +33,9 @@ _EXPLANATION = re.compile(
     rf"|\((?!(?:or )?{MARK}(?: \w+s)?\)|\d\))[^()]*\)"
 )
 _MUST_PASS = re.compile(
-    r"(?i)\b(?:pass(?:es|ing)?|succe(?:eds?|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
+    r"(?i)\b(?:pass(?:es|ed|ing)?|succe(?:eds?|eded|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
     r"|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)|(?:fix|resolve|address)\b"
-    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|them|offenses"
+    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|everything|anything|them|offenses"
     r"|findings))\b"
 )
 _MUST_BE_CLEAN = re.compile(
@@ -54,12 +54,14 @@ _EACH_FOR_ITS_OWN = re.compile(
 _JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
 _AROUND_JOBS = frozenset(
     "always you your the all full whole entire and then run must should make sure ensure that to "
-    "pass passes succeed succeeds successfully code locally first please they it suite".split()
+    "pass passes succeed succeeds successfully code locally first please they it suite fix "
+    "everything reports".split()
 )
 _READS = re.compile(
     rf"(?i)(?:\b(?:read|consult|review)\b(?: [\w'-]+){{0,6}}:? |\bread(?:ing)?\b[^§]*: )"
     rf"(?:\(1\) )?(?P<files>{MARK}(?:(?:[,;]|,? and)(?: the)? {MARK})*)"
 )
+_READS_IT = re.compile(rf"(?i)(?P<files>{MARK})(?::| [—–-]) (?:always )?read (?:it|this)\b")
 _UPDATES = re.compile(
     r"(?i)\b(?:updat(?:e|ing)|regenerate|bump|add (?:an? )?(?:\w+ )?(?:entry|note|line) (?:to|in))"
     rf"(?: the(?: top of)?)? (?P<first>{MARK})(?! (?:or|if|when|with (?:the|any) ))"
@@ -101,8 +103,9 @@ def _run_first(
     words = timing.words
     only_describes = _DESCRIBES.search(words) and not _RUNS.search(words)
     commands = [] if only_describes else _commands_in(rule, words)
-    if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b", words):
-        commands = _commands_in(rule, before)[-1:]
+    if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b|^run ,", words):
+        named = _commands_in(rule, before)
+        commands = named[:1] if re.search(rf"{MARK} [—–-] ", before) else named[-1:]
     if not commands and re.search(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}", after):
         words += f" {after}"
         commands = _commands_in(rule, after)
@@ -172,16 +175,17 @@ def _commands_of_jobs(words: str, root: str | None) -> tuple[list[str], bool]:
 
 def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
     """Return the check for "read X before working in Y", or before a moment."""
-    reads = _READS.search(timing.words)
+    reads = _READS.search(timing.words) or _READS_IT.search(timing.words)
     spans = rule.spans_in(reads["files"]) if reads else []
     if not (spans and all(span.is_path and "*" not in span.as_glob() for span in spans)):
         return None
     is_when_changing = timing.is_after_change and not re.search(r"(?i)\bafter\b", rule.words)
-    if not (timing.has_event or timing.is_before_change or is_when_changing):
+    guide = _GUIDE_TO_A_FOLDER.fullmatch(spans[0].as_glob())
+    is_due = timing.has_event or timing.is_before_change or is_when_changing
+    if not (is_due or (guide and re.search(rf"(?i){MARK} first\b", timing.words))):
         return None
     paths = timing.paths or ([] if timing.has_event else ["**"])
     files = [span.as_glob() for span in spans]
-    guide = _GUIDE_TO_A_FOLDER.fullmatch(files[0])
     if guide and not timing.has_event and not any("/" in glob for glob in timing.paths):
         paths = [f"{guide['folder']}/**"]
         timing.unread.clear()  # However the sentence describes the work, it is the folder's.

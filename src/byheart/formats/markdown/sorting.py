@@ -28,6 +28,9 @@ _COMMENTED_COMMAND = re.compile(
     r"^(?:(?<!.\n)# (?P<above>.+)\n)?(?P<command>[\w./][^#`\n]*?)(?: +# (?P<beside>.+))?$",
     re.MULTILINE,
 )
+_SAYS_WHEN = re.compile(
+    r"(?i)\bbefore (?:you |each |every |an? )?(?:commit|push|submit|finish|open)|\bpre-commit check"
+)
 _POINTS_AHEAD = re.compile(r"\b(?:follow(?:ing|s)|below|these|this|such as|like)\b", re.IGNORECASE)
 
 
@@ -64,6 +67,8 @@ def sort_blocks(blocks: Sequence[Block], context: Context, in_list: bool) -> Par
             parts.add(paragraph)
         elif block.kind == "list":
             parts.add(_sort_list(block, context))
+        elif len(blocks) == 1 and (rule := _rule_of_heading(block, context)):
+            parts.rules.append(rule)
         else:
             parts.rules += _rules_in_table(block, context) + _rules_in_comments(block, context)
             parts.rest.append(block.source)
@@ -282,6 +287,15 @@ def _rules_in_table(block: Block, context: Context) -> list[Piece]:
         if row.text and is_convention and (shown := context.show(row.text)):
             rules.append(Piece([shown], block.line, is_rule=True))
     return rules
+
+
+def _rule_of_heading(block: Block, context: Context) -> Piece | None:
+    """Return the rule in a heading such as "Before committing" with only commands under it."""
+    is_commands = block.kind == "code" and _SHELL_FENCE.match(block.source)
+    says_when = context.headings and _SAYS_WHEN.search(context.headings[-1])
+    if is_commands and says_when and _is_short_example(block) and (shown := context.show("Run:")):
+        return Piece([shown, block.source], block.line, is_rule=True)
+    return None
 
 
 def _rules_in_comments(block: Block, context: Context) -> list[Piece]:
