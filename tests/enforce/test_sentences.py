@@ -99,6 +99,14 @@ STOPS_AND_ALLOWS = [
     ("Prefix acme commands with `pnpm`, like `pnpm acme build`.", "acme test", "pnpm acme test a"),
     ("Start branch names with `bot/` (e.g. `bot/cart`).", "cart", "bot/total"),
     ("PRs: don't make `main` the base.", "gh pr create -B main", "gh pr create -B next"),
+    ("Don't use `commit --amend` or `push --force`.", "git commit --amend", "git commit -m x"),
+    ("Go through `uv`, never plain `python`.", "python a.py", "uv run python a.py"),
+    ("Never silence a warning with `eslint-disable`.", "// eslint-disable-line", "// eslint"),
+    ("Commit subjects without Conventional Commit prefixes.", "fix: the cart", "Fix the cart"),
+    ("Never edit these files: `a.ts` - made by the bundler; `b/` - vendored", "b/c.ts", "c.ts"),
+    ("Never use the `dark:` variant.", "a = 'dark:bg-red';", "a = { dark: 1 };"),
+    ("Unless asked, do not commit, push, or alter anything remote.", "git push", "git fetch"),
+    ("Never import from `@kit/*`.", "import a from '@kit/a';", "import a from '@kitchen/a';"),
 ]  # fmt: skip
 
 
@@ -253,6 +261,12 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "There is no need to run `make fmt` before committing.",
         "Never make a long branch for an issue or a PR.",
         "Use `mktemp -d ./out`. Do not call plain `mktemp` or `mktemp -d`.",
+        "See `index.html`; confirm which project is meant before editing.",
+        "PR titles: For work on speed, append `[PERF]` to the prefix.",
+        "Use `a.at(i)`, not `a[i]`.",
+        "Use `find_each` for large sets, `update_all` for many rows, `exists?` over `present?`",
+        'Never say "tell me when you are ready".',
+        "Commit titles must begin with `SHOP-123`, `MINOR` or `HOTFIX`.",
         "Java: keep imports at the top of the file.",
     ],
 )

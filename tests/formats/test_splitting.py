@@ -255,6 +255,12 @@ def test_orders_about_named_code_stay_rules():
     assert rules("## Naming\n- `camelCase`: variables\n- `CAPS`: constants\n- `_x`: private ones")
 
 
+def test_commands_under_a_heading_that_says_when_are_a_rule():
+    code = "```sh\nmake fmt  # quick\nmake test\n```"
+    assert rules(f"## Before committing\n\n{code}\n")[0].startswith("Before committing: Run:")
+    assert rules(f"## Commands\n\n{code}\n") == []
+
+
 def test_a_command_whose_comment_insists_is_a_rule_and_the_others_stay_reference():
     code = "make dev  # starts the app\nmake lint  # always run before committing\n\n# Never\nrm a"
     text = f"## Commands\n\n```sh\n{code}\n```\n"

@@ -98,7 +98,8 @@ _EVERYWHERE = re.compile(
     re.IGNORECASE,
 )
 _ONLY_A_TOPIC = re.compile(
-    r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests|commits)\b.*"
+    r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests"
+    r"|commits)\b.*"
     r"|when helping .*"
 )
 """A heading or an opening that says what a ban is about, and does not limit it."""

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from byheart.enforce.candidate import EXAMPLES, WORDING, Candidate
+from byheart.enforce.clauses import read_directives
 from byheart.enforce.common_rules import from_common_ban, from_common_order
-from byheart.enforce.directives import Directive, read_directives, read_whole
+from byheart.enforce.directives import Directive, read_whole
 from byheart.enforce.messages import from_forms
 from byheart.enforce.named_bans import from_named_ban
 from byheart.enforce.orders import from_order

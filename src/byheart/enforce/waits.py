@@ -35,7 +35,8 @@ _EXPLANATION = re.compile(
 _MUST_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?|succe(?:eds?|eded|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
     r"|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)|(?:fix|resolve|address)\b"
-    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|everything|anything|them|offenses"
+    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|everything|anything"
+    r"|them|offenses"
     r"|findings))\b"
 )
 _MUST_BE_CLEAN = re.compile(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from byheart.enforce.directives import read_directives
+from byheart.enforce.clauses import read_directives
 from byheart.formats.markdown.splitting import split
 from byheart.jobs.transfer.discovery import instruction_files
 from byheart.model.encoding import decode

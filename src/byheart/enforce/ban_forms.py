@@ -1,0 +1,186 @@
+"""Find the bans in one clause, however they are worded.
+
+Each comes out as a verb and its object. "`x` must not be edited", "No edits to `x`" and "Don't:
+edit `x`" all give the ban "edit `x`".
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from byheart.enforce import verbs
+from byheart.enforce.directives import Directive, any_case
+from byheart.enforce.spans import MARK
+from byheart.model import wording
+
+BAN_WORD = any_case(
+    r"\b(?:(?P<modal>(?:must|should|may|shall) (?:not|never)"
+    r"|(?:are|is) (?:not|never) (?:allowed |permitted )?to|(?:are|is) forbidden (?:to|from))"
+    r"|do not|never|avoid|(?P<no>no|zero))(?: ever)?\b,? ?"
+)
+_ADDRESSEE = any_case(
+    r"(?:^|,|\b(?:and|but|so|then))\s*(?:(?:please|you|we|the|an?|ai|coding|agents?|claude|llms?"
+    r"|assistants?|contributors|absolutely|strictly|also|always|just|new|all|code)\s*)*$"
+)
+_OF_A_LAYER = any_case(r"never (?:imports?|call|use)\b")
+"""After a subject, as in "components never call `x`", it is a ban for those files."""
+_PASSIVE = any_case(
+    r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
+    r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
+    r"| touched)) (?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<rest>.*)"
+    r"|(?P<nothing>nothing) (?:is|gets|(?:may|should|can"
+    r"|must) be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
+)
+_DECLARED = any_case(
+    r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned"
+    r"|prohibited|disallowed"
+    r"|(?:not|never) (?:allowed|permitted|ok|acceptable))|read-only|off[- ]limits|frozen"
+    r"|immutable)(?P<rest>.*)"
+)
+CONTRAST = any_case(
+    r"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than"
+    r"|(?<=\d) over| over(?= §)) (?!just|only)"
+)
+_REPLACEMENT = any_case(r"instead of (?P<old>[^,]+), (?P<new>.+)")
+_CHOICE = any_case(
+    rf"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*(?:use|prefer|favou?r|run|call|write"
+    rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
+    r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b|\btakes? §|\b(?:it"
+    r"|them) with (?:the )?§"
+    r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
+    r"|\balways\b|\b(?:we|to) use\b|\b(?:is|are) (?:written|indented|done|spelled)\b"
+)
+_END_OF_BAN = any_case(
+    r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
+    r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|even|not even|no matter"
+    r"|regardless|in favou?r of)\b.*"
+    r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
+    r"|let|ask|keep|name|go|leave|fix|we|give)\b.*"
+    r"|, (?:run|call|edit|create|write) .*instead.*|, that \w+s .*"
+)
+LIMIT = any_case(
+    r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
+    r"|outside|to|unless|except|only|with|without|at|from)\b"
+)
+_NO_VERB = any_case(r"plain|bare|raw|direct|just|the|an?")
+"""Words that start the object of a ban with no verb, as in "never plain `python`"."""
+_GIVES_ORDERS = any_case(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
+
+
+def bans_in(clause: str, blank: Directive) -> Iterator[Directive]:
+    """Yield the bans in a clause, by whichever way it words them."""
+    if passive := _PASSIVE.fullmatch(clause):
+        if passive["nothing"]:
+            yield ban_on(blank, f"{passive['done']}{passive['where']}")
+        elif verbs.base_form(passive["verb"]):
+            subject = re.sub(
+                r" (?:is|are|would) .* (?:and|so)(?: it| they)?$", "", passive["object"]
+            )
+            yield ban_on(blank, f"{passive['verb']} {subject} {passive['how']}{passive['rest']}")
+        elif re.fullmatch(rf" (?:with|via|through|using) {MARK}", passive["rest"]):
+            yield replace(ban_on(blank, f"make it{passive['rest']}"), has_unknown_verb=True)
+    elif (declared := _DECLARED.fullmatch(clause)) and not BAN_WORD.search(declared["object"]):
+        verb = "" if declared["banned"] else "edit"
+        yield ban_on(blank, f"{verb} {declared['object']}{declared['rest']}")
+    elif replacement := _REPLACEMENT.fullmatch(clause):
+        yield from _contrasted(f"use {replacement['new']}", replacement["old"], blank)
+    elif BAN_WORD.search(clause):
+        yield from _worded_bans(clause, blank)
+    elif len(sides := CONTRAST.split(clause)) > 1:
+        if re.fullmatch(rf"{MARK} over {MARK}", clause):  # With no verb, it is a preference.
+            blank = replace(blank, action="warn")
+        for side in sides[1:-1]:  # "Use A over B, and C over D" does not ban C.
+            yield from _contrasted(sides[0], side.partition(", and ")[0], blank)
+        yield from _contrasted(sides[0], sides[-1], blank)
+
+
+def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
+    """Yield a ban for each "never", "do not" or "no" that addresses the reader."""
+    markers = list(BAN_WORD.finditer(clause))
+    opening = clause[: markers[0].start()]
+    addressee = _ADDRESSEE.search(opening)
+    if addressee:
+        opening = opening[: addressee.start()]
+    elif markers[0]["modal"] or _OF_A_LAYER.match(clause, markers[0].start()):
+        opening = f"in {opening.strip()}"  # "Tests must not sleep" holds in tests.
+    elif re.search(r" (?:takes?|has|have|gets?|carry|carries) $", opening) and markers[0]["no"]:
+        opening = f"in {opening.rsplit(maxsplit=1)[0]}"
+    elif not re.search(rf"{MARK} $", opening):
+        return  # "The cache never expires" describes.
+    limits = [part for part in opening.split(", ") if LIMIT.match(part)]
+    ban = replace(blank, limits=(*blank.limits, *limits), earlier=blank.earlier + opening)
+    ends = [marker.start() for marker in markers[1:]] + [len(clause)]
+    for marker, end in zip(markers, ends, strict=True):
+        words = re.sub(r",? (?:and|but|or)$", "", clause[marker.end() : end].strip(" ,"))
+        words = re.sub(r"(?i)^imports\b", "import", words)
+        has_verb = verbs.base_form(words.partition(" ")[0])
+        if re.fullmatch(r"\w+ed", words):
+            continue  # "A key file, never committed" describes the file.
+        if opening and not limits and not has_verb and not marker["no"]:
+            yield from _contrasted(opening.strip(), words, blank, says_never=True)
+        elif marker[0].lower().startswith("avoid"):
+            yield ban_on(replace(ban, action=ban.action or "ask"), words)
+        elif marker["no"]:
+            lead_up = re.split(r"\. |: ", blank.earlier + clause[: marker.start()])[-1]
+            may_describe = bool(lead_up.strip()) and not _is_an_order(lead_up)
+            yield ban_on(replace(ban, may_describe=may_describe), words)
+        else:
+            worded = ban_on(ban, words)
+            first = re.split(r"[^\w-]", worded.words)[0]
+            is_known = not first or verbs.base_form(first) or _NO_VERB.fullmatch(first)
+            yield replace(worded, has_unknown_verb=not is_known)
+
+
+def _is_an_order(words: str) -> bool:
+    return bool(_GIVES_ORDERS.search(words)) or wording.stance(words) >= wording.Stance.INSTRUCTS
+
+
+def _contrasted(
+    wanted: str, unwanted: str, blank: Directive, says_never: bool = False
+) -> Iterator[Directive]:
+    """Yield the ban on Y in "use X, not Y". What limits X limits the ban too."""
+    wanted = re.sub(r"^like ", "", wanted)
+    unwanted = re.sub(r"^(?:with|through|via|from|by) ", "", unwanted)
+    is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
+    is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
+    is_chosen = is_aside or is_firm or _CHOICE.search(wanted)
+    if not (is_chosen or _is_an_order(wanted)):
+        return
+    # "Log with X, not Y" is a choice of means. "Name the error, not Y" may be about one case.
+    is_one_of_many = re.search(rf", .*, {MARK}$", wanted)
+    if is_one_of_many or not (is_chosen or re.search(r" (?:with|through|via|using) ", wanted)):
+        blank = replace(blank, may_describe=True)
+    unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)
+    if re.search(
+        rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted
+    ):
+        return  # "`a` returns `b`, not `c`" describes.
+    limits = [part for part in wanted.split(", ")[:-1] if LIMIT.match(part)]
+    purpose = re.search(r" ((?:for|in|inside|when|if|to|on) .*)", wanted.rpartition(", ")[2])
+    if purpose and not re.search(r"(?i)\bstick to\b", wanted):
+        limits.append(purpose[1])
+    # What X is used "to" do is all that Y does, if X can stand in for it.
+    limits = [limit for limit in limits if not re.match(r"(?i)to (?!§)", limit)]
+    contrast = replace(
+        blank, limits=(*blank.limits, *limits), earlier=blank.earlier + wanted, is_contrast=True
+    )
+    yield ban_on(contrast, unwanted)
+
+
+def ban_on(blank: Directive, words: str) -> Directive:
+    """Return the ban on some words, cut off where a reason or the alternative starts."""
+    words = words.strip()
+    end = _END_OF_BAN.search(words)
+    rest = words[end.start() :] if end else ""
+    words = words.removesuffix(rest)
+    words = re.sub(r"(?i)^(?:(?:try|attempt) to |(?:manually|directly|ever) )+", "", words)
+    words = re.sub(
+        r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) to", "edit", words
+    )
+    first, _, others = words.partition(" ")
+    verb = verbs.base_form(first.rstrip(","))
+    if verb:
+        words = f"{verb}{',' if first.endswith(',') else ''} {others}"
+    return replace(blank, words=words.strip(" ,"), is_ban=True, later=rest + blank.later)
