@@ -31,6 +31,10 @@ npm i lodash@~4.17
 pnpm --filter web add vue
 yarn workspace web add vue
 bun a vue
+npm pkg set dependencies.vue=^3
+npm pkg set scripts.a=b 'devDependencies[@types/node]=22'
+npm pkg set "peerDependencies.lodash.get=$VERSION"
+npm pkg set --json dependencies='{"zod": "4", "vue": "3"}'
 sudo npm i -g typescript
 python3 -m pip install -U 'flask[async]>=3'
 pip install -e git+https://example.com/acme/tool.git@main
@@ -55,6 +59,10 @@ npm i ./local ../a.tgz file:../b
 npm i --dry-run vue
 npm uninstall zod
 npx cowsay
+npm pkg set dependencies.zod=^4 dependencies.db=file:../db
+npm pkg set scripts.listDependencies=vue peerDependenciesMeta.vue.optional=true
+npm pkg get dependencies.vue
+npm pkg delete dependencies.zod
 cd web && npm i react@latest zod
 pnpm -F web add react
 pnpm install --store-dir store
@@ -96,7 +104,8 @@ def test_any_new_package_is_stopped_and_an_ordinary_install_is_not(world):
 def test_every_install_command_of_the_table_is_stopped(world):
     world.rule("it", forbid_dependency=["*"])
     commands = [command for ecosystem in ecosystems() for command in ecosystem.installs]
-    assert misjudged(world, [f"{command} thing a.io/thing" for command in commands], []) == []
+    operands = "thing package a.io/thing a.thing dependencies.thing=1"
+    assert misjudged(world, [f"{command} {operands}" for command in commands], []) == []
 
 
 def test_a_manifest_may_change_in_any_way_but_gain_a_package(world):
@@ -106,6 +115,7 @@ def test_a_manifest_may_change_in_any_way_but_gain_a_package(world):
         ("package.json", '"^3"', '"^3", "vue": "3"'),
         ("package.json", '"^3"', '"npm:lodash@4"'),
         ("api/package.json", '{"peerDependencies": {"vue": "3"}}'),
+        ("app/package.json", '\N{BYTE ORDER MARK}{"dependencies": {"vue": "3"}}'),
         ("pyproject.toml", '[dependency-groups]\ndev = ["ruff"]'),
         ("pyproject.toml", '[tool.poetry.group.dev.dependencies]\nruff = "*"'),
         ("requirements/dev.txt", "ruff ; python_version > '3'"),

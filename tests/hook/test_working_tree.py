@@ -188,3 +188,16 @@ def test_a_rule_of_another_repository_follows_that_repositorys_tree(world):
     assert world.shell("git -C ../api commit -m x").decision == ""
     assert "new.js:2" in world.shell("git -C ../api add . && git -C ../api commit -m x").reason
     assert "new.js:2" in world.hook("Stop").reason
+
+
+def test_a_package_that_was_moved_to_another_manifest_is_not_new(world):
+    put(world.project / "app/build.gradle", "dependencies { api 'org.a:b:1' }\n")
+    git(world.project, "add", "-A")
+    git(world.project, "commit", "-qm", "Depend")
+    world.rule("packages", forbid_dependency=["*"])
+    catalog = "printf '[libraries]\\nb = \"org.a:b:1\"\\n' > gradle/libs.versions.toml"
+    (world.project / "gradle").mkdir()
+    generate(world, f"{catalog}; echo 'dependencies {{ api libs.b }}' > app/build.gradle")
+    assert world.shell("git add -A && git commit -m x").decision == ""
+    generate(world, "echo 'c = \"org.a:c:1\"' >> gradle/libs.versions.toml")
+    assert "adds `org.a:c` to" in world.shell("git add -A && git commit -m x").reason

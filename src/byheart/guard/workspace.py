@@ -16,7 +16,7 @@ from byheart.machine.projects import Place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from byheart.guard.action import FileAccess
     from byheart.guard.working_tree.checkout import Checkout
@@ -92,6 +92,13 @@ class Workspace(Disk, ABC):
     @abstractmethod
     def is_committed(self, file: FileAccess) -> bool:
         """Return whether the last commit holds a file or folder. May raise `CannotRun`."""
+
+    def replaced_texts(self) -> Iterator[tuple[str, str]]:
+        """Yield the path and earlier text of each other file that changed along with this one.
+
+        There are some only where a change is judged after it was made.
+        """
+        yield from ()
 
     def is_clients_own(self, path: str) -> bool:
         """Return whether a file is one of a client's plans or private memories."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from byheart.guard.globs import compile_glob, first_match
 from byheart.guard.scratch import is_scratch
 from byheart.guard.verdict import Breach
@@ -26,8 +24,12 @@ SPARES_EXISTING_FILES = True
 
 def compile(written: str, table: Table) -> list[str]:
     """Keep the name as it is written, since each registry compares names in its own way."""
-    if any(sign in written[1:] for sign in "@<>=!^[ "):
-        raise ValueError("give a package's name alone, with no version")
+    if (
+        any(sign in written[1:] for sign in "@<>=!^[ ")
+        or written.count(":") > 1
+        or "://" in written
+    ):
+        raise ValueError("give a package's name alone, with no version or address")
     return [written]
 
 
@@ -74,15 +76,14 @@ def _is_covered_install(case: Case, run: Run) -> bool:
     call = run.step.call
     if not (call.operands or call.has("--editable")) or "install" not in run.moments():
         return False
-    from byheart.guard.dependencies.ecosystems import ecosystems
+    from byheart.guard.dependencies.installs import read_install
 
-    for ecosystem in ecosystems():
-        if f"{call.program} {call.command}" in ecosystem.installs:
-            paths = (os.path.join(run.step.cwd, name) for name in ecosystem.manifests)
-            manifests = (case.effects.file(path, "write", run.step) for path in paths)
-            has_globs = case.rule.paths or case.rule.except_paths
-            return not has_globs or any(map(case.covers, manifests))
-    return False
+    install = read_install(run.step)
+    if install is None:
+        return False
+    manifests = (case.effects.file(path, "write", run.step) for path in install.manifests)
+    has_globs = case.rule.paths or case.rule.except_paths
+    return not has_globs or any(map(case.covers, manifests))
 
 
 def _is_judged_manifest(case: Case, file: File) -> bool:

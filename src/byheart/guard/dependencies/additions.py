@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from byheart.guard.dependencies.ecosystems import Ecosystem, ecosystems
+from byheart.guard.dependencies.installs import read_install
 from byheart.guard.dependencies.manifests import read_manifest
 from byheart.guard.verdict import CannotRun
 from byheart.guard.walking import paths_in
@@ -18,23 +20,23 @@ if TYPE_CHECKING:
     from byheart.guard.workspace import Workspace
 
 _INSTALLED_FOLDERS = frozenset({"node_modules", "vendor", "site-packages"})
-_MANIFEST_FOLDERS = ("", "requirements")
-"""Where the manifests of a folder are, from that folder."""
 
 
 def added_by_run(run: Run, workspace: Workspace, globs: Collection[str]) -> list[str]:
     """Return the packages in `globs` that a command installs and the project has not declared."""
     step = run.step
+    install = read_install(step)
+    if install is None:
+        return []
+    ecosystem = install.ecosystem
     root = run.place.root or step.cwd
-    for ecosystem in ecosystems():
-        named = ecosystem.packages_in(_installed_specs(step, ecosystem))
-        if packages := [name for name in named if ecosystem.is_among(name, globs)]:
-            if _chooses_member(step, ecosystem):
-                paths = paths_in(workspace, root)
-            else:
-                paths = _paths_around(workspace, step.cwd, root)
-            return _undeclared(packages, ecosystem, workspace, paths, root)
-    return []
+    named = ecosystem.packages_in(install.specs)
+    packages = [name for name in named if ecosystem.is_among(name, globs)]
+    if _chooses_member(step, ecosystem):
+        paths = paths_in(workspace, root)
+    else:
+        paths = _paths_around(ecosystem, workspace, install.folder, root)
+    return _undeclared(packages, ecosystem, _manifests_at(paths, ecosystem, workspace, root))
 
 
 def added_by_write(file: File, workspace: Workspace, globs: Collection[str]) -> list[str]:
@@ -48,30 +50,19 @@ def added_by_write(file: File, workspace: Workspace, globs: Collection[str]) -> 
         if reader := ecosystem.reader_of(file.path):
             named = _new_in_manifest(file, ecosystem, reader)
             packages = [name for name in named if ecosystem.is_among(name, globs)]
-            paths = _paths_around(workspace, os.path.dirname(file.path), file.root)
+            folder = os.path.dirname(file.path)
+            if os.path.basename(folder) in ecosystem.folders and inside(folder, file.root):
+                folder = os.path.dirname(folder)
+            paths = _paths_around(ecosystem, workspace, folder, file.root)
+            if ecosystem.is_shared(file.path):
+                paths = chain(paths, paths_in(workspace, folder))
             other_paths = (path for path in paths if path != file.path)
-            return _undeclared(packages, ecosystem, workspace, other_paths, file.root)
+            manifests = chain(
+                _manifests_at(other_paths, ecosystem, workspace, file.root),
+                workspace.replaced_texts(),  # It may have been moved here from one of these.
+            )
+            return _undeclared(packages, ecosystem, manifests)
     return []
-
-
-def _installed_specs(step: Step, ecosystem: Ecosystem) -> list[str]:
-    """Return the arguments that say what a command installs, if it is one of the ecosystem's."""
-    from byheart.guard.shell.words import Unknown
-
-    call = step.call
-    is_install = f"{call.program} {call.command}" in ecosystem.installs
-    # With `--path` the package is a folder of this machine.
-    if not is_install or call.asks_for_help() or call.has("--dry-run", "--path"):
-        return []
-    specs = []
-    for position, spec in enumerate([*call.operands, *call.values("--editable")]):
-        if position in call.maybe_values and (spec in ("true", "false") or spec[:1].isdigit()):
-            continue  # It is the value of an option that the table lacks.
-        if not isinstance(spec, Unknown):
-            specs.append(spec)
-        elif (known_start := spec.partition("$")[0]).endswith(("@", "=", ":")):
-            specs.append(known_start)  # Only the version is in a variable.
-    return specs
 
 
 def _chooses_member(step: Step, ecosystem: Ecosystem) -> bool:
@@ -90,16 +81,19 @@ def _new_in_manifest(file: File, ecosystem: Ecosystem, reader: str) -> set[str]:
         return set()
     packages = ecosystem.packages_in(after.packages) - ecosystem.packages_in(after.others)
     if before is None:  # It is being repaired, as after a merge conflict.
+        # A file may keep the parts of `group:artifact` apart.
         return packages - ecosystem.packages_in(
-            spec for spec in after.packages if spec in text_before
+            spec for spec in after.packages if all(part in text_before for part in spec.split(":"))
         )
     return packages - ecosystem.packages_in([*before.packages, *before.others])
 
 
-def _paths_around(workspace: Workspace, folder: str, root: str) -> Iterator[str]:
+def _paths_around(
+    ecosystem: Ecosystem, workspace: Workspace, folder: str, root: str
+) -> Iterator[str]:
     """Yield the paths that may be manifests of a folder, or of one above it in its project."""
     while True:
-        for name in _MANIFEST_FOLDERS:
+        for name in ("", *ecosystem.folders):
             listed = os.path.normpath(os.path.join(folder, name))
             try:
                 yield from [os.path.join(listed, entry) for entry in workspace.listdir(listed)]
@@ -110,17 +104,24 @@ def _paths_around(workspace: Workspace, folder: str, root: str) -> Iterator[str]
         folder = os.path.dirname(folder)
 
 
-def _undeclared(
-    packages: list[str], ecosystem: Ecosystem, workspace: Workspace, paths: Iterator[str], root: str
-) -> list[str]:
-    """Return the packages that no manifest among these paths names, in order."""
-    remaining = sorted(set(packages).difference(ecosystem.given))
+def _manifests_at(
+    paths: Iterator[str], ecosystem: Ecosystem, workspace: Workspace, root: str
+) -> Iterator[tuple[str, str]]:
+    """Yield the path and text of each of the ecosystem's manifests among these paths."""
     for path in paths:
-        if not remaining:
-            break
+        if ecosystem.reader_of(path):
+            yield path, workspace.read_text(path, root) or ""
+
+
+def _undeclared(
+    packages: list[str], ecosystem: Ecosystem, files: Iterator[tuple[str, str]]
+) -> list[str]:
+    """Return, in order, the packages that no manifest among these paths and texts names."""
+    remaining = sorted(set(packages).difference(ecosystem.given))
+    while remaining and (file := next(files, None)):
+        path, text = file
         reader = ecosystem.reader_of(path)
-        declared = reader and read_manifest(reader, workspace.read_text(path, root) or "")
-        if declared:
+        if declared := reader and read_manifest(reader, text):
             known = ecosystem.packages_in([*declared.packages, *declared.others])
             remaining = [name for name in remaining if not ecosystem.is_among(name, known)]
     return remaining

@@ -18,8 +18,12 @@ class Ecosystem:
     def __init__(self, table: dict[str, Any]) -> None:
         self.installs: list[str] = table["installs"]
         self.members: list[str] = table.get("members", [])
+        self.targets: list[str] = table.get("targets", [])
         self.given: list[str] = table.get("given", [])
         self.manifests: dict[str, str] = table["manifests"]
+        self.folders: list[str] = table.get("folders", [])
+        self._shared: list[str] = table.get("shared", [])
+        self._divider: str = table.get("divider", "")
         self._name_patterns: list[str] = table["names"]
         self._separators: str = table.get("separators", "")
         self._is_nested: bool = table.get("nested", False)
@@ -36,7 +40,10 @@ class Ecosystem:
 
     def is_among(self, package: str, globs: Collection[str]) -> bool:
         """Return whether one of these names or globs, as anyone spells them, has a package."""
+        parts = package.split(self._divider) if self._divider else []
         for glob in map(self._normalised, globs):
+            if any(fits_glob(part, glob) for part in parts):
+                return True
             if fits_glob(package, glob) or (self._is_nested and fits_glob(package, f"{glob}/*")):
                 return True
         return False
@@ -49,6 +56,10 @@ class Ecosystem:
             if fits_glob(ending, glob):
                 return reader
         return None
+
+    def is_shared(self, path: str) -> bool:
+        """Return whether a manifest may declare packages for those in the folders below it."""
+        return any(fits_glob(os.path.basename(path), glob) for glob in self._shared)
 
     def _normalised(self, name: str) -> str:
         if self._separators:

@@ -6,20 +6,15 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-
-class Declared(NamedTuple):
-    """What one manifest names, each spelled as an operand of an install command could be."""
-
-    packages: list[str]
-    """The packages that the project has chosen to depend on."""
-    others: list[str]
-    """The project itself, its own parts, and what only its dependencies need."""
+from byheart.guard.dependencies import build_scripts, xml_manifests
+from byheart.guard.dependencies.declared import Declared
 
 
 def read_manifest(reader: str, text: str) -> Declared | None:
     """Return what a manifest declares, or None if it cannot be parsed."""
+    text = text.removeprefix("\N{BYTE ORDER MARK}")
     if not text.strip():
         return Declared([], [])
     try:
@@ -117,13 +112,17 @@ def _requirements(text: str) -> Declared:
     return Declared([], lines) if is_compiled else Declared(lines, [])
 
 
-def _conda_environment(text: str) -> Declared:
+def _parse_yaml(text: str) -> object:
     import yaml
 
     try:
-        data = yaml.safe_load(text)
+        return yaml.safe_load(text)
     except yaml.YAMLError as error:
         raise ValueError from error
+
+
+def _conda_environment(text: str) -> Declared:
+    data = _parse_yaml(text)
     packages = _texts(data, "dependencies")
     for members in _at(data, "dependencies"):
         for member in members if isinstance(members, list) else ():
@@ -195,6 +194,31 @@ def _gemfile(text: str) -> Declared:
     return declared
 
 
+def _version_catalog(text: str) -> Declared:
+    """Read the libraries of Gradle's `libs.versions.toml`."""
+    packages = []
+    for _, library in _entries(tomllib.loads(text), "libraries"):
+        if isinstance(library, dict):
+            library = library.get("module") or ":".join(_texts(library, "group", "name"))
+        packages.append(str(library))
+    return Declared(packages, [])
+
+
+def _dotnet_tools(text: str) -> Declared:
+    return Declared([name for name, _ in _entries(json.loads(text), "tools")], [])
+
+
+def _pubspec(text: str) -> Declared:
+    """Read a `pubspec.yaml`. What comes with the SDK, as `flutter_test` does, is not chosen."""
+    data = _parse_yaml(text)
+    declared = Declared([], _texts(data, "name"))
+    for name, source in _entries(data, "dependencies", "dev_dependencies"):
+        is_at_hand = isinstance(source, dict) and ("path" in source or "sdk" in source)
+        target = declared.others if is_at_hand else declared.packages
+        target.append(str(name))
+    return declared
+
+
 _READERS: dict[str, Callable[[str], Declared]] = {
     "package_json": _package_json,
     "composer_json": _composer_json,
@@ -207,4 +231,13 @@ _READERS: dict[str, Callable[[str], Declared]] = {
     "cargo_toml": _cargo_toml,
     "go_mod": _go_mod,
     "gemfile": _gemfile,
+    "pom": xml_manifests.read_pom,
+    "gradle": build_scripts.read_gradle,
+    "version_catalog": _version_catalog,
+    "msbuild": xml_manifests.read_msbuild,
+    "packages_config": xml_manifests.read_packages_config,
+    "dotnet_tools": _dotnet_tools,
+    "pubspec": _pubspec,
+    "package_swift": build_scripts.read_package_swift,
+    "mix": build_scripts.read_mix,
 }

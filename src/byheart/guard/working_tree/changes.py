@@ -95,13 +95,13 @@ class TreeChanges:
     def may_have_moved(self, deleted: FileChange) -> bool:
         """Return whether a file is gone because it was renamed, or because a merge removes it."""
         lines = set(deleted.before.splitlines())
-        added = (path for path in self.paths if path not in self._base_texts)
+        added = (path for path in self.paths if path not in self.base_texts)
         texts = (read_text(path, self._checkout.root) or "" for path in added)
         is_renamed = any(_is_mostly_in(lines, set(text.splitlines())) for text in texts)
         return is_renamed or bool(self._checkout.being_merged())
 
     @property
-    def _base_texts(self) -> dict[str, str | None]:
+    def base_texts(self) -> dict[str, str | None]:
         """The changed files' texts in the base commit."""
         return self._other_versions[0]
 
@@ -119,7 +119,7 @@ class TreeChanges:
     def _removed_texts(self) -> list[tuple[str, set[str]]]:
         """The text and the lines of each file that is gone, and so may have been renamed."""
         removed = []
-        for texts in (self._baseline.texts, self._base_texts):
+        for texts in (self._baseline.texts, self.base_texts):
             for path, text in texts.items():
                 if text and not os.path.lexists(path):
                     removed.append((text, set(text.splitlines())))

@@ -26,8 +26,9 @@ _MOST_LINES = 3
 class _ChangeWorkspace(DiskWorkspace):
     """This machine, as if one change that has been made were about to be."""
 
-    def __init__(self, book: Rulebook, change: FileChange) -> None:
+    def __init__(self, book: Rulebook, tree: TreeChanges, change: FileChange) -> None:
         super().__init__(book.settings.brain, book.projects)
+        self._tree = tree
         self._change = change
 
     def before_and_after(self, file: FileAccess) -> tuple[str, str]:
@@ -41,6 +42,11 @@ class _ChangeWorkspace(DiskWorkspace):
 
     def read_text(self, path: str, root: str) -> str | None:
         return self._change.before if path == self._change.path else super().read_text(path, root)
+
+    def replaced_texts(self) -> Iterator[tuple[str, str]]:
+        for path, text in self._tree.base_texts.items():
+            if text and path != self._change.path:
+                yield path, text
 
 
 class TreeJudge:
@@ -84,11 +90,11 @@ class TreeJudge:
 
     def _made_here(self, tree: TreeChanges, change: FileChange) -> list[Breach]:
         """Return a change's breaches, less those that git or a rename brought from elsewhere."""
-        breaches = self._breaches(change)
+        breaches = self._breaches(tree, change)
         if not breaches:
             return []
         for text in tree.texts_from_elsewhere(change):
-            breaches = self._remaining(breaches, change, text)
+            breaches = self._remaining(tree, breaches, change, text)
         if breaches and change.is_deleted and tree.may_have_moved(change):
             return [breach for breach in breaches if breach.check in breach.rule.path_checks]
         return breaches
@@ -100,14 +106,16 @@ class TreeJudge:
         if not self._history.changed_in_a_call(change.path):
             return []
         outside = tree.text_from_outside(change)
-        return breaches if outside is None else self._remaining(breaches, change, outside)
+        return breaches if outside is None else self._remaining(tree, breaches, change, outside)
 
-    def _remaining(self, breaches: list[Breach], change: FileChange, text: str) -> list[Breach]:
+    def _remaining(
+        self, tree: TreeChanges, breaches: list[Breach], change: FileChange, text: str
+    ) -> list[Breach]:
         """Return the breaches that a change would still have, had the file started as `text`."""
         if not breaches or (text == change.after and not change.is_deleted):
             return []
         from_text = replace(change, before=text, is_new=False)
-        others = {(b.rule, b.check, b.detail): b for b in self._breaches(from_text)}
+        others = {(b.rule, b.check, b.detail): b for b in self._breaches(tree, from_text)}
         remaining = []
         for breach in breaches:
             if other := others.get((breach.rule, breach.check, breach.detail)):
@@ -115,10 +123,10 @@ class TreeJudge:
                 remaining.append(breach)
         return remaining
 
-    def _breaches(self, change: FileChange) -> list[Breach]:
+    def _breaches(self, tree: TreeChanges, change: FileChange) -> list[Breach]:
         """Return how one change fails the checks, less what the hook has knowingly let through."""
         breaches = []
-        for breach in self._evaluate(change):
+        for breach in self._evaluate(tree, change):
             excuses = [let_through(breach.rule.ref, path) for path in (breach.path, None)]
             if self._is_finish:
                 excuses.append(asked_at_commit(breach.rule.ref, breach.path))
@@ -126,13 +134,14 @@ class TreeJudge:
                 breaches.append(breach)
         return breaches
 
-    def _evaluate(self, change: FileChange) -> Iterator[Breach]:
+    def _evaluate(self, tree: TreeChanges, change: FileChange) -> Iterator[Breach]:
         """Yield what the checks find in the action that would have made a change."""
         book, cwd = self._book, self._effects.action.cwd
         action = Action("", cwd, writes=[Write(change.path, content=change.after)])
         if change.is_deleted:
             action = Action("", cwd, deletes=[change.path])
-        effects = Effects(book.table, _ChangeWorkspace(book, change), action, self._effects.stated)
+        workspace = _ChangeWorkspace(book, tree, change)
+        effects = Effects(book.table, workspace, action, self._effects.stated)
         for snapshot in book.snapshots(effects.files[0].place):
             for rule in candidates(snapshot, effects):
                 on_tree = rule.but(action_checks=[*rule.content_checks, *rule.path_checks])

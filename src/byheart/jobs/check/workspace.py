@@ -105,6 +105,10 @@ class CommitWorkspace(NoDisk, Workspace):
     def listdir(self, path: str) -> list[str]:
         return self._base.names_in(path)
 
+    def subfolders(self, path: str) -> set[str]:
+        names = self._base.names_in(path)
+        return {name for name in names if self._base.names_in(os.path.join(path, name))}
+
     def is_committed(self, file: FileAccess) -> bool:
         return self._base.has(file.path)
 
