@@ -100,6 +100,17 @@ def test_a_shown_rule_holds_its_answer(world):
     }
 
 
+def test_a_list_item_is_shown_with_the_unindented_code_that_it_leads_into(world):
+    code = "```sh\n# in order\nmake a\n```\n"
+    shipping = f"Before you ship:\n- Sign it\n- For example:\n{code}"
+    imported(world, f"- Use tabs here.\n- Always build like this:\n{code}\n{shipping}")
+    assert set(shown(world.start().context)) == {
+        "Use tabs here.",
+        "Always build like this: `# in order ⏎ make a`",
+        "Before you ship: Sign it; For example: `# in order ⏎ make a`",
+    }
+
+
 def test_the_owner_is_told_once_that_a_file_has_changed(world):
     imported(world, "- Use tabs here.\n", "AGENTS.md")
     world.rule("other", "Sort the imports.", project="shop")

@@ -66,9 +66,14 @@ def sort_blocks(blocks: Sequence[Block], context: Context, in_list: bool) -> Par
                 position += 1
             parts.add(paragraph)
         elif block.kind == "list":
+            if following and (joined := _with_code_in_last_item(block, following)):
+                block = joined
+                position += 1
             parts.add(_sort_list(block, context))
         elif len(blocks) == 1 and (rule := _rule_of_heading(block, context)):
             parts.rules.append(rule)
+        elif previous_rules and _is_short_example(block) and _awaits_answer(previous_rules[-1]):
+            previous_rules[-1].paragraphs.append(block.source)
         else:
             parts.rules += _rules_in_table(block, context) + _rules_in_comments(block, context)
             parts.rest.append(block.source)
@@ -81,6 +86,22 @@ def _block_at(blocks: Sequence[Block], position: int) -> Block | None:
 
 def _is_short_example(block: Block) -> bool:
     return block.kind == "code" and len(block.source) <= MAX_DETAIL
+
+
+def _awaits_answer(rule: Piece) -> bool:
+    """Return whether a rule ends in a colon, and has nothing after it yet."""
+    return len(rule.paragraphs) == 1 and wording.leads_in(rule.paragraphs[0])
+
+
+def _with_code_in_last_item(bullets: Block, code: Block) -> Block | None:
+    """Return a list as if the code were indented under its last item, if that leads into it."""
+    if bullets.ordered or not (bullets.children and _is_short_example(code)):
+        return None
+    *others, last = bullets.children
+    if len(last.children) != 1 or not wording.leads_in(_first_paragraph(last)):
+        return None
+    last = replace(last, children=(*last.children, code), source=f"{last.source}\n{code.source}")
+    return replace(bullets, children=(*others, last), source=f"{bullets.source}\n{code.source}")
 
 
 def _introduces(paragraph: Block, following: Block, in_list: bool) -> bool:
