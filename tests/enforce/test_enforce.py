@@ -83,6 +83,12 @@ def test_stopping_part_way_keeps_the_answers_given(imported, type_in, answers):
     assert decision(imported, "git stash") == "block"
 
 
+def test_the_command_to_try_is_one_that_the_rule_names(world):
+    world.rule("a", "Always use `uv` instead of `pip`.", project="shop")
+    assert "`byheart why 'pip install'`" in world.run("enforce", "--yes").out
+    assert decision(world, "pip install") == "block"
+
+
 def test_undoing_a_run_speaks_of_no_single_rule(imported):
     imported.json("enforce", "--yes")
     undone = imported.json("undo")

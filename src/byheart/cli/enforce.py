@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -267,14 +267,20 @@ def summary_lines(data: Json) -> Iterator[str]:
 
 
 def _stopped_command(entries: Sequence[Json]) -> str | None:
-    """Return a command that one of these checks blocks wherever it is run, or None."""
+    """Return a command that one of these checks blocks wherever it is run, or None.
+
+    One whose program the rule names is preferred.
+    """
     from byheart.enforce.candidate import Candidate
 
     for entry in entries:
         fields = entry["fields"]
         if fields.keys() <= {"forbid_command", "except_commands", "must_stop", "must_allow"}:
             check = Candidate(fields)
-            return (check.values("must_stop") or check.values("forbid_command"))[0]
+            commands = [*check.values("must_stop"), *check.values("forbid_command")]
+            words = re.findall(r"[\w.-]*\w", entry["text"])
+            named = (command for command in commands if command.split()[0] in words)
+            return next(named, commands[0])
     return None
 
 
@@ -321,8 +327,10 @@ def offer_check(run: Run, remembered: Written) -> Written:
     if not offer.candidate.is_sure:
         return replace(remembered, notes=(*notes, writes.note_on_unsure(caller, offer)))
     answers = _Answers()
-    with suppress(click.Abort):  # The rule is stored all the same.
+    try:
         _ask_about_one(run, offer, answers)
+    except click.Abort:  # The rule is stored all the same.
+        click.echo()
     stored = storing.store_answers(caller, answers.taken, answers.refused)
     if not (answers.taken and stored):
         return replace(remembered, notes=tuple(notes))

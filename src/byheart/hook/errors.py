@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from byheart.guard.wording import shown_text
 from byheart.hook import lessons, showing
+from byheart.machine.stash import utf8_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def with_context_for_error(call: Call, output: str, context: str) -> str:
     rules = [
         rule for rule in _unseen_rules(call, output, situation) if budget.take(shown_text(rule))
     ]
-    context = "\n".join(filter(None, [context, showing.show(call, rules)]))
+    shown = showing.show(call, rules, taken=utf8_size(context) + 1)
+    context = "\n".join(filter(None, [context, shown]))
     return "\n".join(filter(None, [context, lessons.at_error(call, output, situation, context)]))
 
 
