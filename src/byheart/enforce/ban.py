@@ -21,7 +21,7 @@ NEUTRAL_WORDS = frozenset(
     "file files folder folders directory directories dir contents content anything everything "
     "usage use of word words term terms phrase phrases syntax operator locally leftover stray "
     "prop props variable variables constant facade binary wrapper builtins utility utilities cast "
-    "casts assertion assertions block blocks loop loops suppressions pragma crate gem component "
+    "casts assertion assertions block blocks suppressions pragma crate gem component "
     "selectors subcommand outright lockfile "
     "debug instead pattern script object constructor alone itself argument arguments trailer "
     "trailers line lines footer section sections prefix yourself calling using "

@@ -19,6 +19,7 @@ from byheart.enforce.directives import (
     sentences,
 )
 from byheart.enforce.spans import MARK
+from byheart.model import wording
 
 _SEPARATOR = re.compile(r"(: |; | > | ?[—–] ?| --? | → | -> | \| )")
 _PARENTHESIS = re.compile(r" ?\(([^()]*)\)")
@@ -89,6 +90,8 @@ def read_directives(text: str) -> tuple[Directive, ...]:
             later="".join(mark + words for mark, words, _ in clauses[number + 1 :]),
         )
         directives += _read_clause(clause, blank, lead.ban_verb)
+        if after == ": " and clause.lower().startswith("prefer "):  # What follows shows how.
+            lead = replace(lead, action="warn")
         if condition := _OPENING_CONDITION.match(clause):  # It holds for what follows, too.
             lead = replace(lead, limits=(*lead.limits, condition[0]))
     return tuple(directives)
@@ -156,7 +159,9 @@ def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterato
     bans = list(bans_in(clause, blank))
     if ban_verb is not None and not bans:
         starts_with_verb = verbs.base_form(clause.partition(" ")[0])
-        yield ban_on(blank, clause if starts_with_verb else f"{ban_verb} {clause}")
+        ban = ban_on(blank, clause if starts_with_verb else f"{ban_verb} {clause}")
+        is_a_deed = not (starts_with_verb or ban_verb) and wording.opens_with_verb(clause.lower())
+        yield replace(ban, has_unknown_verb=is_a_deed)
         return
     order = clause
     if bans:

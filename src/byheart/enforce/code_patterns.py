@@ -84,7 +84,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
         candidate = candidate.doubting(f"`{span.text}` may stand for many things.")
-    if _NOT_ABOUT_FILES.search(directive.whole_text):
+    is_a_variable = span.text.isupper() and "environment var" in directive.whole_text
+    if is_a_variable or _NOT_ABOUT_FILES.search(directive.whole_text):
         candidate = candidate.doubting("The rule may not be about what is written to files.")
     for other in others:
         if re.search(pattern, other.text):

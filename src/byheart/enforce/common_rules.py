@@ -87,6 +87,8 @@ def from_common_order(directive: Directive, root: str | None) -> Iterator[Candid
     """Yield the check of each common rule that an order gives."""
     if directive.later.startswith(": §") and "§" not in directive.words:
         return  # It heads a list, whose entries are the rules.
+    if directive.later.startswith(" > "):
+        return  # It heads a section, and would give each rule in it the same check.
     words, place = places.take_place(directive, directive.words)
     plain = re.sub(r"(?i)\bnot (?:in|as|with|using) .*", "", _plain(directive, words))
     label = _plain(directive, "".join(directive.headings[-1:]))
@@ -157,7 +159,7 @@ def _completed(parts: list[str]) -> list[str]:
             phrases.append("")  # A verb before a noun that is no object of it: nothing to go by.
         elif verb:
             phrases.append(f"{verb} {others}")
-        elif any(re.search(r" (?:for|from|with|about) ", before) for before in parts[:number]):
+        elif any(map(_PREPOSITION.search, parts[:number])):
             phrases.append("")  # "Make a branch for an issue or a PR" does not make a PR.
         else:
             phrases.append(f"{first_verb} {part}" if first_verb and part != parts[0] else part)

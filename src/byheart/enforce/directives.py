@@ -30,7 +30,8 @@ PROVISO = any_case(
     r"|autonomously|unilaterally|silently)\b"
 )
 HEDGE = any_case(
-    r",? ?\b(?:prefer\w*|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to|aim (?:to|for)"
+    r",? ?\b(?:prefer(?:s|red|abl[ey])?|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to"
+    r"|aim (?:to|for)"
     r"|generally|usually|typically"
     r"|normally|in general|by default|(?<!you )consider|recommended|discouraged|as much as possible"
     r"|unless (?:\w+ly )?(?:necessary|needed|required|unavoidable)$"

@@ -22,6 +22,9 @@ _LEAVES_A_CHOICE = re.compile(
     r"|\b(?:append|suffix)\b|(?:^|(?<=: ))for (?!all|every|each|commit|prs?\b|pull)"
     r"|when (?!you |writing|creat|commit|open|mak))[^,;:]*"
 )
+_CONDITION_ON_A_FORM = re.compile(
+    r"(?i)(?<=§\d),? (?:if|when|whenever|where|unless|for (?!all|every))\b.*"
+)
 _ALTERNATIVES = re.compile(rf"{MARK}(?:, {MARK})*,? or {MARK}")
 _ABOUT_A_SUBJECT = re.compile(r"(?i)\b(?:commits?|titles?)\b")
 _TRAILER = re.compile(r"(?i)\b[a-z]+(?:-[a-z]+)*-by\b")
@@ -65,7 +68,8 @@ def from_forms(rule: Directive) -> Iterator[Candidate]:
     if not candidate:
         return
     first_example = sentence.find("§")
-    if choice := _LEAVES_A_CHOICE.search(sentence, 0, max(first_example, 0) or len(sentence)):
+    choice = _LEAVES_A_CHOICE.search(sentence, 0, max(first_example, 0) or len(sentence))
+    if choice := choice or _CONDITION_ON_A_FORM.search(sentence):
         candidate = candidate.doubting(cannot_hold(rule.unmasked(choice[0])))
     [pattern] = candidate.values("require_pattern")
     if alternatives := _ALTERNATIVES.match(sentence, first_example):
@@ -127,7 +131,7 @@ def _branch_form(sentence: str, examples: list[str]) -> Candidate | None:
         return None
     candidate = Candidate({"text_of": ["branch"], "require_pattern": [pattern]})
     is_for_one_kind = re.search(
-        r"(?i)\bfor (?!all|any|every)|\b(?:fix|release|bug)\w* branch", sentence
+        r"(?i)\bfor (?!all|any|every)|\b(?:feat|fix|hotfix|release|bug|doc)\w* branch", sentence
     )
     if len(forms) == 1 and is_for_one_kind and not has_placeholder:
         return candidate.doubting("Other kinds of branch may have other names.")

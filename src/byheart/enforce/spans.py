@@ -46,7 +46,7 @@ _PROGRAMS = frozenset(
     "lerna corepack nvm buck2 pylint oxlint stylelint shellcheck".replace("|", " ").split()
 )
 _KEYWORDS = frozenset(
-    "as async await bool case catch class const def default defer del else enum except export "
+    "as assert async await bool case catch class const def default defer del else enum except export "
     "extends extern final fn for from func function global if impl import in int interface is let "
     "mut new not private protected pub public raise require return select static string struct "
     "throw try type typeof unsafe use using var void while with yield".split()

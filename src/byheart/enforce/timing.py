@@ -90,7 +90,10 @@ _AS_BEFORE = [
         ),
         (r"\b(?:when|once) you are (?:done|finished) (?=\w+ing)", "after "),
         (r"\b(?:when|once) (your (?:edits|changes)[\w ]*?) are (?:done|finished)", r"after \1"),
-        (r"\bwhen you (touch|change|edit|modify)\W*: (.+?) (?:→|->)", r"when you \1 \2, run"),
+        (
+            r"\b(?:when|if|after) you (touch|change|edit|modify)\W*: (.+?) (?:→|->)",
+            r"when you \1 \2, run",
+        ),
     )
 ]
 
@@ -141,7 +144,7 @@ def read_timing(rule: Directive, sentence: str) -> Timing:
     for after in _AFTER_A_CHANGE.finditer(_BEFORE.sub(",", sentence)):
         timing.is_after_change = True
         globs = _files_named(rule, re.sub(_CHANGING, "", after["phrase"], flags=re.IGNORECASE))
-        if globs is None:
+        if globs is None or re.match(r"\.\.\.|…", after.string[after.end() :]):
             timing.unread.append(after[0])
         timing.paths += globs or []
     if (opening := _OPENING_PLACE.search(timing.words)) and not timing.paths:

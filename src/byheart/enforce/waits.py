@@ -46,7 +46,8 @@ _MUST_BE_CLEAN = re.compile(
 )
 _CONDITION = re.compile(
     r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|optional\w*|may|can"
-    r"|relevant|affected|appropriate|major|significant|large|big|substantial|non-trivial|like)\b"
+    r"|otherwise|(?:required|needed) for|relevant|affected|appropriate|major|significant|large|big"
+    r"|substantial|non-trivial|like)\b"
     r"[^,;:]*"
 )
 _EACH_FOR_ITS_OWN = re.compile(
