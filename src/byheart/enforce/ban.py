@@ -122,6 +122,8 @@ def banned_spans(ban: Ban, words: str) -> tuple[list[Span], list[str]]:
         others = re.findall(r"(?<![§\d])[^\W\d][\w'-]*", _DESCRIPTION.sub("", head).lower())
         is_plain = all(word in NEUTRAL_WORDS or word in ban.verbs for word in others)
         if not re.search(MARK, head):
+            if re.search(MARK, part):
+                break  # In "a catch-all when matching on `a` or `b`", neither is what is banned.
             continue
         if is_plain:
             spans += directive.spans_in(head)

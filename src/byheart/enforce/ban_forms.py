@@ -116,7 +116,7 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
         words = re.sub(r",? (?:and|but|or)$", "", clause[marker.end() : end].strip(" ,"))
         words = re.sub(r"(?i)^imports\b", "import", words)
         has_verb = verbs.base_form(words.partition(" ")[0])
-        if re.fullmatch(r"\w+ed", words):
+        if re.fullmatch(r"\w+ed(?: (?:or|and) \w+ed)?", words):
             continue  # "A key file, never committed" describes the file.
         if opening and not limits and not has_verb and not marker["no"]:
             yield from _contrasted(opening.strip(), words, blank, says_never=True)
@@ -150,7 +150,12 @@ def _contrasted(
         return
     # "Log with X, not Y" is a choice of means. "Name the error, not Y" may be about one case.
     is_one_of_many = re.search(rf", .*, {MARK}$", wanted)
-    if is_one_of_many or not (is_chosen or re.search(r" (?:with|through|via|using) ", wanted)):
+    is_for_some_files = re.search(r"\bare (?:tracked|stored|added)\b", wanted)
+    if (
+        is_one_of_many
+        or is_for_some_files
+        or not (is_chosen or re.search(r" (?:with|through|via|using) ", wanted))
+    ):
         blank = replace(blank, may_describe=True)
     unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)
     if re.search(

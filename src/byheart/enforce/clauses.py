@@ -19,7 +19,6 @@ from byheart.enforce.directives import (
     sentences,
 )
 from byheart.enforce.spans import MARK
-from byheart.model import wording
 
 _SEPARATOR = re.compile(r"(: |; | > | ?[—–] ?| --? | → | -> | \| )")
 _PARENTHESIS = re.compile(r" ?\(([^()]*)\)")
@@ -159,9 +158,7 @@ def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterato
     bans = list(bans_in(clause, blank))
     if ban_verb is not None and not bans:
         starts_with_verb = verbs.base_form(clause.partition(" ")[0])
-        ban = ban_on(blank, clause if starts_with_verb else f"{ban_verb} {clause}")
-        is_a_deed = not (starts_with_verb or ban_verb) and wording.opens_with_verb(clause.lower())
-        yield replace(ban, has_unknown_verb=is_a_deed)
+        yield ban_on(blank, clause if starts_with_verb else f"{ban_verb} {clause}")
         return
     order = clause
     if bans:

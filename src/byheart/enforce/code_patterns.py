@@ -80,7 +80,8 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     is_elaborate = len(span.text.split()) > 4 and not re.search(
         r"\.\.\.|…|\\w", span.text + pattern
     )
-    if is_elaborate or (directive.is_contrast and _ONE_CASE.search(span.text)):
+    is_prose = re.match(r"(?://|#) [A-Z][a-z]", span.text)  # A comment such as `// Set it up`.
+    if is_elaborate or is_prose or (directive.is_contrast and _ONE_CASE.search(span.text)):
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
         candidate = candidate.doubting(f"`{span.text}` may stand for many things.")

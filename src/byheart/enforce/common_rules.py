@@ -36,7 +36,7 @@ _CONDITION = re.compile(
     r"(?i)\b(?:if(?! statements|/)|when|unless|except|may|can|optional\w*|only for)\b.*"
 )
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|non|instead of|rather than|unlike)\b[^,]*$")
-_GIT_VERBS = frozenset("commit amend push stage merge rebase tag".split())
+_GIT_VERBS = frozenset("commit amend push stage merge rebase tag force-push publish deploy".split())
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
     "open create make change run post file skip bypass rewrite amend use disable".split()
 )
@@ -149,6 +149,8 @@ def _completed(parts: list[str]) -> list[str]:
     shares_object = last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
     if len(parts) > 2 and _GIT_VERBS.issuperset(parts[:-1]) and last_verb not in _GIT_VERBS:
         shares_object = False
+    if len(parts) > 1 and all(map(verbs.base_form, parts)) and not _GIT_VERBS.issuperset(parts):
+        return [""] * len(parts)  # The object of "do not read, print or commit" is elsewhere.
     phrases = []
     for number, part in enumerate(parts):
         first_word, _, others = part.partition(" ")
@@ -205,7 +207,14 @@ def _filled(
         values = rule.values
         not_taken += EXAMPLES  # They would be made from globs.
     taken = {k: v for k, v in ready_made.fill(values).fields.items() if k not in not_taken}
-    return Candidate(taken | fields, rule.recipe)
+    return _without_idle_exceptions(Candidate(taken | fields, rule.recipe))
+
+
+def _without_idle_exceptions(candidate: Candidate) -> Candidate:
+    """Return a candidate without the exceptions for programs that it does not forbid."""
+    programs = {command.split()[0] for command in candidate.values("forbid_command")}
+    kept = [line for line in candidate.values("except_commands") if programs & {*line.split()}]
+    return candidate.adding({"except_commands": kept}) if programs else candidate
 
 
 def _is_of_other_language(rule: CommonRule, directive: Directive) -> bool:

@@ -15,7 +15,7 @@ def any_case(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])|(?<=§\d\.) |(?<=[a-z]{4}\.) ")
 PERMISSION = (
     r"\b(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
     r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want"
@@ -98,6 +98,12 @@ class Directive:
     def task(self) -> str | None:
         """The heading that keeps it to one task, such as "Adding a provider", or None."""
         return next(filter(_TASK_HEADING.fullmatch, self.headings), None)
+
+    @property
+    def row(self) -> str | None:
+        """The first cell of the table row that it is in, if that spells something out."""
+        cell = re.search(rf"\w+: {MARK}(?=; [\w ]+: )", self.earlier)
+        return self.unmasked(cell[0]) if cell else None
 
     @property
     def exception(self) -> str | None:

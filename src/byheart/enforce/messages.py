@@ -72,6 +72,11 @@ def from_forms(rule: Directive) -> Iterator[Candidate]:
     if choice := choice or _CONDITION_ON_A_FORM.search(sentence):
         candidate = candidate.doubting(cannot_hold(rule.unmasked(choice[0])))
     [pattern] = candidate.values("require_pattern")
+    if candidate.values("text_of") == ["branch"]:  # A later sentence may give another form.
+        later = rule.spans_in(rule.words.removeprefix(sentence))
+        for form in (span.text for span in later if re.match(r"[\w-]+/<", span.text)):
+            if not re.search(pattern, form):
+                candidate = candidate.doubting(f"It would also stop `{form}`.")
     if alternatives := _ALTERNATIVES.match(sentence, first_example):
         others = [s.text for s in rule.spans_in(alternatives[0]) if s.text.isalpha()]
         if others and not re.search(pattern, others[0]):

@@ -58,7 +58,8 @@ def _of_messages(ban: Ban) -> Iterator[Candidate]:
     spans, doubts = banned_spans(ban, words)
     texts = texts_named(ban.directive)
     is_trailer = spans and all(re.match(r"(?i)[\w-]+-by\b", span.text) for span in spans)
-    if not (count or is_trailer) or not ban.verbs & verbs.WRITE_CODE:
+    is_code = ban.words.endswith(" commits") and all(re.search(r"\w[.(]", s.text) for s in spans)
+    if is_code or not (count or is_trailer) or not ban.verbs & verbs.WRITE_CODE:
         return
     place.other_limits = [lim for lim in place.other_limits if not places.is_about_messages(lim)]
     for span in spans:

@@ -46,8 +46,9 @@ _PROGRAMS = frozenset(
     "lerna corepack nvm buck2 pylint oxlint stylelint shellcheck".replace("|", " ").split()
 )
 _KEYWORDS = frozenset(
-    "as assert async await bool case catch class const def default defer del else enum except export "
-    "extends extern final fn for from func function global if impl import in int interface is let "
+    "as assert async await bool case catch class const def default defer del else enum except "
+    "export extends extern final fn for from func function global if impl import in inner int "
+    "interface is left let order right union "
     "mut new not private protected pub public raise require return select static string struct "
     "throw try type typeof unsafe use using var void while with yield".split()
 )
@@ -110,7 +111,7 @@ class Span:
     @property
     def is_flag(self) -> bool:
         """Whether it is an option of some command, such as `--force`."""
-        return bool(re.fullmatch(r"--?[a-zA-Z][\w-]*(?:[= ]\S+)?", self.text))
+        return bool(re.fullmatch(r"--?[a-zA-Z][\w.-]*(?:[= ]\S+)?", self.text))
 
     @property
     def is_agent_tool(self) -> bool:

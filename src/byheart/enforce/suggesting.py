@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from byheart.enforce.directives import Directive, read_whole
 from byheart.enforce.messages import from_forms
 from byheart.enforce.named_bans import from_named_ban
 from byheart.enforce.orders import from_order
-from byheart.enforce.places import PROSE, cannot_hold
+from byheart.enforce.places import PROSE, cannot_hold, take_place
 from byheart.enforce.triggers import trigger_for
 from byheart.enforce.waits import from_waits
 from byheart.guard.compiling import compile_rule
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _ADDABLE = (*CHECKS, *EXAMPLES, "except_commands")
 """The fields in which two candidates may differ, and still be joined into one."""
+_EXCEPTION_IN_A_BAN = re.compile(r"(?i)\b(?:except (?:in|for|when|on|where|with)|other than)\b.*")
+_PERMITS = re.compile(r"(?i)\b(?:use|edit in|required|needed|fine|allowed)\b")
 _OF_A_BAN_ON_CODE = ("paths", "except_paths", "action", *EXAMPLES)
 
 
@@ -44,7 +47,9 @@ def suggest(rule: Item, table: Table, root: str | None = None) -> Candidate | No
     whole = read_whole(rule.shown, rule.text.partition("\n\n")[2])
     doubts = _doubts_of_whole(directives)
     checks = [check.doubting(*doubts) for check in from_forms(whole)]
-    checks += (check for directive in directives for check in _checks(directive, root))
+    for number, directive in enumerate(directives):
+        objections = _doubts_of_ban(directive, directives[number + 1 :]) if directive.is_ban else []
+        checks += (check.doubting(*objections) for check in _checks(directive, root))
     checks += (check.doubting(*doubts) for check in from_waits(whole, root))
     checks = [_within(rule, check) for check in checks]
     checks = [check for check in checks if _compiles(check, rule, table)]
@@ -71,6 +76,20 @@ def _doubts_of_whole(directives: Sequence[Directive]) -> list[str]:
     """Return the doubts about any check that is read from all of a rule at once."""
     doubts = [cannot_hold(last.unmasked(last.task)) for last in directives[-1:] if last.task]
     return doubts + [_exception_doubt(first) for first in directives[:1] if first.exception]
+
+
+def _doubts_of_ban(ban: Directive, later: Sequence[Directive]) -> list[str]:
+    """Return the doubts about any check for a ban, which come from the words around its object."""
+    doubts = [cannot_hold(ban.row)] if ban.row else []
+    words, _ = take_place(ban, ban.words)
+    if exception := _EXCEPTION_IN_A_BAN.search(words):
+        doubts.append(cannot_hold(ban.unmasked(exception[0])))
+    banned = ban.spans_in(words)
+    for order in later:
+        is_permission = not order.is_ban and _PERMITS.search(order.words)
+        if is_permission and (both := [s for s in order.spans_in(order.words) if s in banned]):
+            doubts.append(f"The rule goes on to allow `{both[0].text}`.")
+    return doubts
 
 
 def _exception_doubt(directive: Directive) -> str:

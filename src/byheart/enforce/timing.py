@@ -144,7 +144,8 @@ def read_timing(rule: Directive, sentence: str) -> Timing:
     for after in _AFTER_A_CHANGE.finditer(_BEFORE.sub(",", sentence)):
         timing.is_after_change = True
         globs = _files_named(rule, re.sub(_CHANGING, "", after["phrase"], flags=re.IGNORECASE))
-        if globs is None or re.match(r"\.\.\.|…", after.string[after.end() :]):
+        is_said_elsewhere = re.search(r"\b(?:it|them|this|these)$", after["phrase"])
+        if globs is None or is_said_elsewhere or after.string.startswith("...", after.end()):
             timing.unread.append(after[0])
         timing.paths += globs or []
     if (opening := _OPENING_PLACE.search(timing.words)) and not timing.paths:

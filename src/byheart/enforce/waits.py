@@ -108,7 +108,8 @@ def _run_first(
     if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b|^run ,", words):
         named = _commands_in(rule, before)
         commands = named[:1] if re.search(rf"{MARK} [—–-] ", before) else named[-1:]
-    if not commands and re.search(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}", after):
+    says_what_to_run = re.search(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}", after)
+    if not commands and says_what_to_run and not re.match("After|Before|If|When", after):
         words += f" {after}"
         commands = _commands_in(rule, after)
     is_choice = bool(
@@ -201,7 +202,8 @@ def _change_with(rule: Directive, timing: Timing) -> Candidate | None:
     if not (updates and (timing.is_after_change or moments)):
         return None
     [companion] = rule.spans_in(updates["first"] or updates["second"])
-    if not companion.is_path:
+    is_any_change = re.search(r"(?i)\b(?:any|every|each|all)\b", rule.words)
+    if not companion.is_path or not (timing.paths or moments or is_any_change):
         return None
     fields = {"change_with": [companion.as_glob()], "paths": timing.paths or ["**"]}
     return Candidate(fields).adding({"moments": moments})

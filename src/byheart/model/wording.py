@@ -202,7 +202,7 @@ def _continues(previous: str, line: str) -> bool:
         previous.rstrip("*_").endswith((".", "!", "?", "。"))
         or len(previous) < _WRAP_WIDTH
         or leads_in(previous)
-        or opens_with_verb(normalised(line))
+        or _opens_with_verb(normalised(line))
     )
     return not (may_start_sentence and previous_is_complete)
 
@@ -229,7 +229,7 @@ def _sentence_stance(sentence: str) -> Stance:
         return Stance.DESCRIBES
     if _INSTRUCTS.search(words) or _ORDER_AFTER_A_COMMA.search(words):
         return Stance.INSTRUCTS
-    if any(map(opens_with_verb, words.split("; ")[1:])):
+    if any(map(_opens_with_verb, words.split("; ")[1:])):
         return Stance.INSTRUCTS
     # As in "`make test` - Run the tests" and "Run the tests: `make test`".
     if label and (label[0].startswith("§") or re.fullmatch(r"§(?: \(.*\))?", rest)):
@@ -240,12 +240,12 @@ def _sentence_stance(sentence: str) -> Stance:
         clauses.append(words)
     if _CONDITION.match(rest) or _CONDITION.match(words):
         clauses += words.split(", ")[1:]
-    if any(map(opens_with_verb, clauses)):
+    if any(map(_opens_with_verb, clauses)):
         return Stance.INSTRUCTS
     return Stance.DESCRIBES if label or _DESCRIBES.search(words) else Stance.UNCLEAR
 
 
-def opens_with_verb(clause: str) -> bool:
+def _opens_with_verb(clause: str) -> bool:
     """Return whether a clause starts with a verb in the imperative."""
     opener = _OPENER.match(clause)
     if not opener:

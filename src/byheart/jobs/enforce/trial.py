@@ -248,5 +248,5 @@ def _trial(table: Table, rule: Item) -> Trial:
 def _example_lines(rule: Item) -> Iterator[str]:
     for verb, examples in (("Stops", rule.must_stop), ("Allows", rule.must_allow)):
         if examples:
-            shown = (re.sub(r"\s+", " ", example)[:60] for example in examples[:2])
+            shown = (re.sub(r"\s*\n\s*", " ⏎ ", example.strip())[:60] for example in examples[:2])
             yield f"{verb} {' and '.join(f'`{example}`' for example in shown)}."
