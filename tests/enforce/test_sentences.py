@@ -107,6 +107,14 @@ STOPS_AND_ALLOWS = [
     ("Never use the `dark:` variant.", "a = 'dark:bg-red';", "a = { dark: 1 };"),
     ("Unless asked, do not commit, push, or alter anything remote.", "git push", "git fetch"),
     ("Never import from `@kit/*`.", "import a from '@kit/a';", "import a from '@kitchen/a';"),
+    ("This is a pnpm project, so `npx` is off limits.", "npx tsc", "pnpm tsc"),
+    ("`terraform apply` is for humans only.", "terraform apply", "terraform plan"),
+    ("Prefer `gh`, and never call `WebFetch`.", "WebFetch", "Read"),
+    ("`secrets/` must not be opened, printed or searched.", "cat secrets/a", "cat src/a"),
+    ("Never run `vitest` without `--run`, or it hangs.", "vitest", "vitest --run"),
+    ("Use: `bunx`; Not: `npx`", "npx tsc", "bunx tsc"),
+    ("Write `#[expect()]`, not `#[allow()]`.", "#[allow(dead_code)]", "#[expect(dead_code)]"),
+    ("Never cast with `as any`.", "const a = b as any;", "const a = b as Cart;"),
 ]  # fmt: skip
 
 
@@ -201,6 +209,16 @@ FIELDS = {
         "moments": ["commit", "finish"],
         "paths": ["*.go"],
     },
+    "Changed `a.proto`? Then `make gen` must follow before you stop.": {
+        "run_first": ["make gen"],
+        "moments": ["finish"],
+        "paths": ["a.proto"],
+    },
+    "Should you alter `go.mod`, run `go mod tidy` before committing.": {
+        "run_first": ["go mod tidy"],
+        "moments": ["commit"],
+        "paths": ["go.mod"],
+    },
     "Never delete KEEP-THIS comments.": {"keep_text": ["KEEP-THIS"], "paths": ["**"]},
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
@@ -288,6 +306,8 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Name branches `docs/<topic>`. For secret work, use `embargo/<name>`.",
         "Do not use a catch-all when matching on `Expr` or `Type`.",
         "Recordings are tracked with `dvc add`, never `git add`.",
+        "Inside an except block it is always `log.exception()`, not `log.error()`.",
+        "Open `GUIDE.md` with the `Read` tool rather than `cat`.",
         "Java: keep imports at the top of the file.",
     ],
 )

@@ -24,7 +24,7 @@ NEUTRAL_WORDS = frozenset(
     "casts assertion assertions block blocks suppressions pragma crate gem component "
     "selectors subcommand outright lockfile "
     "debug instead pattern script object constructor alone itself argument arguments trailer "
-    "trailers line lines footer section sections prefix yourself calling using "
+    "trailers line lines footer footers behind section sections prefix yourself calling using "
     "adding thing things one-off".split()
 )
 """Words beside an object that do not narrow it."""

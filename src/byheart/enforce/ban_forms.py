@@ -21,7 +21,8 @@ BAN_WORD = any_case(
     r"|do not|never|avoid|(?P<no>no|zero))(?: ever)?\b,? ?"
 )
 _ADDRESSEE = any_case(
-    r"(?:^|,|\b(?:and|but|so|then))\s*(?:(?:please|you|we|the|an?|ai|coding|agents?|claude|llms?"
+    r"(?:^|,|\b(?:and|but|so|then|why|therefore))\s*(?:(?:please|you|we|the|an?|ai|coding|agents?"
+    r"|claude|llms?"
     r"|assistants?|contributors|absolutely|strictly|also|always|just|new|all|code)\s*)*$"
 )
 _OF_A_LAYER = any_case(r"never (?:imports?|call|use)\b")
@@ -29,7 +30,8 @@ _OF_A_LAYER = any_case(r"never (?:imports?|call|use)\b")
 _PASSIVE = any_case(
     r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
     r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
-    r"| touched)) (?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<rest>.*)"
+    r"| touched)) (?P<how>(?:\w+ly )?)"
+    r"(?P<verb>[\w-]+)(?P<more>(?:(?:,|,? or) \w+(?:ed|de|en)\b)*)(?P<rest>.*)"
     r"|(?P<nothing>nothing) (?:is|gets|(?:may|should|can"
     r"|must) be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
@@ -54,7 +56,8 @@ _CHOICE = any_case(
 )
 _END_OF_BAN = any_case(
     r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
-    r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|even|not even|no matter"
+    r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|(?<=, )or it|even|not even"
+    r"|no matter"
     r"|regardless|in favou?r of)\b.*"
     r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
     r"|let|ask|keep|name|go|leave|fix|we|give)\b.*"
@@ -78,12 +81,17 @@ def bans_in(clause: str, blank: Directive) -> Iterator[Directive]:
             subject = re.sub(
                 r" (?:is|are|would) .* (?:and|so)(?: it| they)?$", "", passive["object"]
             )
-            yield ban_on(blank, f"{passive['verb']} {subject} {passive['how']}{passive['rest']}")
+            subject = re.sub(r".*\bbut (?=§)", "", subject)
+            others = filter(verbs.base_form, re.findall(r"\w+", passive["more"]))
+            deeds = " or ".join([passive["verb"], *others])
+            yield ban_on(blank, f"{deeds} {subject} {passive['how']}{passive['rest']}")
         elif re.fullmatch(rf" (?:with|via|through|using) {MARK}", passive["rest"]):
             yield replace(ban_on(blank, f"make it{passive['rest']}"), has_unknown_verb=True)
     elif (declared := _DECLARED.fullmatch(clause)) and not BAN_WORD.search(declared["object"]):
-        verb = "" if declared["banned"] else "edit"
-        yield ban_on(blank, f"{verb} {declared['object']}{declared['rest']}")
+        subject = re.sub(r".*, so (?=§)", "", declared["object"])
+        are_commands = all(span.is_command for span in blank.spans_in(subject))
+        verb = "" if declared["banned"] or are_commands else "edit"
+        yield ban_on(blank, f"{verb} {subject}{declared['rest']}")
     elif replacement := _REPLACEMENT.fullmatch(clause):
         yield from _contrasted(f"use {replacement['new']}", replacement["old"], blank)
     elif BAN_WORD.search(clause):
@@ -134,7 +142,9 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
 
 
 def _is_an_order(words: str) -> bool:
-    return bool(_GIVES_ORDERS.search(words)) or wording.stance(words) >= wording.Stance.INSTRUCTS
+    if _GIVES_ORDERS.search(words) or words.strip().partition(" ")[0].lower() in verbs.ALL:
+        return True
+    return wording.stance(words) >= wording.Stance.INSTRUCTS
 
 
 def _contrasted(
@@ -149,29 +159,39 @@ def _contrasted(
     if not (is_chosen or _is_an_order(wanted)):
         return
     # "Log with X, not Y" is a choice of means. "Name the error, not Y" may be about one case.
-    is_one_of_many = re.search(rf", .*, {MARK}$", wanted)
-    is_for_some_files = re.search(r"\bare (?:tracked|stored|added)\b", wanted)
-    if (
-        is_one_of_many
-        or is_for_some_files
-        or not (is_chosen or re.search(r" (?:with|through|via|using) ", wanted))
-    ):
+    is_of_means = re.match(r"[^§]* (?:with|through|via|using) ", wanted)
+    if not (is_chosen or is_of_means) or _is_about_one_case(wanted, blank.earlier):
         blank = replace(blank, may_describe=True)
     unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)
     if re.search(
         rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted
     ):
         return  # "`a` returns `b`, not `c`" describes.
-    limits = [part for part in wanted.split(", ")[:-1] if LIMIT.match(part)]
-    purpose = re.search(r" ((?:for|in|inside|when|if|to|on) .*)", wanted.rpartition(", ")[2])
-    if purpose and not re.search(r"(?i)\bstick to\b", wanted):
-        limits.append(purpose[1])
-    # What X is used "to" do is all that Y does, if X can stand in for it.
-    limits = [limit for limit in limits if not re.match(r"(?i)to (?!§)", limit)]
+    limits = _limits_of(wanted)
     contrast = replace(
         blank, limits=(*blank.limits, *limits), earlier=blank.earlier + wanted, is_contrast=True
     )
     yield ban_on(contrast, unwanted)
+
+
+def _is_about_one_case(wanted: str, earlier: str) -> bool:
+    """Return whether a contrast ends a list of hints, is about some files, or gives an example."""
+    ends_a_list = re.search(rf", .*, {MARK}$", wanted)
+    is_for_some_files = re.search(r"\bare (?:tracked|stored|added)\b", wanted)
+    is_an_example = re.search(rf"{MARK} (?:is|are) [^.]*\($", earlier)
+    return bool(ends_a_list or is_for_some_files or is_an_example)
+
+
+def _limits_of(wanted: str) -> list[str]:
+    """Return the phrases that say when or where to use the X of "use X, not Y"."""
+    limits = [part for part in wanted.split(", ")[:-1] if LIMIT.match(part)]
+    if "," not in wanted and LIMIT.match(wanted):  # "Inside a loop it is always X, not Y."
+        limits.append(wanted.partition(" §")[0])
+    purpose = re.search(r" ((?:for|in|inside|when|if|to|on) .*)", wanted.rpartition(", ")[2])
+    if purpose and not re.search(r"(?i)\bstick to\b", wanted):
+        limits.append(purpose[1])
+    # What X is used "to" do is all that Y does, if X can stand in for it.
+    return [limit for limit in limits if not re.match(r"(?i)to (?!§)", limit)]
 
 
 def ban_on(blank: Directive, words: str) -> Directive:
@@ -182,7 +202,9 @@ def ban_on(blank: Directive, words: str) -> Directive:
     words = words.removesuffix(rest)
     words = re.sub(r"(?i)^(?:(?:try|attempt) to |(?:manually|directly|ever) )+", "", words)
     words = re.sub(
-        r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) to", "edit", words
+        r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) (?:to|under)",
+        "edit",
+        words,
     )
     first, _, others = words.partition(" ")
     verb = verbs.base_form(first.rstrip(","))

@@ -31,12 +31,12 @@ _ASK_FIRST = any_case(
     rf"|(?:get|obtain|seek|wait for|require|need)\b[^,]*?{PERMISSION})[^,]*? before (?P<act>.+)"
     rf"|^only (?P<only>.+?) (?:when|if|after|once|with|on)\b[^,]*?{PERMISSION}.*"
     rf"|^(?P<then_only>.+?) only (?:when|if|after|once|with|on)\b[^,]*?{PERMISSION}.*"
-    rf"|^(?P<needs>.+?) (?:requires?|needs?) .*\b(?:approv|permission|agreed|sign-?off).*"
+    rf"|^(?P<needs>.+?) (?:requires?|needs?) .*\b(?:approv|permission|agreed|sign-?off|go-ahead).*"
 )
 _BAN_LABEL = any_case(
     r"(?:(?:what|things?|patterns?|commands?|files?|actions?|you|claude|agents?|to|strictly|hard"
     r"|this|an|ai|always|utterly"
-    r"|absolute\w*|common|must|should) )*(?:do not|never|not to|not(?= do)|(?<=must )not|avoid"
+    r"|absolute\w*|common|must|should|may) )*(?:do not|never|not to|not(?= do)|(?<=must )not|avoid"
     r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns"
     r"|never (?:allowed|permitted)|off[- ]limits)(?: for (?:this |the |an? )?(?:agents?|you))?"
     r"(?: ever)?(?: (?P<verb>\w+))??(?: (?:any of |do )?(?:these|this|the following|list))?"

@@ -167,6 +167,7 @@ def _pattern(code: str) -> str:
     if tag := _TAG.fullmatch(code):
         return re.escape(tag["name"]) + r"(?![\w.-])"
     code = re.sub(r"(?<=.{12})(?:\.\.\.|…)[)}\];]*$", "", code).rstrip()  # The rest may span lines.
+    code = re.sub(r"\(\)\]$", "(", code)  # `#[allow()]` stands for any such attribute.
     parts = []
     for part in filter(None, _WILDCARD.split(code)):
         if part.isspace():

@@ -25,6 +25,10 @@ Values = dict[str, list[str]]
 _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
 _JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z]|force)")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
+_BY_MEANS_OF = re.compile(
+    rf"(?i)(?:cast|type|silenc|suppress|debug|log)\w* (?:\w+ ){{0,3}}(?:with|via|using) "
+    rf"(?P<marks>{MARK}(?: or {MARK})*)"
+)
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
 _FILLERS = re.compile(
     r"(?i)\b(?:directly|manually|ever|new|additional|our|your|kinds? of) "
@@ -117,6 +121,8 @@ def from_common_ban(directive: Directive, root: str | None) -> tuple[list[Candid
                 rest = "edit these"
             return [_limited(candidate, where, directive)], replace(directive, words=rest)
 
+    if means := _BY_MEANS_OF.fullmatch(words):  # "Never cast with `as any`."
+        words = f"use {means['marks']}"
     parts = _JOINER.split(_EXAMPLES.sub("", words))
     candidates = []
     rest = directive.words

@@ -41,7 +41,7 @@ _SHELL_EXAMPLE = re.compile(r"(?ms)^```(?:sh|bash|shell|zsh|console|text|txt)?\n
 _TASK_HEADING = any_case(
     r"(?:adding|creating|updating|changing|bumping|upgrading|migrating|porting|removing|reviewing"
     r"|resolving|fixing|regenerating|cutting|preparing) (?!changes|code\b|commits?|prs?\b|pull).+"
-    r"|troubleshooting|debugging|releas(?:es?|ing)(?: process| checklist)?"
+    r"|troubleshooting|debugging|releasing|release (?:process|checklist)"
 )
 _EXCEPTION = any_case(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
@@ -101,9 +101,9 @@ class Directive:
 
     @property
     def row(self) -> str | None:
-        """The first cell of the table row that it is in, if that spells something out."""
+        """The first cell of the table row that it is in, if that names some files."""
         cell = re.search(rf"\w+: {MARK}(?=; [\w ]+: )", self.earlier)
-        return self.unmasked(cell[0]) if cell else None
+        return self.unmasked(cell[0]) if cell and self.spans_in(cell[0])[0].is_path else None
 
     @property
     def exception(self) -> str | None:

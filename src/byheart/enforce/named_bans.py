@@ -30,6 +30,7 @@ _IMPORT_FROM = re.compile(r"(?i)(?:(?:(?:directly|anything|code) )*from |code in
 _WORK_BY_A_SCRIPT = re.compile(
     rf"(?!skip|forget|bother|mix)(?:[\w-]+ ){{1,4}}(?:with|via|using|through) (?P<mark>{MARK})"
 )
+_ONE_PURPOSE = r"\./|(?:npm|pnpm|yarn|bun) run |make |just |(?!git )\w+ (?:clean|publish|deploy)$"
 _PURPOSE = re.compile(r"(?<=\d) (?:directly )?to (?!§)(?:[\w-]+ ?)+$")
 _MARKERS = re.compile(rf"(?:the |any |existing )*{MARK} (?:comment|marker|annotation|tag)s?")
 _DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
@@ -39,7 +40,7 @@ def from_named_ban(directive: Directive, root: str | None) -> Iterator[Candidate
     """Yield a check for each thing that a ban spells out."""
     if directive.has_unknown_verb and not PRONOUN.fullmatch(directive.words):
         means = _WORK_BY_A_SCRIPT.fullmatch(directive.words)
-        if not (means and _are_scripts(directive.spans_in(means["mark"]))):
+        if not (means and _have_one_purpose(directive.spans_in(means["mark"]))):
             return
         directive = replace(directive, words=f"run {means['mark']}")
     ban = take_apart(directive, root)
@@ -138,15 +139,15 @@ def _without_own_purpose(ban: Ban, words: str) -> str:
     purpose = _PURPOSE.search(words)
     if not purpose:
         return words
-    is_script = _are_scripts(ban.directive.spans_in(words))
+    is_script = _have_one_purpose(ban.directive.spans_in(words))
     verb = purpose[0].split("to ", 1)[1].split()[0]
     is_replaced = re.search(rf"{MARK} to {verb}\b", ban.directive.earlier + ban.directive.later)
     return words[: purpose.start()] if is_script or is_replaced else words
 
 
-def _are_scripts(spans: list[Span]) -> bool:
-    """Return whether each is one of a project's own scripts, which has a single purpose."""
-    return all(re.match(r"\./|(?:npm|pnpm|yarn|bun) run |make |just ", s.text) for s in spans)
+def _have_one_purpose(spans: list[Span]) -> bool:
+    """Return whether each is one of a project's own scripts, or a command such as `dune clean`."""
+    return all(re.match(_ONE_PURPOSE, s.text) for s in spans)
 
 
 def _is_package(span: Span, ban: Ban, words: str) -> bool:

@@ -14,11 +14,14 @@ from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK, Span
 
 _CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|only|optional\w*|may|can|except)\b.*")
-_FIRM = re.compile(r"(?i)\b(?:always|must|should|every|all|required|compulsory|mandatory)\b")
+_FIRM = re.compile(
+    r"(?i)\b(?:always|must|should|every|all|required|compulsory|mandatory|whenever)\b"
+)
 _AROUND_FLAGS = frozenset(
     "always must should every all each any required you the a an use add pass include run call "
     "invoke give be is are passed flag flags option argument command commands with to for on in "
-    "compulsory mandatory when whenever running using calling invoking make sure please".split()
+    "compulsory mandatory when whenever running using calling invoking make sure please takes "
+    "explicit here this repo project".split()
 )
 _REASON = re.compile(r",? \b(?:so|which|because|to (?:avoid|prevent|ensure|keep))\b.*")
 _ALWAYS_THIS_LINE = re.compile(rf"(?i)(?:you )?(?:must |always )+(?:use|run) {MARK}")
@@ -67,7 +70,8 @@ def from_order(directive: Directive) -> Iterator[Candidate]:
 
 def _required_flag(directive: Directive) -> Candidate | None:
     """Return the check for "always pass `--flag` to `command`", or "always use `command -f`"."""
-    words = _REASON.sub("", ", ".join([*directive.limits, directive.words]))
+    words = ", ".join([*directive.limits, directive.words])
+    words = _REASON.sub("", re.sub(r"(?i)^to (?:avoid|prevent|keep) [^,§]*, ", "", words))
     spans = directive.spans_in(words)
     if _ALWAYS_THIS_LINE.fullmatch(words) and spans[0].is_command:
         command, *flags = re.split(r" (?=--?[a-zA-Z])", spans[0].text)

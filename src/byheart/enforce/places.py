@@ -210,6 +210,8 @@ def paths_of_heading(directive: Directive) -> list[str]:
             "",
             heading,
         )
+        if topic.lower() == "coverage":
+            return []  # It stands under "Testing", and is about the code that is tested.
         spans = directive.spans_in(topic)
         is_only_a_span = re.fullmatch(rf"(?:\w+ \[)?{MARK}\]?", topic)
         if is_only_a_span and spans[0].is_path and spans[0].as_glob().endswith("*"):

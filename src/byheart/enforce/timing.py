@@ -44,7 +44,7 @@ _CHANGING = (
     r"\b(?:chang(?:e|es|ed|ing)|edit(?:s|ed|ing)?|modif(?:y|ies|ied|ying|ications?)"
     r"|touch(?:es|ed|ing)?|updat(?:e|es|ed|ing)|alter(?:s|ed|ing)?|writ(?:e|ing|ten)|add(?:ed|ing)?"
     r"|work(?:ing)? "
-    r"(?:on|in|with)|implement\w*|coding|affects?|task)\b"
+    r"(?:on|in|with)|implement\w*|(?:produc|generat)(?:ed|ing)(?= code)|coding|affects?|task)\b"
 )
 _NARROWS_AN_EVENT = re.compile(
     r"\b(?:that|which|with|to|of|in|for|on|involving|touching|large|big|major|significant)\b|§"
@@ -65,8 +65,10 @@ _BEFORE = re.compile(
 )
 _AFTER_A_CHANGE = re.compile(
     rf"(?i)\b(?:after|whenever|when|if|once|following|for(?= (?:any|every|all|each)))\b"
-    rf"(?=[^.;:,]*{_CHANGING})(?P<phrase>(?:[^.;:,()—–]|\([^()]*\)|, (?:or |and )?(?=§))+?)"
-    rf"(?=$|[.;:)—–]|,(?! (?:or |and )?§)| - |(?: and)? (?:before|{_ORDER_STARTS}))"
+    rf"(?=[^.;:,]*{_CHANGING})(?P<phrase>(?:[^.;:,()—–]|\([^()]*\)"
+    r"|, (?:or |and )?(?=§\d+\b(?! must)))+?)"
+    rf"(?=$|[.;:)—–]|,(?! (?:or |and )?§\d+\b(?! must))| - "
+    rf"|(?: and)? (?:before|{_ORDER_STARTS}))"
 )
 _OPENING_PLACE = re.compile(r"(?:^|: )For (?P<phrase>(?:work|changes|edits) [^,:]+),")
 _AS_BEFORE = [
@@ -83,8 +85,8 @@ _AS_BEFORE = [
             r"|\b(?:after|when|once) (?:everything is |all (?:the )?work is |you (?:are |have )?)?"
             r"(?:done|finish(?:ed|ing)?|complet(?:e|ing)|wrap(?:ping)? up)(?: (?:with )?"
             r"(?:an?|your|the|each|any) (?:task|work|feature|session))?(?=[,:.;]| run| always|$)"
-            r"|\b(?:after|when|once) (?:an?|the|your|each) (?:task|work) is "
-            r"(?:done|finished|complete)"
+            r"|\b(?:after|when|once) (?:an?|the|your|each) (?:task|work) "
+            r"(?:ends|is (?:done|finished|complete))"
             r"|\bdefinition of done",
             "before finishing",
         ),

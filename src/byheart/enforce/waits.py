@@ -117,7 +117,7 @@ def _run_first(
             rf"{MARK}(?: \([^()]*\)| (?:for|in) [\w /]+?)?(?:,? \(?or| ?/) (?:\w+ )?{MARK}", words
         )
     )
-    if not commands and (_RUNS.search(words) or _MUST_PASS.search(words)):
+    if not commands and (_RUNS.search(words) or _MUST_PASS.search(words) or words.endswith(":")):
         commands = _plain_commands(rule.example_lines)
         if not commands:
             commands, is_choice = _commands_of_jobs(words, root)
