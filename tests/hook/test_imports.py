@@ -12,19 +12,20 @@ from tests.world import HOOK, git, put
 
 EVERY_CALL = """
     byheart clients clients.claude_code clients.dialect clients.events clients.fields clients.known
-    clients.tools clients.wire guard guard.action guard.rulebook guard.shell
-    guard.shell.cues guard.snapshot hook hook.call hook.deadline machine machine.conversation
+    clients.tools clients.wire guard guard.action guard.rulebook
+    guard.snapshot hook hook.call hook.deadline machine machine.conversation
     machine.places machine.projects machine.quickjson machine.settings machine.signals machine.stash
     model model.brains model.scope __future__ _json gc
 """
+SHELL = "guard.shell guard.shell.cues"
 BEFORE_TOOL = "decision guard.candidates guard.topics hook.before_tool"
 FILE_TOOL = f"""
-    {BEFORE_TOOL} guard.activity guard.effects guard.evaluate guard.result guard.verdict
+    {BEFORE_TOOL} guard.effects guard.evaluate guard.path_moments guard.verdict
     guard.workspace hook.actions machine.disk
 """
 LINE = {"command": "git status --short && ls -la src"}
 CALLS = {
-    "command": ("PreToolUse", "Bash", LINE, BEFORE_TOOL),
+    "command": ("PreToolUse", "Bash", LINE, f"{BEFORE_TOOL} {SHELL}"),
     "read": ("PreToolUse", "Read", {"file_path": "src/app.py"}, FILE_TOOL),
     "edit": (
         "PreToolUse",
@@ -36,7 +37,7 @@ CALLS = {
         "PostToolUse",
         "Bash",
         LINE,
-        "clients.claude_code.results guard.result hook.after_tool",
+        f"{SHELL} clients.claude_code.results guard.result hook.after_tool",
     ),
 }
 RULES = {
@@ -78,6 +79,21 @@ def test_a_call_that_matches_nothing_loads_only_these_modules(ruled, name):
     loaded = {module.removeprefix("byheart.") for module in process.stderr.decode().split()}
     expected = {*EVERY_CALL.split(), *own_modules.split()}
     assert loaded - {"gc"} == expected - {"gc"}  # A start-up file may have loaded `gc` already.
+
+
+def test_only_a_line_that_is_parsed_needs_the_shell_table(ruled):
+    def answer(tool, arguments):
+        return json.dumps(hook._reply(payload(ruled, "PreToolUse", tool, arguments), ""))
+
+    ruled.start()
+    [table] = (ruled.home / ".cache").rglob("shell.table")
+    table.unlink()
+    for name in ("command", "read", "edit"):
+        _, tool, arguments, _ = CALLS[name]
+        answer(tool, arguments)
+    assert not table.exists()
+    assert '"deny"' in answer("Bash", {"command": "sudo git push -f"})
+    assert table.exists()
 
 
 IDLE_LINES = ("ls -la", "git status", "cd src && cat app.py", "make build 2>&1")

@@ -38,7 +38,7 @@ def rules(
     place = caller.place
     file_names: list[str] = []
     if path:
-        effects = Effects(book.table, caller.workspace(), Action("", caller.cwd), situation)
+        effects = Effects(book, caller.workspace(), Action("", caller.cwd), situation)
         file = effects.file(caller.absolute(path))
         file_names = file.names
         within = [*situation.names.get("subtree", ()), file_names[0]]

@@ -81,7 +81,7 @@ def explain(
     workspace = caller.workspace(activity)
     if isinstance(workspace, DiskWorkspace):
         workspace.conversation = conversation
-    effects = Effects(caller.book.table, workspace, action, given)
+    effects = Effects(caller.book, workspace, action, given)
     if question.finish:
         effects.moments.add("finish")
     verdict = judge(caller.book, effects, caller.waivers())

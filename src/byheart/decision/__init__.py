@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 
 from byheart.guard.candidates import line_has_cue
-from byheart.guard.shell import cues
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def is_idle_line(book: Rulebook, action: Action, words: set[str]) -> bool:
     if not action.command or does_more or _may_name_byheart(book, action, words):
         return False
     place = book.projects.locate(action.cwd)
-    if cues.could_move(words) and book.trusts_another_repository(place):
+    if book.may_enter_other_rules(place, words):
         return False
     if _may_commit(book, words) and book.has_marked("judges_tree", place):
         return False
@@ -114,7 +113,11 @@ def holds_at_finish(verdict: Verdict) -> tuple[list[Breach], list[Rule]]:
 
 
 def _may_commit(book: Rulebook, words: set[str]) -> bool:
-    return bool(words) and cues.could_be_moment("commit", words, book.table)
+    if not words:
+        return False
+    from byheart.guard.shell import cues
+
+    return cues.could_be_moment("commit", words, book.personal.cue_table)
 
 
 def _may_remove_every_plugin(words: set[str]) -> bool:

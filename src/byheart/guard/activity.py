@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from byheart.guard.result import ENDED, RUNNING, UNKNOWN
-from byheart.guard.workspace import DELETED, EDITED, RAN, READ, Activity
+from byheart.guard.workspace import DELETED, RAN, Activity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ calls no hook for a command that its user refuses."""
 
 _EDITING_PROGRAMS = ("sed", "perl", "git")
 _SHOWING_PROGRAMS = "awk bat batcat cat get-content head less more nl sed tac tail".split()
-_SEARCHING_TOOLS = ("grep", "rg", "grep_search", "search_file_content")
 _DRY_OPTIONS = (
     *("--version", "--dry-run", "--collect-only", "--co", "--fixtures", "--markers"),
     *("--setup-plan", "--list", "-list", "--listTests", "--list-tests", "--no-run", "--showConfig"),
@@ -59,8 +58,7 @@ def activity_of(
 
     With `expects_result`, a run counts as unfinished until its result is recorded.
     """
-    is_search = effects.action.tool.lower() in _SEARCHING_TOOLS
-    activities = [_of_file(file) for file in effects.files if file.step is None and not is_search]
+    activities = effects.activity_of_tool()
     outcome = RUNNING if expects_result else UNKNOWN
     for run in effects.runs:
         activities += activity_of_run(run, commands, call_id, outcome)
@@ -74,7 +72,7 @@ def activity_of_run(
     activities = []
     for file in run.files:
         if _is_edited_or_shown(run, file):
-            activities.append(_of_file(file))
+            activities.append(file.as_activity())
         elif file.how == "delete":
             activities.append(Activity(DELETED, file.path, file.place.root or ""))
     for command in commands:
@@ -100,7 +98,3 @@ def _role(run: Run, command: Command) -> str:
     if dry_options.intersection(step.argv).difference(command["written"].split()):
         return DRY
     return DECIDES if step.decides_line else HIDDEN
-
-
-def _of_file(file: File) -> Activity:
-    return Activity(READ if file.how == "read" else EDITED, file.path, file.place.root or "")

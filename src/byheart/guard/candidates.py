@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from byheart.guard import topics
-from byheart.guard.shell import cues
 from byheart.machine.places import is_inside
 
 TYPE_CHECKING = False
@@ -78,6 +77,8 @@ def line_has_cue(snapshot: Snapshot, action: Action, words: set[str], root: str 
 
 def _cued_by_words(snapshot: Snapshot, words: set[str]) -> Iterator[int]:
     """Yield the numbers of the rules whose commands or moments a line with these words may be."""
+    from byheart.guard.shell import cues
+
     for number in set(snapshot.cued_by("word", words)):
         rule = snapshot.rule(number)
         for command in (*rule.named_commands, *rule.watches.get("recorded_commands", ())):
@@ -87,7 +88,7 @@ def _cued_by_words(snapshot: Snapshot, words: set[str]) -> Iterator[int]:
         if moment == "remember":
             is_possible = "byheart" in words
         else:
-            is_possible = cues.could_be_moment(moment, words, snapshot.table)
+            is_possible = cues.could_be_moment(moment, words, snapshot.cue_table)
         if is_possible:
             yield from numbers_at_moment
 
@@ -106,8 +107,10 @@ def _cued_by_call(snapshot: Snapshot, action: Action) -> list[int]:
 
 def _could_touch_files(snapshot: Snapshot, action: Action, words: set[str], disk: Links) -> bool:
     """Return whether a line could change any file, or read one that a rule watches."""
+    from byheart.guard.shell import cues
+
     line = action.command or ""
-    if cues.could_change_files(line, words, snapshot.table):
+    if cues.could_change_files(line, words, snapshot.cue_table):
         return True
     if not snapshot.cues("path"):
         return False

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 
 from byheart.guard.action import FileAccess
-from byheart.guard.shell import cues
+from byheart.guard.workspace import EDITED, READ, Activity
 from byheart.machine import places
 from byheart.machine.projects import situation_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Protocol
 
     from byheart.guard.action import Action, Write
     from byheart.guard.rule import Command
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
     from byheart.machine.projects import Place
     from byheart.model.scope import Situation
 
+    class HasTable(Protocol):
+        """What supplies the shell table when it is first needed, as a `Rulebook` does."""
+
+        @property
+        def table(self) -> Table: ...
+
+
+_SEARCHING_TOOLS = ("grep", "rg", "grep_search", "search_file_content")
+
 
 class Effects:
     """One action in its workspace.
@@ -31,15 +41,14 @@ class Effects:
 
     def __init__(
         self,
-        table: Table,
+        book: HasTable,
         workspace: Workspace,
         action: Action,
         stated: Situation,
         words: set[str] | None = None,
     ) -> None:
         """`words` are those of the action's line, if the caller has already asked `cues`."""
-        self.table = table
-        """What is known of each shell tool."""
+        self.book = book
         self.workspace = workspace
         self.action = action
         self.stated = stated
@@ -48,7 +57,11 @@ class Effects:
         self.situation = situation_at(stated, self.place, action.cwd).on_branches(
             lambda: [self.branch_at(action.cwd)]
         )
-        self.words = words or cues.words(action.command or "")
+        self.words = words or set()
+        if action.command and not words:
+            from byheart.guard.shell import cues
+
+            self.words = cues.words(action.command)
         self.runs: list[Run] = []
         self.files = [
             *(File(self, write.path, "write", write) for write in action.writes),
@@ -61,6 +74,11 @@ class Effects:
         """Whether the line goes through more files than `read_line` lists."""
         self._is_parsed = False
         self._other_files: dict[tuple[str, str, Step | None], File] = {}
+
+    @property
+    def table(self) -> Table:
+        """What is known of each shell tool."""
+        return self.book.table
 
     @property
     def changes_files(self) -> bool:
@@ -118,6 +136,12 @@ class Effects:
         """Return each checkout that the action starts in, runs a command in or touches."""
         every = [self.place, *(run.place for run in self.runs), *(f.place for f in self.files)]
         return list({place.root: place for place in every}.values())
+
+    def activity_of_tool(self) -> list[Activity]:
+        """Return the edits and reads that the tool makes itself. A search makes none."""
+        if self.action.tool.lower() in _SEARCHING_TOOLS:
+            return []
+        return [file.as_activity() for file in self.files if file.step is None]
 
     def tool_names(self) -> list[str]:
         """Return the client's name for the tool, and those that mean the same in every client."""
@@ -214,10 +238,16 @@ class File(FileAccess):
 
     def moments(self) -> set[str]:
         """Return the moments that touching this file amounts to."""
-        moments = cues.path_moments(self.path, self.how != "read")
+        from byheart.guard.path_moments import path_moments
+
+        moments = path_moments(self.path, self.how != "read")
         if self.how == "delete" and self.step is None:  # A command has moments of its own.
             moments.add("delete")
         return moments
+
+    def as_activity(self) -> Activity:
+        """Return the read or the edit that a conversation's record keeps of it."""
+        return Activity(READ if self.how == "read" else EDITED, self.path, self.place.root or "")
 
     def _branches(self) -> Sequence[str | None]:
         """Return the branch that it is on when it is touched.

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from byheart.guard import topics
 from byheart.guard.candidates import candidates, new_text, on_topic, quoted_by
-from byheart.guard.shell import cues
 from byheart.guard.verdict import NAMED, QUOTED, RELATED, Breach, CannotRun, Verdict
 from byheart.machine.signals import EVERY_RULE
 
@@ -64,7 +63,7 @@ def _judge_by_every_brain(
     if verdict.decision != "block" and book.team is not None:
         _judge_by(book, book.team, effects, None, waived, verdict)
     if verdict.decision != "block":
-        if cues.could_move(effects.words) and book.trusts_another_repository(effects.place):
+        if book.may_enter_other_rules(effects.place, effects.words):
             effects.read_line()
         for place in effects.places():
             if (snapshot := book.repo(place)) is not None:

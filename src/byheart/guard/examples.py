@@ -111,7 +111,7 @@ class Trial:
 
     def _effects(self, action: Action, writes_make_files: bool = False) -> Effects:
         workspace = _ExampleWorkspace(self._rule, writes_make_files)
-        return Effects(self._table, workspace, action, self._situation)
+        return Effects(self._book, workspace, action, self._situation)
 
     def _stops(self, action: Action, writes_make_files: bool) -> bool:
         effects = self._effects(action, writes_make_files)

@@ -23,7 +23,7 @@ def with_watched_files(effects: Effects, snapshots: list[Snapshot]) -> Effects |
                 globs += rule.named_globs
     if not globs:
         return None
-    again = Effects(effects.table, effects.workspace, effects.action, effects.stated)
+    again = Effects(effects.book, effects.workspace, effects.action, effects.stated)
     again.read_line_against(WatchedDisk(effects.workspace, globs, effects.action.cwd))
     return again
 

@@ -139,17 +139,18 @@ def shell_table(settings: Settings) -> tuple[Table, list[str]]:
 
 
 class Parts:
-    """What is kept between rebuilds: each file's result, and the shell table that made it."""
+    """What is kept between rebuilds: each file's result. `table` is the shell table."""
 
-    def __init__(self, file: str, compiler: object, settings: Settings) -> None:
+    def __init__(
+        self, file: str, compiler: object, table: Table, table_problems: list[str]
+    ) -> None:
         self._file = file
         self._compiler = compiler
+        self.table = table
+        self.table_problems = table_problems
         saved = stash.load_dict(file)
         self.files: dict[str, _CompiledFile] = saved.get("parts", {})
-        if saved.get("setup") == compiler:
-            self.table, self.table_problems = saved["table"]
-        else:
-            self.table, self.table_problems = shell_table(settings)
+        if saved.get("setup") != compiler:
             for part in self.files.values():  # Only its last good contents are still of use.
                 part.update({"stamp": None, "rule": None, "problems": []})
 
@@ -159,8 +160,7 @@ class Parts:
 
     def save(self) -> None:
         """Save the parts for the next rebuild."""
-        table = (self.table, self.table_problems)
-        stash.save(self._file, {"setup": self._compiler, "table": table, "parts": self.files})
+        stash.save(self._file, {"setup": self._compiler, "parts": self.files})
 
 
 def rebuild(

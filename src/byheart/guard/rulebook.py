@@ -94,6 +94,14 @@ class Rulebook:
         """Return whether a command that leaves this checkout could come under other rules."""
         return any(root != place.main for root in self.settings.table("trusted"))
 
+    def may_enter_other_rules(self, place: Place, words: set[str]) -> bool:
+        """Return whether a line with these words could move into another trusted repository."""
+        if not (words and self.trusts_another_repository(place)):
+            return False
+        from byheart.guard.shell import cues
+
+        return cues.could_move(words)
+
     def has_marked(self, mark: str, place: Place) -> bool:
         """Return whether any rule of those brains has a mark, without unpacking one."""
         return any(mark in brain.cues("mark") for brain in self.snapshots(place))

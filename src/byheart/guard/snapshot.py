@@ -12,11 +12,11 @@ from byheart.model import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any
 
     from byheart.guard.rule import Rule
-    from byheart.guard.shell.cues import Table
+    from byheart.guard.shell.compiled import CueTable, Table
     from byheart.machine.settings import Settings
 
 _RELATIVE_STAT = os.stat in os.supports_dir_fd
@@ -29,15 +29,28 @@ class Snapshot:
     A cue is a cheap sign that an action may concern a rule. `compiling._cues` lists their sorts.
     """
 
-    def __init__(self, data: Mapping[str, Any]) -> None:
+    def __init__(
+        self, data: Mapping[str, Any], load_table: Callable[[], Table] | None = None
+    ) -> None:
+        """With `load_table`, the data holds only the cues of the shell table."""
         self._data = data
+        self._load_table = load_table
         self._rules: dict[int, Rule] = {}
         self._cues: dict[str, dict[str, tuple[int, ...]]] = {}
-        self.table: Table = data["table"]
+        self._table: Table = data["table"]
+        self.cue_table: CueTable = data["table"]
         self.problems: Sequence[str] = data.get("problems", ())
 
     def __len__(self) -> int:
         return len(self._data["offsets"]) - 1
+
+    @property
+    def table(self) -> Table:
+        """What is known of each shell tool. It is large, and only parsing a line needs it."""
+        if self._load_table:
+            self._table = self._load_table()
+            self._load_table = None
+        return self._table
 
     def rule(self, number: int) -> Rule:
         """Return one rule, as the same object each time."""
@@ -97,9 +110,13 @@ def load(root: str, brain: str, settings: Settings, seconds: float | None = None
         fingerprints = [_fingerprint(os.path.join(folder, name)) for name in subfolders]
         return [compiler, hidden, fingerprints, stash.stamp(os.path.join(root, BRAIN_SETTINGS))]
 
+    def load_table() -> Table:
+        table, _ = _shell_table(settings, compiler)
+        return table
+
     data = stash.load_dict(file)
     if data and data.get("key") == cache_key(data.get("subfolders", ())):
-        return Snapshot(data)
+        return Snapshot(data, load_table)
 
     from byheart.guard.rebuilding import Parts, list_rules, rebuild
 
@@ -111,11 +128,26 @@ def load(root: str, brain: str, settings: Settings, seconds: float | None = None
         subfolders = listing.subfolders
         key = cache_key(subfolders)
         listing = list_rules(folder, brain, lambda path: is_hidden(path, hidden))
-    parts = Parts(f"{file}.parts", compiler, settings)
+    parts = Parts(f"{file}.parts", compiler, *_shell_table(settings, compiler))
     data, is_final = rebuild(folder, brain, listing, parts, seconds)
     if is_final and listing.subfolders == subfolders:
-        stash.save(file, data | {"key": key, "subfolders": subfolders})
+        cue_table = {"cues": parts.table["cues"]}
+        stash.save(file, data | {"key": key, "subfolders": subfolders, "table": cue_table})
     return Snapshot(data)
+
+
+def _shell_table(settings: Settings, compiler: object) -> tuple[Table, list[str]]:
+    """Return the shell table and its problems, from a cache that all the owner's brains share."""
+    file = places.cache("brains", places.key(settings.brain), "shell.table")
+    saved = stash.load_dict(file)
+    if saved.get("compiler") == compiler:
+        return saved["table"], saved["problems"]
+
+    from byheart.guard.rebuilding import shell_table
+
+    table, problems = shell_table(settings)
+    stash.save(file, {"compiler": compiler, "table": table, "problems": problems})
+    return table, problems
 
 
 def _stamps_of_compiler() -> list[object]:

@@ -102,7 +102,7 @@ def judge_in_time(
     deadline.set_to(deadline.FOR_JUDGING)
     workspace = DiskWorkspace(call.settings.brain, call.book.projects, activity, is_plan_or_memory)
     workspace.conversation = call.conversation
-    effects = Effects(call.book.table, workspace, action, call.given(action.skill), words)
+    effects = Effects(call.book, workspace, action, call.given(action.skill), words)
     if moment:
         effects.moments.add(moment)
     verdict = Verdict()
@@ -152,11 +152,13 @@ def record(call: Call, effects: Effects) -> None:
         with call.conversation as window:
             window.skills.add(effects.action.skill)
     commands = call.book.recorded_commands(effects)
-    if commands or effects.files:
+    if any(run.files or any(map(run.matches, commands)) for run in effects.runs):
         from byheart.guard.activity import activity_of
 
         activities = activity_of(effects, commands, call.event.call_id, call.event.expects_result)
-        call.conversation.record(activity.as_row() for activity in activities)
+    else:
+        activities = effects.activity_of_tool()
+    call.conversation.record(activity.as_row() for activity in activities)
 
 
 def _context(call: Call, effects: Effects, verdict: Verdict, warnings: str) -> str:
@@ -172,7 +174,7 @@ def _context(call: Call, effects: Effects, verdict: Verdict, warnings: str) -> s
         from byheart.hook.private_memory import notice
 
         parts.append(notice(call, effects))
-    if verdict.fired:
+    if call.has_any_due(verdict.fired):
         from byheart.hook.showing import show
 
         breached = {breach.rule for breach in verdict.breaches}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from byheart.clients.events import Answer
 from byheart.guard.result import RUNNING
-from byheart.guard.shell import cues
 from byheart.hook.deadline import Dispensable
 from byheart.machine.conversation import CALL_ENDED
 
@@ -45,8 +44,14 @@ def on_after_tool(call: Call) -> Answer:
 def replaced_output(call: Call, payload: Json) -> str | None:
     """Return what the agent gets in place of a search's output, or None to leave it as it is."""
     action = call.event.action
-    if action and (action.searches or cues.words(action.command or "") & _SEARCH_PROGRAMS):
+    if action and (action.searches or (action.command and _may_search(action.command))):
         from byheart.hook.search_results import cleaned_output
 
         return cleaned_output(call, action, payload)
     return None
+
+
+def _may_search(line: str) -> bool:
+    from byheart.guard.shell import cues
+
+    return not _SEARCH_PROGRAMS.isdisjoint(cues.words(line))

@@ -7,7 +7,6 @@ import os
 from byheart.clients.events import Answer
 from byheart.clients.known import MEMORY_CUE
 from byheart.decision import is_idle_line
-from byheart.guard.shell import cues
 from byheart.hook import deadline
 from byheart.machine import places, signals
 from byheart.machine.conversation import AWAITED, RAN_STASH, UNAWAITED
@@ -33,7 +32,11 @@ def on_before_tool(call: Call) -> Answer:
         call.conversation.count_action()
         _note_use_of_byheart(call, action)
     deadline.set_to(deadline.FOR_JUDGING)
-    words = cues.words(action.command or "")
+    words: set[str] = set()
+    if action.command:
+        from byheart.guard.shell import cues
+
+        words = cues.words(action.command)
     if _is_idle(call, action, words):
         deadline.set_to(deadline.FOR_COMPILING)
         with call.bookkeeping():

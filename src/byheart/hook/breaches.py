@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from byheart.clients.events import Answer
 from byheart.guard import wording
-from byheart.hook.showing import mark_seen
 from byheart.machine import signals
 from byheart.machine.conversation import asked_at_commit, let_through
 from byheart.machine.new_rules import NewRules
@@ -32,7 +31,7 @@ def answer_breaches(call: Call, action: Action, verdict: Verdict) -> Answer:
         _log(call, "waived", [breach.rule for breach in verdict.waived], action)
         if verdict.breaches:
             with call.conversation as window:
-                mark_seen(call, window, (breach.rule for breach in verdict.breaches))
+                call.mark_seen(window, (breach.rule for breach in verdict.breaches))
     reason = wording.reason(verdict.having(decision))
     return Answer(decision, reason, wording.reason(verdict.having("warn")))
 
@@ -42,7 +41,7 @@ def take_unread(call: Call, action: Action, rules: Sequence[Rule]) -> list[Rule]
     unread = list(rules)
     with call.bookkeeping(), call.conversation as window:
         unread = [rule for rule in rules if window.once(f"paused {rule.ref}")]
-        mark_seen(call, window, unread)
+        call.mark_seen(window, unread)
         _log(call, "blocked", unread, action)
     return unread
 

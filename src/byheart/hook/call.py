@@ -14,11 +14,13 @@ from byheart.model.scope import slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
     from byheart.clients.events import Event
     from byheart.guard.action import Action
     from byheart.guard.effects import File
+    from byheart.guard.rule import Rule
+    from byheart.machine.conversation import Window
     from byheart.machine.events import EventLog
     from byheart.machine.projects import Place
     from byheart.model.scope import Situation
@@ -123,6 +125,18 @@ class Call:
                     if all(part in subject for part in cue.split("/")):
                         return True
         return False
+
+    def has_any_due(self, rules: Collection[Rule]) -> bool:
+        """Return whether any of these rules is due to be shown. It takes no lock."""
+        if not rules:
+            return False
+        seen, now = self.conversation.window.seen, self.conversation.actions
+        return any(rule.is_due(seen, now, self.settings["budget.repeat_after"]) for rule in rules)
+
+    def mark_seen(self, window: Window, rules: Iterable[Rule]) -> None:
+        """Note that the agent has just been shown these rules, as they now stand."""
+        now = self.conversation.actions
+        window.seen.update({rule.ref: (now, rule.version) for rule in rules})
 
     @property
     def events(self) -> EventLog:

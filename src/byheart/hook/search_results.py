@@ -55,7 +55,7 @@ def cleaned_output(call: Call, action: Action, payload: Json) -> str | None:
 
 def _effects(call: Call, action: Action) -> Effects:
     workspace = DiskWorkspace(call.settings.brain, call.book.projects)
-    return Effects(call.book.table, workspace, action, call.given())
+    return Effects(call.book, workspace, action, call.given())
 
 
 def _rule_against_reading(call: Call, paths: Iterable[str]) -> Rule | None:

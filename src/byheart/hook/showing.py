@@ -9,12 +9,11 @@ from byheart.machine import places, stash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterable, Mapping
+    from collections.abc import Callable, Collection, Mapping
 
     from byheart.guard.effects import Effects
     from byheart.guard.rule import Rule
     from byheart.hook.call import Call
-    from byheart.machine.conversation import Window
 
 
 def show(
@@ -33,13 +32,12 @@ def show(
     if not fired or call.memory == "none":
         return ""
     rules = [rule for rule in fired if rule not in except_for]
-    now = call.conversation.actions
-    gap = call.settings["budget.repeat_after"]
-    seen = call.conversation.window.seen
-    if not any(rule.is_due(seen, now, gap) for rule in rules):
+    if not call.has_any_due(rules):
         return ""  # The usual case, which takes no lock and writes nothing.
     from byheart.guard import delivery, wording
 
+    now = call.conversation.actions
+    gap = call.settings["budget.repeat_after"]
     turns_file = places.state("brains", places.key(call.settings.brain), "turns")
     with call.conversation as window:
         due = [rule for rule in rules if rule.is_due(window.seen, now, gap)]
@@ -53,7 +51,7 @@ def show(
         text, chosen = wording.fitted(chosen, len(fired), call.event.client.limit - taken)
         if len(chosen) < len(due):
             stash.save(turns_file, turns | {rule.ref: time.time() for rule in chosen})
-        mark_seen(call, window, chosen)
+        call.mark_seen(window, chosen)
     call.log("shown", (rule.ref for rule in chosen))
     return text
 
@@ -67,9 +65,3 @@ def _client_has(call: Call) -> Callable[[Rule], bool]:
         return is_own and os.path.isfile(os.path.join(call.place.root or "", origin))
 
     return has
-
-
-def mark_seen(call: Call, window: Window, rules: Iterable[Rule]) -> None:
-    """Note that the agent has just been shown these rules, as they now stand."""
-    now = call.conversation.actions
-    window.seen.update({rule.ref: (now, rule.version) for rule in rules})

@@ -13,7 +13,6 @@ from byheart.hook import deadline, lessons
 from byheart.hook.history import past_work
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import notices_at_start
-from byheart.hook.showing import mark_seen
 from byheart.hook.syncing import start_sync
 from byheart.machine import conversation
 from byheart.machine.stash import utf8_size
@@ -100,7 +99,7 @@ def rules_again(call: Call, room: int | None = None) -> str:
     text, shown = _rules(call, call.situation(), room or call.event.client.limit)
     with call.conversation as window:
         window.once("opened")
-        mark_seen(call, window, shown)
+        call.mark_seen(window, shown)
     call.log("shown", (rule.ref for rule in shown))
     return text
 

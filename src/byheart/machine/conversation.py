@@ -194,9 +194,11 @@ class Conversation:
         rows = []
         damaged = []
         for number, line in enumerate(record.split(b"\n"), 1):
+            if not line:
+                continue
             if row := _parse_row(line):
                 rows.append(row)
-            elif line:
+            else:
                 damaged.append(number)
         consequence = "Checks such as `run_first` may miss an earlier edit."
         if damaged:

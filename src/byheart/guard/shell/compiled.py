@@ -117,7 +117,14 @@ class Tool(TypedDict, total=False):
     removes: list[Pattern]
 
 
-class Table(TypedDict):
+class CueTable(TypedDict):
+    """The small part of a `Table` that says whether a line is worth parsing."""
+
+    cues: dict[str, bytes]
+    """By a word that names a program, a dict from a moment or `change` to a list of `Cues`."""
+
+
+class Table(CueTable):
     """All that is known of tools, as `table.load_table` makes it.
 
     Each entry is marshalled on its own, so that a hook unpacks only those that a line names.
@@ -129,5 +136,3 @@ class Table(TypedDict):
     """By program, its `Tool`."""
     moments: dict[str, bytes]
     """By program, a list of pairs: a moment, and a `Pattern` that amounts to it."""
-    cues: dict[str, bytes]
-    """By a word that names a program, a dict from a moment or `change` to a list of `Cues`."""

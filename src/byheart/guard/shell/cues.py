@@ -1,8 +1,8 @@
 """Cheap tests that say whether a shell line is worth parsing.
 
 A cue is a word that a line must hold in order to match. Each `could_` test may say yes in vain,
-but never says no where parsing would find something. This module is imported before every tool
-call, so it imports next to nothing.
+but never says no where parsing would find something. This module is imported for every shell
+line, so it imports next to nothing.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from byheart.guard.shell.compiled import Cues
+    from byheart.guard.shell.compiled import Cues, CueTable
     from byheart.guard.shell.compiled import Pattern as Pattern
     from byheart.guard.shell.compiled import Table as Table
 
@@ -43,23 +43,6 @@ _FOLDER_CHANGING_WORDS = frozenset(
     {"cd", "pushd", "popd", "Set-Location", "-C", "chdir", "cwd", "dir", "directory"}
     | {"prefix", "work-tree", "workdir", "project"}
 )
-
-_SECRET_NAMES = frozenset(
-    {".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd"}
-    | {"credentials", "credentials.json", "credentials.toml", "kubeconfig", ".vault-token"}
-    | {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".dev.vars"}
-)
-_SECRET_STARTS = (".env.", "secrets.", "service-account")
-_SECRET_ENDS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfvars")
-_SECRET_IN_FOLDER = {"config": ".kube", "config.json": ".docker", "hosts.yml": "gh"}
-_SAMPLE_ENDS = (".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts", ".go")
-_CONFIG_NAMES = frozenset(
-    {"package.json", "makefile", "justfile", "jenkinsfile", "procfile", "go.mod", "pom.xml"}
-    | {".editorconfig", ".gitattributes", ".gitignore", ".gitconfig", ".env", "settings.json"}
-    | {"config", "config.json", "biome.json", "vercel.json", "turbo.json", "settings.local.json"}
-)
-_CONFIG_STARTS = ("dockerfile", "tsconfig", ".eslintrc", ".prettierrc", ".env.", "build.gradle")
-_CONFIG_ENDS = (".toml", ".ini", ".cfg", ".conf", ".yml", ".yaml", ".tf", ".properties")
 
 
 def words(line: str) -> set[str]:
@@ -144,7 +127,7 @@ def could_match(pattern: Pattern, words: set[str]) -> bool:
     return _has_all_cues(pattern["cues"], words)
 
 
-def could_be_moment(moment: str, words: set[str], table: Table) -> bool:
+def could_be_moment(moment: str, words: set[str], table: CueTable) -> bool:
     """Return whether a line with these words could amount to the moment."""
     if _could_run_any(moment, words, table):
         return True
@@ -152,12 +135,12 @@ def could_be_moment(moment: str, words: set[str], table: Table) -> bool:
         return False
     if not words.isdisjoint("*?["):  # A glob may name any file.
         return True
-    # Words have lost their folders, so each is tried in the one that would make it a secret.
-    paths = (f"{_SECRET_IN_FOLDER.get(word, '')}/{word}" for word in words)
-    return any(moment in path_moments(path, writing=True) for path in paths)
+    from byheart.guard.path_moments import moments_of_name
+
+    return any(moment in moments_of_name(word) for word in words)
 
 
-def could_change_files(line: str, words: set[str], table: Table) -> bool:
+def could_change_files(line: str, words: set[str], table: CueTable) -> bool:
     """Return whether the line could write or delete a file."""
     if ">" in line:
         line += " "
@@ -178,37 +161,10 @@ def _has_all_cues(cues: Cues, words: set[str]) -> bool:
     return not any(words.isdisjoint(group) for group in cues)
 
 
-def _could_run_any(topic: str, words: set[str], table: Table) -> bool:
+def _could_run_any(topic: str, words: set[str], table: CueTable) -> bool:
     """Return whether the words could be a command of this moment, or of the topic `change`."""
     for name in words.intersection(table["cues"]):
         for cues in marshal.loads(table["cues"][name]).get(topic, ()):
             if _has_all_cues(cues, words):
                 return True
     return False
-
-
-def path_moments(path: str, writing: bool) -> set[str]:
-    """Return the moments that reading or writing this file amounts to, judging by its name."""
-    folder, _, name = path.replace("\\", "/").lower().rpartition("/")
-    moments = set()
-    looks_secret = (
-        name in _SECRET_NAMES
-        or name.startswith(_SECRET_STARTS)
-        or name.endswith(_SECRET_ENDS)
-        or _SECRET_IN_FOLDER.get(name) == folder.rpartition("/")[2]
-    )
-    if looks_secret and not name.endswith(_SAMPLE_ENDS):
-        moments.add("credentials")
-    if writing and _looks_like_config(name):
-        moments.add("configure")
-    return moments
-
-
-def _looks_like_config(name: str) -> bool:
-    return (
-        name in _CONFIG_NAMES
-        or name.startswith(_CONFIG_STARTS)
-        or name.endswith(_CONFIG_ENDS)
-        or ".config." in name
-        or (name.startswith(".") and name.endswith("rc"))
-    )

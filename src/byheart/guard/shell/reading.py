@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import marshal
 
-from byheart.guard.shell.cues import path_moments
 from byheart.guard.shell.interpreter import read_line, read_words
 from byheart.guard.shell.matching import carries, matches
 from byheart.guard.shell.step import Step
@@ -39,6 +38,10 @@ def moments(step: Step, table: Table) -> set[str]:
     names = {moment for moment, pattern in candidates if matches(pattern, step)}
     if "prod_data" in names and not _mentions_production(step):
         names.remove("prod_data")
+    if not (step.reads or step.writes):
+        return names
+    from byheart.guard.path_moments import path_moments
+
     for path in step.reads:
         names |= path_moments(path, writing=False)
     for write in step.writes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from byheart.guard.shell.cues import path_moments
+from byheart.guard.path_moments import path_moments
 from byheart.guard.texts import read_text
 from byheart.machine import stash
 from byheart.machine.conversation import AWAITED, CALL_ENDED, TURN_ENDED, VISITED

@@ -141,7 +141,7 @@ class TreeJudge:
         if change.is_deleted:
             action = Action("", cwd, deletes=[change.path])
         workspace = _ChangeWorkspace(book, tree, change)
-        effects = Effects(book.table, workspace, action, self._effects.stated)
+        effects = Effects(book, workspace, action, self._effects.stated)
         for snapshot in book.snapshots(effects.files[0].place):
             for rule in candidates(snapshot, effects):
                 on_tree = rule.but(action_checks=[*rule.content_checks, *rule.path_checks])

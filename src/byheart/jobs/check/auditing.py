@@ -185,7 +185,7 @@ class _Auditor:
         workspace = CommitWorkspace(self._base, change, texts, self._place.project, self._brain)
         workspace.checked_together = self._checked_together
         for book in self._books:
-            effects = Effects(book.table, workspace, workspace.action(), self._stated)
+            effects = Effects(book, workspace, workspace.action(), self._stated)
             if trouble and any(_covers_change(book, rule, effects) for rule in text_rules):
                 self._problems.append(Problem("cannot_run", trouble, change.path))
             for snapshot in book.snapshots(effects.place):
@@ -213,7 +213,7 @@ class _Auditor:
         """Judge one commit's message by every version of the rules that are about messages."""
         workspace = MessageWorkspace(message, self._place.project)
         for book in self._books:
-            effects = Effects(book.table, workspace, workspace.action(), self._stated)
+            effects = Effects(book, workspace, workspace.action(), self._stated)
             for snapshot in book.snapshots(effects.place):
                 for rule in candidates(snapshot, effects):
                     if "commit" not in rule.text_of:

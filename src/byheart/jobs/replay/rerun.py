@@ -97,7 +97,7 @@ class Rerun:
             write.path = absolute(write.path, cwd)
         place = place_of(self._caller, cwd)
         stated = Situation() if place.root else Situation(project=place.project)
-        return Effects(self._book.table, self._workspace, action, stated)
+        return Effects(self._book, self._workspace, action, stated)
 
     def _judge(self, effects: Effects) -> Iterator[Outcome]:
         verdict = judge(self._book, effects)
