@@ -115,6 +115,9 @@ STOPS_AND_ALLOWS = [
     ("Use: `bunx`; Not: `npx`", "npx tsc", "bunx tsc"),
     ("Write `#[expect()]`, not `#[allow()]`.", "#[allow(dead_code)]", "#[expect(dead_code)]"),
     ("Never cast with `as any`.", "const a = b as any;", "const a = b as Cart;"),
+    ("Never pass `--no-verify` when you commit or push.", "git push --no-verify", "git push"),
+    ("Never edit these files in `parser/`: `sql.go`, `ast.go`", "parser/sql.go", "parser/sql.y"),
+    ("Never use `Task.sleep(nanoseconds:)`.", "Task.sleep(nanoseconds: 5)", "Task.sleep(for: a)"),
 ]  # fmt: skip
 
 
@@ -219,6 +222,14 @@ FIELDS = {
         "moments": ["commit"],
         "paths": ["go.mod"],
     },
+    "Run `./lint` before committing, mypy checks included.": {
+        "run_first": ["./lint"],
+        "moments": ["commit"],
+    },
+    "For an edit in `docs/`, read `STYLE.md` before you change anything.": {
+        "read_first": ["STYLE.md"],
+        "paths": ["docs/**"],
+    },
     "Never delete KEEP-THIS comments.": {"keep_text": ["KEEP-THIS"], "paths": ["**"]},
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
@@ -308,6 +319,10 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Recordings are tracked with `dvc add`, never `git add`.",
         "Inside an except block it is always `log.exception()`, not `log.error()`.",
         "Open `GUIDE.md` with the `Read` tool rather than `cat`.",
+        "Sources are in `plugins/`. Generated files are ignored — never hand-edit them.",
+        "New strings go in `en.arb`. Run `flutter gen-l10n` after editing.",
+        "Plugin names: never use `__`.",
+        "A rule is on or off. Never use `'warn'`.",
         "Java: keep imports at the top of the file.",
     ],
 )
@@ -323,6 +338,11 @@ def test_a_job_that_is_only_named_gets_the_projects_own_command(table, world):
     candidate = suggest(sentence, table, str(world.project))
     assert candidate.is_sure and candidate.values("run_first") == ["pnpm lint", "make typecheck"]
     assert not suggest(sentence, table).is_check
+
+
+def test_the_file_that_holds_the_replacement_may_use_what_is_banned(table):
+    candidate = suggest(rule("Use `env` from `src/env.ts`. Never use `process.env`."), table)
+    assert candidate.is_sure and "src/env.ts" in candidate.values("except_paths")
 
 
 def test_a_rule_keeps_the_paths_that_it_has(table):

@@ -36,7 +36,8 @@ _RESTRICTION = re.compile(
 )
 _DESCRIPTION = re.compile(
     r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){0,2}(?=§)"
-    r"|(?<=\d) (?:\w+ )?(?:variant|directive|flag|function|keyword|macro|helper|tool)s?$"
+    r"|(?<=\d) (?:\w+ )?(?:variant|directive|flag|function|keyword|macro|helper|tool|style)s?$"
+    r"|(?<=\d) (?:translation|lock|source|config|snapshot) files$"
 )
 """Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
@@ -45,6 +46,10 @@ PRONOUN = re.compile(
     r"(?:files?|folders?|director\w+|commands?|package|module|crate))?"
     r"(?: ?(?:by hand|yourself|\w+ly))*"
 )
+_NEW_SUBJECT = re.compile(
+    r"\. (?!It|Th[eoi]|Both|All|Each|Any|Edits|Changes)[A-Z]\w+ \w+ (?:is|are) [^§]*$"
+)
+"""A later sentence about something else, which a pronoun after it stands for."""
 _IT_BY_MEANS_OF = re.compile(
     r"(?:it|them|these|one) (?:directly |straight )?(?:with|via|through|using) (?=§)"
 )
@@ -93,6 +98,8 @@ def _antecedent(directive: Directive, is_path: bool) -> str:
     entries = re.findall(rf"(?:^[^:;§]*: |; )(?:\w+ \(|)({marks})(?=\)?(?: [—–-] |:))", later)
     if is_path and entries:
         return ", ".join(entries).replace(";", ",")
+    if _NEW_SUBJECT.search(directive.earlier):
+        return ""
     lists: list[str] = re.findall(marks, directive.earlier)
     fitting = [each for each in lists if directive.spans_in(each)[0].is_path == is_path]
     if len(fitting) == 1:

@@ -152,7 +152,7 @@ def _contrasted(
 ) -> Iterator[Directive]:
     """Yield the ban on Y in "use X, not Y". What limits X limits the ban too."""
     wanted = re.sub(r"^like ", "", wanted)
-    unwanted = re.sub(r"^(?:with|through|via|from|by) ", "", unwanted)
+    unwanted = re.sub(r"^(?:straight |directly )?(?:with|through|via|from|by) ", "", unwanted)
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
     is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
     is_chosen = is_aside or is_firm or _CHOICE.search(wanted)

@@ -35,6 +35,9 @@ _ONE_CASE = re.compile(
     r"|\b(?:func|fn|arr|obj)[.(]"
 )
 """Code with made-up values or names in it, which shows a form that no literal can find."""
+_SOURCE_FILE = re.compile(
+    r"[\w.-]+(?:/[\w.-]+)+\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|php)"
+)
 _ABOUT_NAMES = re.compile(
     r"(?i)\bnam(?:es?|ing)\b|(?:camel|pascal|snake|kebab|lower|upper|title)[_ -]?case\b"
     r"|\bprefix|\bsuffix|\babbreviat"
@@ -54,9 +57,9 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         r"\.\w+|[a-z]+(?:\.(?:com|org|io))?(?:/[\w-]+)+", span.text
     )
     is_in_one_file = len(place.paths) == 1 and "*" not in place.paths[0]  # As in `.gitignore`.
-    if (is_file and not is_in_one_file) or len(re.findall(r"\w", span.text)) < 2:
+    if (is_file and not is_in_one_file) or len(re.findall(r"[^\W_]", span.text)) < 2:
         return None
-    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}", span.text)
+    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}|'[a-z]+'", span.text)
     word_pattern = _pattern_of_word(span.text, directive) if is_word else None
     pattern = word_pattern or _pattern(span.text)
     others = directive.spans_in(f"{directive.earlier} {directive.later}")
@@ -73,6 +76,10 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.adding({"must_stop": [span.text]})
     paths = place.paths or places.paths_of_heading(directive)
     candidate = place.limit(candidate.adding({"paths": paths} if paths else _NOT_PROSE))
+    # The file that holds the replacement is where the banned code is still needed.
+    homes = [other.as_glob() for other in others if _SOURCE_FILE.fullmatch(other.text)]
+    if homes := [home for home in homes if home not in paths]:
+        candidate = candidate.adding({"except_paths": [*candidate.values("except_paths"), *homes]})
     if is_word and not word_pattern:
         candidate = candidate.doubting(f"`{span.text}` is a word that other code may well use.")
     if directive.is_contrast and _ABOUT_NAMES.search(directive.whole_text):
@@ -80,8 +87,9 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
     is_elaborate = len(span.text.split()) > 4 and not re.search(
         r"\.\.\.|…|\\w", span.text + pattern
     )
+    may_be_an_example = directive.is_contrast or "like §" in directive.words
     is_prose = re.match(r"(?://|#) [A-Z][a-z]", span.text)  # A comment such as `// Set it up`.
-    if is_elaborate or is_prose or (directive.is_contrast and _ONE_CASE.search(span.text)):
+    if is_elaborate or is_prose or (may_be_an_example and _ONE_CASE.search(span.text)):
         candidate = candidate.doubting(f"`{span.text}` may be only an example.")
     if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
         candidate = candidate.doubting(f"`{span.text}` may stand for many things.")
@@ -167,7 +175,8 @@ def _pattern(code: str) -> str:
     if tag := _TAG.fullmatch(code):
         return re.escape(tag["name"]) + r"(?![\w.-])"
     code = re.sub(r"(?<=.{12})(?:\.\.\.|…)[)}\];]*$", "", code).rstrip()  # The rest may span lines.
-    code = re.sub(r"\(\)\]$", "(", code)  # `#[allow()]` stands for any such attribute.
+    # `#[allow()]` and `sleep(seconds:)` stand for any such attribute or call.
+    code = re.sub(r"(?<=\()\)\]$|(?<=:)\)$", "", code)
     parts = []
     for part in filter(None, _WILDCARD.split(code)):
         if part.isspace():

@@ -26,7 +26,7 @@ _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
 _JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z]|force)")
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
 _BY_MEANS_OF = re.compile(
-    rf"(?i)(?:cast|type|silenc|suppress|debug|log)\w* (?:\w+ ){{0,3}}(?:with|via|using) "
+    rf"(?i)(?:cast|type|annotat|silenc|suppress|debug|log)\w* (?:\w+ ){{0,3}}(?:with|via|using) "
     rf"(?P<marks>{MARK}(?: or {MARK})*)"
 )
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
@@ -35,7 +35,9 @@ _FILLERS = re.compile(
     r"| (?:directly|manually|yourself|itself|instead|either|too|as well|whatsoever)$"
 )
 """Words that a ban means the same without."""
-_PREPOSITION = re.compile(r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as)\b.*")
+_PREPOSITION = re.compile(
+    r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|assuming)\b.*"
+)
 _CONDITION = re.compile(
     r"(?i)\b(?:if(?! statements|/)|when|unless|except|may|can|optional\w*|only for)\b.*"
 )
@@ -161,7 +163,9 @@ def _completed(parts: list[str]) -> list[str]:
     for number, part in enumerate(parts):
         first_word, _, others = part.partition(" ")
         verb = verbs.base_form(first_word)
-        if verb and not others and shares_object and verbs.base_form(last_verb):
+        if any(re.search(r"\b(?:when|if|before|after) you\b", each) for each in parts[:number]):
+            phrases.append("")  # "Never pass it when you commit or push" does not ban pushing.
+        elif verb and not others and shares_object and verbs.base_form(last_verb):
             phrases.append(f"{verb} {last_object}")
         elif verb and not others and shares_object and part != parts[-1]:
             phrases.append("")  # A verb before a noun that is no object of it: nothing to go by.

@@ -21,7 +21,7 @@ _AROUND_FLAGS = frozenset(
     "always must should every all each any required you the a an use add pass include run call "
     "invoke give be is are passed flag flags option argument command commands with to for on in "
     "compulsory mandatory when whenever running using calling invoking make sure please takes "
-    "explicit here this repo project".split()
+    "explicit and or here this repo project".split()
 )
 _REASON = re.compile(r",? \b(?:so|which|because|to (?:avoid|prevent|ensure|keep))\b.*")
 _ALWAYS_THIS_LINE = re.compile(rf"(?i)(?:you )?(?:must |always )+(?:use|run) {MARK}")

@@ -34,6 +34,9 @@ def path_checks(ban: Ban) -> Iterator[Candidate]:
         return  # A glob runs from the project's root, and these are outside it.
     if not globs or any(span.is_command and not span.is_path for span in spans):
         return
+    listed = re.match(rf": {MARK}(?:[,;] {MARK})*", ban.directive.later)
+    if listed and "these" in what:  # "These files in `a/`: `b.go`, `c.go`".
+        place.paths, globs = globs, [span.as_glob() for span in ban.directive.spans_in(listed[0])]
     are_folders = all(folder.endswith("/**") for folder in place.paths)
     if place.paths and are_folders and not any("/" in glob for glob in globs):
         globs = [f"{folder}/{glob}" for folder in place.paths for glob in globs]

@@ -100,7 +100,7 @@ _EVERYWHERE = re.compile(
 _ONLY_A_TOPIC = re.compile(
     r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests"
     r"|commits)\b.*"
-    r"|when helping .*"
+    r"|when helping .*|to (?:keep|avoid|prevent|ensure|save) [^§]*"
 )
 """A heading or an opening that says what a ban is about, and does not limit it."""
 

@@ -83,7 +83,7 @@ _SPAN = re.compile(
         | (?:(?<=run\ )|(?<=Run\ ))(?:make|just|go)\ (?:test|lint|check|fmt|format|build|vet)
         | console\.\w+(?:\(\))? | @ts-[a-z-]+ | eslint-disable | !important
         | [A-Za-z_][\w.]*!?\(\)
-        | [A-Za-z]{{2,}}\.[A-Z][a-z]\w*(?:\.\w+)* | use[A-Z][a-z]\w+ | @[A-Z][a-z]\w+
+        | (?:[A-Za-z]{{2,}}|t)\.[A-Z][a-z]\w*(?:\.\w+)* | use[A-Z][a-z]\w+ | @[A-Z][a-z]\w+
         | [A-Z]{{3,}}-[A-Z]{{3,}}(?=\ (?:comment|marker))
         | --[a-z][\w-]+ | (?:local|session)Storage
         | {_AGENT_TOOLS}

@@ -70,7 +70,7 @@ _AFTER_A_CHANGE = re.compile(
     rf"(?=$|[.;:)—–]|,(?! (?:or |and )?§\d+\b(?! must))| - "
     rf"|(?: and)? (?:before|{_ORDER_STARTS}))"
 )
-_OPENING_PLACE = re.compile(r"(?:^|: )For (?P<phrase>(?:work|changes|edits) [^,:]+),")
+_OPENING_PLACE = re.compile(r"(?:^|: )(?:For|In|Within|Under) (?P<phrase>[^,:]*§[^,:]*),")
 _AS_BEFORE = [
     (re.compile(source, re.IGNORECASE), spelling)
     for source, spelling in (

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from byheart.enforce import project_commands
 from byheart.enforce.candidate import Candidate
 from byheart.enforce.directives import Directive, is_hedged, sentences
-from byheart.enforce.places import cannot_hold
+from byheart.enforce.places import PROSE, cannot_hold
 from byheart.enforce.spans import MARK, Span
 from byheart.enforce.timing import Timing, read_timing, with_plain_timing
 
@@ -45,13 +45,17 @@ _MUST_BE_CLEAN = re.compile(
     r"(?: with(?:out| no| zero) \w+)?\.?$"
 )
 _CONDITION = re.compile(
-    r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|optional\w*|may|can"
+    r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|(?<!not )optional\w*|may"
+    r"|can"
     r"|otherwise|(?:required|needed) for|relevant|affected|appropriate|major|significant|large|big"
     r"|substantial|non-trivial|like)\b"
     r"[^,;:]*"
 )
 _EACH_FOR_ITS_OWN = re.compile(
     r"(?i)§\d+.*\b(?:backend|frontend|edits|changes): (?:run )?§|§\d+ \(?for\b"
+)
+_MENTION = re.compile(
+    rf"(?i)(?:(?P<run>\brun:? (?:the )?)|(?P<comma>, ))?(?P<mark>{MARK})(?: (?P<next>\w+))?"
 )
 _JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
 _AROUND_JOBS = frozenset(
@@ -87,6 +91,8 @@ def from_waits(rule: Directive, root: str | None) -> Iterator[Candidate]:
         order = _EXPLANATION.sub("", re.sub(r"; (?:if|when) .*", "", timing.words))
         limits = [*timing.unread, *_CONDITION.findall(order)]
         limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before) + _ONLY_ONCE.findall(order)
+        if before and not timing.paths:  # The sentences before it say what is being changed.
+            limits += re.findall(r"\bafter (?:editing|changes|edits)(?=\.?$)", sentence)
         candidate = candidate.doubting(*(cannot_hold(rule.unmasked(limit)) for limit in limits))
         yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
 
@@ -140,18 +146,24 @@ def _commands_in(rule: Directive, words: str) -> list[str]:
     """Return the commands that some words say to run, and not those that they only mention."""
     words = _EXPLANATION.sub("", words)
     lines = []
-    for mark in re.finditer(
-        rf"(?i)(?P<run>\brun:? (?:the )?)?(?P<mark>{MARK})(?P<next> \w+)?", words
-    ):
-        [span] = rule.spans_in(mark["mark"])
-        noun = (mark["next"] or "").strip().lower()
-        is_other_thing = noun in ("skill", "agent", "subagent", "tool", "targets", "workflow")
-        is_said_to_run = mark["run"] or noun in ("has", "passes", "succeeds", "run")
-        has_arguments = " " in span.text and not span.is_quotation
-        is_command = span.could_be_command and (is_said_to_run or has_arguments)
-        if (span.is_command or is_command) and not is_other_thing:
+    for mention in _MENTION.finditer(words):
+        [span] = rule.spans_in(mention["mark"])
+        if _is_to_be_run(span, mention):
             lines.append(span.text)
     return _plain_commands(tuple(lines))
+
+
+def _is_to_be_run(span: Span, mention: re.Match[str]) -> bool:
+    """Return whether a span is a command to run, by its shape and the words beside it."""
+    next_word = (mention["next"] or "").lower()
+    if next_word in ("skill", "agent", "subagent", "tool", "targets", "workflow"):
+        return False
+    if mention["run"] or next_word in ("has", "passes", "succeeds", "run"):
+        return span.could_be_command
+    if " " in span.text and not span.is_quotation:
+        return span.could_be_command
+    is_a_remark = mention["comma"] and next_word.endswith("s")  # As in ", mypy checks included".
+    return span.is_command and not is_a_remark
 
 
 def _plain_commands(lines: tuple[str, ...]) -> list[str]:
@@ -192,7 +204,11 @@ def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
     if guide and not timing.has_event and not any("/" in glob for glob in timing.paths):
         paths = [f"{guide['folder']}/**"]
         timing.unread.clear()  # However the sentence describes the work, it is the folder's.
-    return Candidate({"read_first": files}).adding({**timing.trigger, "paths": paths})
+    candidate = Candidate({"read_first": files}).adding({**timing.trigger, "paths": paths})
+    is_for_code = paths == ["**"] and re.search(
+        r"(?i)\b(?:before|when\w*)\b[^,]* code\b", rule.words
+    )
+    return candidate.adding({"except_paths": PROSE}) if is_for_code else candidate
 
 
 def _change_with(rule: Directive, timing: Timing) -> Candidate | None:
