@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from byheart.core.access import Grant, no_shelves
 from byheart.core.caller import Caller
+from byheart.guard.empty_workspace import STAND_IN_ROOT, EmptyWorkspace
 from byheart.guard.rulebook import Rulebook
-from byheart.guard.workspace import STAND_IN_ROOT, EmptyWorkspace
-from byheart.machine.disk import NOWHERE
+from byheart.machine.no_disk import NOWHERE
 from byheart.machine.projects import Place
 from byheart.machine.settings import Settings
 from byheart.machine.settings_files import SETTINGS

@@ -19,12 +19,13 @@ from byheart.guard.action import Action, FileAccess, Write
 from byheart.guard.checks import load_check
 from byheart.guard.compiling import assemble
 from byheart.guard.effects import Effects
+from byheart.guard.empty_workspace import STAND_IN_ROOT, EmptyWorkspace
 from byheart.guard.evaluate import judge
 from byheart.guard.rule import Rule
 from byheart.guard.rulebook import Rulebook
 from byheart.guard.snapshot import Snapshot
 from byheart.guard.texts import apply_write
-from byheart.guard.workspace import EDITED, STAND_IN_ROOT, Activity, EmptyWorkspace
+from byheart.guard.workspace import EDITED, Activity
 from byheart.machine import places
 from byheart.machine.settings import Settings
 from byheart.model.brains import PERSONAL

@@ -1,8 +1,8 @@
 """Where an action takes place. The evaluator learns of the world through this and nothing else.
 
-There are four workspaces: this machine's disk and an empty one here, a commit in `jobs/check`, and
-a past conversation in `jobs/replay`. When a check needs a new fact, add an abstract method, which
-each of them then has to answer.
+There are four workspaces: this machine's disk here, an empty one in `empty_workspace`, a commit in
+`jobs/check`, and a past conversation in `jobs/replay`. When a check needs a new fact, add an
+abstract method, which each of them then has to answer.
 """
 
 from __future__ import annotations
@@ -10,9 +10,8 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 
-from byheart.machine.disk import NOWHERE, Disk, NoDisk
+from byheart.machine.disk import Disk
 from byheart.machine.places import has_git
-from byheart.machine.projects import Place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +20,7 @@ if TYPE_CHECKING:
     from byheart.guard.action import FileAccess
     from byheart.guard.working_tree.checkout import Checkout
     from byheart.machine.conversation import Conversation
-    from byheart.machine.projects import Projects
-
-STAND_IN_ROOT = os.path.join(NOWHERE, "project")
-"""The folder in which an action is set when its files are on no disk."""
+    from byheart.machine.projects import Place, Projects
 
 EDITED = "edited"
 DELETED = "deleted"
@@ -206,33 +202,6 @@ class DiskWorkspace(Workspace):
         trees = [TreeChanges(checkout, history, with_own_commits=True) for checkout in checkouts]
         changed = [(tree.by_the_agent(), tree.paths) for tree in trees]
         return changed or super().changed_in_conversation(root)
-
-    def activity(self) -> Sequence[Activity]:
-        return self._activity()
-
-
-class EmptyWorkspace(NoDisk, Workspace):
-    """No files and no checkouts: for a server, whose own disk is none of its callers' business."""
-
-    def __init__(self, activity: Callable[[], Sequence[Activity]] = tuple) -> None:
-        self._activity = activity
-
-    def place(self, path: str) -> Place:
-        return Place(None)
-
-    def read_text(self, path: str, root: str) -> str | None:
-        return None
-
-    def before_and_after(self, file: FileAccess) -> tuple[str, str]:
-        from byheart.guard.texts import apply_write
-
-        return apply_write(file.write, "")
-
-    def is_new(self, file: FileAccess) -> bool:
-        return file.how != "delete"  # Whoever deletes a file takes it to be there.
-
-    def is_committed(self, file: FileAccess) -> bool:
-        return not self.is_new(file)
 
     def activity(self) -> Sequence[Activity]:
         return self._activity()

@@ -14,7 +14,7 @@ from byheart.hook.history import past_work
 from byheart.hook.memory import after_rules
 from byheart.hook.notices import notices_at_start
 from byheart.hook.syncing import start_sync
-from byheart.machine import conversation
+from byheart.machine import conversation_upkeep
 from byheart.machine.stash import utf8_size
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def on_start(call: Call) -> Answer:
     call.book.projects.note(call.place)
     notices = []
     if not is_after_compaction:
-        conversation.prune()
+        conversation_upkeep.prune()
         with call.bookkeeping():
             call.events.compact()
         notices = [] if call.unattended else notices_at_start(call)

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 
 from byheart.core.caller import LocalCaller
-from byheart.machine import conversation, places, stash
+from byheart.machine import conversation_upkeep, places, stash
 from byheart.model.refusal import Fault
 
 
 def faults(caller: LocalCaller) -> list[Fault]:
     """Return every fault in those files."""
     fix = "End the process that holds a lock, and delete a damaged conversation's folder."
-    in_conversations = [("state_damaged", cause, fix) for cause in conversation.troubles_of_all()]
+    causes = conversation_upkeep.troubles_of_all()
+    in_conversations = [("state_damaged", cause, fix) for cause in causes]
     in_register = caller.book.projects.faults()
     return [*unwritable_folders(), *in_conversations, *in_register]
 

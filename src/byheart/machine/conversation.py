@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-_LIFETIME = 7 * 86_400
 _SECONDS_FOR_LOCK = 1.5
 _RECORD = "deeds"
 _COPY = "deeds.copy"
@@ -273,32 +272,3 @@ def _holds_every_line(record: bytes, copy: bytes) -> bool:
     from collections import Counter
 
     return Counter(copy.splitlines()) <= Counter(record.splitlines())
-
-
-def troubles_of_all() -> list[str]:
-    """Return what is damaged or locked in the saved state of every conversation."""
-    parent = places.state("conversations")
-    names = stash.names_in(parent) if os.access(parent, os.R_OK) else []
-    troubles: list[str] = []
-    for name in sorted(names):
-        conversation = Conversation("", folder=os.path.join(parent, name))
-        conversation.examine()
-        troubles += dict.fromkeys(conversation.troubles)
-    return troubles
-
-
-def prune() -> None:
-    """Delete the conversations, and what is kept beside them, that are unused for a week."""
-    markers = places.cache("conversations")
-    for folder in (markers, *map(places.state, ("conversations", "unattended", "links"))):
-        try:
-            for entry in list(os.scandir(folder)):
-                files = list(os.scandir(entry)) if entry.is_dir() else [entry]
-                last_used = max(file.stat().st_mtime for file in (entry, *files))
-                if time.time() - last_used > _LIFETIME:
-                    for file in files:
-                        stash.remove(file.path)
-                    if entry.is_dir():
-                        os.rmdir(entry)
-        except OSError:
-            continue

@@ -1,4 +1,4 @@
-"""The looks at a disk that judging an action takes: at this machine's, or at an empty one."""
+"""The looks at a disk that judging an action takes. `no_disk` answers them for an empty one."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from byheart.machine.git_files import GitFiles
 
-NOWHERE = os.path.abspath("/nowhere")
-"""A folder that stands in for one that a caller does not have."""
-_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _GIT_SECONDS = 10
 """Longer than the hook's deadline, which must end the wait first, since it tells the owner."""
 
@@ -91,7 +89,7 @@ class Disk:
     def temporary_folders(self) -> list[str]:
         """Return the folders in which programs keep temporary files."""
         chosen = [os.environ.get(variable, "") for variable in ("TMPDIR", "TEMP", "TMP")]
-        return [*_TEMPORARY_FOLDERS, *filter(os.path.isabs, chosen)]
+        return [*TEMPORARY_FOLDERS, *filter(os.path.isabs, chosen)]
 
     def git_files(self, path: str) -> GitFiles | None:
         """Return git's files for the checkout that a path is in, or None outside any."""
@@ -107,43 +105,3 @@ class Disk:
         """Return the branch of the checkout that a path is in, or None if it is on none."""
         git = self.git_files(path)
         return git.branch() if git else None
-
-
-class NoDisk(Disk):
-    """A disk on which nothing exists."""
-
-    def exists(self, path: str) -> bool:
-        return False
-
-    def lexists(self, path: str) -> bool:
-        return False
-
-    def isdir(self, path: str) -> bool:
-        return False
-
-    def isfile(self, path: str) -> bool:
-        return False
-
-    def islink(self, path: str) -> bool:
-        return False
-
-    def listdir(self, path: str) -> list[str]:
-        return []
-
-    def subfolders(self, path: str) -> set[str]:
-        return set()
-
-    def ask_git(self, folder: str, *arguments: str) -> str | None:
-        return None
-
-    def realpath(self, path: str) -> str:
-        return os.path.normpath(path)
-
-    def home(self) -> str:
-        return os.path.join(NOWHERE, "home")
-
-    def expanduser(self, path: str) -> str:
-        return self.home() + path[1:] if f"{path}/".startswith("~/") else path
-
-    def temporary_folders(self) -> list[str]:
-        return list(_TEMPORARY_FOLDERS)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from byheart.guard.shell.reading import read_line
-from byheart.machine.disk import NoDisk
+from byheart.machine.no_disk import NoDisk
 from tests.world import put
 
 PROVE_A_PASS = [

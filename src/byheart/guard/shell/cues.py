@@ -91,7 +91,7 @@ def _may_build_words(line: str) -> bool:
 def _expanded_words(line: str) -> list[str]:
     """Return the line's arguments and files once it is expanded, with no table and no disk."""
     from byheart.guard.shell.interpreter import read_line
-    from byheart.machine.disk import NoDisk
+    from byheart.machine.no_disk import NoDisk
 
     class TildeForHome(NoDisk):
         def home(self) -> str:

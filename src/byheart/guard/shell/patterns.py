@@ -15,7 +15,7 @@ from byheart.guard.shell.pattern_cues import cues_for, is_plain_word
 from byheart.guard.shell.state import ShellState
 from byheart.guard.shell.step import InnerCommand, Step
 from byheart.guard.shell.wrappers import inner_commands
-from byheart.machine.disk import NoDisk
+from byheart.machine.no_disk import NoDisk
 from byheart.model.refusal import Refusal
 
 _MAX_LENGTH = 1_000

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from byheart.guard.action import Action, FileAccess, Write
-from byheart.guard.workspace import STAND_IN_ROOT, Activity, EmptyWorkspace, Workspace
+from byheart.guard.empty_workspace import STAND_IN_ROOT, EmptyWorkspace
+from byheart.guard.workspace import Activity, Workspace
 from byheart.jobs.check.repository import Change, Entry, Message, Repository
-from byheart.machine.disk import NoDisk
+from byheart.machine.no_disk import NoDisk
 from byheart.machine.projects import REPO_BRAIN, Place
 from byheart.model.encoding import decode
 from byheart.model.refusal import Refusal

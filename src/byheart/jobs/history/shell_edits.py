@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from byheart.machine import places
-from byheart.machine.disk import NoDisk
+from byheart.machine.no_disk import NoDisk
 
 if TYPE_CHECKING:
     from byheart.guard.shell.compiled import Table

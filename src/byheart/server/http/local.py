@@ -20,7 +20,7 @@ from byheart.core.hosted import standing_in
 from byheart.core.results import Written
 from byheart.jobs.purge import purge
 from byheart.machine import places, stash
-from byheart.machine.disk import NOWHERE
+from byheart.machine.no_disk import NOWHERE
 from byheart.machine.stash import make_private_folder
 from byheart.model import layout
 from byheart.model.json_object import Json

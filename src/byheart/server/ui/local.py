@@ -13,7 +13,8 @@ import uvicorn
 
 from byheart.clients.known import is_unattended
 from byheart.core.caller import LocalCaller
-from byheart.guard.workspace import STAND_IN_ROOT, Activity, EmptyWorkspace, Workspace
+from byheart.guard.empty_workspace import STAND_IN_ROOT, EmptyWorkspace
+from byheart.guard.workspace import Activity, Workspace
 from byheart.machine import places
 from byheart.machine.checkouts import recorded_paths
 from byheart.model.changes import Actor

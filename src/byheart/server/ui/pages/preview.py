@@ -16,9 +16,9 @@ from byheart.core.refresh import refresh_replica
 from byheart.core.results import Why
 from byheart.decision.opening import header, room_for_rules, rules_block
 from byheart.guard.delivery import Opening
+from byheart.guard.empty_workspace import STAND_IN_ROOT
 from byheart.guard.renames import renamed, untrusted
 from byheart.guard.rule import Rule
-from byheart.guard.workspace import STAND_IN_ROOT
 from byheart.model.refusal import Refusal
 from byheart.model.scope import CALLER_CONDITIONS, GLOBAL, Situation, slug
 from byheart.model.values import did_you_mean
