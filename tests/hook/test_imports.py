@@ -20,7 +20,7 @@ EVERY_CALL = """
 SHELL = "guard.shell guard.shell.cues"
 BEFORE_TOOL = "decision guard.candidates guard.topics hook.before_tool"
 FILE_TOOL = f"""
-    {BEFORE_TOOL} guard.effects guard.evaluate guard.path_moments guard.verdict
+    {BEFORE_TOOL} guard.effects guard.evaluate guard.verdict
     guard.workspace hook.actions machine.disk
 """
 LINE = {"command": "git status --short && ls -la src"}

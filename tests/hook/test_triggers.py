@@ -46,6 +46,15 @@ def test_reading_a_file_through_the_shell_fires_its_paths(world):
     assert world.shell("echo db/a.sql").raw == {}
 
 
+@pytest.mark.parametrize("moment", ["credentials", "configure", "delete"])
+def test_a_file_fires_its_moment_when_no_rule_has_another(world, moment):
+    world.rule("only", moments=[moment])
+    patch = "*** Begin Patch\n*** Delete File: a.txt\n*** End Patch"
+    deleted = world.shell(f"apply_patch <<'END'\n{patch}\nEND")
+    said = deleted if moment == "delete" else world.write(".env", "A=1")
+    assert ids(said.context) == ["only"]
+
+
 def test_each_sort_of_trigger_fires_alone_and_approves_nothing(world):
     world.rule("command", commands=["make clean"])
     world.rule("moment", moments=["push"])

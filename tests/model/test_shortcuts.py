@@ -47,8 +47,9 @@ def test_a_pattern_that_is_taken_for_plain_compiles():
         regex.compile(pattern)
 
 
-def test_json_is_read_whatever_becomes_of_the_private_parser(monkeypatch):
-    monkeypatch.delattr(quickjson._Options, "strict")
+@pytest.mark.parametrize("parser", [None, lambda text: {}], ids=["missing", "changed"])
+def test_json_is_read_whatever_becomes_of_the_private_parser(monkeypatch, parser):
+    monkeypatch.setattr(quickjson, "_scan", parser)
     assert quickjson.loads('{"a": [1, "b"]}') == {"a": [1, "b"]}
     with pytest.raises(ValueError):
         quickjson.loads('{"a": ')

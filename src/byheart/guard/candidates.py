@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 _SEPARATORS_TO_SPACE = str.maketrans(dict.fromkeys(";&|()<>='\"`", " "))
+_MOMENTS_OF_FILES = ("credentials", "configure", "delete")
+"""All that `File.moments` can return."""
 _RARE = 3
 """A word that at most this many rules use is enough, alone, to put a rule on topic."""
 
@@ -47,7 +49,7 @@ def candidates(snapshot: Snapshot, effects: Effects) -> list[Rule]:
         names = "\n".join(name for file in effects.files for name in file.names)
         numbers += snapshot.cued_within("path", names.lower())
     for file in effects.files:
-        if snapshot.cues("moment"):
+        if any(moment in snapshot.cues("moment") for moment in _MOMENTS_OF_FILES):
             numbers += snapshot.cued_by("moment", file.moments())
         if file.how != "read":
             numbers += snapshot.cued_by("mark", ["changes"])

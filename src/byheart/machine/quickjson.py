@@ -21,16 +21,22 @@ class _Options:
     parse_float = parse_constant = float
 
 
+try:
+    from _json import make_scanner
+
+    _scan: Any = make_scanner(_Options())  # type: ignore[arg-type]
+except Exception:  # The parser is private to Python, so any release may change it.
+    _scan = None
+
+
 def loads(text: str) -> Any:
     """Parse JSON as `json.loads` does."""
     text = text.strip()
     try:
-        from _json import make_scanner
-
-        value, end = make_scanner(_Options())(text, 0)  # type: ignore[arg-type]
+        value, end = _scan(text, 0)
         if end == len(text):
             return value
-    except Exception:  # The parser is private to Python, so any release may change it.
+    except Exception:  # The text is not JSON, or the parser is missing or has changed.
         pass
     import json  # It raises the proper error, or succeeds where the shortcut did not.
 
