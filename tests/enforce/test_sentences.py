@@ -323,6 +323,7 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "New strings go in `en.arb`. Run `flutter gen-l10n` after editing.",
         "Plugin names: never use `__`.",
         "A rule is on or off. Never use `'warn'`.",
+        "Commits may credit people. So no Co-Authored-By or the like naming a model.",
         "Java: keep imports at the top of the file.",
     ],
 )
