@@ -42,7 +42,8 @@ _DESCRIPTION = re.compile(
 """Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
 PRONOUN = re.compile(
-    r"(?i)(?:(?:any of )?them|it|there|this|these|those|that|(?:the|this|these|those|that) "
+    r"(?i)(?:(?:any of )?them|it|there|this one|this|these|those|that|(?:the|this|these|those"
+    r"|that) "
     r"(?:files?|folders?|director\w+|commands?|package|module|crate))?"
     r"(?: ?(?:by hand|yourself|\w+ly))*"
 )

@@ -69,6 +69,7 @@ LIMIT = any_case(
 )
 _NO_VERB = any_case(r"plain|bare|raw|direct|just|the|an?")
 """Words that start the object of a ban with no verb, as in "never plain `python`"."""
+_BY_MEANS = r"^(?:straight |directly )?(?:with|through|via|from|by) "
 _GIVES_ORDERS = any_case(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
 
 
@@ -152,14 +153,14 @@ def _contrasted(
 ) -> Iterator[Directive]:
     """Yield the ban on Y in "use X, not Y". What limits X limits the ban too."""
     wanted = re.sub(r"^like ", "", wanted)
-    unwanted = re.sub(r"^(?:straight |directly )?(?:with|through|via|from|by) ", "", unwanted)
+    unwanted, names_means = re.subn(_BY_MEANS, "", unwanted)
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
     is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
     is_chosen = is_aside or is_firm or _CHOICE.search(wanted)
     if not (is_chosen or _is_an_order(wanted)):
         return
     # "Log with X, not Y" is a choice of means. "Name the error, not Y" may be about one case.
-    is_of_means = re.match(r"[^§]* (?:with|through|via|using) ", wanted)
+    is_of_means = names_means or re.match(r"[^§]* (?:with|through|via|using) ", wanted)
     if not (is_chosen or is_of_means) or _is_about_one_case(wanted, blank.earlier):
         blank = replace(blank, may_describe=True)
     unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)

@@ -40,7 +40,8 @@ _BAN_LABEL = any_case(
     r"|forbidden|prohibited|banned|disallowed|not allowed|prohibitions|anti-?patterns"
     r"|never (?:allowed|permitted)|off[- ]limits)(?: for (?:this |the |an? )?(?:agents?|you))?"
     r"(?: ever)?(?: (?P<verb>\w+))??(?: (?:any of |do )?(?:these|this|the following|list))?"
-    r"(?: (?:commands?|patterns?|actions?|things|files|practices|operations|rules|apis?))?"
+    r"(?: (?:commands?|patterns?|actions?|things|files|practices|operations|rules"
+    r"|apis?))?(?:, like)?"
 )
 _ASK_LABEL = any_case(
     r"(?:always )?ask (?:\w+ ){0,2}(?:first|before)"
@@ -157,6 +158,7 @@ def _read_clause(clause: str, blank: Directive, ban_verb: str | None) -> Iterato
     clause = HEDGE.sub(_without_hedge, PROVISO.sub("", clause)).strip(" ,")
     bans = list(bans_in(clause, blank))
     if ban_verb is not None and not bans:
+        clause = re.sub(r"(?i)^before (?:you )?", "", clause)  # It follows "Ask first:".
         starts_with_verb = verbs.base_form(clause.partition(" ")[0])
         yield ban_on(blank, clause if starts_with_verb else f"{ban_verb} {clause}")
         return

@@ -22,6 +22,7 @@ _FUNCTIONS = frozenset(
     "gets scanf atoi malloc calloc realloc alloca memcpy getattr hasattr setattr println".split()
 )
 _IMPORT = r"""(?:\b(?:import|from|require|use|using|include)\b[ (<]*|^\s*(?:\w+ )?(?="))["']?"""
+_IMPORT += r"(?:[\w-]+\.\w+/[\w.-]+/)?"  # Go names a package by its address.
 _CALL = re.compile(r"(?P<name>new \w+|[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
 _GENERIC_TYPE = re.compile(
     r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]"

@@ -101,6 +101,8 @@ def from_common_order(directive: Directive, root: str | None) -> Iterator[Candid
     for rule in (rule for rule in common_rules() if rule.orders or rule.labelled):
         matches = [pattern.search(plain) for pattern in rule.orders]
         matches += [pattern.fullmatch(f"{label}: {plain}") for pattern in rule.labelled]
+        if re.match(r"(?i)must |should ", plain):  # "Commits: must be signed off."
+            matches += [pattern.search(f"{label} {plain}") for pattern in rule.orders]
         match = next(filter(None, matches), None)
         if match and _NEGATION.search(match.string, 0, match.start()):
             continue  # "A subject without conventional commit prefixes" orders no such thing.

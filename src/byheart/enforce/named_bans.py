@@ -92,9 +92,12 @@ def _of_commands_and_code(ban: Ban) -> Iterator[Candidate]:
     """Yield a check for each command, flag, tool, package or piece of code in a ban."""
     directive = ban.directive
     words, place = places.take_place(directive, ban.words)
-    if _BY_MEANS_OF.fullmatch(words):
+    # To ask about each use of a command does no harm, whatever the rule says it is used for.
+    asks_about_it = directive.action == "ask" and re.fullmatch(rf"[\w ]+ with {MARK}", words)
+    if _BY_MEANS_OF.fullmatch(words) or asks_about_it:
         means = directive.spans_in(words)
-        if ban.verbs <= _DONE_BY_COMMANDS and all(span.is_command for span in means):
+        is_done_by_it = asks_about_it or ban.verbs <= _DONE_BY_COMMANDS
+        if is_done_by_it and all(span.is_command for span in means):
             yield command_check([span.as_command() for span in means], ban, place)
             return
     if flagged := flag_with_command(ban, words):
@@ -112,7 +115,12 @@ def _of_commands_and_code(ban: Ban) -> Iterator[Candidate]:
     is_in_brackets = " [§" in words
     for span in spans:
         has_subcommand = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w:-]*)+", span.text)
-        reads_as_command = says_run or (has_subcommand and not span.is_quotation)
+        has_arguments_elsewhere = any(
+            other.is_command and other.text.startswith(f"{span.text} ") for other in directive.spans
+        )
+        reads_as_command = (
+            says_run or has_arguments_elsewhere or (has_subcommand and not span.is_quotation)
+        )
         is_command = span.is_command or (span.could_be_command and reads_as_command)
         candidate: Candidate | None = None
         if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):

@@ -50,6 +50,7 @@ _HAS_AT_THE_TOP = re.compile(
 )
 _LICENCE_HEADER = re.compile(
     r"(?i)\b(?:licen[sc]e|copyright|spdx)\b.{0,20}\b(?:header|notice|identifier|banner|text|boiler)"
+    r"|\bstarts? with (?:this|the|our) licen[sc]e"
 )
 _HEADER_UNDER_A_LABEL = re.compile(r"(?i)\b(?:licen[sc]e|copyright): [^:]*\bheader\b")
 _MESSAGE_TEXT = re.compile(

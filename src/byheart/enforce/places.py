@@ -42,7 +42,7 @@ LANGUAGES = {
 _KINDS_OF_FILE = {
     r"(?:unit |e2e |integration )?(?:tests?|specs?)": TESTS,
     r"docs|documentation|prose": PROSE,
-    r"migrations?": ("**/{migrations,migrate}/**",),
+    r"migrations?": ("**/{migrations,migrate}/**", "{migration,migrate}*"),
     r"controllers?": ("**/{controllers,Controllers}/**", "*.controller.*"),
     r"(?:react |ui )?components?": ("**/components/**", "*.{jsx,tsx,vue,svelte}"),
     r"(?:ci |github )?workflows?": (".github/workflows/**",),
@@ -79,7 +79,8 @@ _EVERYWHERE = re.compile(
     r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code"
     r"|source(?: code)?"
     r"|files?|commits?|git|version control|source control)(?: (?:that )?you write)?(?=$|,)"
-    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|any ?more|here|yourself"
+    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|a second time|any ?more|here"
+    r"|yourself"
     r"|for the user|for me|left(?: behind)?(?=$| in\b)"
     r"|for any reason"
     r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)"
@@ -100,7 +101,7 @@ _EVERYWHERE = re.compile(
 _ONLY_A_TOPIC = re.compile(
     r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests"
     r"|commits)\b.*"
-    r"|when helping .*|to (?:keep|avoid|prevent|ensure|save) [^§]*"
+    r"|when helping .*|while you are on a branch|to (?:keep|avoid|prevent|ensure|save) [^§]*"
 )
 """A heading or an opening that says what a ban is about, and does not limit it."""
 

@@ -43,7 +43,9 @@ _PROGRAMS = frozenset(
     "gcloud az vercel wrangler supabase vim nano less touch tee mktemp xargs perl tar clj lein sbt "
     "cabal rustup rustc ctest meson gcc clang conan pod fastlane expo eas ng vue-tsc webpack vite "
     "artisan ddev drush hatch pdm pixi rye flyctl heroku netlify firebase ansible-playbook hg svn "
-    "lerna corepack nvm buck2 pylint oxlint stylelint shellcheck".replace("|", " ").split()
+    "lerna corepack nvm buck2 pylint oxlint nproc dune stylelint shellcheck".replace(
+        "|", " "
+    ).split()
 )
 _KEYWORDS = frozenset(
     "as assert async await bool case catch class const def default defer del else enum except "
@@ -89,11 +91,12 @@ _SPAN = re.compile(
         | {_AGENT_TOOLS}
         | (?:[\w.*~-]+/)+(?:{_FILE}|\*+|(?=[\s,.;:)]|$))
         | (?:\./)?(?:scripts?|bin)/[a-z][\w-]+(?![\w/.]*[./]\w)
+        | (?:packages|apps|crates|src|pkg)/[\w-]+(?:/[\w-]+)*(?![\w/.]*[./]\w)
         | (?:(?<=under\ )|(?<=inside\ ))[\w.-]+(?:/[\w-]+)+
         | \.env[\w.*]*(?<!\.) | (?!(?:Node|Next|Vue|Nuxt|Three)\.js)(?:{_FILE})
         | (?:{_ONLY_PROGRAMS})(?=(?:/(?:{_ONLY_PROGRAMS}))*(?![\w/-]))
       )(?![\w-])
-    | (?<=[a-z]/)(?P<listed>{_ONLY_PROGRAMS})(?![\w/-])
+    | (?<=[a-z]/)(?P<listed>{_ONLY_PROGRAMS})(?=(?:/(?:{_ONLY_PROGRAMS}))*(?![\w/-]))
     """,
     re.VERBOSE,
 )

@@ -37,7 +37,7 @@ _NEUTRAL_WORDS = frozenset(
     "open opening create creating make making made raise raising send sending filing mark marking "
     "consider considering considered declare declaring call calling claim claiming treat treating "
     "report reporting say saying suggest suggesting propose proposing prepare preparing gets get "
-    "anywhere something once just whole entire goes go lands locally always ever else".split()
+    "anywhere done something once just whole entire goes go lands locally always ever else".split()
 )
 """Words that do not narrow a phrase, as in "before you open a new PR"."""
 _CHANGING = (

@@ -30,7 +30,7 @@ _EXPLANATION = re.compile(
     r"(?i)\b(?:to|which|so|because|that) (?!be clean|pass|run|make sure|ensure|§)[^:;(,]*"
     r"|\b(?:it|they|this|ci|hooks?) (?:also |will )*runs? [^:;(]*"
     rf"|\b(?:in|from|inside|under|for|without) (?:the )?{MARK}"
-    rf"|\((?!(?:or )?{MARK}(?: \w+s)?\)|\d\))[^()]*\)"
+    rf"|\((?!(?:(?:{MARK} )?or )?{MARK}(?: \w+s)?\)|\d\))[^()]*\)"
 )
 _MUST_PASS = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?|succe(?:eds?|eded|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
@@ -61,7 +61,7 @@ _JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
 _AROUND_JOBS = frozenset(
     "always you your the all full whole entire and then run must should make sure ensure that to "
     "pass passes succeed succeeds successfully code locally first please they it suite fix "
-    "everything reports".split()
+    "everything reports be green".split()
 )
 _READS = re.compile(
     rf"(?i)(?:\b(?:read|consult|review)\b(?: [\w'-]+){{0,6}}:? |\bread(?:ing)?\b[^§]*: )"
@@ -197,7 +197,7 @@ def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
     is_when_changing = timing.is_after_change and not re.search(r"(?i)\bafter\b", rule.words)
     guide = _GUIDE_TO_A_FOLDER.fullmatch(spans[0].as_glob())
     is_due = timing.has_event or timing.is_before_change or is_when_changing
-    if not (is_due or (guide and re.search(rf"(?i){MARK} first\b", timing.words))):
+    if not (is_due or (guide and re.search(rf"(?i){MARK} first\b|(?:^|: )for work", timing.words))):
         return None
     paths = timing.paths or ([] if timing.has_event else ["**"])
     files = [span.as_glob() for span in spans]
