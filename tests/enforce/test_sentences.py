@@ -236,6 +236,10 @@ FIELDS = {
         "read_first": ["STYLE.md"],
         "paths": ["docs/**"],
     },
+    "Run `fmt --write $file` before committing.": {
+        "run_first": ["fmt --write"],
+        "moments": ["commit"],
+    },
     "Never delete KEEP-THIS comments.": {"keep_text": ["KEEP-THIS"], "paths": ["**"]},
     "Do not add new files to `src/legacy/`.": {"forbid_create": ["src/legacy/**"]},
     "Commit messages: say why, not what.": {"moments": ["commit"]},
@@ -330,6 +334,8 @@ def test_a_limit_that_the_check_cannot_hold_makes_it_unsure(table, text):
         "Plugin names: never use `__`.",
         "A rule is on or off. Never use `'warn'`.",
         "Commits may credit people. So no Co-Authored-By or the like naming a model.",
+        "Since `packages/core` runs in a browser: No `process.env`",
+        "User code, meaning the examples, must not import from `kit._impl`.",
         "Java: keep imports at the top of the file.",
     ],
 )

@@ -110,6 +110,8 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
     markers = list(BAN_WORD.finditer(clause))
     opening = clause[: markers[0].start()]
     addressee = _ADDRESSEE.search(opening)
+    if addressee and markers[0]["modal"] and addressee[0].strip() == ",":
+        addressee = None  # "User code, the examples included, must not" has a subject.
     if addressee:
         opening = opening[: addressee.start()]
     elif markers[0]["modal"] or _OF_A_LAYER.match(clause, markers[0].start()):

@@ -132,7 +132,8 @@ def _as_lead(clause: str, lead: _Lead) -> _Lead | None:
         return replace(lead, ban_verb="", action="ask")
     if clause.lower() in ("good", "do", "correct", "instead", "allowed"):
         return replace(lead, ban_verb=None)
-    if LIMIT.match(clause) and not BAN_WORD.search(clause):
+    is_for_some_files = re.match(rf"(?i)(?:since|because) {MARK}", clause)
+    if (LIMIT.match(clause) or is_for_some_files) and not BAN_WORD.search(clause):
         is_for_agents = re.fullmatch(
             r"(?i)for (?:\w+ )*(?:agents?|assistants?|claude|llms)", clause
         )

@@ -100,7 +100,9 @@ _SPAN = re.compile(
     """,
     re.VERBOSE,
 )
-_PLACEHOLDER = re.compile(r"""["']?(?:[<\[{].*|\.\.\.|…)["']?|[A-Z]|[A-Z_]{4,}(?<!HEAD)""")
+_PLACEHOLDER = re.compile(
+    r"""["']?(?:[<\[{].*|\$\w+|path/to/.*|\.\.\.|…)["']?|[A-Z]|[A-Z_]{4,}(?<!HEAD)"""
+)
 
 
 @dataclass(frozen=True)
