@@ -29,11 +29,13 @@ NEUTRAL_WORDS = frozenset(
 )
 """Words beside an object that do not narrow it."""
 _EXAMPLES = re.compile(rf",? (?:\[(?:like |including )?|like |including )(?P<marks>{MARK}.*?)\]?$")
+"""The examples at the end of a ban, as in "commands like `x` or `y`"."""
 _RESTRICTION = re.compile(
     r"(?i)\b(?:when|if|while|unless|except|without|before|after|until|during|in|inside|on|for|from"
     r"|to|that|with|against|unnecessar\w+|excessive\w*|too|many|multiple|unused|full|whole"
     r"|entire)\b.*"
 )
+"""Words that narrow a ban to some cases: "when offline", "too many"."""
 _DESCRIPTION = re.compile(
     r"(?i)^(?:the|\w+'s) (?:(?!of |as |into |by )[\w-]+ ){0,2}(?=§)"
     r"|(?<=\d) (?:\w+ )?(?:variant|directive|flag|function|keyword|macro|helper|tool|style)s?$"
@@ -41,12 +43,13 @@ _DESCRIPTION = re.compile(
 )
 """Words that say what a named thing is, and not which: "the slow `sync()`", "PHP's `mail()`"."""
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
+"""A limit after a comma, as in "`x` or `y`, in new modules"."""
 PRONOUN = re.compile(
-    r"(?i)(?:(?:any of )?them|it|there|this one|this|these|those|that|(?:the|this|these|those"
-    r"|that) "
-    r"(?:files?|folders?|director\w+|commands?|package|module|crate))?"
+    r"(?i)(?:(?:any of )?them|it|there|this one|this|these|those|that|(?:the|this|these"
+    r"|those|that) (?:files?|folders?|director\w+|commands?|package|module|crate))?"
     r"(?: ?(?:by hand|yourself|\w+ly))*"
 )
+"""An object that is named elsewhere in the rule: "it", "these files by hand"."""
 _NEW_SUBJECT = re.compile(
     r"\. (?!It|Th[eoi]|Both|All|Each|Any|Edits|Changes)[A-Z]\w+ \w+ (?:is|are) [^§]*$"
 )
@@ -54,6 +57,7 @@ _NEW_SUBJECT = re.compile(
 _IT_BY_MEANS_OF = re.compile(
     r"(?:it|them|these|one) (?:directly |straight )?(?:with|via|through|using) (?=§)"
 )
+"""What follows the verb in "never make them with `x`", up to the span."""
 _DONE_TO_FILES = verbs.EDIT | verbs.READ | verbs.DELETE | verbs.COMMIT
 
 

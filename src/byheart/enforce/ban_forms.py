@@ -20,79 +20,79 @@ BAN_WORD = any_case(
     r"|(?:are|is) (?:not|never) (?:allowed |permitted )?to|(?:are|is) forbidden (?:to|from))"
     r"|do not|never|avoid|(?P<no>no|zero))(?: ever)?\b,? ?"
 )
+"""The words that start a ban: "never", "must not", "avoid", "no"."""
 _ADDRESSEE = any_case(
-    r"(?:^|,|\b(?:and|but|so|then|why|therefore))\s*(?:(?:please|you|we|the|an?|ai|coding|agents?"
-    r"|claude|llms?"
-    r"|assistants?|contributors|absolutely|strictly|also|always|just|new|all|code)\s*)*$"
+    r"(?:^|,|\b(?:and|but|so|then|why|therefore))\s*"
+    r"(?:(?:please|you|we|the|an?|ai|coding|agents?|claude|llms?|assistants?"
+    r"|contributors|absolutely|strictly|also|always|just|new|all|code)\s*)*$"
 )
+"""Words before a ban that only name its reader, as in "AI agents must not"."""
 _OF_A_LAYER = any_case(r"never (?:imports?|call|use)\b")
 """After a subject, as in "components never call `x`", it is a ban for those files."""
 _PASSIVE = any_case(
     r"(?P<object>.+?),? (?:(?:must|should|may|shall|can) (?:not|never)(?: ever)? be"
-    r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified"
-    r"| touched)) (?P<how>(?:\w+ly )?)"
-    r"(?P<verb>[\w-]+)(?P<more>(?:(?:,|,? or) \w+(?:ed|de|en)\b)*)(?P<rest>.*)"
-    r"|(?P<nothing>nothing) (?:is|gets|(?:may|should|can"
-    r"|must) be) (?:ever )?(?P<done>\w+)(?P<where>.*)"
+    r"|(?:is|are) (?:not|never) to be|(?:is|are) never(?= edited| modified| touched)) "
+    r"(?P<how>(?:\w+ly )?)(?P<verb>[\w-]+)(?P<more>(?:(?:,|,? or) \w+(?:ed|de|en)\b)*)(?P<rest>.*)"
+    r"|(?P<nothing>nothing) (?:is|gets|(?:may|should|can|must) be) "
+    r"(?:ever )?(?P<done>\w+)(?P<where>.*)"
 )
+"""A ban in the passive: "`x` must not be edited", "nothing is written to `x`"."""
 _DECLARED = any_case(
     r"(?P<object>.+?) (?:is|are) (?:\w+ly )?(?:(?P<banned>deprecated|forbidden|banned"
-    r"|prohibited|disallowed"
-    r"|(?:not|never) (?:allowed|permitted|ok|acceptable))|read-only|off[- ]limits|frozen"
-    r"|immutable)(?P<rest>.*)"
+    r"|prohibited|disallowed|(?:not|never) (?:allowed|permitted|ok|acceptable))"
+    r"|read-only|off[- ]limits|frozen|immutable)(?P<rest>.*)"
 )
+"""A ban that is stated as a fact: "`x` is deprecated", "`x` is read-only"."""
 CONTRAST = any_case(
     r"(?:(?:,|^| and| but|(?<=\d)) ?not|,? ?\binstead of|,? ?\brather than"
     r"|(?<=\d) over| over(?= §)) (?!just|only)"
 )
+"""What stands between the two sides of "use X, not Y" or "X instead of Y"."""
 _REPLACEMENT = any_case(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = any_case(
-    rf"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*(?:use|prefer|favou?r|run|call|write"
-    rf"|import|pick|choose|stick|go through|{MARK})|\b(?:must|should|always) (?:use|go through)\b"
-    r"|\b(?:project|repo|repository|codebase) uses\b|\b(?:are|be) named\b|\btakes? §|\b(?:it"
-    r"|them) with (?:the )?§"
+    r"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*"
+    rf"(?:use|prefer|favou?r|run|call|write|import|pick|choose|stick|go through|{MARK})"
+    r"|\b(?:must|should|always) (?:use|go through)\b|\b(?:project|repo|repository|codebase) uses\b"
+    r"|\b(?:are|be) named\b|\btakes? §|\b(?:it|them) with (?:the )?§"
     r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
     r"|\balways\b|\b(?:we|to) use\b|\b(?:is|are) (?:written|indented|done|spelled)\b"
 )
+"""Words that choose one thing over another: "always use", "goes through"."""
 _END_OF_BAN = any_case(
     r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
     r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|(?<=, )or it|even|not even"
-    r"|no matter"
-    r"|regardless|in favou?r of)\b.*"
-    r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather|it|they|this"
-    r"|let|ask|keep|name|go|leave|fix|we|give)\b.*"
+    r"|no matter|regardless|in favou?r of)\b.*|(?:,| and| but),? (?:but |and )?(?:always|only"
+    r"|instead|just|use|prefer|rather|it|they|this|let|ask|keep|name|go|leave|fix|we|give)\b.*"
     r"|, (?:run|call|edit|create|write) .*instead.*|, that \w+s .*"
 )
+"""The reason or the alternative after a ban: "because it is slow", ", use `y`"."""
 LIMIT = any_case(
     r"^(?:when|whenever|if|while|during|for|in|inside|within|under|on|after|before|once|until"
     r"|outside|to|unless|except|only|with|without|at|from)\b"
 )
+"""The first word of a phrase that says when or where, such as "in tests"."""
 _NO_VERB = any_case(r"plain|bare|raw|direct|just|the|an?")
 """Words that start the object of a ban with no verb, as in "never plain `python`"."""
-_BY_MEANS = r"^(?:straight |directly )?(?:with|through|via|from|by) "
+_BY_MEANS = re.compile(r"^(?:straight |directly )?(?:with|through|via|from|by) ")
 _GIVES_ORDERS = any_case(r"\b(?:use|always|only|never|not|no|must|prefer|keep)\b")
+_SUBJECT_HAS = re.compile(r" (?:takes?|has|have|gets?|carry|carries) $")
+"""The verb before the "no" of "tests have no `sleep`"."""
+_DESCRIBES_A_SPAN = re.compile(
+    rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) "
+)
+"""The start of "`a` returns `b`, not `c`", which bans nothing."""
+_REMARK = re.compile(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*")
+"""What follows a comma, unless it goes on with a list or limits it."""
+_BEFORE_THE_VERB = any_case(r"^(?:(?:try|attempt) to |(?:manually|directly|ever) )+")
+_EDITS_TO = any_case(r"^(?:manual |direct |hand )?(?:edits|changes|modifications) (?:to|under)")
 
 
 def bans_in(clause: str, blank: Directive) -> Iterator[Directive]:
     """Yield the bans in a clause, by whichever way it words them."""
     if passive := _PASSIVE.fullmatch(clause):
-        if passive["nothing"]:
-            yield ban_on(blank, f"{passive['done']}{passive['where']}")
-        elif verbs.base_form(passive["verb"]):
-            subject = re.sub(
-                r" (?:is|are|would) .* (?:and|so)(?: it| they)?$", "", passive["object"]
-            )
-            subject = re.sub(r".*\bbut (?=§)", "", subject)
-            others = filter(verbs.base_form, re.findall(r"\w+", passive["more"]))
-            deeds = " or ".join([passive["verb"], *others])
-            yield ban_on(blank, f"{deeds} {subject} {passive['how']}{passive['rest']}")
-        elif re.fullmatch(rf" (?:with|via|through|using) {MARK}", passive["rest"]):
-            yield replace(ban_on(blank, f"make it{passive['rest']}"), has_unknown_verb=True)
+        yield from _passive_bans(passive, blank)
     elif (declared := _DECLARED.fullmatch(clause)) and not BAN_WORD.search(declared["object"]):
-        subject = re.sub(r".*, so (?=§)", "", declared["object"])
-        are_commands = all(span.is_command for span in blank.spans_in(subject))
-        verb = "" if declared["banned"] or are_commands else "edit"
-        yield ban_on(blank, f"{verb} {subject}{declared['rest']}")
+        yield _declared_ban(declared, blank)
     elif replacement := _REPLACEMENT.fullmatch(clause):
         yield from _contrasted(f"use {replacement['new']}", replacement["old"], blank)
     elif BAN_WORD.search(clause):
@@ -105,21 +105,34 @@ def bans_in(clause: str, blank: Directive) -> Iterator[Directive]:
         yield from _contrasted(sides[0], sides[-1], blank)
 
 
+def _passive_bans(passive: re.Match[str], blank: Directive) -> Iterator[Directive]:
+    """Yield the ban "edit `x`" for "`x` must not be edited"."""
+    if passive["nothing"]:
+        yield ban_on(blank, f"{passive['done']}{passive['where']}")
+    elif verbs.base_form(passive["verb"]):
+        subject = re.sub(r" (?:is|are|would) .* (?:and|so)(?: it| they)?$", "", passive["object"])
+        subject = re.sub(r".*\bbut (?=§)", "", subject)
+        others = filter(verbs.base_form, re.findall(r"\w+", passive["more"]))
+        deeds = " or ".join([passive["verb"], *others])
+        yield ban_on(blank, f"{deeds} {subject} {passive['how']}{passive['rest']}")
+    elif re.fullmatch(rf" (?:with|via|through|using) {MARK}", passive["rest"]):
+        yield replace(ban_on(blank, f"make it{passive['rest']}"), has_unknown_verb=True)
+
+
+def _declared_ban(declared: re.Match[str], blank: Directive) -> Directive:
+    """Return the ban on `x` for "`x` is forbidden", and on editing it for "`x` is read-only"."""
+    subject = re.sub(r".*, so (?=§)", "", declared["object"])
+    are_commands = all(span.is_command for span in blank.spans_in(subject))
+    verb = "" if declared["banned"] or are_commands else "edit"
+    return ban_on(blank, f"{verb} {subject}{declared['rest']}")
+
+
 def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
     """Yield a ban for each "never", "do not" or "no" that addresses the reader."""
     markers = list(BAN_WORD.finditer(clause))
-    opening = clause[: markers[0].start()]
-    addressee = _ADDRESSEE.search(opening)
-    if addressee and markers[0]["modal"] and addressee[0].strip() == ",":
-        addressee = None  # "User code, the examples included, must not" has a subject.
-    if addressee:
-        opening = opening[: addressee.start()]
-    elif markers[0]["modal"] or _OF_A_LAYER.match(clause, markers[0].start()):
-        opening = f"in {opening.strip()}"  # "Tests must not sleep" holds in tests.
-    elif re.search(r" (?:takes?|has|have|gets?|carry|carries) $", opening) and markers[0]["no"]:
-        opening = f"in {opening.rsplit(maxsplit=1)[0]}"
-    elif not re.search(rf"{MARK} $", opening):
-        return  # "The cache never expires" describes.
+    opening = _opening(clause, markers[0])
+    if opening is None:
+        return
     limits = [part for part in opening.split(", ") if LIMIT.match(part)]
     ban = replace(blank, limits=(*blank.limits, *limits), earlier=blank.earlier + opening)
     ends = [marker.start() for marker in markers[1:]] + [len(clause)]
@@ -134,14 +147,43 @@ def _worded_bans(clause: str, blank: Directive) -> Iterator[Directive]:
         elif marker[0].lower().startswith("avoid"):
             yield ban_on(replace(ban, action=ban.action or "ask"), words)
         elif marker["no"]:
-            lead_up = re.split(r"\. |: ", blank.earlier + clause[: marker.start()])[-1]
-            may_describe = bool(lead_up.strip()) and not _is_an_order(lead_up)
+            may_describe = _follows_a_description(blank.earlier + clause[: marker.start()])
             yield ban_on(replace(ban, may_describe=may_describe), words)
         else:
             worded = ban_on(ban, words)
-            first = re.split(r"[^\w-]", worded.words)[0]
-            is_known = not first or verbs.base_form(first) or _NO_VERB.fullmatch(first)
-            yield replace(worded, has_unknown_verb=not is_known)
+            yield replace(worded, has_unknown_verb=_has_unknown_verb(worded.words))
+
+
+def _opening(clause: str, marker: re.Match[str]) -> str | None:
+    """Return what a clause says before its first ban word, or None if the clause only describes.
+
+    Words that name the reader are left out, and any other subject becomes a place.
+    """
+    opening = clause[: marker.start()]
+    addressee = _ADDRESSEE.search(opening)
+    if addressee and marker["modal"] and addressee[0].strip() == ",":
+        addressee = None  # "User code, the examples included, must not" has a subject.
+    if addressee:
+        return opening[: addressee.start()]
+    if marker["modal"] or _OF_A_LAYER.match(clause, marker.start()):
+        return f"in {opening.strip()}"  # "Tests must not sleep" holds in tests.
+    if marker["no"] and _SUBJECT_HAS.search(opening):
+        return f"in {opening.rsplit(maxsplit=1)[0]}"
+    if re.search(rf"{MARK} $", opening):
+        return opening
+    return None  # "The cache never expires" describes.
+
+
+def _follows_a_description(earlier: str) -> bool:
+    """Return whether the words before a "no" give no order, as in "a quick build, no `tsc`"."""
+    lead_up = re.split(r"\. |: ", earlier)[-1]
+    return bool(lead_up.strip()) and not _is_an_order(lead_up)
+
+
+def _has_unknown_verb(words: str) -> bool:
+    """Return whether a ban's first word is neither a known verb nor the start of its object."""
+    first = re.split(r"[^\w-]", words)[0]
+    return bool(first) and not (verbs.base_form(first) or _NO_VERB.fullmatch(first))
 
 
 def _is_an_order(words: str) -> bool:
@@ -155,7 +197,7 @@ def _contrasted(
 ) -> Iterator[Directive]:
     """Yield the ban on Y in "use X, not Y". What limits X limits the ban too."""
     wanted = re.sub(r"^like ", "", wanted)
-    unwanted, names_means = re.subn(_BY_MEANS, "", unwanted)
+    unwanted, names_means = _BY_MEANS.subn("", unwanted)
     is_aside = not wanted and re.search(rf"{MARK}\W*$", blank.earlier)
     is_firm = says_never and re.search(rf"(?:with|through|via|from|using) {MARK}$", wanted)
     is_chosen = is_aside or is_firm or _CHOICE.search(wanted)
@@ -165,16 +207,13 @@ def _contrasted(
     is_of_means = names_means or re.match(r"[^§]* (?:with|through|via|using) ", wanted)
     if not (is_chosen or is_of_means) or _is_about_one_case(wanted, blank.earlier):
         blank = replace(blank, may_describe=True)
-    unwanted = re.sub(r", (?!or |and |nor |§|for |in |when |if |unless |except ).*", "", unwanted)
-    if re.search(
-        rf"^{MARK} (?:is|are|was|has|\w+s) (?!{MARK}$)|^{MARK} (?:is|are|returns) ", wanted
-    ):
-        return  # "`a` returns `b`, not `c`" describes.
+    if _DESCRIBES_A_SPAN.search(wanted):
+        return
     limits = _limits_of(wanted)
     contrast = replace(
         blank, limits=(*blank.limits, *limits), earlier=blank.earlier + wanted, is_contrast=True
     )
-    yield ban_on(contrast, unwanted)
+    yield ban_on(contrast, _REMARK.sub("", unwanted))
 
 
 def _is_about_one_case(wanted: str, earlier: str) -> bool:
@@ -203,12 +242,7 @@ def ban_on(blank: Directive, words: str) -> Directive:
     end = _END_OF_BAN.search(words)
     rest = words[end.start() :] if end else ""
     words = words.removesuffix(rest)
-    words = re.sub(r"(?i)^(?:(?:try|attempt) to |(?:manually|directly|ever) )+", "", words)
-    words = re.sub(
-        r"(?i)^(?:manual |direct |hand )?(?:edits|changes|modifications) (?:to|under)",
-        "edit",
-        words,
-    )
+    words = _EDITS_TO.sub("edit", _BEFORE_THE_VERB.sub("", words))
     first, _, others = words.partition(" ")
     verb = verbs.base_form(first.rstrip(","))
     if verb:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from byheart.enforce import places
 from byheart.enforce.candidate import Candidate
@@ -21,14 +22,20 @@ _FUNCTIONS = frozenset(
     "fetch eval exec alert confirm sleep dd dump die printf sprintf strcpy strncpy strcat strncat "
     "gets scanf atoi malloc calloc realloc alloca memcpy getattr hasattr setattr println".split()
 )
-_IMPORT = r"""(?:\b(?:import|from|require|use|using|include)\b[ (<]*|^\s*(?:\w+ )?(?="))["']?"""
-_IMPORT += r"(?:[\w-]+\.\w+/[\w.-]+/)?"  # Go names a package by its address.
+_IMPORT = (
+    r"""(?:\b(?:import|from|require|use|using|include)\b[ (<]*|^\s*(?:\w+ )?(?="))["']?"""
+    r"(?:[\w-]+\.\w+/[\w.-]+/)?"  # Go names a package by its address.
+)
+"""Matches what comes before a package's name in an import, in most languages."""
 _CALL = re.compile(r"(?P<name>new \w+|[\w$.:>!?-]*[\w!?])\((?:\.\.\.|…)?\);?")
+"""A call with its arguments left out: `fetch()`, `new Date(...)`."""
 _GENERIC_TYPE = re.compile(
     r"(?P<name>[\w.]+[\[<])(?:[A-Z]|\.\.\.|…|str|int|string)(?:, ?\w+)?[\]>]"
 )
+"""A type whose parameter stands for any: `Optional[T]`, `Array<string>`."""
 _TAG = re.compile(r"(?P<name><[A-Za-z][\w.-]*) ?/?>")
 _WILDCARD = re.compile(r"(\.\.\.|…|(?<=[\w.-])\*$|(?<=[_-])\*|\s+)")
+"""The parts of some code that are not matched as written: `...`, `*` and spaces."""
 _ANY_NAME = re.compile(r"(?<![\w.\\/-])(?:[fF]oo|[bB]ar|[bB]az|Thing|X|Y)(?![\w/-])")
 """A name in an example that stands for any other."""
 _ONE_CASE = re.compile(
@@ -47,28 +54,25 @@ _ABOUT_WORDS = re.compile(r"(?i)\b(?:words?|terms?|phrases?|terminology|vocabula
 _NOT_ABOUT_FILES = re.compile(
     r"(?i)\bcommits:|\b(?:commit messages?|branch names?|in (?:replies|chat)|PR \w+|PRs)\b"
 )
+_QUOTED_CODE = re.compile(r"[_(.]\w|\(\)|^use (?:client|server|strict)$")
+"""What shows that a quotation is code, as in "os.path" or "use client"."""
+_MEMBER_OR_PACKAGE = re.compile(r"\.\w+|[a-z]+(?:\.(?:com|org|io))?(?:/[\w-]+)+")
+"""Code that has the shape of a path: `.only`, `io/ioutil`."""
+_PLAIN_WORD = re.compile(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}|'[a-z]+'")
+_HAS_PLACEHOLDER = re.compile(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)")
+"""Code with a stand-in for any name: `a as b`, `@mention`."""
 
 
 def code_check(span: Span, directive: Directive, place: places.Place) -> Candidate | None:
     """Return the check that stops a write from adding a span, or None if it is no text to ban."""
-    is_code = re.search(r"[_(.]\w|\(\)|^use (?:client|server|strict)$", span.text)
-    if span.is_quotation and not is_code:
+    if span.is_quotation and not _QUOTED_CODE.search(span.text):
         return _word_check(span, directive, place)
-    is_file = span.is_path and not re.fullmatch(
-        r"\.\w+|[a-z]+(?:\.(?:com|org|io))?(?:/[\w-]+)+", span.text
-    )
-    is_in_one_file = len(place.paths) == 1 and "*" not in place.paths[0]  # As in `.gitignore`.
-    if (is_file and not is_in_one_file) or len(re.findall(r"[^\W_]", span.text)) < 2:
+    if not _is_text_to_ban(span, place):
         return None
-    is_word = re.fullmatch(r"\.?[A-Za-z][a-z]*|[A-Z]{1,4}|'[a-z]+'", span.text)
+    others = [other for other in directive.spans_around if other != span]
+    is_word = _PLAIN_WORD.fullmatch(span.text)
     word_pattern = _pattern_of_word(span.text, directive) if is_word else None
-    pattern = word_pattern or _pattern(span.text)
-    others = directive.spans_in(f"{directive.earlier} {directive.later}")
-    others = [other for other in others if other != span]
-    if span.text.endswith("()") and any(re.search(pattern, other.text) for other in others):
-        pattern += r"\)"  # "`now(UTC)`, not `now()`" is about the call with no arguments.
-    if any(other.text.startswith(f"{span.text}/") for other in others):
-        pattern += "(?!/)"  # "`kit/button`, not `kit`" is about the package itself.
+    pattern = _sparing(others, span, word_pattern or _pattern(span.text))
     is_comment = span.text.startswith(("#", "//", "/*", "@"))
     candidate = Candidate(
         {"forbid_pattern": [pattern if is_comment else NOT_IN_A_COMMENT + pattern]}
@@ -83,24 +87,45 @@ def code_check(span: Span, directive: Directive, place: places.Place) -> Candida
         candidate = candidate.adding({"except_paths": [*candidate.values("except_paths"), *homes]})
     if is_word and not word_pattern:
         candidate = candidate.doubting(f"`{span.text}` is a word that other code may well use.")
+    return candidate.doubting(*_doubts(span, pattern, directive, others))
+
+
+def _is_text_to_ban(span: Span, place: places.Place) -> bool:
+    """Return whether a span is text to look for in files, and not a file or mere punctuation."""
+    is_file = span.is_path and not _MEMBER_OR_PACKAGE.fullmatch(span.text)
+    is_in_one_file = len(place.paths) == 1 and "*" not in place.paths[0]  # As in `.gitignore`.
+    if is_file and not is_in_one_file:
+        return False
+    return len(re.findall(r"[^\W_]", span.text)) >= 2
+
+
+def _sparing(others: list[Span], span: Span, pattern: str) -> str:
+    """Return a span's pattern, narrowed to pass over the longer forms that the rule also names."""
+    if span.text.endswith("()") and any(re.search(pattern, other.text) for other in others):
+        pattern += r"\)"  # "`now(UTC)`, not `now()`" is about the call with no arguments.
+    if any(other.text.startswith(f"{span.text}/") for other in others):
+        pattern += "(?!/)"  # "`kit/button`, not `kit`" is about the package itself.
+    return pattern
+
+
+def _doubts(span: Span, pattern: str, directive: Directive, others: list[Span]) -> Iterator[str]:
+    """Yield each reason why a span's pattern may not find what the rule means to ban."""
     if directive.is_contrast and _ABOUT_NAMES.search(directive.whole_text):
-        candidate = candidate.doubting(f"`{span.text}` may be only an example of a bad name.")
-    is_elaborate = len(span.text.split()) > 4 and not re.search(
-        r"\.\.\.|…|\\w", span.text + pattern
-    )
+        yield f"`{span.text}` may be only an example of a bad name."
+    has_wildcard = re.search(r"\.\.\.|…|\\w", span.text + pattern)
+    is_elaborate = len(span.text.split()) > 4 and not has_wildcard
     may_be_an_example = directive.is_contrast or "like §" in directive.words
     is_prose = re.match(r"(?://|#) [A-Z][a-z]", span.text)  # A comment such as `// Set it up`.
     if is_elaborate or is_prose or (may_be_an_example and _ONE_CASE.search(span.text)):
-        candidate = candidate.doubting(f"`{span.text}` may be only an example.")
-    if re.search(r"\b[a-c] (?:as|from)\b|\{\} \w|^@(?:mention|name)", span.text):
-        candidate = candidate.doubting(f"`{span.text}` may stand for many things.")
+        yield f"`{span.text}` may be only an example."
+    if _HAS_PLACEHOLDER.search(span.text):
+        yield f"`{span.text}` may stand for many things."
     is_a_variable = span.text.isupper() and "environment var" in directive.whole_text
     if is_a_variable or _NOT_ABOUT_FILES.search(directive.whole_text):
-        candidate = candidate.doubting("The rule may not be about what is written to files.")
+        yield "The rule may not be about what is written to files."
     for other in others:
         if re.search(pattern, other.text):
-            candidate = candidate.doubting(f"It would also stop `{other.text}`.")
-    return candidate
+            yield f"It would also stop `{other.text}`."
 
 
 def import_check(span: Span, directive: Directive, place: places.Place) -> Candidate:
@@ -108,7 +133,7 @@ def import_check(span: Span, directive: Directive, place: places.Place) -> Candi
     is_folder = span.text.endswith(("/", "*")) and not re.match(r"@\w", span.text)
     name = re.sub(r"^(?:\./|src/|@/|~/)", "", span.text).rstrip("/*")
     escaped = re.escape(name).replace("/", "[/.]").replace(r"\-", "-")
-    others = directive.spans_in(f"{directive.earlier} {directive.later}")
+    others = directive.spans_around
     # "Import from `lib/button`, never from `lib`" bans the package itself, and not its parts.
     is_only_the_top = any(other.text.startswith(f"{span.text}/") for other in others)
     start = r"(?:[\w@~./:-]*[/.:])?" if is_folder else ""
@@ -134,11 +159,8 @@ def _pattern_of_word(word: str, directive: Directive) -> str | None:
     words = directive.words.lower()
     if word in _LIBRARIES or re.search(r"^import\b|\b(?:library|package|module|crate)\b", words):
         return rf"{_IMPORT}{word}(?![\w-])"
-    if (
-        word[0].isupper()
-        and len(word) > 2
-        and "use" in f"{words} {directive.earlier.lower()}".split()
-    ):
+    says_use = "use" in f"{words} {directive.earlier.lower()}".split()
+    if word[0].isupper() and len(word) > 2 and says_use:
         return rf"""(?<![\w."'-]){word}(?=[.(\[<\]>,;)]| [=|]|$)"""  # A class, and no prose.
     if word.islower() and re.search(r"\d classes$", words):
         return rf"\b{word} (?:\w+ )?class\b"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from byheart.enforce import places
 from byheart.enforce.ban import Ban
@@ -10,11 +11,13 @@ from byheart.enforce.candidate import Candidate
 from byheart.enforce.spans import MARK, Span
 
 _EVERYDAY_PROGRAMS = frozenset("git gh cd ls bash sh node docker make go cargo echo".split())
+"""Programs that a rule is unlikely to ban in every use."""
 _RUNNERS = {
     spelling: runner
     for runner in ("uv run", "poetry run", "pdm run", "pixi run", "hatch run", "bundle exec")
     for spelling in (runner, runner.split()[0])
 }
+"""The command that runs a program in a project's environment, by each way to name it."""
 _COMMANDS_OF_FLAG = {
     "--no-verify": ("git commit", "git push"),
     "--no-gpg-sign": ("git commit",),
@@ -27,15 +30,16 @@ _COMMANDS_OF_FLAG = {
     "--legacy-peer-deps": ("npm install", "npm ci"),
     "--break-system-packages": ("pip install",),
 }
+_FLAG_WITH_COMMAND = re.compile(
+    rf"(?:pass )?(?:the (?:[\w-]+ )?)?{MARK}(?: flag| option| argument)? "
+    rf"(?:with|on|to|for|when running) (?:the )?{MARK}(?: \w+)?"
+)
+"""What follows the verb in "never use the `--force` flag with `git push`"."""
 
 
 def flag_with_command(ban: Ban, words: str) -> list[str]:
     """Return the command of "`--flag` with `command`", in either order, or nothing."""
-    pair = (
-        rf"(?:the (?:[\w-]+ )?)?{MARK}(?: flag| option| argument)? "
-        rf"(?:with|on|to|for|when running) (?:the )?{MARK}(?: \w+)?"
-    )
-    spans = ban.directive.spans_in(words) if re.fullmatch(rf"(?:pass )?{pair}", words) else []
+    spans = ban.directive.spans_in(words) if _FLAG_WITH_COMMAND.fullmatch(words) else []
     flags = [span.text for span in spans if span.is_flag]
     commands = [span.as_command() for span in spans if span.could_be_command]
     return [f"{command} {flag}" for command in commands for flag in flags]
@@ -49,9 +53,15 @@ def commands_with_flag(flag: Span) -> list[str]:
 
 def command_check(commands: list[str], ban: Ban, place: places.Place) -> Candidate:
     """Return the check that forbids commands, and exempts the form that the rule prescribes."""
+    exempt = _exemptions(commands, ban)
+    candidate = Candidate({"forbid_command": commands}).adding({"except_commands": exempt})
+    return place.doubt(candidate.doubting(*_doubts(commands, exempt, ban)))
+
+
+def _exemptions(commands: list[str], ban: Ban) -> list[str]:
+    """Return the forms of the banned commands that the rest of the rule prescribes."""
     directive = ban.directive
-    others = directive.spans_in(f"{directive.earlier} {directive.later}")
-    prescribed = [span.as_command() for span in others if span.could_be_command]
+    prescribed = [span.as_command() for span in directive.spans_around if span.could_be_command]
     # "`uv run pytest`, not `pytest`", or "never `pytest` alone, always `pytest -x`".
     longer_forms = [
         other
@@ -71,17 +81,20 @@ def command_check(commands: list[str], ban: Ban, place: places.Place) -> Candida
     # "`./bin/tool`, never the system's `tool`".
     programs = (other.partition(" ")[0] for other in prescribed)
     exempt += [path for path in programs if "/" in path and path.rpartition("/")[2] in commands]
-    candidate = Candidate({"forbid_command": commands}).adding({"except_commands": exempt})
+    return exempt
+
+
+def _doubts(commands: list[str], exempt: list[str], ban: Ban) -> Iterator[str]:
+    """Yield each reason why forbidding the commands may not be what the rule means."""
     for command in commands:
         if command in _EVERYDAY_PROGRAMS and not exempt:
-            candidate = candidate.doubting(f"It would stop every use of `{command}`.")
+            yield f"It would stop every use of `{command}`."
         if re.search(r"\b(?:some|my|your|foo)[-_]\w*$", command):
-            candidate = candidate.doubting(f"`{command}` may be only an example.")
+            yield f"`{command}` may be only an example."
         if re.search(r"&&|;|\$\(|[<>]", command):
-            candidate = candidate.doubting(f"`{command}` is more than one plain command.")
-    if any(map(_is_cut_short, directive.spans_in(ban.words))):
-        candidate = candidate.doubting("The rule names a narrower command than the check does.")
-    return place.doubt(candidate)
+            yield f"`{command}` is more than one plain command."
+    if any(map(_is_cut_short, ban.directive.spans_in(ban.words))):
+        yield "The rule names a narrower command than the check does."
 
 
 def _is_cut_short(span: Span) -> bool:
@@ -91,6 +104,7 @@ def _is_cut_short(span: Span) -> bool:
 
 
 def _is_wrapped(form: str, commands: list[str]) -> bool:
+    """Return whether a form puts something before the banned command, as `uv run` does."""
     return not any(form.startswith(command) for command in commands)
 
 

@@ -24,11 +24,14 @@ Values = dict[str, list[str]]
 
 _NOT_TAKEN_FROM_RECIPES = ("severity", "falsifier")
 _JOINER = re.compile(r",? (?:or|and|nor) |, |(?<=\d) ?/ ?(?=§)|(?<=[a-z]{3})/(?=[A-Z]|force)")
+"""What separates the things in a list: "or", "and", a comma, a slash."""
 _EXAMPLES = re.compile(rf",? (?:\[(?:like )?{MARK}[^\]]*\]|like {MARK}.*)")
+"""Examples that follow a thing, as in "generated files, like `a.pb.go`"."""
 _BY_MEANS_OF = re.compile(
     rf"(?i)(?:cast|type|annotat|silenc|suppress|debug|log)\w* (?:\w+ ){{0,3}}(?:with|via|using) "
     rf"(?P<marks>{MARK}(?: or {MARK})*)"
 )
+"""A ban that is really on its means, as in "never cast with `as any`"."""
 _ARTICLES = re.compile(r"(?i)\b(?:an?|the|any(?! types?$)) ")
 _FILLERS = re.compile(
     r"(?i)\b(?:directly|manually|ever|new|additional|our|your|kinds? of) "
@@ -38,14 +41,18 @@ _FILLERS = re.compile(
 _PREPOSITION = re.compile(
     r"(?i)\b(?:to|on|onto|in|into|from|for|with|when|if|that|as|assuming)\b.*"
 )
+"""A phrase that narrows a thing, as "for the parser" narrows "mocks"."""
 _CONDITION = re.compile(
     r"(?i)\b(?:if(?! statements|/)|when|unless|except|may|can|optional\w*|only for)\b.*"
 )
+"""A phrase that makes an order hold only sometimes, such as "if it is large"."""
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|without|non|instead of|rather than|unlike)\b[^,]*$")
+"""A "no" or "without" that is still in force at the end of some words."""
 _GIT_VERBS = frozenset("commit amend push stage merge rebase tag force-push publish deploy".split())
 _VERBS_WITH_THEIR_OWN_OBJECT = frozenset(
     "open create make change run post file skip bypass rewrite amend use disable".split()
 )
+"""Verbs that do not share their object: "push or open a PR" does not push a PR."""
 
 
 @dataclass(frozen=True)
@@ -124,13 +131,20 @@ def from_common_ban(directive: Directive, root: str | None) -> tuple[list[Candid
             if candidate.values("read_only") and directive.later.startswith(": §"):
                 rest = "edit these"
             return [_limited(candidate, where, directive)], replace(directive, words=rest)
+    return _from_listed_bans(directive, words, place, root)
 
-    if means := _BY_MEANS_OF.fullmatch(words):  # "Never cast with `as any`."
+
+def _from_listed_bans(
+    directive: Directive, words: str, place: places.Place, root: str | None
+) -> tuple[list[Candidate], Directive]:
+    """Return the checks for the parts of "never X, Y or Z", and the ban without their spans."""
+    if means := _BY_MEANS_OF.fullmatch(words):
         words = f"use {means['marks']}"
     parts = _JOINER.split(_EXAMPLES.sub("", words))
+    phrases = _completed(parts)
     candidates = []
     rest = directive.words
-    for part, phrase in zip(parts, _completed(parts), strict=True):
+    for part, phrase in zip(parts, phrases, strict=True):
         candidate = _recognised(directive, phrase, root)
         narrowing = None if candidate else _PREPOSITION.search(phrase)
         if narrowing and phrase[: narrowing.start()]:
@@ -139,7 +153,7 @@ def from_common_ban(directive: Directive, root: str | None) -> tuple[list[Candid
         if not candidate:
             continue
         # What narrows the last of a list may narrow all of it: "no mocks or stubs for the parser".
-        if part != parts[-1] and not _recognised(directive, _completed(parts)[-1], root):
+        if part != parts[-1] and not _recognised(directive, phrases[-1], root):
             narrowing = narrowing or (_PREPOSITION.search(parts[-1]) if phrase == part else None)
         if narrowing:
             candidate = candidate.doubting(cannot_hold(directive.unmasked(narrowing[0])))
@@ -154,30 +168,35 @@ def _completed(parts: list[str]) -> list[str]:
 
     "Commit or push secrets" bans committing secrets, and not committing.
     """
-    first_verb = verbs.base_form(parts[0].partition(" ")[0])
-    last_verb, _, last_object = parts[-1].partition(" ")
-    shares_object = last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
-    if len(parts) > 2 and _GIT_VERBS.issuperset(parts[:-1]) and last_verb not in _GIT_VERBS:
-        shares_object = False
     if len(parts) > 1 and all(map(verbs.base_form, parts)) and not _GIT_VERBS.issuperset(parts):
         return [""] * len(parts)  # The object of "do not read, print or commit" is elsewhere.
-    phrases = []
-    for number, part in enumerate(parts):
-        first_word, _, others = part.partition(" ")
-        verb = verbs.base_form(first_word)
-        if any(re.search(r"\b(?:when|if|before|after) you\b", each) for each in parts[:number]):
-            phrases.append("")  # "Never pass it when you commit or push" does not ban pushing.
-        elif verb and not others and shares_object and verbs.base_form(last_verb):
-            phrases.append(f"{verb} {last_object}")
-        elif verb and not others and shares_object and part != parts[-1]:
-            phrases.append("")  # A verb before a noun that is no object of it: nothing to go by.
-        elif verb:
-            phrases.append(f"{verb} {others}")
-        elif any(map(_PREPOSITION.search, parts[:number])):
-            phrases.append("")  # "Make a branch for an issue or a PR" does not make a PR.
-        else:
-            phrases.append(f"{first_verb} {part}" if first_verb and part != parts[0] else part)
-    return phrases
+    return [_completed_part(part, parts[:number], parts) for number, part in enumerate(parts)]
+
+
+def _completed_part(part: str, earlier: list[str], parts: list[str]) -> str:
+    """Return one part of a list as a verb and its object, or "" if it bans nothing by itself."""
+    if any(re.search(r"\b(?:when|if|before|after) you\b", each) for each in earlier):
+        return ""  # "Never pass it when you commit or push" does not ban pushing.
+    first_word, _, own_object = part.partition(" ")
+    verb = verbs.base_form(first_word)
+    if not verb:
+        if any(map(_PREPOSITION.search, earlier)):
+            return ""  # "Make a branch for an issue or a PR" does not make a PR.
+        first_verb = verbs.base_form(parts[0].partition(" ")[0])
+        return f"{first_verb} {part}" if first_verb and part != parts[0] else part
+    if not own_object and _shares_last_object(parts):
+        last_verb, _, last_object = parts[-1].partition(" ")
+        # A verb before a noun that is no object of it leaves nothing to go by.
+        return f"{verb} {last_object}" if verbs.base_form(last_verb) else ""
+    return f"{verb} {own_object}"
+
+
+def _shares_last_object(parts: list[str]) -> bool:
+    """Return whether the object of a list's last verb is that of the verbs before it too."""
+    last_verb = parts[-1].partition(" ")[0]
+    if len(parts) > 2 and _GIT_VERBS.issuperset(parts[:-1]) and last_verb not in _GIT_VERBS:
+        return False  # "Commit, push or delete branches" does not commit branches.
+    return last_verb.lower() not in _VERBS_WITH_THEIR_OWN_OBJECT
 
 
 def _plain(directive: Directive, words: str) -> str:
@@ -247,6 +266,7 @@ def _as_values(name: str, text: str) -> list[str]:
 
 
 def _judges_files(candidate: Candidate) -> bool:
+    """Return whether a check judges the text that is written to files."""
     judges_text = any(map(candidate.values, ("forbid_pattern", "forbid_text", "forbid_code")))
     return judges_text and not candidate.values("text_of")
 

@@ -22,21 +22,21 @@ PERMISSION = (
     r"|justif|explicit|allowed it|talk|the user|someone|(?:good|strong|clear|compelling) reason"
     r"|the task (?:\w+ly )?(?:calls|requires|needs))"
 )
+"""Matches a word for the owner's consent, such as "approval" or "told"."""
 PROVISO = any_case(
     rf",? ?\b(?:without|unless|until|before|except (?:when|if|on|with))\b[^,;]*?{PERMISSION}[^,;]*"
-    r"|,? ?\b(?:on (?:your|its) own(?: initiative| accord)?|by itself|unprompted|unasked"
-    r"|proactively"
-    r"|automatically"
-    r"|autonomously|unilaterally|silently)\b"
+    r"|,? ?\b(?:on (?:your|its) own(?: initiative| accord)?|by itself|unprompted"
+    r"|unasked|proactively|automatically|autonomously|unilaterally|silently)\b"
 )
+"""Words that let the owner lift a ban: "unless asked", "on your own"."""
 HEDGE = any_case(
     r",? ?\b(?:prefer(?:s|red|abl[ey])?|favou?r|ideally|(?<!not )(?<!never )try (?:not )?to"
-    r"|aim (?:to|for)"
-    r"|generally|usually|typically"
-    r"|normally|in general|by default|(?<!you )consider|recommended|discouraged|as much as possible"
+    r"|aim (?:to|for)|generally|usually|typically|normally|in general"
+    r"|by default|(?<!you )consider|recommended|discouraged|as much as possible"
     r"|unless (?:\w+ly )?(?:necessary|needed|required|unavoidable)$"
     r"|(?:where|when|whenever|wherever|if) (?:at all )?(?:possible|practical|feasible|you can))\b"
 )
+"""Words that make a rule a preference: "ideally", "where possible"."""
 _SHELL_EXAMPLE = re.compile(r"(?ms)^```(?:sh|bash|shell|zsh|console|text|txt)?\n(.*?)^```")
 _TASK_HEADING = any_case(
     r"(?:adding|creating|updating|changing|bumping|upgrading|migrating|porting|removing|reviewing"
@@ -46,9 +46,9 @@ _TASK_HEADING = any_case(
 _EXCEPTION = any_case(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
     r"|\b(?:is|are) (?:(?!never|not)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted"
-    r"|exempt)\b(?<!not allowed)"
-    r"(?<!not permitted)|\b(?:last resort|if you must|sparingly)\b"
+    r"|exempt)\b(?<!not allowed)(?<!not permitted)|\b(?:last resort|if you must|sparingly)\b"
 )
+"""The start of an exception: "except", "is fine", "as a last resort"."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,11 @@ class Directive:
     def unmasked(self, words: str) -> str:
         """Return some words with each span's text in place of its mark."""
         return re.sub(MARK, lambda mark: self.spans[int(mark[0][1:])].text, words)
+
+    @property
+    def spans_around(self) -> list[Span]:
+        """The spans in the rule's text before and after it."""
+        return self.spans_in(f"{self.earlier} {self.later}")
 
     @property
     def whole_text(self) -> str:

@@ -20,20 +20,32 @@ _BY_MEANS_OF = re.compile(
     r"(?:the )?(?:app|server|tests|packages|dependencies|scripts|project|anything) "
     rf"(?:directly )?(?:with|using|via) {MARK}(?:(?:,|,? or) {MARK})*(?: directly)?"
 )
+"""What follows the verb in "never start the app with `x`"."""
 _IN_MESSAGES = re.compile(
-    r"(?i) (?:anywhere )?(?:in|to|into|on) (?:an? |the |your |any )?(?:(?:git )?commits?"
-    r"(?! (?:history|log))|prs?|pull requests?)(?:(?: or | and |/)(?:commits?|prs?"
-    r"|pull requests?))?"
+    r"(?i) (?:anywhere )?(?:in|to|into|on) (?:an? |the |your |any )?"
+    r"(?:(?:git )?commits?(?! (?:history|log))|prs?|pull requests?)"
+    r"(?:(?: or | and |/)(?:commits?|prs?|pull requests?))?"
     r"(?: (?:messages?|titles?|descriptions?|bod(?:y|ies)))?(?: (?:or|and) (?:commit|pr) \w+)?$"
 )
+"""The end of a ban on text "in commit messages" or "in PR titles"."""
 _IMPORT_FROM = re.compile(r"(?i)(?:(?:(?:directly|anything|code) )*from |code in )?(?=(?:the )?§)")
+"""What stands between "import" and the module in "import directly from `x`"."""
 _WORK_BY_A_SCRIPT = re.compile(
     rf"(?!skip|forget|bother|mix)(?:[\w-]+ ){{1,4}}(?:with|via|using|through) (?P<mark>{MARK})"
 )
-_ONE_PURPOSE = r"\./|(?:npm|pnpm|yarn|bun) run |make |just |(?!git )\w+ (?:clean|publish|deploy)$"
+"""A ban on some work by one means, as in "never compile the site with `./build`"."""
+_ONE_PURPOSE = re.compile(
+    r"\./|(?:npm|pnpm|yarn|bun) run |make |just |(?!git )\w+ (?:clean|publish|deploy)$"
+)
 _PURPOSE = re.compile(r"(?<=\d) (?:directly )?to (?!§)(?:[\w-]+ ?)+$")
+"""The "to build the site" of "never run `x` to build the site"."""
 _MARKERS = re.compile(rf"(?:the |any |existing )*{MARK} (?:comment|marker|annotation|tag)s?")
+"""What follows the verb in "never remove the `KEEP` comments"."""
 _DONE_BY_COMMANDS = verbs.RUN | verbs.INSTALL
+_WITHOUT_A_FLAG = re.compile(rf"{MARK} without (?:the )?{MARK}(?: flag| option)?")
+"""What follows the verb in "never run `pytest` without `-x`"."""
+_WITH_SUBCOMMAND = re.compile(r"[a-z][\w-]*(?: [a-z][\w:-]*)+")
+"""A program and its subcommands, such as `acme db reset`."""
 
 
 def from_named_ban(directive: Directive, root: str | None) -> Iterator[Candidate]:
@@ -90,53 +102,68 @@ def _of_markers(ban: Ban) -> Iterator[Candidate]:
 
 def _of_commands_and_code(ban: Ban) -> Iterator[Candidate]:
     """Yield a check for each command, flag, tool, package or piece of code in a ban."""
-    directive = ban.directive
-    words, place = places.take_place(directive, ban.words)
+    words, place = places.take_place(ban.directive, ban.words)
+    if commands := _commands_as_means(ban, words) or flag_with_command(ban, words):
+        yield command_check(commands, ban, place)
+    elif required := _required_flag(ban, words):
+        yield place.doubt(required)
+    else:
+        spans, doubts = banned_spans(ban, _without_own_purpose(ban, words))
+        for span in spans:
+            if candidate := _of_span(span, ban, words, place):
+                yield candidate.doubting(*doubts)
+
+
+def _commands_as_means(ban: Ban, words: str) -> list[str]:
+    """Return the commands of "never start the app with `x` or `y`", or nothing."""
     # To ask about each use of a command does no harm, whatever the rule says it is used for.
-    asks_about_it = directive.action == "ask" and re.fullmatch(rf"[\w ]+ with {MARK}", words)
-    if _BY_MEANS_OF.fullmatch(words) or asks_about_it:
-        means = directive.spans_in(words)
-        is_done_by_it = asks_about_it or ban.verbs <= _DONE_BY_COMMANDS
-        if is_done_by_it and all(span.is_command for span in means):
-            yield command_check([span.as_command() for span in means], ban, place)
-            return
-    if flagged := flag_with_command(ban, words):
-        yield command_check(flagged, ban, place)
-        return
-    if re.fullmatch(rf"{MARK} without (?:the )?{MARK}(?: flag| option)?", words):
-        command, flag = directive.spans_in(words)
-        if command.could_be_command and flag.is_flag:
-            fields = {"require": [flag.text], "commands": [command.as_command()]}
-            yield place.doubt(Candidate(fields))
-            return
-    spans, doubts = banned_spans(ban, _without_own_purpose(ban, words))
-    is_run = bool(ban.verbs & verbs.RUN)
-    says_run = bool(ban.verbs & {"run", "execute", "launch"}) or "command" in words
+    asks_about_it = ban.directive.action == "ask" and re.fullmatch(rf"[\w ]+ with {MARK}", words)
+    is_done_by_it = _BY_MEANS_OF.fullmatch(words) and ban.verbs <= _DONE_BY_COMMANDS
+    means = ban.directive.spans_in(words)
+    if (asks_about_it or is_done_by_it) and all(span.is_command for span in means):
+        return [span.as_command() for span in means]
+    return []
+
+
+def _required_flag(ban: Ban, words: str) -> Candidate | None:
+    """Return the check for "never run `command` without `--flag`"."""
+    if not _WITHOUT_A_FLAG.fullmatch(words):
+        return None
+    command, flag = ban.directive.spans_in(words)
+    if not (command.could_be_command and flag.is_flag):
+        return None
+    return Candidate({"require": [flag.text], "commands": [command.as_command()]})
+
+
+def _of_span(span: Span, ban: Ban, words: str, place: places.Place) -> Candidate | None:
+    """Return the check for one banned span, by whether it is a tool, a command or other."""
+    if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
+        return place.doubt(Candidate({"forbid_tool": [span.text]}))
     is_in_brackets = " [§" in words
-    for span in spans:
-        has_subcommand = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w:-]*)+", span.text)
-        has_arguments_elsewhere = any(
-            other.is_command and other.text.startswith(f"{span.text} ") for other in directive.spans
-        )
-        reads_as_command = (
-            says_run or has_arguments_elsewhere or (has_subcommand and not span.is_quotation)
-        )
-        is_command = span.is_command or (span.could_be_command and reads_as_command)
-        candidate: Candidate | None = None
-        if span.is_agent_tool or (re.search(r"\btools?\b", words) and span.text.istitle()):
-            candidate = place.doubt(Candidate({"forbid_tool": [span.text]}))
-        elif span.is_flag and (is_in_brackets or ban.verbs & {*verbs.RUN, "add", "commit", "push"}):
-            commands = commands_with_flag(span)
-            candidate = command_check(commands, ban, place) if commands else None
-        elif is_command and is_run:
-            scripts = project_commands.commands_for(span.text, ban.root)  # "Never run `build`."
-            candidate = command_check(scripts or [span.as_command()], ban, place)
-        elif _is_package(span, ban, words):
-            candidate = place.doubt(Candidate({"forbid_dependency": [span.text]}))
-        elif ban.verbs & verbs.WRITE_CODE and not is_command:
-            candidate = code_check(span, directive, place)
-        if candidate:
-            yield candidate.doubting(*doubts)
+    if span.is_flag and (is_in_brackets or ban.verbs & {*verbs.RUN, "add", "commit", "push"}):
+        commands = commands_with_flag(span)
+        return command_check(commands, ban, place) if commands else None
+    is_command = _reads_as_command(span, ban, words)
+    if is_command and ban.verbs & verbs.RUN:
+        scripts = project_commands.commands_for(span.text, ban.root)  # "Never run `build`."
+        return command_check(scripts or [span.as_command()], ban, place)
+    if _is_package(span, ban, words):
+        return place.doubt(Candidate({"forbid_dependency": [span.text]}))
+    if ban.verbs & verbs.WRITE_CODE and not is_command:
+        return code_check(span, ban.directive, place)
+    return None
+
+
+def _reads_as_command(span: Span, ban: Ban, words: str) -> bool:
+    """Return whether a span is a command, by its own shape or by the rest of the rule."""
+    if span.is_command:
+        return True
+    says_run = ban.verbs & {"run", "execute", "launch"} or "command" in words
+    has_subcommand = _WITH_SUBCOMMAND.fullmatch(span.text) and not span.is_quotation
+    has_arguments_elsewhere = any(
+        other.is_command and other.text.startswith(f"{span.text} ") for other in ban.directive.spans
+    )
+    return span.could_be_command and bool(says_run or has_subcommand or has_arguments_elsewhere)
 
 
 def _without_own_purpose(ban: Ban, words: str) -> str:
@@ -155,10 +182,11 @@ def _without_own_purpose(ban: Ban, words: str) -> str:
 
 def _have_one_purpose(spans: list[Span]) -> bool:
     """Return whether each is one of a project's own scripts, or a command such as `dune clean`."""
-    return all(re.match(_ONE_PURPOSE, s.text) for s in spans)
+    return all(_ONE_PURPOSE.match(span.text) for span in spans)
 
 
 def _is_package(span: Span, ban: Ban, words: str) -> bool:
+    """Return whether a span names a package that the ban says not to install or add."""
     is_name = re.fullmatch(r"(?:@[\w-]+/)?[a-z][\w.-]*", span.text)
     says_package = re.search(r"\b(?:packages?|dependenc\w+|gems?|crates?)\b", words)
     return bool(is_name and ("install" in ban.verbs or ("add" in ban.verbs and says_package)))

@@ -14,40 +14,48 @@ from byheart.enforce.places import cannot_hold
 from byheart.enforce.spans import MARK, Span
 
 _CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|only|optional\w*|may|can|except)\b.*")
+"""A phrase that makes an order hold only sometimes, such as "if it is large"."""
 _FIRM = re.compile(
     r"(?i)\b(?:always|must|should|every|all|required|compulsory|mandatory|whenever)\b"
 )
+"""A word by which an order holds every time."""
 _AROUND_FLAGS = frozenset(
     "always must should every all each any required you the a an use add pass include run call "
     "invoke give be is are passed flag flags option argument command commands with to for on in "
     "compulsory mandatory when whenever running using calling invoking make sure please takes "
     "explicit and or here this repo project".split()
 )
+"""The words that do not narrow an order such as "always pass `-x` to `pytest`"."""
 _REASON = re.compile(r",? \b(?:so|which|because|to (?:avoid|prevent|ensure|keep))\b.*")
 _ALWAYS_THIS_LINE = re.compile(rf"(?i)(?:you )?(?:must |always )+(?:use|run) {MARK}")
+"""An order that spells out a command with its flags: "always run `npm ci --offline`"."""
 _ONLY_IN = re.compile(
     rf"(?i)(?:only (?:use|call|import|access|read) (?P<first>{MARK})"
     rf"|(?:use |call |import |access |read )?(?P<second>{MARK})(?: (?:is|are|may|must|should|can))?"
     r"(?: (?:allowed|permitted|(?:be )?\w+ed))? only(?: (?:allowed|permitted|(?:be )?\w+ed))?)"
     r" (?:in|inside|within|from|under) (?P<place>.+)"
 )
+"""An order such as "only call `x` in `y/`" or "`x` is allowed only in tests"."""
 _WRAPPING = re.compile(
     r"(?i)\bprefix (?P<prefixed>.+?) with |\b(?:put|add) .+ (?:in front of|before) (?P<after>.+)"
     r"|\b(?:always|must) (?:be )?run (?P<run>.+?) (?:through|via|with|using) §"
 )
+"""An order to run one program through another: "prefix nx with `pnpm`"."""
 _SUBCOMMANDS = ("run", "exec", "test", "build", "install", "lint", "check", "add", "commit")
 """Words that follow a wrapper, and are no programs."""
 _NODE_RUNNERS = ("npx", "npm exec", "pnpm", "pnpm exec", "yarn", "bun", "bunx")
 _ALL_FILES = re.compile(
-    r"(?i)\b(?:(?:all|every|each|any|new|newly|created|added"
-    r"|you create an?) )+(?P<kind>(?:[^\s,]+ ){0,2}?)files?\b"
-    rf"(?: (?:in|under) (?P<folder>{MARK})| \[(?:like )?(?P<listed>{MARK}(?:, {MARK})*)\])?"
+    r"(?i)\b(?:(?:all|every|each|any|new|newly|created|added|you create an?) )+"
+    rf"(?P<kind>(?:[^\s,]+ ){{0,2}}?)files?\b(?: (?:in|under) (?P<folder>{MARK})"
+    rf"| \[(?:like )?(?P<listed>{MARK}(?:, {MARK})*)\])?"
 )
+"""The files that an order is for, as in "every new Go file under `cmd/`"."""
 _HAS_AT_THE_TOP = re.compile(
     rf"(?i)\b(?:(?:start|begin)s? with|include|contain|have|carry|needs?|requires?|use|add|put)s?"
     rf" (?:the |an? )?(?P<text>{MARK})(?: header| comment| directive| pragma| line)?"
     r"(?:$| (?:at|to|on) the (?:very )?top| (?:in|to) (?:all|every|each|new))"
 )
+"""The text that files must have, as in "starts with `x`" or "add `x` at the top"."""
 _LICENCE_HEADER = re.compile(
     r"(?i)\b(?:licen[sc]e|copyright|spdx)\b.{0,20}\b(?:header|notice|identifier|banner|text|boiler)"
     r"|\bstarts? with (?:this|the|our) licen[sc]e"
@@ -58,6 +66,7 @@ _MESSAGE_TEXT = re.compile(
     rf"(?:line |trailer |footer )?(?P<text>{MARK})(?: line| trailer| footer)?"
     r"(?: (?:to|in|on) (?:every|all|each) [\w ]+)?$"
 )
+"""The text that messages must have, as in "must end with the line `x`"."""
 
 
 def from_order(directive: Directive) -> Iterator[Candidate]:

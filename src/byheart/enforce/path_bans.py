@@ -9,11 +9,14 @@ from byheart.enforce import places, verbs
 from byheart.enforce.ban import NEUTRAL_WORDS, Ban, banned_spans
 from byheart.enforce.candidate import Candidate
 from byheart.enforce.places import cannot_hold
-from byheart.enforce.spans import MARK
+from byheart.enforce.spans import MARK, Span
 
 _INTO_PATH = re.compile(
     rf"(?P<what>(?:[\w-]+ ){{0,4}}?)(?:to|into|in|inside|under|within|from) (?=(?:the )?{MARK})"
 )
+"""The "new files in" of "never put new files in `x/`"."""
+_OUTSIDE_THE_PROJECT = re.compile(r"/(?:tmp|etc|usr|var|opt|home|dev)\b")
+"""Paths that no glob can name, since a glob runs from the project's root."""
 
 
 def path_checks(ban: Ban) -> Iterator[Candidate]:
@@ -23,16 +26,9 @@ def path_checks(ban: Ban) -> Iterator[Candidate]:
     what = into["what"].lower().split() if into else []
     words, place = places.take_place(ban.directive, words[into.end() :] if into else words)
     spans, doubts = banned_spans(ban, words)
-    says_folder = re.search(r"\b(?:folder|director)", words)
-    edits_a_glob = ban.verbs & verbs.EDIT - {"write"} and any("*" in span.text for span in spans)
-    globs = [span.as_glob() for span in spans if span.is_path or says_folder or edits_a_glob]
-    if re.search(r"\b(?:folders|directories)\b", words) and len(globs) == 1:
-        globs = [f"**/{globs[0]}".replace("**/**/", "**/")]
-    if ban.verbs == {"write"} and not into:
-        return  # "Never write `a/b`" is about a text.
-    if any(re.match(r"/(?:tmp|etc|usr|var|opt|home|dev)\b", span.text) for span in spans):
-        return  # A glob runs from the project's root, and these are outside it.
-    if not globs or any(span.is_command and not span.is_path for span in spans):
+    globs = _globs(ban, spans, words)
+    is_about_a_text = ban.verbs == {"write"} and not into  # As in "never write `a/b`".
+    if not globs or is_about_a_text:
         return
     listed = re.match(rf": {MARK}(?:[,;] {MARK})*", ban.directive.later)
     if listed and "these" in what:  # "These files in `a/`: `b.go`, `c.go`".
@@ -42,13 +38,8 @@ def path_checks(ban: Ban) -> Iterator[Candidate]:
         globs = [f"{folder}/{glob}" for folder in place.paths for glob in globs]
         place.paths = []
     checks = _checks_on_paths(ban, globs, is_inside=bool(into), what=what)
-    if not checks or (into and "keep_path" in checks and what[-1:] != ["files"]):
-        return
-    # "Never add styles to `a.css`" closes the file, but "never put logic in `app/`" does not.
-    is_only_content = ban.verbs == {"add"} and all(glob.endswith("css") for glob in globs)
-    is_some_content = any(word not in {*NEUTRAL_WORDS, "code", "changes"} for word in what)
-    is_some_content &= "generated" not in what
-    if is_some_content and not (is_only_content and what[-1] in ("styles", "css")):
+    removes_content = into and "keep_path" in checks and what[-1:] != ["files"]
+    if not checks or removes_content or _bans_only_some_content(ban, globs, what):
         return
     if place.paths:
         doubts.append(cannot_hold(f"in {place.paths[0]}"))
@@ -59,6 +50,31 @@ def path_checks(ban: Ban) -> Iterator[Candidate]:
         candidate = candidate.adding({"checked_by": ["hook"]})
     place.paths = []
     yield place.limit(candidate)
+
+
+def _globs(ban: Ban, spans: list[Span], words: str) -> list[str]:
+    """Return the globs of the banned spans, or nothing if they are not paths in the project."""
+    if any(_OUTSIDE_THE_PROJECT.match(span.text) for span in spans):
+        return []
+    if any(span.is_command and not span.is_path for span in spans):
+        return []
+    says_folder = re.search(r"\b(?:folder|director)", words)
+    edits_a_glob = ban.verbs & (verbs.EDIT - {"write"}) and any("*" in span.text for span in spans)
+    globs = [span.as_glob() for span in spans if span.is_path or says_folder or edits_a_glob]
+    if re.search(r"\b(?:folders|directories)\b", words) and len(globs) == 1:
+        return [f"**/{globs[0]}".replace("**/**/", "**/")]
+    return globs
+
+
+def _bans_only_some_content(ban: Ban, globs: list[str], what: list[str]) -> bool:
+    """Return whether a ban leaves its paths open to other content than `what` it names.
+
+    "Never put logic in `app/`" does, but "never add styles to `a.css`" closes the file.
+    """
+    if "generated" in what or all(word in {*NEUTRAL_WORDS, "code", "changes"} for word in what):
+        return False
+    adds_to_stylesheets = ban.verbs == {"add"} and all(glob.endswith("css") for glob in globs)
+    return not (adds_to_stylesheets and what[-1] in ("styles", "css"))
 
 
 def _checks_on_paths(

@@ -18,6 +18,7 @@ SOURCE_CODE = "*.{py,ts,tsx,js,jsx,rb,rs,go,swift,kt,java,scala,php,cs,c,cc,h,cp
 _BEFORE_RUSTS_TESTS = r"(?<!#\[cfg\(test\)\]\s*mod \w+ \{[\s\S]*)"
 """Put after a pattern, it passes over the tests at the end of a Rust file."""
 _NOT_SHIPPED = (*TESTS, "**/{scripts,examples,benches}/**")
+"""The files that a rule for "production code" leaves out."""
 LANGUAGES = {
     "typescript|ts": "*.{ts,tsx,mts,cts}",
     "javascript|js": "*.{js,jsx,mjs,cjs,ts,tsx}",
@@ -39,6 +40,7 @@ LANGUAGES = {
     "shell|bash": "*.{sh,bash}",
     "markdown": "*.{md,mdx}",
 }
+"""The glob of each language's files, by a pattern for its names."""
 _KINDS_OF_FILE = {
     r"(?:unit |e2e |integration )?(?:tests?|specs?)": TESTS,
     r"docs|documentation|prose": PROSE,
@@ -56,6 +58,7 @@ _INSIDE = (
     rf"|(?:when|whenever|while|if|after|before) (?:you |a task |a change )?(?:are |have )?{_WORK}"
     r"(?: (?:in|on|under|with))?|(?:after|for) (?:any |making )?(?:changes?|edits?) (?:to|in|under)"
 )
+"""Matches what leads to a place: "in", "when you edit", "after changes to"."""
 _OUTSIDE = (
     r"(?:anywhere )?outside(?: of)?|(?:except|other than|but)(?: for)?(?: in| inside| under)?"
 )
@@ -64,8 +67,10 @@ _PATHS = rf"{MARK}(?:(?:,|,? or|,? and) {MARK})*"
 _NOUNS = (
     r"(?: (?:source|files?|code|folders?|director(?:y|ies)|packages?|modules?|crates?|scripts?))*"
 )
-_SHIPPED = r"(?:production|prod|library|lib|application|app|business|non-test|shipped|runtime)"
-_SHIPPED += r"(?: paths?)?"
+_SHIPPED = (
+    r"(?:production|prod|library|lib|application|app|business|non-test|shipped|runtime)"
+    r"(?: paths?)?"
+)
 _PLACE = re.compile(
     rf",? ?\b(?:(?P<outside>{_OUTSIDE})|{_INSIDE}) {_DETERMINERS}"
     rf"(?:(?P<paths>{_PATHS})|(?P<shipped>{_SHIPPED})|(?P<kind>{'|'.join(_KINDS_OF_FILE)})"
@@ -73,37 +78,40 @@ _PLACE = re.compile(
     rf"{_NOUNS}(?: \[(?P<named>{_PATHS})\])?(?=$|,| (?:or|and|but|except|outside|in|like)\b| \[)",
     re.IGNORECASE,
 )
+"""A phrase that names files: "in `src/`", "outside tests", "in production code"."""
 _EVERYWHERE = re.compile(
-    r",? ?\b(?:(?:anywhere |at all )?(?:in|for|on|from|to|into|across|throughout) (?:(?:this"
-    r"|the|our|any|all"
-    r"|your|new|committed|final) )*(?:project|repo|repository|monorepo|codebase|code"
-    r"|source(?: code)?"
-    r"|files?|commits?|git|version control|source control)(?: (?:that )?you write)?(?=$|,)"
-    r"|anywhere|everywhere|at all(?: times| costs)?|ever|again|a second time|any ?more|here"
-    r"|yourself"
-    r"|for the user|for me|left(?: behind)?(?=$| in\b)"
-    r"|for any reason"
-    r"|under any circumstances?|in any (?:way|form|case)|for (?:everything|anything)"
-    r"|from now on|as part of (?:an?|your) (?:answer|response|task)|(?:in|inside) this checkout"
-    r"|(?:during|in|inside) (?:the |an )?agent sessions?"
+    r",? ?\b(?:(?:anywhere |at all )?(?:in|for|on|from|to|into|across|throughout) "
+    r"(?:(?:this|the|our|any|all|your|new|committed|final) )*(?:project|repo|repository|monorepo"
+    r"|codebase|code|source(?: code)?|files?|commits?|git|version control|source control)"
+    r"(?: (?:that )?you write)?(?=$|,)|anywhere|everywhere|at all(?: times| costs)?|ever|again"
+    r"|a second time|any ?more|here|yourself|for the user|for me|left(?: behind)?(?=$| in\b)"
+    r"|for any reason|under any circumstances?|in any (?:way|form|case)"
+    r"|for (?:everything|anything)|from now on|as part of (?:an?|your) (?:answer|response|task)"
+    r"|(?:in|inside) this checkout|(?:during|in|inside) (?:the |an )?agent sessions?"
     r"|(?:in|from|via|through) (?:the )?(?:bash|shell|terminal)(?: tool)?$"
     r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"
-    r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$"
-    r"|to (?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
+    r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$|to "
+    r"(?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
     r"|for (?:every|all) (?:package-related )?commands?(?: in (?:the|this) (?:\w+ )?project)?$"
-    r"|for (?:speed|safety|security|consistency|clarity|performance|readability|simplicity|better"
-    r"|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*"
-    r"|(?:when|whenever|while) (?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod"
-    r"|install|search|mak|add)(?:e|ing)?(?: (?:on a branch|(?:new )?code|files|changes|packages"
-    r"|dependencies))?$)\b",
+    r"|for (?:speed|safety|security|consistency|clarity|performance|readability|simplicity"
+    r"|better|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*|(?:when|whenever|while) "
+    r"(?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod|install|search|mak"
+    r"|add)(?:e|ing)?(?: (?:on a branch|(?:new )?code|files|changes|packages|dependencies))?$)\b",
     re.IGNORECASE,
 )
+"""A phrase that limits nothing: "anywhere in this repo", "for any reason"."""
 _ONLY_A_TOPIC = re.compile(
-    r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*|on (?:git\w*|issues|pull requests"
-    r"|commits)\b.*"
-    r"|when helping .*|while you are on a branch|to (?:keep|avoid|prevent|ensure|save) [^§]*"
+    r"(?i)before (?:you |an? |each |every )?(?:commit|push)\w*"
+    r"|on (?:git\w*|issues|pull requests|commits)\b.*|when helping .*"
+    r"|while you are on a branch|to (?:keep|avoid|prevent|ensure|save) [^§]*"
 )
 """A heading or an opening that says what a ban is about, and does not limit it."""
+_AROUND_A_TOPIC = re.compile(
+    r"(?i)^writing "
+    r"| (?:code )?(?:style|conventions|guidelines|rules|standards|files|code|best practices"
+    r"|patterns)$"
+)
+"""The words of a heading beside its topic, as in "Writing tests" or "Python code style"."""
 
 
 @dataclass
@@ -205,12 +213,7 @@ def _globs_of_kind(kind: str) -> list[str]:
 def paths_of_heading(directive: Directive) -> list[str]:
     """Return the globs of the tests, language or folder that the nearest such heading names."""
     for heading in reversed(directive.headings):
-        topic = re.sub(
-            r"(?i)^writing | (?:code )?(?:style|conventions|guidelines|rules|standards|files|code"
-            r"|best practices|patterns)$",
-            "",
-            heading,
-        )
+        topic = _AROUND_A_TOPIC.sub("", heading)
         if topic.lower() == "coverage":
             return []  # It stands under "Testing", and is about the code that is tested.
         spans = directive.spans_in(topic)

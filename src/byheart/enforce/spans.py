@@ -23,6 +23,7 @@ _SUBCOMMANDS = {
     "docker": "compose (?:up|down)|push|system prune",
     "rm|sed|chmod": r"-\w+",
 }
+"""The subcommands by which a program is known without backticks, as in "git push"."""
 _UNQUOTED_COMMANDS = "|".join(
     f"(?:{tool}) (?:{subcommands})".replace(" ", "[ ]")
     for tool, subcommands in _SUBCOMMANDS.items()
@@ -35,7 +36,8 @@ _ONLY_PROGRAMS = (
 )
 """Names of programs that are no English words, and so need no backticks."""
 _PROGRAMS = frozenset(
-    f"{_ONLY_PROGRAMS} pip pip3 git gh glab jj bun deno node python python3 uv uvx poetry cargo go "
+    f"{_ONLY_PROGRAMS.replace('|', ' ')} "
+    "pip pip3 git gh glab jj bun deno node python python3 uv uvx poetry cargo go "
     "make just task mise rake rails bundle composer php ruby gem docker podman terraform helm brew "
     "apt apt-get rm mv cp cat ls cd find head tail rg fd kill chmod ssh scp rsync bash sh jest "
     "vitest mocha playwright black flake8 isort tox nox mvn gradle gradlew dotnet swift xcodebuild "
@@ -43,16 +45,14 @@ _PROGRAMS = frozenset(
     "gcloud az vercel wrangler supabase vim nano less touch tee mktemp xargs perl tar clj lein sbt "
     "cabal rustup rustc ctest meson gcc clang conan pod fastlane expo eas ng vue-tsc webpack vite "
     "artisan ddev drush hatch pdm pixi rye flyctl heroku netlify firebase ansible-playbook hg svn "
-    "lerna corepack nvm buck2 pylint oxlint nproc dune stylelint shellcheck".replace(
-        "|", " "
-    ).split()
+    "lerna corepack nvm buck2 pylint oxlint nproc dune stylelint shellcheck".split()
 )
 _KEYWORDS = frozenset(
     "as assert async await bool case catch class const def default defer del else enum except "
     "export extends extern final fn for from func function global if impl import in inner int "
-    "interface is left let order right union "
-    "mut new not private protected pub public raise require return select static string struct "
-    "throw try type typeof unsafe use using var void while with yield".split()
+    "interface is left let mut new not order private protected pub public raise require return "
+    "right select static string struct throw try type typeof union unsafe use using var void "
+    "while with yield".split()
 )
 _EXTENSIONS = (
     "md|mdx|mdc|txt|rst|json|jsonc|jsonl|ya?ml|toml|lock|lockb|xml|ini|cfg|conf|env|sql|csv|pem|key"
@@ -71,6 +71,7 @@ _LINT_RULE = re.compile(r" \(`(?:[\w@-]+/)*(?:no|prefer|enforce|require|consiste
 _ENDING_OF_FILES = re.compile(
     r"`\.(?!env|git|\w*rc`)\w{1,5}`(?:(?:,|,? or|,? and) `\.\w+`)* (?:source )?files?\b"
 )
+"""An ending that stands for the files that have it, as in "`.proto` files"."""
 _AGENT_TOOLS = (
     r"Todo(?:Write|Read)|Task(?:Create|Update|List)|Web(?:Fetch|Search)|NotebookEdit|MultiEdit"
     r"|AskUserQuestion|(?:Enter|Exit)PlanMode|EnterWorktree|mcp__[\w*-]+"
@@ -100,9 +101,11 @@ _SPAN = re.compile(
     """,
     re.VERBOSE,
 )
+"""A span: text in backticks or quotes, a link's target, or bare text that is not English."""
 _PLACEHOLDER = re.compile(
     r"""["']?(?:[<\[{].*|\$\w+|path/to/.*|\.\.\.|…)["']?|[A-Z]|[A-Z_]{4,}(?<!HEAD)"""
 )
+"""A word of a command that stands for any other: `<file>`, `$NAME`, `...`."""
 
 
 @dataclass(frozen=True)

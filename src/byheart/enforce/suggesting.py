@@ -17,7 +17,7 @@ from byheart.enforce.places import PROSE, cannot_hold, take_place
 from byheart.enforce.triggers import trigger_for
 from byheart.enforce.waits import from_waits
 from byheart.guard.compiling import compile_rule
-from byheart.model.item import CHECKS, TRIGGERS, Item
+from byheart.model.item import CHECKS, TRIGGERS, Item, checks_in
 from byheart.model.values import clean_fields
 
 if TYPE_CHECKING:
@@ -27,12 +27,14 @@ _ADDABLE = (*CHECKS, *EXAMPLES, "except_commands")
 """The fields in which two candidates may differ, and still be joined into one."""
 _EXCEPTION_IN_A_BAN = re.compile(r"(?i)\b(?:except (?:in|for|when|on|where|with)|other than)\b.*")
 _PERMITS = re.compile(r"(?i)\b(?:use|edit in|required|needed|fine|allowed)\b")
+"""Words by which a later order allows what was banned, as in "`x` is fine in tests"."""
 _OF_A_BAN_ON_CODE = ("paths", "except_paths", "action", *EXAMPLES)
+"""The fields that a ban on code may have beside its patterns."""
 
 
 def lacks_check(item: Item) -> bool:
     """Return whether an item is a rule that judges no action."""
-    has_check = item.action or any(getattr(item, name) for name in CHECKS)
+    has_check = item.action or checks_in(item)
     return item.kind == "rule" and not has_check
 
 
@@ -44,21 +46,11 @@ def suggest(rule: Item, table: Table, root: str | None = None) -> Candidate | No
     if not lacks_check(rule):
         return None
     directives = read_directives(rule.shown)
-    whole = read_whole(rule.shown, rule.text.partition("\n\n")[2])
-    doubts = _doubts_of_whole(directives)
-    checks = [check.doubting(*doubts) for check in from_forms(whole)]
-    for number, directive in enumerate(directives):
-        objections = _doubts_of_ban(directive, directives[number + 1 :]) if directive.is_ban else []
-        checks += (check.doubting(*objections) for check in _checks(directive, root))
-    checks += (check.doubting(*doubts) for check in from_waits(whole, root))
-    checks = [_within(rule, check) for check in checks]
+    checks = [_within(rule, check) for check in _checks_of_rule(rule, directives, root)]
     checks = [check for check in checks if _compiles(check, rule, table)]
     if checks:
         return _best(checks)
-    # An import makes a rule standing for want of anything better. An owner who did so meant it.
-    is_kept_standing = rule.standing and rule.source != "imported"
-    has_delivery = rule.always or is_kept_standing or rule.paths or rule.skill or rule.agent
-    if has_delivery or any(getattr(rule, name) for name in TRIGGERS):
+    if _has_delivery(rule):
         return None
     trigger = trigger_for(directives)
     if trigger and rule.standing:
@@ -70,6 +62,29 @@ def sure_check(rule: Item, table: Table, root: str | None = None) -> Candidate |
     """Return the check that a rule's words call for beyond doubt, or None."""
     candidate = suggest(rule, table, root)
     return candidate if candidate and candidate.is_check and candidate.is_sure else None
+
+
+def _checks_of_rule(
+    rule: Item, directives: Sequence[Directive], root: str | None
+) -> list[Candidate]:
+    """Return every check that can be read from a rule, whole or one directive at a time."""
+    whole = read_whole(rule.shown, rule.text.partition("\n\n")[2])
+    doubts = _doubts_of_whole(directives)
+    checks = [check.doubting(*doubts) for check in from_forms(whole)]
+    for number, directive in enumerate(directives):
+        objections = _doubts_of_ban(directive, directives[number + 1 :]) if directive.is_ban else []
+        checks += (check.doubting(*objections) for check in _checks(directive, root))
+    checks += (check.doubting(*doubts) for check in from_waits(whole, root))
+    return checks
+
+
+def _has_delivery(rule: Item) -> bool:
+    """Return whether a rule already says when it is to be shown."""
+    # An import makes a rule standing for want of anything better. An owner who did so meant it.
+    is_kept_standing = rule.standing and rule.source != "imported"
+    has_trigger = any(getattr(rule, name) for name in TRIGGERS)
+    has_scope = rule.paths or rule.skill or rule.agent
+    return bool(rule.always or is_kept_standing or has_scope or has_trigger)
 
 
 def _doubts_of_whole(directives: Sequence[Directive]) -> list[str]:

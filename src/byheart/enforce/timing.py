@@ -21,9 +21,8 @@ _EVENTS: dict[str, dict[str, list[str]]] = {
     r"deploy(?:s|ing|ment)?": {"moments": ["deploy"]},
     r"submit\w*|submission": {"moments": ["finish"], "commands": OPENING_A_PULL_REQUEST},
     r"finish\w*|finali[sz]\w+|done|complet\w+|conclud\w+|wrap\w* up|hand-?off|end(?:ing)?"
-    r"|stop(?:ping)?"
-    r"|hand\w*(?: \w+)? (?:back|over|off|in)|wrap \w+ up|return(?:ing)?|yielding|ready|success"
-    r"|sign\w* off"
+    r"|stop(?:ping)?|hand\w*(?: \w+)? (?:back|over|off|in)|wrap \w+ up|return(?:ing)?"
+    r"|yielding|ready|success|sign\w* off"
     r"|clos\w+ out|moving on|replying|responding|presenting|delivering": {"moments": ["finish"]},
 }
 """The words for each event. Where a phrase has several, as in "pushing commits", the first wins."""
@@ -31,31 +30,34 @@ _NEUTRAL_WORDS = frozenset(
     "you your we i a an the any each every all anything everything is are was were "
     "has have been it its this these them that to of or and as up for in on with be being can git "
     "code source file files change changes edit edits work task tasks turn session feature "
-    "features "
-    "implementation solution fix new final first single one series set user control response "
-    "result results remote repo repository project codebase branch upstream review here over back "
-    "open opening create creating make making made raise raising send sending filing mark marking "
-    "consider considering considered declare declaring call calling claim claiming treat treating "
-    "report reporting say saying suggest suggesting propose proposing prepare preparing gets get "
-    "anywhere done something once just whole entire goes go lands locally always ever else".split()
+    "features implementation solution fix new final first single one series set user control "
+    "response result results remote repo repository project codebase branch upstream review here "
+    "over back open opening create creating make making made raise raising send sending filing "
+    "mark marking consider considering considered declare declaring call calling claim claiming "
+    "treat treating report reporting say saying suggest suggesting propose proposing prepare "
+    "preparing gets get anywhere done something once just whole entire goes go lands locally "
+    "always ever else".split()
 )
 """Words that do not narrow a phrase, as in "before you open a new PR"."""
 _CHANGING = (
     r"\b(?:chang(?:e|es|ed|ing)|edit(?:s|ed|ing)?|modif(?:y|ies|ied|ying|ications?)"
-    r"|touch(?:es|ed|ing)?|updat(?:e|es|ed|ing)|alter(?:s|ed|ing)?|writ(?:e|ing|ten)|add(?:ed|ing)?"
-    r"|work(?:ing)? "
-    r"(?:on|in|with)|implement\w*|(?:produc|generat)(?:ed|ing)(?= code)|coding|affects?|task)\b"
+    r"|touch(?:es|ed|ing)?|updat(?:e|es|ed|ing)|alter(?:s|ed|ing)?"
+    r"|writ(?:e|ing|ten)|add(?:ed|ing)?|work(?:ing)? (?:on|in|with)|implement\w*"
+    r"|(?:produc|generat)(?:ed|ing)(?= code)|coding|affects?|task)\b"
 )
+"""Matches a word for changing files: "edit", "modifying", "work on"."""
 _NARROWS_AN_EVENT = re.compile(
     r"\b(?:that|which|with|to|of|in|for|on|involving|touching|large|big|major|significant)\b|§"
     r"|\w+ (?:changes?|edits|updates|migrations?|files)\b"
 )
+"""Words that keep an event to some cases, as in "committing large changes"."""
 _STARTING = r"\b(?:start(?:ing)?|begin(?:ning)?|doing|do|proceed(?:ing)?|work(?:ing)?)\b"
 _ORDER_STARTS = (
     r"(?:you (?:must|should)|must|always|(?:re-?)?run|read|make sure|ensure|please|use|check"
     r"|verify|so|because|if|when|unless"
     r"|(?<!change )(?<!changes )(?<!edit )(?<!edits )to (?!the |(?:code|files?|main|remote)\b|§))\b"
 )
+"""Matches the word at which a phrase of time ends and the order starts."""
 _BEFORE = re.compile(
     rf"(?i)\bbefore (?P<phrase>(?:running )?[^.;:()—–]+?)"
     r"(?=$|[.;:()—–]| - |,(?! (?:or|and) §)(?! (?:or |and )?(?:\w+ing\b|push|commit|open|merg|clos"
@@ -63,6 +65,7 @@ _BEFORE = re.compile(
     r"|§\d+(?:,| or| and)))"
     rf"|(?: and)? (?<!you ){_ORDER_STARTS}| and (?:fix|make|resolve|address)\b)"
 )
+"""A phrase such as "before you commit or push", up to where the order starts."""
 _AFTER_A_CHANGE = re.compile(
     rf"(?i)\b(?:after|whenever|when|if|once|following|for(?= (?:any|every|all|each)))\b"
     rf"(?=[^.;:,]*{_CHANGING})(?P<phrase>(?:[^.;:,()—–]|\([^()]*\)"
@@ -70,7 +73,9 @@ _AFTER_A_CHANGE = re.compile(
     rf"(?=$|[.;:)—–]|,(?! (?:or |and )?§\d+\b(?! must))| - "
     rf"|(?: and)? (?:before|{_ORDER_STARTS}))"
 )
+"""A phrase such as "whenever you edit `api/`", up to where the order starts."""
 _OPENING_PLACE = re.compile(r"(?:^|: )(?:For|In|Within|Under) (?P<phrase>[^,:]*§[^,:]*),")
+"""The start of "For changes in `api/`, run the tests"."""
 _AS_BEFORE = [
     (re.compile(source, re.IGNORECASE), spelling)
     for source, spelling in (
@@ -98,6 +103,7 @@ _AS_BEFORE = [
         ),
     )
 ]
+"""Other ways to say when an order is due, each with its plain spelling."""
 
 
 @dataclass

@@ -35,10 +35,12 @@ _TOPICS: list[tuple[str, str, Fields]] = [
 ]
 """For each trigger: how a sentence names it, how a heading does, and its fields."""
 _HEADING_ENDINGS = r"(?: (?:messages?|guidelines|conventions|rules|style|format|process|workflow))*"
+"""Matches what may follow a heading's topic, as in "Commit message guidelines"."""
 _ASKS_FOR_TESTS = re.compile(
     r"(?i)\b(?:add|write|have|needs?|include)\b.*\btests?\b|cover|: +test "
 )
 _WHEN_RUNNING = re.compile(rf"(?i){_WHEN}(?:run|running|use|using|call|calling) ({MARK})")
+"""A phrase such as "before you run `terraform apply`"."""
 
 
 def trigger_for(directives: Sequence[Directive]) -> Candidate | None:

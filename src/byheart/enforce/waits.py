@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from byheart.enforce import project_commands
-from byheart.enforce.candidate import Candidate
+from byheart.enforce.candidate import Candidate, Fields
 from byheart.enforce.directives import Directive, is_hedged, sentences
 from byheart.enforce.places import PROSE, cannot_hold
 from byheart.enforce.spans import MARK, Span
@@ -18,61 +18,84 @@ from byheart.enforce.timing import Timing, read_timing, with_plain_timing
 _BAN = re.compile(
     r"(?i)\b(?:(?:may |can )?never|do not|no need|not need|avoid|skip|instead of)\b[^.;)]*"
 )
+"""Words that say what not to do, such as "never run `x`". They order nothing."""
 _RUNS = re.compile(r"(?i)\b(?:run|running|re-?run|call|invoke|do this|must)\b")
+"""A word that tells the reader to run something."""
 _ONLY_ONCE = re.compile(
     r"(?i)\b(?:once(?! (?:you|an?|the)\b)|a single time|one time|first time|or just|^or)\b"
 )
+"""Words by which an order is not due each time: "once", "the first time"."""
 _GUIDE_TO_A_FOLDER = re.compile(r"(?P<folder>(?!docs?/|\.git).+)/(?:README|AGENTS|CLAUDE)\.md")
+"""A file such as `api/README.md`, which is about the folder that it is in."""
 _DESCRIBES = re.compile(
     rf"{MARK} (?:\w+ly )?(?:is (?!clean|green|run)|can|will|(?!passes|succeeds|has)\w+s\b)"
 )
+"""A command as the subject of a description, as in "`make lint` checks the style"."""
 _EXPLANATION = re.compile(
     r"(?i)\b(?:to|which|so|because|that) (?!be clean|pass|run|make sure|ensure|§)[^:;(,]*"
     r"|\b(?:it|they|this|ci|hooks?) (?:also |will )*runs? [^:;(]*"
     rf"|\b(?:in|from|inside|under|for|without) (?:the )?{MARK}"
     rf"|\((?!(?:(?:{MARK} )?or )?{MARK}(?: \w+s)?\)|\d\))[^()]*\)"
 )
+"""Words beside an order that name nothing to run: "to catch typos", "from `web/`"."""
 _MUST_PASS = re.compile(
-    r"(?i)\b(?:pass(?:es|ed|ing)?|succe(?:eds?|eded|ssful\w*)|(?:be|is|are) clean|green|exits? 0"
-    r"|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)|(?:fix|resolve|address)\b"
-    r" (?:\w+ ){0,3}(?:errors?|failures?|issues?|warnings?|problems?|what\w*|everything|anything"
-    r"|them|offenses"
-    r"|findings))\b"
+    r"(?i)\b(?:pass(?:es|ed|ing)?|succe(?:eds?|eded|ssful\w*)|(?:be|is|are) clean"
+    r"|green|exits? 0|(?:zero|no|without) (?:\w+ )?(?:errors|warnings|failures)"
+    r"|(?:fix|resolve|address)\b (?:\w+ ){0,3}(?:errors?|failures?|issues?"
+    r"|warnings?|problems?|what\w*|everything|anything|them|offenses|findings))\b"
 )
+"""Words that ask for success, and not only for a run: "passes", "fix any errors"."""
 _MUST_BE_CLEAN = re.compile(
     rf"(?i)(?:^|: )(?:(?:(?:all|each|every|new) )*(?:code|changes?|commits?) must pass {MARK}"
     rf"(?: and {MARK})?|{MARK}(?: and {MARK})? must (?:always )?(?:pass|be clean))"
     r"(?: with(?:out| no| zero) \w+)?\.?$"
 )
+"""An order that names no moment, as in "all code must pass `mypy`"."""
 _CONDITION = re.compile(
-    r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only|(?<!not )optional\w*|may"
-    r"|can"
-    r"|otherwise|(?:required|needed) for|relevant|affected|appropriate|major|significant|large|big"
-    r"|substantial|non-trivial|like)\b"
-    r"[^,;:]*"
+    r"(?i)\b(?:(?:if|when|whenever)(?! (?:\w+ ){0,4}fails?\b)|unless|only"
+    r"|(?<!not )optional\w*|may|can|otherwise|(?:required|needed) for|relevant|affected"
+    r"|appropriate|major|significant|large|big|substantial|non-trivial|like)\b[^,;:]*"
 )
+"""Words that make an order hold only sometimes: "if you can", "for large changes"."""
 _EACH_FOR_ITS_OWN = re.compile(
     r"(?i)§\d+.*\b(?:backend|frontend|edits|changes): (?:run )?§|§\d+ \(?for\b"
 )
+"""Commands for different changes, as in "`a` for the server, `b` for the app"."""
 _MENTION = re.compile(
     rf"(?i)(?:(?P<run>\brun:? (?:the )?)|(?P<comma>, ))?(?P<mark>{MARK})(?: (?P<next>\w+))?"
 )
+"""A span, with the words on each side that tell whether it is to be run."""
 _JOB = re.compile(rf"(?i)\b(?:{'|'.join(project_commands.JOBS)})\b")
+"""A job that is named without its command, such as "lint" or "tests"."""
 _AROUND_JOBS = frozenset(
     "always you your the all full whole entire and then run must should make sure ensure that to "
     "pass passes succeed succeeds successfully code locally first please they it suite fix "
     "everything reports be green".split()
 )
+"""The other words that an order such as "always run the full test suite" may have."""
 _READS = re.compile(
     rf"(?i)(?:\b(?:read|consult|review)\b(?: [\w'-]+){{0,6}}:? |\bread(?:ing)?\b[^§]*: )"
     rf"(?:\(1\) )?(?P<files>{MARK}(?:(?:[,;]|,? and)(?: the)? {MARK})*)"
 )
+"""An order to read files, as in "read `a.md` and `b.md`"."""
 _READS_IT = re.compile(rf"(?i)(?P<files>{MARK})(?::| [—–-]) (?:always )?read (?:it|this)\b")
+"""The same with the file first, as in "`a.md`: read it"."""
 _UPDATES = re.compile(
     r"(?i)\b(?:updat(?:e|ing)|regenerate|bump|add (?:an? )?(?:\w+ )?(?:entry|note|line) (?:to|in))"
     rf"(?: the(?: top of)?)? (?P<first>{MARK})(?! (?:or|if|when|with (?:the|any) ))"
     rf"|(?P<second>{MARK}) (?:must|should) (?:also )?be updated"
 )
+"""An order to change a file: "update `NEWS.md`", "`NEWS.md` must be updated"."""
+_RUN_IT = re.compile(r"(?i)\b(?:run|do) (?:this|it)\b|^run ,")
+"""An order to run a command that was named before it."""
+_SAYS_WHAT_TO_RUN = re.compile(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}")
+_EITHER_COMMAND = re.compile(
+    rf"{MARK}(?: \([^()]*\)| (?:for|in) [\w /]+?)?(?:,? \(?or| ?/) (?:\w+ )?{MARK}"
+)
+"""A choice of commands, as in "`make test` or `make check`"."""
+_NOT_TO_WAIT_FOR = re.compile(r"git (?:status|diff|log)|.* (?:dev|start|serve)$")
+"""A command that only shows something, or that never ends."""
+_WHEN_WRITING_CODE = re.compile(r"(?i)\b(?:before|when\w*)\b[^,]* code\b")
 
 
 def from_waits(rule: Directive, root: str | None) -> Iterator[Candidate]:
@@ -88,41 +111,37 @@ def from_waits(rule: Directive, root: str | None) -> Iterator[Candidate]:
         )
         if not candidate:
             continue
-        order = _EXPLANATION.sub("", re.sub(r"; (?:if|when) .*", "", timing.words))
-        limits = [*timing.unread, *_CONDITION.findall(order)]
-        limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before) + _ONLY_ONCE.findall(order)
-        if before and not timing.paths:  # The sentences before it say what is being changed.
-            limits += re.findall(r"\bafter (?:editing|changes|edits)(?=\.?$)", sentence)
+        limits = _unread_limits(timing, sentence, before)
         candidate = candidate.doubting(*(cannot_hold(rule.unmasked(limit)) for limit in limits))
         yield candidate.adding({"action": "warn"}) if is_hedged(sentence) else candidate
+
+
+def _unread_limits(timing: Timing, sentence: str, before: str) -> list[str]:
+    """Return the phrases that narrow a sentence's order in a way that no check can hold."""
+    order = _EXPLANATION.sub("", re.sub(r"; (?:if|when) .*", "", timing.words))
+    limits = [*timing.unread, *_CONDITION.findall(order)]
+    limits += re.findall(r"(?:^|[.:] )(If [^,]*)", before) + _ONLY_ONCE.findall(order)
+    if before and not timing.paths:  # The sentences before it say what is being changed.
+        limits += re.findall(r"\bafter (?:editing|changes|edits)(?=\.?$)", sentence)
+    return limits
 
 
 def _run_first(
     rule: Directive, timing: Timing, before: str, after: str, root: str | None
 ) -> Candidate | None:
-    """Return the check for "run X before committing", or "after each change, run X"."""
-    trigger = timing.trigger
-    if not timing.has_event and timing.is_after_change:
-        trigger = {"moments": ["commit", "finish"]}
-    elif not timing.has_event:
-        if not _MUST_BE_CLEAN.search(timing.words):
-            return None
-        trigger = {"moments": ["commit"]}
+    """Return the check for "run X before committing", or "after each change, run X".
+
+    `before` is all of the rule before the sentence, and `after` is the next sentence.
+    """
+    trigger = _trigger_of_run(timing)
+    if not trigger:
+        return None
     words = timing.words
-    only_describes = _DESCRIBES.search(words) and not _RUNS.search(words)
-    commands = [] if only_describes else _commands_in(rule, words)
-    if not commands and re.search(r"(?i)\b(?:run|do) (?:this|it)\b|^run ,", words):
-        named = _commands_in(rule, before)
-        commands = named[:1] if re.search(rf"{MARK} [—–-] ", before) else named[-1:]
-    says_what_to_run = re.search(rf"(?:^|: |, )(?:Always )?(?:[rR]un|Use):? {MARK}", after)
-    if not commands and says_what_to_run and not re.match("After|Before|If|When", after):
+    commands = _commands_of_sentence(rule, words, before)
+    if not commands and _continues_the_order(after):
         words += f" {after}"
         commands = _commands_in(rule, after)
-    is_choice = bool(
-        re.search(
-            rf"{MARK}(?: \([^()]*\)| (?:for|in) [\w /]+?)?(?:,? \(?or| ?/) (?:\w+ )?{MARK}", words
-        )
-    )
+    is_choice = bool(_EITHER_COMMAND.search(words))
     if not commands and (_RUNS.search(words) or _MUST_PASS.search(words) or words.endswith(":")):
         commands = _plain_commands(rule.example_lines)
         if not commands:
@@ -135,11 +154,38 @@ def _run_first(
     elif _MUST_PASS.search(f"{words} {after}"):
         checks = {"pass_first": [" && ".join(commands)]}
     candidate = Candidate(checks).adding({**trigger, "paths": timing.paths})
-    if any(re.match(r"git (?:status|diff|log)|.* (?:dev|start|serve)$", line) for line in commands):
+    if any(map(_NOT_TO_WAIT_FOR.match, commands)):
         return candidate.doubting("Not every command in the rule is one to wait for.")
     if len(commands) > 1 and not is_choice and _EACH_FOR_ITS_OWN.search(words):
         return candidate.doubting("Each may be for other changes.")
     return candidate
+
+
+def _trigger_of_run(timing: Timing) -> Fields | None:
+    """Return the moments or commands that wait for a run, or None if nothing does."""
+    if timing.has_event:
+        return timing.trigger
+    if timing.is_after_change:
+        return {"moments": ["commit", "finish"]}
+    if _MUST_BE_CLEAN.search(timing.words):
+        return {"moments": ["commit"]}
+    return None
+
+
+def _commands_of_sentence(rule: Directive, words: str, before: str) -> list[str]:
+    """Return the commands that a sentence says to run, or the one that its "run it" stands for."""
+    only_describes = _DESCRIBES.search(words) and not _RUNS.search(words)
+    commands = [] if only_describes else _commands_in(rule, words)
+    if commands or not _RUN_IT.search(words):
+        return commands
+    named = _commands_in(rule, before)
+    return named[:1] if re.search(rf"{MARK} [—–-] ", before) else named[-1:]
+
+
+def _continues_the_order(sentence: str) -> bool:
+    """Return whether a sentence says what to run, and gives no time of its own for it."""
+    has_own_timing = sentence.startswith(("After", "Before", "If", "When"))
+    return bool(_SAYS_WHAT_TO_RUN.search(sentence)) and not has_own_timing
 
 
 def _commands_in(rule: Directive, words: str) -> list[str]:
@@ -205,9 +251,7 @@ def _read_first(rule: Directive, timing: Timing) -> Candidate | None:
         paths = [f"{guide['folder']}/**"]
         timing.unread.clear()  # However the sentence describes the work, it is the folder's.
     candidate = Candidate({"read_first": files}).adding({**timing.trigger, "paths": paths})
-    is_for_code = paths == ["**"] and re.search(
-        r"(?i)\b(?:before|when\w*)\b[^,]* code\b", rule.words
-    )
+    is_for_code = paths == ["**"] and _WHEN_WRITING_CODE.search(rule.words)
     return candidate.adding({"except_paths": PROSE}) if is_for_code else candidate
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from byheart.model.imported import without_mark
-from byheart.model.item import CHECKS, Item
+from byheart.model.item import Item, checks_in
 
 _CLAUSE_BREAK = re.compile(r"[,;.]\s|\s[—–-]\s|\s(?=but |instead of |rather than |over )|\(")
 _NEGATION = re.compile(
@@ -21,7 +21,7 @@ def undercuts_checks(old: Item, new_text: str) -> bool:
     It may if a ban has become an order or the reverse, if it no longer names what a check names,
     or if it now asks for something that a check forbids.
     """
-    values = {name: getattr(old, name) for name in CHECKS if getattr(old, name)}
+    values = {name: getattr(old, name) for name in checks_in(old)}
     if not values:
         return False
     old_asked, old_banned = _asked_and_banned(without_mark(old.shown))

@@ -42,47 +42,44 @@ _VERBS = frozenset(
     verify wait warn watch work wrap write""".split()
 )
 _INSISTS = re.compile(
-    r"\b(?:must|mustn't|shall|do not|(?<!they )(?<!that )don'?t|forbidden|prohibited|banned|"
-    r"mandatory|not (?:allowed|permitted|acceptable|ok|okay)|make sure|be sure|may not be \w+ed|"
-    r"ask first|you (?:may not|cannot|can't)|no circumstances)\b|(?:^|[,;:—–-] |\b(?:you|we|and|but"
-    r"|should) )"
-    r"(?:never|always|avoid)\b|^no [\w§]|^(?:important|critical|warning)\b"
+    r"\b(?:must|mustn't|shall|do not|(?<!they )(?<!that )don'?t|forbidden|prohibited"
+    r"|banned|mandatory|not (?:allowed|permitted|acceptable|ok|okay)|make sure|be sure"
+    r"|may not be \w+ed|ask first|you (?:may not|cannot|can't)|no circumstances)\b"
+    r"|(?:^|[,;:—–-] |\b(?:you|we|and|but|should) )(?:never|always|avoid)\b"
+    r"|^no [\w§]|^(?:important|critical|warning)\b"
     r"|\b(?:(?:is|are) not|isn't|aren't|(?:is|are) never) to be\b|^nothing (?:is|gets) ever\b"
-    r"|\b(?:stay|steer|keep) (?:clear of|away from)\b"
-    r"|\bmay ever\b|\bso (?:neither|leave it)\b|\b(?:isn't|is not) (?:finished|done) until\b"
-    r"|^nothing (?:can|may|should) be\b|(?:^|: )nothing gets\b"
-    r"|^(?:before|after) [^.;]*, (?:always )?run:$|^hands off\b"
+    r"|\b(?:stay|steer|keep) (?:clear of|away from)\b|\bmay ever\b|\bso (?:neither|leave it)\b"
+    r"|\b(?:isn't|is not) (?:finished|done) until\b|^nothing (?:can|may|should) be\b"
+    r"|(?:^|: )nothing gets\b|^(?:before|after) [^.;]*, (?:always )?run:$|^hands off\b"
     r"|^(?:before|ahead of|prior to) (?:an? |you )?(?:commit|push)[^.;]*:$"
     r"|\b(?:before|ahead of|prior to) (?:each|every) (?:commit|push)\b"
-    r"|(?:^|[,;:—–-] )(?:run|read|required(?= before))\b[^.;]{0,80} (?:before|ahead of) (?:every"
-    r"|each|any|you|\w+ing)\b"
-    r"|\bbefore you (?:say|call|mark|finish|commit|push)\b.*: §"
-    r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais|toujours"
-    r"|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"
-    r"|必须|必須|禁止|不要|不得|严禁|务必|必ず|ないで|しない|반드시|금지|항상|마세요|않습니다"
+    r"|(?:^|[,;:—–-] )(?:run|read|required(?= before))\b[^.;]{0,80} (?:before|ahead of) "
+    r"(?:every|each|any|you|\w+ing)\b|\bbefore you (?:say|call|mark|finish|commit|push)\b.*: §"
+    r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais"
+    r"|toujours|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b|必须|必須"
+    r"|禁止|不要|不得|严禁|务必|必ず|ないで|しない|반드시|금지|항상|마세요|않습니다"
 )
+"""Words that make a sentence a firm order: "must", "never", "before every commit"."""
 _INSTRUCTS = re.compile(
-    r"\b(?:should|shouldn't|needs? to|ha(?:ve|s) to|please|preferred|instead of|rather than|"
-    r"(?:is|are) (?:required|expected|discouraged)|requires|required (?:for|on|in|before)|"
-    r"(?<!was )(?<!were )(?<!has )(?<!have )(?:never|always)|"
-    r"(?:we|i) (?:use|prefer|want|like|follow|keep|write|require)|only use)\b"
+    r"\b(?:should|shouldn't|needs? to|ha(?:ve|s) to|please|preferred|instead of"
+    r"|rather than|(?:is|are) (?:required|expected|discouraged)|requires"
+    r"|required (?:for|on|in|before)|(?<!was )(?<!were )(?<!has )(?<!have )(?:never|always)"
+    r"|(?:we|i) (?:use|prefer|want|like|follow|keep|write|require)|only use)\b"
     r"|^(?:all|every|(?:if|when|whenever|before|after) you) |, not [\w§]|\(not §\)"
     r"|\([^()]*\b(?:do not|don't|never) (?:edit|change|modify|touch|run|read)\b"
     r"|: no [\w§]|\b(?:follow|use|stick to) the (?:\w+ )?(?:form|format|pattern): §"
-    r"|(?:[,;—–]| -) ?no \w|\S only$"
-    r"|^§ (?:passes|succeeds|is (?:green|clean))\.?$"
+    r"|(?:[,;—–]| -) ?no \w|\S only$|^§ (?:passes|succeeds|is (?:green|clean))\.?$"
     r"|\b(?:is|are) to be\b|^(?:each (?:commit|pr|pull request)|an? (?:pr|pull request) title) "
-    r"|^(?:commit messages|(?:pr|pull request) titles|branch names) (?:are|take|follow|use|start)\b"
-    r"|^(?:use|prefer)(?: these| this)?:$"
-    r"|^(?:git )?(?:branch|commit|(?:pr )?title|pr(?= titles?:)|subject"
-    r"|first line)[\w /]{0,24}(?:format|nam\w+"
-    r"|titles?"
-    r"|line): "
-    r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?|évite[rz]"
-    r"|используй\w*|следует|використовуй\w*)\b"
-    r"|应该|应当|优先|请|避免|确保|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
+    r"|^(?:commit messages|(?:pr|pull request) titles|branch names) (?:are|take|follow|use"
+    r"|start)\b|^(?:use|prefer)(?: these| this)?:$|^(?:git )?(?:branch|commit|(?:pr )?title"
+    r"|pr(?= titles?:)|subject|first line)[\w /]{0,24}(?:format|nam\w+|titles?|line): "
+    r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?"
+    r"|évite[rz]|используй\w*|следует|використовуй\w*)\b|应该|应当|优先|请|避免|确保"
+    r"|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
 )
+"""Words that make a sentence a milder order: "should", "we use", "instead of"."""
 _ORDER_AFTER_A_COMMA = re.compile(r", (?:so )?(?:run|execute|read)\b[^.;]*§")
+"""The end of "the schema is generated, so run `make schema`"."""
 _DESCRIBES = re.compile(
     r"^(?:the|this|these|that|it|its|there|an?|our|they|here|see|e\.g|for example|example)\b"
     r"|^(?:\S+ ){1,5}?(?:is|are|was|were|has|have|can|will|uses|provides|contains|lives?|handles|"
@@ -90,6 +87,7 @@ _DESCRIBES = re.compile(
     r"|^(?:uses|provides|contains|handles|supports|ensures)\b"
     r"|^(?:\S+ ){1,2}\w{4,}ly \w+[^s]s |(?:です|입니다)[。.]?$|\?$|^\W*$"
 )
+"""The shape of a statement of fact, such as "The server uses Redis"."""
 _ABOUT_THE_FILE = re.compile(
     r"^this (?:file|document|guide) (?:provides|contains|describes|gives|is)\b|^you are an? "
     r"|^(?:guidelines|rules|standards) (?:and [a-z ]+ )?(?:for|on) [^:;]*$"
@@ -101,17 +99,21 @@ _OPENER = re.compile(
     r"(?:(?:please|also|then|first|only|just|now|and|but|so|instead|otherwise|\w{3,}ly),? )*"
     r"([a-z-]+)(?: (\S+))?"
 )
+"""A clause's first two words, after any such as "please" or "then"."""
 _CONDITION = re.compile(
     r"(?:if|when|whenever|before|after|for|in|on|to|unless|while|once|because|since|where|during|"
     r"at|as|with|inside|within)\b"
 )
+"""The first word of a phrase that may come before an order, such as "when testing"."""
 _NOT_AFTER_IMPERATIVE = frozenset("is are was were has have of can will".split())
 _DETERMINERS = frozenset("the a an all any each every your".split())
 _NO_VERB = re.compile(
     r".{1,3}|.*(?:[^s]s|ing|ed)|when|while|with|without|after|before|from|into|over|under|within|"
     r"where|what|which|both|only|once|since|then|that|until|because|about|like|note|inside|through"
 )
+"""A word that cannot be an imperative, by its length, its ending or its meaning."""
 _LABEL = re.compile(r"[^:：]{1,80}?(?::\s|:$|：|\s[-–—→]\s)")
+"""The "Imports: " of "Imports: sorted"."""
 _REFERS_BACK = re.compile(
     r"(?:this|that|these|those|it|its|they|them|then|otherwise|instead|but|however|so|also|and|or|"
     r"such|there|here|except|exception|only exception|the only exception|unless|especially|"
@@ -119,10 +121,12 @@ _REFERS_BACK = re.compile(
     r"if (?:so|not|it|they|this|that)|the (?:same|latter|former)|both|either|why|because)\b"
     r"|(?:\S+ ){1,3}(?:it|them|this|that|those|these)\b|\("
 )
+"""A start that leans on the sentence before: "Otherwise", "This means"."""
 
 _UNSPLITTABLE = re.compile(
     r"(`+).+?\1|\((?:[^()]|\([^()]*\))*+\)|\"[^\"\n]*\"|“[^”]*”|\b(?:e\.g|i\.e|vs|etc|cf)\."
 )
+"""Text in which a full stop ends no sentence: code, brackets, quotes, "e.g."."""
 _BOLD_LABEL = re.compile(r"^\*\*[\w -]{1,24}\.\*\*(?= )")
 _SENTENCE_END = re.compile(
     r"(?<!\b\d)[.!?][*_]*\s+(?=[^\sa-z])|(?<=[ .]\d)\.\s+(?=[A-Z])|[。！？]\s*"
@@ -130,23 +134,28 @@ _SENTENCE_END = re.compile(
 _RUNS_ON = re.compile(
     r"(?:[,;(/&+—–-]|\b(?:a|an|the|and|or|of|to|in|on|for|with|by|from|as|at|is|are|use|not))$"
 )
+"""The end of a line that cannot end a statement, such as a comma or "the"."""
 _STARTS_STATEMENT = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:|\*\* - )|[✅❌]|[a-z_]+: ")
+"""The start of a line that begins a new statement, such as "**Tests:**"."""
 _UNSPACED = re.compile("[\\u3040-\\u9fff]")
+"""A character of Chinese or Japanese, which put no spaces between words."""
 _WRAP_WIDTH = 60
+"""A line that is shorter than this was not broken to fit a width."""
 
 _GENERIC = re.compile(
-    r"(?:(?:general|project|core|key|important|additional|other|misc\w*|basic|global|common|repo\w*"
-    r"|"
-    r"ai|agents?|assistant|claude|gemini|copilot|cursor|cline|windsurf|code|coding|development|"
-    r"rules?|guidelines?|guidance|guide|instructions?|notes?|principles?|best|practices|overview|"
-    r"conventions?|standards?|details?|tips|context|memory|md|cursorrules|local|for|and|the|my)\b"
-    r"\W*)*"
+    r"(?:(?:general|project|core|key|important|additional|other|misc\w*|basic"
+    r"|global|common|repo\w*|ai|agents?|assistant|claude|gemini|copilot|cursor"
+    r"|cline|windsurf|code|coding|development|rules?|guidelines?|guidance|guide"
+    r"|instructions?|notes?|principles?|best|practices|overview|conventions?|standards?"
+    r"|details?|tips|context|memory|md|cursorrules|local|for|and|the|my)\b\W*)*"
 )
+"""A heading that names no topic, such as "General project rules"."""
 _GOVERNS = re.compile(
     r"^(?:when|if|before|after|while|unless|only|during|for)\b|\b(?:never|not|don'?ts?|avoid\w*|"
     r"forbidden|prohibited|banned|anti-?patterns?|bad|wrong|mistakes|pitfalls|deprecated|ask first|"
     r"red flags|required reading|hands off|off[ -]limits|leave these)\b|禁止|不要|避免|금지"
 )
+"""A heading that limits or reverses its section: "When releasing", "Never"."""
 _PRESCRIBES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|practices|principles?|polic(?:y|ies)|"
     r"constraints?|gotchas?|important|critical|preferences?|naming|formatting|never|always|"
@@ -154,20 +163,25 @@ _PRESCRIBES = re.compile(
     r"bitten|watch out)\b"
     r"|规范|规则|规约|ルール|規約|규칙|regeln|reglas|règles|regras|правила"
 )
+"""A word by which a heading announces rules, such as "Conventions"."""
 _SURVEYS = re.compile(
     r"\b(?:overview|about|introduction|background|architectur\w+|structure|layout|stack|"
     r"technolog\w+|components|concepts|features|commands|scripts|references?|resources|see also|"
     r"links|contents|glossary|examples?|directories|key files|purpose|summary|conclusion)\b"
     r"|概要|概述|信息|结构|構成|简介|参考|개요|구조"
 )
+"""A word by which a heading announces a description, such as "Architecture"."""
 _LASTING = re.compile(
     r"(?:^|: )(?:use|keep|prefer|favou?r|follow|be|maintain|minimi[sz]e|limit|refer)\b|\bshould\b"
 )
+"""Words of an order that holds all the time: "keep", "prefer", "should"."""
 _CONTRASTS = re.compile(r"\b(?:instead of|avoid|don'?t|do not|never|not|prefer\w*|wrong|bad)\b")
+"""The name of a column of what to do or not to do: "Prefer", "Avoid"."""
 _STEPS = re.compile(
     r"\b(?:steps?|workflows?|process|procedure|order|flow|cycle|sequence|how to|setup|"
     r"^\w+ing an?|adding|creating|releas\w+|first|then)\b|步骤|流程|手順|ステップ|단계"
 )
+"""A word that announces a procedure: "steps", "how to"."""
 
 
 def normalised(text: str) -> str:
