@@ -45,8 +45,9 @@ _DESCRIPTION = re.compile(
 _AFTERTHOUGHT = re.compile(r", (?:for|in|on|when|if|unless|except|while|during) .*")
 """A limit after a comma, as in "`x` or `y`, in new modules"."""
 PRONOUN = re.compile(
-    r"(?i)(?:(?:any of )?them|it|there|this one|this|these|those|that|(?:the|this|these"
-    r"|those|that) (?:files?|folders?|director\w+|commands?|package|module|crate))?"
+    r"(?i)(?:(?:any of )?them|it|there|this one|this|these|those|that"
+    r"|(?:the|this|these|those|that) "
+    r"(?:files?|folders?|director\w+|commands?|package|module|crate))?"
     r"(?: ?(?:by hand|yourself|\w+ly))*"
 )
 """An object that is named elsewhere in the rule: "it", "these files by hand"."""
@@ -59,6 +60,18 @@ _IT_BY_MEANS_OF = re.compile(
 )
 """What follows the verb in "never make them with `x`", up to the span."""
 _DONE_TO_FILES = verbs.EDIT | verbs.READ | verbs.DELETE | verbs.COMMIT
+_LEADING_VERB = re.compile(
+    r"(?:manually |directly )?(?P<verb>[\w-]+)(?P<joiner>,? (?:or|and) |, |/| |$)"
+)
+"""One word of "edit, move or delete", and what joins it to the next."""
+_LIST = rf"{MARK}(?:(?:(?:,|,? and|,? or|;) |/){MARK})*"
+_LIST_ENTRY = re.compile(rf"(?:^[^:;§]*: |; )(?:\w+ \(|)({_LIST})(?=\)?(?: [—–-] |:))")
+"""An entry of a list that says more of each: "`a.ts` - made by the bundler; `b/` - vendored"."""
+_SUBJECT = re.compile(
+    r"(?i)(?:^|[.:] )(?:(?:the|all|any|everything|anything|generated|files?|code|in|under) )*"
+    rf"\[?({_LIST})"
+)
+"""The spans that a sentence opens with, as in "All files in `gen/` are generated"."""
 
 
 @dataclass(frozen=True)
@@ -78,13 +91,13 @@ def take_apart(directive: Directive, root: str | None) -> Ban:
     """Split off the verbs, as in "edit, move or delete", and find what "it" stands for."""
     found_verbs = set()
     words = directive.words
-    while word := re.match(r"(?:manually |directly )?([\w-]+)(,? (?:or|and) |, |/| |$)", words):
-        verb = verbs.base_form(word[1])
+    while word := _LEADING_VERB.match(words):
+        verb = verbs.base_form(word["verb"])
         if not verb:
             break
         found_verbs.add(verb)
         words = words[word.end() :]
-        if word[2] == " ":
+        if word["joiner"] == " ":
             break
     if means := _IT_BY_MEANS_OF.match(words):  # "Never make them with `x`" bans `x`.
         return Ban(directive, frozenset(["use"]), words[means.end() :], root)
@@ -95,22 +108,19 @@ def take_apart(directive: Directive, root: str | None) -> Ban:
 
 def _antecedent(directive: Directive, is_path: bool) -> str:
     """Return the marks of the subject that a pronoun stands for, or of the list that follows."""
-    marks = rf"{MARK}(?:(?:(?:,|,? and|,? or|;) |/){MARK})*"
     later = re.sub(r" \((?!§)[^()]*\)", "", directive.later)
-    if listed := re.match(rf"(?:: [\w ]+)?: ({marks})(?:$|\.| \()", later):
+    if listed := re.match(rf"(?:: [\w ]+)?: ({_LIST})(?:$|\.| \()", later):
         return listed[1].replace(";", ",")
-    # Each entry of a list may say more: "`a.ts` - made by the bundler; `b/` - vendored".
-    entries = re.findall(rf"(?:^[^:;§]*: |; )(?:\w+ \(|)({marks})(?=\)?(?: [—–-] |:))", later)
+    entries = _LIST_ENTRY.findall(later)
     if is_path and entries:
         return ", ".join(entries).replace(";", ",")
     if _NEW_SUBJECT.search(directive.earlier):
         return ""
-    lists: list[str] = re.findall(marks, directive.earlier)
+    lists: list[str] = re.findall(_LIST, directive.earlier)
     fitting = [each for each in lists if directive.spans_in(each)[0].is_path == is_path]
     if len(fitting) == 1:
         return fitting[0]
-    opening = r"(?:^|[.:] )(?:(?:the|all|any|everything|anything|generated|files?|code|in|under) )*"
-    subjects = re.findall(rf"(?i){opening}\[?({marks})", directive.earlier)
+    subjects: list[str] = _SUBJECT.findall(directive.earlier)
     return subjects[0] if len(subjects) == 1 else ""
 
 
@@ -125,7 +135,14 @@ def banned_spans(ban: Ban, words: str) -> tuple[list[Span], list[str]]:
         if narrowing and not narrowing[0].startswith("that"):
             doubts.append(cannot_hold(directive.unmasked(narrowing[0])))
         return spans, doubts
-    spans, doubts = [], []
+    return _listed_spans(ban, words)
+
+
+def _listed_spans(ban: Ban, words: str) -> tuple[list[Span], list[str]]:
+    """Return the spans of "`a`, `b` or `c`", and a doubt for each phrase that narrows one."""
+    directive = ban.directive
+    spans: list[Span] = []
+    doubts = []
     if afterthought := _AFTERTHOUGHT.search(words):
         doubts.append(cannot_hold(directive.unmasked(afterthought[0])))
     for part in re.split(r",? (?:or|and|nor) |, ", words):

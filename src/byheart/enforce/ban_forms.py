@@ -52,7 +52,7 @@ _REPLACEMENT = any_case(r"instead of (?P<old>[^,]+), (?P<new>.+)")
 _CHOICE = any_case(
     r"(?:^|, )(?:(?:always|only|please|we|you|must|should) )*"
     rf"(?:use|prefer|favou?r|run|call|write|import|pick|choose|stick|go through|{MARK})"
-    r"|\b(?:must|should|always) (?:use|go through)\b|\b(?:project|repo|repository|codebase) uses\b"
+    r"|\b(?:must|should) (?:use|go through)\b|\b(?:project|repo|repository|codebase) uses\b"
     r"|\b(?:are|be) named\b|\btakes? §|\b(?:it|them) with (?:the )?§"
     r"|\b(?:go(?:es)?|runs?|comes?|is done|are (?:run|written|made)) (?:through|via|with|from)\b"
     r"|\balways\b|\b(?:we|to) use\b|\b(?:is|are) (?:written|indented|done|spelled)\b"
@@ -61,8 +61,9 @@ _CHOICE = any_case(
 _END_OF_BAN = any_case(
     r",? \b(?:because|since|as (?:it|this|these|they|that)|so (?:that|it|we|the)|which|otherwise"
     r"|to (?:avoid|prevent|keep|ensure)|or (?:it|you|the \w+) will|(?<=, )or it|even|not even"
-    r"|no matter|regardless|in favou?r of)\b.*|(?:,| and| but),? (?:but |and )?(?:always|only"
-    r"|instead|just|use|prefer|rather|it|they|this|let|ask|keep|name|go|leave|fix|we|give)\b.*"
+    r"|no matter|regardless|in favou?r of)\b.*"
+    r"|(?:,| and| but),? (?:but |and )?(?:always|only|instead|just|use|prefer|rather"
+    r"|it|they|this|let|ask|keep|name|go|leave|fix|we|give)\b.*"
     r"|, (?:run|call|edit|create|write) .*instead.*|, that \w+s .*"
 )
 """The reason or the alternative after a ban: "because it is slow", ", use `y`"."""

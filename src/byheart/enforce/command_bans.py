@@ -77,7 +77,8 @@ def _exemptions(commands: list[str], ban: Ban) -> list[str]:
     ]
     # "Go through `uv`, never plain `python`".
     runners = [_RUNNERS[other] for other in prescribed if other in _RUNNERS]
-    exempt += [f"{runner} {name}" for runner in runners for name in commands if name[:3] != "pip"]
+    runnable = [command for command in commands if not command.startswith("pip")]
+    exempt += [f"{runner} {command}" for runner in runners for command in runnable]
     # "`./bin/tool`, never the system's `tool`".
     programs = (other.partition(" ")[0] for other in prescribed)
     exempt += [path for path in programs if "/" in path and path.rpartition("/")[2] in commands]

@@ -45,8 +45,8 @@ _TASK_HEADING = any_case(
 )
 _EXCEPTION = any_case(
     r"(?<!no )(?<!without )\bexceptions?(?::| is| are| for)|\b(?:except|unless|other than) "
-    r"|\b(?:is|are) (?:(?!never|not)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted"
-    r"|exempt)\b(?<!not allowed)(?<!not permitted)|\b(?:last resort|if you must|sparingly)\b"
+    r"|\b(?:is|are) (?:(?!never|not)\w+ )?(?:fine|ok|okay|acceptable|allowed|permitted|exempt)\b"
+    r"|\b(?:last resort|if you must|sparingly)\b"
 )
 """The start of an exception: "except", "is fine", "as a last resort"."""
 

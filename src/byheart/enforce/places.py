@@ -90,13 +90,14 @@ _EVERYWHERE = re.compile(
     r"|(?:in|inside) this checkout|(?:during|in|inside) (?:the |an )?agent sessions?"
     r"|(?:in|from|via|through) (?:the )?(?:bash|shell|terminal)(?: tool)?$"
     r"|for (?:all )?(?:logging|debugging|output|debug output|searching|search|formatting|linting"
-    r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$|to "
-    r"(?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
+    r"|commands|(?:package|dependency) management|packages|dependencies|scripts|tooling)$"
+    r"|to (?:(?:build and )?run (?:the )?(?:tests|scripts|commands)|install \w+|manage \w+|search)$"
     r"|for (?:every|all) (?:package-related )?commands?(?: in (?:the|this) (?:\w+ )?project)?$"
     r"|for (?:speed|safety|security|consistency|clarity|performance|readability|simplicity"
-    r"|better|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*|(?:when|whenever|while) "
-    r"(?:you (?:are )?)?(?:stag|committ?|push|work|writ|edit|develop|cod|install|search|mak"
-    r"|add)(?:e|ing)?(?: (?:on a branch|(?:new )?code|files|changes|packages|dependencies))?$)\b",
+    r"|better|clearer|faster|cleaner|safer|easier|compatibility)\b[^,]*"
+    r"|(?:when|whenever|while) (?:you (?:are )?)?"
+    r"(?:stag|committ?|push|work|writ|edit|develop|cod|install|search|mak|add)(?:e|ing)?"
+    r"(?: (?:on a branch|(?:new )?code|files|changes|packages|dependencies))?$)\b",
     re.IGNORECASE,
 )
 """A phrase that limits nothing: "anywhere in this repo", "for any reason"."""

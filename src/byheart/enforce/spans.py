@@ -37,15 +37,15 @@ _ONLY_PROGRAMS = (
 """Names of programs that are no English words, and so need no backticks."""
 _PROGRAMS = frozenset(
     f"{_ONLY_PROGRAMS.replace('|', ' ')} "
-    "pip pip3 git gh glab jj bun deno node python python3 uv uvx poetry cargo go "
-    "make just task mise rake rails bundle composer php ruby gem docker podman terraform helm brew "
-    "apt apt-get rm mv cp cat ls cd find head tail rg fd kill chmod ssh scp rsync bash sh jest "
-    "vitest mocha playwright black flake8 isort tox nox mvn gradle gradlew dotnet swift xcodebuild "
-    "flutter dart mix zig cmake ninja bazel nix turbo nx tsx ts-node biome prisma psql mysql aws "
-    "gcloud az vercel wrangler supabase vim nano less touch tee mktemp xargs perl tar clj lein sbt "
-    "cabal rustup rustc ctest meson gcc clang conan pod fastlane expo eas ng vue-tsc webpack vite "
-    "artisan ddev drush hatch pdm pixi rye flyctl heroku netlify firebase ansible-playbook hg svn "
-    "lerna corepack nvm buck2 pylint oxlint nproc dune stylelint shellcheck".split()
+    "pip pip3 git gh glab jj bun deno node python python3 uv uvx poetry cargo go make just task "
+    "mise rake rails bundle composer php ruby gem docker podman terraform helm brew apt apt-get "
+    "rm mv cp cat ls cd find head tail rg fd kill chmod ssh scp rsync bash sh jest mocha "
+    "playwright black tox nox gradle gradlew dotnet swift flutter dart mix zig ninja bazel nix "
+    "turbo nx tsx ts-node biome prisma psql mysql aws gcloud az vercel wrangler supabase vim "
+    "nano less touch tee mktemp xargs perl tar clj lein sbt cabal rustup rustc ctest meson gcc "
+    "clang conan pod fastlane expo eas ng vue-tsc webpack vite artisan ddev drush hatch pdm "
+    "pixi rye flyctl heroku netlify firebase ansible-playbook hg svn lerna corepack nvm buck2 "
+    "pylint oxlint nproc dune stylelint shellcheck".split()
 )
 _KEYWORDS = frozenset(
     "as assert async await bool case catch class const def default defer del else enum except "
@@ -163,7 +163,7 @@ class Span:
         """Return it as a rule names a command: up to its first placeholder."""
         words = re.sub(r"(?<=\w/)\.\.\.$", "*", self.text.removeprefix("$ ")).split()
         words = [re.sub(r"=(?:\.\.\.|…|<.*>)$", "", word) for word in words]
-        if words and re.fullmatch(_SUBCOMMANDS["git"], words[0]) and not {words[0]} & _PROGRAMS:
+        if words and re.fullmatch(_SUBCOMMANDS["git"], words[0]) and words[0] not in _PROGRAMS:
             words.insert(0, "git")  # As in "never `push --force`".
         return " ".join(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 

@@ -56,8 +56,8 @@ _INSISTS = re.compile(
     r"|(?:^|[,;:—–-] )(?:run|read|required(?= before))\b[^.;]{0,80} (?:before|ahead of) "
     r"(?:every|each|any|you|\w+ing)\b|\bbefore you (?:say|call|mark|finish|commit|push)\b.*: §"
     r"|\b(?:niemals|nie|immer|muss|müssen|nunca|siempre|sempre|debes?|deben|devem?|jamais"
-    r"|toujours|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b|必须|必須"
-    r"|禁止|不要|不得|严禁|务必|必ず|ないで|しない|반드시|금지|항상|마세요|않습니다"
+    r"|toujours|doit|doivent|никогда|всегда|нельзя|долж\w+|ніколи|завжди)\b"
+    r"|必须|必須|禁止|不要|不得|严禁|务必|必ず|ないで|しない|반드시|금지|항상|마세요|않습니다"
 )
 """Words that make a sentence a firm order: "must", "never", "before every commit"."""
 _INSTRUCTS = re.compile(
@@ -70,12 +70,14 @@ _INSTRUCTS = re.compile(
     r"|: no [\w§]|\b(?:follow|use|stick to) the (?:\w+ )?(?:form|format|pattern): §"
     r"|(?:[,;—–]| -) ?no \w|\S only$|^§ (?:passes|succeeds|is (?:green|clean))\.?$"
     r"|\b(?:is|are) to be\b|^(?:each (?:commit|pr|pull request)|an? (?:pr|pull request) title) "
-    r"|^(?:commit messages|(?:pr|pull request) titles|branch names) (?:are|take|follow|use"
-    r"|start)\b|^(?:use|prefer)(?: these| this)?:$|^(?:git )?(?:branch|commit|(?:pr )?title"
-    r"|pr(?= titles?:)|subject|first line)[\w /]{0,24}(?:format|nam\w+|titles?|line): "
-    r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?"
-    r"|évite[rz]|используй\w*|следует|використовуй\w*)\b|应该|应当|优先|请|避免|确保"
-    r"|保持|需要|不能|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
+    r"|^(?:commit messages|(?:pr|pull request) titles|branch names) (?:are|take|follow|use|start)\b"
+    r"|^(?:use|prefer)(?: these| this)?:$"
+    r"|^(?:git )?(?:branch|commit|(?:pr )?title|pr(?= titles?:)|subject|first line)[\w /]{0,24}"
+    r"(?:format|nam\w+|titles?|line): "
+    r"|\b(?:verwende\w*|nutze\w*|soll\w*|bitte|usar?|utili[sz][ae][rz]?|evit[ae]r?|évite[rz]"
+    r"|используй\w*|следует|використовуй\w*)\b"
+    r"|应该|应当|优先|请|避免|确保|保持|需要|不能"
+    r"|ください|こと[。]?$|必要があ|べき|하세요|합니다|해야|십시오"
 )
 """Words that make a sentence a milder order: "should", "we use", "instead of"."""
 _ORDER_AFTER_A_COMMA = re.compile(r", (?:so )?(?:run|execute|read)\b[^.;]*§")
