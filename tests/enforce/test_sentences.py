@@ -115,6 +115,10 @@ STOPS_AND_ALLOWS = [
     ("Use: `bunx`; Not: `npx`", "npx tsc", "bunx tsc"),
     ("Write `#[expect()]`, not `#[allow()]`.", "#[allow(dead_code)]", "#[expect(dead_code)]"),
     ("Never cast with `as any`.", "const a = b as any;", "const a = b as Cart;"),
+    ("Never run `clean`.", "clean all", "git clean -fd"),
+    ("Never create or delete `vendor/`.", "rm -r vendor", "rm -r build"),
+    ("Never read or commit `secrets/`.", "git add secrets/a", "git add src/a"),
+    ("Commits follow `type(scope): text`, with a scope only if useful.", "Fix it", "fix: it"),
     ("Never change packages/web-sdk.", "packages/web-sdk/a.ts", "packages/web/a.ts"),
     ("Do not use npm/yarn/pnpm.", "yarn add a", "bun add a"),
     ("Commits: have to be signed off.", "git commit -m x", "git commit -s -m x"),
@@ -351,6 +355,8 @@ def test_a_job_that_is_only_named_gets_the_projects_own_command(table, world):
     candidate = suggest(sentence, table, str(world.project))
     assert candidate.is_sure and candidate.values("run_first") == ["pnpm lint", "make typecheck"]
     assert not suggest(sentence, table).is_check
+    (world.project / "Makefile").unlink()
+    assert not suggest(sentence, table, str(world.project)).is_check
 
 
 def test_the_file_that_holds_the_replacement_may_use_what_is_banned(table):

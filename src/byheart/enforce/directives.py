@@ -15,7 +15,7 @@ def any_case(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])|(?<=§\d\.) |(?<=[a-z]{4}\.) ")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z§(])|(?<=§\d\.) |(?<=§\d\d\.) |(?<=[a-z]{4}\.) ")
 PERMISSION = (
     r"\b(?:ask|approv|permission|consent|confirm|request|instruct|told|tell|authori[sz]|sign-?off"
     r"|go-ahead|say|discuss|direct(?:ed|ion)|agree|consult|check(?:ing)? with|\byes\b|\bok\b|want"

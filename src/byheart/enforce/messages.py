@@ -25,7 +25,7 @@ _LEAVES_A_CHOICE = re.compile(
 )
 """Words before a form that make it optional or unwanted: "you may", "leave off"."""
 _CONDITION_ON_A_FORM = re.compile(
-    r"(?i)(?<=§\d),? (?:if|when|whenever|where|unless|for (?!all|every))\b.*"
+    r"(?i)(?<=\d),? (?:if|when|whenever|where|unless|for (?!all|every))\b.*"
 )
 """A condition after a form, as in "`[docs]` if only the manual changes"."""
 _ALTERNATIVES = re.compile(rf"{MARK}(?:, {MARK})*,? or {MARK}")
@@ -49,7 +49,9 @@ _BRANCH_PREFIXES = (
 )
 _OTHER_PART = re.compile(r"(?i)\b(?:body|bodies|description|footer)\b")
 """A part of a message that is not its subject."""
-_NEEDS_A_SCOPE = re.compile(r"(?i)\b(?:include|have|with|needs?|requires?) a scope")
+_NEEDS_A_SCOPE = re.compile(
+    r"(?i)\b(?:include|have|with|needs?|requires?) a scope\b(?! (?:only|if|when|where))"
+)
 _FOR_ONE_KIND_OF_BRANCH = re.compile(
     r"(?i)\bfor (?!all|any|every)|\b(?:feat|fix|hotfix|release|bug|doc)\w* branch"
 )

@@ -83,18 +83,18 @@ def _checks_on_paths(
     """Return the checks that a ban's verbs call for. `what` is the words before "in PATH"."""
     checks = {}
     adds_to_file = is_inside and ban.verbs & verbs.CREATE and "files" not in what
+    creates_files = ban.verbs & verbs.CREATE and "branch" not in ban.directive.whole_text.lower()
+    uses_a_kind_of_file = ban.verbs == {"use"} and all(glob.startswith("*.") for glob in globs)
     if ban.verbs & verbs.EDIT or adds_to_file:
         checks["read_only"] = globs
-    elif ban.verbs & verbs.CREATE and "branch" not in ban.directive.whole_text.lower():
+    elif creates_files or uses_a_kind_of_file:
         checks["forbid_create"] = globs
-    elif ban.verbs & verbs.DELETE:
+    if ban.verbs & verbs.DELETE and "read_only" not in checks:
         checks["keep_path"] = [glob.removesuffix("/**") for glob in globs]
-    elif ban.verbs == {"use"} and all(glob.startswith("*.") for glob in globs):
-        checks["forbid_create"] = globs
     holds_secret = all(re.search(r"(?i)key|secret|credential|\.pem", glob) for glob in globs)
     if ban.verbs & verbs.READ or (ban.verbs == {"use"} and holds_secret):
         checks["forbid_read"] = globs
-    if ban.verbs & verbs.COMMIT and not checks:
+    if ban.verbs & verbs.COMMIT:
         paths = [glob.replace("/**", "/*") for glob in globs]
         paths += [glob.removesuffix("/**") for glob in globs if glob.endswith("/**")]
         checks["forbid_command"] = [

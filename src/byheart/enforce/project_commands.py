@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from pathlib import Path
 
 from byheart.recipes import project
@@ -34,7 +33,6 @@ def commands_for(job: str, root: str | None) -> list[str]:
     return list(_commands(names, root)) if root and names else []
 
 
-@lru_cache(maxsize=32)
 def _commands(names: tuple[str, ...], root: str) -> tuple[str, ...]:
     checkout = project.Project(Path(root))
     command = rf"{_RUNNERS} (?:{'|'.join(names)})"

@@ -163,7 +163,8 @@ class Span:
         """Return it as a rule names a command: up to its first placeholder."""
         words = re.sub(r"(?<=\w/)\.\.\.$", "*", self.text.removeprefix("$ ")).split()
         words = [re.sub(r"=(?:\.\.\.|…|<.*>)$", "", word) for word in words]
-        if words and re.fullmatch(_SUBCOMMANDS["git"], words[0]) and words[0] not in _PROGRAMS:
+        has_an_option = len(words) > 1 and words[1].startswith("-") and words[0] not in _PROGRAMS
+        if has_an_option and re.fullmatch(_SUBCOMMANDS["git"], words[0]):
             words.insert(0, "git")  # As in "never `push --force`".
         return " ".join(takewhile(lambda word: not _PLACEHOLDER.fullmatch(word), words))
 
