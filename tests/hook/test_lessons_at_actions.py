@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -106,6 +107,7 @@ def test_a_call_that_matches_no_lesson_imports_no_more_than_with_no_lessons(worl
         return {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
 
     def of_each_call():
+        time.sleep(0.05)  # Settings written a moment ago are not cached, and would be read again.
         world.start()
         return [
             imports("PreToolUse", "Read", {"file_path": str(world.project / "src/a.ts")}),
