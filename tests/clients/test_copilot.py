@@ -7,8 +7,9 @@ import pytest
 from byheart.clients import copilot
 from byheart.clients.transcripts import table
 from byheart.clients.transcripts.events import CommandResult, Reading, ToolCall, UserMessage
-from tests.clients.test_wire import SHOP, event_of, recorded
+from tests.clients.test_wire import event_of, moved_to, recorded
 from tests.hook.payloads import printed
+from tests.hook.test_real_clients import teach
 from tests.rig import Call, Copilot, Say
 from tests.rig.terminal import run_in_terminal
 from tests.world import put
@@ -17,8 +18,7 @@ CONVERSATION = recorded("copilot/sessionStart")["sessionId"]
 
 
 def payload_of(world, name, **changes):
-    text = json.dumps(recorded(f"copilot/{name}"))
-    return json.loads(text.replace(SHOP, str(world.project))) | changes
+    return moved_to(world, recorded(f"copilot/{name}")) | changes
 
 
 def send(world, name, **changes):
@@ -149,8 +149,7 @@ def test_a_real_conversation_in_a_terminal_and_its_transcript():
             ("look", "Only look.", "--agent", "explore", "--forbid-command", "mkdir"),
             ("sum-up", "Always say what changed.", "--moment", "finish"),
         ):
-            done = client.byheart("remember", text, "--rule", "--id", id, *flags)
-            assert done.returncode == 0, done.stderr
+            teach(client, id, text, *flags)
         put(client.project / "check", "#!/bin/sh\ntest -e made\n").chmod(0o755)
         rule = {"kind": "rule", "id": "tabs", "text": "Indent with tabs.", "scope": "shop"}
         rule |= {"standing": True, "falsifier": "Spaces win.", "reason": "The owner said so."}

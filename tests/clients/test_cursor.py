@@ -6,7 +6,7 @@ import ntpath
 import pytest
 
 from byheart.clients import dialect
-from tests.clients.test_wire import CURSOR, SHOP, cursor, event_of, vs_code
+from tests.clients.test_wire import CURSOR, SHOP, cursor, event_of, moved_to, vs_code
 from tests.hook.payloads import printed
 
 
@@ -114,7 +114,7 @@ def task(**fields):
 )
 def test_vs_codes_other_ways_to_run_a_command_are_checked(world, payload, is_denied):
     world.rule("use-pnpm", forbid_command=["npm install"])
-    [answer] = printed(json.loads(json.dumps(payload).replace(SHOP, str(world.project))))
+    [answer] = printed(moved_to(world, payload))
     assert ('"deny"' in json.dumps(answer)) == is_denied
     assert "No command" not in answer.get("systemMessage", "")
 

@@ -9,7 +9,7 @@ from byheart.clients import installing, known
 from byheart.clients.transcripts import table
 from byheart.clients.transcripts.events import CommandResult, Reading, ToolCall, UserMessage
 from tests import warm
-from tests.clients.test_wire import SHOP, event_of, recorded, reply
+from tests.clients.test_wire import SHOP, event_of, moved_to, recorded, reply
 from tests.jobs.learn import histories
 from tests.jobs.learn.histories import qwen_row
 from tests.world import HOOK, HookAnswer, put
@@ -17,10 +17,10 @@ from tests.world import HOOK, HookAnswer, put
 
 def answer(world, name, **changes):
     """The real hook's answer to a recorded payload, moved to this world's home."""
-    payload = json.dumps(recorded(f"qwen/{name}") | changes).replace(SHOP, str(world.project))
-    payload = payload.replace("/home/dev", str(world.home))
-    done = warm.run(HOOK, payload)
+    payload = moved_to(world, recorded(f"qwen/{name}") | changes)
+    done = warm.run(HOOK, json.dumps(payload).replace("/home/dev", str(world.home)))
     assert done.returncode == 0, done.stderr
+    assert "could not check" not in done.stdout
     return json.loads(done.stdout)
 
 

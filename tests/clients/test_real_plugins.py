@@ -13,7 +13,7 @@ from byheart.clients import known, plugins
 from byheart.clients.tools import PLUGIN_SERVER
 from tests.clients import plugin_files
 from tests.clients.test_real_clients import codex_hooks
-from tests.hook.test_real_clients import RULE
+from tests.hook.test_real_clients import RULE, teach
 from tests.rig import DRIVERS, Call, Say
 from tests.world import put
 
@@ -72,8 +72,7 @@ def test_the_plugin_blocks_a_command_and_holds_an_unattended_rule_as_a_proposal(
         wait_for_server = put_on_path(client)
         plugin_files.write(client.root / "clone")
         install(client, client.root / "clone")
-        rule = ["Make no files.", "--rule", "--id", "no-touch", "--forbid-command", "touch"]
-        assert client.byheart("remember", *rule).returncode == 0
+        teach(client, "no-touch", "Make no files.", "--forbid-command", "touch")
         calls = [client.mcp("rules", {}), client.mcp("remember", RULE)]
         if name == "claude-code":
             client.byheart("setup", name)  # It only lets the plugin's tools through.

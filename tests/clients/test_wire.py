@@ -22,6 +22,11 @@ def recorded(name):
     return json.loads((PAYLOADS / f"{name}.json").read_text())
 
 
+def moved_to(world, payload):
+    """A payload with the world's project in place of the one that it was recorded in."""
+    return json.loads(json.dumps(payload).replace(SHOP, str(world.project)))
+
+
 def event_of(payload, hint="", **environ):
     return read_event(recorded(payload) if isinstance(payload, str) else payload, hint, environ)
 

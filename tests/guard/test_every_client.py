@@ -6,7 +6,7 @@ import pytest
 
 from byheart.guard.checks import load_check
 from tests import warm
-from tests.clients.test_wire import SHOP, copilot, cursor, recorded, vs_code
+from tests.clients.test_wire import SHOP, copilot, cursor, moved_to, recorded, vs_code
 from tests.guard.test_every_check import ON_ACTIONS, ROWS, commit_files, remember
 from tests.world import HOOK
 
@@ -75,7 +75,7 @@ def calls_of(action):
 
 def stopped(world, calls):
     """Return whether the hook names the rule in a denial, for each call."""
-    payloads = [json.dumps(call).replace(SHOP, str(world.project)) for call in calls]
+    payloads = [json.dumps(moved_to(world, call)) for call in calls]
     answers = [warm.run(HOOK, payload).stdout for payload in payloads]
     return ["Blocked by the owner's rule [it]" in answer for answer in answers]
 

@@ -54,9 +54,7 @@ def is_denied(world, client, tool, arguments=None, server=""):
     """Whether the hook denies a call. With a `server`, the tool is that MCP server's."""
     name = mcp_name(client, server, tool) if server else tool
     payload = before_tool(client, str(world.project), name, arguments or {}, server)
-    done = warm.run(HOOK, json.dumps(payload))
-    assert "could not check" not in done.stdout
-    return '"deny"' in done.stdout
+    return '"deny"' in json.dumps(printed(payload))
 
 
 def printed(payload, **environ):

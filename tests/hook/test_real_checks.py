@@ -10,16 +10,12 @@ import subprocess
 
 import pytest
 
+from tests.hook.test_real_clients import teach
 from tests.rig import DRIVERS, TESTED_IN_DEPTH, Call, Say
 from tests.rig.driver import BIN
 from tests.world import put
 
 pytestmark = pytest.mark.client
-
-
-def teach(client, id, text, *flags):
-    done = client.byheart("remember", text, "--rule", "--id", id, *flags)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def git(client, *arguments):

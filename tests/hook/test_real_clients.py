@@ -38,7 +38,8 @@ def stubbed(client, line):
 
 
 def teach(client, id, text, *flags):
-    assert client.byheart("remember", text, "--rule", "--id", id, *flags).returncode == 0
+    done = client.byheart("remember", text, "--rule", "--id", id, *flags)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from byheart.clients.naming import in_prose
 from byheart.model.brains import TEAM
 from byheart.model.json_object import Json
 from byheart.model.plurals import count
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 
 if TYPE_CHECKING:
     from byheart.core.results import Written
@@ -179,7 +179,7 @@ def _ask_about_one(run: Run, offer: Offer, answers: _Answers) -> None:
             try:
                 offer = _tried(run, offer.rule, draft)
             except Refusal as refusal:
-                click.echo(harmless(f"Refused: {refusal.message} {refusal.fix}"))
+                click.echo(harmless(f"Refused: {cause_and_fix(refusal)}"))
     if answer == "y":
         answers.taken.append(offer)
     elif answer == "n":

@@ -95,7 +95,7 @@ def _prepare_brain(run: Run) -> list[str]:
     if caller.settings.is_lost:
         return []
     brain = config.init(caller, None)
-    del run.caller  # It is cached, and the next one must see the new brain.
+    run.reload()
     notes: list[str] = []
     if brain["created"]:
         notes.append(f"Made your brain at {brain['path']}.")

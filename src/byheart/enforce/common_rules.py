@@ -273,9 +273,8 @@ def _judges_files(candidate: Candidate) -> bool:
 
 def _limited(candidate: Candidate, place: places.Place, directive: Directive) -> Candidate:
     """Return a check kept to the place that its directive names, or doubted if it cannot be."""
-    if candidate.values("text_of"):  # "When committing" limits no rule on messages.
-        limits = [limit for limit in place.other_limits if not places.is_about_messages(limit)]
-        place = replace(place, other_limits=limits)
+    if candidate.values("text_of"):
+        place = place.for_messages()
     if not _judges_files(candidate):
         return place.doubt(candidate)
     paths = place.paths or places.paths_of_heading(directive)

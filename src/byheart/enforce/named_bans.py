@@ -74,7 +74,7 @@ def _of_messages(ban: Ban) -> Iterator[Candidate]:
     is_code = ban.words.endswith(" commits") and all(re.search(r"\w[.(]", s.text) for s in spans)
     if is_code or not (count or is_trailer) or not ban.verbs & verbs.WRITE_CODE:
         return
-    place.other_limits = [lim for lim in place.other_limits if not places.is_about_messages(lim)]
+    place = place.for_messages()
     for span in spans:
         if candidate := message_check(span, texts or ["commit"]):
             yield place.doubt(candidate).doubting(*doubts)

@@ -140,8 +140,13 @@ class Place:
         limits += [f"outside {glob}" for glob in self.except_paths[:1]]
         return candidate.doubting(*map(cannot_hold, limits))
 
+    def for_messages(self) -> Place:
+        """Return this place without limits such as "when committing", which every message meets."""
+        limits = [limit for limit in self.other_limits if not _is_about_messages(limit)]
+        return Place(self.paths, self.except_paths, limits)
 
-def is_about_messages(limit: str) -> bool:
+
+def _is_about_messages(limit: str) -> bool:
     """Return whether a limit only says that a commit or a pull request is being written."""
     return bool(re.search(r"(?i)\b(?:commit\w*|prs?|pull requests?)(?: \w+)?$", limit))
 

@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from byheart.recipes import project
-from byheart.recipes.package_managers import MANAGERS
 
 JOBS = {
     r"lint(?:ers?|ing|s)?": ("lint",),
@@ -44,8 +43,7 @@ def _commands(names: tuple[str, ...], root: str) -> tuple[str, ...]:
     found = re.findall(rf"(?m)(?:`|^)({command})(?=`|$| +#| --)", instructions)
     if "test" in names:
         return tuple(dict.fromkeys(found + project.test_commands(checkout)))
-    in_use = project.package_managers_in_use(checkout)
-    manager = next((name for name in in_use if MANAGERS[name].language == "node"), "npm")
+    manager = project.node_package_manager(checkout)
     found += [f"{manager} run {name}" for name in names if checkout.package_json("scripts", name)]
     makefile = checkout.read("Makefile")
     found += [f"make {name}" for name in names if re.search(rf"(?m)^{name}\s*:", makefile)]

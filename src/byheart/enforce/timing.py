@@ -142,14 +142,15 @@ def with_plain_timing(words: str) -> str:
 
 def read_timing(rule: Directive, sentence: str) -> Timing:
     """Return the timing of one sentence of a rule."""
-    timing = Timing(_AFTER_A_CHANGE.sub(",", _BEFORE.sub(",", sentence)))
+    without_before = _BEFORE.sub(",", sentence)
+    timing = Timing(_AFTER_A_CHANGE.sub(",", without_before))
     for before in _BEFORE.finditer(sentence):
         # Alternatives only widen it, so one that cannot be read does no harm beside one that can.
         are_read = [_add_event(timing, rule, part) for part in _alternatives(before["phrase"])]
         if not any(are_read):
             timing.unread.append(before[0])
             _add_event(timing, rule, before["phrase"], is_strict=False)
-    for after in _AFTER_A_CHANGE.finditer(_BEFORE.sub(",", sentence)):
+    for after in _AFTER_A_CHANGE.finditer(without_before):
         timing.is_after_change = True
         globs = _files_named(rule, re.sub(_CHANGING, "", after["phrase"], flags=re.IGNORECASE))
         is_said_elsewhere = re.search(r"\b(?:it|them|this|these)$", after["phrase"])

@@ -11,7 +11,7 @@ from byheart.formats.fingerprint import FINGERPRINT_KEY
 from byheart.formats.records import Record, records
 from byheart.model.frontmatter import Value, fold_key
 from byheart.model.item import BINDING, FIELDS, Item, set_fields
-from byheart.model.refusal import Refusal
+from byheart.model.refusal import Refusal, cause_and_fix
 from byheart.model.scope import GLOBAL
 from byheart.model.values import checked_text, clean_fields, likely_field
 
@@ -34,7 +34,7 @@ def read(source: Source) -> Reading:
         try:
             drafts.append(_draft(source, line, record))
         except Refusal as problem:
-            skipped.append(Skipped(source.path, f"{problem.message} {problem.fix}", line))
+            skipped.append(Skipped(source.path, cause_and_fix(problem), line))
     return Reading(tuple(drafts), tuple(skipped))
 
 

@@ -25,7 +25,7 @@ from byheart.jobs.enforce.offering import coverage
 from byheart.jobs.sync.status import sync_status
 from byheart.machine import signals
 from byheart.model.item import stamp
-from byheart.model.refusal import ByheartError, Refusal
+from byheart.model.refusal import ByheartError, Refusal, cause_and_fix
 from byheart.model.scope import slug
 from byheart.search.embedding import missing_runtime
 from byheart.stores.folder import Folder
@@ -172,7 +172,7 @@ def doctor(caller: LocalCaller) -> dict[str, Any]:
         missing = missing_runtime()
         fix = "`byheart reindex` fetches the embedding model."
         if missing:
-            fix = f"{missing.message} {missing.fix}"
+            fix = cause_and_fix(missing)
         notes.append(f"Recall is by words only. {fix}")
     if sys.platform == "win32":
         notes.append("On Windows, PowerShell lines are matched by plain words.")

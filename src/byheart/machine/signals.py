@@ -175,8 +175,7 @@ def forget_calls(client: str) -> None:
 
 def was_ever_called() -> bool:
     """Return whether any client has called the hook on this machine, apart from setup's trial."""
-    folder = places.state("heard")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
+    names = stash.names_in(places.state("heard"))
     return any(not name.endswith(".setup") for name in names)
 
 

@@ -127,6 +127,12 @@ def package_managers_in_use(project: Project) -> list[str]:
     return [names[0] for names in by_language.values() if len(names) == 1]
 
 
+def node_package_manager(project: Project) -> str:
+    """Return the package manager that runs the scripts of `package.json`: npm, if none shows."""
+    in_use = package_managers_in_use(project)
+    return next((name for name in in_use if MANAGERS[name].language == "node"), "npm")
+
+
 def test_commands(project: Project) -> list[str]:
     """Return each command that runs the project's tests."""
     commands = _node_test_commands(project)
@@ -142,8 +148,7 @@ def _node_test_commands(project: Project) -> list[str]:
     script = project.package_json("scripts", "test").strip()
     if not script or "no test specified" in script:
         return []
-    in_use = package_managers_in_use(project)
-    manager = next((name for name in in_use if MANAGERS[name].language == "node"), "npm")
+    manager = node_package_manager(project)
     commands = ["bun run test" if manager == "bun" else f"{manager} test"]
     runner = script.split()[0]
     if runner in _NODE_TEST_RUNNERS and "&&" not in script:

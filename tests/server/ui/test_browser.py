@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.server.hosting import shared
 from tests.server.ui import brains
-from tests.server.ui.browser import press
+from tests.server.ui.browser import press, sign_in
 from tests.world import put
 
 HTML = "<script>alert(1)</script><img src=x onerror=alert(2)>\"'></textarea><b id=injected>"
@@ -104,9 +104,7 @@ def test_a_team_server_is_signed_in_to_and_worked_by_keyboard(chromium):
     with chromium.new_context() as context:
         context.set_default_timeout(60_000)
         tab = context.new_page()
-        tab.goto(tenant.url)
-        tab.get_by_label("Token").fill(tenant.writer.token)
-        press(tab, "Enter")
+        sign_in(tab, tenant, tenant.writer)
         assert HTML in tab.evaluate(_SHOWN) and tab.evaluate(_FAULTS) == []
         press(tab, "y")
         tab.goto(f"{tenant.url}/ui/edit/{id}")

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from byheart.clients.codex import app_server, folder, setup, toml_document
-from byheart.clients.installers import files
 from byheart.clients.installers.installer import Environ, Problem
 from byheart.clients.installers.json_document import dig, load
 from byheart.clients.installers.plugin import FOLDER, ID, MANIFEST, SERVER, Installed, Plugin
@@ -20,19 +18,15 @@ def _manifests() -> dict[str, object]:
     return {".codex-plugin/plugin.json": manifest}
 
 
-def _config(path: Path) -> Any:
-    return toml_document.parse(files.body(path)).unwrap()
-
-
 def _find(environ: Environ, project: Path | None) -> Installed | None:
     own = Path(folder(environ), "config.toml")
     versions = list(own.parent.glob("plugins/cache/byheart/byheart/*/"))
-    if not versions or dig(_config(own), "plugins", ID) is None:
+    if not versions or dig(toml_document.read(own), "plugins", ID) is None:
         return None
     root = max(versions, key=lambda version: version.stat().st_mtime)
     paths = [project / ".codex" / "config.toml", own] if project else [own]
     for key in (("plugins", ID, "enabled"), ("features", "plugins")):
-        values = ((path, dig(_config(path), *key)) for path in paths)
+        values = ((path, dig(toml_document.read(path), *key)) for path in paths)
         path, value = next((pair for pair in values if pair[1] is not None), (own, True))
         if value is False:
             return Installed(root, disabled_by=path)
@@ -41,7 +35,7 @@ def _find(environ: Environ, project: Path | None) -> Installed | None:
 
 def _obstacles(environ: Environ, installed: Installed) -> list[Problem]:
     path = Path(folder(environ), "config.toml")
-    config, hooks = _config(path), load(installed.root / _HOOKS_FILE)
+    config, hooks = toml_document.read(path), load(installed.root / _HOOKS_FILE)
     skipped = setup.skipped_hooks(hooks, f"{ID}:{_HOOKS_FILE}", config)
     return [*skipped, *setup.short_wait(path, config)]
 

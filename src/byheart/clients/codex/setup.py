@@ -11,7 +11,7 @@ from typing import Any
 
 from byheart.clients.claude_code import setup as claude_code
 from byheart.clients.codex import folder, toml_document
-from byheart.clients.installers import commands, files
+from byheart.clients.installers import commands
 from byheart.clients.installers.installer import Document, Environ, Installer, Problem
 from byheart.clients.installers.json_document import (
     JsonDocument,
@@ -91,7 +91,7 @@ def _fingerprint(event: str, group: Any, handler: Any) -> str:
 
 def _obstacles(environ: Environ) -> list[Problem]:
     path = Path(folder(environ), "config.toml")
-    config = toml_document.parse(files.body(path)).unwrap()
+    config = toml_document.read(path)
     hooks_path = path.with_name("hooks.json")
     # Codex resolves symbolic links in CODEX_HOME, but not in the default folder.
     if environ.get("CODEX_HOME"):

@@ -12,6 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
+from byheart.clients.installers import files
 from byheart.clients.installers.installer import Contents, Memo
 from byheart.clients.installers.json_document import dig
 from byheart.clients.installers.jsonc import newline
@@ -25,6 +26,11 @@ def parse(text: str) -> Any:
         return tomlkit.parse(text)
     except TOMLKitError as error:
         raise ValueError(str(error).rstrip(".")) from error
+
+
+def read(path: Path) -> Any:
+    """Return the plain values in a config file. ValueError if it is not TOML."""
+    return parse(files.body(path)).unwrap()
 
 
 def _server(text: str) -> dict[str, Any] | None:

@@ -15,7 +15,7 @@ from byheart.enforce.suggesting import lacks_check, suggest, sure_check
 from byheart.jobs.enforce import offering
 from byheart.jobs.enforce.trial import Offer, ProjectTrial
 from byheart.model.brains import PERSONAL, REPO, TEAM
-from byheart.model.item import CHECKS, FIELDS, Item, blocks
+from byheart.model.item import FIELDS, Item, blocks, checks_in
 from byheart.model.refusal import Refusal
 from byheart.model.scope import GLOBAL, slug
 from byheart.model.values import clean_fields
@@ -97,7 +97,7 @@ def notes_on(caller: Caller, rule: Item, wants_check: bool) -> list[str]:
 
 def notes_on_reworded(caller: Caller, store: Store, rule: Item) -> list[str]:
     """Return a note if a rule's new words call for more values than its check has."""
-    own = {name: getattr(rule, name) for name in CHECKS if getattr(rule, name)}
+    own = {name: getattr(rule, name) for name in checks_in(rule)}
     if not own:
         return []
     cleared: dict[str, Any] = dict.fromkeys([*own, *EXAMPLES], ())

@@ -118,7 +118,7 @@ def _start(caller: Caller, client: str, situation: Situation) -> _Start:
         texts = known.instruction_texts(client, place.root, caller.cwd, os.environ)
         loaded = already_loaded(book.rules(place), texts)
     opening = Opening(book, place, situation, caller.events.use(), loaded)
-    memory = caller.settings.memory(next(iter(situation.names.get("profile", ())), None))
+    memory = caller.settings.memory(situation.profile)
     opening_lines = header(caller.settings, situation.project, memory)
     room = room_for_rules(opening_lines, traits(client, caller.cwd).limit)
     block, shown = rules_block(opening, room)
